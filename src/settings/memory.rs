@@ -1,0 +1,27 @@
+use super::value::MANY;
+
+group! {
+    /// What is learnt from replies and used in later requests.
+    memory: MemorySettings {
+        /// How many of the newest values are kept per name or kind of thing; 0 keeps none.
+        most_values_under_one_name: usize = 20, 0..=MANY;
+        /// How many names are kept; the one unheard for longest goes first.
+        most_names: usize = 2000, 0..=MANY;
+        /// A value longer than this, written out, is not kept.
+        longest_value_kept: usize = 10_000, 0..=MANY;
+        /// Nothing is learnt from a reply of more bytes than this.
+        longest_reply_read: usize = 524_288, 0..=MANY;
+        /// How many levels of a reply are learnt from.
+        as_deep_as_a_reply_is_read: usize = 6, 0..=128;
+        /// Fill a path parameter with the identifier of the kind of thing its path names.
+        identifiers_by_resource: bool = true;
+        /// Prefer such an identifier to a value that only shares the parameter's name.
+        identifiers_by_resource_first: bool = true;
+        /// Learn from the values in accepted requests too.
+        remember_accepted_requests: bool = true;
+        /// Treat {ids} like {id}.
+        plural_identifiers: bool = true;
+        /// Fill {productName} with the name of a product.
+        names_by_resource: bool = true;
+    }
+}
