@@ -1,0 +1,161 @@
+//! The protocol between the actors.
+//!
+//! ```text
+//! Planner -Turn-> Memory -Turn-> Worker -Dispatch-> Sender -Delivered-> Oracle
+//! Oracle -Learned-> Memory, -Judged-> Reporter, -Record-> Recorder, -Settled-> Planner
+//! ```
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use actix::{Message, Recipient};
+
+pub use super::credit::Credit;
+use crate::checks::{Fault, Judgement, Objection, Reproduction};
+use crate::exchange::{Exchange, Id, Interaction, Recipe, Request, TestCase};
+use crate::schedule::Course;
+
+/// Worker to Sender: sign this and send it now.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Dispatch {
+    pub credit: Credit,
+    pub test_case: Arc<TestCase>,
+    pub request: Request,
+    pub context: Context,
+}
+
+/// What travels with a request for the actors after the Sender.
+#[derive(Debug, Default)]
+pub struct Context {
+    pub history: Vec<Arc<Recipe>>,
+    /// It left during the opening lap.
+    pub in_lap: bool,
+}
+
+/// Sender to Oracle, with the given keys masked.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Delivered {
+    pub credit: Credit,
+    pub interaction: Interaction,
+    pub context: Context,
+    /// The reply repeated a key.
+    pub echoed_key: bool,
+}
+
+/// Oracle to Memory, before the credit is settled.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Learned(pub Arc<Exchange>);
+
+/// Oracle to Reporter: one for each request.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Judged {
+    pub exchange: Arc<Exchange>,
+    pub judgement: Judgement,
+    pub in_lap: bool,
+    pub echoed_key: bool,
+}
+
+/// Oracle to Recorder.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Record {
+    pub exchange: Arc<Exchange>,
+    pub has_fault: bool,
+}
+
+/// A credit's return to the Planner.
+#[derive(Debug, Message)]
+#[rtype("()")]
+pub struct Settled {
+    pub id: Id,
+    pub ending: Ending,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Exchanged { exchange: Arc<Exchange>, faults: Vec<Fault> },
+    /// Nothing was sent.
+    Dropped,
+}
+
+/// Scripts or Planner to Oracle: a fault that took several exchanges to see.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Objected(pub Objection);
+
+/// Oracle to Reporter: one more fault in an exchange that is already counted.
+#[derive(Message)]
+#[rtype("()")]
+pub struct LateFault {
+    pub exchange: Arc<Exchange>,
+    pub fault: Fault,
+}
+
+/// To the Reporter.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Reproduced(pub Reproduction);
+
+/// To the Reporter: a line for standard error, which the report keeps too.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Notice(pub String);
+
+/// Planner to Reporter, once a second: for progress, and for an interim report when one is due.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Progress(pub Course);
+
+/// Planner to Reporter, after the store is closed. Answers with the exit code once all is written.
+#[derive(Message)]
+#[rtype("u8")]
+pub struct Finish(pub Course);
+
+/// Planner to Recorder. The error says what was lost.
+#[derive(Message)]
+#[rtype("Result<(), String>")]
+pub struct CloseStore;
+
+/// Planner to Sender, first of all: sign in, or up, if there is a way to. The error is the
+/// server's refusal, in words for the user.
+#[derive(Message)]
+#[rtype("Result<(), String>")]
+pub struct SignIn;
+
+/// Planner to Sender: send this, signed, as a support request. Answers with its status.
+#[derive(Message)]
+#[rtype("Option<u16>")]
+pub struct Probe(pub Arc<TestCase>, pub Request);
+
+/// Planner to Sender: drop what has not left yet.
+#[derive(Message)]
+#[rtype("()")]
+pub struct StopSending;
+
+/// From anyone to the Planner.
+#[derive(Debug, Message)]
+#[rtype("()")]
+pub enum Event {
+    SupportRequestSent,
+    /// The Recorder is done with this many records, whether or not it could keep them.
+    Recorded(usize),
+    /// Signing in again has failed for good: what to tell the user.
+    CredentialLost(String),
+    /// The tool broke. The run goes on, and ends with exit 4.
+    ToolFailed(String),
+}
+
+/// Runs a handler so that a panic costs one message, not the actor.
+pub fn guarded<T>(planner: &Recipient<Event>, actor: &str, handler: impl FnOnce() -> T) -> Option<T> {
+    let result = catch_unwind(AssertUnwindSafe(handler));
+    if let Err(panic) = &result {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        planner.do_send(Event::ToolFailed(format!("the {actor} panicked: {text}")));
+    }
+    result.ok()
+}

@@ -1,0 +1,5 @@
+//! Judging exchanges: one file for each check.
+
+mod fault;
+
+pub use fault::*;

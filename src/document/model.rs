@@ -1,0 +1,242 @@
+//! An API as every OpenAPI version describes it.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use url::Url;
+
+use crate::schema::{SchemaId, Schemas};
+
+#[derive(Debug, Default)]
+pub struct Api {
+    pub title: String,
+    /// The path or URL as it was given.
+    pub source: String,
+    pub fetched_from: Option<Url>,
+    /// Server addresses, with the defaults of their variables filled in.
+    pub servers: Vec<String>,
+    /// Every readable operation, in the document's order.
+    pub operations: Vec<Operation>,
+    pub unreadable: Vec<UnreadableOperation>,
+    pub issues: Vec<DocumentIssue>,
+    pub security_schemes: Vec<SecurityScheme>,
+    pub schemas: Schemas,
+    /// The `x-` members at the document's root.
+    pub extensions: serde_json::Map<String, Value>,
+}
+
+impl Api {
+    pub fn operation(&self, id: OpId) -> &Operation {
+        &self.operations[id.0]
+    }
+
+    /// Finds an operation by its name, or by `METHOD /path`.
+    pub fn find(&self, name: &str) -> Option<&Operation> {
+        let route = name.split_once(' ');
+        let mut operations = self.operations.iter();
+        let named = operations.clone().find(|op| *op.name == *name);
+        named.or_else(|| operations.find(|op| route == Some((op.method.as_str(), &op.path))))
+    }
+}
+
+/// An index into [`Api::operations`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OpId(pub usize);
+
+#[derive(Debug)]
+pub struct Operation {
+    pub id: OpId,
+    /// The `operationId`; or `METHOD /path` if there is none, or an earlier operation took it.
+    pub name: Arc<str>,
+    pub method: Method,
+    /// As written, so it may hold `?` or `#`.
+    pub path: String,
+    pub summary: Option<String>,
+    pub description: Option<String>,
+    pub tags: Vec<String>,
+    pub deprecated: bool,
+    /// Has one path parameter for each variable of the path, in the path's order, before all others.
+    pub parameters: Vec<Parameter>,
+    pub body: Option<RequestBody>,
+    pub replies: Vec<Reply>,
+    /// A declared reply could not be read.
+    pub replies_read_in_part: bool,
+    /// Alternatives, each a list of scheme names: the operation's, else the document's.
+    pub security: Option<Vec<Vec<String>>>,
+    /// The operation's `x-` members.
+    pub extensions: serde_json::Map<String, Value>,
+    pub untestable: Option<String>,
+}
+
+impl Operation {
+    /// The declared reply for a status: exact, then its range, then `default`.
+    pub fn reply_for(&self, status: u16) -> Option<&Reply> {
+        [Status::Exact(status), Status::Range(status / 100), Status::Default]
+            .iter()
+            .find_map(|wanted| self.replies.iter().find(|reply| reply.status == *wanted))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Method {
+    Get,
+    Put,
+    Post,
+    Delete,
+    Options,
+    Head,
+    Patch,
+    Trace,
+    Query,
+}
+
+impl Method {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Get => "GET",
+            Self::Put => "PUT",
+            Self::Post => "POST",
+            Self::Delete => "DELETE",
+            Self::Options => "OPTIONS",
+            Self::Head => "HEAD",
+            Self::Patch => "PATCH",
+            Self::Trace => "TRACE",
+            Self::Query => "QUERY",
+        }
+    }
+
+    /// Whether HTTP promises that it changes nothing.
+    pub fn is_safe(self) -> bool {
+        !matches!(self, Self::Put | Self::Post | Self::Delete | Self::Patch)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Location {
+    Path,
+    Query,
+    Header,
+    Cookie,
+    Body,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Simple,
+    Label,
+    Matrix,
+    Form,
+    SpaceDelimited,
+    PipeDelimited,
+    TabDelimited,
+    DeepObject,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: Arc<str>,
+    pub location: Location,
+    pub required: bool,
+    pub description: Option<String>,
+    pub schema: SchemaId,
+    pub style: Style,
+    pub explode: bool,
+    pub allow_reserved: bool,
+    /// Set if the parameter is described by `content`.
+    pub media_type: Option<String>,
+    pub examples: Vec<Value>,
+}
+
+/// 2.0's `formData` parameters are one of these too, with an object schema.
+#[derive(Debug)]
+pub struct RequestBody {
+    pub required: bool,
+    /// Never empty; the type most likely to work comes first.
+    pub content: Vec<Media>,
+}
+
+#[derive(Debug)]
+pub struct Media {
+    /// As declared, so it may be a range.
+    pub media_type: Arc<str>,
+    pub schema: Option<SchemaId>,
+    pub examples: Vec<Value>,
+    pub encodings: Vec<Encoding>,
+}
+
+/// How one property of a form travels.
+#[derive(Debug)]
+pub struct Encoding {
+    pub property: String,
+    pub content_type: Option<String>,
+    pub style: Option<Style>,
+    pub explode: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Exact(u16),
+    /// `4XX` is `Range(4)`.
+    Range(u16),
+    Default,
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: Status,
+    pub content: Vec<Media>,
+    pub headers: Vec<Parameter>,
+    pub links: Vec<DeclaredLink>,
+}
+
+#[derive(Debug)]
+pub struct DeclaredLink {
+    pub target: OpId,
+    /// A parameter's name, and a runtime expression such as `$response.body#/id`.
+    pub parameters: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct SecurityScheme {
+    pub name: String,
+    pub kind: SchemeKind,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum SchemeKind {
+    ApiKey { location: Location, name: String },
+    /// The scheme in lower case, such as `basic` or `bearer`.
+    Http(String),
+    OAuth2,
+    OpenIdConnect,
+    MutualTls,
+}
+
+#[derive(Debug)]
+pub struct UnreadableOperation {
+    pub name: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DocumentIssue {
+    pub location: String,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    OperationSkipped,
+    Degraded,
+    Renamed,
+    LeftOut,
+    Document,
+}

@@ -1,0 +1,151 @@
+//! A request as it left, and what came of it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::document::Method;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Request {
+    pub method: Method,
+    pub url: String,
+    pub headers: Vec<Header>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Header {
+    pub name: Cow<'static, str>,
+    pub value: String,
+}
+
+impl Header {
+    pub fn find<'h>(headers: &'h [Self], name: &str) -> Option<&'h str> {
+        let found = headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        found.map(|header| header.value.as_str())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(into = "WrittenBody", try_from = "WrittenBody")]
+pub struct Body {
+    /// The `Content-Type` in full; empty if there was none.
+    pub media_type: Arc<str>,
+    pub bytes: Bytes,
+    /// How many bytes there were, or were seen, if `bytes` is only the first of them.
+    pub wire_length: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct WrittenBody {
+    media_type: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    base64: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    wire_length: Option<usize>,
+}
+
+impl Body {
+    /// The body as text, if it is UTF-8. A character split by the cut is left out.
+    pub fn text(&self) -> Option<&str> {
+        match str::from_utf8(&self.bytes) {
+            Ok(text) => Some(text),
+            Err(error) if self.wire_length.is_some() && error.error_len().is_none() => {
+                str::from_utf8(&self.bytes[..error.valid_up_to()]).ok()
+            }
+            Err(_) => None,
+        }
+    }
+}
+
+impl From<Body> for WrittenBody {
+    fn from(body: Body) -> Self {
+        let text = body.text().map(str::to_owned);
+        let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&body.bytes));
+        Self { media_type: body.media_type, text, base64, wire_length: body.wire_length }
+    }
+}
+
+impl TryFrom<WrittenBody> for Body {
+    type Error = base64::DecodeError;
+
+    fn try_from(body: WrittenBody) -> Result<Self, Self::Error> {
+        let bytes = match body.text {
+            Some(text) => text.into_bytes(),
+            None => BASE64_STANDARD.decode(body.base64.unwrap_or_default())?,
+        };
+        Ok(Self { media_type: body.media_type, bytes: bytes.into(), wire_length: body.wire_length })
+    }
+}
+
+/// As much of a reply as arrived.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Response {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_text: Option<Cow<'static, str>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<Cow<'static, str>>,
+    pub headers: Vec<Header>,
+    /// `None` if it was empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Outcome {
+    Answered(Response),
+    Malformed {
+        #[serde(flatten)]
+        response: Response,
+        reason: String,
+    },
+    Failed {
+        reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        timed_out_waiting_for: Option<Awaited>,
+        /// A connection was open, so the request may have arrived.
+        #[serde(default)]
+        connected: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Awaited {
+    Reply,
+    Connection,
+}
+
+impl Outcome {
+    pub fn response(&self) -> Option<&Response> {
+        match self {
+            Self::Answered(response) | Self::Malformed { response, .. } => Some(response),
+            Self::Failed { .. } => None,
+        }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.response()?.status
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        Header::find(&self.response()?.headers, name)
+    }
+
+    pub fn body(&self) -> Option<&Body> {
+        self.response()?.body.as_ref()
+    }
+}

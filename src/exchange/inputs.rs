@@ -1,0 +1,69 @@
+//! The places of an operation that take a value.
+
+use std::collections::VecDeque;
+
+use super::Place;
+use crate::document::{Api, Operation};
+use crate::schema::{SchemaId, Schemas};
+
+/// Recursive schemas have no end of places, so only the shallowest are listed.
+const DEEPEST: usize = 6;
+const MOST: usize = 400;
+
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub place: Place,
+    pub schema: SchemaId,
+    /// Required by what holds it.
+    pub required: bool,
+    /// In every request meant to work: required, as is all that holds it bar the body.
+    pub essential: bool,
+    pub read_only: bool,
+    /// Only in one branch of a choice.
+    pub in_choice: bool,
+}
+
+/// The parameters, the body in its first media type, and their pieces, shallowest first.
+pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
+    let root = |place, schema, required, essential| Input {
+        place,
+        schema,
+        required,
+        essential,
+        read_only: false,
+        in_choice: false,
+    };
+    let parameters = operation.parameters.iter().map(|one| {
+        root(Place::parameter(one.location, &one.name), one.schema, one.required, one.required)
+    });
+    let body = operation.body.iter().map(|body| {
+        root(Place::body(), body.content[0].schema.unwrap_or(Schemas::ANY), body.required, true)
+    });
+    let mut found: Vec<Input> = parameters.chain(body).collect();
+    let most = found.len() + MOST;
+    let mut to_open: VecDeque<Input> = found.iter().cloned().collect();
+    // Choices may nest without adding a place, so the work has a bound of its own.
+    for _ in 0..most * 4 {
+        let Some(holder) = to_open.pop_front() else { break };
+        let shape = api.schemas.shape(holder.schema);
+        let branches = shape.alternatives.iter();
+        to_open.extend(branches.map(|&schema| Input { schema, in_choice: true, ..holder.clone() }));
+        let members = shape.properties.iter();
+        let members = members.map(|one| (holder.place.member(&one.name), one.schema, one.required));
+        let items = shape.items.map(|schema| {
+            (holder.place.items(), schema, holder.required || shape.min_items > Some(0))
+        });
+        for (place, schema, required) in members.chain(items) {
+            let known = holder.in_choice && found.iter().any(|input| input.place == place);
+            if known || found.len() >= most || place.segments.len() > DEEPEST {
+                continue;
+            }
+            let read_only = holder.read_only || api.schemas.shape(schema).read_only;
+            let essential = holder.essential && required && !read_only && !holder.in_choice;
+            let input = Input { place, schema, required, essential, read_only, ..holder.clone() };
+            to_open.push_back(input.clone());
+            found.push(input);
+        }
+    }
+    found
+}

@@ -1,0 +1,124 @@
+//! One request and its outcome.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Outcome, Recipe, Request, Spot, TestCase, time};
+use crate::document::OpId;
+
+/// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(into = "String", try_from = "String")]
+pub struct Id(pub u64);
+
+impl fmt::Display for Id {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Interaction {
+    pub id: Id,
+    #[schemars(with = "String")]
+    pub sent_at: Timestamp,
+    #[serde(with = "time::iso")]
+    #[schemars(with = "String")]
+    pub elapsed: Duration,
+    pub test_case: Arc<TestCase>,
+    pub request: Request,
+    pub outcome: Outcome,
+    /// It was sent a second time, because a kept connection turned out to be closed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resent: bool,
+}
+
+/// An interaction whose reply has been parsed, once for all who read it.
+#[derive(Debug)]
+pub struct Exchange {
+    pub interaction: Interaction,
+    /// The reply's body, if it is whole and is JSON.
+    pub json: Option<Value>,
+    /// The latest accepted writes to the things that the request named, oldest first.
+    pub history: Vec<Arc<Recipe>>,
+}
+
+impl Exchange {
+    pub fn new(interaction: Interaction, history: Vec<Arc<Recipe>>) -> Self {
+        let whole = interaction.outcome.body().filter(|body| body.wire_length.is_none());
+        let json = whole.and_then(|body| {
+            let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
+            serde_json::from_slice(bytes).ok()
+        });
+        Self { interaction, json, history }
+    }
+
+    pub fn id(&self) -> Id {
+        self.interaction.id
+    }
+
+    pub fn op(&self) -> OpId {
+        self.case().op
+    }
+
+    pub fn case(&self) -> &TestCase {
+        &self.interaction.test_case
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.interaction.outcome.status()
+    }
+
+    /// Whether it was answered 2xx.
+    pub fn succeeded(&self) -> bool {
+        matches!(self.status(), Some(200..300))
+    }
+
+    pub fn recipe(&self) -> Recipe {
+        let case = self.case();
+        let origins = case.parameters.iter().map(|parameter| &parameter.origin);
+        let origins = origins.chain(case.pieces.iter().map(|piece| &piece.origin));
+        let behind = origins.filter_map(|origin| Some(origin.derivation()?.recipe.as_ref()?.depth + 1));
+        Recipe {
+            exchange: self.id(),
+            test_case: self.interaction.test_case.clone(),
+            depth: behind.max().unwrap_or(0),
+        }
+    }
+
+    pub fn value_at(&self, spot: &Spot) -> Option<Value> {
+        let outcome = &self.interaction.outcome;
+        match spot {
+            Spot::Reply(pointer) => self.json.as_ref()?.pointer(pointer).cloned(),
+            Spot::Header(name) => outcome.header(name).map(Value::from),
+            Spot::Request(place) => self.case().get(place).cloned(),
+            Spot::LocationEnd => {
+                let path = outcome.header("location")?.split(['?', '#']).next()?;
+                let end = path.rsplit('/').find(|segment| !segment.is_empty())?;
+                Some(percent_encoding::percent_decode_str(end).decode_utf8_lossy().into())
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Where a value came from, and how to obtain it again.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Id, Place, TestCase};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Origin {
+    Declared { stated: Stated },
+    /// By one of the constants below, or by a mutation operator.
+    Generated { source: Cow<'static, str> },
+    /// From the user's dictionary or plan of this name.
+    #[serde(rename = "generated", skip_deserializing)]
+    #[schemars(skip)]
+    Given { source: Arc<str> },
+    Derived(Arc<Derivation>),
+}
+
+impl Origin {
+    pub const RANDOM: Self = Self::generated("random");
+    /// Made up to be new to the API. A replay makes up another.
+    pub const FRESH: Self = Self::generated("fresh");
+    /// Made up to name nothing.
+    pub const ABSENT: Self = Self::generated("absent");
+    /// Taken from what a refusal said.
+    pub const LESSON: Self = Self::generated("lesson");
+
+    pub const fn generated(source: &'static str) -> Self {
+        Self::Generated { source: Cow::Borrowed(source) }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Generated { source: a }, Self::Generated { source: b }) if a == b)
+    }
+
+    pub fn derivation(&self) -> Option<&Arc<Derivation>> {
+        match self {
+            Self::Derived(derivation) => Some(derivation),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Stated {
+    Default,
+    Enumeration,
+    Example,
+}
+
+/// A value taken from an earlier exchange.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Derivation {
+    pub from: Id,
+    pub description: String,
+    pub at: Spot,
+    /// It is a key of a thing that the run made, or of that thing's parents.
+    pub own: bool,
+    /// Absent in a value read from a file.
+    #[serde(skip)]
+    pub recipe: Option<Arc<Recipe>>,
+}
+
+/// A place in an exchange.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Spot {
+    /// A JSON Pointer into the reply's body.
+    Reply(String),
+    Header(String),
+    /// The last segment of the `Location` header's path.
+    LocationEnd,
+    Request(Place),
+}
+
+/// How to have an exchange again. The origins of its values lead to its parents' recipes.
+#[derive(Debug)]
+pub struct Recipe {
+    pub exchange: Id,
+    pub test_case: Arc<TestCase>,
+    /// The length of the longest chain of recipes behind it.
+    pub depth: usize,
+}
+
+/// A value for a place, chosen before the request is built.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub place: Place,
+    pub value: Value,
+    pub origin: Origin,
+    /// A firm value is sent, even in an optional place, unless the user gave one. Any other is
+    /// only an offer to the `observed` source.
+    pub firm: bool,
+}

@@ -1,0 +1,1 @@
+//! The tally of a run, and one file for each output format.

@@ -1,0 +1,58 @@
+//! A run, resolved: everything that the actors are told before it starts.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::auth::Credentials;
+use crate::document::Api;
+use crate::exchange::time::Clock;
+use crate::schedule::Standing;
+use crate::settings::Settings;
+use crate::steering::Steering;
+use crate::transport::Network;
+
+pub struct Run {
+    pub api: Arc<Api>,
+    pub settings: Arc<Settings>,
+    pub steering: Arc<Steering>,
+    pub credentials: Arc<Credentials>,
+    pub network: Network,
+    /// From [`crate::schedule::standings`].
+    pub standings: Vec<Standing>,
+    /// With no final slash.
+    pub base_url: String,
+    pub clock: Clock,
+    /// `None` runs until a signal.
+    pub budget: Option<Duration>,
+    pub seed: u64,
+    pub destructive: bool,
+    pub clean_up: bool,
+    pub output: Output,
+}
+
+/// What is written, and how the result is judged.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    pub directory: PathBuf,
+    pub store: bool,
+    /// `--output json`.
+    pub json_events: bool,
+    pub formats: Vec<Format>,
+    pub baseline: Option<PathBuf>,
+    /// In percent.
+    pub min_reach: Option<f64>,
+    pub save_dictionary: Option<PathBuf>,
+    /// The paths as typed.
+    pub plan_file: Option<String>,
+    pub settings_file: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Junit,
+    Sarif,
+    Har,
+    Markdown,
+    Wfc,
+}
