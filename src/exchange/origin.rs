@@ -13,12 +13,13 @@ use super::{Id, Place, TestCase};
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Origin {
     Declared { stated: Stated },
-    /// By one of the constants below, or by a mutation operator.
-    Generated { source: Cow<'static, str> },
-    /// From the user's dictionary or plan of this name.
-    #[serde(rename = "generated", skip_deserializing)]
-    #[schemars(skip)]
-    Given { source: Arc<str> },
+    Generated {
+        /// One of the constants below, a mutation operator, or a dictionary's name.
+        source: Cow<'static, str>,
+        /// The user gave it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        given: bool,
+    },
     Derived(Arc<Derivation>),
 }
 
@@ -32,11 +33,20 @@ impl Origin {
     pub const LESSON: Self = Self::generated("lesson");
 
     pub const fn generated(source: &'static str) -> Self {
-        Self::Generated { source: Cow::Borrowed(source) }
+        Self::Generated { source: Cow::Borrowed(source), given: false }
+    }
+
+    /// From the user's dictionary or plan of this name.
+    pub fn given(source: &str) -> Self {
+        Self::Generated { source: source.to_owned().into(), given: true }
+    }
+
+    pub fn is_given(&self) -> bool {
+        matches!(self, Self::Generated { given: true, .. })
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Generated { source: a }, Self::Generated { source: b }) if a == b)
+        matches!((self, other), (Self::Generated { source: a, .. }, Self::Generated { source: b, .. }) if a == b)
     }
 
     pub fn derivation(&self) -> Option<&Arc<Derivation>> {
