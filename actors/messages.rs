@@ -77,7 +77,10 @@ pub struct Settled {
 
 #[derive(Debug)]
 pub enum Ending {
-    Exchanged { exchange: Arc<Exchange>, faults: Vec<Fault> },
+    Exchanged {
+        exchange: Arc<Exchange>,
+        faults: Vec<Fault>,
+    },
     /// Nothing was sent.
     Dropped,
 }
@@ -150,7 +153,11 @@ pub enum Event {
 }
 
 /// Runs a handler so that a panic costs one message, not the actor.
-pub fn guarded<T>(planner: &Recipient<Event>, actor: &str, handler: impl FnOnce() -> T) -> Option<T> {
+pub fn guarded<T>(
+    planner: &Recipient<Event>,
+    actor: &str,
+    handler: impl FnOnce() -> T,
+) -> Option<T> {
     let result = catch_unwind(AssertUnwindSafe(handler));
     if let Err(panic) = &result {
         let text = panic.downcast_ref::<String>().map(String::as_str);

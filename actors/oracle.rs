@@ -40,7 +40,12 @@ impl Oracle {
             recorder.do_send(Record { exchange: exchange.clone(), has_fault: !faults.is_empty() });
         }
         let in_lap = context.in_lap;
-        self.audience.judged.do_send(Judged { exchange: exchange.clone(), judgement, in_lap, echoed_key });
+        self.audience.judged.do_send(Judged {
+            exchange: exchange.clone(),
+            judgement,
+            in_lap,
+            echoed_key,
+        });
         credit.settle(Ending::Exchanged { exchange, faults });
     }
 }

@@ -12,7 +12,11 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn spawn(_run: Arc<Run>, planner: Recipient<Event>, _reporter: Recipient<Notice>) -> Addr<Self> {
+    pub fn spawn(
+        _run: Arc<Run>,
+        planner: Recipient<Event>,
+        _reporter: Recipient<Notice>,
+    ) -> Addr<Self> {
         Self { planner }.start()
     }
 }

@@ -42,11 +42,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         let candidate = candidate.to_lowercase();
         let spelling = strsim::normalized_damerau_levenshtein(&word, &candidate);
         let abbreviates = word.len() > 3 && candidate.contains(&word);
-        if abbreviates {
-            spelling.max(LEAST_LIKENESS + spelling / 10.0)
-        } else {
-            spelling
-        }
+        if abbreviates { spelling.max(LEAST_LIKENESS + spelling / 10.0) } else { spelling }
     };
     candidates
         .into_iter()

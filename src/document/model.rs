@@ -208,7 +208,10 @@ pub struct SecurityScheme {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum SchemeKind {
-    ApiKey { location: Location, name: String },
+    ApiKey {
+        location: Location,
+        name: String,
+    },
     /// The scheme in lower case, such as `basic` or `bearer`.
     Http(String),
     OAuth2,

@@ -13,8 +13,20 @@ use super::{Outcome, Recipe, Request, Spot, TestCase, time};
 use crate::document::OpId;
 
 /// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[serde(into = "String", try_from = "String")]
 pub struct Id(pub u64);
 
@@ -100,7 +112,8 @@ impl Exchange {
         let case = self.case();
         let origins = case.parameters.iter().map(|parameter| &parameter.origin);
         let origins = origins.chain(case.pieces.iter().map(|piece| &piece.origin));
-        let behind = origins.filter_map(|origin| Some(origin.derivation()?.recipe.as_ref()?.depth + 1));
+        let behind =
+            origins.filter_map(|origin| Some(origin.derivation()?.recipe.as_ref()?.depth + 1));
         Recipe {
             exchange: self.id(),
             test_case: self.interaction.test_case.clone(),

@@ -12,7 +12,9 @@ use super::{Id, Place, TestCase};
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Origin {
-    Declared { stated: Stated },
+    Declared {
+        stated: Stated,
+    },
     Generated {
         /// One of the constants below, a mutation operator, or a dictionary's name.
         source: Cow<'static, str>,

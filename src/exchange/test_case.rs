@@ -210,7 +210,10 @@ impl TestCase {
         parameters.position(|one| one.location == place.location && one.name == *name)
     }
 
-    fn root_mut<'p>(&mut self, place: &'p Place) -> Option<(&mut Value, &mut Origin, &'p [Segment])> {
+    fn root_mut<'p>(
+        &mut self,
+        place: &'p Place,
+    ) -> Option<(&mut Value, &mut Origin, &'p [Segment])> {
         if place.location == Location::Body {
             let body = self.body.as_mut()?;
             return Some((&mut body.value, &mut body.origin, &place.segments));

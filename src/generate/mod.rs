@@ -50,7 +50,12 @@ pub struct Declined(pub String);
 pub struct Generator {}
 
 impl Generator {
-    pub fn new(_api: Arc<Api>, _op: OpId, _settings: Arc<Settings>, _steering: Arc<Steering>) -> Self {
+    pub fn new(
+        _api: Arc<Api>,
+        _op: OpId,
+        _settings: Arc<Settings>,
+        _steering: Arc<Steering>,
+    ) -> Self {
         todo!()
     }
 

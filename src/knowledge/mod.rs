@@ -26,7 +26,12 @@ pub struct Lifecycle {
 pub struct Graph {}
 
 impl Graph {
-    pub fn new(_api: &Api, _standings: &[Standing], _steering: &Steering, _settings: &Settings) -> Self {
+    pub fn new(
+        _api: &Api,
+        _standings: &[Standing],
+        _steering: &Steering,
+        _settings: &Settings,
+    ) -> Self {
         Self {}
     }
 

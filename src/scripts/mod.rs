@@ -16,7 +16,12 @@ pub struct Inquiries {}
 
 impl Inquiries {
     /// A series for a `sequences` turn of an operation that makes things, if any fits.
-    pub fn series(&mut self, _stage: Stage, _create: OpId, _rng: &mut fastrand::Rng) -> Option<Script> {
+    pub fn series(
+        &mut self,
+        _stage: Stage,
+        _create: OpId,
+        _rng: &mut fastrand::Rng,
+    ) -> Option<Script> {
         None
     }
 
@@ -26,7 +31,12 @@ impl Inquiries {
     }
 
     /// Confirms and shrinks a new cause.
-    pub fn on_cause(&mut self, _stage: Stage, _fault: &Fault, _exchange: &Arc<Exchange>) -> Option<Script> {
+    pub fn on_cause(
+        &mut self,
+        _stage: Stage,
+        _fault: &Fault,
+        _exchange: &Arc<Exchange>,
+    ) -> Option<Script> {
         None
     }
 }

@@ -54,14 +54,7 @@ mod tests {
 
     #[test]
     fn negative_vague_and_too_fine_lengths_are_refused() {
-        for written in [
-            "",
-            "-1s",
-            "soon",
-            "1 month",
-            "PT0.0001S",
-            "99999999999999999999h",
-        ] {
+        for written in ["", "-1s", "soon", "1 month", "PT0.0001S", "99999999999999999999h"] {
             assert!(parse(written).is_err(), "{written}");
         }
     }

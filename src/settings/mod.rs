@@ -73,11 +73,7 @@ impl Settings {
         Self::definitions()
             .map(|definition| {
                 let key = definition.key();
-                Row {
-                    value: (definition.show)(self),
-                    source: self.origin(&key),
-                    key,
-                }
+                Row { value: (definition.show)(self), source: self.origin(&key), key }
             })
             .collect()
     }

@@ -13,7 +13,12 @@ use crate::steering::Steering;
 pub struct Mutator {}
 
 impl Mutator {
-    pub fn new(_api: Arc<Api>, _op: OpId, _settings: Arc<Settings>, _steering: Arc<Steering>) -> Self {
+    pub fn new(
+        _api: Arc<Api>,
+        _op: OpId,
+        _settings: Arc<Settings>,
+        _steering: Arc<Steering>,
+    ) -> Self {
         Self {}
     }
 

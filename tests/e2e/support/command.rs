@@ -27,7 +27,8 @@ impl Restest {
 
     /// `restest run api.json` against the server, with the default budget.
     pub fn run(document: &Value, server: &Server) -> Self {
-        Self::command(&["run", "api.json", "--url", &server.url]).file("api.json", document.to_string())
+        Self::command(&["run", "api.json", "--url", &server.url])
+            .file("api.json", document.to_string())
     }
 
     pub fn args(mut self, arguments: &[&str]) -> Self {
@@ -41,7 +42,8 @@ impl Restest {
 
     /// Ends the run after this many requests, however slow the machine is.
     pub fn requests(self, count: usize) -> Self {
-        self.set("schedule.stopAfterRequests=true").set(&format!("schedule.requestsBeforeStopping={count}"))
+        self.set("schedule.stopAfterRequests=true")
+            .set(&format!("schedule.requestsBeforeStopping={count}"))
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {
@@ -129,6 +131,7 @@ impl Finished {
 
     /// Another command in the same folder.
     pub fn then(self, arguments: &[&str]) -> Restest {
-        Restest { folder: self.folder, arguments: Vec::new(), variables: Vec::new() }.args(arguments)
+        Restest { folder: self.folder, arguments: Vec::new(), variables: Vec::new() }
+            .args(arguments)
     }
 }
