@@ -9,13 +9,18 @@ mod checks;
 mod document;
 pub mod duration;
 mod engine;
+pub mod file;
 mod generation;
+mod layers;
 mod memory;
 mod mutation;
+mod print;
 mod report;
 mod schedule;
 mod sequences;
 mod value;
+mod worked_out;
+pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -36,7 +41,7 @@ groups! {
 }
 
 /// The layer that gave a setting its value. Later ones win.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Default,
     File,
