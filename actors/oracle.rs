@@ -7,7 +7,7 @@ use actix::{Actor, Context, Handler, Recipient};
 use super::messages::{
     Delivered, Ending, Event, Judged, LateFault, Learned, Objected, Record, Reproduced, guarded,
 };
-use crate::checks::Judgement;
+use crate::checks::{Fault, Judge, Objection, Reproduction};
 use crate::exchange::Exchange;
 use crate::run::Run;
 
@@ -22,18 +22,22 @@ pub struct Audience {
 }
 
 pub struct Oracle {
+    judge: Judge,
     audience: Audience,
 }
 
 impl Oracle {
-    pub fn new(_run: Arc<Run>, audience: Audience) -> Self {
-        Self { audience }
+    pub fn new(run: Arc<Run>, audience: Audience) -> Self {
+        let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
+        Self { judge, audience }
     }
 
     fn judge(&mut self, delivered: Delivered) {
         let Delivered { credit, interaction, context, echoed_key } = delivered;
         let exchange = Arc::new(Exchange::new(interaction, context.history));
-        let judgement = Judgement::default();
+        // A check that breaks must not cost the request its place in the counts.
+        let judged = guarded(&self.audience.planner, "Oracle", || self.judge.judge(&exchange));
+        let judgement = judged.unwrap_or_default();
         let faults = judgement.faults.clone();
         self.audience.memory.do_send(Learned(exchange.clone()));
         if let Some(recorder) = &self.audience.recorder {
@@ -46,7 +50,24 @@ impl Oracle {
             in_lap,
             echoed_key,
         });
+        faults.iter().for_each(|fault| self.tell_steps(fault, &[], &exchange));
         credit.settle(Ending::Exchanged { exchange, faults });
+    }
+
+    fn uphold(&mut self, objection: Objection) {
+        let Some(fault) = self.judge.uphold(&objection) else { return };
+        let Objection { exchange, before, .. } = objection;
+        let late = LateFault { exchange: exchange.clone(), fault: fault.clone() };
+        self.audience.late_faults.do_send(late);
+        self.tell_steps(&fault, &before, &exchange);
+    }
+
+    /// Every cause has steps from the start, whether or not a script gets to try them.
+    fn tell_steps(&self, fault: &Fault, before: &[Arc<Exchange>], exchange: &Exchange) {
+        if fault.is_first {
+            let reproduction = Reproduction::untried(fault.cause.clone(), before, exchange);
+            self.audience.reproductions.do_send(Reproduced(reproduction));
+        }
     }
 }
 
@@ -63,5 +84,7 @@ impl Handler<Delivered> for Oracle {
 
 impl Handler<Objected> for Oracle {
     type Result = ();
-    fn handle(&mut self, _: Objected, _: &mut Context<Self>) {}
+    fn handle(&mut self, Objected(objection): Objected, _: &mut Context<Self>) {
+        guarded(&self.audience.planner.clone(), "Oracle", || self.uphold(objection));
+    }
 }

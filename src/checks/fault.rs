@@ -5,8 +5,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{FaultKind, Subject};
 use crate::document::{Api, OpId};
-use crate::exchange::{Exchange, Interaction};
+use crate::exchange::Exchange;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -15,18 +16,6 @@ use crate::exchange::{Exchange, Interaction};
 pub enum Severity {
     Error,
     Warning,
-}
-
-/// An entry of the fault catalogue.
-#[derive(Debug)]
-pub struct FaultKind {
-    pub code: u16,
-    pub id: &'static str,
-    pub descriptive_name: &'static str,
-    pub test_case_label: &'static str,
-    pub severity: Severity,
-    pub title: &'static str,
-    pub advice: &'static str,
 }
 
 /// What many faults have in common: an operation, a kind and a message without what varies.
@@ -48,6 +37,15 @@ pub struct Fault {
     pub cause: Arc<Cause>,
     /// It is the first fault with this cause.
     pub is_first: bool,
+    pub(super) account: Account,
+}
+
+/// Where a fault's description comes from.
+#[derive(Clone, Debug)]
+pub(super) enum Account {
+    OfTheCause,
+    OnDemand(fn(&Subject) -> Description),
+    Told(Arc<Description>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,10 +54,25 @@ pub struct Description {
     pub details: Vec<String>,
 }
 
+impl Description {
+    pub fn of(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), details: Vec::new() }
+    }
+}
+
 impl Fault {
+    /// A fault of which there is no more to say than its cause does.
+    pub fn new(cause: Arc<Cause>, is_first: bool) -> Self {
+        Self { cause, is_first, account: Account::OfTheCause }
+    }
+
     /// Puts it in words. That costs, so it is done only for the faults that are written up.
-    pub fn describe(&self, _api: &Api, _exchange: &Exchange) -> Description {
-        Description { summary: self.cause.summary.clone(), details: Vec::new() }
+    pub fn describe(&self, api: &Api, exchange: &Exchange) -> Description {
+        match &self.account {
+            Account::OfTheCause => Description::of(&self.cause.summary),
+            Account::OnDemand(describe) => describe(&Subject::new(api, exchange)),
+            Account::Told(description) => Description::clone(description),
+        }
     }
 }
 
@@ -80,36 +93,6 @@ pub struct Judgement {
     pub not_checked: Vec<NotChecked>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Reproduces {
-    Alone,
-    AfterSteps,
-    OnlyConcurrently,
-    Sometimes,
-    NotAgain,
-    #[default]
-    NotTried,
-}
-
-/// How to bring a cause back. A later one for the same cause replaces the earlier.
-#[derive(Clone, Debug)]
-pub struct Reproduction {
-    pub cause: Arc<Cause>,
-    pub reproduces: Reproduces,
-    /// The last is the one that fails. A step's derived values name earlier steps.
-    pub steps: Vec<ReproductionStep>,
-    /// The place and value that set it off, in words.
-    pub trigger: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct ReproductionStep {
-    pub test_case: Arc<crate::exchange::TestCase>,
-    /// Absent for a step known only by its recipe.
-    pub interaction: Option<Interaction>,
-}
-
 /// What a script, or the Planner, found wrong over several exchanges.
 #[derive(Debug)]
 pub struct Objection {
@@ -118,5 +101,6 @@ pub struct Objection {
     pub exchange: Arc<Exchange>,
     /// The exchanges that led up to it, oldest first.
     pub before: Vec<Arc<Exchange>>,
+    /// The summary names the cause, so whatever varies belongs in the details.
     pub description: Description,
 }

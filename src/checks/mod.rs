@@ -1,5 +1,29 @@
 //! Judging exchanges: one file for each check.
+//!
+//! A check of one reply is a [`Check`], listed in [`CHECKS`]. A check that takes several requests
+//! has its rule here and its requests in `scripts`, and speaks through an [`Objection`].
 
+mod catalogue;
+mod causes;
+mod check;
+mod content_type;
 mod fault;
+mod judge;
+pub mod message;
+mod no_reply;
+mod reply_shape;
+mod reproduction;
+mod server_error;
+mod status_code;
 
+pub use catalogue::*;
+pub use check::{Check, Gist, Reason, Subject, Verdict};
 pub use fault::*;
+pub use judge::Judge;
+pub use reproduction::*;
+
+/// Every check of one reply, in the order that their faults are listed.
+static CHECKS: &[&[Check]] = &[
+    &server_error::CHECKS,
+    &[no_reply::CHECK, reply_shape::CHECK, status_code::CHECK, content_type::CHECK],
+];

@@ -1,3 +1,7 @@
+use std::time::Duration;
+
+use super::value::WAIT;
+
 group! {
     /// Which faults are looked for.
     checks: ChecksSettings {
@@ -17,6 +21,48 @@ group! {
         undeclared_status_code: bool = true;
         /// Report a media type that the reply does not declare (F921).
         undeclared_content_type: bool = true;
+        /// Report a thing that can still be read after its deletion (F113).
+        deleted_but_readable: bool = true;
+        /// Report a refused PUT or PATCH that changed the thing all the same (F114).
+        refused_write_applied: bool = true;
+        /// Report a thing that is not found just after its creation (F122).
+        created_but_not_found: bool = true;
+        /// Report a secured operation that serves a missing or wrong credential (F311).
+        auth_not_enforced: bool = true;
+        /// Report an API that stops answering (F922).
+        api_went_down: bool = true;
+        /// Report a PUT that does not replace the whole thing (F117).
+        partial_put: bool = true;
+        /// Report a PUT that changes the thing again when it is repeated (F118).
+        put_not_idempotent: bool = true;
+        /// Report a creation whose Location header leads nowhere (F120).
+        dead_location: bool = true;
+        /// Report a readOnly field that a request could set (F303).
+        read_only_set: bool = true;
+        /// Report a stack trace in a reply (F309).
+        stack_trace: bool = true;
+        /// Report a child that is served under another parent (F923).
+        wrong_parent: bool = true;
+        /// Report a writeOnly value in a reply (F924).
+        write_only_returned: bool = true;
+        /// Report a reply header that is missing or does not fit its schema (F925).
+        header_off_schema: bool = true;
+        /// Report a request that reliably gets its connection dropped (F926).
+        connection_dropped: bool = true;
+        /// With two users, report that one can read or change what the other made (F928, F929).
+        other_users_thing: bool = true;
+        /// Each user's data is that user's alone, so reaching another's is an error (F929).
+        users_own_separate_data: bool = false;
+        /// Report misused statuses and headers, each once for the API (F101 to F112, F201 to F204).
+        framework_habits: bool = false;
+        /// Report a 400 or 422 for a request that the document allows (F207).
+        valid_input_refused: bool = false;
+        /// Report a reply that takes longer than slowReplyAfter (F927).
+        slow_reply: bool = false;
+        /// How long a reply may take, while slowReply is on.
+        slow_reply_after: Duration = Duration::from_secs(1), WAIT;
+        /// Send a cause's steps again, to confirm it and to find the shortest.
+        confirm_and_shrink: bool = true;
         /// Exit with 1 for warnings as well as errors.
         fail_on_warnings: bool = false;
     }

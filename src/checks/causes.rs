@@ -1,0 +1,81 @@
+//! The causes seen so far.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Cause, FaultKind, Gist};
+use crate::document::{OpId, Operation};
+use crate::text::printable;
+
+/// Past these, further messages share one cause for each operation and kind.
+const MOST_PER_OPERATION_AND_KIND: usize = 25;
+const MOST: usize = 5000;
+const MOST_FINGERPRINTS: usize = 16_384;
+
+#[derive(Default)]
+pub struct Causes {
+    count: usize,
+    /// Each with its identity.
+    known: FxHashMap<(OpId, u16), Vec<(String, Arc<Cause>)>>,
+    by_fingerprint: FxHashMap<(OpId, u16, u64), Arc<Cause>>,
+}
+
+impl Causes {
+    /// As [`Self::find`], but asks for the gist only if the fingerprint is new.
+    pub fn recognise(
+        &mut self,
+        operation: &Operation,
+        kind: &'static FaultKind,
+        fingerprint: u64,
+        gist: impl FnOnce() -> Gist,
+    ) -> (Arc<Cause>, bool) {
+        let key = (operation.id, kind.code, fingerprint);
+        if let Some(cause) = self.by_fingerprint.get(&key) {
+            return (cause.clone(), false);
+        }
+        let (cause, is_new) = self.find(operation, kind, gist());
+        if self.by_fingerprint.len() >= MOST_FINGERPRINTS {
+            self.by_fingerprint.clear();
+        }
+        self.by_fingerprint.insert(key, cause.clone());
+        (cause, is_new)
+    }
+
+    /// The cause with this gist, and whether it is new.
+    pub fn find(
+        &mut self,
+        operation: &Operation,
+        kind: &'static FaultKind,
+        mut gist: Gist,
+    ) -> (Arc<Cause>, bool) {
+        let known = self.known.entry((operation.id, kind.code)).or_default();
+        let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND || self.count >= MOST;
+        let is_known = known.iter().any(|(identity, _)| *identity == gist.identity);
+        if is_full && !is_known {
+            gist = Gist::of("Further messages, too many to tell apart");
+        }
+        if let Some((_, cause)) = known.iter().find(|(identity, _)| *identity == gist.identity) {
+            return (cause.clone(), false);
+        }
+        let cause = Arc::new(Cause {
+            number: self.count,
+            id: id(operation, kind, &gist.identity),
+            op: operation.id,
+            kind,
+            summary: printable(&gist.summary).into_owned(),
+        });
+        self.count += 1;
+        known.push((gist.identity, cause.clone()));
+        (cause, true)
+    }
+}
+
+/// Goes by method and path, so that it outlives a renamed operation. A habit belongs to none.
+fn id(operation: &Operation, kind: &FaultKind, identity: &str) -> String {
+    let name = match kind.is_habit() {
+        true => kind.id.to_owned(),
+        false => format!("{} {}\n{identity}", operation.method.as_str(), operation.path),
+    };
+    format!("F{}-{:08x}", kind.code, crc32fast::hash(name.as_bytes()))
+}

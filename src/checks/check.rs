@@ -1,0 +1,127 @@
+//! What a check of one reply is made of.
+
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Description, FaultKind};
+use crate::document::{Api, Media, Operation, Reply};
+use crate::exchange::{Body, Exchange, Outcome};
+use crate::settings::ChecksSettings;
+
+/// Three functions, from the cheapest to the dearest.
+pub struct Check {
+    pub kind: &'static FaultKind,
+    /// Runs on every exchange, so it formats nothing.
+    pub judge: fn(&Subject, &ChecksSettings) -> Verdict,
+    /// Runs on a fault whose fingerprint has not been seen lately.
+    pub gist: fn(&Subject) -> Gist,
+    /// Runs on a fault that is written up. With none, the gist's summary is all there is to say.
+    pub describe: Option<fn(&Subject) -> Description>,
+}
+
+/// What a check made of one exchange.
+#[derive(Clone, Copy, Debug)]
+pub enum Verdict {
+    Holds,
+    /// Faults of one check and operation that share this fingerprint share their cause.
+    Broken(u64),
+    NotJudged(&'static Reason),
+}
+
+impl Verdict {
+    /// `evidence` is anything cheap that settles the cause.
+    pub fn broken(evidence: impl Hash) -> Self {
+        Self::Broken(FxBuildHasher.hash_one(evidence))
+    }
+
+    pub fn broken_if(is_broken: bool) -> Self {
+        if is_broken { Self::Broken(0) } else { Self::Holds }
+    }
+}
+
+/// Why a reply could not be judged; the fields of a [`super::NotChecked`].
+#[derive(Debug)]
+pub struct Reason {
+    pub what: &'static str,
+    pub reason: &'static str,
+    pub why: &'static str,
+}
+
+/// What names a cause, within its operation and kind.
+#[derive(Clone, Debug)]
+pub struct Gist {
+    /// Holds nothing that differs between runs.
+    pub identity: String,
+    pub summary: String,
+}
+
+impl Gist {
+    pub fn of(summary: impl Into<String>) -> Self {
+        let summary = summary.into();
+        Self { identity: summary.clone(), summary }
+    }
+}
+
+/// An exchange, beside what the document says of it.
+pub struct Subject<'a> {
+    pub api: &'a Api,
+    pub operation: &'a Operation,
+    pub exchange: &'a Exchange,
+    /// Zero if none came.
+    pub status: u16,
+    /// What is declared for the status.
+    pub reply: Option<&'a Reply>,
+    /// What is declared for the status and the body's media type.
+    pub media: Option<&'a Media>,
+    pub body: Option<&'a Body>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(api: &'a Api, exchange: &'a Exchange) -> Self {
+        let operation = api.operation(exchange.op());
+        let reply = exchange.status().and_then(|status| operation.reply_for(status));
+        let body = exchange.interaction.outcome.body();
+        let media = reply.zip(body).and_then(|(reply, body)| declared(&reply.content, body));
+        Self {
+            api,
+            operation,
+            exchange,
+            status: exchange.status().unwrap_or(0),
+            reply,
+            media,
+            body,
+        }
+    }
+
+    pub fn outcome(&self) -> &'a Outcome {
+        &self.exchange.interaction.outcome
+    }
+
+    /// Whether the reply arrived unbroken.
+    pub fn is_answered(&self) -> bool {
+        matches!(self.outcome(), Outcome::Answered(_))
+    }
+
+    /// The framework answers such a request before the operation sees it.
+    pub fn sent_undeclared_media_type(&self) -> bool {
+        let sent = self.exchange.interaction.request.body.as_ref();
+        let both = sent.zip(self.operation.body.as_ref());
+        both.is_some_and(|(sent, taken)| declared(&taken.content, sent).is_none())
+    }
+}
+
+/// A media type without its parameters.
+pub fn essence(media_type: &str) -> &str {
+    media_type.split(';').next().unwrap_or_default().trim()
+}
+
+/// The declared media type for a body: the exact one, then `type/*`, then `*/*`.
+fn declared<'m>(content: &'m [Media], body: &Body) -> Option<&'m Media> {
+    let actual = essence(&body.media_type);
+    let family = actual.split('/').next().unwrap_or_default();
+    let find = |fits: &dyn Fn(&str) -> bool| content.iter().find(|m| fits(essence(&m.media_type)));
+    find(&|declared| declared.eq_ignore_ascii_case(actual))
+        .or_else(|| find(&|d| d.strip_suffix("/*").is_some_and(|d| d.eq_ignore_ascii_case(family))))
+        .or_else(|| find(&|declared| declared == "*/*"))
+}

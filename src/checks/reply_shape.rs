@@ -1,0 +1,154 @@
+//! F200: a JSON body that does not parse, or does not fit its declared schema.
+
+use serde_json::Value;
+
+use super::check::essence;
+use super::{Check, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject, Verdict, message};
+use crate::exchange::Body;
+use crate::schema::{Direction, Violation};
+use crate::settings::ChecksSettings;
+
+pub const CHECK: Check = Check { kind: &REPLY_OFF_SCHEMA, judge, gist, describe: Some(describe) };
+
+const MOST_PLACES_LISTED: usize = 20;
+/// Every mask of a secret starts so.
+pub(super) const MASK: &str = "REDACTED";
+
+const fn unjudged(reason: &'static str, why: &'static str) -> Reason {
+    Reason { what: "the shape", reason, why }
+}
+const NO_SHAPE: Reason = unjudged("noShapeDeclared", "the document gives no schema for the reply");
+const UNUSABLE: Reason = unjudged("shapeUnusable", "the reply's schema cannot be used");
+const NOT_JSON: Reason = unjudged("notJson", "the reply is not JSON");
+const CUT_SHORT: Reason = unjudged("cutShort", "the body was not kept whole");
+const NOT_UTF8: Reason = unjudged("notUtf8", "the reply names a charset other than UTF-8");
+const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
+
+fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+    let (Some(body), Some(reply)) = (subject.body, subject.reply) else { return Verdict::Holds };
+    if reply.content.is_empty() {
+        return Verdict::NotJudged(&NO_SHAPE);
+    }
+    let Some(media) = subject.media.filter(|_| !body.media_type.is_empty()) else {
+        return Verdict::Holds;
+    };
+    let Some(schema) = media.schema else { return Verdict::NotJudged(&NO_SHAPE) };
+    if !is_json(&body.media_type) {
+        return Verdict::NotJudged(&NOT_JSON);
+    } else if body.wire_length.is_some() || !subject.is_answered() {
+        return Verdict::NotJudged(&CUT_SHORT);
+    } else if names_another_charset(&body.media_type) {
+        return Verdict::NotJudged(&NOT_UTF8);
+    }
+    let Some(json) = &subject.exchange.json else { return judge_unparsed(subject, body) };
+    match subject.api.schemas.fits(schema, json, Direction::Reply) {
+        Err(_) => Verdict::NotJudged(&UNUSABLE),
+        Ok(true) => Verdict::Holds,
+        Ok(false) if is_masked(body) && violations(subject, 1).is_empty() => Verdict::Holds,
+        Ok(false) => Verdict::broken((subject.status, &body.bytes[..])),
+    }
+}
+
+fn judge_unparsed(subject: &Subject, body: &Body) -> Verdict {
+    // Skipping over JSON has none of the limits of reading it: on depth, or on a number's size.
+    if serde_json::from_slice::<serde::de::IgnoredAny>(&body.bytes).is_ok() && body.text().is_some()
+    {
+        Verdict::NotJudged(&UNUSABLE)
+    } else if is_masked(body) {
+        Verdict::NotJudged(&KEY_HIDDEN)
+    } else {
+        Verdict::broken(subject.status)
+    }
+}
+
+fn is_json(media_type: &str) -> bool {
+    let essence = essence(media_type).as_bytes();
+    essence.eq_ignore_ascii_case(b"application/json")
+        || essence.last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b"+json"))
+}
+
+fn names_another_charset(media_type: &str) -> bool {
+    let mut parameters = media_type.split(';').skip(1).filter_map(|one| one.split_once('='));
+    parameters.any(|(name, charset)| {
+        let charset = charset.trim().trim_matches('"');
+        name.trim().eq_ignore_ascii_case("charset")
+            && !["utf-8", "utf8"].iter().any(|utf8| charset.eq_ignore_ascii_case(utf8))
+    })
+}
+
+fn is_masked(body: &Body) -> bool {
+    body.text().is_some_and(|text| text.contains(MASK))
+}
+
+/// The first places that disagree, less those that a mask could have caused.
+fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
+    let schema = subject.media.and_then(|media| media.schema);
+    let Some((schema, json)) = schema.zip(subject.exchange.json.as_ref()) else {
+        return Vec::new();
+    };
+    let masked = subject.body.is_some_and(is_masked);
+    let sought = if masked { MOST_PLACES_LISTED } else { most };
+    let found = subject.api.schemas.violations(schema, json, Direction::Reply, sought);
+    let found = found.unwrap_or_default().into_iter();
+    found.filter(|violation| !masked || !may_come_of_a_mask(violation, json)).take(most).collect()
+}
+
+fn may_come_of_a_mask(violation: &Violation, json: &Value) -> bool {
+    const CHOICES: [&str; 7] = ["oneOf", "anyOf", "not", "if", "then", "else", "contains"];
+    let is_in_choice = violation.schema_path.split('/').any(|step| CHOICES.contains(&step));
+    let is_masked_here = match json.pointer(&violation.at) {
+        Some(Value::Object(members)) if !["enum", "const"].contains(&&*violation.keyword) => {
+            members.keys().any(|name| name.contains(MASK))
+        }
+        Some(value) => value.to_string().contains(MASK),
+        None => true,
+    };
+    is_in_choice || violation.at.contains(MASK) || (is_masked_here && violation.keyword != "type")
+}
+
+/// Goes by the place in the schema, not by the value.
+fn gist(subject: &Subject) -> Gist {
+    let status = subject.status;
+    let (Some(json), Some(first)) = (&subject.exchange.json, violations(subject, 1).pop()) else {
+        return Gist::of(format!("The {status} reply is not valid JSON"));
+    };
+    let how = match (&*first.keyword, json.pointer(&first.at)) {
+        ("required", _) => format!("lacks a member: {}", first.message),
+        ("type", Some(value)) => format!("is {}, which its schema does not allow", type_of(value)),
+        (keyword, _) => format!("breaks its schema's {keyword}"),
+    };
+    Gist {
+        identity: format!("{status} {} {how}", first.schema_path),
+        summary: format!("In the {status} reply, {} {how}", place(&first.at)),
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "an array",
+        Value::Object(_) => "an object",
+    }
+}
+
+/// `/tags/0/label` as `body.tags[].label`.
+fn place(pointer: &str) -> String {
+    pointer.split('/').skip(1).fold("body".to_owned(), |place, step| match step.parse::<usize>() {
+        Ok(_) => place + "[]",
+        Err(_) => place + "." + &message::shortened(step),
+    })
+}
+
+fn describe(subject: &Subject) -> Description {
+    let mut details: Vec<String> = violations(subject, MOST_PLACES_LISTED)
+        .iter()
+        .map(|one| message::shortened(&format!("body{}: {}", one.at, one.message)))
+        .collect();
+    if let (None, Some(body)) = (&subject.exchange.json, subject.body) {
+        details.extend(serde_json::from_slice::<Value>(&body.bytes).err().map(|e| e.to_string()));
+    }
+    Description { summary: gist(subject).summary, details }
+}

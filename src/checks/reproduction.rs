@@ -1,0 +1,93 @@
+//! The steps that bring a cause back.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Cause, Severity};
+use crate::exchange::{Exchange, Id, Interaction, TestCase};
+
+/// More steps than this are no help to a reader, and cost too much to try.
+const MOST_STEPS: usize = 40;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Reproduces {
+    Alone,
+    AfterSteps,
+    OnlyConcurrently,
+    Sometimes,
+    NotAgain,
+    #[default]
+    NotTried,
+}
+
+/// How to bring a cause back. A later one for the same cause replaces the earlier.
+#[derive(Clone, Debug)]
+pub struct Reproduction {
+    pub cause: Arc<Cause>,
+    pub reproduces: Reproduces,
+    /// The last is the one that fails. A step's derived values name earlier steps.
+    pub steps: Vec<ReproductionStep>,
+    /// The place and value that set it off, in words.
+    pub trigger: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReproductionStep {
+    pub test_case: Arc<TestCase>,
+    /// Absent for a step known only by its recipe.
+    pub interaction: Option<Interaction>,
+}
+
+impl ReproductionStep {
+    pub fn of(exchange: &Exchange) -> Self {
+        let interaction = &exchange.interaction;
+        Self { test_case: interaction.test_case.clone(), interaction: Some(interaction.clone()) }
+    }
+}
+
+impl Reproduction {
+    /// What is known without sending anything: the exchanges that showed the cause, after those
+    /// that their values came from.
+    pub fn untried(cause: Arc<Cause>, before: &[Arc<Exchange>], failing: &Exchange) -> Self {
+        let shown = || before.iter().map(Arc::as_ref).chain([failing]);
+        // Earlier writes may be what broke the thing; a mere warning is not worth their length.
+        let history = match cause.kind.severity {
+            Severity::Error if before.is_empty() => &failing.history[..],
+            _ => &[],
+        };
+        let written = history.iter().map(|recipe| &recipe.test_case);
+        let cases = shown().map(|exchange| &exchange.interaction.test_case).chain(written);
+        let earlier = with_prerequisites(cases).into_iter().filter(|case| case.id != failing.id());
+        let step = |test_case: Arc<TestCase>| match shown().find(|one| one.id() == test_case.id) {
+            Some(exchange) => ReproductionStep::of(exchange),
+            None => ReproductionStep { test_case, interaction: None },
+        };
+        let steps = earlier.map(step).chain([ReproductionStep::of(failing)]).collect();
+        let trigger = failing.case().mutation.as_ref().map(|change| change.description.clone());
+        Self { cause, reproduces: Reproduces::NotTried, steps, trigger }
+    }
+}
+
+/// The test cases and those that their values came from, in the order that they were sent.
+pub fn with_prerequisites<'c>(
+    cases: impl IntoIterator<Item = &'c Arc<TestCase>>,
+) -> Vec<Arc<TestCase>> {
+    let mut queue: Vec<Arc<TestCase>> = cases.into_iter().cloned().collect();
+    let mut found: BTreeMap<Id, _> = queue.iter().map(|case| (case.id, case.clone())).collect();
+    let mut next = 0;
+    while let Some(case) = queue.get(next).cloned() {
+        next += 1;
+        let recipes = case.origins().filter_map(|(_, origin)| origin.derivation()?.recipe.as_ref());
+        for recipe in recipes {
+            if found.len() < MOST_STEPS && !found.contains_key(&recipe.exchange) {
+                found.insert(recipe.exchange, recipe.test_case.clone());
+                queue.push(recipe.test_case.clone());
+            }
+        }
+    }
+    found.into_values().collect()
+}

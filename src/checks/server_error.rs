@@ -1,0 +1,54 @@
+//! F100, F121 and F205: a 5xx reply, whether it is declared or not and whatever was sent.
+
+use super::{
+    Check, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED, OTHER_SERVER_ERROR, Subject,
+    Verdict, message,
+};
+
+pub static CHECKS: [Check; 3] = [
+    Check {
+        kind: &INTERNAL_SERVER_ERROR,
+        judge: |subject, _| judge(subject, subject.status == 500),
+        gist,
+        describe: Some(describe),
+    },
+    Check {
+        kind: &OTHER_SERVER_ERROR,
+        judge: |subject, _| judge(subject, matches!(subject.status, 502..600)),
+        gist,
+        describe: Some(describe),
+    },
+    Check {
+        kind: &NOT_IMPLEMENTED,
+        judge: |subject, _| judge(subject, subject.status == 501),
+        gist,
+        describe: Some(describe),
+    },
+];
+
+fn judge(subject: &Subject, is_broken: bool) -> Verdict {
+    if is_broken { Verdict::Broken(message::fingerprint(subject.exchange)) } else { Verdict::Holds }
+}
+
+pub(super) fn gist(subject: &Subject) -> Gist {
+    let (status, gist) = (subject.status, message::gist(subject.exchange));
+    Gist {
+        identity: format!("{status} {}", message::identity(&gist)),
+        summary: answered(status, &gist),
+    }
+}
+
+pub(super) fn describe(subject: &Subject) -> Description {
+    let change = subject.exchange.case().mutation.iter();
+    Description {
+        summary: answered(subject.status, &message::said(subject.exchange)),
+        details: change.map(|change| format!("Changed: {}", change.description)).collect(),
+    }
+}
+
+fn answered(status: u16, message: &str) -> String {
+    match message {
+        "" => format!("Answered {status} with no message"),
+        _ => format!("Answered {status}: {message}"),
+    }
+}

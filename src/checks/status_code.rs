@@ -1,0 +1,44 @@
+//! F920: a status below 500 that no declared code, range or `default` covers.
+
+use super::{Check, Description, Gist, Reason, Subject, UNDECLARED_STATUS_CODE, Verdict};
+use crate::document::Status;
+use crate::settings::ChecksSettings;
+
+pub const CHECK: Check = Check {
+    kind: &UNDECLARED_STATUS_CODE,
+    judge,
+    gist: |subject| Gist::of(format!("Answered {}, which is not declared", subject.status)),
+    describe: Some(describe),
+};
+
+const WHAT: &str = "the status code";
+const READ_IN_PART: Reason =
+    Reason { what: WHAT, reason: "readInPart", why: "a declared reply could not be read" };
+const NO_REPLY_DECLARED: Reason =
+    Reason { what: WHAT, reason: "noReplyDeclared", why: "the operation declares no reply" };
+
+fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+    let is_undeclared = matches!(subject.status, 1..500) && subject.reply.is_none();
+    if !is_undeclared || subject.sent_undeclared_media_type() {
+        Verdict::Holds
+    } else if subject.operation.replies_read_in_part {
+        Verdict::NotJudged(&READ_IN_PART)
+    } else if subject.operation.replies.is_empty() {
+        Verdict::NotJudged(&NO_REPLY_DECLARED)
+    } else {
+        Verdict::broken(subject.status)
+    }
+}
+
+fn describe(subject: &Subject) -> Description {
+    let declared = subject.operation.replies.iter().map(|reply| match reply.status {
+        Status::Exact(status) => status.to_string(),
+        Status::Range(class) => format!("{class}XX"),
+        Status::Default => "default".to_owned(),
+    });
+    let declared = declared.collect::<Vec<_>>().join(", ");
+    Description::of(format!(
+        "Answered {}, but the operation declares only {declared}",
+        subject.status
+    ))
+}
