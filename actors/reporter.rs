@@ -1,52 +1,288 @@
 //! The Reporter: owns the tally, the screen and the files.
+//!
+//! It shares the Planner's thread, so it never prints or writes: it hands that to [`Errands`].
 
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use actix::{Actor, Context, Handler, Recipient, ResponseFuture};
+use tokio::sync::oneshot::{Receiver, error::TryRecvError};
+use tokio::time::timeout;
 
-use super::messages::{Event, Finish, Judged, LateFault, Notice, Progress, Reproduced};
+use super::errands::Errands;
+use super::messages::{self, Finish, Judged, LateFault, Notice, Progress, Reproduced, guarded};
+use crate::report::events::Event;
+use crate::report::{self, NewCause, Report, Tally, Verdict, Written, screen};
 use crate::run::Run;
+use crate::schedule::{Course, Stop};
 
-pub struct Reporter {}
+const TOOL_FAILED: u8 = 4;
+
+pub struct Reporter {
+    planner: Recipient<messages::Event>,
+    desk: Desk,
+}
+
+struct Desk {
+    run: Arc<Run>,
+    tally: Tally,
+    live: screen::Live,
+    console: Console,
+    disk: Errands,
+    /// The time and the count of requests at the last progress line.
+    last_progress: (Duration, u64),
+    showing_progress: Option<Receiver<io::Result<()>>>,
+    last_interim: Duration,
+    writing_interim: Option<Receiver<Option<String>>>,
+}
 
 impl Reporter {
-    pub fn new(_run: Arc<Run>, _planner: Recipient<Event>) -> Self {
-        Self {}
+    pub fn new(run: Arc<Run>, planner: Recipient<messages::Event>) -> Self {
+        let desk = Desk {
+            tally: Tally::new(run.clone()),
+            live: screen::Live::default(),
+            console: Console::start(),
+            disk: Errands::start(),
+            last_progress: (Duration::ZERO, 0),
+            showing_progress: None,
+            last_interim: Duration::ZERO,
+            writing_interim: None,
+            run,
+        };
+        Self { planner, desk }
     }
+
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Desk) -> T) -> Option<T> {
+        guarded(&self.planner, "Reporter", || work(&mut self.desk))
+    }
+}
+
+impl Desk {
+    fn open(&mut self) {
+        self.console.out(match self.run.output.json_events {
+            true => Event::started(&self.run, self.tally.glance()).line(),
+            false => screen::opening(&self.run),
+        });
+    }
+
+    fn announce(&mut self, new: NewCause) {
+        let output = &self.run.output;
+        let is_known = output.baseline.as_ref().is_some_and(|it| it.knows(&new.cause.id));
+        if output.json_events {
+            self.console.out(Event::cause(&new, is_known).line());
+        } else if !is_known {
+            self.console.out(self.live.cause(&self.run, &new));
+        }
+    }
+
+    fn notice(&mut self, message: &str) {
+        if self.tally.notice(message) {
+            self.console.err(screen::complaint(message));
+            if self.run.output.json_events {
+                self.console.out(Event::Notice { message }.line());
+            }
+        }
+    }
+
+    fn progress(&mut self, elapsed: Duration) {
+        // Behind a blocked pipe, lines would pile up for as long as the run lasts.
+        let last = self.showing_progress.as_mut().map(Receiver::try_recv);
+        if let Some(Err(TryRecvError::Empty)) = last {
+            return;
+        }
+        let glance = self.tally.glance();
+        let (then, before) = std::mem::replace(&mut self.last_progress, (elapsed, glance.requests));
+        let rate = (glance.requests - before) as f64 / elapsed.saturating_sub(then).as_secs_f64();
+        self.showing_progress = if self.run.output.json_events {
+            Some(self.console.out(Event::progress(elapsed, glance).line()))
+        } else {
+            let line = || screen::progress(self.run.budget, elapsed, rate as u64, glance);
+            self.console.is_live.then(|| self.console.err(line()))
+        };
+    }
+
+    fn interim(&mut self, course: &Course) {
+        match self.writing_interim.as_mut().map(Receiver::try_recv) {
+            Some(Err(TryRecvError::Empty)) => return,
+            Some(Ok(Some(failure))) => self.notice(&format!("no interim report: {failure}")),
+            _ => {}
+        }
+        let every = self.run.settings.report.interim_every;
+        if every.is_zero() || course.elapsed < self.last_interim + every {
+            return;
+        }
+        self.last_interim = course.elapsed;
+        let mut report = self.tally.report(&Course { stop: None, ..course.clone() });
+        let (run, failed_before) = (self.run.clone(), report.tool_failures.len());
+        self.writing_interim = Some(self.disk.run(move || {
+            report::write_files(&run, &mut report);
+            report.tool_failures.into_iter().nth(failed_before)
+        }));
+    }
+}
+
+/// Standard output and error, on one thread so that their lines keep their order.
+#[derive(Clone)]
+struct Console {
+    errands: Errands,
+    /// Standard error is a terminal, which has a progress line to erase.
+    is_live: bool,
+}
+
+impl Console {
+    fn start() -> Self {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        Self { errands: Errands::start(), is_live: io::stderr().is_terminal() && !is_dumb }
+    }
+
+    fn out(&self, text: String) -> Receiver<io::Result<()>> {
+        self.print(move || anstream::stdout().write_all(text.as_bytes()))
+    }
+
+    fn err(&self, text: String) -> Receiver<io::Result<()>> {
+        self.print(move || io::stderr().write_all(text.as_bytes()))
+    }
+
+    fn print(
+        &self,
+        write: impl FnOnce() -> io::Result<()> + Send + 'static,
+    ) -> Receiver<io::Result<()>> {
+        let erase = if self.is_live { "\r\x1b[K" } else { "" };
+        self.errands.run(move || {
+            let _ = io::stderr().write_all(erase.as_bytes());
+            write()
+        })
+    }
+
+    /// Prints the last words, and waits for them no longer than `patience`.
+    async fn close(self, err: String, out: String, patience: Duration) {
+        self.err(err);
+        let problem = match timeout(patience, self.out(out)).await {
+            Err(_) => "nothing is reading it".to_owned(),
+            // Whoever closed the pipe has read all that they wanted.
+            Ok(Ok(Err(error))) if error.kind() != ErrorKind::BrokenPipe => error.to_string(),
+            Ok(_) => return,
+        };
+        let lost = format!("the end of standard output is lost ({problem}); see the report");
+        let said = Self::start().err(screen::complaint(&lost));
+        let _ = timeout(Duration::from_millis(200), said).await;
+    }
+}
+
+/// Writes the files. After a signal, it waits only so long for the disk.
+async fn write(run: Arc<Run>, disk: Errands, mut report: Report) -> (Report, Vec<Written>) {
+    let schedule = &run.settings.schedule;
+    let patience = if report.cut_short { schedule.interrupt_writing_grace } else { Duration::MAX };
+    let (shared, mut copy) = (run.clone(), report.clone());
+    let writing = disk.run(move || (report::write_files(&shared, &mut copy), copy));
+    let problem = match timeout(patience, writing).await {
+        Ok(Ok((written, report))) => return (report, written),
+        Ok(Err(_)) => "writing the report panicked",
+        Err(_) => "writing the report outlasted schedule.interruptWritingGrace",
+    };
+    let shared = run.clone();
+    let looking = Errands::start().run(move || report::missing(&shared).join(", "));
+    let missing =
+        timeout(schedule.interrupt_looking_grace, looking).await.ok().and_then(Result::ok);
+    report.fail(match missing.filter(|names| !names.is_empty()) {
+        Some(names) => format!("{problem}; not written: {names}"),
+        None => format!("{problem}; its files may be missing or out of date"),
+    });
+    (report, Vec::new())
 }
 
 impl Actor for Reporter {
     type Context = Context<Self>;
+
+    fn started(&mut self, _: &mut Context<Self>) {
+        self.guarded(Desk::open);
+    }
 }
 
 impl Handler<Judged> for Reporter {
     type Result = ();
-    fn handle(&mut self, _: Judged, _: &mut Context<Self>) {}
+    fn handle(&mut self, judged: Judged, _: &mut Context<Self>) {
+        self.guarded(|desk| {
+            if judged.echoed_key {
+                desk.tally.count_echoed_key();
+            }
+            for new in desk.tally.count(&judged.exchange, &judged.judgement, judged.in_lap) {
+                desk.announce(new);
+            }
+        });
+    }
 }
 
 impl Handler<LateFault> for Reporter {
     type Result = ();
-    fn handle(&mut self, _: LateFault, _: &mut Context<Self>) {}
+    fn handle(&mut self, late: LateFault, _: &mut Context<Self>) {
+        self.guarded(|desk| {
+            if let Some(new) = desk.tally.count_fault(&late.exchange, &late.fault) {
+                desk.announce(new);
+            }
+        });
+    }
 }
 
 impl Handler<Reproduced> for Reporter {
     type Result = ();
-    fn handle(&mut self, _: Reproduced, _: &mut Context<Self>) {}
+    fn handle(&mut self, Reproduced(reproduction): Reproduced, _: &mut Context<Self>) {
+        self.guarded(|desk| desk.tally.reproduced(reproduction));
+    }
 }
 
 impl Handler<Notice> for Reporter {
     type Result = ();
-    fn handle(&mut self, _: Notice, _: &mut Context<Self>) {}
+    fn handle(&mut self, Notice(message): Notice, _: &mut Context<Self>) {
+        self.guarded(|desk| desk.notice(&message));
+    }
 }
 
 impl Handler<Progress> for Reporter {
     type Result = ();
-    fn handle(&mut self, _: Progress, _: &mut Context<Self>) {}
+    fn handle(&mut self, Progress(course): Progress, _: &mut Context<Self>) {
+        self.guarded(|desk| {
+            desk.progress(course.elapsed);
+            desk.interim(&course);
+        });
+    }
 }
 
 impl Handler<Finish> for Reporter {
     type Result = ResponseFuture<u8>;
-    fn handle(&mut self, _: Finish, _: &mut Context<Self>) -> Self::Result {
-        todo!()
+    fn handle(&mut self, Finish(mut course): Finish, _: &mut Context<Self>) -> Self::Result {
+        let report = self.guarded(|desk| {
+            if let Stop::Unauthorized(why) = course.stop.get_or_insert(Stop::Spent) {
+                desk.notice(why);
+            }
+            desk.tally.report(&course)
+        });
+        let Desk { run, console, disk, .. } = &self.desk;
+        let (run, console, disk) = (run.clone(), console.clone(), disk.clone());
+        Box::pin(async move {
+            let (schedule, is_json) = (&run.settings.schedule, run.output.json_events);
+            let Some(report) = report else {
+                let event = Event::finished_with_no_report(Verdict::ToolFailed, TOOL_FAILED);
+                let out = if is_json { event.line() } else { String::new() };
+                let err = screen::complaint("the Reporter panicked, so there is no report");
+                console.close(err, out, schedule.interrupt_writing_grace).await;
+                return TOOL_FAILED;
+            };
+            let (report, written) = write(run.clone(), disk, report).await;
+            let code = report.exit_code.unwrap_or(TOOL_FAILED);
+            let out = match is_json {
+                true => Event::finished(&report, code, &written).line(),
+                false => screen::summary(&report, &written),
+            };
+            let patience = match report.cut_short {
+                true => schedule.interrupt_looking_grace,
+                false => schedule.interrupt_writing_grace,
+            };
+            // A grace of zero is no reason to lose the summary on a terminal that works.
+            let patience = patience.max(Duration::from_millis(500));
+            console.close(screen::complaints(&report), out, patience).await;
+            code
+        })
     }
 }

@@ -39,7 +39,7 @@ pub struct Output {
     /// `--output json`.
     pub json_events: bool,
     pub formats: Vec<Format>,
-    pub baseline: Option<PathBuf>,
+    pub baseline: Option<crate::report::Baseline>,
     /// In percent.
     pub min_reach: Option<f64>,
     pub save_dictionary: Option<PathBuf>,

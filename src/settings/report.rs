@@ -1,4 +1,6 @@
-use super::value::MANY;
+use std::time::Duration;
+
+use super::value::{MANY, WAIT_OR_NONE};
 
 group! {
     /// How much is shown and written.
@@ -23,5 +25,9 @@ group! {
         timeline_intervals: usize = 60, 1..=10_000;
         /// Write report.html.
         html: bool = true;
+        /// How often a long run writes an unfinished report, in case it is killed; 0s never does.
+        interim_every: Duration = Duration::from_secs(120), WAIT_OR_NONE;
+        /// How large run.sqlite may grow, in MiB, before only exchanges with a fault are added.
+        most_megabytes_stored: usize = 4096, 1..=MANY;
     }
 }

@@ -1,0 +1,196 @@
+//! Faults: counted, written up, and gathered into causes.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Length, Moment};
+use crate::checks::{FaultKind, Reproduces, Severity};
+use crate::exchange::{Interaction, Outcome, Request, TestCase};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Category {
+    pub code: u16,
+    pub id: String,
+    pub descriptive_name: String,
+    pub test_case_label: String,
+    pub label: String,
+    pub severity: Severity,
+    pub title: String,
+}
+
+impl From<&FaultKind> for Category {
+    fn from(kind: &FaultKind) -> Self {
+        let KindName { code, id, label, severity, title } = kind.into();
+        let descriptive_name = kind.descriptive_name.to_owned();
+        let test_case_label = kind.test_case_label.to_owned();
+        Self { code, id, descriptive_name, test_case_label, label, severity, title }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KindName {
+    pub code: u16,
+    pub id: String,
+    pub label: String,
+    pub severity: Severity,
+    pub title: String,
+}
+
+impl From<&FaultKind> for KindName {
+    fn from(kind: &FaultKind) -> Self {
+        Self {
+            code: kind.code,
+            id: kind.id.to_owned(),
+            label: format!("F{}:{}", kind.code, kind.descriptive_name),
+            severity: kind.severity,
+            title: kind.title.to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FaultsOfKind {
+    #[serde(flatten)]
+    pub category: Category,
+    pub advice: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FaultsOfStatus {
+    #[serde(flatten)]
+    pub kind: KindName,
+    pub status_class: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FaultsOfOperation {
+    pub operation: String,
+    #[serde(flatten)]
+    pub kind: KindName,
+    pub count: u64,
+    pub written_in_full: u64,
+    pub counted_only: u64,
+    pub first_seen_at: Moment,
+    pub last_seen_at: Moment,
+}
+
+/// One fault, written up.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub category: Category,
+    pub operation: String,
+    pub summary: String,
+    pub details: Vec<String>,
+    pub curl: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    pub status_class: String,
+    pub interaction: Interaction,
+    /// The id of its cause.
+    pub cause: String,
+}
+
+/// The faults of one operation, kind and message.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CauseRow {
+    /// The same in every run, whatever its seed.
+    pub id: String,
+    pub operation: String,
+    pub code: u16,
+    pub severity: Severity,
+    pub summary: String,
+    pub count: u64,
+    pub reproduces: Reproduces,
+    /// The requests that bring it back. The last one fails.
+    pub steps: Arc<Vec<StepRow>>,
+    pub title: String,
+    /// What its first fault looked like.
+    pub details: Vec<String>,
+    /// The place and value that set it off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<String>,
+    /// It is in the baseline, and does not fail the run.
+    pub known: bool,
+    pub first_seen_at: Moment,
+}
+
+impl CauseRow {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// A request. One that is known only as the way a thing was made has nothing but its test case.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StepRow {
+    /// Whole, so that it can be sent again. Its derived values name earlier steps by their `id`.
+    pub test_case: Arc<TestCase>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curl: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent_at: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub elapsed: Option<Length>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NotCheckedRow {
+    pub code: u16,
+    pub id: String,
+    pub label: String,
+    pub what: String,
+    pub reason: String,
+    pub why: String,
+    pub replies: u64,
+    pub operations: Vec<RepliesOfOperation>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RepliesOfOperation {
+    pub operation: String,
+    pub replies: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BaselineRow {
+    pub file: String,
+    /// Its entries that this run did not meet.
+    pub not_seen: Vec<KnownCause>,
+}
+
+/// An entry of a baseline. Only `id` is compared; the rest is for the reader.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KnownCause {
+    pub id: String,
+    #[serde(default)]
+    pub operation: String,
+    #[serde(default)]
+    pub code: u16,
+    #[serde(default)]
+    pub summary: String,
+    /// Anything, such as why it is accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}

@@ -1,0 +1,127 @@
+//! `report.json` as types. Every other output is drawn from it.
+
+mod counts;
+mod faults;
+mod operations;
+mod run;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use counts::*;
+pub use faults::*;
+pub use operations::*;
+pub use run::*;
+
+use super::Verdict;
+use crate::document::DocumentIssue;
+use crate::exchange::time;
+
+/// The version of our files' formats. Adding a key does not change it.
+pub const SCHEMA: u32 = 1;
+
+/// What a run did and found. The keys before `schema` are those of RESTest 2.x, in its order.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub tool: Versioned,
+    pub fault_catalogue: Versioned,
+    pub created_at: Moment,
+    pub api: ApiRow,
+    pub run: RunRow,
+    /// A signal stopped the run.
+    pub cut_short: bool,
+    pub verdict: Verdict,
+    /// Null unless the whole opening lap was answered 401.
+    pub unauthorized: Option<Unauthorized>,
+    /// Null if `schedule.waitWhenToldTo` is off.
+    pub told_to_wait: Option<ToldToWait>,
+    pub totals: Totals,
+    pub operations: Vec<OperationRow>,
+    pub skipped_operations: Vec<SkippedOperation>,
+    pub document_issues: Vec<DocumentIssue>,
+    pub keys_not_given: Vec<KeyNotGiven>,
+    pub not_checked: Vec<NotCheckedRow>,
+    pub dictionaries: Dictionaries,
+    pub limits: Limits,
+    pub settings: Vec<SettingRow>,
+    pub engine: Engine,
+    pub phases: Vec<Phase>,
+    pub timeline: Timeline,
+    pub replies: Replies,
+    pub server_errors: ServerErrors,
+    pub faults_by_category: Vec<FaultsOfKind>,
+    pub faults_by_status: Vec<FaultsOfStatus>,
+    pub faults_by_operation: Vec<FaultsOfOperation>,
+    pub findings: Vec<Arc<Finding>>,
+    pub schema: u32,
+    /// Worst first.
+    pub causes: Vec<CauseRow>,
+    /// Sign-ins and probes for life, which are in no other count.
+    pub support_requests: u64,
+    /// Null in an interim report.
+    pub exit_code: Option<u8>,
+    pub reach: Reach,
+    pub requests_by_kind: RequestsByKind,
+    /// What the run said on standard error.
+    pub notices: Vec<String>,
+    pub tool_failures: Vec<String>,
+    /// Entries of the plan and the dictionaries that no request used.
+    pub unused_hints: Vec<String>,
+    /// Null without `--baseline`.
+    pub baseline: Option<BaselineRow>,
+    /// Null without `--clean-up`.
+    pub clean_up: Option<CleanUpRow>,
+}
+
+impl Report {
+    pub fn operation(&self, name: &str) -> Option<&OperationRow> {
+        self.operations.iter().find(|row| row.operation == name)
+    }
+
+    pub fn kind(&self, code: u16) -> Option<&FaultsOfKind> {
+        self.faults_by_category.iter().find(|kind| kind.category.code == code)
+    }
+
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings.iter().find(|row| row.key == key).map(|row| row.value.as_str())
+    }
+
+    pub fn fails_on_warnings(&self) -> bool {
+        self.setting("checks.failOnWarnings") == Some("true")
+    }
+
+    /// Whether a cause is enough to fail the run.
+    pub fn is_failed_by(&self, cause: &CauseRow) -> bool {
+        !cause.known && (cause.is_error() || self.fails_on_warnings())
+    }
+
+    /// The causes, with those that differ only in their operation together. Worst first.
+    pub fn folded_causes(&self) -> Vec<Vec<&CauseRow>> {
+        let mut folds = indexmap::IndexMap::<_, Vec<_>>::new();
+        for cause in &self.causes {
+            folds.entry((cause.known, cause.code, &cause.summary)).or_default().push(cause);
+        }
+        folds.into_values().collect()
+    }
+}
+
+/// A moment in UTC, in ISO-8601.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Moment(#[schemars(with = "String")] pub Timestamp);
+
+/// A duration in ISO-8601.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub struct Length(
+    #[serde(with = "time::iso")]
+    #[schemars(with = "String")]
+    pub Duration,
+);

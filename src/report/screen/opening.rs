@@ -1,0 +1,79 @@
+//! What is said before the first request.
+
+use super::{BOLD, DIM, Lines, counted, few};
+use crate::run::Run;
+use crate::schedule::Standing;
+use crate::settings::{Origin, duration};
+use crate::steering::{Source, StrategyKind};
+
+const MOST_NAMED: usize = 5;
+
+pub fn opening(run: &Run) -> String {
+    let mut out = Lines::default();
+    let api = &run.api;
+    out.part(BOLD, super::clipped(&api.title, 120)).line(format!(" at {}", run.base_url));
+    let testable = run.standings.iter().filter(|standing| standing.is_sent_to()).count();
+    out.line(format!(
+        "Testing {testable} of {}, budget {}, seed {}",
+        counted(api.operations.len() + api.unreadable.len(), "operation"),
+        run.budget.map_or("forever".to_owned(), duration::show),
+        run.seed,
+    ));
+    restraint(&mut out, run);
+    settings(&mut out, run);
+    if !api.issues.is_empty() {
+        out.line(format!("The document has {}:", counted(api.issues.len(), "problem")));
+        let issues = api.issues.iter();
+        out.some(MOST_NAMED, issues.map(|issue| format!("{}: {}", issue.location, issue.message)));
+    }
+    out.0
+}
+
+fn restraint(out: &mut Lines, run: &Run) {
+    let standings = || run.api.operations.iter().zip(&run.standings);
+    let left_alone = standings().filter(|(_, standing)| **standing == Standing::LeftAlone);
+    let left_alone: Vec<&str> = left_alone.map(|(operation, _)| &*operation.name).collect();
+    if !left_alone.is_empty() {
+        let count = counted(left_alone.len(), "operation");
+        out.line(format!("The plan leaves {count} alone: {}", few(MOST_NAMED, left_alone)));
+    }
+    let held_back = standings().filter_map(|(operation, standing)| match standing {
+        Standing::HeldBack(reason) => Some(format!("{}: {reason}", operation.name)),
+        _ => None,
+    });
+    let held_back: Vec<String> = held_back.collect();
+    if !held_back.is_empty() {
+        let count = counted(held_back.len(), "operation");
+        out.line(format!("{count} held back, which --destructive would send last:"));
+        out.some(2 * MOST_NAMED, held_back);
+    }
+}
+
+fn settings(out: &mut Lines, run: &Run) {
+    let settings = &run.settings;
+    let changed = settings.rows().iter().filter(|row| row.source != Origin::Default).count();
+    if changed > 0 {
+        let count = counted(changed, "setting");
+        out.styled(DIM, format!("{count} not at the default; --print-settings lists them."));
+    }
+    let rate_given = settings.origin("engine.mostRequestsPerMinute") != Origin::Default;
+    if rate_given && !settings.engine.limit_the_rate {
+        out.line(
+            "The rate in engine.mostRequestsPerMinute is ignored: engine.limitTheRate is off.",
+        );
+    }
+    let follows_replies = run.steering.strategies.iter().any(|strategy| {
+        matches!(strategy.kind, StrategyKind::Mutation | StrategyKind::Sequences)
+            || strategy.sources.iter().any(observes)
+    });
+    if follows_replies || settings.schedule.wait_when_told_to {
+        out.styled(DIM, "Requests depend on replies, so the seed alone will not repeat this run.");
+    }
+}
+
+fn observes(source: &Source) -> bool {
+    match source {
+        Source::Weighted(group) => group.iter().any(|(member, _)| observes(member)),
+        source => *source == Source::Observed,
+    }
+}

@@ -1,0 +1,294 @@
+//! What is said at the end.
+
+use std::time::Duration;
+
+use super::{BOLD, DIM, GREEN, Lines, RED, clipped, complaint, counted, few, grouped, rounded};
+use crate::checks::{Reproduces, Severity};
+use crate::report::model::{CauseRow, Report};
+use crate::report::{Verdict, Written};
+
+const MOST_CAUSES: usize = 10;
+const MOST_ROWS: usize = 3;
+
+pub fn summary(report: &Report, written: &[Written]) -> String {
+    let mut out = Lines::default();
+    causes(&mut out, report);
+    out.gap();
+    effort(&mut out, report);
+    if report.totals.requests > 0 {
+        replies(&mut out, report);
+        waits(&mut out, report);
+        faults(&mut out, report);
+    }
+    gaps(&mut out, report);
+    out.gap();
+    out.0 += &files(written);
+    if !report.run.stored {
+        out.styled(DIM, "The exchanges were not stored; --store keeps them.");
+    }
+    let code = report.exit_code.map_or(String::new(), |code| format!(" (exit {code})"));
+    let style = if report.verdict.is_a_pass() { GREEN } else { RED };
+    out.part(style, report.verdict.meaning()).line(code);
+    out.0
+}
+
+pub fn files(written: &[Written]) -> String {
+    let mut out = Lines::default();
+    for Written { path, bytes } in written {
+        let size = match bytes >> 10 {
+            ..1024 => format!("{} KiB", bytes.div_ceil(1024)),
+            kibibytes => format!("{:.1} MiB", kibibytes as f64 / 1024.0),
+        };
+        out.line(format!("Wrote {} ({size})", path.display()));
+    }
+    out.0
+}
+
+fn causes(out: &mut Lines, report: &Report) {
+    let folds = report.folded_causes();
+    if folds.is_empty() {
+        return;
+    }
+    out.gap();
+    out.styled(BOLD, format!("{}, worst first", counted(report.causes.len(), "cause")));
+    for fold in folds.iter().take(MOST_CAUSES) {
+        let first = fold[0];
+        match first.known {
+            true => out.part(DIM, "known  "),
+            false => out.severity(first.severity),
+        };
+        out.line(format!(" F{} {}", first.code, clipped(&first.summary, 200)));
+        let times = counted(fold.iter().map(|cause| cause.count).sum::<u64>(), "time");
+        let place = match fold.len() {
+            1 => format!("{}; {}id {}", first.operation, how(first), first.id),
+            many => format!("{many} operations: {}", few(3, fold.iter().map(|one| &one.operation))),
+        };
+        out.styled(DIM, format!("        {times} in {}", clipped(&place, 300)));
+    }
+    match folds.iter().skip(MOST_CAUSES).map(Vec::len).sum::<usize>() {
+        0 => {}
+        left => out.styled(DIM, format!("and {} in the report", counted(left, "other cause"))),
+    }
+}
+
+fn how(cause: &CauseRow) -> String {
+    let trigger = cause.trigger.as_ref().map(|it| format!("set off by {}; ", clipped(it, 80)));
+    trigger.unwrap_or_default()
+        + &match cause.reproduces {
+            Reproduces::Alone => "one request brings it back; ".to_owned(),
+            Reproduces::AfterSteps => format!("{} requests bring it back; ", cause.steps.len()),
+            Reproduces::OnlyConcurrently => "only with requests at once; ".to_owned(),
+            Reproduces::Sometimes => "comes back sometimes; ".to_owned(),
+            Reproduces::NotAgain => "did not come back; ".to_owned(),
+            Reproduces::NotTried => String::new(),
+        }
+}
+
+fn effort(out: &mut Lines, report: &Report) {
+    let (totals, engine) = (&report.totals, &report.engine);
+    let percent =
+        |part: Duration| part.as_secs_f64() * 100.0 / engine.wall_clock.0.as_secs_f64().max(1e-9);
+    let mut line = format!(
+        "{} to {} in {}, {:.0}% idle",
+        counted(totals.requests, "request"),
+        counted(totals.operations, "operation"),
+        rounded(totals.elapsed.0),
+        engine.idle_fraction * 100.0,
+    );
+    let told = report.told_to_wait.as_ref().map(|waits| waits.idle).unwrap_or_default();
+    for (idle, why) in
+        [(told, "told to wait"), (engine.idle_keeping_to_the_rate, "keeping to the rate")]
+    {
+        line.extend((!idle.0.is_zero()).then(|| format!(", {:.0}% {why}", percent(idle.0))));
+    }
+    line.extend(report.cut_short.then_some("; cut short"));
+    line.extend(report.unauthorized.is_some().then_some("; stopped by 401"));
+    out.line(line);
+    if totals.requests == 0 {
+        out.line("Nothing was tested.");
+    }
+}
+
+fn replies(out: &mut Lines, report: &Report) {
+    let reach = &report.reach;
+    let testable = counted(reach.testable, "operation");
+    out.styled(BOLD, format!("{} of {testable} reached a 2xx ({}%)", reach.reached, reach.percent));
+    for lap in &report.phases {
+        out.line(format!(
+            "Opening lap: {} in {}, {} with a 2xx{}",
+            counted(lap.requests, "request"),
+            rounded(lap.elapsed.0),
+            counted(lap.operations_answering_2xx, "operation"),
+            if lap.cut_short { "; cut short" } else { "" },
+        ));
+    }
+    let classes = report.replies.by_class.counts().map(|(class, count)| {
+        format!("{} {}", grouped(count), class.replace("noReply", "with no reply"))
+    });
+    out.line(format!("Replies: {}", few(usize::MAX, classes)));
+    let kinds = &report.requests_by_kind;
+    let steps: u64 = kinds.series_steps.values().sum();
+    let sent =
+        [(kinds.pushing, "fuzzing request"), (kinds.mutations, "mutation"), (steps, "series step")];
+    let sent = sent.iter().filter(|(count, _)| *count > 0);
+    let sent = few(usize::MAX, sent.map(|(count, noun)| counted(*count, noun)));
+    if !sent.is_empty() {
+        out.line(format!("Among the requests: {sent}"));
+    }
+    if steps > 0 {
+        let shapes = kinds.series_steps.iter().map(|(shape, steps)| format!("{shape} {steps}"));
+        let (begun, refused) =
+            (grouped(kinds.series_begun), counted(kinds.creations_refused, "creation"));
+        let shapes = few(usize::MAX, shapes);
+        out.styled(DIM, format!("  {begun} series begun, {refused} refused; steps: {shapes}"));
+    }
+}
+
+fn waits(out: &mut Lines, report: &Report) {
+    let Some(waits) = &report.told_to_wait else { return };
+    let whole = &waits.whole_api;
+    if whole.times > 0 {
+        let (times, waited) = (counted(whole.times, "time"), rounded(whole.waited.0));
+        out.line(format!("The whole API was waited for {times}, {waited} in all"));
+    }
+    if !waits.operations.is_empty() {
+        out.line(format!("Told to wait by {}:", counted(waits.operations.len(), "operation")));
+        let rows = waits.operations.iter().map(|one| {
+            let (times, turns) = (counted(one.times, "time"), counted(one.turns_skipped, "turn"));
+            format!("{}: {times}, {}, {turns} skipped", one.operation, rounded(one.waited.0))
+        });
+        out.some(MOST_ROWS, rows);
+    }
+}
+
+fn faults(out: &mut Lines, report: &Report) {
+    let (totals, errors) = (&report.totals, &report.server_errors);
+    if errors.operations_answering_any_5xx > 0 {
+        let with_500 = counted(errors.operations_answering_500, "operation");
+        out.line(format!(
+            "{with_500} answered 500, {} any 5xx",
+            errors.operations_answering_any_5xx
+        ));
+    }
+    if totals.faults == 0 {
+        out.line("No faults");
+    }
+    let effect = match report.fails_on_warnings() {
+        true => "; warnings fail this run",
+        false => "; warnings do not fail the run",
+    };
+    for (severity, count, noun, operations, effect) in [
+        (Severity::Error, totals.errors, "error", totals.operations_with_errors, ""),
+        (Severity::Warning, totals.warnings, "warning", totals.operations_with_warnings, effect),
+    ] {
+        if count > 0 {
+            out.line(format!(
+                "{} in {}{effect}",
+                counted(count, noun),
+                counted(operations, "operation")
+            ));
+        }
+        for kind in report.faults_by_category.iter().filter(|one| one.category.severity == severity)
+        {
+            let (count, category) = (grouped(kind.count), &kind.category);
+            out.part(super::PLAIN, format!("  {count} {} (F{}). ", category.title, category.code));
+            out.styled(DIM, &kind.advice);
+        }
+    }
+}
+
+/// What was not tested, not checked or not used.
+fn gaps(out: &mut Lines, report: &Report) {
+    let mut list = |heading: String, most: usize, rows: Vec<String>| {
+        if !rows.is_empty() {
+            out.line(heading);
+            out.some(most, rows);
+        }
+    };
+    let rows = report.not_checked.iter().map(|row| {
+        format!("{} of {} (F{}): {}", row.what, counted(row.replies, "reply"), row.code, row.why)
+    });
+    list("Not checked:".to_owned(), usize::MAX, rows.collect());
+    let skipped = &report.skipped_operations;
+    let most = report.setting("report.skippedOperationsShownOnTheConsole");
+    list(
+        format!("{} could not be tested:", counted(skipped.len(), "operation")),
+        most.and_then(|most| most.parse().ok()).unwrap_or(MOST_ROWS),
+        skipped.iter().map(|one| format!("{}: {}", one.operation, one.reason)).collect(),
+    );
+    let rows =
+        report.dictionaries.refused.iter().map(|one| format!("{}: {}", one.from, one.reason));
+    list("Dictionaries refused:".to_owned(), usize::MAX, rows.collect());
+    list("Hints that were never used:".to_owned(), 5, report.unused_hints.clone());
+    if let Some(baseline) = &report.baseline {
+        let rows = baseline.not_seen.iter();
+        let rows =
+            rows.map(|one| format!("{} {} F{} {}", one.id, one.operation, one.code, one.summary));
+        list(format!("In {}, but no longer seen:", baseline.file), 5, rows.collect());
+    }
+    if let Some(done) = &report.clean_up {
+        let left = counted(done.left.iter().map(|one| one.things).sum::<u64>(), "thing");
+        out.line(format!("Clean-up deleted {} and left {left}", counted(done.deleted, "thing")));
+        out.some(
+            5,
+            done.left.iter().map(|one| format!("{} made by {}", one.things, one.operation)),
+        );
+    }
+    let engine = &report.engine;
+    if engine.not_built > 0 {
+        out.line(format!("{} could not be built", counted(engine.not_built, "test case")));
+    }
+    if engine.replies_echoing_a_key > 0 {
+        let replies = counted(engine.replies_echoing_a_key, "reply");
+        out.line(format!("{replies} repeated a key back; it is masked in every output"));
+    }
+}
+
+/// The lines for standard error that go with the summary.
+pub fn complaints(report: &Report) -> String {
+    let mut said: Vec<String> = Vec::new();
+    said.extend(report.cut_short.then(|| "stopped by a signal; the report is partial".to_owned()));
+    if let Some(stop) = &report.unauthorized {
+        let held = stop.keys_held.iter().map(|key| format!("{} {}", key.location, key.name));
+        let advice = match few(usize::MAX, held) {
+            held if held.is_empty() => "give a credential with --auth or --auth-file".to_owned(),
+            held => format!("check the key sent in {held}"),
+        };
+        let lap = counted(stop.lap_requests, "request");
+        said.push(format!(
+            "the whole opening lap ({lap}) was answered 401, so the run stopped; {advice}"
+        ));
+    }
+    if report.engine.abandoned > 0 {
+        let count = counted(report.engine.abandoned, "request");
+        said.push(format!("gave up waiting for {count}, left out of every count"));
+    }
+    said.extend(report.tool_failures.iter().cloned());
+    let missed = report.operations.iter().filter_map(|row| row.why_not_reached.as_ref());
+    let base = &report.api.base_url;
+    said.extend(match report.verdict {
+        Verdict::NothingTested if report.engine.not_built > 0 => {
+            Some("nothing was tested: no request could be built".to_owned())
+        }
+        Verdict::NothingTested => {
+            Some("nothing was tested: no request left in time; give a longer --budget".to_owned())
+        }
+        Verdict::NothingAnswered => {
+            let why = missed.filter_map(|why| why.message.as_deref()).next().unwrap_or("no reply");
+            Some(format!(
+                "nothing answered at {base} ({why}); is the API running, and is --url right?"
+            ))
+        }
+        Verdict::NothingReached => {
+            Some(format!("{base} accepted next to nothing; check the path in --url, and --auth"))
+        }
+        Verdict::ReachTooLow => report.reach.least_percent.map(|least| {
+            format!(
+                "{}% of the operations reached a 2xx; --min-reach is {least}%",
+                report.reach.percent
+            )
+        }),
+        _ => None,
+    });
+    said.iter().map(|line| complaint(line)).collect()
+}

@@ -1,0 +1,285 @@
+//! From the tally, and what the Planner saw, to the report.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Tally;
+use super::operation::mean;
+use crate::checks::Severity;
+use crate::document::OpId;
+use crate::report::model::*;
+use crate::report::{Verdict, keys};
+use crate::run::Run;
+use crate::schedule::{Course, Stop};
+
+impl Tally {
+    /// The report as things stand. It is an interim one if the course has no stop.
+    pub fn report(&mut self, course: &Course) -> Report {
+        let timeline = self.slices.timeline(&self.run.clock, course.elapsed);
+        let run = &*self.run;
+        let limits = &run.settings.report;
+        let baseline = run.output.baseline.as_ref();
+        let operations = self.operation_rows(course);
+        let untestable = operations.iter().filter(|row| row.state == State::CouldNotBeTested);
+        let skipped = untestable.map(|row| SkippedOperation {
+            operation: row.operation.clone(),
+            reason: row.reason.clone().unwrap_or_default(),
+        });
+        let causes = self.faults.causes(run, baseline);
+        let faults_by_category = self.faults.by_category();
+        let totals = self.totals(course, faults_by_category.len());
+        let mut report = Report {
+            tool: versioned(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
+            fault_catalogue: versioned("Web Fuzzing Commons", "0.9.0"),
+            created_at: Moment(run.clock.moment(course.elapsed)),
+            api: ApiRow { title: run.api.title.clone(), base_url: run.base_url.clone() },
+            run: run_row(run),
+            cut_short: matches!(course.stop, Some(Stop::Signal(_))),
+            verdict: Verdict::Unfinished,
+            unauthorized: course.lap_refused_at.map(|at| Unauthorized {
+                at: Moment(run.clock.moment(at)),
+                lap_requests: self.operations.iter().map(|one| one.in_lap.total()).sum(),
+                keys_held: keys::held(run),
+            }),
+            told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, course)),
+            skipped_operations: skipped.collect(),
+            operations,
+            document_issues: run.api.issues.clone(),
+            keys_not_given: keys::not_given(run),
+            not_checked: self.not_checked(),
+            dictionaries: dictionaries(run),
+            limits: Limits {
+                write_ups_per_operation_and_kind: limits.write_ups_per_operation_and_kind,
+                write_ups_in_total: limits.write_ups_in_total,
+                most_body_bytes_kept: limits.most_body_bytes_kept,
+            },
+            settings: settings(run),
+            engine: self.engine(course, totals.requests),
+            totals,
+            phases: self.lap(course).into_iter().collect(),
+            timeline,
+            replies: self.replies(),
+            server_errors: ServerErrors {
+                operations_answering_500: self.answering(500..501),
+                operations_answering_any_5xx: self.answering(500..600),
+                counted_over: "replies".to_owned(),
+                distinct_by: "operation".to_owned(),
+            },
+            faults_by_category,
+            faults_by_status: self.faults.by_status(),
+            faults_by_operation: self.faults.by_operation(run),
+            findings: self.faults.findings.clone(),
+            schema: SCHEMA,
+            baseline: baseline.map(|baseline| baseline.compared_with(&causes)),
+            causes,
+            support_requests: course.support_requests,
+            exit_code: None,
+            reach: self.reach(),
+            requests_by_kind: self.kinds.clone(),
+            notices: self.notices.clone(),
+            tool_failures: course.tool_failures.clone(),
+            unused_hints: unused_hints(run),
+            clean_up: course.clean_up.as_ref().map(|done| {
+                let left = done.left.iter();
+                let left =
+                    left.map(|&(op, things)| ThingsLeft { operation: name(run, op), things });
+                CleanUpRow { deleted: done.deleted, left: left.collect() }
+            }),
+        };
+        report.conclude(course.stop.as_ref());
+        report
+    }
+
+    fn operation_rows(&self, course: &Course) -> Vec<OperationRow> {
+        let api = &self.run.api;
+        let blocked_by: FxHashMap<OpId, OpId> = course.blocked_by.iter().copied().collect();
+        let readable = api.operations.iter().zip(&self.operations).map(|(operation, tally)| {
+            let failed =
+                |op: &&OpId| **op != operation.id && self.operations[op.0].first_success.is_none();
+            let prerequisite = blocked_by.get(&operation.id).filter(failed);
+            tally.row(&self.run, operation, prerequisite.map(|&op| &*api.operation(op).name))
+        });
+        let unreadable = api.unreadable.iter().map(|one| OperationRow {
+            operation: one.name.clone(),
+            reason: Some(one.reason.clone()),
+            ..OperationRow::default()
+        });
+        readable.chain(unreadable).collect()
+    }
+
+    fn totals(&self, course: &Course, fault_kinds: usize) -> Totals {
+        let operations_with = |severities: &[Severity]| {
+            let causes = self.faults.counts().map(|(cause, _)| cause);
+            let causes = causes.filter(|cause| severities.contains(&cause.kind.severity));
+            causes.map(|cause| cause.op).collect::<FxHashSet<_>>().len()
+        };
+        let glance = self.glance();
+        let (faults, written) =
+            (glance.errors + glance.warnings, self.faults.findings.len() as u64);
+        Totals {
+            requests: glance.requests,
+            operations: self.operations.iter().filter(|one| one.by_class.total() > 0).count(),
+            faults,
+            fault_kinds,
+            operations_with_faults: operations_with(&[Severity::Error, Severity::Warning]),
+            errors: glance.errors,
+            warnings: glance.warnings,
+            operations_with_errors: operations_with(&[Severity::Error]),
+            operations_with_warnings: operations_with(&[Severity::Warning]),
+            faults_written_in_full: written,
+            faults_counted_only: faults - written,
+            elapsed: Length(course.elapsed),
+        }
+    }
+
+    fn engine(&self, course: &Course, requests: u64) -> Engine {
+        let idle = course.idle.as_secs_f64() / course.elapsed.as_secs_f64().max(f64::EPSILON);
+        Engine {
+            requests_sent: requests,
+            wall_clock: Length(course.elapsed),
+            idle: Length(course.idle),
+            idle_fraction: (idle.min(1.0) * 1000.0).round() / 1000.0,
+            idle_keeping_to_the_rate: Length(course.idle_keeping_to_the_rate),
+            mean_response_time: mean(self.operations.iter().map(|one| one.time).sum(), requests),
+            peak_concurrency: course.peak_concurrency,
+            concurrency_limit: course.concurrency_limit,
+            not_built: course.not_built,
+            abandoned: course.abandoned,
+            replies_echoing_a_key: self.echoed_keys,
+        }
+    }
+
+    fn lap(&self, course: &Course) -> Option<Phase> {
+        let lap = course.lap?;
+        let counts = || self.operations.iter().map(|one| one.in_lap);
+        let by_class: ByClass = counts().sum();
+        Some(Phase {
+            name: "opening lap".to_owned(),
+            started_at: Moment(self.run.clock.moment(lap.started)),
+            finished_at: Moment(self.run.clock.moment(lap.finished)),
+            elapsed: Length(lap.finished.saturating_sub(lap.started)),
+            cut_short: lap.cut_short,
+            requests: by_class.total(),
+            operations: counts().filter(|one| one.total() > 0).count(),
+            operations_answering_2xx: counts().filter(|one| one.successes() > 0).count(),
+            replies: ClassCounts { by_class },
+        })
+    }
+
+    fn replies(&self) -> Replies {
+        let mut statuses = BTreeMap::<u16, u64>::new();
+        for one in self.operations.iter().flat_map(|operation| &operation.statuses) {
+            *statuses.entry(one.status).or_default() += one.count;
+        }
+        let statuses = statuses.into_iter().map(|(status, count)| StatusCount { status, count });
+        let mut commonest: Vec<StatusCount> = statuses.collect();
+        commonest.sort_by_key(|one| Reverse(one.count));
+        commonest.truncate(self.run.settings.report.commonest_status_codes_listed);
+        let by_class: ByClass = self.operations.iter().map(|one| one.by_class).sum();
+        let total = by_class.total();
+        let with_nothing_wrong = total.saturating_sub(self.with_faults);
+        Replies { total, with_nothing_wrong, by_class, commonest }
+    }
+
+    fn answering(&self, statuses: std::ops::Range<u16>) -> usize {
+        let has_one = |seen: &[StatusCount]| seen.iter().any(|one| statuses.contains(&one.status));
+        self.operations.iter().filter(|operation| has_one(&operation.statuses)).count()
+    }
+
+    fn not_checked(&self) -> Vec<NotCheckedRow> {
+        let mut rows = IndexMap::new();
+        for (operation, tally) in self.run.api.operations.iter().zip(&self.operations) {
+            for &(one, replies) in &tally.not_checked {
+                let row = rows.entry((one.kind.code, one.reason)).or_insert_with(|| {
+                    let KindName { code, id, label, .. } = one.kind.into();
+                    let [what, reason, why] = [one.what, one.reason, one.why].map(str::to_owned);
+                    let (replies, operations) = (0, Vec::new());
+                    NotCheckedRow { code, id, label, what, reason, why, replies, operations }
+                });
+                row.replies += replies;
+                let operation = operation.name.to_string();
+                row.operations.push(RepliesOfOperation { operation, replies });
+            }
+        }
+        let mut rows: Vec<NotCheckedRow> = rows.into_values().collect();
+        rows.iter_mut().for_each(|row| row.operations.sort_by_key(|one| Reverse(one.replies)));
+        rows.sort_by_key(|row| Reverse(row.replies));
+        rows
+    }
+
+    fn reach(&self) -> Reach {
+        let super::Glance { reached, testable, .. } = self.glance();
+        let percent = (reached * 1000 / testable.max(1)) as f64 / 10.0;
+        Reach { reached, testable, percent, least_percent: self.run.output.min_reach }
+    }
+}
+
+fn versioned(name: &str, version: &str) -> Versioned {
+    Versioned { name: name.to_owned(), version: version.to_owned() }
+}
+
+fn name(run: &Run, op: OpId) -> String {
+    run.api.operation(op).name.to_string()
+}
+
+fn run_row(run: &Run) -> RunRow {
+    let source = &run.api.source;
+    let document = match run.api.fetched_from.clone() {
+        Some(mut url) => {
+            // Only an address with no host refuses these, and it has no password either.
+            let _ = (url.set_username(""), url.set_password(None));
+            url.into()
+        }
+        None => std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string()),
+    };
+    RunRow {
+        plan: run.output.plan_file.clone(),
+        settings_file: run.output.settings_file.clone(),
+        stored: run.output.store,
+        document,
+        seed: run.seed.to_string(),
+    }
+}
+
+fn waits(run: &Run, course: &Course) -> ToldToWait {
+    let operations = course.operation_waits.iter().map(|&(op, waits)| OperationWaits {
+        operation: name(run, op),
+        times: waits.times,
+        stated: waits.stated,
+        waited: Length(waits.waited),
+        turns_skipped: waits.turns_skipped,
+    });
+    let whole = course.whole_api_waits;
+    ToldToWait {
+        idle: Length(course.idle_told_to_wait),
+        whole_api: WholeApiWaits { times: whole.times, waited: Length(whole.waited) },
+        operations: operations.collect(),
+    }
+}
+
+fn dictionaries(run: &Run) -> Dictionaries {
+    let given = run.steering.dictionaries.iter().map(|(name, from)| (&**name, from.as_str()));
+    let read = [("fuzzing", "built in")].into_iter().chain(given);
+    let read = read.map(|(name, from)| DictionaryRead { name: name.into(), from: from.into() });
+    let refused = run.steering.refused_dictionaries.iter().cloned();
+    let refused = refused.map(|(from, reason)| DictionaryRefused { from, reason });
+    Dictionaries { read: read.collect(), refused: refused.collect() }
+}
+
+fn settings(run: &Run) -> Vec<SettingRow> {
+    let rows = run.settings.rows().into_iter();
+    rows.map(|row| SettingRow { key: row.key, value: row.value, source: row.source.to_string() })
+        .collect()
+}
+
+fn unused_hints(run: &Run) -> Vec<String> {
+    let values = run.steering.operations.iter().flat_map(|operation| &operation.values);
+    let links = run.steering.links.iter().map(|link| &link.hint);
+    let hints = values.map(|given| &given.hint).chain(links);
+    let unused = hints.filter(|hint| !hint.used.load(Ordering::Relaxed));
+    unused.map(|hint| hint.description.clone()).collect::<IndexSet<_>>().into_iter().collect()
+}

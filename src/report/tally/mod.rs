@@ -1,0 +1,161 @@
+//! The counts of a run, from which every output is made. It needs no actor.
+//!
+//! [`Tally::count`] runs for every request, so it only adds to counters. Words are made for the few
+//! exchanges that are written up.
+
+mod assemble;
+mod faults;
+mod misses;
+mod operation;
+mod timeline;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::faults::Faults;
+use self::operation::OperationTally;
+use self::timeline::Slices;
+use super::model::{Finding, RequestsByKind};
+use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
+use crate::exchange::{Exchange, Id, Intent};
+use crate::run::Run;
+
+const MOST_NOTICES: usize = 200;
+/// A late fault comes within a few steps of its exchange, so only the latest need remembering.
+const FAULTY_REMEMBERED: usize = 1 << 16;
+
+pub struct Tally {
+    run: Arc<Run>,
+    operations: Vec<OperationTally>,
+    faults: Faults,
+    slices: Slices,
+    kinds: RequestsByKind,
+    with_faults: u64,
+    /// The exchanges counted in `with_faults`, each at its id modulo the length.
+    faulty: Vec<Option<Id>>,
+    echoed_keys: u64,
+    notices: Vec<String>,
+}
+
+/// A cause, and the write-up of its first fault.
+pub struct NewCause {
+    pub cause: Arc<Cause>,
+    pub finding: Arc<Finding>,
+}
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Glance {
+    pub requests: u64,
+    /// Operations that have answered 2xx.
+    pub reached: usize,
+    pub testable: usize,
+    pub errors: u64,
+    pub warnings: u64,
+    pub causes: usize,
+}
+
+impl Tally {
+    pub fn new(run: Arc<Run>) -> Self {
+        Self {
+            operations: run
+                .api
+                .operations
+                .iter()
+                .map(|one| OperationTally::new(&run, one))
+                .collect(),
+            faults: Faults::default(),
+            slices: Slices::new(run.budget, run.settings.report.timeline_intervals),
+            kinds: RequestsByKind::default(),
+            with_faults: 0,
+            faulty: vec![None; FAULTY_REMEMBERED],
+            echoed_keys: 0,
+            notices: Vec::new(),
+            run,
+        }
+    }
+
+    /// Counts one request. Gives the causes that are new with it.
+    pub fn count(
+        &mut self,
+        exchange: &Exchange,
+        judgement: &Judgement,
+        in_lap: bool,
+    ) -> Vec<NewCause> {
+        let sent = exchange.interaction.sent_at.duration_since(self.run.clock.started_at);
+        let sent = Duration::try_from(sent).unwrap_or_default();
+        self.slices.count(sent, exchange.status());
+        let operation = &mut self.operations[exchange.op().0];
+        operation.count(&self.run, exchange, sent);
+        if in_lap {
+            operation.in_lap.count(exchange.status());
+        }
+        judgement.not_checked.iter().for_each(|one| operation.count_not_checked(one));
+        self.count_kind(exchange);
+        judgement.faults.iter().filter_map(|fault| self.count_fault(exchange, fault)).collect()
+    }
+
+    /// Counts one more fault in an exchange. Gives its cause if that is new.
+    pub fn count_fault(&mut self, exchange: &Exchange, fault: &Fault) -> Option<NewCause> {
+        let id = exchange.id();
+        let remembered = &mut self.faulty[id.0 as usize % FAULTY_REMEMBERED];
+        self.with_faults += u64::from(remembered.replace(id) != Some(id));
+        let finding = self.faults.count(&self.run, fault, exchange)?;
+        Some(NewCause { cause: fault.cause.clone(), finding })
+    }
+
+    pub fn count_echoed_key(&mut self) {
+        self.echoed_keys += 1;
+    }
+
+    /// Replaces what is known of how to bring a cause back.
+    pub fn reproduced(&mut self, reproduction: Reproduction) {
+        self.faults.reproduced(&self.run, reproduction);
+    }
+
+    /// Keeps a notice. False if it repeats the one before, or there have been too many.
+    pub fn notice(&mut self, text: &str) -> bool {
+        let is_kept = self.notices.len() < MOST_NOTICES
+            && self.notices.last().is_none_or(|last| last != text);
+        self.notices.extend(is_kept.then(|| text.to_owned()));
+        is_kept
+    }
+
+    pub fn glance(&self) -> Glance {
+        let faults = |severity| {
+            let causes = self.faults.counts().filter(|(cause, _)| cause.kind.severity == severity);
+            causes.map(|(_, count)| count).sum()
+        };
+        Glance {
+            requests: self.operations.iter().map(|one| one.by_class.total()).sum(),
+            reached: self.operations.iter().filter(|one| one.first_success.is_some()).count(),
+            testable: self.run.standings.iter().filter(|one| one.is_sent_to()).count(),
+            errors: faults(Severity::Error),
+            warnings: faults(Severity::Warning),
+            causes: self.faults.counts().count(),
+        }
+    }
+
+    fn count_kind(&mut self, exchange: &Exchange) {
+        let kinds = &mut self.kinds;
+        let Some(sequence) = &exchange.case().sequence else {
+            *match exchange.case().intent {
+                Intent::Acceptable | Intent::Unknown => &mut kinds.meant_to_work,
+                Intent::Pushing => &mut kinds.pushing,
+                Intent::RefusalExpected => &mut kinds.mutations,
+            } += 1;
+            return;
+        };
+        match kinds.series_steps.iter_mut().find(|(shape, _)| **shape == sequence.shape) {
+            Some((_, steps)) => *steps += 1,
+            None => drop(kinds.series_steps.insert(sequence.shape.to_string(), 1)),
+        }
+        if sequence.step == 1 {
+            kinds.series_begun += 1;
+            kinds.creations_refused += u64::from(!exchange.succeeded());
+        }
+    }
+}

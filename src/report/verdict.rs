@@ -1,0 +1,93 @@
+//! What a run amounts to.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::model::{Report, State};
+use crate::schedule::Stop;
+
+/// The first that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Unfinished,
+    Stopped,
+    ToolFailed,
+    Unauthorized,
+    NothingTested,
+    NothingAnswered,
+    ErrorsFound,
+    NothingReached,
+    FailedOnWarnings,
+    ReachTooLow,
+    OnlyKnownErrors,
+    NoErrorsFound,
+}
+
+impl Verdict {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Unfinished => "The run was still going when this was written",
+            Self::Stopped => "Stopped by a signal; the results are partial",
+            Self::ToolFailed => "restest itself failed, so the results are incomplete",
+            Self::Unauthorized => "The API refused the run's credentials",
+            Self::NothingTested => "Nothing was tested: no request went out",
+            Self::NothingAnswered => "Nothing was tested: no request was answered",
+            Self::ErrorsFound => "Errors found",
+            Self::NothingReached => "Next to nothing was tested: the API turned the requests away",
+            Self::FailedOnWarnings => "Warnings found, and checks.failOnWarnings is on",
+            Self::ReachTooLow => "Fewer operations answered 2xx than --min-reach asks for",
+            Self::OnlyKnownErrors => "No new errors: all are in the baseline",
+            Self::NoErrorsFound => "No errors found",
+        }
+    }
+
+    pub fn is_a_pass(self) -> bool {
+        matches!(self, Self::OnlyKnownErrors | Self::NoErrorsFound)
+    }
+}
+
+impl Report {
+    /// Sets the verdict and the exit code from the rest of the report.
+    pub(super) fn conclude(&mut self, stop: Option<&Stop>) {
+        use Verdict::*;
+        let replies = &self.replies.by_class;
+        let failing = || self.causes.iter().filter(|cause| self.is_failed_by(cause));
+        let reach = &self.reach;
+        let too_low = |least: f64| (reach.reached as f64) * 100.0 < least * reach.testable as f64;
+        (self.verdict, self.exit_code) = match stop {
+            None => (Unfinished, None),
+            Some(Stop::Signal(number)) => (Stopped, Some(128 + number)),
+            Some(stop) if *stop == Stop::Broken || !self.tool_failures.is_empty() => {
+                (ToolFailed, Some(4))
+            }
+            Some(Stop::LapRefused | Stop::Unauthorized(_)) => (Unauthorized, Some(5)),
+            _ if replies.total() == 0 => (NothingTested, Some(3)),
+            _ if replies.total() == replies.like(None) => (NothingAnswered, Some(3)),
+            _ if failing().any(|cause| cause.is_error()) => (ErrorsFound, Some(1)),
+            _ if replies.successes() == 0 || self.is_locked_out() => (NothingReached, Some(3)),
+            _ if failing().next().is_some() => (FailedOnWarnings, Some(1)),
+            _ if reach.least_percent.is_some_and(too_low) => (ReachTooLow, Some(1)),
+            _ if self.totals.errors > 0 => (OnlyKnownErrors, Some(0)),
+            _ => (NoErrorsFound, Some(0)),
+        };
+    }
+
+    /// Records a failure of the tool that came after the verdict, such as a file not written.
+    pub fn fail(&mut self, failure: String) {
+        self.tool_failures.push(failure);
+        if !matches!(self.verdict, Verdict::Stopped | Verdict::Unfinished) {
+            (self.verdict, self.exit_code) = (Verdict::ToolFailed, Some(4));
+        }
+    }
+
+    /// Whether nine in ten operations answered only 401 or 403.
+    fn is_locked_out(&self) -> bool {
+        let tested = self.operations.iter().filter(|row| row.state == State::Tested);
+        let locked = tested.filter(|row| {
+            !row.statuses.is_empty()
+                && row.statuses.iter().all(|one| matches!(one.status, 401 | 403))
+        });
+        locked.count() * 10 >= self.totals.operations * 9
+    }
+}

@@ -1,0 +1,101 @@
+//! From an exchange in memory to what is written of it: masked, and cut to size.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::model::{ByClass, Finding, Length, Moment, StepRow};
+use crate::checks::{Fault, ReproductionStep};
+use crate::document::Method;
+use crate::exchange::{Body, Exchange, Interaction, Outcome, Request, TestCase};
+use crate::run::Run;
+use crate::{auth, wire};
+
+/// A run may have thousands of steps and samples, so they quote less than a finding does.
+const MOST_BYTES_IN_A_STEP: usize = 4096;
+
+pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
+    // Described from the masked copy, since a description may quote any value.
+    let masked = Exchange::new(auth::for_output(&exchange.interaction), Vec::new());
+    let description = fault.describe(&run.api, &masked);
+    let mut interaction = masked.interaction;
+    let curl = wire::curl(&interaction.request);
+    let most = run.settings.report.most_body_bytes_kept;
+    cut_bodies(&mut interaction, most);
+    if let Some(body) = &mut Arc::make_mut(&mut interaction.test_case).body
+        && let Some(text) = body.sent_as.as_mut().filter(|text| text.len() > most)
+    {
+        body.sent_as_bytes = Some(text.len());
+        *text = text[..text.floor_char_boundary(most)].to_owned();
+    }
+    Finding {
+        category: fault.cause.kind.into(),
+        operation: exchange.case().operation.to_string(),
+        summary: description.summary,
+        details: description.details,
+        curl,
+        status: exchange.status(),
+        status_class: ByClass::name(exchange.status()).to_owned(),
+        interaction,
+        cause: fault.cause.id.clone(),
+    }
+}
+
+pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
+    let mut interaction = auth::for_output(interaction);
+    let curl = wire::curl(&interaction.request);
+    let most = run.settings.report.most_body_bytes_kept.min(MOST_BYTES_IN_A_STEP);
+    cut_bodies(&mut interaction, most);
+    StepRow {
+        test_case: interaction.test_case,
+        request: Some(interaction.request),
+        curl: Some(curl),
+        status: interaction.outcome.status(),
+        outcome: Some(interaction.outcome),
+        sent_at: Some(Moment(interaction.sent_at)),
+        elapsed: Some(Length(interaction.elapsed)),
+    }
+}
+
+pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
+    match &known.interaction {
+        Some(interaction) => step(run, interaction),
+        None => StepRow {
+            test_case: masked_case(run, &known.test_case),
+            request: None,
+            curl: None,
+            status: None,
+            outcome: None,
+            sent_at: None,
+            elapsed: None,
+        },
+    }
+}
+
+fn masked_case(run: &Run, case: &Arc<TestCase>) -> Arc<TestCase> {
+    let unsent = Interaction {
+        id: case.id,
+        sent_at: run.clock.started_at,
+        elapsed: Duration::ZERO,
+        test_case: case.clone(),
+        request: Request { method: Method::Get, url: String::new(), headers: vec![], body: None },
+        outcome: Outcome::Answered(Default::default()),
+        resent: false,
+    };
+    auth::for_output(&unsent).test_case
+}
+
+fn cut_bodies(interaction: &mut Interaction, most: usize) {
+    let reply = match &mut interaction.outcome {
+        Outcome::Answered(response) | Outcome::Malformed { response, .. } => response.body.as_mut(),
+        Outcome::Failed { .. } => None,
+    };
+    for Body { bytes, wire_length, .. } in interaction.request.body.iter_mut().chain(reply) {
+        if bytes.len() > most {
+            wire_length.get_or_insert(bytes.len());
+        }
+        // A copy, because a slice would keep the connection's whole buffer alive.
+        *bytes = Bytes::copy_from_slice(&bytes[..bytes.len().min(most)]);
+    }
+}
