@@ -25,6 +25,8 @@ pub struct Api {
     pub schemas: Schemas,
     /// The `x-` members at the document's root.
     pub extensions: serde_json::Map<String, Value>,
+    /// The text of the document's main file.
+    pub text: String,
 }
 
 impl Api {

@@ -1,9 +1,22 @@
 //! One view of JSON Schema, for generating and for validating.
 
+mod dialect;
+mod merge;
+mod node;
+mod pattern;
 mod shape;
+mod standalone;
+mod validate;
 
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use jsonschema::{PatternCache, Validator};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+pub(crate) use dialect::{switch, word};
+pub(crate) use node::{Arity, Discriminator, Node, Role};
 pub use shape::{Bound, Property, Shape, Type, Types};
 
 /// Names one schema of a document.
@@ -27,34 +40,91 @@ pub struct Violation {
     /// A JSON Pointer into the value.
     pub at: String,
     pub schema_path: String,
+    /// The keyword that is broken; `oneOfSeveral` if the value fits more than one branch.
     pub keyword: String,
     pub message: String,
 }
 
 /// Every schema of a document, compiled on first use. `Send + Sync`.
-#[derive(Debug, Default)]
-pub struct Schemas {}
+pub struct Schemas(Arc<Arena>);
+
+/// It only grows, so what it hands out stays in place.
+#[derive(Default)]
+struct Arena {
+    entries: boxcar::Vec<Entry>,
+    derived: Mutex<FxHashMap<merge::Derived, SchemaId>>,
+    patterns: PatternCache,
+}
+
+struct Entry {
+    node: Node,
+    shape: OnceLock<Box<Shape>>,
+    /// One for each direction; `None` if it does not compile.
+    validators: [OnceLock<Option<Box<Validator>>>; 2],
+}
 
 impl Schemas {
     /// The schema that allows anything.
     pub const ANY: SchemaId = SchemaId(0);
 
-    pub fn shape(&self, _id: SchemaId) -> &Shape {
-        todo!()
+    /// An id is an index into `nodes`, whose first allows anything.
+    pub(crate) fn new(nodes: Vec<Node>) -> Self {
+        let arena = Arena::default();
+        for node in nodes {
+            arena.add(node);
+        }
+        Self(Arc::new(arena))
     }
 
-    /// Formats are asserted for requests, and never for replies.
-    pub fn fits(&self, _id: SchemaId, _value: &Value, _way: Direction) -> Result<bool, Unusable> {
-        todo!()
+    pub fn shape(&self, id: SchemaId) -> &Shape {
+        self.0.shape(id)
     }
 
+    /// Formats are asserted for requests, and never for replies. An unusable part of the schema
+    /// matters only if the value reaches it.
+    pub fn fits(&self, id: SchemaId, value: &Value, way: Direction) -> Result<bool, Unusable> {
+        validate::guarded(|| validate::fits(&self.0, id, value, way))
+    }
+
+    /// The first `most` places where the value does not fit.
     pub fn violations(
         &self,
-        _id: SchemaId,
-        _value: &Value,
-        _way: Direction,
-        _most: usize,
+        id: SchemaId,
+        value: &Value,
+        way: Direction,
+        most: usize,
     ) -> Result<Vec<Violation>, Unusable> {
-        todo!()
+        validate::guarded(|| validate::violations(&self.0, id, value, way, most))
+    }
+}
+
+impl Default for Schemas {
+    fn default() -> Self {
+        Self::new(vec![Node::default()])
+    }
+}
+
+impl fmt::Debug for Schemas {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} schemas", self.0.entries.count())
+    }
+}
+
+impl Arena {
+    fn add(&self, node: Node) -> SchemaId {
+        let entry = Entry { node, shape: OnceLock::new(), validators: Default::default() };
+        SchemaId(self.entries.push(entry) as u32)
+    }
+
+    fn entry(&self, id: SchemaId) -> &Entry {
+        &self.entries[id.0 as usize]
+    }
+
+    fn node(&self, id: SchemaId) -> &Node {
+        &self.entry(id).node
+    }
+
+    fn shape(&self, id: SchemaId) -> &Shape {
+        self.entry(id).shape.get_or_init(|| Box::new(merge::shape(self, id)))
     }
 }

@@ -17,6 +17,36 @@ pub enum Type {
     Object,
 }
 
+impl Type {
+    pub const ALL: [Self; 7] = [
+        Self::Null,
+        Self::Boolean,
+        Self::Integer,
+        Self::Number,
+        Self::String,
+        Self::Array,
+        Self::Object,
+    ];
+
+    /// As JSON Schema spells it.
+    pub fn name(self) -> &'static str {
+        ["null", "boolean", "integer", "number", "string", "array", "object"][self as usize]
+    }
+
+    /// The narrowest type of a value: `1.0` is an integer.
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => Self::Integer,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+}
+
 /// A set of types. Empty means that the schema names none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Types(u8);
@@ -32,6 +62,21 @@ impl Types {
 
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    /// Whether a value of this type is allowed: an integer is a number, and no types means all.
+    pub fn allows(self, kind: Type) -> bool {
+        self.is_empty() || self.has(kind) || (kind == Type::Integer && self.has(Type::Number))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Type> {
+        Type::ALL.into_iter().filter(move |kind| self.has(*kind))
+    }
+}
+
+impl FromIterator<Type> for Types {
+    fn from_iter<I: IntoIterator<Item = Type>>(kinds: I) -> Self {
+        kinds.into_iter().fold(Self::default(), Self::with)
     }
 }
 

@@ -1,0 +1,75 @@
+//! Where the API is, and how one signs in to it.
+
+use url::Url;
+
+use super::part::Part;
+use super::reader::Reader;
+use super::{Effect, Location, SchemeKind, SecurityScheme};
+
+impl Reader<'_, '_> {
+    /// An address may be relative, as the document wrote it.
+    pub fn servers(&self, fetched_from: Option<&Url>) -> Vec<String> {
+        let listed: Vec<_> = self.root.items_of("servers").iter().filter_map(server).collect();
+        if !listed.is_empty() {
+            return listed;
+        }
+        let base_path = self.root.text("basePath").map(|path| format!("/{}", path.trim_start_matches('/')));
+        let Some(host) = self.root.text("host").filter(|host| !host.is_empty()) else {
+            return base_path.into_iter().collect();
+        };
+        let address = format!("{}{}", host.trim_end_matches('/'), base_path.unwrap_or_default());
+        if host.contains("://") {
+            return vec![address];
+        }
+        let mut schemes = self.root.words("schemes");
+        schemes.retain(|scheme| matches!(scheme.to_lowercase().as_str(), "http" | "https"));
+        if schemes.is_empty() {
+            schemes.push(fetched_from.map_or("http", Url::scheme).to_owned());
+        }
+        schemes.iter().map(|scheme| format!("{scheme}://{address}")).collect()
+    }
+
+    pub fn security_schemes(&mut self) -> Vec<SecurityScheme> {
+        let mut schemes = Vec::new();
+        for (name, written) in self.components("securityDefinitions", "securitySchemes") {
+            match self.resolve(&written).ok().as_ref().and_then(scheme_kind) {
+                Some(kind) => schemes.push(SecurityScheme { name: name.to_owned(), kind }),
+                None => self.report(&written, Effect::Document, "this security scheme cannot be read"),
+            }
+        }
+        schemes
+    }
+}
+
+fn server(part: &Part) -> Option<String> {
+    let mut url = part.text("url")?;
+    for (name, variable) in part.members_of("variables") {
+        if let Some(value) = variable.text("default").or(variable.words("enum").into_iter().next())
+            // Variables that name each other could double it again and again.
+            && url.len() + value.len() < 8192
+        {
+            url = url.replace(&format!("{{{name}}}"), &value);
+        }
+    }
+    Some(url)
+}
+
+fn scheme_kind(part: &Part) -> Option<SchemeKind> {
+    Some(match part.text("type")?.to_lowercase().as_str() {
+        "apikey" => {
+            let location = match part.text("in")?.to_lowercase().as_str() {
+                "header" => Location::Header,
+                "query" => Location::Query,
+                "cookie" => Location::Cookie,
+                _ => return None,
+            };
+            SchemeKind::ApiKey { location, name: part.text("name")? }
+        }
+        "http" => SchemeKind::Http(part.text("scheme")?.to_lowercase()),
+        scheme @ ("basic" | "bearer") => SchemeKind::Http(scheme.to_owned()),
+        "oauth2" => SchemeKind::OAuth2,
+        "openidconnect" => SchemeKind::OpenIdConnect,
+        "mutualtls" => SchemeKind::MutualTls,
+        _ => return None,
+    })
+}

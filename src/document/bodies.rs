@@ -1,0 +1,160 @@
+//! What an operation takes as its body: 3.x's `requestBody`, or 2.0's parameters.
+
+use openapiv3::QueryStyle;
+use serde::Deserialize;
+
+use super::parameters::{collection_style, place_of, query_style};
+use super::part::Part;
+use super::reader::Reader;
+use super::{Encoding, Media, RequestBody, Style};
+use crate::schema::{Node, Role, SchemaId, Type};
+
+const JSON: &str = "application/json";
+const FORM: &str = "application/x-www-form-urlencoded";
+const MULTIPART: &str = "multipart/form-data";
+
+impl<'a> Reader<'a, '_> {
+    pub fn body(&mut self, operation: &Part<'a>, declared: &[Part<'a>]) -> Option<RequestBody> {
+        let mut body = match operation.get("requestBody") {
+            Some(written) => self.request_body(&written),
+            None => self.body_of_parameters(operation, declared),
+        }?;
+        body.content.sort_by_key(|media| (media.schema.is_none(), rank(&media.media_type)));
+        Some(body)
+    }
+
+    fn request_body(&mut self, written: &Part<'a>) -> Option<RequestBody> {
+        let Some(part) = self.object(written, "body's description") else {
+            // There is a body, and it is most likely a JSON object.
+            let schema = self.add(Node { types: vec![Type::Object], unusable: true, ..Node::default() });
+            return Some(RequestBody { required: false, content: vec![media(JSON, Some(schema))] });
+        };
+        let mut content = self.content(&part);
+        if content.is_empty() {
+            let schema = part.get("schema").map(|schema| self.schema(&schema));
+            content.extend(schema.map(|schema| media(JSON, Some(schema))));
+        }
+        if content.is_empty() {
+            self.degrade(&part, "this body has no content, so none is sent");
+            return None;
+        }
+        Some(RequestBody { required: part.switch("required").unwrap_or(false), content })
+    }
+
+    /// The `content` of a 3.x body or reply.
+    pub fn content(&mut self, holder: &Part<'a>) -> Vec<Media> {
+        let mut content = Vec::new();
+        for (media_type, written) in holder.members_of("content") {
+            if media_type.contains(char::is_control) || media_type.trim().is_empty() {
+                self.degrade(&written, "this is not a media type, and is left out");
+                continue;
+            }
+            let mut media = media(media_type, None);
+            if !written.value.is_null()
+                && let Some(part) = self.object(&written, "media type's description")
+            {
+                media.schema = part.get("schema").map(|schema| self.schema(&schema));
+                media.examples = self.examples(&part);
+                media.encodings = part.members_of("encoding").iter().map(encoding).collect();
+            }
+            content.push(media);
+        }
+        content
+    }
+
+    /// 2.0's `consumes` or `produces`: the operation's, else the document's.
+    pub fn media_types(&self, operation: &Part, key: &str) -> Vec<String> {
+        let mut types = if operation.get(key).is_some() { operation } else { &self.root }.words(key);
+        types.retain(|kind| kind.contains('/') && !kind.contains(char::is_control));
+        types
+    }
+
+    fn body_of_parameters(&mut self, operation: &Part<'a>, declared: &[Part<'a>]) -> Option<RequestBody> {
+        let placed = |place| declared.iter().filter(|part| place_of(part) == place).collect();
+        let (bodies, fields): (Vec<_>, Vec<_>) = (placed("body"), placed("formdata"));
+        let mut consumes = self.media_types(operation, "consumes");
+        let has_file = fields.iter().any(|field| is_file(field));
+        let body = bodies.iter().copied().min_by_key(|body| unlikeliness(body)).filter(|_| !has_file);
+        let sent = |part: &Part| body.map_or(place_of(part) == "formdata", |body| body.pointer == part.pointer);
+        for other in bodies.iter().chain(&fields).filter(|part| !sent(part)) {
+            self.degrade(other, "a request has only one body, so this parameter is left out");
+        }
+        let Some(body) = body else { return self.form(&fields, consumes, has_file) };
+        let schema = self.schema(&body.get("schema").unwrap_or(body.clone()));
+        if consumes.is_empty() {
+            consumes.push(JSON.to_owned());
+        }
+        let described = |kind: &String| Media { examples: self.examples(body), ..media(kind, Some(schema)) };
+        let required = body.switch("required").unwrap_or(false);
+        Some(RequestBody { required, content: consumes.iter().map(described).collect() })
+    }
+
+    fn form(&mut self, fields: &[&Part<'a>], mut consumes: Vec<String>, has_file: bool) -> Option<RequestBody> {
+        let mut form = Node { types: vec![Type::Object], ..Node::default() };
+        let mut arrays = Vec::new();
+        for field in fields {
+            let Some(name) = field.text("name") else { continue };
+            let schema = self.schema(&field.get("schema").unwrap_or((*field).clone()));
+            form.adopt(Role::Properties, Some(&name), schema);
+            if field.switch("required") == Some(true) {
+                form.require(&name);
+            }
+            // Files cannot be joined with commas.
+            let style = if is_file(field) { None } else { collection_style(field, Style::Form) };
+            arrays.extend(style.map(|style| (name, style)));
+        }
+        form.children.first()?;
+        let required = form.rules.contains_key("required");
+        let schema = Some(self.add(form));
+        consumes.retain(|kind| kind.starts_with(MULTIPART) || (kind.starts_with(FORM) && !has_file));
+        if consumes.is_empty() {
+            consumes.push(if has_file { MULTIPART } else { FORM }.to_owned());
+        }
+        let encoding = |(name, (style, explode)): &(String, (Style, bool))| Encoding {
+            property: name.clone(),
+            content_type: None,
+            style: Some(*style),
+            explode: Some(*explode),
+        };
+        let described = |kind: &String| Media { encodings: arrays.iter().map(encoding).collect(), ..media(kind, schema) };
+        Some(RequestBody { required, content: consumes.iter().map(described).collect() })
+    }
+}
+
+pub(super) fn media(media_type: &str, schema: Option<SchemaId>) -> Media {
+    Media { media_type: media_type.trim().into(), schema, examples: Vec::new(), encodings: Vec::new() }
+}
+
+fn encoding((property, part): &(&str, Part)) -> Encoding {
+    let style = part.get("style").and_then(|style| QueryStyle::deserialize(style.value).ok());
+    Encoding {
+        property: (*property).to_owned(),
+        content_type: part.text("contentType"),
+        style: style.as_ref().map(query_style),
+        explode: part.switch("explode"),
+    }
+}
+
+fn is_file(field: &Part) -> bool {
+    ["/type", "/items/type"].iter().any(|at| field.value.pointer(at).is_some_and(|kind| kind == "file"))
+}
+
+/// Generators list every argument of a handler as a body. The real one is required, or a model.
+fn unlikeliness(body: &Part) -> (bool, bool) {
+    (body.switch("required") != Some(true), body.value.pointer("/schema/$ref").is_none())
+}
+
+/// The lower, the more likely a request of this media type is to work.
+fn rank(media_type: &str) -> usize {
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+    let tests = [
+        essence == JSON,
+        essence.ends_with("json") && !essence.contains('*') && !essence.contains("json-patch"),
+        essence.ends_with("json") || essence == "*/*",
+        essence == FORM,
+        essence.starts_with("multipart/"),
+        essence.ends_with("xml"),
+        essence.starts_with("text/"),
+    ];
+    tests.iter().position(|holds| *holds).unwrap_or(tests.len())
+}

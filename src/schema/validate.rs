@@ -1,0 +1,134 @@
+//! Judges values with `jsonschema`, compiling each schema when a value first gets to it.
+
+use std::cell::Cell;
+use std::sync::{Arc, Weak};
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{Draft, Keyword, PatternOptions, ValidationError, Validator};
+use serde_json::{Number, Value};
+
+use super::standalone::{self, DEFERRED};
+use super::{Arena, Direction, SchemaId, Unusable, Violation};
+
+/// Recursive choices can take exponential time. No honest value needs this many steps.
+const MOST_STEPS: u32 = 1_000_000;
+const MOST_BACKTRACKING: usize = 100_000;
+const LONGEST_MESSAGE: usize = 300;
+
+thread_local! {
+    /// What the judgement under way may still spend; zero once it has met something unusable.
+    /// A keyword can only answer yes or no, so this is how it says "I cannot tell".
+    static STEPS_LEFT: Cell<u32> = const { Cell::new(0) };
+}
+
+pub(super) fn guarded<T>(judge: impl FnOnce() -> T) -> Result<T, Unusable> {
+    STEPS_LEFT.set(MOST_STEPS);
+    let verdict = judge();
+    if STEPS_LEFT.get() == 0 { Err(Unusable) } else { Ok(verdict) }
+}
+
+pub(super) fn fits(arena: &Arc<Arena>, id: SchemaId, value: &Value, way: Direction) -> bool {
+    validator(arena, id, way).is_none_or(|validator| validator.is_valid(value))
+}
+
+pub(super) fn violations(
+    arena: &Arc<Arena>,
+    id: SchemaId,
+    value: &Value,
+    way: Direction,
+    most: usize,
+) -> Vec<Violation> {
+    let mut found = Vec::new();
+    let Some(validator) = validator(arena, id, way) else { return found };
+    for error in validator.iter_errors(value) {
+        if found.len() >= most {
+            break;
+        }
+        let at = error.instance_path().as_str();
+        let schema_path = format!("{}{}", arena.node(id).location, error.schema_path());
+        let keyword = match error.kind() {
+            Kind::Custom { message, .. } => {
+                let piece = SchemaId(message.parse().unwrap_or_default());
+                let inside = violations(arena, piece, error.instance(), way, most - found.len());
+                found.extend(inside.into_iter().map(|mut violation| {
+                    violation.at.insert_str(0, at);
+                    if arena.node(piece).location.is_empty() {
+                        let above = schema_path.trim_end_matches(DEFERRED).trim_end_matches('/');
+                        violation.schema_path.insert_str(0, above);
+                    }
+                    violation
+                }));
+                continue;
+            }
+            Kind::BacktrackLimitExceeded { .. } => {
+                STEPS_LEFT.set(0);
+                break;
+            }
+            Kind::OneOfMultipleValid { .. } => "oneOfSeveral",
+            kind => kind.keyword(),
+        };
+        let (at, keyword) = (at.to_owned(), keyword.to_owned());
+        found.push(Violation { at, schema_path, keyword, message: message(&error) });
+    }
+    found
+}
+
+/// Quotes a value only if it is short.
+fn message(error: &ValidationError) -> String {
+    let mut message = match &**error.instance() {
+        Value::Object(_) => error.masked_with("the object").to_string(),
+        Value::Array(_) => error.masked_with("the array").to_string(),
+        Value::String(text) if text.len() > 80 => error.masked_with("the string").to_string(),
+        _ => error.to_string(),
+    };
+    message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+    message
+}
+
+/// Takes a step; `None` ends the judgement as unusable.
+fn validator(arena: &Arc<Arena>, id: SchemaId, way: Direction) -> Option<&Validator> {
+    let steps_left = STEPS_LEFT.get().checked_sub(1)?;
+    // If the first attempt fails, the second leaves the blame with the piece that caused it.
+    let attempts = || [false, true].into_iter().find_map(|alone| compile(arena, id, way, alone));
+    let validator = arena.entry(id).validators[way as usize].get_or_init(attempts).as_deref();
+    STEPS_LEFT.set(if validator.is_some() { steps_left } else { 0 });
+    validator
+}
+
+fn compile(arena: &Arc<Arena>, id: SchemaId, way: Direction, alone: bool) -> Option<Box<Validator>> {
+    let schema = standalone::write(arena, id, way, alone)?;
+    let weak = Arc::downgrade(arena);
+    let within = |most: f64| {
+        move |number: &Number| number.as_f64().is_some_and(|n| (-most - 1.0..=most).contains(&n))
+    };
+    let options = jsonschema::options()
+        .with_draft(Draft::Draft202012)
+        .should_validate_formats(way == Direction::Request)
+        .with_number_format("int32", within(i32::MAX.into()))
+        .with_number_format("int64", Number::is_i64)
+        .with_number_format("float", within(f32::MAX.into()))
+        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKING))
+        .with_pattern_cache(arena.patterns.clone())
+        .with_keyword(DEFERRED, move |_, id, _| {
+            let id = SchemaId(id.as_u64().unwrap_or_default() as u32);
+            Ok(Box::new(Deferred { arena: weak.clone(), id, way }))
+        });
+    options.build(&schema).ok().map(Box::new)
+}
+
+struct Deferred {
+    arena: Weak<Arena>,
+    id: SchemaId,
+    way: Direction,
+}
+
+impl<'i> Keyword<'i> for Deferred {
+    /// The message is the id, for [`violations`] to go on with.
+    fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
+        if self.is_valid(value) { Ok(()) } else { Err(ValidationError::custom(self.id.0.to_string())) }
+    }
+
+    fn is_valid(&self, value: &'i Value) -> bool {
+        self.arena.upgrade().is_none_or(|arena| fits(&arena, self.id, value, self.way))
+    }
+}
