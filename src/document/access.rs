@@ -13,7 +13,8 @@ impl Reader<'_, '_> {
         if !listed.is_empty() {
             return listed;
         }
-        let base_path = self.root.text("basePath").map(|path| format!("/{}", path.trim_start_matches('/')));
+        let base_path =
+            self.root.text("basePath").map(|path| format!("/{}", path.trim_start_matches('/')));
         let Some(host) = self.root.text("host").filter(|host| !host.is_empty()) else {
             return base_path.into_iter().collect();
         };
@@ -34,7 +35,9 @@ impl Reader<'_, '_> {
         for (name, written) in self.components("securityDefinitions", "securitySchemes") {
             match self.resolve(&written).ok().as_ref().and_then(scheme_kind) {
                 Some(kind) => schemes.push(SecurityScheme { name: name.to_owned(), kind }),
-                None => self.report(&written, Effect::Document, "this security scheme cannot be read"),
+                None => {
+                    self.report(&written, Effect::Document, "this security scheme cannot be read")
+                }
             }
         }
         schemes

@@ -26,7 +26,8 @@ impl<'a> Reader<'a, '_> {
     fn request_body(&mut self, written: &Part<'a>) -> Option<RequestBody> {
         let Some(part) = self.object(written, "body's description") else {
             // There is a body, and it is most likely a JSON object.
-            let schema = self.add(Node { types: vec![Type::Object], unusable: true, ..Node::default() });
+            let schema =
+                self.add(Node { types: vec![Type::Object], unusable: true, ..Node::default() });
             return Some(RequestBody { required: false, content: vec![media(JSON, Some(schema))] });
         };
         let mut content = self.content(&part);
@@ -64,18 +65,26 @@ impl<'a> Reader<'a, '_> {
 
     /// 2.0's `consumes` or `produces`: the operation's, else the document's.
     pub fn media_types(&self, operation: &Part, key: &str) -> Vec<String> {
-        let mut types = if operation.get(key).is_some() { operation } else { &self.root }.words(key);
+        let mut types =
+            if operation.get(key).is_some() { operation } else { &self.root }.words(key);
         types.retain(|kind| kind.contains('/') && !kind.contains(char::is_control));
         types
     }
 
-    fn body_of_parameters(&mut self, operation: &Part<'a>, declared: &[Part<'a>]) -> Option<RequestBody> {
+    fn body_of_parameters(
+        &mut self,
+        operation: &Part<'a>,
+        declared: &[Part<'a>],
+    ) -> Option<RequestBody> {
         let placed = |place| declared.iter().filter(|part| place_of(part) == place).collect();
         let (bodies, fields): (Vec<_>, Vec<_>) = (placed("body"), placed("formdata"));
         let mut consumes = self.media_types(operation, "consumes");
         let has_file = fields.iter().any(|field| is_file(field));
-        let body = bodies.iter().copied().min_by_key(|body| unlikeliness(body)).filter(|_| !has_file);
-        let sent = |part: &Part| body.map_or(place_of(part) == "formdata", |body| body.pointer == part.pointer);
+        let body =
+            bodies.iter().copied().min_by_key(|body| unlikeliness(body)).filter(|_| !has_file);
+        let sent = |part: &Part| {
+            body.map_or(place_of(part) == "formdata", |body| body.pointer == part.pointer)
+        };
         for other in bodies.iter().chain(&fields).filter(|part| !sent(part)) {
             self.degrade(other, "a request has only one body, so this parameter is left out");
         }
@@ -84,12 +93,18 @@ impl<'a> Reader<'a, '_> {
         if consumes.is_empty() {
             consumes.push(JSON.to_owned());
         }
-        let described = |kind: &String| Media { examples: self.examples(body), ..media(kind, Some(schema)) };
+        let described =
+            |kind: &String| Media { examples: self.examples(body), ..media(kind, Some(schema)) };
         let required = body.switch("required").unwrap_or(false);
         Some(RequestBody { required, content: consumes.iter().map(described).collect() })
     }
 
-    fn form(&mut self, fields: &[&Part<'a>], mut consumes: Vec<String>, has_file: bool) -> Option<RequestBody> {
+    fn form(
+        &mut self,
+        fields: &[&Part<'a>],
+        mut consumes: Vec<String>,
+        has_file: bool,
+    ) -> Option<RequestBody> {
         let mut form = Node { types: vec![Type::Object], ..Node::default() };
         let mut arrays = Vec::new();
         for field in fields {
@@ -106,7 +121,8 @@ impl<'a> Reader<'a, '_> {
         form.children.first()?;
         let required = form.rules.contains_key("required");
         let schema = Some(self.add(form));
-        consumes.retain(|kind| kind.starts_with(MULTIPART) || (kind.starts_with(FORM) && !has_file));
+        consumes
+            .retain(|kind| kind.starts_with(MULTIPART) || (kind.starts_with(FORM) && !has_file));
         if consumes.is_empty() {
             consumes.push(if has_file { MULTIPART } else { FORM }.to_owned());
         }
@@ -116,13 +132,21 @@ impl<'a> Reader<'a, '_> {
             style: Some(*style),
             explode: Some(*explode),
         };
-        let described = |kind: &String| Media { encodings: arrays.iter().map(encoding).collect(), ..media(kind, schema) };
+        let described = |kind: &String| Media {
+            encodings: arrays.iter().map(encoding).collect(),
+            ..media(kind, schema)
+        };
         Some(RequestBody { required, content: consumes.iter().map(described).collect() })
     }
 }
 
 pub(super) fn media(media_type: &str, schema: Option<SchemaId>) -> Media {
-    Media { media_type: media_type.trim().into(), schema, examples: Vec::new(), encodings: Vec::new() }
+    Media {
+        media_type: media_type.trim().into(),
+        schema,
+        examples: Vec::new(),
+        encodings: Vec::new(),
+    }
 }
 
 fn encoding((property, part): &(&str, Part)) -> Encoding {
@@ -136,7 +160,9 @@ fn encoding((property, part): &(&str, Part)) -> Encoding {
 }
 
 fn is_file(field: &Part) -> bool {
-    ["/type", "/items/type"].iter().any(|at| field.value.pointer(at).is_some_and(|kind| kind == "file"))
+    ["/type", "/items/type"]
+        .iter()
+        .any(|at| field.value.pointer(at).is_some_and(|kind| kind == "file"))
 }
 
 /// Generators list every argument of a handler as a body. The real one is required, or a model.

@@ -17,7 +17,8 @@ impl Api {
     /// operation is in another file. It reads the whole text again.
     pub fn operation_lines(&self) -> Vec<Option<usize>> {
         let lines = route_lines(&self.text);
-        let line = |path: &str, method: &str| lines.get(&(path.to_owned(), method.to_owned())).copied();
+        let line =
+            |path: &str, method: &str| lines.get(&(path.to_owned(), method.to_owned())).copied();
         let operations = self.operations.iter();
         operations.map(|op| line(&op.path, op.method.as_str()).or(line(&op.path, ""))).collect()
     }
@@ -31,7 +32,10 @@ fn route_lines(text: &str) -> FxHashMap<(String, String), usize> {
         let at_key = open.last().is_some_and(|level| level.is_mapping && level.key.is_none());
         let key = match event {
             Event::MappingStart { .. } | Event::SequenceStart { .. } => {
-                open.push(Level { is_mapping: matches!(event, Event::MappingStart { .. }), key: None });
+                open.push(Level {
+                    is_mapping: matches!(event, Event::MappingStart { .. }),
+                    key: None,
+                });
                 continue;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => open.pop().and(None),

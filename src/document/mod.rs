@@ -34,7 +34,8 @@ pub type Fetch<'a> = &'a mut dyn FnMut(&Url) -> Result<Vec<u8>, String>;
 /// Reads the file or URL `source`, and what it refers to.
 pub fn load(source: &str, settings: &Settings, fetch: Fetch) -> Result<Api, Unreadable> {
     let files = Files::new(settings.document.most_bytes_read, fetch);
-    let api = address_of(source).and_then(|address| read(&files, files.text_at(&address)?, Some(address)));
+    let api = address_of(source)
+        .and_then(|address| read(&files, files.text_at(&address)?, Some(address)));
     match api {
         Ok(api) => Ok(Api { source: source.to_owned(), ..api }),
         Err(why) => Err(Unreadable(format!("cannot read {source}: {why}"))),

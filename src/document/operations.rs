@@ -22,7 +22,8 @@ impl<'a> Reader<'a, '_> {
         let found = self.find_operations(&mut api.unreadable);
         let mut targets = Targets::default();
         for (index, one) in found.iter().enumerate().rev() {
-            let keys = one.part.text("operationId").into_iter().chain([format!("#{}", one.part.pointer)]);
+            let keys =
+                one.part.text("operationId").into_iter().chain([format!("#{}", one.part.pointer)]);
             targets.extend(keys.map(|key| (key, OpId(index))));
         }
         let mut names = FxHashSet::default();
@@ -62,11 +63,16 @@ impl<'a> Reader<'a, '_> {
             members.retain(|(key, _)| method_named(key).is_some());
             for (key, part) in members.into_iter().chain(item.members_of("additionalOperations")) {
                 let route = format!("{} {path}", key.to_uppercase());
-                let method = method_named(key).ok_or_else(|| format!("{key} requests are not sent"));
+                let method =
+                    method_named(key).ok_or_else(|| format!("{key} requests are not sent"));
                 match method.and_then(|method| Ok((method, self.resolve(&part)?))) {
                     Ok(_) if !routes.insert(route.clone()) => {}
-                    Ok((method, part)) => found.push(Found { method, path: path.clone(), item: item.clone(), part }),
-                    Err(why) => skip(self, &part, route, format!("this operation is not tested: {why}")),
+                    Ok((method, part)) => {
+                        found.push(Found { method, path: path.clone(), item: item.clone(), part })
+                    }
+                    Err(why) => {
+                        skip(self, &part, route, format!("this operation is not tested: {why}"))
+                    }
                 }
             }
         }
@@ -79,13 +85,20 @@ impl<'a> Reader<'a, '_> {
         let name = given.clone().filter(|id| taken.insert(id.clone())).unwrap_or(route);
         self.operation = Some(name.clone());
         if let Some(id) = given.filter(|id| *id != name) {
-            let message = format!("an earlier operation is called \"{id}\", so this one is \"{name}\"");
+            let message =
+                format!("an earlier operation is called \"{id}\", so this one is \"{name}\"");
             self.report(&found.part, Effect::Renamed, message);
         }
         name
     }
 
-    fn operation(&mut self, id: OpId, name: &str, found: &Found<'a>, targets: &Targets) -> Operation {
+    fn operation(
+        &mut self,
+        id: OpId,
+        name: &str,
+        found: &Found<'a>,
+        targets: &Targets,
+    ) -> Operation {
         let Found { method, path, item, part } = found;
         let envelope = self.envelope(part);
         let declared = self.declared_parameters(item, part);
@@ -116,7 +129,9 @@ impl<'a> Reader<'a, '_> {
     fn envelope(&mut self, part: &Part) -> openapiv3::Operation {
         let security = part.get("security").or_else(|| self.root.get("security")).map(|choices| {
             let schemes = |choice: &Part| {
-                Map::from_iter(choice.members().iter().map(|(name, _)| (name.to_string(), json!([]))))
+                Map::from_iter(
+                    choice.members().iter().map(|(name, _)| (name.to_string(), json!([]))),
+                )
             };
             choices.items().iter().map(schemes).collect::<Vec<_>>()
         });

@@ -44,7 +44,9 @@ impl<'a> Reader<'a, '_> {
                 continue;
             }
             match self.parameter(part, part.text("name").unwrap_or_default(), &place) {
-                Ok(parameter) if parameter.location == Location::Path => in_path.push((part, parameter)),
+                Ok(parameter) if parameter.location == Location::Path => {
+                    in_path.push((part, parameter))
+                }
                 Ok(parameter) if is_written_by_the_client(&parameter) => {}
                 Ok(parameter) => others.push(parameter),
                 Err(why) => self.degrade(part, format!("this parameter is left out: {why}")),
@@ -56,13 +58,17 @@ impl<'a> Reader<'a, '_> {
                 continue;
             }
             // Routers add their own marks: `{id:[0-9]+}`, `{+path}`, `{rest*}`.
-            let plain = variable.split(':').next().unwrap_or_default().trim_matches(['+', '*', '?']);
+            let plain =
+                variable.split(':').next().unwrap_or_default().trim_matches(['+', '*', '?']);
             let exact = in_path.iter().position(|(_, one)| *one.name == *variable);
             let alike = || in_path.iter().position(|(_, one)| one.name.eq_ignore_ascii_case(plain));
             let parameter = match exact.or_else(alike) {
                 Some(index) => in_path.remove(index).1,
                 None => {
-                    self.degrade(at, format!("no parameter describes {{{variable}}}; any text is sent"));
+                    self.degrade(
+                        at,
+                        format!("no parameter describes {{{variable}}}; any text is sent"),
+                    );
                     plain_parameter(Location::Path, self.any_text())
                 }
             };
@@ -76,7 +82,12 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Reads a parameter or a reply's header.
-    pub fn parameter(&mut self, part: &Part<'a>, name: String, place: &str) -> Result<Parameter, String> {
+    pub fn parameter(
+        &mut self,
+        part: &Part<'a>,
+        name: String,
+        place: &str,
+    ) -> Result<Parameter, String> {
         if name.is_empty() {
             return Err("it has no name".to_owned());
         }
@@ -91,7 +102,8 @@ impl<'a> Reader<'a, '_> {
         }
         let place = if whole_query { "query" } else { place };
         let (location, mut style) = self.location_and_style(part, place)?;
-        let mut explode = part.switch("explode").unwrap_or(matches!(style, Style::Form | Style::DeepObject));
+        let mut explode =
+            part.switch("explode").unwrap_or(matches!(style, Style::Form | Style::DeepObject));
         let mut examples = self.examples(part);
         let media = content.as_ref().and_then(|(_, media)| self.object(media, "media type"));
         let schema = match part.get("schema").or_else(|| media.as_ref()?.get("schema")) {
@@ -119,7 +131,11 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// A style that the location does not have gives way to the location's usual one.
-    fn location_and_style(&mut self, part: &Part, place: &str) -> Result<(Location, Style), String> {
+    fn location_and_style(
+        &mut self,
+        part: &Part,
+        place: &str,
+    ) -> Result<(Location, Style), String> {
         use openapiv3::Parameter::{Cookie, Header, Path, Query};
 
         let mut envelope = json!({"name": "", "in": place, "content": {}});
@@ -128,7 +144,9 @@ impl<'a> Reader<'a, '_> {
         let styled = part.text("style").filter(|style| style != "cookie").and_then(|style| {
             envelope["style"] = style.as_str().into();
             let styled = openapiv3::Parameter::deserialize(&envelope);
-            styled.map_err(|_| self.degrade(part, format!("a {place} has no style \"{style}\""))).ok()
+            styled
+                .map_err(|_| self.degrade(part, format!("a {place} has no style \"{style}\"")))
+                .ok()
         });
         Ok(match styled.unwrap_or(usual) {
             Query { style, .. } => (Location::Query, query_style(&style)),

@@ -26,13 +26,30 @@ impl<'a> Part<'a> {
         Self { value: &file.root, file, pointer: String::new() }
     }
 
-    pub fn location(&self) -> String {
+    /// The place as a `$ref` would name it.
+    pub fn address(&self) -> String {
         format!("{}#{}", self.file.label, self.pointer)
+    }
+
+    /// The place for people: `paths./pets.get.parameters[2]`, after the file if it is another.
+    pub fn location(&self) -> String {
+        let (mut way, mut value) = (String::new(), &self.file.root);
+        for step in self.pointer.split('/').skip(1).map(unescape) {
+            match step.parse::<usize>().ok().filter(|_| value.is_array()) {
+                Some(index) => (way, value) = (format!("{way}[{index}]"), &value[index]),
+                None => (way, value) = (format!("{way}.{step}"), &value[&step]),
+            }
+        }
+        match (self.file.label.as_str(), way.strip_prefix('.').unwrap_or(&way)) {
+            ("", "") => "paths".to_owned(),
+            ("", only) | (only, "") => only.to_owned(),
+            (file, way) => format!("{file}: {way}"),
+        }
     }
 
     /// The last step of the way here.
     pub fn key(&self) -> String {
-        self.pointer.rsplit('/').next().unwrap_or_default().replace("~1", "/").replace("~0", "~")
+        unescape(self.pointer.rsplit('/').next().unwrap_or_default())
     }
 
     /// A member, unless it is absent or null.
@@ -120,7 +137,9 @@ impl<'a> Part<'a> {
             let ends = self.pointer.match_indices('/').map(|(end, _)| end);
             let mut ends = ends.chain([self.pointer.len()]).rev();
             let is_definition = decoded.starts_with("/$defs/") || decoded.starts_with(HOMES[0].0);
-            is_definition.then(|| ends.find_map(|end| self.at(&format!("{}{decoded}", &self.pointer[..end]))))?
+            is_definition.then(|| {
+                ends.find_map(|end| self.at(&format!("{}{decoded}", &self.pointer[..end])))
+            })?
         };
         self.at(&decoded)
             .or_else(|| self.at(fragment))
@@ -159,4 +178,8 @@ impl<'a> Part<'a> {
             inner.collect_anchors(anchors);
         }
     }
+}
+
+fn unescape(step: &str) -> String {
+    step.replace("~1", "/").replace("~0", "~")
 }

@@ -56,7 +56,8 @@ impl<'a, 'f> Reader<'a, 'f> {
     /// Records an issue once, however many operations share its place.
     pub fn report(&mut self, at: &Part, effect: Effect, message: impl Into<String>) {
         let (location, message) = (at.location(), message.into());
-        if self.issues.len() < MOST_ISSUES && self.said.insert((location.clone(), message.clone())) {
+        if self.issues.len() < MOST_ISSUES && self.said.insert((location.clone(), message.clone()))
+        {
             let operation = self.operation.clone();
             self.issues.push(DocumentIssue { location, message, operation, effect });
         }
@@ -88,7 +89,9 @@ impl<'a, 'f> Reader<'a, 'f> {
     /// The members of a section such as `schemas`, under its name in either version.
     pub fn components(&self, old: &str, new: &str) -> Vec<(&'a str, Part<'a>)> {
         let mut all = self.root.members_of(old);
-        all.extend(self.root.get("components").map(|part| part.members_of(new)).unwrap_or_default());
+        all.extend(
+            self.root.get("components").map(|part| part.members_of(new)).unwrap_or_default(),
+        );
         all
     }
 }

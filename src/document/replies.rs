@@ -18,24 +18,36 @@ impl<'a> Reader<'a, '_> {
     pub fn replies(&mut self, operation: &Part<'a>, targets: &Targets) -> (Vec<Reply>, bool) {
         let mut declared = operation.members_of("responses");
         declared.retain(|(key, _)| !key.starts_with("x-"));
-        let replies: Vec<_> =
-            declared.iter().filter_map(|(key, part)| self.reply(key, part, operation, targets)).collect();
+        let replies: Vec<_> = declared
+            .iter()
+            .filter_map(|(key, part)| self.reply(key, part, operation, targets))
+            .collect();
         let read_in_part = replies.len() < declared.len();
         (replies, read_in_part)
     }
 
-    fn reply(&mut self, key: &str, written: &Part<'a>, operation: &Part, targets: &Targets) -> Option<Reply> {
+    fn reply(
+        &mut self,
+        key: &str,
+        written: &Part<'a>,
+        operation: &Part,
+        targets: &Targets,
+    ) -> Option<Reply> {
         let status = match StatusCode::deserialize(Value::from(key)) {
             Ok(StatusCode::Code(code)) => Status::Exact(code),
             Ok(StatusCode::Range(hundreds)) => Status::Range(hundreds),
             // Some generators write the default reply as status 0.
             Err(_) if key.eq_ignore_ascii_case("default") || key == "0" => Status::Default,
             Err(_) => {
-                self.degrade(written, format!("\"{key}\" is not a status, so this reply is left out"));
+                self.degrade(
+                    written,
+                    format!("\"{key}\" is not a status, so this reply is left out"),
+                );
                 return None;
             }
         };
-        let mut reply = Reply { status, content: Vec::new(), headers: Vec::new(), links: Vec::new() };
+        let mut reply =
+            Reply { status, content: Vec::new(), headers: Vec::new(), links: Vec::new() };
         if written.value.is_null() {
             return Some(reply);
         }
@@ -76,12 +88,15 @@ impl<'a> Reader<'a, '_> {
             let reference = part.text("operationRef")?;
             Some(percent_decode_str(&reference[reference.find('#')?..]).decode_utf8_lossy().into())
         };
-        let Some(target) = part.text("operationId").or_else(by_reference).and_then(|name| targets.get(&name)) else {
+        let Some(target) =
+            part.text("operationId").or_else(by_reference).and_then(|name| targets.get(&name))
+        else {
             self.degrade(&part, "this link names no operation of the document, and is left out");
             return None;
         };
         let parameters = part.members_of("parameters").into_iter();
-        let parameters = parameters.filter_map(|(name, value)| Some((name.to_owned(), crate::schema::word(value.value)?)));
+        let parameters = parameters
+            .filter_map(|(name, value)| Some((name.to_owned(), crate::schema::word(value.value)?)));
         Some(DeclaredLink { target: *target, parameters: parameters.collect() })
     }
 }

@@ -24,7 +24,7 @@ impl<'a> Reader<'a, '_> {
             self.operation = operation.clone().filter(|_| part.pointer.starts_with("/paths/"));
             let node = self.node(&part, id);
             let name = name_of(&part).map(Into::into);
-            self.nodes[id.0 as usize] = Node { name, location: part.location(), ..node };
+            self.nodes[id.0 as usize] = Node { name, location: part.address(), ..node };
         }
         self.operation = operation;
         id
@@ -50,7 +50,8 @@ impl<'a> Reader<'a, '_> {
 
     /// The target of a schema that is a reference and nothing else.
     fn bare_target(&self, part: &Part<'a>) -> Option<Part<'a>> {
-        let reference = part.reference().filter(|_| part.value.as_object().map(Map::len) == Some(1))?;
+        let reference =
+            part.reference().filter(|_| part.value.as_object().map(Map::len) == Some(1))?;
         part.follow(reference, self.files).ok()
     }
 
@@ -109,7 +110,14 @@ impl<'a> Reader<'a, '_> {
         node
     }
 
-    fn adopt(&mut self, node: &mut Node, role: Role, arity: Arity, part: &Part<'a>, within: SchemaId) {
+    fn adopt(
+        &mut self,
+        node: &mut Node,
+        role: Role,
+        arity: Arity,
+        part: &Part<'a>,
+        within: SchemaId,
+    ) {
         match (arity, part.value) {
             (Arity::One, _) => node.adopt(role, None, self.subschema(part, within)),
             (Arity::List, Value::Array(_)) => {
@@ -139,7 +147,9 @@ impl<'a> Reader<'a, '_> {
                         continue;
                     };
                     // Draft 3 wrote `required: true` in the property.
-                    if role == Role::Properties && member.value.get("required").and_then(switch) == Some(true) {
+                    if role == Role::Properties
+                        && member.value.get("required").and_then(switch) == Some(true)
+                    {
                         node.require(&name);
                     }
                     node.adopt(role, Some(&name), self.subschema(&member, within));

@@ -58,7 +58,8 @@ fn read_yaml(text: &str) -> Result<Value, String> {
     };
     let read = serde_saphyr::from_str_with_options(text, options);
     read.map(|Lenient(value)| value).map_err(|error| {
-        let place = error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
+        let place =
+            error.location().map(|at| format!(" at line {}, column {}", at.line(), at.column()));
         match error.budget_breach() {
             Some(BudgetBreach::Depth { .. }) => too_deep() + &place.unwrap_or_default(),
             Some(_) => format!("its YAML aliases expand too far{}", place.unwrap_or_default()),

@@ -55,7 +55,8 @@ impl Node {
                 }
             },
             "minimum" | "maximum" => {
-                let strict = if keyword == "minimum" { "exclusiveMinimum" } else { "exclusiveMaximum" };
+                let strict =
+                    if keyword == "minimum" { "exclusiveMinimum" } else { "exclusiveMaximum" };
                 let is_strict = all.get(strict).and_then(switch) == Some(true);
                 self.rule(if is_strict { strict } else { keyword }, number(value)?);
             }
@@ -72,7 +73,10 @@ impl Node {
             }
             "dependentRequired" | "dependencies" => {
                 let lists = value.as_object()?.iter().filter(|(_, names)| names.is_array());
-                self.rule("dependentRequired", Map::from_iter(lists.map(|(k, v)| (k.clone(), v.clone()))));
+                self.rule(
+                    "dependentRequired",
+                    Map::from_iter(lists.map(|(k, v)| (k.clone(), v.clone()))),
+                );
             }
             "readOnly" | "writeOnly" => self.note(keyword, switch(value)?),
             "description" | "default" | "xml" | "contentMediaType" => {

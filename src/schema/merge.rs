@@ -133,7 +133,9 @@ impl<'a> Parts<'a> {
     /// The tightest bound; `inward` is the sign of the way in which it gets tighter.
     fn bound(&self, inclusive: &str, exclusive: &str, inward: f64) -> Option<Bound> {
         let bounds = |keyword, exclusive| {
-            self.rules(keyword).filter_map(Value::as_f64).map(move |value| Bound { value, exclusive })
+            self.rules(keyword)
+                .filter_map(Value::as_f64)
+                .map(move |value| Bound { value, exclusive })
         };
         let all = bounds(inclusive, false).chain(bounds(exclusive, true));
         all.max_by(|a, b| (a.value * inward).total_cmp(&(b.value * inward)))
@@ -141,13 +143,15 @@ impl<'a> Parts<'a> {
 
     fn add_items(&self, shape: &mut Shape) {
         let places = self.nodes().map(|node| node.schemas(Role::PrefixItems).count()).max();
-        let at = |node: &Node, at| node.schemas(Role::PrefixItems).nth(at).or(node.first(Role::Items));
+        let at =
+            |node: &Node, at| node.schemas(Role::PrefixItems).nth(at).or(node.first(Role::Items));
         shape.prefix_items = (0..places.unwrap_or(0))
             .filter_map(|place| self.all_of(self.nodes().filter_map(|node| at(node, place))))
             .collect();
         shape.items = self.together(Role::Items).or_else(|| self.together(Role::UnevaluatedItems));
         shape.contains = self.together(Role::Contains);
-        shape.needs_checking |= self.rules("maxContains").chain(self.rules("minContains")).count() > 0;
+        shape.needs_checking |=
+            self.rules("maxContains").chain(self.rules("minContains")).count() > 0;
     }
 
     fn add_members(&self, shape: &mut Shape) {
@@ -196,7 +200,9 @@ impl<'a> Parts<'a> {
             .nodes()
             .flat_map(|node| [Role::OneOf, Role::AnyOf, Role::Case].map(|role| (node, role)))
             .map(|(node, role)| node.schemas(role).collect::<Vec<_>>())
-            .find(|branches| !branches.is_empty() && !branches.iter().any(|b| self.ids.contains(b)));
+            .find(|branches| {
+                !branches.is_empty() && !branches.iter().any(|b| self.ids.contains(b))
+            });
         let Some(branches) = open else { return };
         let alternatives: Vec<_> = branches.iter().filter_map(|b| self.all_of([id, *b])).collect();
         if alternatives.contains(&id) {
@@ -223,12 +229,18 @@ impl<'a> Parts<'a> {
     fn fix_tags(&self, shape: &mut Shape) {
         for discriminator in self.nodes().filter_map(|node| node.discriminator.as_ref()) {
             let tag_of = |id| discriminator.tags.iter().find(|(tagged, _)| *tagged == id);
-            let Some((_, tag)) = self.nodes.iter().find_map(|(id, ..)| tag_of(*id)) else { continue };
+            let Some((_, tag)) = self.nodes.iter().find_map(|(id, ..)| tag_of(*id)) else {
+                continue;
+            };
             let name = discriminator.property.clone();
             let at = shape.properties.iter().position(|property| property.name == name);
             let at = at.unwrap_or_else(|| {
                 if shape.additional.is_none_or(|id| !self.arena.node(id).impossible) {
-                    shape.properties.push(Property { name, schema: super::Schemas::ANY, required: true });
+                    shape.properties.push(Property {
+                        name,
+                        schema: super::Schemas::ANY,
+                        required: true,
+                    });
                     return shape.properties.len() - 1;
                 }
                 usize::MAX

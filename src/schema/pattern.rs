@@ -67,7 +67,9 @@ fn respell(pattern: &str) -> String {
             // A shorthand cannot end a range, so the hyphen of `[\w-.]` is a member.
             '-' if in_class
                 && (follows_shorthand
-                    || ahead.strip_prefix('\\').is_some_and(|next| next.starts_with(is_shorthand))) =>
+                    || ahead
+                        .strip_prefix('\\')
+                        .is_some_and(|next| next.starts_with(is_shorthand))) =>
             {
                 out.push_str(r"\-");
             }

@@ -80,7 +80,8 @@ impl Writer<'_> {
         for child in node.children.iter().filter(|child| !chosen.contains(&Some(child.role))) {
             // A discriminator tells apart the branches that a reply fits alike.
             let told_apart = node.discriminator.is_some() && self.way == Direction::Reply;
-            let role = if child.role == Role::OneOf && told_apart { Role::AnyOf } else { child.role };
+            let role =
+                if child.role == Role::OneOf && told_apart { Role::AnyOf } else { child.role };
             let Some((keyword, arity)) = role.keyword() else { continue };
             let schema = match role.is_in_place() {
                 true => self.schema(child.schema, same_value)?,
@@ -96,7 +97,9 @@ impl Writer<'_> {
         }
         // Generators close both a base and its subtype, which no value could satisfy. A server
         // takes the members of both.
-        if self.way == Direction::Request && keywords.get("additionalProperties") == Some(&json!(false)) {
+        if self.way == Direction::Request
+            && keywords.get("additionalProperties") == Some(&json!(false))
+        {
             let declared = keywords.entry("properties").or_insert(json!({})).as_object_mut()?;
             for property in self.properties(same_value) {
                 declared.entry(&*property.name).or_insert(true.into());
@@ -108,7 +111,8 @@ impl Writer<'_> {
     /// The schema of a member or an item.
     fn piece(&mut self, id: SchemaId) -> Value {
         let node = self.arena.node(id);
-        let far = self.written > NEAR_NODES || self.above.len() > NEAR_DEPTH || self.above.contains(&id);
+        let far =
+            self.written > NEAR_NODES || self.above.len() > NEAR_DEPTH || self.above.contains(&id);
         let deferred = !node.impossible && (self.alone || (far && !node.children.is_empty()));
         let written = if deferred { None } else { self.schema(id, self.above.len()) };
         written.unwrap_or_else(|| json!({ DEFERRED: id.0 }))

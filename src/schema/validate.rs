@@ -95,7 +95,12 @@ fn validator(arena: &Arc<Arena>, id: SchemaId, way: Direction) -> Option<&Valida
     validator
 }
 
-fn compile(arena: &Arc<Arena>, id: SchemaId, way: Direction, alone: bool) -> Option<Box<Validator>> {
+fn compile(
+    arena: &Arc<Arena>,
+    id: SchemaId,
+    way: Direction,
+    alone: bool,
+) -> Option<Box<Validator>> {
     let schema = standalone::write(arena, id, way, alone)?;
     let weak = Arc::downgrade(arena);
     let within = |most: f64| {
@@ -125,7 +130,11 @@ struct Deferred {
 impl<'i> Keyword<'i> for Deferred {
     /// The message is the id, for [`violations`] to go on with.
     fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
-        if self.is_valid(value) { Ok(()) } else { Err(ValidationError::custom(self.id.0.to_string())) }
+        if self.is_valid(value) {
+            Ok(())
+        } else {
+            Err(ValidationError::custom(self.id.0.to_string()))
+        }
     }
 
     fn is_valid(&self, value: &'i Value) -> bool {
