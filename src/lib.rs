@@ -4,6 +4,8 @@
 pub mod actors;
 pub mod auth;
 pub mod checks;
+pub mod cli;
+pub mod demo;
 pub mod document;
 pub mod exchange;
 pub mod generate;

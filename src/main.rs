@@ -1,1 +1,15 @@
-fn main() {}
+use std::process::ExitCode;
+
+use tracing_subscriber::EnvFilter;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    // Silent unless RUST_LOG asks: what a user must know is said in words.
+    let filter = EnvFilter::builder()
+        .with_default_directive(tracing::level_filters::LevelFilter::OFF.into())
+        .from_env_lossy();
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(anstream::stderr).init();
+    restest::cli::main(std::env::args_os().collect()).into()
+}

@@ -26,6 +26,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 pub use definition::Definition;
+pub use layers::find;
 pub use value::Kind;
 
 groups! {

@@ -1,5 +1,149 @@
 //! What the user says about a run: the plan, dictionaries, filters and hints.
 
+mod dictionary;
+mod links;
 mod model;
+mod plan;
+mod restler;
+mod selector;
+mod strategy;
+mod targets;
+mod values;
 
+use std::path::PathBuf;
+
+pub use dictionary::DictionaryFile;
 pub use model::*;
+pub use plan::{BUILT_IN_PLAN, PlanFile};
+
+use crate::document::Api;
+use crate::settings::file::{Problem, UserFile};
+use dictionary::Dictionary;
+use plan::Plan;
+use selector::Selector;
+use targets::Targets;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "What is tested")]
+pub struct SteeringOptions {
+    /// Test only these operations: a name, "METHOD /path" or tag:NAME, with * and ?. Repeatable
+    #[arg(long, value_name = "OPERATIONS")]
+    pub include: Vec<String>,
+    /// Send nothing to these operations. Repeatable
+    #[arg(long, value_name = "OPERATIONS")]
+    pub exclude: Vec<String>,
+    /// Send only methods that change nothing, such as GET and HEAD
+    #[arg(long)]
+    pub read_only: bool,
+    /// A plan: strategies, filters and hints. --print-campaign shows the built-in one
+    #[arg(long, value_name = "FILE")]
+    pub campaign: Option<PathBuf>,
+    /// Values to send: a dictionary, ours or RESTler's, or a directory of them. Repeatable
+    #[arg(long, value_name = "PATH")]
+    pub dictionary: Vec<PathBuf>,
+    /// Links between operations, as RESTler annotations. Repeatable
+    #[arg(long, value_name = "FILE")]
+    pub annotations: Vec<PathBuf>,
+    /// A RESTler settings file, for its per_resource_settings
+    #[arg(long, value_name = "FILE")]
+    pub restler_settings: Option<PathBuf>,
+}
+
+/// The user's files, checked as far as they can be without the document.
+pub struct SteeringFiles {
+    options: SteeringOptions,
+    plan: Plan,
+    dictionaries: Vec<Result<Dictionary, Refusal>>,
+    annotations: Vec<restler::Annotations>,
+    resources: Vec<restler::Resource>,
+}
+
+/// A dictionary's file, and why it cannot be used.
+type Refusal = (String, Problem);
+
+impl SteeringFiles {
+    pub fn read(options: &SteeringOptions) -> Result<Self, Problem> {
+        let plan = match &options.campaign {
+            Some(path) => UserFile::read(path)?,
+            None => UserFile::parse("the built-in plan", BUILT_IN_PLAN)?,
+        };
+        let annotations = options.annotations.iter().map(|path| restler::Annotations::read(path));
+        let resources = options.restler_settings.as_deref().map(restler::resources).transpose()?;
+        let resources = resources.unwrap_or_default();
+        let mut dictionaries = dictionary::read_all(&options.dictionary);
+        dictionaries.extend(resources.iter().filter_map(restler::Resource::dictionary));
+        Ok(Self {
+            options: options.clone(),
+            plan: Plan::new(plan)?,
+            dictionaries,
+            annotations: annotations.collect::<Result<_, _>>()?,
+            resources,
+        })
+    }
+
+    pub fn resolve(self, api: &Api) -> Result<Steering, Problem> {
+        let targets = Targets::new(api);
+        let mut steering = Steering {
+            operations: api.operations.iter().map(|_| OperationSteering::default()).collect(),
+            ..Steering::default()
+        };
+        let mut dictionaries = Vec::new();
+        for dictionary in self.dictionaries {
+            match dictionary {
+                Ok(dictionary) => {
+                    steering.dictionaries.push((dictionary.name.clone(), dictionary.file.clone()));
+                    dictionaries.push(dictionary);
+                }
+                Err((file, problem)) => {
+                    steering.refused_dictionaries.push((file, problem.to_string()))
+                }
+            }
+        }
+        self.plan.apply(&targets, &mut steering)?;
+        filter(&self.options, api, &mut steering)?;
+        values::apply(&dictionaries, &targets, &mut steering);
+        restler::link(&self.annotations, &targets, &mut steering);
+        for resource in &self.resources {
+            resource.apply(api, &mut steering);
+        }
+        Ok(steering)
+    }
+}
+
+impl Steering {
+    /// The built-in plan, and nothing from the user.
+    pub fn built_in(api: &Api) -> Self {
+        SteeringFiles::read(&SteeringOptions::default())
+            .and_then(|files| files.resolve(api))
+            .expect("the built-in plan is valid")
+    }
+
+    fn warn(&mut self, problem: Problem) {
+        self.warnings.push(problem.to_string());
+    }
+
+    /// Leaves alone every operation that `allowed` turns down.
+    fn keep(&mut self, api: &Api, allowed: impl Fn(&crate::document::Operation) -> bool) {
+        for (operation, steered) in api.operations.iter().zip(&mut self.operations) {
+            steered.left_alone |= !allowed(operation);
+        }
+    }
+}
+
+fn filter(options: &SteeringOptions, api: &Api, steering: &mut Steering) -> Result<(), Problem> {
+    // A misspelt exclusion would write where the user said not to, so each must match.
+    let selectors = |option: &str, texts: &[String]| -> Result<Vec<Selector>, Problem> {
+        let known =
+            |text: &String| Selector::known(text, api).map_err(|why| Problem::new(option, why));
+        texts.iter().map(known).collect()
+    };
+    let included = selectors("--include", &options.include)?;
+    let excluded = selectors("--exclude", &options.exclude)?;
+    steering.keep(api, |operation| {
+        let matches = |selector: &Selector| selector.matches(operation);
+        (included.is_empty() || included.iter().any(matches))
+            && !excluded.iter().any(matches)
+            && (!options.read_only || operation.method.is_safe())
+    });
+    Ok(())
+}

@@ -19,6 +19,7 @@ pub struct Steering {
     /// The file and the reason.
     pub refused_dictionaries: Vec<(String, String)>,
     pub links: Vec<LinkHint>,
+    /// The command says these, and the refused dictionaries, before the run starts.
     pub warnings: Vec<String>,
 }
 
@@ -30,7 +31,8 @@ pub struct Strategy {
     pub sources: Vec<Source>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum StrategyKind {
     Nominal,
     Fuzzing,
@@ -58,7 +60,7 @@ pub struct OperationSteering {
     /// What it creates is made once, reused, and not deleted during the run.
     pub create_once: bool,
     pub delay_after_creating: Option<Duration>,
-    /// Keys of the `checks` settings, with their value for this operation.
+    /// Keys of the `checks` settings, such as `replyOffSchema`, with their value for this operation.
     pub checks: Vec<(String, bool)>,
 }
 
@@ -93,4 +95,10 @@ pub struct Hint {
     /// Its file, line and words.
     pub description: String,
     pub used: AtomicBool,
+}
+
+impl Hint {
+    pub fn new(description: String) -> Arc<Self> {
+        Arc::new(Self { description, used: AtomicBool::new(false) })
+    }
 }

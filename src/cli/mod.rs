@@ -1,0 +1,86 @@
+//! From arguments to an exit code.
+//!
+//! A command is a file here with a `clap::Args` struct whose `execute` gives an [`Exit`], and one
+//! line each in `Command` and `dispatch`. `options` has the groups of options that commands share.
+
+mod argument_files;
+mod base_url;
+mod demo;
+mod early_signals;
+mod exit;
+mod options;
+mod out_directory;
+mod run;
+mod usage;
+mod wait_for_api;
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::exchange::time::Clock;
+use exit::{Exit, Failure, print, say};
+
+#[derive(Parser)]
+#[command(
+    name = "restest",
+    version,
+    propagate_version = true,
+    max_term_width = 110,
+    about = "Tests a running REST API against its OpenAPI document",
+    after_help = "Start with `restest demo`, then `restest run openapi.yaml --url http://localhost:8080`.\n\
+                  @FILE among the arguments stands for the words in that file."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Test an API, and report where it crashed or broke its document
+    Run(Box<run::RunCommand>),
+    /// Test a small built-in API that has faults planted in it
+    Demo(Box<demo::DemoCommand>),
+    /// Print a script that completes restest's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the version
+    Version,
+}
+
+/// Runs the command that `arguments` name, of which the first is the program.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    let clock = start_clock();
+    let outcome = std::panic::catch_unwind(|| match usage::parse(arguments)? {
+        Some(cli) => dispatch(cli.command, clock),
+        None => Ok(0),
+    });
+    let crashed = |_| Err(Failure::broken("this is a bug in restest, and no verdict on the API"));
+    outcome.unwrap_or_else(crashed).unwrap_or_else(|failure| {
+        say(&failure.message);
+        failure.code
+    })
+}
+
+fn dispatch(command: Command, clock: Clock) -> Exit {
+    match command {
+        Command::Run(command) => command.execute(clock),
+        Command::Demo(command) => command.execute(clock),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
+        Command::Version => print(&version()),
+    }
+}
+
+fn start_clock() -> Clock {
+    Clock { started: Instant::now(), started_at: jiff::Timestamp::now() }
+}
+
+fn version() -> String {
+    use std::env::consts::{ARCH, OS};
+    format!("restest-rs {}\nnative binary, {OS} {ARCH}\n", env!("CARGO_PKG_VERSION"))
+}

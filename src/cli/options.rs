@@ -1,0 +1,150 @@
+//! Groups of options that several commands take, and what they resolve to.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::early_signals::EarlySignals;
+use super::wait_for_api::{Patience, is_up};
+use super::{Failure, base_url, say};
+use crate::auth::{AuthOptions, Credentials};
+use crate::document::{self, Api};
+use crate::exchange::time::Clock;
+use crate::run::{Output, Run};
+use crate::schedule::standings;
+use crate::settings::file::UserFile;
+use crate::settings::{Settings, duration};
+use crate::steering::{Steering, SteeringFiles, SteeringOptions};
+use crate::transport::{self, Network, NetworkOptions};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Settings")]
+pub struct SettingsOptions {
+    /// A YAML file of settings
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// One setting, such as engine.maxConcurrency=4. Repeatable
+    #[arg(long, value_name = "GROUP.KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl SettingsOptions {
+    pub fn resolve(&self) -> Result<Settings, Failure> {
+        let file = self.settings.as_deref().map(UserFile::read).transpose()?;
+        let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
+        Ok(Settings::layered(file.as_ref(), variable, &self.set)?)
+    }
+}
+
+/// How to reach the API and its document.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reaching the API", about = None, long_about = None)]
+pub struct ApiOptions {
+    /// The API's address. Without a path, the document's is added
+    #[arg(long, value_name = "BASE")]
+    pub url: Option<String>,
+    /// Wait this long for the API, and a document that it serves, to come up
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
+    pub wait_for_api: Option<Duration>,
+    #[command(flatten)]
+    pub auth: AuthOptions,
+    #[command(flatten)]
+    pub network: NetworkOptions,
+}
+
+impl ApiOptions {
+    /// Reads the document alone. A command without these options uses their `default()`.
+    pub fn load(&self, source: &str, settings: &Settings) -> Result<Api, Failure> {
+        let network = Network::resolve(&self.network).map_err(Failure::usage)?;
+        self.fetch(source, settings, &network, &mut self.patience())
+    }
+
+    /// A run with no budget and no output, for the command to fill in.
+    pub fn resolve(
+        &self,
+        source: &str,
+        settings: Settings,
+        steering: &SteeringOptions,
+        destructive: bool,
+        clock: Clock,
+    ) -> Result<Run, Failure> {
+        let _signals = EarlySignals::catch();
+        let files = SteeringFiles::read(steering)?;
+        let network = Network::resolve(&self.network).map_err(Failure::usage)?;
+        let mut patience = self.patience();
+        let api = self.fetch(source, &settings, &network, &mut patience)?;
+        let steering = steer(files, &api)?;
+        let credentials =
+            Credentials::resolve(&self.auth, &api, &settings, &mut |warning| say(&warning))
+                .map_err(Failure::usage)?;
+        let base_url =
+            base_url::choose(self.url()?.as_ref(), &api).map_err(Failure::nothing_tested)?;
+        if self.wait_for_api.is_some() {
+            patience.retry(|| is_up(&base_url)).map_err(Failure::nothing_tested)?;
+        }
+        let waited = patience.waited();
+        Ok(Run {
+            standings: standings(&api, &steering, destructive),
+            api: Arc::new(api),
+            settings: Arc::new(settings),
+            steering: Arc::new(steering),
+            credentials: Arc::new(credentials),
+            network,
+            base_url,
+            clock: Clock { started: clock.started + waited, started_at: clock.moment(waited) },
+            budget: None,
+            seed: random_seed(),
+            destructive,
+            clean_up: false,
+            output: Output::default(),
+        })
+    }
+
+    fn url(&self) -> Result<Option<Url>, Failure> {
+        self.url.as_deref().map(base_url::parse).transpose().map_err(Failure::nothing_tested)
+    }
+
+    fn patience(&self) -> Patience {
+        Patience::new(self.wait_for_api.unwrap_or_default())
+    }
+
+    fn fetch(
+        &self,
+        source: &str,
+        settings: &Settings,
+        network: &Network,
+        patience: &mut Patience,
+    ) -> Result<Api, Failure> {
+        // A bad address is refused later, since a bad plan or key is to be named first.
+        let api_url = self.url().ok().flatten();
+        let mut is_first = true;
+        let mut fetch = |url: &Url| {
+            let attempt = || transport::fetch(url, network, &self.auth, api_url.as_ref(), settings);
+            if std::mem::take(&mut is_first) { patience.retry(attempt) } else { attempt() }
+        };
+        document::load(source, settings, &mut fetch).map_err(Failure::nothing_tested)
+    }
+}
+
+/// Applies the user's files to the document, and says what is wrong with them.
+pub fn steer(files: SteeringFiles, api: &Api) -> Result<Steering, Failure> {
+    let steering = files.resolve(api)?;
+    for (_, reason) in &steering.refused_dictionaries {
+        say(&format!("{reason} (going on without this dictionary)"));
+    }
+    steering.warnings.iter().for_each(|warning| say(warning));
+    Ok(steering)
+}
+
+/// For `value_parser`: any 64-bit number, with or without a sign.
+pub fn parse_seed(text: &str) -> Result<u64, String> {
+    let seed = text.parse().or_else(|_| text.parse().map(i64::cast_unsigned));
+    seed.map_err(|_| "expected a whole number of at most 64 bits".to_owned())
+}
+
+/// Small enough for every JSON reader to keep exact.
+pub fn random_seed() -> u64 {
+    fastrand::u64(..1 << 53)
+}

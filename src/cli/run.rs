@@ -1,0 +1,183 @@
+//! `restest run`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::options::{ApiOptions, SettingsOptions, parse_seed};
+use super::{Exit, Failure, out_directory, print};
+use crate::actors;
+use crate::exchange::time::Clock;
+use crate::run::{Format, Output, Run};
+use crate::schedule::Standing;
+use crate::settings::duration;
+use crate::steering::{BUILT_IN_PLAN, SteeringOptions};
+use crate::text::printable;
+
+#[derive(clap::Args)]
+#[command(after_help = "A run creates and changes data: point it at a test copy of the API.\n\
+    Exit codes: 0 no errors, 1 errors found, 2 bad usage, 3 nothing tested, 4 restest failed, 5 not authorised.")]
+pub struct RunCommand {
+    /// The OpenAPI document: a file or a URL, JSON or YAML
+    #[arg(required_unless_present_any = ["print_campaign", "print_settings"])]
+    document: Option<String>,
+    /// Print the built-in plan, and stop
+    #[arg(long, conflicts_with_all = ["campaign", "print_settings"], help_heading = "What is tested")]
+    print_campaign: bool,
+    /// Print the settings in force as a settings file, and stop
+    #[arg(long, help_heading = "Settings")]
+    print_settings: bool,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+#[derive(clap::Args)]
+pub struct RunOptions {
+    /// How long to test: 500ms, 30s, 5m, 2h, PT1M30S, or `forever`
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_budget)]
+    budget: Budget,
+    /// Fixes every random choice [default: a new one, which is printed]
+    #[arg(long, value_name = "NUMBER", value_parser = parse_seed, allow_negative_numbers = true)]
+    seed: Option<u64>,
+    /// At the end, also send what is held back: logging out, deleting data that was there before
+    #[arg(long, conflicts_with = "read_only")]
+    destructive: bool,
+    /// At the end, delete what the run created
+    #[arg(long)]
+    clean_up: bool,
+    #[command(flatten)]
+    pub api: ApiOptions,
+    #[command(flatten)]
+    steering: SteeringOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
+struct OutputOptions {
+    /// Where the reports are written
+    #[arg(long, value_name = "DIRECTORY", default_value = "restest-out")]
+    out: PathBuf,
+    /// What standard output carries
+    #[arg(long, value_name = "KIND", default_value = "text")]
+    output: Screen,
+    /// Further reports, separated by commas
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',', ignore_case = true)]
+    report: Vec<Format>,
+    /// Keep every request and reply in run.sqlite
+    #[arg(long)]
+    store: bool,
+    /// Known causes, which do not fail the run. `restest baseline` writes this file
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Fail if a smaller share of the operations answered 2xx
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    min_reach: Option<f64>,
+    /// Write the values that worked as a dictionary for the next run
+    #[arg(long, value_name = "FILE")]
+    save_dictionary: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Screen {
+    Text,
+    Json,
+}
+
+/// `None` is for ever.
+#[derive(Clone, Copy)]
+struct Budget(Option<Duration>);
+
+fn parse_budget(text: &str) -> Result<Budget, String> {
+    if text.eq_ignore_ascii_case("forever") {
+        return Ok(Budget(None));
+    }
+    match duration::parse(text)? {
+        Duration::ZERO => Err("a budget is above zero; `forever` runs until Ctrl-C".to_owned()),
+        length => Ok(Budget(Some(length))),
+    }
+}
+
+fn parse_percent(text: &str) -> Result<f64, String> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or("expected a number from 0 to 100".to_owned())
+}
+
+impl RunCommand {
+    pub fn execute(self, clock: Clock) -> Exit {
+        match self.document {
+            _ if self.print_campaign => print(BUILT_IN_PLAN),
+            Some(document) if !self.print_settings => self.options.test(&document, clock),
+            _ => print(&self.options.settings.resolve()?.to_yaml()),
+        }
+    }
+}
+
+impl RunOptions {
+    pub fn test(self, document: &str, clock: Clock) -> Exit {
+        let settings = self.settings.resolve()?;
+        let json_events = self.is_json();
+        let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let output = Output {
+            directory: self.output.out,
+            store: self.output.store,
+            json_events,
+            formats: self.output.report,
+            baseline: self.output.baseline,
+            min_reach: self.output.min_reach,
+            save_dictionary: self.output.save_dictionary,
+            plan_file: typed(&self.steering.campaign),
+            settings_file: typed(&self.settings.settings),
+        };
+        let resolved =
+            self.api.resolve(document, settings, &self.steering, self.destructive, clock)?;
+        let run = Run {
+            budget: self.budget.0,
+            seed: self.seed.unwrap_or(resolved.seed),
+            clean_up: self.clean_up,
+            output,
+            ..resolved
+        };
+        if !run.standings.iter().any(Standing::is_sent_to) {
+            return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
+        }
+        let inputs = [Some(Path::new(document)), run.output.baseline.as_deref()];
+        let _claim = out_directory::claim(
+            &run.output.directory,
+            &inputs.into_iter().flatten().collect::<Vec<_>>(),
+        )?;
+        Ok(actors::run(run))
+    }
+
+    /// Whether standard output is kept for events.
+    pub fn is_json(&self) -> bool {
+        self.output.output == Screen::Json
+    }
+}
+
+fn why_nothing_is_testable(run: &Run) -> String {
+    let readable = run.api.operations.iter().zip(&run.standings).map(|(operation, standing)| {
+        let reason = match standing {
+            Standing::Untestable(reason) => reason.clone(),
+            Standing::HeldBack(reason) => format!("{reason} (--destructive sends it)"),
+            _ => "left alone by the plan, --include, --exclude or --read-only".to_owned(),
+        };
+        (&*operation.name, reason)
+    });
+    let unreadable =
+        run.api.unreadable.iter().map(|operation| (&*operation.name, operation.reason.clone()));
+    let mut message = match run.api.operations.len() + run.api.unreadable.len() {
+        0 => "nothing was tested: the document has no operations under `paths`".to_owned(),
+        total => format!("nothing was tested: no operation can be sent (the document has {total})"),
+    };
+    for (name, reason) in
+        readable.chain(unreadable).take(run.settings.report.skipped_operations_shown_on_the_console)
+    {
+        message += &format!("\n  {}: {}", printable(name), printable(&reason));
+    }
+    message
+}

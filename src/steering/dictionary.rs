@@ -1,0 +1,157 @@
+//! Reading the files that `--dictionary` names.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Refusal, restler};
+use crate::document::Location;
+use crate::schema::Type;
+use crate::settings::file::{Problem, UserFile};
+use crate::settings::yaml::Node;
+
+/// The built-in list of awkward values goes by this name.
+pub const RESERVED_NAME: &str = "fuzzing";
+const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
+
+/// Operation, then place, then values.
+pub type Section<T> = BTreeMap<String, Option<BTreeMap<String, Vec<T>>>>;
+
+/// A dictionary, for --dictionary.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct DictionaryFile {
+    #[schemars(extend("const" = 1))]
+    pub version: u32,
+    /// Shown as the origin of its values, and named in plans.
+    pub name: String,
+    pub description: Option<String>,
+    pub keyed_by: Keying,
+    /// Offered to the plan's sources. By operation, then place.
+    pub values: Option<Section<Value>>,
+    /// Always sent. By operation, or `*` for every field of a name, then place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pinned: Option<Section<Value>>,
+    /// Always sent, each time with a new ending. By operation or `*`, then place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unique: Option<Section<String>>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Keying {
+    OperationAndParameter,
+}
+
+pub struct Dictionary {
+    pub name: Arc<str>,
+    pub file: String,
+    pub entries: Vec<Entry>,
+    /// Its values are text, whatever the type of their place, as RESTler's are.
+    pub untyped: bool,
+    /// Parts of the file that have no meaning here.
+    pub ignored: Vec<Problem>,
+}
+
+/// One list of values.
+pub struct Entry {
+    pub line: usize,
+    pub operations: String,
+    pub wanted: Wanted,
+    pub values: Vec<Node>,
+    pub usage: Usage,
+}
+
+pub enum Wanted {
+    /// A place; for more than one operation, also every field of this name.
+    Place(String),
+    /// A parameter, whether or not the document declares it.
+    Parameter(Location, String),
+    /// Every field of this type and format.
+    Typed(Type, Option<&'static str>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Usage {
+    Offered,
+    Pinned,
+    Unique,
+}
+
+pub fn read_all(paths: &[PathBuf]) -> Vec<Result<Dictionary, Refusal>> {
+    let mut all = Vec::new();
+    for path in paths {
+        match files_at(path) {
+            Ok(files) => all.extend(files.iter().map(|file| read(file).map_err(refusal(file)))),
+            Err(message) => all.push(Err(refusal(path)(Problem::new(path.display(), message)))),
+        }
+    }
+    all
+}
+
+pub fn refusal(path: &Path) -> impl Fn(Problem) -> Refusal {
+    |problem| (path.display().to_string(), problem)
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>, String> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let listed = path.read_dir().map_err(|error| format!("cannot be read: {error}"))?;
+    let is_dictionary = |file: &PathBuf| {
+        let ending = file.extension().unwrap_or_default();
+        file.is_file() && ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+    };
+    let mut files: Vec<_> =
+        listed.flatten().map(|entry| entry.path()).filter(is_dictionary).collect();
+    files.sort();
+    if files.is_empty() {
+        return Err("holds no .yaml, .yml or .json file".to_owned());
+    }
+    Ok(files)
+}
+
+pub fn read(path: &Path) -> Result<Dictionary, Problem> {
+    let file = UserFile::read(path)?;
+    if restler::is_dictionary(&file) {
+        return restler::dictionary(&file, "*");
+    }
+    if file.root.get("version").and_then(Node::text) != Some("1") {
+        return Err(file.problem(&["version"], "a dictionary needs `version: 1`"));
+    }
+    let written: DictionaryFile = file.to()?;
+    if written.name == RESERVED_NAME || written.name.trim().is_empty() {
+        let message = format!("choose another name; it cannot be blank or \"{RESERVED_NAME}\"");
+        return Err(file.problem(&["name"], message));
+    }
+    let sections =
+        [("values", Usage::Offered), ("pinned", Usage::Pinned), ("unique", Usage::Unique)];
+    if sections.iter().all(|(section, _)| file.root.get(section).is_none()) {
+        return Err(file.problem(&[], "a dictionary needs `values`, `pinned` or `unique`"));
+    }
+    let mut entries = Vec::new();
+    for (section, usage) in sections {
+        for (operations, places) in
+            file.root.get(section).and_then(Node::members).into_iter().flatten()
+        {
+            entries.extend(places.members().into_iter().flatten().map(|(place, list)| Entry {
+                line: list.line,
+                operations: operations.clone(),
+                wanted: Wanted::Place(place.clone()),
+                values: list.items().unwrap_or_default().to_vec(),
+                usage,
+            }));
+        }
+    }
+    Ok(Dictionary {
+        name: written.name.into(),
+        file: file.name,
+        entries,
+        untyped: false,
+        ignored: Vec::new(),
+    })
+}

@@ -1,0 +1,201 @@
+//! The plan that `--campaign` names.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::links::LinkEntry;
+use super::selector::Selector;
+use super::strategy::{self, StrategyEntry};
+use super::targets::Targets;
+use super::{Source, Steering, Strategy};
+use crate::document::{Api, Method};
+use crate::settings::file::{Problem, UserFile};
+use crate::settings::yaml::Node;
+use crate::settings::{self, duration};
+use crate::text::did_you_mean;
+
+pub const BUILT_IN_PLAN: &str = include_str!("plan.yaml");
+
+/// A plan, for --campaign.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct PlanFile {
+    #[serde(rename = "version")]
+    #[schemars(extend("const" = 2))]
+    _version: u32,
+    /// Left out, they are those of the built-in plan.
+    strategies: Option<Vec<StrategyEntry>>,
+    operations: Option<Filter>,
+    links: Option<Vec<LinkEntry>>,
+    /// By an operation's name, `METHOD /path` or `tag:NAME`, with wildcards. Later entries win.
+    #[schemars(with = "Option<BTreeMap<String, OperationHints>>")]
+    per_operation: Option<IndexMap<String, OperationHints>>,
+}
+
+/// An operation gets requests only if it passes every list.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Filter {
+    methods: Option<Vec<String>>,
+    only: Option<Vec<String>>,
+    except: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct OperationHints {
+    /// Make its thing once, reuse it, and keep it for the whole run.
+    create_once: Option<bool>,
+    /// How long its things need before they can be used, such as `2s`.
+    #[schemars(extend("type" = ["string", "number"]))]
+    delay_after_creating: Option<serde_json::Value>,
+    /// Settings of the `checks` group, for this operation alone.
+    #[serde(default)]
+    checks: BTreeMap<String, bool>,
+}
+
+pub struct Plan {
+    file: UserFile,
+    written: PlanFile,
+    strategies: Vec<Strategy>,
+    methods: Vec<Method>,
+}
+
+impl Plan {
+    pub fn new(file: UserFile) -> Result<Self, Problem> {
+        if file.root.get("version").and_then(Node::text) != Some("2") {
+            let message = "a plan needs `version: 2`; `restest run --print-campaign` prints one to start from";
+            return Err(file.problem(&["version"], message));
+        }
+        let written: PlanFile = file.to()?;
+        let strategies = match &written.strategies {
+            Some(entries) => strategy::check(entries, &file)?,
+            None => Self::new(UserFile::parse(&file.name, BUILT_IN_PLAN)?)?.strategies,
+        };
+        let methods = written.operations.as_ref().map(|filter| filter.check(&file)).transpose()?;
+        Ok(Self { file, written, strategies, methods: methods.unwrap_or_default() })
+    }
+
+    pub fn apply(&self, targets: &Targets, steering: &mut Steering) -> Result<(), Problem> {
+        steering.strategies = self.strategies.clone();
+        self.warn_of_idle_sources(steering);
+        self.filter(targets.api, steering)?;
+        for (index, link) in self.written.links.iter().flatten().enumerate() {
+            let place = self.file.place(self.file.node(&["links", &index.to_string()]));
+            steering.links.extend(link.resolve(&place, targets)?);
+        }
+        for (name, hints) in self.written.per_operation.iter().flatten() {
+            self.hint(name, hints, targets.api, steering)?;
+        }
+        Ok(())
+    }
+
+    fn warn_of_idle_sources(&self, steering: &mut Steering) {
+        for (index, strategy) in self.strategies.iter().enumerate() {
+            for (at, source) in strategy.sources.iter().enumerate() {
+                let path = ["strategies", &index.to_string(), "sources", &at.to_string()];
+                if strategy.sources[..at].contains(&Source::Random) {
+                    let message =
+                        "`random` always has a value, so this source is never asked; move it up";
+                    steering.warn(self.file.problem(&path, message));
+                }
+                for member in source.members() {
+                    let mut given = steering.dictionaries.iter().map(|(name, _)| &**name);
+                    if let Source::Dictionary(name) = member
+                        && !given.clone().any(|given| *given == **name)
+                    {
+                        let advice = did_you_mean(name, &mut given);
+                        let message = format!(
+                            "no dictionary called \"{name}\" was given with --dictionary{advice}"
+                        );
+                        steering.warn(self.file.problem(&path, message));
+                    }
+                }
+            }
+        }
+    }
+
+    fn filter(&self, api: &Api, steering: &mut Steering) -> Result<(), Problem> {
+        let Some(filter) = &self.written.operations else { return Ok(()) };
+        let selector = |list: &str, (index, text): (usize, &String)| {
+            Selector::known(text, api)
+                .map_err(|why| self.file.problem(&["operations", list, &index.to_string()], why))
+        };
+        if filter.methods.is_some() {
+            steering.keep(api, |operation| self.methods.contains(&operation.method));
+        }
+        if let Some(only) = &filter.only {
+            let selectors = only.iter().enumerate().map(|entry| selector("only", entry));
+            let known: Vec<_> = selectors
+                .filter_map(|found| found.map_err(|problem| steering.warn(problem)).ok())
+                .collect();
+            steering.keep(api, |operation| known.iter().any(|one| one.matches(operation)));
+        }
+        for entry in filter.except.iter().flatten().enumerate() {
+            let excepted = selector("except", entry)?;
+            steering.keep(api, |operation| !excepted.matches(operation));
+        }
+        Ok(())
+    }
+
+    fn hint(
+        &self,
+        name: &str,
+        hints: &OperationHints,
+        api: &Api,
+        steering: &mut Steering,
+    ) -> Result<(), Problem> {
+        let node = |path: &[&str]| self.file.node(&[&["perOperation", name], path].concat());
+        let problem = |path: &[&str], message| Problem::new(self.file.place(node(path)), message);
+        let selector = Selector::known(name, api).map_err(|why| problem(&[], why))?;
+        let delay = hints.delay_after_creating.as_ref().map(|_| {
+            let path = ["delayAfterCreating"];
+            duration::parse(node(&path).text().unwrap_or_default())
+                .map_err(|why| problem(&path, why))
+        });
+        let delay = delay.transpose()?;
+        for key in hints.checks.keys() {
+            let path = ["checks", key.as_str()];
+            let definition =
+                settings::find(&format!("checks.{key}"), &self.file.place(node(&path)))?;
+            if definition.kind != settings::Kind::Switch || key == "failOnWarnings" {
+                return Err(problem(
+                    &path,
+                    format!("{key} holds for the whole run; give it with --set"),
+                ));
+            }
+        }
+        for operation in selector.select(api) {
+            let steered = &mut steering.operations[operation.id.0];
+            steered.create_once = hints.create_once.unwrap_or(steered.create_once);
+            steered.delay_after_creating = delay.or(steered.delay_after_creating);
+            steered.checks.retain(|(key, _)| !hints.checks.contains_key(key));
+            steered.checks.extend(hints.checks.clone());
+        }
+        Ok(())
+    }
+}
+
+impl Filter {
+    /// Gives the methods.
+    fn check(&self, file: &UserFile) -> Result<Vec<Method>, Problem> {
+        for (name, list) in [("methods", &self.methods), ("only", &self.only)] {
+            if list.as_ref().is_some_and(Vec::is_empty) {
+                let message = format!(
+                    "`{name}` is empty, which leaves nothing to test; fill it or remove it"
+                );
+                return Err(file.problem(&["operations", name], message));
+            }
+        }
+        let method = |(index, word): (usize, &String)| {
+            serde_json::from_value(word.to_uppercase().into()).map_err(|_| {
+                let message = format!("\"{word}\" is no HTTP method, such as GET or POST");
+                file.problem(&["operations", "methods", &index.to_string()], message)
+            })
+        };
+        self.methods.iter().flatten().enumerate().map(method).collect()
+    }
+}
