@@ -7,6 +7,7 @@ use super::options::{ApiOptions, SettingsOptions, parse_seed};
 use super::{Exit, Failure, out_directory, print};
 use crate::actors;
 use crate::exchange::time::Clock;
+use crate::report::Baseline;
 use crate::run::{Format, Output, Run};
 use crate::schedule::Standing;
 use crate::settings::duration;
@@ -122,12 +123,13 @@ impl RunOptions {
         let settings = self.settings.resolve()?;
         let json_events = self.is_json();
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let baseline = self.output.baseline.as_deref().map(Baseline::read).transpose();
         let output = Output {
             directory: self.output.out,
             store: self.output.store,
             json_events,
             formats: self.output.report,
-            baseline: self.output.baseline,
+            baseline: baseline.map_err(Failure::usage)?,
             min_reach: self.output.min_reach,
             save_dictionary: self.output.save_dictionary,
             plan_file: typed(&self.steering.campaign),
@@ -145,7 +147,7 @@ impl RunOptions {
         if !run.standings.iter().any(Standing::is_sent_to) {
             return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
         }
-        let inputs = [Some(Path::new(document)), run.output.baseline.as_deref()];
+        let inputs = [Some(Path::new(document)), self.output.baseline.as_deref()];
         let _claim = out_directory::claim(
             &run.output.directory,
             &inputs.into_iter().flatten().collect::<Vec<_>>(),
