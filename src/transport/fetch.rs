@@ -1,0 +1,77 @@
+//! Fetching a document.
+
+use url::{Position, Url};
+
+use super::client::redirection;
+use super::{Client, Network};
+use crate::auth::{self, AuthOptions};
+use crate::document::Method;
+use crate::exchange::{Header, Outcome, Request};
+use crate::settings::{EngineSettings, Settings};
+
+/// Fetches a document and blocks until it is here. The credential goes only to `api_url`'s origin.
+pub fn fetch(
+    url: &Url,
+    network: &Network,
+    auth: &AuthOptions,
+    api_url: Option<&Url>,
+    settings: &Settings,
+) -> Result<Vec<u8>, String> {
+    let patience = settings.document.fetch_timeout;
+    let engine = EngineSettings {
+        connect_timeout: patience,
+        read_timeout: patience,
+        call_timeout: patience,
+        max_retained_response_bytes: settings.document.most_bytes_read,
+        follow_redirects: true,
+        ..settings.engine.clone()
+    };
+    let header = |name: &'static str, value: &str| Header { name: name.into(), value: value.into() };
+    let mut request = Request {
+        method: Method::Get,
+        url: url[..Position::AfterQuery].to_owned(),
+        headers: vec![
+            header("Accept", "application/json, application/yaml, */*;q=0.5"),
+            header("Accept-Encoding", "gzip"),
+            header("User-Agent", &engine.user_agent),
+        ],
+        body: None,
+    };
+    let is_the_api = api_url.is_none_or(|api| api.origin() == url.origin());
+    if is_the_api {
+        auth::sign_fetch(auth, settings, &mut request)?;
+    }
+    let runtime = actix_rt::Runtime::new().map_err(|error| error.to_string())?;
+    let sent = runtime.block_on(async { Client::new(url, network, engine).send(&request).await });
+    document_in(sent.outcome, url, settings)
+}
+
+fn document_in(outcome: Outcome, url: &Url, settings: &Settings) -> Result<Vec<u8>, String> {
+    if let Some(next) = redirection(url.as_str(), &outcome) {
+        return Err(format!(
+            "the server redirects to {}{}; if the document is there, give that address",
+            next.origin().ascii_serialization(),
+            next.path()
+        ));
+    }
+    let response = match outcome {
+        Outcome::Answered(response) => response,
+        Outcome::Malformed { reason, .. } | Outcome::Failed { reason, .. } => {
+            return Err(reason.replace("engine.connectTimeout", "document.fetchTimeout")
+                .replace("engine.readTimeout", "document.fetchTimeout")
+                .replace("engine.callTimeout", "document.fetchTimeout"));
+        }
+    };
+    match (response.status.unwrap_or_default(), response.body) {
+        (200..300, Some(body)) if body.wire_length.is_some() => Err(format!(
+            "it is larger than document.mostBytesRead, which is {}",
+            settings.document.most_bytes_read
+        )),
+        (200..300, body) => Ok(body.map(|body| body.bytes.into()).unwrap_or_default()),
+        (status @ (401 | 403), _) => Err(format!(
+            "the server answered {status}; give a credential with --auth header:NAME=KEY or \
+             --auth-file (it goes only to the API's origin), or save the document as a file"
+        )),
+        (status, _) => Err(format!("the server answered {status}")),
+    }
+}
