@@ -9,7 +9,7 @@ use super::tls::Tls;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Network")]
 pub struct NetworkOptions {
-    /// Trust the certificates in this file (PEM or DER), besides the system's
+    /// Trust the certificates in this file (PEM), besides the system's
     #[arg(long, value_name = "FILE", alias = "cacert")]
     pub ca_file: Option<PathBuf>,
     /// Do not check the server's certificate
