@@ -60,7 +60,11 @@ impl Pool {
     }
 
     /// `None` if the request was dropped before it left.
-    async fn exchange(&self, test_case: Arc<TestCase>, mut request: Request) -> Option<Interaction> {
+    async fn exchange(
+        &self,
+        test_case: Arc<TestCase>,
+        mut request: Request,
+    ) -> Option<Interaction> {
         if self.line.is_limited() {
             tokio::select! {
                 () = self.line.turn() => {}
@@ -82,7 +86,15 @@ impl Pool {
         let Sent { outcome, resent } = self.client.send(&request).await;
         let (sent_at, elapsed) = (self.run.clock.moment(left), self.line.now() - left);
         keys.iter().for_each(|key| key.hide(&mut request));
-        Some(Interaction { id: test_case.id, sent_at, elapsed, test_case, request, outcome, resent })
+        Some(Interaction {
+            id: test_case.id,
+            sent_at,
+            elapsed,
+            test_case,
+            request,
+            outcome,
+            resent,
+        })
     }
 
     /// Runs a task so that a panic costs that task alone, and is reported.

@@ -45,7 +45,8 @@ impl Credentials {
         warn: &mut dyn FnMut(String),
     ) -> Result<Self, String> {
         let headers = options.header.iter().map(|text| given::header(text));
-        let headers = headers.collect::<Result<_, _>>().map_err(|why| format!("--header: {why}"))?;
+        let headers =
+            headers.collect::<Result<_, _>>().map_err(|why| format!("--header: {why}"))?;
         let given = given_keys(options, &api.security_schemes, settings, warn)?;
         let mut credentials = Self { given, headers, carried: Vec::new() };
         credentials.carried = api.operations.iter().map(|op| credentials.carry(api, op)).collect();
@@ -133,7 +134,8 @@ pub(super) fn is_required_anywhere(api: &Api, scheme: &str) -> bool {
 pub(super) fn has_form_field(api: &Api, operation: &Operation, key: &Key) -> bool {
     let media = operation.body.iter().flat_map(|body| &body.content);
     let forms = media.filter(|media| media.media_type.contains("form"));
-    let mut fields = forms.filter_map(|form| form.schema).flat_map(|id| &api.schemas.shape(id).properties);
+    let mut fields =
+        forms.filter_map(|form| form.schema).flat_map(|id| &api.schemas.shape(id).properties);
     fields.any(|field| *field.name == *key.name)
 }
 
@@ -150,12 +152,14 @@ fn given_keys(
                         engine.followRedirects off"
                 .to_owned());
         }
-        let is_second = earlier.iter().any(|one| one.key.is_at(given.key.location, &given.key.name));
+        let is_second =
+            earlier.iter().any(|one| one.key.is_at(given.key.location, &given.key.name));
         Ok((given, is_second))
     };
     let mut keys = Vec::new();
     for (at, text) in options.auth.iter().enumerate() {
-        let which = if options.auth.len() > 1 { format!(" (number {})", at + 1) } else { "".into() };
+        let which =
+            if options.auth.len() > 1 { format!(" (number {})", at + 1) } else { "".into() };
         match read(text, &keys).map_err(|why| format!("--auth{which}: {why}"))? {
             (_, true) => return Err(format!("--auth{which}: another key has that place already")),
             (given, false) => keys.push(given),

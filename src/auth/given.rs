@@ -27,7 +27,10 @@ pub fn parse(text: &str, schemes: &[SecurityScheme], earlier: &[Given]) -> Resul
         let plain = mask(parts);
         let is_taken = |mask: &String| earlier.iter().any(|one| one.key.shown.ends_with(mask));
         let numbered = (2..).map(|number| format!("{plain}.{number}"));
-        std::iter::once(plain.clone()).chain(numbered).find(|one| !is_taken(one)).unwrap_or_default()
+        std::iter::once(plain.clone())
+            .chain(numbered)
+            .find(|one| !is_taken(one))
+            .unwrap_or_default()
     };
     if let Some((word, location, rest)) = place_in(text) {
         let (name, secret) = (rest.split_once('='))
@@ -60,7 +63,8 @@ pub fn header(text: &str) -> Result<Key, String> {
 
 fn place_in(text: &str) -> Option<(&'static str, Location, &str)> {
     let (prefix, rest) = text.split_once(':')?;
-    let (word, location) = PLACES.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(prefix))?;
+    let (word, location) =
+        PLACES.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(prefix))?;
     Some((word, location, rest))
 }
 
@@ -72,7 +76,8 @@ fn named_scheme<'s, 't>(
     let alike: Vec<_> = (schemes.iter())
         .filter_map(|scheme| {
             let (name, rest) = text.split_at_checked(scheme.name.len())?;
-            Some((scheme, rest.strip_prefix('=')?)).filter(|_| name.eq_ignore_ascii_case(&scheme.name))
+            Some((scheme, rest.strip_prefix('=')?))
+                .filter(|_| name.eq_ignore_ascii_case(&scheme.name))
         })
         .collect();
     let exact = alike.iter().filter(|(scheme, _)| text.starts_with(&scheme.name));
@@ -81,7 +86,10 @@ fn named_scheme<'s, 't>(
 }
 
 /// The only API key scheme; with none, the only other way to carry a credential.
-fn only_scheme<'s>(text: &str, schemes: &'s [SecurityScheme]) -> Result<&'s SecurityScheme, String> {
+fn only_scheme<'s>(
+    text: &str,
+    schemes: &'s [SecurityScheme],
+) -> Result<&'s SecurityScheme, String> {
     let usable: Vec<_> = schemes.iter().filter(|scheme| carrier(&scheme.kind).is_some()).collect();
     let names = usable.iter().map(|scheme| &*scheme.name).collect::<Vec<_>>().join(", ");
     let is_key = |scheme: &&&SecurityScheme| matches!(scheme.kind, SchemeKind::ApiKey { .. });
@@ -145,7 +153,9 @@ pub fn check_place(key: &Key) -> Result<(), String> {
     let is_token = !key.name.is_empty() && key.name.bytes().all(in_token);
     let unquoted = key.value.trim_matches('"');
     Err(match key.location {
-        Location::Header | Location::Cookie if !is_token => "that is no legal header or cookie name",
+        Location::Header | Location::Cookie if !is_token => {
+            "that is no legal header or cookie name"
+        }
         _ if FRAMING_HEADERS.iter().any(|name| key.is_at(Location::Header, name)) => {
             "the client writes that header itself"
         }

@@ -135,7 +135,8 @@ pub fn set_header(request: &mut Request, name: &str, value: &str) {
 }
 
 fn set_cookie(request: &mut Request, name: &str, value: &str) {
-    let all = Header::find(&request.headers, "cookie").unwrap_or_default().split(';').map(str::trim);
+    let all =
+        Header::find(&request.headers, "cookie").unwrap_or_default().split(';').map(str::trim);
     let others = all.filter(|pair| !pair.is_empty() && pair.split('=').next() != Some(name));
     let others: String = others.flat_map(|pair| [pair, "; "]).collect();
     set_header(request, "Cookie", &format!("{others}{name}={value}"));

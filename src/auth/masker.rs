@@ -32,8 +32,9 @@ impl Masker {
             .flat_map(|(at, secret)| secret.patterns().into_iter().map(move |text| (at, text)))
             .filter(|(_, text)| seen.insert(text.clone()))
             .unzip();
-        let finder = (!patterns.is_empty())
-            .then(|| AhoCorasick::new(patterns).expect("secrets are far below the finder's limits"));
+        let finder = (!patterns.is_empty()).then(|| {
+            AhoCorasick::new(patterns).expect("secrets are far below the finder's limits")
+        });
         Self { finder, owners, secrets }
     }
 
@@ -54,7 +55,9 @@ impl Masker {
     }
 
     pub fn request(&self, request: &mut Request) -> bool {
-        self.text(&mut request.url) | self.headers(&mut request.headers) | self.body(&mut request.body)
+        self.text(&mut request.url)
+            | self.headers(&mut request.headers)
+            | self.body(&mut request.body)
     }
 
     pub fn test_case(&self, case: &mut TestCase) {
@@ -85,7 +88,8 @@ impl Masker {
     }
 
     fn headers(&self, headers: &mut [Header]) -> bool {
-        let each = headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value));
+        let each =
+            headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value));
         each.fold(false, |any, this| any | this)
     }
 
@@ -140,7 +144,8 @@ impl Masker {
         starts.into_iter().find_map(|start| {
             let end = str::from_utf8(&bytes[start..]).ok()?;
             let mut keys = self.secrets.iter().filter(|one| one.matched == Matched::InPieces);
-            let key = keys.find(|one| encodings(&one.text).iter().any(|form| form.contains(end)))?;
+            let key =
+                keys.find(|one| encodings(&one.text).iter().any(|form| form.contains(end)))?;
             Some((start..bytes.len(), key))
         })
     }
@@ -204,8 +209,14 @@ mod tests {
         assert_eq!(masked("Bearer a1b2c3d4e5", "Bearer auth: a1b2c3d4e5", false), "Bearer auth: #");
         // administrator:hunter2
         let basic = "Basic YWRtaW5pc3RyYXRvcjpodW50ZXIy";
-        assert_eq!(masked(basic, "administrator hunter2 hunter22", false), "administrator # hunter22");
-        assert_eq!(masked("ApiKey administrator:0123456789", "administrator", false), "administrator");
+        assert_eq!(
+            masked(basic, "administrator hunter2 hunter22", false),
+            "administrator # hunter22"
+        );
+        assert_eq!(
+            masked("ApiKey administrator:0123456789", "administrator", false),
+            "administrator"
+        );
     }
 
     #[test]

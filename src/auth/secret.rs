@@ -36,7 +36,11 @@ pub enum Matched {
 
 impl Secret {
     pub fn new(text: &str, mask: &Arc<str>, matched: Matched) -> Option<Self> {
-        (text.len() >= SHORTEST).then(|| Self { text: text.to_owned(), mask: mask.clone(), matched })
+        (text.len() >= SHORTEST).then(|| Self {
+            text: text.to_owned(),
+            mask: mask.clone(),
+            matched,
+        })
     }
 
     /// A password is matched whole. One that is the user's name cannot be told from that name.
@@ -51,7 +55,8 @@ impl Secret {
     pub fn patterns(&self) -> Vec<String> {
         let mut patterns = encodings(&self.text);
         if self.matched == Matched::InPieces {
-            let pieces = (PIECE..=self.text.len()).filter_map(|end| self.text.get(end - PIECE..end));
+            let pieces =
+                (PIECE..=self.text.len()).filter_map(|end| self.text.get(end - PIECE..end));
             patterns.extend(pieces.flat_map(encodings));
         }
         patterns
@@ -73,7 +78,8 @@ pub fn secrets_in(name: &str, value: &str, secret: &str, mask: &Arc<str>) -> Vec
         };
         let worded = secret.split_once(' ').filter(|(word, _)| is_scheme(word));
         let core = worded.map_or(secret, |(_, rest)| rest.trim());
-        let is_name = |text: &str| text.chars().all(|c| c.is_ascii_lowercase() || "._-@".contains(c));
+        let is_name =
+            |text: &str| text.chars().all(|c| c.is_ascii_lowercase() || "._-@".contains(c));
         let named = core.split_once(':').filter(|(user, key)| is_name(user) && key.len() >= PIECE);
         found.push(in_pieces(named.map_or(core, |(_, key)| key)));
     }
@@ -83,7 +89,8 @@ pub fn secrets_in(name: &str, value: &str, secret: &str, mask: &Arc<str>) -> Vec
 
 /// The name and the password in `Basic ...`.
 pub fn basic(value: &str) -> Option<(String, String)> {
-    let (_, encoded) = value.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("basic"))?;
+    let (_, encoded) =
+        value.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("basic"))?;
     let pair = String::from_utf8(BASE64_STANDARD.decode(encoded.trim()).ok()?).ok()?;
     pair.split_once(':').map(|(user, password)| (user.to_owned(), password.to_owned()))
 }

@@ -82,7 +82,8 @@ impl Credentials {
     pub fn screen_lines(&self, api: &Api, standings: &[Standing]) -> Vec<String> {
         let given = self.given.iter().map(|given| {
             let key = &given.key;
-            let has_it = |op: &&Operation| self.keys(op.id).iter().any(|one| one.shown == key.shown);
+            let has_it =
+                |op: &&Operation| self.keys(op.id).iter().any(|one| one.shown == key.shown);
             let place = KeyHeld::from(key);
             match testable(api, standings).filter(has_it).count() {
                 0 => format!("The key for {place} goes nowhere: no testable operation takes it"),
@@ -94,9 +95,12 @@ impl Credentials {
             }
         });
         let missing = api.security_schemes.iter().filter_map(|scheme| {
-            let KeyNotGiven { wanted, operations: count, .. } = self.missing(scheme, api, standings)?;
+            let KeyNotGiven { wanted, operations: count, .. } =
+                self.missing(scheme, api, standings)?;
             let asked = match count {
-                0 if is_required_anywhere(api, &scheme.name) || !self.given.is_empty() => return None,
+                0 if is_required_anywhere(api, &scheme.name) || !self.given.is_empty() => {
+                    return None;
+                }
                 0 => "declared, but asked for nowhere".to_owned(),
                 _ => format!("asked for by {}", operations(count)),
             };

@@ -73,7 +73,11 @@ impl Client {
                 Ok(prepared) => prepared,
                 Err(error) => {
                     let reason = format!("the request cannot be sent: {error}");
-                    break Outcome::Failed { reason, timed_out_waiting_for: None, connected: false };
+                    break Outcome::Failed {
+                        reason,
+                        timed_out_waiting_for: None,
+                        connected: false,
+                    };
                 }
             };
             match slot.attempt(head, body, began, &self.engine).await {

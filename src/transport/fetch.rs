@@ -26,7 +26,8 @@ pub fn fetch(
         follow_redirects: true,
         ..settings.engine.clone()
     };
-    let header = |name: &'static str, value: &str| Header { name: name.into(), value: value.into() };
+    let header =
+        |name: &'static str, value: &str| Header { name: name.into(), value: value.into() };
     let mut request = Request {
         method: Method::Get,
         url: url[..Position::AfterQuery].to_owned(),
@@ -57,7 +58,8 @@ fn document_in(outcome: Outcome, url: &Url, settings: &Settings) -> Result<Vec<u
     let response = match outcome {
         Outcome::Answered(response) => response,
         Outcome::Malformed { reason, .. } | Outcome::Failed { reason, .. } => {
-            return Err(reason.replace("engine.connectTimeout", "document.fetchTimeout")
+            return Err(reason
+                .replace("engine.connectTimeout", "document.fetchTimeout")
                 .replace("engine.readTimeout", "document.fetchTimeout")
                 .replace("engine.callTimeout", "document.fetchTimeout"));
         }

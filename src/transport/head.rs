@@ -81,7 +81,8 @@ impl Framing {
         let closes = response.protocol.as_deref() == Some("HTTP/1.0");
         let mut framing = Self { closes, ..Self::default() };
         for Header { name, value } in &response.headers {
-            let has = |word: &str| value.split(',').any(|one| one.trim().eq_ignore_ascii_case(word));
+            let has =
+                |word: &str| value.split(',').any(|one| one.trim().eq_ignore_ascii_case(word));
             if name.eq_ignore_ascii_case("content-length") {
                 let length = value.parse().ok();
                 if length.is_none() || framing.length.is_some_and(|first| Some(first) != length) {

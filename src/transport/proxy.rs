@@ -93,7 +93,9 @@ fn exempts(entry: &str, target: &Url) -> bool {
 fn in_range(range: &str, address: IpAddr) -> Option<bool> {
     let (first, length) = range.split_once('/').unwrap_or((range, "128"));
     let shared_bits = match (first.parse().ok()?, address) {
-        (IpAddr::V4(a), IpAddr::V4(b)) => (u128::from(a.to_bits() ^ b.to_bits()) << 96).leading_zeros(),
+        (IpAddr::V4(a), IpAddr::V4(b)) => {
+            (u128::from(a.to_bits() ^ b.to_bits()) << 96).leading_zeros()
+        }
         (IpAddr::V6(a), IpAddr::V6(b)) => (a.to_bits() ^ b.to_bits()).leading_zeros(),
         _ => return None,
     };

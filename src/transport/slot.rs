@@ -97,7 +97,9 @@ impl Slot {
             Ok::<_, awc::error::PayloadError>(true)
         };
         let read = match is_events {
-            true => Ok(tokio::time::timeout(EVENT_STREAM_SAMPLE, reading).await.unwrap_or(Ok(false))),
+            true => {
+                Ok(tokio::time::timeout(EVENT_STREAM_SAMPLE, reading).await.unwrap_or(Ok(false)))
+            }
             false => self.in_time(reading, began, engine).await,
         };
         let framing = framing.unwrap_or_default();

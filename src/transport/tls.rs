@@ -30,7 +30,47 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn read(option: &str, path: &Path) -> Result<String, String> {
+    pub fn read(options: &NetworkOptions) -> Result<Self, String> {
+        let trusted = options.ca_file.as_deref().map(|path| certificates("--ca-file", path));
+        let identity = options.client_cert.as_deref();
+        let identity = identity.map(|path| identity_in(path, options.client_key.as_deref()));
+        Ok(Self {
+            insecure: options.insecure,
+            trusted: trusted.transpose()?.unwrap_or_default(),
+            identity: identity.transpose()?,
+            config: OnceLock::new(),
+        })
+    }
+
+    pub fn config(&self) -> Arc<ClientConfig> {
+        self.config.get_or_init(|| Arc::new(self.configure())).clone()
+    }
+
+    fn configure(&self) -> ClientConfig {
+        let provider = Arc::new(default_provider());
+        let roots = (!self.insecure).then(|| {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+            roots.add_parsable_certificates(self.trusted.clone());
+            roots
+        });
+        let algorithms = provider.signature_verification_algorithms;
+        let verifier = Verifier { roots, trusted: self.trusted.clone(), algorithms };
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .expect("ring supports the default versions")
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let mut config = match self.identity.clone() {
+            Some(key) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key))),
+            None => builder.with_no_client_auth(),
+        };
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        config
+    }
+}
+
+fn read(option: &str, path: &Path) -> Result<String, String> {
     read_text(path).map_err(|problem| format!("{option} {problem}"))
 }
 
@@ -55,7 +95,9 @@ fn identity_in(certificate: &Path, key: Option<&Path>) -> Result<Arc<CertifiedKe
     let pem = read(option, path)?;
     let key = PrivateKeyDer::from_pem_slice(pem.as_bytes()).map_err(|_| {
         refuse(match pem.contains("ENCRYPTED") {
-            true => "the key is encrypted; make a plain copy with `openssl pkey -in FILE -out COPY`",
+            true => {
+                "the key is encrypted; make a plain copy with `openssl pkey -in FILE -out COPY`"
+            }
             false => "no private key in it; give a PEM file that holds one with --client-key",
         })
     })?;
