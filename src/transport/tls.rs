@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::ring::default_provider;
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -47,7 +48,7 @@ impl Tls {
     }
 
     fn configure(&self) -> ClientConfig {
-        let provider = Arc::new(default_provider());
+        let provider = Arc::new(provider());
         let roots = (!self.insecure).then(|| {
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
@@ -68,6 +69,11 @@ impl Tls {
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         config
     }
+}
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 fn read(option: &str, path: &Path) -> Result<String, String> {
@@ -101,7 +107,7 @@ fn identity_in(certificate: &Path, key: Option<&Path>) -> Result<Arc<CertifiedKe
             false => "no private key in it; give a PEM file that holds one with --client-key",
         })
     })?;
-    match CertifiedKey::from_der(chain, key, &default_provider()) {
+    match CertifiedKey::from_der(chain, key, &provider()) {
         Ok(identity) => Ok(Arc::new(identity)),
         Err(Error::InconsistentKeys(_)) => Err(refuse("the key belongs to another certificate")),
         Err(error) => Err(refuse(&format!(
