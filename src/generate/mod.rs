@@ -1,10 +1,28 @@
 //! Making test cases.
 
+mod array;
+pub mod awkward;
+mod builder;
+mod choice;
+mod conform;
+mod ecma;
+mod field;
+mod files;
+mod formats;
+mod implied;
 pub mod mutation;
+mod number;
+mod object;
+mod pattern;
+mod request;
+mod sources;
+mod text;
+mod wish;
 
 use std::sync::Arc;
 
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::document::{Api, OpId};
@@ -12,6 +30,10 @@ use crate::exchange::{Binding, TestCase};
 use crate::schema::SchemaId;
 use crate::settings::Settings;
 use crate::steering::{Source, Steering};
+use builder::Builder;
+use field::{Field, Members};
+use pattern::Pattern;
+use request::Layout;
 
 /// How much of what is optional a request carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,45 +69,86 @@ pub struct Brief<'a> {
 pub struct Declined(pub String);
 
 /// Builds the test cases of one operation.
-pub struct Generator {}
+pub struct Generator {
+    api: Arc<Api>,
+    op: OpId,
+    settings: Arc<Settings>,
+    steering: Arc<Steering>,
+    /// Worked out at the first request, so that a large document starts at once.
+    layout: Option<Layout>,
+    members: Members,
+    /// The fields that `value` was asked for.
+    asked: FxHashMap<(SchemaId, Arc<str>), Field>,
+}
 
 impl Generator {
-    pub fn new(
-        _api: Arc<Api>,
-        _op: OpId,
-        _settings: Arc<Settings>,
-        _steering: Arc<Steering>,
-    ) -> Self {
-        todo!()
+    pub fn new(api: Arc<Api>, op: OpId, settings: Arc<Settings>, steering: Arc<Steering>) -> Self {
+        let (members, asked) = Default::default();
+        Self { api, op, settings, steering, layout: None, members, asked }
     }
 
-    pub fn build(&mut self, _brief: &Brief, _rng: &mut Rng) -> Result<TestCase, Declined> {
-        todo!()
+    pub fn build(&mut self, brief: &Brief, rng: &mut Rng) -> Result<TestCase, Declined> {
+        let operation = self.api.operation(self.op);
+        let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
+        let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
+        let wishes = wish::gather(given, brief.bindings);
+        Builder::new(&self.api.schemas, &self.settings.generation, &mut self.members, *brief, rng)
+            .test_case(operation, layout, &wishes)
     }
 
     /// Invents one value for a field called `name`; enums are kept to, examples are not used.
     pub fn value(
         &mut self,
-        _schema: SchemaId,
-        _name: &str,
-        _fullness: Fullness,
-        _rng: &mut Rng,
+        schema: SchemaId,
+        name: &str,
+        fullness: Fullness,
+        rng: &mut Rng,
     ) -> Result<Value, Declined> {
-        todo!()
+        // Names may come from the API's refusals, of which there is no end.
+        const MOST_KEPT: usize = 1000;
+
+        if self.asked.len() >= MOST_KEPT {
+            self.asked.clear();
+        }
+        let field = self.asked.entry((schema, name.into()));
+        let field = field.or_insert_with_key(|(_, name)| Field::new(name, schema));
+        let brief = Brief::invented(fullness);
+        Builder::new(&self.api.schemas, &self.settings.generation, &mut self.members, brief, rng)
+            .make(field, &[])
+            .map(|(value, _)| value)
+    }
+}
+
+impl Brief<'_> {
+    /// Every value is made up, and the body has its first media type.
+    pub fn invented(fullness: Fullness) -> Self {
+        let sources = &[Source::Random];
+        Self { sources, ranked: false, awkward: false, fullness, bindings: &[], media: 0 }
     }
 }
 
 /// A string in a format (`email`, `date-time`, `uuid`, `url`, `color`, ...), if it is one we know.
-pub fn formatted(_format: &str, _rng: &mut Rng) -> Option<String> {
-    todo!()
+pub fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
+    formats::Format::named(format).map(|format| format.make(formats::Era::Past, rng))
 }
 
 /// A string that matches a regular expression, if one can be built.
-pub fn matching(_pattern: &str, _rng: &mut Rng) -> Option<String> {
-    todo!()
+pub fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
+    const ATTEMPTS: usize = 16;
+    const REPETITIONS: usize = 8;
+    const LONGEST: usize = 10_000;
+
+    let parsed = Pattern::parse(pattern)?;
+    // Only a pattern that looks around or refers back needs a judge.
+    let judge = (!parsed.exact)
+        .then(|| jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).ok())
+        .flatten();
+    let mut attempts = (0..ATTEMPTS)
+        .filter_map(|attempt| parsed.make(8, 0..=LONGEST, REPETITIONS, attempt > 0, rng));
+    attempts.find(|text| judge.as_ref().is_none_or(|judge| judge.is_valid(&text.as_str().into())))
 }
 
 /// Ten lower-case letters, which nothing is likely to be called yet.
-pub fn fresh_word(_rng: &mut Rng) -> String {
-    todo!()
+pub fn fresh_word(rng: &mut Rng) -> String {
+    formats::letters(10, rng)
 }

@@ -1,0 +1,82 @@
+//! Taking one branch of a `oneOf`, an `anyOf` or an `if`.
+
+use super::builder::{Builder, Made};
+use super::conform;
+use super::field::Field;
+use super::wish::{Wanted, Wish};
+use crate::exchange::Segment;
+use crate::schema::{SchemaId, Schemas, Shape, Type};
+
+/// Choices may hold each other without end, and without a level of nesting between them.
+const MOST_OPEN_CHOICES: usize = 24;
+/// How many choices deep a place is looked for.
+const DEEPEST_SEARCH: usize = 3;
+
+impl Builder<'_> {
+    pub fn choice(&mut self, field: &Field, shape: &Shape, wishes: &[Wish]) -> Made {
+        if self.choices >= MOST_OPEN_CHOICES {
+            return Err(self.decline("is a choice without end"));
+        }
+        self.choices += 1;
+        let made = self.first_branch_that_builds(field.inner(shape), wishes);
+        self.choices -= 1;
+        made
+    }
+
+    fn first_branch_that_builds(&mut self, branches: &[Field], wishes: &[Wish]) -> Made {
+        let schemas = self.schemas;
+        let insistent = || wishes.iter().filter(|wish| wish.insists());
+        let has = |branch: &Field, wish: &Wish| has_place(schemas, branch.schema, wish, 0, 0);
+        let mut order: Vec<&Field> = branches.iter().collect();
+        order.rotate_left(self.rng.usize(..branches.len()));
+        let (plain, spare) = (self.is_plain() || !self.can_say_null(), self.has_room_for_optional());
+        order.sort_by_key(|branch| {
+            let shape = schemas.shape(branch.schema);
+            let unmet = insistent().filter(|wish| !has(branch, wish)).count();
+            let nests = matches!(shape.main_type, Some(Type::Object | Type::Array));
+            (unmet, plain && is_blank(shape), !spare && nests)
+        });
+        let mark = self.mark();
+        let mut refusal = None;
+        for branch in order {
+            // A wish for a place that only other branches have is dropped.
+            let (dropped, kept): (Vec<Wish>, Vec<Wish>) = wishes.iter().partition(|wish| {
+                wish.insists() && !has(branch, wish) && branches.iter().any(|one| has(one, wish))
+            });
+            self.settled.extend(dropped.iter().map(|wish| wish.number));
+            match self.make(branch, &kept) {
+                Ok(made) => return Ok(made),
+                Err(why) => refusal = Some(why),
+            }
+            self.rewind(mark);
+        }
+        Err(refusal.expect("a choice has a branch"))
+    }
+}
+
+/// Whether a branch allows only null or the empty string.
+fn is_blank(shape: &Shape) -> bool {
+    let only_null = shape.types.has(Type::Null) && matches!(shape.main_type, None | Some(Type::Null));
+    only_null || matches!(&shape.enumeration[..], [only] if only == "" || only.is_null())
+}
+
+/// Whether a schema declares the wish's place, and with a constant there, the wish's own value.
+fn has_place(schemas: &Schemas, schema: SchemaId, wish: &Wish, step: usize, choices: usize) -> bool {
+    let shape = schemas.shape(schema);
+    if !shape.alternatives.is_empty() {
+        let in_branch = |&branch| has_place(schemas, branch, wish, step, choices + 1);
+        return choices < DEEPEST_SEARCH && shape.alternatives.iter().any(in_branch);
+    }
+    let next = match (wish.below.get(step), wish.wanted) {
+        (None, _) if shape.enumeration.is_empty() => return !shape.impossible,
+        (None, Wanted::Bound(binding)) => return conform::suits(shape, &binding.value),
+        (None, Wanted::Given(given)) => {
+            return given.values.iter().any(|value| conform::suits(shape, value));
+        }
+        (Some(Segment::Items), _) => shape.items,
+        (Some(Segment::Member(name)), _) => {
+            shape.properties.iter().find(|one| one.name == *name).map(|one| one.schema)
+        }
+    };
+    next.is_some_and(|next| has_place(schemas, next, wish, step + 1, choices))
+}

@@ -1,0 +1,80 @@
+//! Making a value from elsewhere conform to a request's schema.
+
+use serde_json::Value;
+
+use crate::schema::{Direction, SchemaId, Schemas, Shape, Type};
+
+/// A schema that cannot judge refuses nothing.
+pub fn fits(schemas: &Schemas, schema: SchemaId, value: &Value) -> bool {
+    schemas.fits(schema, value, Direction::Request).unwrap_or(true)
+}
+
+/// An example or a default as it can be sent, if it can.
+pub fn stated(schemas: &Schemas, schema: SchemaId, value: &Value, omit_hal: bool) -> Option<Value> {
+    let mut value = value.clone();
+    Cut { schemas, omit_hal, undeclared: false }.apply(schema, &mut value);
+    (!value.is_null() && fits(schemas, schema, &value)).then_some(value)
+}
+
+/// A quick look at type, enumeration and length, for where a full check would cost too much.
+pub fn suits(shape: &Shape, value: &Value) -> bool {
+    has_type(shape, value)
+        && has_length(shape, value)
+        && (shape.enumeration.is_empty() || shape.enumeration.contains(value))
+}
+
+pub fn has_type(shape: &Shape, value: &Value) -> bool {
+    let types = shape.types;
+    types.is_empty()
+        || match value {
+            Value::Null => types.has(Type::Null),
+            Value::Bool(_) => types.has(Type::Boolean),
+            Value::Number(n) => types.has(Type::Number) || types.has(Type::Integer) && !n.is_f64(),
+            Value::String(_) => types.has(Type::String),
+            Value::Array(_) => types.has(Type::Array),
+            Value::Object(_) => types.has(Type::Object),
+        }
+}
+
+pub fn has_length(shape: &Shape, value: &Value) -> bool {
+    let allowed = shape.min_length.unwrap_or(0)..=shape.max_length.unwrap_or(u64::MAX);
+    value.as_str().is_none_or(|text| allowed.contains(&(text.chars().count() as u64)))
+}
+
+pub fn is_hal(name: &str) -> bool {
+    matches!(name, "_links" | "_embedded")
+}
+
+/// Takes out of a value the members that a request does not carry.
+pub struct Cut<'a> {
+    pub schemas: &'a Schemas,
+    pub omit_hal: bool,
+    /// Also those that the schema does not declare, and nulls that it does not allow.
+    pub undeclared: bool,
+}
+
+impl Cut<'_> {
+    pub fn apply(&self, schema: SchemaId, value: &mut Value) {
+        let shape = self.schemas.shape(schema);
+        match value {
+            Value::Array(items) => {
+                let schema = shape.items.unwrap_or(Schemas::ANY);
+                items.iter_mut().for_each(|item| self.apply(schema, item));
+            }
+            Value::Object(members) => members.retain(|name, member| {
+                let branches = shape.alternatives.iter().map(|&one| self.schemas.shape(one));
+                let mut all = [shape].into_iter().chain(branches).flat_map(|one| &one.properties);
+                let declared = all.find(|one| *one.name == **name);
+                let schema = declared.map(|one| one.schema).or(shape.additional);
+                let inner = self.schemas.shape(schema.unwrap_or(Schemas::ANY));
+                let unknown = schema.is_none() && !shape.properties.is_empty() || inner.impossible;
+                let unwanted = inner.read_only
+                    || self.omit_hal && is_hal(name) && !declared.is_some_and(|one| one.required)
+                    || self.undeclared && (unknown || !has_type(inner, member));
+                self.apply(schema.unwrap_or(Schemas::ANY), member);
+                !unwanted
+            }),
+            _ => {}
+        }
+    }
+}

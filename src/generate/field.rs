@@ -1,0 +1,119 @@
+//! A schema under a name, with all that is worked out about it once.
+
+use std::sync::atomic::AtomicI32;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::conform;
+use super::implied::Clues;
+use super::text::TextPlan;
+use crate::schema::{SchemaId, Schemas, Shape};
+
+/// The fields of each object schema. A schema that holds itself is worked out only once.
+#[derive(Default)]
+pub struct Members {
+    declared: FxHashMap<SchemaId, Arc<[Field]>>,
+    nameless: FxHashMap<SchemaId, Arc<Field>>,
+}
+
+impl Members {
+    /// One field for each of the shape's properties, in their order.
+    pub fn of(&mut self, schemas: &Schemas, object: SchemaId) -> Arc<[Field]> {
+        let properties = &schemas.shape(object).properties;
+        let fields = || properties.iter().map(|one| Field::new(&one.name, one.schema)).collect();
+        self.declared.entry(object).or_insert_with(fields).clone()
+    }
+
+    /// The field for the keys or the values of a map.
+    pub fn nameless(&mut self, schema: SchemaId) -> Arc<Field> {
+        self.nameless.entry(schema).or_insert_with(|| Field::new(&"".into(), schema).into()).clone()
+    }
+}
+
+pub struct Field {
+    pub name: Arc<str>,
+    pub schema: SchemaId,
+    /// What a parameter or a media type says, besides its schema.
+    description: Option<Arc<str>>,
+    own_examples: Box<[Value]>,
+    /// Rises when a value was found to fit, and falls when none could be.
+    pub luck: AtomicI32,
+    stated: OnceLock<Box<Stated>>,
+    clues: OnceLock<Clues>,
+    text: OnceLock<Box<TextPlan>>,
+    inner: OnceLock<Box<[Field]>>,
+}
+
+/// The examples and the default that fit the schema, without their `readOnly` parts.
+pub struct Stated {
+    pub examples: Vec<Value>,
+    pub default: Option<Value>,
+}
+
+impl Field {
+    pub fn new(name: &Arc<str>, schema: SchemaId) -> Self {
+        Self::described(name, schema, None, &[])
+    }
+
+    pub fn described(
+        name: &Arc<str>,
+        schema: SchemaId,
+        description: Option<&str>,
+        examples: &[Value],
+    ) -> Self {
+        Self {
+            name: name.clone(),
+            schema,
+            description: description.map(Arc::from),
+            own_examples: examples.into(),
+            luck: AtomicI32::new(0),
+            stated: OnceLock::new(),
+            clues: OnceLock::new(),
+            text: OnceLock::new(),
+            inner: OnceLock::new(),
+        }
+    }
+
+    pub fn description<'s>(&'s self, shape: &'s Shape) -> &'s str {
+        self.description.as_deref().or(shape.description.as_deref()).unwrap_or_default()
+    }
+
+    pub fn stated(&self, schemas: &Schemas, shape: &Shape, omit_hal: bool) -> Option<&Stated> {
+        if self.own_examples.is_empty() && shape.examples.is_empty() && shape.default.is_none() {
+            return None;
+        }
+        Some(self.stated.get_or_init(|| {
+            let usable = |value: &Value| conform::stated(schemas, self.schema, value, omit_hal);
+            let mut examples: Vec<Value> = self.own_examples.iter().filter_map(usable).collect();
+            if examples.is_empty() {
+                examples = shape.examples.iter().filter_map(usable).collect();
+            }
+            Box::new(Stated { examples, default: shape.default.as_ref().and_then(usable) })
+        }))
+    }
+
+    pub fn clues(&self, shape: &Shape) -> &Clues {
+        self.clues.get_or_init(|| Clues::read(&self.name, self.description(shape), shape))
+    }
+
+    pub fn text(&self, schemas: &Schemas, shape: &Shape) -> &TextPlan {
+        let plan = || Box::new(TextPlan::new(schemas, self.schema, self.clues(shape)));
+        self.text.get_or_init(plan)
+    }
+
+    /// What goes by the same name: the branches of a choice, or else an array's leading items,
+    /// its other items, and the item that it must contain.
+    pub fn inner(&self, shape: &Shape) -> &[Self] {
+        self.inner.get_or_init(|| {
+            let description = Some(self.description(shape)).filter(|text| !text.is_empty());
+            let field = |&schema: &SchemaId| Self::described(&self.name, schema, description, &[]);
+            if !shape.alternatives.is_empty() {
+                return shape.alternatives.iter().map(field).collect();
+            }
+            let others = shape.items.unwrap_or(Schemas::ANY);
+            shape.prefix_items.iter().chain([&others]).chain(&shape.contains).map(field).collect()
+        })
+    }
+}

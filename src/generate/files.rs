@@ -1,0 +1,222 @@
+//! Small real files, for uploads.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::{GzEncoder, ZlibEncoder};
+use serde_json::Value;
+
+use super::builder::Builder;
+use super::field::Field;
+use super::fresh_word;
+use crate::exchange::Segment;
+use crate::schema::{Shape, Type};
+use crate::wire::{self, Syntax, Upload};
+
+/// The side of a picture, in pixels.
+const SIDE: u8 = 16;
+
+pub struct FileKind {
+    media_type: &'static str,
+    extension: &'static str,
+    /// Words that ask for it, in a media type, a name or a description.
+    clues: &'static str,
+    /// Takes a word to put in the file, so that no two are the same.
+    make: fn(&str) -> Vec<u8>,
+}
+
+const fn kind(
+    media_type: &'static str,
+    extension: &'static str,
+    clues: &'static str,
+    make: fn(&str) -> Vec<u8>,
+) -> FileKind {
+    FileKind { media_type, extension, clues, make }
+}
+
+/// Particular kinds come before the general ones, and plain text is last.
+static KINDS: [FileKind; 13] = [
+    kind("image/png", "png", "png", png),
+    kind("image/jpeg", "jpg", "jpeg jpg", jpeg),
+    kind("image/gif", "gif", "gif", gif),
+    kind("image/svg+xml", "svg", "svg", svg),
+    kind("application/pdf", "pdf", "pdf", pdf),
+    kind("application/zip", "zip", "zip archive", zip),
+    kind("application/gzip", "gz", "gzip gz", gzip),
+    kind("text/csv", "csv", "csv", |word| format!("id,name\r\n1,{word}\r\n").into()),
+    kind("application/json", "json", "json jsonl", |word| format!(r#"{{"name":"{word}"}}"#).into()),
+    kind("application/xml", "xml", "xml", |word| format!("<name>{word}</name>").into()),
+    kind("audio/wav", "wav", "wav audio", wav),
+    kind("image/png", "png", "image images photo picture avatar logo icon thumbnail", png),
+    kind("text/plain", "txt", "plain txt", text),
+];
+
+impl FileKind {
+    pub fn asked_for_by(text: &str) -> Option<&'static Self> {
+        let text = heck::ToSnakeCase::to_snake_case(text);
+        let asks = |clue| text.split('_').any(|word| word == clue);
+        KINDS.iter().find(|kind| kind.clues.split(' ').any(asks))
+    }
+}
+
+impl Builder<'_> {
+    /// Whether the value being built travels as a file.
+    pub fn is_upload(&self, shape: &Shape) -> bool {
+        match self.media {
+            Some((_, Syntax::Json | Syntax::Form)) | None => false,
+            Some((_, Syntax::Multipart)) => self.depth <= 1 && wire::is_file(shape),
+            Some(_) => self.path.is_empty() && wire::is_file(shape),
+        }
+    }
+
+    pub fn file(&mut self, field: &Field, shape: &Shape) -> Option<Value> {
+        let (media, syntax) = self.media.filter(|(_, syntax)| *syntax != Syntax::Json)?;
+        let asked = match self.path.first() {
+            Some(Segment::Member(name)) if syntax == Syntax::Multipart && self.depth == 1 => {
+                let encoding = media.encodings.iter().find(|one| one.property == **name);
+                encoding.and_then(|encoding| encoding.content_type.as_deref())
+            }
+            None if syntax != Syntax::Multipart => Some(&*media.media_type),
+            _ => None,
+        };
+        let asked = asked.or(shape.content_media_type.as_deref());
+        let first_asked = asked.and_then(|list| list.split(',').next()).map(str::trim);
+        // A picture or a table is a file, even where the schema says only "string", or nothing.
+        let is_file_type = matches!(shape.main_type, None | Some(Type::String))
+            && shape.format.is_none()
+            && matches!(syntax, Syntax::Raw | Syntax::Multipart)
+            && first_asked.is_some_and(|name| {
+                Syntax::of(name) == Syntax::Raw
+                    && (name.contains("csv") || !name.starts_with("text/") && !name.contains('*'))
+                    || name.starts_with("image/")
+            });
+        if !is_file_type && !self.is_upload(shape) {
+            return None;
+        }
+        let kind = first_asked.and_then(FileKind::asked_for_by).or(field.clues(shape).file);
+        let kind = kind.unwrap_or(&KINDS[KINDS.len() - 1]);
+        let word = fresh_word(self.rng);
+        let file = Upload {
+            media_type: first_asked.filter(|name| !name.contains('*')).unwrap_or(kind.media_type),
+            name: Some(&format!("{word}.{}", kind.extension)),
+            bytes: (kind.make)(&word),
+        };
+        Some(file.to_text().into())
+    }
+}
+
+fn text(word: &str) -> Vec<u8> {
+    format!("{word}\n").into()
+}
+
+fn svg(word: &str) -> Vec<u8> {
+    let size = format!(r#"width="{SIDE}" height="{SIDE}""#);
+    format!(r#"<svg xmlns="http://www.w3.org/2000/svg" {size}><title>{word}</title></svg>"#).into()
+}
+
+/// A grey square, with the word as a comment.
+fn png(word: &str) -> Vec<u8> {
+    static PIXELS: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
+        let row = [&[0][..], &[128; 3 * SIDE as usize]].concat();
+        let mut packed = ZlibEncoder::new(Vec::new(), Compression::fast());
+        let written = packed.write_all(&row.repeat(SIDE.into())).and_then(|()| packed.finish());
+        written.expect("memory can be written to")
+    });
+    let mut file = b"\x89PNG\r\n\x1a\n".to_vec();
+    let chunks: [(&[u8], &[u8]); 4] = [
+        (b"IHDR", &[0, 0, 0, SIDE, 0, 0, 0, SIDE, 8, 2, 0, 0, 0]),
+        (b"tEXt", &[b"Comment\0", word.as_bytes()].concat()),
+        (b"IDAT", &PIXELS),
+        (b"IEND", &[]),
+    ];
+    for (name, data) in chunks {
+        let named = [name, data].concat();
+        file.extend((data.len() as u32).to_be_bytes());
+        file.extend(&named);
+        file.extend(crc32fast::hash(&named).to_be_bytes());
+    }
+    file
+}
+
+/// A grey square. Each Huffman table has one code, a zero bit, so a block is two zero bits.
+fn jpeg(word: &str) -> Vec<u8> {
+    let huffman = |class: u8| [&[class, 1][..], &[0; 16]].concat();
+    let segments: [(u8, &[u8]); 7] = [
+        (0xe0, b"JFIF\0\x01\x01\0\0\x01\0\x01\0\0"),
+        (0xfe, word.as_bytes()),
+        (0xdb, &[&[0][..], &[1; 64]].concat()),
+        (0xc0, &[8, 0, SIDE, 0, SIDE, 1, 1, 0x11, 0]),
+        (0xc4, &huffman(0x00)),
+        (0xc4, &huffman(0x10)),
+        (0xda, &[1, 1, 0, 0, 63, 0]),
+    ];
+    let mut file = vec![0xff, 0xd8];
+    for (marker, data) in segments {
+        file.extend([0xff, marker]);
+        file.extend((data.len() as u16 + 2).to_be_bytes());
+        file.extend(data);
+    }
+    file.extend([0, 0xff, 0xd9]);
+    file
+}
+
+/// One black pixel.
+fn gif(word: &str) -> Vec<u8> {
+    let screen = b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff";
+    let picture = b"\0,\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0;";
+    [screen, &[b'!', 0xfe, word.len() as u8][..], word.as_bytes(), picture].concat()
+}
+
+/// One page that shows the word.
+fn pdf(word: &str) -> Vec<u8> {
+    let content = format!("BT /F1 12 Tf 20 50 Td ({word}) Tj ET");
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 200 100] /Contents 4 0 R \
+         /Resources << /Font << /F1 5 0 R >> >> >>",
+        &format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()),
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+    ];
+    let size = objects.len() + 1;
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut table = format!("xref\n0 {size}\n0000000000 65535 f \n");
+    for (number, object) in (1..).zip(objects) {
+        table += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{number} 0 obj\n{object}\nendobj\n");
+    }
+    let start = file.len();
+    format!("{file}{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n").into()
+}
+
+/// One text file, stored as it is.
+fn zip(word: &str) -> Vec<u8> {
+    let (name, content) = (format!("{word}.txt").into_bytes(), text(word));
+    let length = |bytes: &[u8]| (bytes.len() as u32).to_le_bytes();
+    // The version needed, no flags, no compression, midnight on the first day of 1980.
+    let about = [
+        &[10, 0, 0, 0, 0, 0, 0, 0, 0x21, 0][..],
+        &crc32fast::hash(&content).to_le_bytes(),
+        &length(&content),
+        &length(&content),
+        &length(&name),
+    ]
+    .concat();
+    let entry = [&b"PK\x03\x04"[..], &about, &name, &content].concat();
+    let directory = [&b"PK\x01\x02\x0a\0"[..], &about, &[0; 14], &name].concat();
+    let end = [&b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &length(&directory), &length(&entry), &[0; 2]];
+    [entry, directory.clone(), end.concat()].concat()
+}
+
+fn gzip(word: &str) -> Vec<u8> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::none());
+    packed.write_all(&text(word)).and_then(|()| packed.finish()).expect("memory can be written to")
+}
+
+/// A tenth of a second, at 8,000 one-byte samples a second.
+fn wav(word: &str) -> Vec<u8> {
+    let samples: Vec<u8> = word.bytes().cycle().take(800).collect();
+    let length = |more: usize| ((samples.len() + more) as u32).to_le_bytes();
+    let format = b"WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data";
+    [&b"RIFF"[..], &length(36), format, &length(0), &samples].concat()
+}

@@ -1,0 +1,211 @@
+//! What a field's name and description suggest about its values.
+
+use heck::ToSnakeCase;
+
+use super::files::FileKind;
+use super::formats::{Era, Format};
+use crate::schema::{Shape, Type};
+use crate::wire;
+
+/// Clues come early in a description; later sentences talk of other things.
+const LONGEST_READ: usize = 400;
+
+/// Notations of moments as descriptions show them, with a digit as `0`. The longest come first.
+const NOTATIONS: &[(&str, &str)] = &[
+    ("yyyy-mm-ddthh:mm:ss.sssz|0000-00-00t00:00:00.000z", "%Y-%m-%dT%H:%M:%S.000Z"),
+    ("yyyy-mm-ddthh:mm:ssz|0000-00-00t00:00:00z", "%Y-%m-%dT%H:%M:%SZ"),
+    ("yyyy-mm-ddthh:mm:ss+|0000-00-00t00:00:00+", "%Y-%m-%dT%H:%M:%S+00:00"),
+    ("yyyy-mm-ddthh:mm:ss|0000-00-00t00:00:00", "%Y-%m-%dT%H:%M:%S"),
+    ("yyyy-mm-dd hh:mm:ss|0000-00-00 00:00:00", "%Y-%m-%d %H:%M:%S"),
+    ("yyyy-mm-ddthh:mm|0000-00-00t00:00", "%Y-%m-%dT%H:%M"),
+    ("yyyy-mm-dd hh:mm|0000-00-00 00:00", "%Y-%m-%d %H:%M"),
+    ("yyyy-mm-dd|0000-00-00", "%Y-%m-%d"),
+    ("yyyy/mm/dd|0000/00/00", "%Y/%m/%d"),
+    ("dd/mm/yyyy", "%d/%m/%Y"),
+    ("mm/dd/yyyy", "%m/%d/%Y"),
+    ("dd-mm-yyyy", "%d-%m-%Y"),
+    ("mm-dd-yyyy", "%m-%d-%Y"),
+    ("dd.mm.yyyy", "%d.%m.%Y"),
+    ("yyyymmdd", "%Y%m%d"),
+    ("yyyy-mm", "%Y-%m"),
+    ("hh:mm:ss", "%H:%M:%S"),
+    ("hh:mm", "%H:%M"),
+];
+
+/// Phrases anywhere in a description, and the name of the format that they stand for.
+const STANDARDS: &[(&str, &str)] = &[
+    ("8601 duration|duration in iso", "duration"),
+    ("8601|rfc 3339|rfc3339", "date-time"),
+    ("rfc 1123|rfc1123|rfc 7231|http-date|http date", "http-date"),
+    ("unix time|unix epoch|epoch time|since the epoch|since epoch", "unix-time"),
+    ("iso 639|iso-639|iso639", "language"),
+    ("bcp 47|bcp-47|bcp47|rfc 5646", "locale"),
+    ("iso 3166|iso-3166|iso3166", "country"),
+    ("iso 4217|iso-4217|iso4217", "currency"),
+    ("e.164", "phone"),
+    ("base64|base 64|base-64", "base64"),
+    ("cron expression|cron string|cron syntax|cron schedule|crontab", "cron"),
+    ("semver|semantic version", "semver"),
+    ("iana time|tz database", "timezone"),
+    ("cidr", "cidr"),
+];
+
+/// Last words of names that are the names of formats too.
+const SAY_THEIR_FORMAT: &str = "cidr color colour country cron currency date datetime domain \
+    duration email fqdn guid host hostname iban ip ipv4 ipv6 isbn json lang language locale mac \
+    md5 password phone regex semver sha1 sha256 tel timestamp timezone tz ulid uri url uuid version";
+/// Last words of names whose values tell one thing from another.
+const UNIQUE: &str = "alias code handle id identifier key label login name namespace nickname \
+    ref reference sku slug tag title username";
+const IDENTIFIERS: &str = "guid guids id identifier ids key pk uid uuid uuids";
+const ENDS: &str = "before checkout deadline due end ended ending ends expiration expire expires \
+    expiry finish max return stop till to until";
+const AFFIRMATIVE: &str = "accept accepted active agree agreed confirm confirmed consent enable \
+    enabled valid visible";
+
+pub struct Clues {
+    pub format: Option<Format>,
+    pub era: Era,
+    /// The range in which a number is most likely to be accepted.
+    pub amount: Option<(f64, f64)>,
+    /// The API may refuse a value that it has seen before.
+    pub is_unique: bool,
+    pub is_identifier: bool,
+    /// The plain value of a boolean.
+    pub affirms: bool,
+    pub file: Option<&'static FileKind>,
+}
+
+struct Name<'a> {
+    words: Vec<&'a str>,
+    last: &'a str,
+    /// The last two words, run together.
+    ending: String,
+}
+
+impl Name<'_> {
+    fn has(&self, list: &str) -> bool {
+        self.words.iter().any(|word| among(list, word))
+    }
+
+    fn ends_in(&self, list: &str) -> bool {
+        among(list, self.last) || among(list, &self.ending)
+    }
+}
+
+impl Clues {
+    pub fn read(name: &str, description: &str, shape: &Shape) -> Self {
+        let snake = name.to_snake_case();
+        let words: Vec<&str> = snake.split('_').collect();
+        let last = words.last().copied().unwrap_or_default();
+        let name = Name { ending: words[words.len().saturating_sub(2)..].concat(), last, words };
+        let description = description[..description.floor_char_boundary(LONGEST_READ)].to_lowercase();
+        let era = match () {
+            () if name.has("birth birthday birthdate born dob") => Era::Birth,
+            () if name.has(ENDS) => Era::Future,
+            () => Era::Past,
+        };
+        let is_identifier = name.ends_in(IDENTIFIERS);
+        let (format, amount) = match shape.main_type {
+            Some(Type::Integer | Type::Number) => (None, amount(&name, &description, shape, era)),
+            Some(Type::String) | None if shape.format.as_deref() == Some("password") => {
+                (Some(Format::Password), None)
+            }
+            Some(Type::String) | None => (described(&description).or_else(|| named(&name)), None),
+            _ => (None, None),
+        };
+        let is_unique = is_identifier || name.ends_in(UNIQUE) || last.ends_with("name");
+        let mut texts = [&snake, &description].into_iter().filter(|_| wire::is_file(shape));
+        let file = texts.find_map(|text| FileKind::asked_for_by(text));
+        Self { format, era, amount, is_unique, is_identifier, affirms: name.has(AFFIRMATIVE), file }
+    }
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn described(description: &str) -> Option<Format> {
+    if description.is_empty() {
+        return None;
+    }
+    let find = |table: &[(&str, &'static str)], text: &str| {
+        let row = table.iter().find(|(clues, _)| clues.split('|').any(|clue| text.contains(clue)));
+        row.map(|(_, meaning)| *meaning)
+    };
+    let outline = description.replace(|one: char| one.is_ascii_digit(), "0").replace('\'', "");
+    if let Some(notation) = find(NOTATIONS, &outline) {
+        return Some(Format::Moment(notation));
+    }
+    match find(STANDARDS, description) {
+        Some("unix-time") if description.contains("milli") => Some(Format::UNIX_MILLISECONDS),
+        Some("country") if description.contains("alpha-3") => Some(Format::OneOf("USA GBR DEU")),
+        Some(standard) => Format::named(standard),
+        None => {
+            let mut words = description.split(|one: char| !one.is_alphanumeric() && one != '-');
+            let opening = words.find(|word| !among(" a an the valid optional unique", word))?;
+            Format::named(opening).filter(|_| among("e-mail email guid phone uri url uuid", opening))
+        }
+    }
+}
+
+fn named(name: &Name) -> Option<Format> {
+    let singular = name.last.strip_suffix('s').unwrap_or(name.last);
+    let is = |list| name.ends_in(list) || among(list, singular);
+    let several = name.words.len() > 1;
+    Some(match () {
+        () if is("birthday birthdate dob ofbirth") => Format::DATE,
+        () if is("datetime time since until deadline expiry expires expiration")
+            || several && is("at")
+            || among("after before created modified updated", name.last) =>
+        {
+            Format::DATE_TIME
+        }
+        () if is("mail emailaddress") => Format::Email,
+        () if is("avatar callback endpoint homepage href link webhook website") => Format::Url,
+        () if is("passwd pwd passphrase secret") || name.has("password") && !is("id token") => {
+            Format::Password
+        }
+        () if is("mobile telephone fax phonenumber mobilenumber") => Format::Phone,
+        () if is("firstname lastname surname givenname familyname middlename fullname") => {
+            Format::PersonName
+        }
+        () if is("filename filepath") => Format::FileName,
+        () if is("gender sex") => Format::OneOf("female male"),
+        () if is("zip zipcode postcode postalcode") => Format::Digits(5),
+        () if is("cvc cvv") => Format::Digits(3),
+        () if is("sha") => Format::Hex(40),
+        () if is("amount price lat latitude lng lon longitude") => Format::Decimal,
+        () if is("count limit offset page pagesize perpage quantity") => Format::Integer,
+        () if is("year") => Format::Moment("%Y"),
+        () if several && let Some(format) = Format::named(&name.ending) => format,
+        () if among("mimetype contenttype ipaddress", name.last) => Format::named(name.last)?,
+        () => Format::named([name.last, singular].into_iter().find(|it| among(SAY_THEIR_FORMAT, it))?)?,
+    })
+}
+
+fn amount(name: &Name, description: &str, shape: &Shape, era: Era) -> Option<(f64, f64)> {
+    let is_moment = shape.format.as_deref() == Some("unix-time")
+        || name.ends_in("timestamp epoch")
+        || name.words.len() > 1 && name.last == "at"
+        || ["unix time", "epoch"].iter().any(|clue| description.contains(clue));
+    Some(match () {
+        () if is_moment => {
+            let start = if era == Era::Future { 2.083e9 } else { 1.736e9 };
+            let unit = if description.contains("milli") { 1e3 } else { 1.0 };
+            (start * unit, (start + 3e7) * unit)
+        }
+        () if name.ends_in("offset skip startindex") => (0.0, 0.0),
+        () if name.ends_in("year") && era == Era::Future => (2036.0, 2036.0),
+        () if name.ends_in("year") => (2020.0, 2025.0),
+        () if name.ends_in("port") => (20_000.0, 30_000.0),
+        () if name.ends_in("age") => (21.0, 60.0),
+        () if name.ends_in("lat latitude lng lon longitude") => (10.0, 60.0),
+        () if name.ends_in("timeout ttl interval duration seconds") => (60.0, 600.0),
+        () if name.ends_in("limit size perpage count top take") || name.has("max maximum end") => {
+            (10.0, 10.0)
+        }
+        () if name.ends_in("page pagenumber") => (1.0, 1.0),
+        () => return None,
+    })
+}

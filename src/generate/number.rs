@@ -1,0 +1,144 @@
+//! Numbers within bounds, on the grid of a `multipleOf`.
+
+use serde_json::Value;
+
+use super::builder::{Builder, Made};
+use super::field::Field;
+use crate::document::Location;
+use crate::exchange::Origin;
+use crate::schema::{Bound, Shape};
+
+/// Past this, a double no longer holds every whole number.
+const EXACT: f64 = 9e15;
+/// Where identifiers lie that nothing is likely to have yet, and that any column can hold.
+const UNUSED_IDS: (f64, f64) = (1e6, 2e9);
+/// Many validators divide in binary, and so refuse some true multiples. Another is tried.
+const MULTIPLE_ATTEMPTS: usize = 8;
+
+impl Builder<'_> {
+    pub fn number(&mut self, field: &Field, shape: &Shape, whole: bool) -> Made {
+        let clues = field.clues(shape);
+        let is_own_id = whole
+            && self.location == Location::Body
+            && self.depth == 1
+            && field.name.eq_ignore_ascii_case("id");
+        let settings = self.settings;
+        let (wanted, origin) = if is_own_id {
+            (UNUSED_IDS, Origin::FRESH)
+        } else if self.is_plain() {
+            (clues.amount.unwrap_or((1.0, 1.0)), Origin::RANDOM)
+        } else if let Some(amount) = clues.amount.filter(|_| !self.varied && self.wants_implied()) {
+            (amount, Origin::RANDOM)
+        } else {
+            (self.usual_range(shape), Origin::RANDOM)
+        };
+        let places = settings.decimal_places as i32;
+        let value = match shape.multiple_of.filter(|step| *step > 0.0) {
+            Some(step) if whole => whole_multiple(step).and_then(|n| self.on_grid(shape, n, wanted)),
+            Some(step) => self.multiple(shape, step, wanted),
+            None if whole => self.on_grid(shape, 1.0, wanted),
+            // Narrow bounds need more places than usual.
+            None => (places..places + 20)
+                .find_map(|places| self.on_grid(shape, 10_f64.powi(-places), wanted))
+                .or(shape.minimum.filter(|min| allows(shape, min.value)).map(|min| min.value)),
+        };
+        let value = value.ok_or_else(|| self.decline("has bounds that no number lies within"))?;
+        Ok((to_json(value), origin))
+    }
+
+    fn usual_range(&self, shape: &Shape) -> (f64, f64) {
+        let (lowest, room) = (self.settings.lowest_number, self.settings.room_above_it);
+        // A bound at the limit of a machine type says nothing about what the API expects.
+        let stated = |bound: Option<Bound>| bound.map(|it| it.value).filter(|it| it.abs() < 2e9);
+        match (stated(shape.minimum), stated(shape.maximum)) {
+            (Some(min), Some(max)) => (min, max),
+            (Some(min), None) => (min, min + room),
+            (None, Some(max)) if max <= lowest => (max - room, max),
+            (None, Some(max)) => (lowest, max),
+            (None, None) => {
+                let start = shape.minimum.map_or(lowest, |min| min.value.max(lowest));
+                (start, start + room)
+            }
+        }
+    }
+
+    fn multiple(&mut self, shape: &Shape, step: f64, (low, high): (f64, f64)) -> Option<f64> {
+        let mut value = None;
+        for attempt in 0..MULTIPLE_ATTEMPTS {
+            value = self.on_grid(shape, step, (low, high + step * attempt as f64));
+            if (value? / step).fract() == 0.0 {
+                break;
+            }
+        }
+        value
+    }
+
+    /// A multiple of `step` within the bounds, in the wanted range or else next to it.
+    fn on_grid(&mut self, shape: &Shape, step: f64, wanted: (f64, f64)) -> Option<f64> {
+        let (narrowest, widest) = width(shape);
+        let min = shape.minimum.map_or(narrowest, |min| min.value.max(narrowest));
+        let max = shape.maximum.map_or(widest, |max| max.value.min(widest));
+        // The ends are tried, not trusted: they may be exclusive, or off by a rounding.
+        let inwards = |end: f64, direction: f64| {
+            let end = (end / step).round();
+            let stride = direction * (end.abs() / EXACT * 4.0).max(1.0);
+            [end, end + stride].into_iter().find(|count| allows(shape, times(*count, step)))
+        };
+        let (first, last) = (inwards(min, 1.0)?, inwards(max, -1.0)?);
+        let low = (wanted.0 / step - 1e-9).ceil().max(first).min(last);
+        let high = (wanted.1 / step + 1e-9).floor().min(last).max(low);
+        let count = (low + (self.rng.f64() * (high - low + 1.0)).floor()).min(high);
+        Some(times(count, step))
+    }
+}
+
+/// The range of the machine type that the format names.
+fn width(shape: &Shape) -> (f64, f64) {
+    match shape.format.as_deref() {
+        Some("int8") => (-128.0, 127.0),
+        Some("uint8") => (0.0, 255.0),
+        Some("int16") => (-32_768.0, 32_767.0),
+        Some("uint16") => (0.0, 65_535.0),
+        Some("uint32" | "uint64" | "uint") => (0.0, 1e30),
+        _ => (-1e30, 1e30),
+    }
+}
+
+fn allows(shape: &Shape, value: f64) -> bool {
+    shape.minimum.is_none_or(|min| value > min.value || value == min.value && !min.exclusive)
+        && shape.maximum.is_none_or(|max| value < max.value || value == max.value && !max.exclusive)
+}
+
+/// The product as it would be written in decimal: 3 times 0.1 is 0.3.
+fn times(count: f64, step: f64) -> f64 {
+    if step.fract() == 0.0 {
+        return count * step;
+    }
+    let mut scales = (1..=22).map(|places| 10_f64.powi(places));
+    let scale = scales.find(|scale| step * scale >= 0.5 && is_nearly_whole(step * scale));
+    scale.map_or(count * step, |scale| count * (step * scale).round() / scale)
+}
+
+/// The least whole number that is a multiple of `step`.
+fn whole_multiple(step: f64) -> Option<f64> {
+    if is_nearly_whole(1.0 / step) && step <= 1.0 {
+        return Some(1.0);
+    }
+    (1..=10_000).map(|count| times(count.into(), step)).find(|product| product.fract() == 0.0)
+}
+
+fn is_nearly_whole(value: f64) -> bool {
+    (value - value.round()).abs() < 1e-9
+}
+
+fn to_json(value: f64) -> Value {
+    if value.fract() != 0.0 {
+        value.into()
+    } else if value.abs() < i64::MAX as f64 {
+        (value as i64).into()
+    } else if (0.0..u64::MAX as f64).contains(&value) {
+        (value as u64).into()
+    } else {
+        value.into()
+    }
+}

@@ -1,0 +1,222 @@
+//! Which parameters and which body a test case has.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::builder::{Builder, Made};
+use super::field::Field;
+use super::wish::{self, Wanted, Wish};
+use super::{Declined, Fullness};
+use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
+use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, Segment, TestCase};
+use crate::schema::Schemas;
+use crate::wire::{self, Syntax};
+
+/// Headers that the client writes, or that carry a credential.
+const NEVER_INVENTED: &str = "accept accept-encoding authorization connection content-length \
+    content-type cookie expect host proxy-authorization te transfer-encoding upgrade";
+/// Headers for which a made-up value only earns a refusal, or turns the request into another.
+const INVENTED_IF_REQUIRED: &str = "content-encoding content-md5 content-range digest if-match \
+    if-modified-since if-none-match if-range if-unmodified-since range x-http-method-override";
+
+/// The fields of an operation.
+pub struct Layout {
+    /// One for each parameter.
+    parameters: Vec<(Field, Presence)>,
+    /// One for each media type, with the name it is sent under.
+    bodies: Vec<(Field, Arc<str>, Syntax)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Presence {
+    Always,
+    Sometimes,
+    /// Only with a value that the user or the memory has.
+    IfKnown,
+}
+
+impl Layout {
+    pub fn new(api: &Api, operation: &Operation) -> Self {
+        let parameters = operation.parameters.iter().map(|one| {
+            let description = one.description.as_deref();
+            (Field::described(&one.name, one.schema, description, &one.examples), presence(api, one))
+        });
+        let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| {
+            let schema = media.schema.unwrap_or(Schemas::ANY);
+            let media_type = wire::concrete_type(&api.schemas, media);
+            let syntax = Syntax::of(&media_type);
+            (Field::described(&"".into(), schema, None, &media.examples), media_type, syntax)
+        });
+        Self { parameters: parameters.collect(), bodies: bodies.collect() }
+    }
+}
+
+fn presence(api: &Api, parameter: &Parameter) -> Presence {
+    let is_header = parameter.location == Location::Header;
+    let among = |names: &str| {
+        is_header && names.split(' ').any(|name| name.eq_ignore_ascii_case(&parameter.name))
+    };
+    let is_key = api.security_schemes.iter().any(|scheme| {
+        matches!(&scheme.kind, SchemeKind::ApiKey { location, name }
+            if *location == parameter.location && name.eq_ignore_ascii_case(&parameter.name))
+    });
+    match parameter.required {
+        _ if parameter.location == Location::Path => Presence::Always,
+        _ if is_key || among(NEVER_INVENTED) => Presence::IfKnown,
+        _ if is_header && !wire::is_header_name(&parameter.name) => Presence::IfKnown,
+        true => Presence::Always,
+        false if among(INVENTED_IF_REQUIRED) => Presence::IfKnown,
+        false => Presence::Sometimes,
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn test_case(
+        mut self,
+        operation: &'a Operation,
+        layout: &Layout,
+        wishes: &[Wish],
+    ) -> Result<TestCase, Declined> {
+        let mut case = TestCase::new(operation);
+        let is_optional = |(_, presence): &&(Field, Presence)| *presence == Presence::Sometimes;
+        let mut optional_left = layout.parameters.iter().filter(is_optional).count();
+        let mut to_send = self.optional_parameter_count(optional_left);
+        for (parameter, (field, presence)) in operation.parameters.iter().zip(&layout.parameters) {
+            let wishes = wish::for_parameter(wishes, parameter.location, &parameter.name);
+            let drawn = match presence {
+                Presence::Always => true,
+                Presence::IfKnown => self.has_known_value(parameter, &wishes),
+                Presence::Sometimes => {
+                    let drawn = to_send > 0 && self.rng.usize(..optional_left) < to_send;
+                    optional_left -= 1;
+                    to_send -= usize::from(drawn);
+                    drawn
+                }
+            };
+            let needed = *presence == Presence::Always || wish::insist(&wishes);
+            if !drawn && !needed {
+                continue;
+            }
+            let mark = self.mark();
+            match self.parameter(parameter, field, &wishes) {
+                Ok((value, origin))
+                    if needed
+                        || self.misfits == mark.misfits
+                            && (*presence != Presence::IfKnown || origin.is_given()) =>
+                {
+                    let (name, location) = (parameter.name.clone(), parameter.location);
+                    case.parameters.push(CaseParameter { name, location, value, origin });
+                }
+                Err(declined) if needed => return Err(declined),
+                _ => self.rewind(mark),
+            }
+        }
+        case.body = self.body(operation, layout, &wish::in_location(wishes, Location::Body))?;
+        case.pieces = std::mem::take(&mut self.pieces);
+        self.grant_the_rest(&mut case, wishes);
+        if self.has_awkward {
+            case.intent = Intent::Pushing;
+        }
+        Ok(case)
+    }
+
+    fn has_known_value(&mut self, parameter: &Parameter, wishes: &[Wish]) -> bool {
+        wishes.iter().any(|wish| matches!(wish.wanted, Wanted::Given(_)))
+            && (parameter.required || self.optional_parameter_count(1) > 0)
+    }
+
+    fn optional_parameter_count(&mut self, declared: usize) -> usize {
+        let settings = self.settings;
+        match self.brief.fullness {
+            Fullness::Least | Fullness::WholeBody => 0,
+            Fullness::Most => declared,
+            Fullness::Usual if settings.optional_parameters_by_size => (0..declared)
+                .take_while(|_| self.chance(settings.optional_parameter_continue_chance))
+                .count(),
+            Fullness::Usual => {
+                (0..declared).filter(|_| self.chance(settings.optional_body_chance)).count()
+            }
+        }
+    }
+
+    fn parameter(&mut self, parameter: &Parameter, field: &Field, wishes: &[Wish]) -> Made {
+        self.location = parameter.location;
+        self.path.clear();
+        self.path.push(Segment::Member(parameter.name.clone()));
+        let attempts = self.settings.sendable_attempts;
+        self.make_until(field, wishes, attempts, |value| wire::can_travel(parameter.location, value))?
+            .ok_or_else(|| self.decline("has no value that can be sent in its place"))
+    }
+
+    fn body(
+        &mut self,
+        operation: &'a Operation,
+        layout: &Layout,
+        wishes: &[Wish],
+    ) -> Result<Option<CaseBody>, Declined> {
+        let Some(described) = &operation.body else { return Ok(None) };
+        let settings = self.settings;
+        let needed = described.required || wish::insist(wishes);
+        let wanted = !matches!(operation.method, Method::Get | Method::Head)
+            && (self.brief.fullness != Fullness::Usual || self.chance(settings.optional_body_chance));
+        if !needed && !wanted {
+            return Ok(None);
+        }
+        let index = self.brief.media % layout.bodies.len();
+        let (field, media_type, syntax) = &layout.bodies[index];
+        self.location = Location::Body;
+        self.path.clear();
+        self.media = Some((&described.content[index], *syntax));
+        self.forgetful = operation.method == Method::Post
+            && settings.fresh_where_made
+            && self.chance(settings.fresh_where_made_chance);
+        // A form has only members to carry. Some value is still better than none.
+        let is_form = matches!(syntax, Syntax::Form | Syntax::Multipart) && !self.brief.awkward;
+        let writable = |value: &Value| !is_form || value.is_object();
+        let mark = self.mark();
+        let made = self.make_until(field, wishes, settings.writable_body_attempts, writable);
+        match made.transpose().unwrap_or_else(|| self.make(field, wishes)) {
+            Ok((value, origin)) => {
+                let media_type = media_type.clone();
+                Ok(Some(CaseBody { media_type, value, origin, sent_as: None, sent_as_bytes: None }))
+            }
+            Err(declined) if needed => Err(declined),
+            Err(_) => {
+                self.rewind(mark);
+                Ok(None)
+            }
+        }
+    }
+
+    fn make_until(
+        &mut self,
+        field: &Field,
+        wishes: &[Wish],
+        attempts: usize,
+        will_do: impl Fn(&Value) -> bool,
+    ) -> Result<Option<(Value, Origin)>, Declined> {
+        let mark = self.mark();
+        for _ in 0..attempts {
+            let made = self.make(field, wishes)?;
+            if will_do(&made.0) {
+                return Ok(Some(made));
+            }
+            self.rewind(mark);
+        }
+        Ok(None)
+    }
+
+    /// Grants the insistent wishes that the walk did not come by: those for a place that the
+    /// document does not declare, or inside a value that was taken whole.
+    fn grant_the_rest(&mut self, case: &mut TestCase, wishes: &[Wish]) {
+        for wish in wishes {
+            if wish.insists()
+                && !self.settled.contains(&wish.number)
+                && let Some((value, origin)) = self.insisted(&[Wish { below: &[], ..*wish }])
+            {
+                case.set(wish.place(), value, origin);
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Asking a strategy's sources for the value of one place.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde_json::Value;
+
+use super::builder::{Builder, pick};
+use super::conform::{self, Cut};
+use super::field::Field;
+use super::wish::{self, Wanted, Wish};
+use super::{formats, fresh_word};
+use crate::document::Location;
+use crate::exchange::{Binding, Origin, Segment, Stated};
+use crate::schema::{Shape, Type};
+use crate::steering::{GivenValues, Source};
+use crate::wire;
+
+/// What a source would give. Only the one that wins is copied.
+#[derive(Clone, Copy)]
+enum Answer<'v> {
+    Declared(&'v Value, Stated),
+    Given(&'v GivenValues, &'v Value),
+    Observed(&'v Binding),
+    Invent,
+}
+
+impl Builder<'_> {
+    /// The pinned or firmly bound value of this place, if it has one.
+    pub fn insisted(&mut self, wishes: &[Wish]) -> Option<(Value, Origin)> {
+        let here = || wishes.iter().filter(|wish| wish.below.is_empty() && wish.insists());
+        let last = here().next_back()?;
+        self.settled.extend(here().map(|wish| wish.number));
+        match last.wanted {
+            Wanted::Given(given) => {
+                let value = &given.values[self.rng.usize(..given.values.len())];
+                Some(self.take_given(given, value, wishes))
+            }
+            Wanted::Bound(binding) => Some(match self.outbid(wishes) {
+                Some(Answer::Given(given, value)) => self.take_given(given, value, wishes),
+                _ => (binding.value.clone(), binding.origin.clone()),
+            }),
+        }
+    }
+
+    /// The dictionary value that goes in the place of a firm binding, which has `observed`'s weight.
+    fn outbid<'v>(&mut self, wishes: &[Wish<'v>]) -> Option<Answer<'v>> {
+        if self.brief.awkward {
+            return None;
+        }
+        self.brief.sources.iter().find_map(|source| {
+            let Source::Weighted(group) = source else { return self.given(source, wishes) };
+            let (answer, weight) = group
+                .iter()
+                .find_map(|(source, weight)| Some((self.given(source, wishes)?, *weight)))?;
+            let observed = group.iter().find(|(source, _)| *source == Source::Observed);
+            let rival = observed.map_or(100_u8.saturating_sub(weight), |(_, weight)| *weight);
+            self.chance(f64::from(weight) / (f64::from(weight) + f64::from(rival)))
+                .then_some(answer)
+        })
+    }
+
+    /// `None` if the value is to be invented.
+    pub fn ask_sources(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        wishes: &[Wish],
+    ) -> Option<(Value, Origin)> {
+        let mut sources = self.brief.sources.iter();
+        match sources.find_map(|source| self.ask(source, field, shape, wishes))? {
+            Answer::Declared(value, stated) => Some((value.clone(), Origin::Declared { stated })),
+            Answer::Given(given, value) => Some(self.take_given(given, value, wishes)),
+            Answer::Observed(binding) => self.take_observed(binding, field),
+            Answer::Invent => None,
+        }
+    }
+
+    fn ask<'v>(
+        &mut self,
+        source: &Source,
+        field: &'v Field,
+        shape: &'v Shape,
+        wishes: &[Wish<'v>],
+    ) -> Option<Answer<'v>> {
+        match source {
+            Source::Random => Some(Answer::Invent),
+            Source::Enum if shape.needs_checking => None,
+            Source::Enum => Some(Answer::Declared(self.member_of(shape)?, Stated::Enumeration)),
+            Source::Example | Source::Default => self.stated(source, field, shape, wishes),
+            Source::Observed => self.observed(field, shape, wishes),
+            Source::Dictionaries | Source::Dictionary(_) => self.given(source, wishes),
+            Source::Weighted(group) => {
+                let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
+                for (source, weight) in group {
+                    let Some(answer) = self.ask(source, field, shape, wishes) else { continue };
+                    total += u32::from(*weight);
+                    let wins = match self.brief.ranked {
+                        true => rank(source) < best_rank,
+                        false => best.is_none() || self.rng.u32(..total.max(1)) < (*weight).into(),
+                    };
+                    if wins {
+                        (best, best_rank) = (Some(answer), rank(source));
+                    }
+                }
+                best
+            }
+        }
+    }
+
+    pub fn enumerated(&mut self, shape: &Shape) -> Option<(Value, Origin)> {
+        Some((self.member_of(shape)?.clone(), Origin::Declared { stated: Stated::Enumeration }))
+    }
+
+    fn member_of<'v>(&mut self, shape: &'v Shape) -> Option<&'v Value> {
+        let members = &shape.enumeration;
+        if members.is_empty() {
+            return None;
+        }
+        let (location, plain) = (self.location, self.is_plain() || !self.can_say_null());
+        let fits = |value: &&Value| {
+            conform::has_type(shape, value)
+                && conform::has_length(shape, value)
+                && wire::can_travel(location, value)
+        };
+        pick(self.rng, members, |value| fits(value) && !(plain && is_blank(value)))
+            .or_else(|| pick(self.rng, members, fits))
+            .or(members.first())
+    }
+
+    fn stated<'v>(
+        &mut self,
+        source: &Source,
+        field: &'v Field,
+        shape: &'v Shape,
+        wishes: &[Wish],
+    ) -> Option<Answer<'v>> {
+        let stated = field.stated(self.schemas, shape, self.settings.omit_hal_properties)?;
+        let is_given = |wish: &Wish| matches!(wish.wanted, Wanted::Given(_));
+        let outranked = self.brief.ranked && wishes.iter().any(is_given);
+        if outranked || must_be_built(shape, wishes) || self.is_upload(shape) {
+            return None;
+        }
+        let (values, kind) = match source {
+            Source::Default => (stated.default.as_slice(), Stated::Default),
+            _ if shape.enumeration.is_empty() => (&stated.examples[..], Stated::Example),
+            _ => return None,
+        };
+        let (location, plain) = (self.location, self.is_plain());
+        let usable = |value: &&Value| wire::can_travel(location, value) && !(plain && is_blank(value));
+        Some(Answer::Declared(pick(self.rng, values, usable)?, kind))
+    }
+
+    fn observed<'v>(
+        &mut self,
+        field: &Field,
+        shape: &Shape,
+        wishes: &[Wish<'v>],
+    ) -> Option<Answer<'v>> {
+        if wishes.is_empty()
+            || self.forgetful && !field.clues(shape).is_identifier
+            || must_be_built(shape, wishes)
+        {
+            return None;
+        }
+        let (location, schemas) = (self.location, self.schemas);
+        let offered = pick(self.rng, wishes, |wish| {
+            let Wanted::Bound(Binding { value, .. }) = wish.wanted else { return false };
+            let mut branches = shape.alternatives.iter().map(|&branch| schemas.shape(branch));
+            wish.below.is_empty()
+                && conform::suits(shape, value)
+                && (branches.len() == 0 || branches.any(|branch| conform::suits(branch, value)))
+                && wire::can_travel(location, value)
+        })?;
+        match offered.wanted {
+            Wanted::Bound(binding) => Some(Answer::Observed(binding)),
+            Wanted::Given(_) => None,
+        }
+    }
+
+    fn given<'v>(&mut self, source: &Source, wishes: &[Wish<'v>]) -> Option<Answer<'v>> {
+        let location = self.location;
+        let is_asked = |given: &GivenValues| match source {
+            Source::Dictionary(name) => *name == given.source,
+            _ => *source == Source::Dictionaries,
+        };
+        wishes.iter().find_map(|wish| match wish.wanted {
+            Wanted::Given(given) if wish.below.is_empty() && is_asked(given) => {
+                let value = pick(self.rng, &given.values, |one| wire::can_travel(location, one))?;
+                Some(Answer::Given(given, value))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn take_given(
+        &mut self,
+        given: &GivenValues,
+        value: &Value,
+        wishes: &[Wish],
+    ) -> (Value, Origin) {
+        given.hint.used.store(true, Relaxed);
+        // What the user gave whole is changed only by the user's own pins.
+        let overruled = wishes.iter().filter(|wish| matches!(wish.wanted, Wanted::Bound(_)));
+        self.settled.extend(overruled.map(|wish| wish.number));
+        let value = match value {
+            Value::String(text) if given.unique_suffix => {
+                // An e-mail address stays in its domain.
+                let (stem, domain) = text.split_at(text.rfind('@').unwrap_or(text.len()));
+                format!("{stem}{}{domain}", fresh_word(self.rng)).into()
+            }
+            Value::Number(number) if given.unique_suffix => {
+                let longer = format!("{number}{}", formats::digits(6, self.rng));
+                longer.parse().unwrap_or_else(|_| value.clone())
+            }
+            _ => value.clone(),
+        };
+        (value, Origin::given(&given.source))
+    }
+
+    /// A returned object is cut to the request's schema, and one of its leaves is changed.
+    fn take_observed(&mut self, binding: &Binding, field: &Field) -> Option<(Value, Origin)> {
+        let mut value = binding.value.clone();
+        if !value.is_object() && !value.is_array() {
+            return Some((value, binding.origin.clone()));
+        }
+        let omit_hal = self.settings.omit_hal_properties;
+        Cut { schemas: self.schemas, omit_hal, undeclared: true }.apply(field.schema, &mut value);
+        if !conform::fits(self.schemas, field.schema, &value) {
+            return None;
+        }
+        if self.location == Location::Body && value.is_object() {
+            (0..self.settings.changed_value_attempts).any(|_| self.change_leaf(field, &mut value));
+        }
+        Some((value, binding.origin.clone()))
+    }
+
+    fn change_leaf(&mut self, holder: &Field, value: &mut Value) -> bool {
+        let fields = self.members.of(self.schemas, holder.schema);
+        let schemas = self.schemas;
+        let changeable = |field: &&Field| {
+            value.get(&*field.name).is_some_and(|member| !member.is_array())
+                && !field.clues(schemas.shape(field.schema)).is_identifier
+        };
+        let Some(field) = pick(self.rng, &fields, changeable) else { return false };
+        let (member, segment) = (&mut value[&*field.name], Segment::Member(field.name.clone()));
+        if member.is_object() {
+            self.path.push(segment);
+            let changed = self.change_leaf(field, member);
+            self.path.pop();
+            return changed;
+        }
+        let mark = self.mark();
+        match self.make_piece(segment, field, &[]) {
+            Ok(other) if other != *member => {
+                *member = other;
+                true
+            }
+            _ => {
+                self.rewind(mark);
+                false
+            }
+        }
+    }
+}
+
+/// A firm piece can be put into a ready-made object, but it decides an array's length and a
+/// choice's branch.
+fn must_be_built(shape: &Shape, wishes: &[Wish]) -> bool {
+    (shape.main_type == Some(Type::Array) || !shape.alternatives.is_empty()) && wish::insist(wishes)
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+fn rank(source: &Source) -> u8 {
+    match source {
+        Source::Enum => 0,
+        Source::Observed => 1,
+        Source::Dictionaries | Source::Dictionary(_) => 2,
+        Source::Example => 3,
+        Source::Default => 4,
+        Source::Random | Source::Weighted(_) => 5,
+    }
+}
