@@ -38,7 +38,9 @@ impl Builder<'_> {
             let granted = |wish: &&Wish| index > 0 && wish.insists();
             let wishes: Vec<Wish> = wishes.iter().filter(|one| !granted(one)).copied().collect();
             match self.item(field, &wishes, if shape.unique_items { &items } else { &[] }) {
-                Ok(item) if index < least.max(1) || self.misfits == mark.misfits => items.push(item),
+                Ok(item) if index < least.max(1) || self.misfits == mark.misfits => {
+                    items.push(item)
+                }
                 Err(declined) if index < least => return Err(declined),
                 _ => {
                     self.rewind(mark);

@@ -47,7 +47,8 @@ impl Builder<'_> {
     /// An awkward value for a place. An object or an array mostly gets them inside instead.
     pub(super) fn awkward(&mut self, shape: &Shape) -> Option<Value> {
         let kind = shape.main_type.unwrap_or(Type::String);
-        let holds_more = matches!(kind, Type::Object | Type::Array) || !shape.alternatives.is_empty();
+        let holds_more =
+            matches!(kind, Type::Object | Type::Array) || !shape.alternatives.is_empty();
         if holds_more && self.rng.u8(..10) > 0 {
             return None;
         }
@@ -88,23 +89,73 @@ fn numbers() -> Value {
 fn strings() -> Value {
     let blank = ["", " ", "  padded  ", "\t", "two\nlines", "\u{a0}", "\u{200b}", "\u{feff}start"];
     let other_types = [
-        "null", "undefined", "true", "NaN", "-Infinity", "-3", "007", "1e400", "0x2f", "4,5", "[]",
-        "{}", "{\"open\":", "98765432109876543210987654321",
+        "null",
+        "undefined",
+        "true",
+        "NaN",
+        "-Infinity",
+        "-3",
+        "007",
+        "1e400",
+        "0x2f",
+        "4,5",
+        "[]",
+        "{}",
+        "{\"open\":",
+        "98765432109876543210987654321",
     ];
     let unicode = [
-        "\u{130}\u{df}\u{149}", "n\u{303}o\u{308}\u{301}", "\u{1f9ea}\u{1f469}\u{200d}\u{1f52c}",
-        "\u{202e}desrever", "\u{645}\u{631}\u{62d}\u{628}\u{627}", "\u{664}\u{662}", "\u{ff21}\u{ff11}",
-        "\u{ffff}", "\u{10ffff}",
+        "\u{130}\u{df}\u{149}",
+        "n\u{303}o\u{308}\u{301}",
+        "\u{1f9ea}\u{1f469}\u{200d}\u{1f52c}",
+        "\u{202e}desrever",
+        "\u{645}\u{631}\u{62d}\u{628}\u{627}",
+        "\u{664}\u{662}",
+        "\u{ff21}\u{ff11}",
+        "\u{ffff}",
+        "\u{10ffff}",
     ];
     let markers = [
-        "it's", "say \"so", "back\\", "`tick", "semi;colon", "%", "%zz", "%s%d", "%c3%28", "a&b=c",
-        "a?b#c", "a/b", "a..b", "-dash", ".dot", "a:b", "a,b", "@", "(open", "[open", "+?",
-        "<b>open", "&bad;", "]]>", "{{open", "${open", "{0}",
+        "it's",
+        "say \"so",
+        "back\\",
+        "`tick",
+        "semi;colon",
+        "%",
+        "%zz",
+        "%s%d",
+        "%c3%28",
+        "a&b=c",
+        "a?b#c",
+        "a/b",
+        "a..b",
+        "-dash",
+        ".dot",
+        "a:b",
+        "a,b",
+        "@",
+        "(open",
+        "[open",
+        "+?",
+        "<b>open",
+        "&bad;",
+        "]]>",
+        "{{open",
+        "${open",
+        "{0}",
     ];
     let near_formats = [
-        "0000-00-00", "2025-02-30", "9999-12-31T23:59:59Z", "0001-01-01T00:00:00+14:00",
-        "2025-06-30T25:61:61Z", "00000000-0000-0000-0000-000000000000", "@example.com",
-        "https://", "https://[example.invalid", "unknown://example.invalid:99999", "192.0.2.256",
+        "0000-00-00",
+        "2025-02-30",
+        "9999-12-31T23:59:59Z",
+        "0001-01-01T00:00:00+14:00",
+        "2025-06-30T25:61:61Z",
+        "00000000-0000-0000-0000-000000000000",
+        "@example.com",
+        "https://",
+        "https://[example.invalid",
+        "unknown://example.invalid:99999",
+        "192.0.2.256",
     ];
     let all = [&blank[..], &other_types, &unicode, &markers, &near_formats].concat();
     // Just past the commonest width of a text column.

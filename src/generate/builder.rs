@@ -119,7 +119,9 @@ impl<'a> Builder<'a> {
         }
         match self.ask_sources(field, shape, wishes) {
             Some(made) => Ok(made),
-            None if shape.needs_checking && !self.brief.awkward => self.checked(field, shape, wishes),
+            None if shape.needs_checking && !self.brief.awkward => {
+                self.checked(field, shape, wishes)
+            }
             None => self.invent(field, shape, wishes),
         }
     }
@@ -217,8 +219,8 @@ impl<'a> Builder<'a> {
                 return *kind;
             }
         }
-        let is_whole_body = self.path.is_empty()
-            && self.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
+        let is_whole_body =
+            self.path.is_empty() && self.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
         let below = wishes.iter().filter(|wish| wish.insists()).find_map(|wish| wish.below.first());
         shape.main_type.unwrap_or(match below {
             _ if shape.types.has(Null) => Null,

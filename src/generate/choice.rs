@@ -29,7 +29,8 @@ impl Builder<'_> {
         let has = |branch: &Field, wish: &Wish| has_place(schemas, branch.schema, wish, 0, 0);
         let mut order: Vec<&Field> = branches.iter().collect();
         order.rotate_left(self.rng.usize(..branches.len()));
-        let (plain, spare) = (self.is_plain() || !self.can_say_null(), self.has_room_for_optional());
+        let (plain, spare) =
+            (self.is_plain() || !self.can_say_null(), self.has_room_for_optional());
         order.sort_by_key(|branch| {
             let shape = schemas.shape(branch.schema);
             let unmet = insistent().filter(|wish| !has(branch, wish)).count();
@@ -56,12 +57,19 @@ impl Builder<'_> {
 
 /// Whether a branch allows only null or the empty string.
 fn is_blank(shape: &Shape) -> bool {
-    let only_null = shape.types.has(Type::Null) && matches!(shape.main_type, None | Some(Type::Null));
+    let only_null =
+        shape.types.has(Type::Null) && matches!(shape.main_type, None | Some(Type::Null));
     only_null || matches!(&shape.enumeration[..], [only] if only == "" || only.is_null())
 }
 
 /// Whether a schema declares the wish's place, and with a constant there, the wish's own value.
-fn has_place(schemas: &Schemas, schema: SchemaId, wish: &Wish, step: usize, choices: usize) -> bool {
+fn has_place(
+    schemas: &Schemas,
+    schema: SchemaId,
+    wish: &Wish,
+    step: usize,
+    choices: usize,
+) -> bool {
     let shape = schemas.shape(schema);
     if !shape.alternatives.is_empty() {
         let in_branch = |&branch| has_place(schemas, branch, wish, step, choices + 1);

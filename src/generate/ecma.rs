@@ -79,7 +79,10 @@ fn class(rest: &mut Peekable<Chars>, out: &mut String) {
         let ends_range = std::mem::take(&mut in_range);
         match character {
             ']' => return out.push(']'),
-            '-' if may_start_range && next != Some(']') && !(next == Some('\\') && is_set(after)) => {
+            '-' if may_start_range
+                && next != Some(']')
+                && !(next == Some('\\') && is_set(after)) =>
+            {
                 out.push('-');
                 in_range = true;
             }

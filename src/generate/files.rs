@@ -186,7 +186,8 @@ fn pdf(word: &str) -> Vec<u8> {
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
     }
     let start = file.len();
-    format!("{file}{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n").into()
+    format!("{file}{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n")
+        .into()
 }
 
 /// One text file, stored as it is.
@@ -204,7 +205,8 @@ fn zip(word: &str) -> Vec<u8> {
     .concat();
     let entry = [&b"PK\x03\x04"[..], &about, &name, &content].concat();
     let directory = [&b"PK\x01\x02\x0a\0"[..], &about, &[0; 14], &name].concat();
-    let end = [&b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &length(&directory), &length(&entry), &[0; 2]];
+    let end =
+        [&b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &length(&directory), &length(&entry), &[0; 2]];
     [entry, directory.clone(), end.concat()].concat()
 }
 

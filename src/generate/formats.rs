@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use fastrand::Rng;
-use jiff::civil::DateTime;
+use jiff::Timestamp;
 
 /// Reserved for documentation, and accepted by validators that refuse `.test`.
 const DOMAIN: &str = "example.com";
@@ -47,6 +47,20 @@ pub enum Era {
     Birth,
     Past,
     Future,
+}
+
+impl Era {
+    /// How long each lasts.
+    pub const SECONDS: i64 = 360 * 24 * 3600;
+
+    /// In Unix time: the start of 1990, 2025 or 2036.
+    pub fn start(self) -> i64 {
+        match self {
+            Self::Birth => 631_152_000,
+            Self::Past => 1_735_689_600,
+            Self::Future => 2_082_758_400,
+        }
+    }
 }
 
 impl Format {
@@ -199,13 +213,7 @@ fn uuid(rng: &mut Rng) -> String {
 }
 
 fn moment(notation: &str, era: Era, rng: &mut Rng) -> String {
-    let year = match era {
-        Era::Birth => 1990,
-        Era::Past => 2025,
-        Era::Future => 2036,
-    };
-    let (month, day) = (rng.i8(1..=12), rng.i8(1..=28));
-    let moment = DateTime::new(year, month, day, rng.i8(0..24), rng.i8(0..60), 0, 0)
-        .and_then(|moment| moment.to_zoned(jiff::tz::TimeZone::UTC));
-    moment.expect("every month has 28 days").strftime(notation).to_string()
+    let minute = era.start() + 60 * rng.i64(0..Era::SECONDS / 60);
+    let moment = Timestamp::from_second(minute).expect("every era is within the calendar");
+    moment.strftime(notation).to_string()
 }

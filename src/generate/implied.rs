@@ -99,7 +99,8 @@ impl Clues {
         let words: Vec<&str> = snake.split('_').collect();
         let last = words.last().copied().unwrap_or_default();
         let name = Name { ending: words[words.len().saturating_sub(2)..].concat(), last, words };
-        let description = description[..description.floor_char_boundary(LONGEST_READ)].to_lowercase();
+        let description =
+            description[..description.floor_char_boundary(LONGEST_READ)].to_lowercase();
         let era = match () {
             () if name.has("birth birthday birthdate born dob") => Era::Birth,
             () if name.has(ENDS) => Era::Future,
@@ -144,7 +145,8 @@ fn described(description: &str) -> Option<Format> {
         None => {
             let mut words = description.split(|one: char| !one.is_alphanumeric() && one != '-');
             let opening = words.find(|word| !among(" a an the valid optional unique", word))?;
-            Format::named(opening).filter(|_| among("e-mail email guid phone uri url uuid", opening))
+            Format::named(opening)
+                .filter(|_| among("e-mail email guid phone uri url uuid", opening))
         }
     }
 }
@@ -180,7 +182,9 @@ fn named(name: &Name) -> Option<Format> {
         () if is("year") => Format::Moment("%Y"),
         () if several && let Some(format) = Format::named(&name.ending) => format,
         () if among("mimetype contenttype ipaddress", name.last) => Format::named(name.last)?,
-        () => Format::named([name.last, singular].into_iter().find(|it| among(SAY_THEIR_FORMAT, it))?)?,
+        () => Format::named(
+            [name.last, singular].into_iter().find(|it| among(SAY_THEIR_FORMAT, it))?,
+        )?,
     })
 }
 
@@ -191,9 +195,9 @@ fn amount(name: &Name, description: &str, shape: &Shape, era: Era) -> Option<(f6
         || ["unix time", "epoch"].iter().any(|clue| description.contains(clue));
     Some(match () {
         () if is_moment => {
-            let start = if era == Era::Future { 2.083e9 } else { 1.736e9 };
+            let (start, end) = (era.start(), era.start() + Era::SECONDS);
             let unit = if description.contains("milli") { 1e3 } else { 1.0 };
-            (start * unit, (start + 3e7) * unit)
+            (start as f64 * unit, end as f64 * unit)
         }
         () if name.ends_in("offset skip startindex") => (0.0, 0.0),
         () if name.ends_in("year") && era == Era::Future => (2036.0, 2036.0),

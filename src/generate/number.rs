@@ -34,7 +34,9 @@ impl Builder<'_> {
         };
         let places = settings.decimal_places as i32;
         let value = match shape.multiple_of.filter(|step| *step > 0.0) {
-            Some(step) if whole => whole_multiple(step).and_then(|n| self.on_grid(shape, n, wanted)),
+            Some(step) if whole => {
+                whole_multiple(step).and_then(|n| self.on_grid(shape, n, wanted))
+            }
             Some(step) => self.multiple(shape, step, wanted),
             None if whole => self.on_grid(shape, 1.0, wanted),
             // Narrow bounds need more places than usual.

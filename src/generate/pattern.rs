@@ -142,7 +142,9 @@ fn total(nodes: &[Node]) -> (usize, usize) {
 fn characters(class: &Class) -> Option<Kind> {
     let ranges: Vec<RangeInclusive<char>> = match class {
         Class::Unicode(class) => class.iter().map(|one| one.start()..=one.end()).collect(),
-        Class::Bytes(class) => class.iter().map(|one| one.start().into()..=one.end().into()).collect(),
+        Class::Bytes(class) => {
+            class.iter().map(|one| one.start().into()..=one.end().into()).collect()
+        }
     };
     let among = |wanted: RangeInclusive<char>| -> Box<[char]> {
         wanted.filter(|one| ranges.iter().any(|range| range.contains(one))).collect()
@@ -192,17 +194,22 @@ impl Writing<'_> {
                 return self.write(nearest, least, most);
             }
             Kind::Sequence(nodes) => {
-                let parts = nodes.iter().enumerate().map(|(at, one)| (one, total(&nodes[at + 1..])));
+                let parts =
+                    nodes.iter().enumerate().map(|(at, one)| (one, total(&nodes[at + 1..])));
                 return self.write_all(parts, least, most);
             }
             Kind::Repeat(node, fewest, most_times) => {
                 let fitting = (most / node.shortest.max(1)).clamp(*fewest, *most_times);
                 let needed = least.div_ceil(node.longest.max(1)).clamp(*fewest, fitting);
                 // Repeats of a group stay few, so that their product does.
-                let usual = if node.longest > 1 { self.repetitions.min(2) } else { self.repetitions };
+                let usual =
+                    if node.longest > 1 { self.repetitions.min(2) } else { self.repetitions };
                 let count = self.rng.usize(needed..=usual.clamp(needed, fitting));
                 let parts = (0..count).rev().map(|left| {
-                    (&**node, (node.shortest.saturating_mul(left), node.longest.saturating_mul(left)))
+                    (
+                        &**node,
+                        (node.shortest.saturating_mul(left), node.longest.saturating_mul(left)),
+                    )
                 });
                 return self.write_all(parts, least, most);
             }

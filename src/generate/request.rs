@@ -40,7 +40,10 @@ impl Layout {
     pub fn new(api: &Api, operation: &Operation) -> Self {
         let parameters = operation.parameters.iter().map(|one| {
             let description = one.description.as_deref();
-            (Field::described(&one.name, one.schema, description, &one.examples), presence(api, one))
+            (
+                Field::described(&one.name, one.schema, description, &one.examples),
+                presence(api, one),
+            )
         });
         let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| {
             let schema = media.schema.unwrap_or(Schemas::ANY);
@@ -145,8 +148,10 @@ impl<'a> Builder<'a> {
         self.path.clear();
         self.path.push(Segment::Member(parameter.name.clone()));
         let attempts = self.settings.sendable_attempts;
-        self.make_until(field, wishes, attempts, |value| wire::can_travel(parameter.location, value))?
-            .ok_or_else(|| self.decline("has no value that can be sent in its place"))
+        self.make_until(field, wishes, attempts, |value| {
+            wire::can_travel(parameter.location, value)
+        })?
+        .ok_or_else(|| self.decline("has no value that can be sent in its place"))
     }
 
     fn body(
@@ -159,7 +164,8 @@ impl<'a> Builder<'a> {
         let settings = self.settings;
         let needed = described.required || wish::insist(wishes);
         let wanted = !matches!(operation.method, Method::Get | Method::Head)
-            && (self.brief.fullness != Fullness::Usual || self.chance(settings.optional_body_chance));
+            && (self.brief.fullness != Fullness::Usual
+                || self.chance(settings.optional_body_chance));
         if !needed && !wanted {
             return Ok(None);
         }

@@ -146,7 +146,8 @@ impl Builder<'_> {
             _ => return None,
         };
         let (location, plain) = (self.location, self.is_plain());
-        let usable = |value: &&Value| wire::can_travel(location, value) && !(plain && is_blank(value));
+        let usable =
+            |value: &&Value| wire::can_travel(location, value) && !(plain && is_blank(value));
         Some(Answer::Declared(pick(self.rng, values, usable)?, kind))
     }
 

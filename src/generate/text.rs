@@ -6,11 +6,11 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::builder::{Builder, Made};
-use super::{Declined, conform};
 use super::field::Field;
 use super::formats::{self, Era, Format};
 use super::implied::Clues;
 use super::pattern::Pattern;
+use super::{Declined, conform};
 use crate::exchange::Origin;
 use crate::schema::{SchemaId, Schemas, Shape};
 

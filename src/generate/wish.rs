@@ -54,7 +54,11 @@ pub fn in_location<'a>(wishes: &[Wish<'a>], location: Location) -> Vec<Wish<'a>>
     wishes.iter().filter(|wish| wish.place().location == location).copied().collect()
 }
 
-pub fn for_parameter<'a>(wishes: &[Wish<'a>], location: Location, name: &Arc<str>) -> Vec<Wish<'a>> {
+pub fn for_parameter<'a>(
+    wishes: &[Wish<'a>],
+    location: Location,
+    name: &Arc<str>,
+) -> Vec<Wish<'a>> {
     let here = wishes.iter().filter(|wish| wish.place().location == location);
     step_down(here, |segment| matches!(segment, Segment::Member(member) if member == name))
 }

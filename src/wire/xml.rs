@@ -52,7 +52,9 @@ impl<'a> Xml<'a> {
             Value::Object(_) => {
                 members.iter().for_each(|(shape, key, item)| self.member(shape, key, item));
             }
-            Value::Array(items) => self.items(shape, said(shape, "name").unwrap_or(fallback), items),
+            Value::Array(items) => {
+                self.items(shape, said(shape, "name").unwrap_or(fallback), items)
+            }
             _ => self.out.push_str(&escape(plain(value))),
         }
         self.out.push_str("</");
