@@ -1,23 +1,76 @@
 //! The Recorder: writes `run.sqlite` from a thread of its own.
+//!
+//! Its mailbox is on the caller's thread, where records gather into batches. Waking the other
+//! thread for each one would cost more than storing it.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-use actix::{Actor, Addr, Context, Handler, Recipient};
+use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient, ResponseFuture};
+use tokio::sync::oneshot;
 
-use super::messages::{CloseStore, Event, Notice, Record};
+use super::messages::{CloseStore, Event, Notice, Record, guarded};
+use crate::report::STORE;
 use crate::run::Run;
+use crate::store::Store;
+
+const LARGEST_BATCH: usize = 250;
+/// What a run that is killed may lose.
+const LONGEST_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Recorder {
-    planner: Recipient<Event>,
+    batch: Vec<Record>,
+    batch_size: usize,
+    is_timer_set: bool,
+    jobs: mpsc::Sender<Job>,
+}
+
+enum Job {
+    Add(Vec<Record>),
+    Close(oneshot::Sender<Result<(), String>>),
 }
 
 impl Recorder {
     pub fn spawn(
-        _run: Arc<Run>,
+        run: Arc<Run>,
         planner: Recipient<Event>,
-        _reporter: Recipient<Notice>,
+        reporter: Recipient<Notice>,
     ) -> Addr<Self> {
-        Self { planner }.start()
+        // Several batches must fit in what may pile up, or sending would wait for each.
+        let allowed = run.settings.schedule.announcements_allowed_to_pile_up;
+        let batch_size = (allowed / 4).clamp(1, LARGEST_BATCH);
+        let (jobs, queue) = mpsc::channel();
+        std::thread::spawn(move || work(&run, queue, &planner, &reporter));
+        Self { batch: Vec::new(), batch_size, is_timer_set: false, jobs }.start()
+    }
+
+    fn hand_over(&mut self) {
+        if !self.batch.is_empty() {
+            let _ = self.jobs.send(Job::Add(std::mem::take(&mut self.batch)));
+        }
+    }
+}
+
+fn work(
+    run: &Run,
+    queue: mpsc::Receiver<Job>,
+    planner: &Recipient<Event>,
+    reporter: &Recipient<Notice>,
+) {
+    let most = run.settings.report.most_megabytes_stored as u64;
+    let mut store = Store::create(&run.output.directory.join(STORE), most);
+    for job in queue {
+        match job {
+            Job::Add(batch) => {
+                let rows = batch.iter().map(|one| (&one.exchange.interaction, one.has_fault));
+                let rows: Vec<_> = rows.collect();
+                if let Some(Some(notice)) = guarded(planner, "Recorder", || store.add(&rows)) {
+                    reporter.do_send(Notice(notice));
+                }
+                planner.do_send(Event::Recorded(batch.len()));
+            }
+            Job::Close(answer) => drop(answer.send(store.close())),
+        }
     }
 }
 
@@ -27,14 +80,26 @@ impl Actor for Recorder {
 
 impl Handler<Record> for Recorder {
     type Result = ();
-    fn handle(&mut self, _: Record, _: &mut Context<Self>) {
-        self.planner.do_send(Event::Recorded(1));
+    fn handle(&mut self, record: Record, context: &mut Context<Self>) {
+        self.batch.push(record);
+        if self.batch.len() >= self.batch_size {
+            self.hand_over();
+        } else if !std::mem::replace(&mut self.is_timer_set, true) {
+            context.run_later(LONGEST_DELAY, |recorder, _| {
+                recorder.is_timer_set = false;
+                recorder.hand_over();
+            });
+        }
     }
 }
 
 impl Handler<CloseStore> for Recorder {
-    type Result = Result<(), String>;
+    type Result = ResponseFuture<Result<(), String>>;
     fn handle(&mut self, _: CloseStore, _: &mut Context<Self>) -> Self::Result {
-        Ok(())
+        self.hand_over();
+        let (answer, answered) = oneshot::channel();
+        let _ = self.jobs.send(Job::Close(answer));
+        let broke = |_| Err(format!("the Recorder stopped, so {STORE} may be incomplete"));
+        Box::pin(async move { answered.await.unwrap_or_else(broke) })
     }
 }

@@ -1,1 +1,10 @@
-//! `run.sqlite`.
+//! `run.sqlite`: every exchange of a run, masked.
+
+mod reader;
+mod writer;
+
+pub use reader::read;
+pub use writer::Store;
+
+/// SQLite's `user_version`.
+const VERSION: u32 = 1;
