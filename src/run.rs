@@ -36,6 +36,8 @@ pub struct Run {
 pub struct Output {
     pub directory: PathBuf,
     pub store: bool,
+    /// An earlier run's `run.sqlite` was in the directory.
+    pub replaced_a_store: bool,
     /// `--output json`.
     pub json_events: bool,
     pub formats: Vec<Format>,

@@ -9,7 +9,6 @@ mod demo;
 mod early_signals;
 mod exit;
 mod options;
-mod out_directory;
 mod run;
 mod usage;
 mod wait_for_api;

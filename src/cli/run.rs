@@ -1,13 +1,13 @@
 //! `restest run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::options::{ApiOptions, SettingsOptions, parse_seed};
-use super::{Exit, Failure, out_directory, print};
+use super::{Exit, Failure, print};
 use crate::actors;
 use crate::exchange::time::Clock;
-use crate::report::Baseline;
+use crate::report::{Baseline, Claim};
 use crate::run::{Format, Output, Run};
 use crate::schedule::Standing;
 use crate::settings::duration;
@@ -127,6 +127,7 @@ impl RunOptions {
         let output = Output {
             directory: self.output.out,
             store: self.output.store,
+            replaced_a_store: false,
             json_events,
             formats: self.output.report,
             baseline: baseline.map_err(Failure::usage)?,
@@ -137,7 +138,7 @@ impl RunOptions {
         };
         let resolved =
             self.api.resolve(document, settings, &self.steering, self.destructive, clock)?;
-        let run = Run {
+        let mut run = Run {
             budget: self.budget.0,
             seed: self.seed.unwrap_or(resolved.seed),
             clean_up: self.clean_up,
@@ -147,11 +148,8 @@ impl RunOptions {
         if !run.standings.iter().any(Standing::is_sent_to) {
             return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
         }
-        let inputs = [Some(Path::new(document)), self.output.baseline.as_deref()];
-        let _claim = out_directory::claim(
-            &run.output.directory,
-            &inputs.into_iter().flatten().collect::<Vec<_>>(),
-        )?;
+        let claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
+        run.output.replaced_a_store = claim.replaced_a_store;
         Ok(actors::run(run))
     }
 

@@ -56,8 +56,7 @@ fn settings(out: &mut Lines, run: &Run) {
         let count = counted(changed, "setting");
         out.styled(DIM, format!("{count} not at the default; --print-settings lists them."));
     }
-    let rate_given = settings.origin("engine.mostRequestsPerMinute") != Origin::Default;
-    if rate_given && !settings.engine.limit_the_rate {
+    if settings.rate_is_ignored() {
         out.line(
             "The rate in engine.mostRequestsPerMinute is ignored: engine.limitTheRate is off.",
         );
