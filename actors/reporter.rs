@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use super::errands::Errands;
 use super::messages::{self, Finish, Judged, LateFault, Notice, Progress, Reproduced, guarded};
 use crate::report::events::Event;
-use crate::report::{self, NewCause, Report, Tally, Verdict, Written, screen};
+use crate::report::{self, Accepted, NewCause, Report, Tally, Verdict, Written, screen};
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
 
@@ -27,6 +27,7 @@ pub struct Reporter {
 struct Desk {
     run: Arc<Run>,
     tally: Tally,
+    accepted: Accepted,
     live: screen::Live,
     console: Console,
     disk: Errands,
@@ -41,6 +42,7 @@ impl Reporter {
     pub fn new(run: Arc<Run>, planner: Recipient<messages::Event>) -> Self {
         let desk = Desk {
             tally: Tally::new(run.clone()),
+            accepted: Accepted::default(),
             live: screen::Live::default(),
             console: Console::start(),
             disk: Errands::start(),
@@ -171,11 +173,22 @@ impl Console {
 }
 
 /// Writes the files. After a signal, it waits only so long for the disk.
-async fn write(run: Arc<Run>, disk: Errands, mut report: Report) -> (Report, Vec<Written>) {
+async fn write(
+    run: Arc<Run>,
+    disk: Errands,
+    mut report: Report,
+    accepted: Accepted,
+) -> (Report, Vec<Written>) {
     let schedule = &run.settings.schedule;
     let patience = if report.cut_short { schedule.interrupt_writing_grace } else { Duration::MAX };
     let (shared, mut copy) = (run.clone(), report.clone());
-    let writing = disk.run(move || (report::write_files(&shared, &mut copy), copy));
+    let writing = disk.run(move || {
+        let saved =
+            accepted.save(&shared).and_then(|saved| saved.map_err(|why| copy.fail(why)).ok());
+        let mut written = report::write_files(&shared, &mut copy);
+        written.extend(saved);
+        (written, copy)
+    });
     let problem = match timeout(patience, writing).await {
         Ok(Ok((written, report))) => return (report, written),
         Ok(Err(_)) => "writing the report panicked",
@@ -204,6 +217,9 @@ impl Handler<Judged> for Reporter {
     type Result = ();
     fn handle(&mut self, judged: Judged, _: &mut Context<Self>) {
         self.guarded(|desk| {
+            if desk.run.output.save_dictionary.is_some() {
+                desk.accepted.note(&judged.exchange);
+            }
             if judged.echoed_key {
                 desk.tally.count_echoed_key();
             }
@@ -258,6 +274,7 @@ impl Handler<Finish> for Reporter {
             }
             desk.tally.report(&course)
         });
+        let accepted = std::mem::take(&mut self.desk.accepted);
         let Desk { run, console, disk, .. } = &self.desk;
         let (run, console, disk) = (run.clone(), console.clone(), disk.clone());
         Box::pin(async move {
@@ -269,7 +286,7 @@ impl Handler<Finish> for Reporter {
                 console.close(err, out, schedule.interrupt_writing_grace).await;
                 return TOOL_FAILED;
             };
-            let (report, written) = write(run.clone(), disk, report).await;
+            let (report, written) = write(run.clone(), disk, report, accepted).await;
             let code = report.exit_code.unwrap_or(TOOL_FAILED);
             let out = match is_json {
                 true => Event::finished(&report, code, &written).line(),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::early_signals::EarlySignals;
-use super::wait_for_api::{Patience, is_up};
+use super::wait_for_api::Patience;
 use super::{Failure, base_url, say};
 use crate::auth::{AuthOptions, Credentials};
 use crate::document::{self, Api};
@@ -82,7 +82,11 @@ impl ApiOptions {
         let base_url =
             base_url::choose(self.url()?.as_ref(), &api).map_err(Failure::nothing_tested)?;
         if self.wait_for_api.is_some() {
-            patience.retry(|| is_up(&base_url)).map_err(Failure::nothing_tested)?;
+            let url = Url::parse(&base_url).map_err(Failure::nothing_tested)?;
+            let is_up = |left: Duration| {
+                transport::is_up(&url, &network, &settings, left.min(settings.engine.read_timeout))
+            };
+            patience.retry(is_up).map_err(Failure::nothing_tested)?;
         }
         let waited = patience.waited();
         Ok(Run {
@@ -122,7 +126,7 @@ impl ApiOptions {
         let mut is_first = true;
         let mut fetch = |url: &Url| {
             let attempt = || transport::fetch(url, network, &self.auth, api_url.as_ref(), settings);
-            if std::mem::take(&mut is_first) { patience.retry(attempt) } else { attempt() }
+            if std::mem::take(&mut is_first) { patience.retry(|_| attempt()) } else { attempt() }
         };
         document::load(source, settings, &mut fetch).map_err(Failure::nothing_tested)
     }

@@ -7,7 +7,7 @@ use super::options::{ApiOptions, SettingsOptions, parse_seed};
 use super::{Exit, Failure, print};
 use crate::actors;
 use crate::exchange::time::Clock;
-use crate::report::{Baseline, Claim};
+use crate::report::{Accepted, Baseline, Claim};
 use crate::run::{Format, Output, Run};
 use crate::schedule::Standing;
 use crate::settings::duration;
@@ -124,6 +124,9 @@ impl RunOptions {
         let json_events = self.is_json();
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let baseline = self.output.baseline.as_deref().map(Baseline::read).transpose();
+        if let Some(path) = &self.output.save_dictionary {
+            Accepted::check_target(path).map_err(Failure::usage)?;
+        }
         let output = Output {
             directory: self.output.out,
             store: self.output.store,

@@ -43,7 +43,8 @@ fn may_repeat_a_secret(error: &clap::Error, arguments: &[OsString]) -> bool {
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
     let follows_the_option =
         words.windows(2).any(|pair| pair[0] == "--auth" && pair[1].starts_with(stray));
-    let has_key = words.iter().any(|word| word.starts_with("--auth"));
+    let has_key =
+        words.iter().any(|word| word.starts_with("--auth") || word.starts_with("--header"));
     let is_an_option = stray.starts_with("--") && !stray.starts_with("--auth") || stray == "--auth";
     follows_the_option
         || has_key && !is_an_option

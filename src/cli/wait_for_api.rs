@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use crate::settings::duration;
 
 const PAUSE: Duration = Duration::from_millis(200);
+const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 
 /// One allowance for both the document and the API.
 pub struct Patience {
@@ -23,14 +24,16 @@ impl Patience {
         self.waited
     }
 
-    /// Repeats `attempt` until it works or the time is up.
+    /// Repeats `attempt`, which is told how long it may take, until it works or the time is up.
     pub fn retry<T>(
         &mut self,
-        mut attempt: impl FnMut() -> Result<T, String>,
+        mut attempt: impl FnMut(Duration) -> Result<T, String>,
     ) -> Result<T, String> {
         loop {
             let began = Instant::now();
-            let error = match attempt() {
+            let error = match attempt(
+                self.allowed.saturating_sub(self.began.elapsed()).max(SHORTEST_ATTEMPT),
+            ) {
                 Err(error) if !self.allowed.is_zero() => error,
                 outcome => return outcome,
             };
@@ -44,10 +47,4 @@ impl Patience {
             self.waited += began.elapsed();
         }
     }
-}
-
-pub fn is_up(base_url: &str) -> Result<(), String> {
-    let url = url::Url::parse(base_url).map_err(|error| error.to_string())?;
-    let connection = url.socket_addrs(|| None).and_then(|all| std::net::TcpStream::connect(&*all));
-    connection.map(drop).map_err(|error| format!("{base_url}: {error}"))
 }

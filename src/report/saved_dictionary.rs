@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::files::{Written, json, save};
 use crate::auth::for_output;
-use crate::document::{Method, Operation};
+use crate::document::{Method, OpId, Operation};
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::run::Run;
 use crate::settings::file::UserFile;
@@ -22,18 +22,24 @@ const MOST_CHARACTERS: usize = 2_000_000;
 const LAYOUT_PER_VALUE: usize = 40;
 
 /// The first accepted requests of each operation.
-#[derive(Clone, Default)]
-pub struct Accepted(BTreeMap<crate::document::OpId, Vec<Arc<Exchange>>>);
+#[derive(Default)]
+pub struct Accepted(BTreeMap<OpId, Vec<Arc<Exchange>>>);
 
 impl Accepted {
     /// Refuses a file that the user wrote, since saving would replace it.
     pub fn check_target(path: &Path) -> Result<(), String> {
-        let is_saved = |file: UserFile| file.root.get("name").and_then(|name| name.text()) == Some(NAME);
+        let is_saved =
+            |file: UserFile| file.root.get("name").and_then(|name| name.text()) == Some(NAME);
         match path.metadata() {
-            Ok(file) if !file.is_file() || file.len() > 0 && !UserFile::read(path).is_ok_and(is_saved) => Err(format!(
-                "--save-dictionary: {} is there already, and no run saved it; choose another name",
-                path.display()
-            )),
+            Ok(file)
+                if !file.is_file()
+                    || file.len() > 0 && !UserFile::read(path).is_ok_and(is_saved) =>
+            {
+                Err(format!(
+                    "--save-dictionary: {} is there already, and no run saved it; choose another name",
+                    path.display()
+                ))
+            }
             _ => Ok(()),
         }
     }
@@ -51,7 +57,8 @@ impl Accepted {
     /// Writes the dictionary, if one is wanted. A run in which nothing worked keeps the last one.
     pub fn save(&self, run: &Run) -> Option<Result<Written, String>> {
         let path = run.output.save_dictionary.as_ref()?;
-        (!self.0.is_empty() || !path.exists()).then(|| save(path, |to| json(&self.dictionary(run), to)))
+        (!self.0.is_empty() || !path.exists())
+            .then(|| save(path, |to| json(&self.dictionary(run), to)))
     }
 
     fn dictionary(&self, run: &Run) -> DictionaryFile {
@@ -59,13 +66,19 @@ impl Accepted {
         let mut characters = 0;
         for (op, exchanges) in &self.0 {
             let operation = run.api.operation(*op);
-            let cases: Vec<_> = exchanges.iter().map(|one| for_output(&one.interaction).test_case).collect();
+            let cases: Vec<_> =
+                exchanges.iter().map(|one| for_output(&one.interaction).test_case).collect();
             let mut places: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-            for input in inputs(&run.api, operation).iter().filter(|input| is_worth_saving(run, operation, input)) {
+            for input in inputs(&run.api, operation)
+                .iter()
+                .filter(|input| is_worth_saving(run, operation, input))
+            {
                 let place = input.place.to_string();
                 for value in cases.iter().filter_map(|case| reusable(case, input)) {
                     characters += place.len() + value.to_string().len() + LAYOUT_PER_VALUE;
-                    if characters < MOST_CHARACTERS && !places.get(&place).is_some_and(|list| list.contains(value)) {
+                    if characters < MOST_CHARACTERS
+                        && !places.get(&place).is_some_and(|list| list.contains(value))
+                    {
                         places.entry(place.clone()).or_default().push(value.clone());
                     }
                 }
@@ -77,7 +90,9 @@ impl Accepted {
         DictionaryFile {
             version: 1,
             name: NAME.to_owned(),
-            description: Some("Written by --save-dictionary. Change the name to keep your edits safe.".to_owned()),
+            description: Some(
+                "Written by --save-dictionary. Change the name to keep your edits safe.".to_owned(),
+            ),
             keyed_by: Keying::OperationAndParameter,
             values: Some(values),
             pinned: None,
@@ -91,7 +106,9 @@ fn is_worth_saving(run: &Run, operation: &Operation, input: &Input) -> bool {
     let given = &run.steering.operations[operation.id.0].values;
     // The next run would take a saved key as the user's leave to overwrite what it names.
     let overwrites = matches!(operation.method, Method::Put | Method::Patch | Method::Delete);
-    let is_secret = shape.write_only || shape.format.as_deref() == Some("password") || run.credentials.fills(operation.id, &input.place);
+    let is_secret = shape.write_only
+        || shape.format.as_deref() == Some("password")
+        || run.credentials.fills(operation.id, &input.place);
     !(is_secret
         || input.read_only
         || !shape.enumeration.is_empty()
@@ -102,14 +119,17 @@ fn is_worth_saving(run: &Run, operation: &Operation, input: &Input) -> bool {
 /// A plain value that should work again: one that is neither new for the occasion nor from a reply.
 fn reusable<'a>(case: &'a TestCase, input: &Input) -> Option<&'a Value> {
     let origin = case.origin(&input.place)?;
-    let passing = origin.derivation().is_some() || origin.is(&Origin::FRESH) || origin.is(&Origin::ABSENT);
+    let passing =
+        origin.derivation().is_some() || origin.is(&Origin::FRESH) || origin.is(&Origin::ABSENT);
     case.get(&input.place).filter(|value| {
         !passing
             && match value {
                 Value::String(text) => {
                     text.len() <= LONGEST_VALUE
                         && !text.contains("REDACTED")
-                        && !text.contains(|one: char| one.is_control() || one == char::REPLACEMENT_CHARACTER)
+                        && !text.contains(|one: char| {
+                            one.is_control() || one == char::REPLACEMENT_CHARACTER
+                        })
                 }
                 other => other.is_number() || other.is_boolean(),
             }

@@ -23,21 +23,13 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(place: impl fmt::Display, message: impl Into<String>) -> Self {
-        Self {
-            place: place.to_string(),
-            message: message.into(),
-        }
+        Self { place: place.to_string(), message: message.into() }
     }
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {}",
-            printable(&self.place),
-            printable(&self.message)
-        )
+        write!(f, "{}: {}", printable(&self.place), printable(&self.message))
     }
 }
 
@@ -136,6 +128,7 @@ fn in_plain_words(message: &str) -> String {
         ("invalid value:", "found"),
         ("found sequence", "found a list"),
         ("found map", "found a map"),
+        ("found unit value", "found null"),
         ("expected a sequence", "expected a list"),
         ("expected u32", "expected a whole number"),
         ("expected f64", "expected a number"),
@@ -143,9 +136,7 @@ fn in_plain_words(message: &str) -> String {
         ("`", "\""),
     ]
     .iter()
-    .fold(message.to_owned(), |text, (from, to)| {
-        text.replace(from, to)
-    });
+    .fold(message.to_owned(), |text, (from, to)| text.replace(from, to));
     match reworded.split_once("expected struct") {
         Some((start, _)) => format!("{start}expected a map of names and values"),
         None => reworded + &advice,

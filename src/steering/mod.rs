@@ -12,11 +12,12 @@ mod values;
 
 use std::path::PathBuf;
 
-pub use dictionary::DictionaryFile;
+pub use dictionary::{DictionaryFile, Keying};
 pub use model::*;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
+pub use values::may_name_a_thing;
 
-use crate::document::Api;
+use crate::document::{Api, Operation};
 use crate::settings::file::{Problem, UserFile};
 use dictionary::Dictionary;
 use plan::Plan;
@@ -123,7 +124,7 @@ impl Steering {
     }
 
     /// Leaves alone every operation that `allowed` turns down.
-    fn keep(&mut self, api: &Api, allowed: impl Fn(&crate::document::Operation) -> bool) {
+    fn keep(&mut self, api: &Api, allowed: impl Fn(&Operation) -> bool) {
         for (operation, steered) in api.operations.iter().zip(&mut self.operations) {
             steered.left_alone |= !allowed(operation);
         }

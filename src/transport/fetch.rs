@@ -1,5 +1,7 @@
 //! Fetching a document.
 
+use std::time::Duration;
+
 use url::{Position, Url};
 
 use super::client::redirection;
@@ -17,34 +19,71 @@ pub fn fetch(
     api_url: Option<&Url>,
     settings: &Settings,
 ) -> Result<Vec<u8>, String> {
-    let patience = settings.document.fetch_timeout;
     let engine = EngineSettings {
-        connect_timeout: patience,
-        read_timeout: patience,
-        call_timeout: patience,
         max_retained_response_bytes: settings.document.most_bytes_read,
         follow_redirects: true,
         ..settings.engine.clone()
     };
+    let mut request = get(url, settings);
+    let is_the_api = api_url.is_none_or(|api| api.origin() == url.origin());
+    if is_the_api {
+        auth::sign_fetch(auth, settings, &mut request)?;
+    }
+    let outcome = send(&request, url, network, engine, settings.document.fetch_timeout)?;
+    document_in(outcome, url, settings)
+}
+
+/// Whether the API itself answers at `url`, with whatever status; a gateway in front may be up first.
+pub fn is_up(
+    url: &Url,
+    network: &Network,
+    settings: &Settings,
+    patience: Duration,
+) -> Result<(), String> {
+    let engine = EngineSettings {
+        max_retained_response_bytes: 0,
+        follow_redirects: false,
+        ..settings.engine.clone()
+    };
+    match send(&get(url, settings), url, network, engine, patience)? {
+        Outcome::Failed { reason, .. } => Err(format!("{url}: {reason}")),
+        outcome => match outcome.status() {
+            Some(status @ 502..=504) => Err(format!("{url} answered {status}")),
+            _ => Ok(()),
+        },
+    }
+}
+
+fn send(
+    request: &Request,
+    url: &Url,
+    network: &Network,
+    engine: EngineSettings,
+    patience: Duration,
+) -> Result<Outcome, String> {
+    let engine = EngineSettings {
+        connect_timeout: patience,
+        read_timeout: patience,
+        call_timeout: patience,
+        ..engine
+    };
+    let runtime = actix_rt::Runtime::new().map_err(|error| error.to_string())?;
+    Ok(runtime.block_on(async { Client::new(url, network, engine).send(request).await }).outcome)
+}
+
+fn get(url: &Url, settings: &Settings) -> Request {
     let header =
         |name: &'static str, value: &str| Header { name: name.into(), value: value.into() };
-    let mut request = Request {
+    Request {
         method: Method::Get,
         url: url[..Position::AfterQuery].to_owned(),
         headers: vec![
             header("Accept", "application/json, application/yaml, */*;q=0.5"),
             header("Accept-Encoding", "gzip"),
-            header("User-Agent", &engine.user_agent),
+            header("User-Agent", &settings.engine.user_agent),
         ],
         body: None,
-    };
-    let is_the_api = api_url.is_none_or(|api| api.origin() == url.origin());
-    if is_the_api {
-        auth::sign_fetch(auth, settings, &mut request)?;
     }
-    let runtime = actix_rt::Runtime::new().map_err(|error| error.to_string())?;
-    let sent = runtime.block_on(async { Client::new(url, network, engine).send(&request).await });
-    document_in(sent.outcome, url, settings)
 }
 
 fn document_in(outcome: Outcome, url: &Url, settings: &Settings) -> Result<Vec<u8>, String> {

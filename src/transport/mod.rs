@@ -12,5 +12,5 @@ mod tap;
 mod tls;
 
 pub use client::{Client, Sent};
-pub use fetch::fetch;
+pub use fetch::{fetch, is_up};
 pub use network::{Network, NetworkOptions};

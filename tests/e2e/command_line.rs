@@ -31,7 +31,8 @@ fn the_version_is_two_lines_however_it_is_asked_for() {
 
 #[test]
 fn help_for_a_command_is_its_long_help() {
-    let [by_name, by_option] = [["help", "run"], ["run", "--help"]].map(|words| Restest::command(&words).finish().exits(0).stdout);
+    let [by_name, by_option] = [["help", "run"], ["run", "--help"]]
+        .map(|words| Restest::command(&words).finish().exits(0).stdout);
     assert_eq!(by_name, by_option);
     assert!(by_name.contains("--budget"));
 }
@@ -49,7 +50,12 @@ fn a_closed_pipe_is_a_normal_end() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut command = Command::new(env!("CARGO_BIN_EXE_restest"));
-    let output = command.args(["run", "--print-campaign"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = command
+        .args(["run", "--print-campaign"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
 }
 
@@ -123,7 +129,10 @@ fn the_documents_server_is_used_unasked_only_on_loopback() {
     let refused = with_server("https://api.example.invalid/v2".into()).finish().exits(3);
     assert!(refused.stderr.contains("api.example.invalid") && refused.stderr.contains("--url"));
     assert!(!refused.path("restest-out").exists());
-    with_server("https://api.example.invalid/v2".into()).args(&["--url", &server.url]).finish().exits(0);
+    with_server("https://api.example.invalid/v2".into())
+        .args(&["--url", &server.url])
+        .finish()
+        .exits(0);
 
     let mut paths: Vec<_> = server.seen().iter().map(|seen| seen.path().to_owned()).collect();
     paths.dedup();
@@ -154,9 +163,11 @@ fn earlier_files_stay_until_testing_starts_and_then_only_ours_go() {
 fn a_report_that_this_run_does_not_write_is_not_left_from_the_last() {
     let server = agreeable();
     let first = Restest::run(&ping(), &server).args(&["--report", "junit,sarif,har,markdown,wfc"]);
-    let second = first.requests(2).finish().exits(0).then(&["run", "api.json", "--url", &server.url]);
+    let second =
+        first.requests(2).finish().exits(0).then(&["run", "api.json", "--url", &server.url]);
     let run = second.requests(2).set("report.html=false").finish().exits(0);
-    let left: Vec<_> = run.path("restest-out").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    let left: Vec<_> =
+        run.path("restest-out").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
     assert_eq!(left, ["report.json"]);
 }
 
@@ -170,11 +181,14 @@ fn an_out_that_cannot_be_written_is_refused_before_anything_is_sent() {
 #[test]
 fn a_second_run_on_one_out_is_refused_and_the_first_goes_on() {
     let server = agreeable();
-    let first = Restest::run(&ping(), &server).args(&["--budget", "forever"]).set("engine.mostRequestsPerMinute=600");
+    let first = Restest::run(&ping(), &server)
+        .args(&["--budget", "forever"])
+        .set("engine.mostRequestsPerMinute=600");
     let child = first.spawn();
     server.wait_for(1);
     let out = first.path("restest-out");
-    let second = Restest::run(&ping(), &server).args(&["--out", out.to_str().unwrap()]).requests(1).finish();
+    let second =
+        Restest::run(&ping(), &server).args(&["--out", out.to_str().unwrap()]).requests(1).finish();
     let first = first.signal(child, libc::SIGTERM).exits(143);
     assert!(second.exits(3).stderr.contains("another run"));
     assert_eq!(first.report()["cutShort"], true);
@@ -207,7 +221,8 @@ fn waiting_for_the_api_covers_its_document_and_a_gateway_that_is_up_first() {
         }
     });
     let address = format!("{}/api.json", server.url);
-    let run = Restest::command(&["run", &address, "--wait-for-api", "1m"]).requests(3).finish().exits(0);
+    let run =
+        Restest::command(&["run", &address, "--wait-for-api", "1m"]).requests(3).finish().exits(0);
     assert_eq!(run.report()["replies"]["byClass"], json!({"2xx": 3}));
 }
 

@@ -7,12 +7,19 @@ use crate::support::Restest;
 
 #[test]
 fn the_demo_finds_the_planted_faults_and_no_others() {
-    let run = Restest::command(&["demo", "--budget", "2m", "--seed", "1"]).requests(6000).finish().exits(0);
+    let run = Restest::command(&["demo", "--budget", "2m", "--seed", "1"])
+        .requests(6000)
+        .finish()
+        .exits(0);
     assert!(run.stdout.contains("restest-demo/report.html") && !run.path("restest-out").exists());
-    let report: serde_json::Value = serde_json::from_str(&run.read("restest-demo/report.json")).unwrap();
+    let report: serde_json::Value =
+        serde_json::from_str(&run.read("restest-demo/report.json")).unwrap();
     let causes = report["causes"].as_array().unwrap().iter();
-    let found: BTreeSet<_> = causes.map(|cause| (cause["operation"].as_str().unwrap(), cause["code"].as_u64().unwrap())).collect();
-    let deleted_but_readable = found.iter().find(|(_, code)| *code == 113).map_or("getReview", |found| found.0);
+    let found: BTreeSet<_> = causes
+        .map(|cause| (cause["operation"].as_str().unwrap(), cause["code"].as_u64().unwrap()))
+        .collect();
+    let deleted_but_readable =
+        found.iter().find(|(_, code)| *code == 113).map_or("getReview", |found| found.0);
     let planted = [
         ("addReview", 206),
         ("deleteAuthor", 100),

@@ -29,8 +29,15 @@ fn given_values_are_sent_as_they_were_written() {
     let values = "values:\n  GET /bookings: {where: [1.10]}\n  addDesk: {body.title: [NO], body.site.zone: [north]}";
     let run = politely(&server, values).requests(80).finish();
     assert_eq!(sent(&server, "GET", "/bookings")[0].query("where").unwrap(), "1.10");
-    assert!(desks(&server).iter().any(|desk| desk["title"] == "NO" && desk["site"]["zone"] == "north"));
-    assert!(run.report()["dictionaries"]["read"].as_array().unwrap().contains(&json!({"name": "mine", "from": "d.yaml"})));
+    assert!(
+        desks(&server).iter().any(|desk| desk["title"] == "NO" && desk["site"]["zone"] == "north")
+    );
+    assert!(
+        run.report()["dictionaries"]["read"]
+            .as_array()
+            .unwrap()
+            .contains(&json!({"name": "mine", "from": "d.yaml"}))
+    );
 }
 
 #[test]
@@ -43,11 +50,17 @@ fn a_whole_body_is_sent_whole() {
 #[test]
 fn a_pin_holds_for_every_field_of_its_name_under_every_strategy() {
     let server = office_server();
-    let pins = format!("{HEAD}pinned:\n  findBookings: {{zone: [south]}}\n  '*': {{zone: [north]}}");
+    let pins =
+        format!("{HEAD}pinned:\n  findBookings: {{zone: [south]}}\n  '*': {{zone: [north]}}");
     with(Restest::run(&office(), &server), &pins).requests(400).finish();
-    assert!(sent(&server, "GET", "/bookings").iter().all(|seen| seen.query("zone").as_deref() == Some("south")));
+    assert!(
+        sent(&server, "GET", "/bookings")
+            .iter()
+            .all(|seen| seen.query("zone").as_deref() == Some("south"))
+    );
     let desks = desks(&server);
-    let zones: BTreeSet<_> = desks.iter().filter_map(|desk| desk.pointer("/site/zone")).map(Value::to_string).collect();
+    let zones: BTreeSet<_> =
+        desks.iter().filter_map(|desk| desk.pointer("/site/zone")).map(Value::to_string).collect();
     assert_eq!(zones, BTreeSet::from(["\"north\"".to_owned()]));
 }
 
@@ -58,7 +71,10 @@ fn a_unique_value_gets_a_new_ending_each_time() {
     politely(&server, "unique: {'*': {title: [desk-]}}").args(&only).requests(20).finish();
     let desks = desks(&server);
     let titles: BTreeSet<_> = desks.iter().filter_map(|desk| desk["title"].as_str()).collect();
-    assert!(titles.len() == desks.len() && titles.iter().all(|title| title.starts_with("desk-")), "{desks:?}");
+    assert!(
+        titles.len() == desks.len() && titles.iter().all(|title| title.starts_with("desk-")),
+        "{desks:?}"
+    );
 }
 
 #[test]
@@ -81,7 +97,8 @@ fn entries_that_fit_nothing_get_one_warning_with_lines_and_likely_fixes() {
 
 #[test]
 fn a_hint_that_was_never_used_is_in_the_report() {
-    let run = politely(&office_server(), "pinned: {addDesk: {body.floor: [3]}}").args(&["--read-only"]);
+    let run =
+        politely(&office_server(), "pinned: {addDesk: {body.floor: [3]}}").args(&["--read-only"]);
     let report = run.requests(5).finish().report();
     assert_eq!(report["unusedHints"], json!(["d.yaml:4: the values for body.floor in addDesk"]));
 }
@@ -90,17 +107,32 @@ fn a_hint_that_was_never_used_is_in_the_report() {
 fn a_bad_dictionary_is_reported_and_the_run_goes_on() {
     let bad = [
         ("d/1.yaml", "version: 2".to_owned(), "1.yaml:1: a dictionary needs `version: 1`"),
-        ("d/2.yml", HEAD.replace("operationAndParameter", "type") + "values: {}", "2.yml:3: keyedBy"),
-        ("d/3.yaml", HEAD.replace("mine", "fuzzing") + "values: {}", "3.yaml:2: choose another name"),
-        ("d/4.yaml", format!("{HEAD}values:\n  getDesk:\n    id:"), "4.yaml:6: values.getDesk.id: found null, expected a list"),
+        (
+            "d/2.yml",
+            HEAD.replace("operationAndParameter", "type") + "values: {}",
+            "2.yml:3: keyedBy",
+        ),
+        (
+            "d/3.yaml",
+            HEAD.replace("mine", "fuzzing") + "values: {}",
+            "3.yaml:2: choose another name",
+        ),
+        (
+            "d/4.yaml",
+            format!("{HEAD}values:\n  getDesk:\n    id:"),
+            "4.yaml:6: values.getDesk.id: found null, expected a list",
+        ),
         ("d/5.json", "{\"version\": 1,".to_owned(), "not valid YAML or JSON"),
         ("d/6.yaml", HEAD.to_owned(), "needs `values`"),
     ];
     let server = office_server();
-    let command = Restest::run(&office(), &server).file("empty/notes.txt", "").file("d/good.yaml", format!("{HEAD}values: {{}}"));
+    let command = Restest::run(&office(), &server)
+        .file("empty/notes.txt", "")
+        .file("d/good.yaml", format!("{HEAD}values: {{}}"));
     let command = bad.iter().fold(command, |command, (name, text, _)| command.file(name, text));
     let paths = ["--dictionary", "d", "--dictionary", "empty", "--dictionary", "missing.yaml"];
-    let run = command.args(&paths).args(&["--include", "findBookings"]).requests(1).finish().exits(0);
+    let run =
+        command.args(&paths).args(&["--include", "findBookings"]).requests(1).finish().exits(0);
     let refused = run.report()["dictionaries"]["refused"].take();
     assert_eq!(refused.as_array().unwrap().len(), bad.len() + 2);
     for (index, (name, _, said)) in bad.iter().enumerate() {
@@ -124,12 +156,17 @@ fn restlers_dictionary_is_read_as_it_is() {
     assert_eq!(run.stderr, "");
     let desk = &desks(&server)[0];
     assert_eq!((&desk["floor"], &desk["site"]["zone"]), (&json!(7), &json!("north")));
-    assert!(desk["title"].as_str().is_some_and(|title| title.starts_with("desk") && title != "desk"));
+    assert!(
+        desk["title"].as_str().is_some_and(|title| title.starts_with("desk") && title != "desk")
+    );
     let bookings = sent(&server, "GET", "/bookings");
     assert_eq!(bookings[0].query("where").unwrap(), "here");
     assert!(bookings.iter().any(|seen| seen.query("zone").as_deref() == Some("fuzzstring")));
     for seen in server.seen() {
-        assert!(seen.header("x-tenant") == Some("acme") && seen.query("api-version").is_some(), "{seen:?}");
+        assert!(
+            seen.header("x-tenant") == Some("acme") && seen.query("api-version").is_some(),
+            "{seen:?}"
+        );
         assert!(!seen.path().contains("fuzzstring"));
     }
 }
@@ -138,20 +175,25 @@ fn restlers_dictionary_is_read_as_it_is() {
 fn a_saved_dictionary_starts_the_next_run_warm_and_holds_no_secret_and_no_id_to_delete() {
     let server = office_server();
     let given = "values:\n  findBookings: {where: [hall]}\n  addDesk: {body.password: [hunter2-Secret]}\n  deleteDesk: {id: [desk-0]}";
-    let first = politely(&server, given).args(&["--save-dictionary", "warm.json"]).requests(80).finish();
+    let first =
+        politely(&server, given).args(&["--save-dictionary", "warm.json"]).requests(80).finish();
     let saved = first.read("warm.json");
     assert!(desks(&server).iter().any(|desk| desk["password"] == "hunter2-Secret"));
     assert!(!saved.contains("password") && !saved.contains("deleteDesk"), "{saved}");
 
     let fresh = office_server();
     let again = ["--dictionary", "warm.json", "--save-dictionary", "warm.json"];
-    let second = first.then(&["run", "api.json", "--url", &fresh.url]).args(&again).requests(20).finish();
+    let second =
+        first.then(&["run", "api.json", "--url", &fresh.url]).args(&again).requests(20).finish();
     assert_eq!(second.stderr, "");
     assert_eq!(sent(&fresh, "GET", "/bookings")[0].query("where").unwrap(), "hall");
 }
 
 #[test]
 fn saving_never_replaces_a_file_that_the_user_wrote() {
-    let run = politely(&office_server(), "values: {}").args(&["--save-dictionary", "d.yaml"]).finish().exits(2);
+    let run = politely(&office_server(), "values: {}")
+        .args(&["--save-dictionary", "d.yaml"])
+        .finish()
+        .exits(2);
     assert!(run.read("d.yaml").starts_with(HEAD));
 }

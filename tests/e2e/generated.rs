@@ -79,7 +79,8 @@ fn what_a_run_writes_fits_its_schema() {
 
 #[test]
 fn the_manuals_plans_and_dictionaries_fit_their_schemas() {
-    let blocks: Vec<_> = include_str!("../../docs/plans-and-dictionaries.md").split("```yaml\n").skip(1).collect();
+    let blocks: Vec<_> =
+        include_str!("../../docs/plans-and-dictionaries.md").split("```yaml\n").skip(1).collect();
     assert!(blocks.len() > 3);
     for block in blocks {
         let value = yaml::parse(block.split("```").next().unwrap()).unwrap().to_value();

@@ -1,4 +1,10 @@
 //! End-to-end tests: the real binary against real sockets. One binary, so that it links once.
 
+mod command_line;
+mod demo;
+mod dictionaries;
+mod generated;
+mod plans;
+mod settings;
 mod support;
 mod transport;

@@ -31,14 +31,17 @@ fn a_later_layer_wins_and_each_value_names_its_layer() {
         .env("RESTEST_MUTATION_BREAK_A_PATTERN", "false")
         .env("RESTEST_NO_SUCH_THING", "1")
         .set("engine.writeTimeout=9s");
-    assert_prints(command, &[
-        "maxConcurrency: 8  # file",
-        "html: false  # file",
-        "readTimeout: \"8s\"  # environment",
-        "breakAPattern: false  # environment",
-        "writeTimeout: \"9s\"  # command line",
-        "connectTimeout: \"10s\"  # default",
-    ]);
+    assert_prints(
+        command,
+        &[
+            "maxConcurrency: 8  # file",
+            "html: false  # file",
+            "readTimeout: \"8s\"  # environment",
+            "breakAPattern: false  # environment",
+            "writeTimeout: \"9s\"  # command line",
+            "connectTimeout: \"10s\"  # default",
+        ],
+    );
 }
 
 #[test]
@@ -57,9 +60,15 @@ fn settings_that_are_not_given_follow_those_that_are() {
 #[test]
 fn printed_settings_read_back_unchanged() {
     let values = |printed: &str| -> Vec<String> {
-        printed.lines().map(|line| line.rsplit_once("  # ").map_or(line, |(value, _)| value).into()).collect()
+        printed
+            .lines()
+            .map(|line| line.rsplit_once("  # ").map_or(line, |(value, _)| value).into())
+            .collect()
     };
-    let changed = printing().set("engine.readTimeout=1500ms").set("engine.userAgent=a \"b\" # c: é").set("generation.lowestNumber=-1e-7");
+    let changed = printing()
+        .set("engine.readTimeout=1500ms")
+        .set("engine.userAgent=a \"b\" # c: é")
+        .set("generation.lowestNumber=-1e-7");
     for command in [printing(), changed] {
         let printed = command.finish().exits(0).stdout;
         assert_eq!(values(&with_file(&printed).finish().exits(0).stdout), values(&printed));
@@ -80,19 +89,34 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn a_bad_setting_is_refused_with_its_place_and_the_way_out() {
     let hidden = with_file("report.html: maybe").set("report.html=true");
     for (command, said) in [
-        (with_file("engine:\n  maxConcurency: 1"), "s.yaml:2: no setting is called \"engine.maxConcurency\"; did you mean \"engine.maxConcurrency\"?"),
+        (
+            with_file("engine:\n  maxConcurency: 1"),
+            "s.yaml:2: no setting is called \"engine.maxConcurency\"; did you mean \"engine.maxConcurrency\"?",
+        ),
         (printing().set("openingLap=false"), "did you mean \"schedule.openingLap\"?"),
         (printing().set("engine.maxConcurrency"), "group.key=value"),
         (printing().set("engine.maxConcurrency=0"), "a whole number from 1 to"),
         (printing().set("generation.freshWhereMadeChance=1.5"), "from 0 to 1"),
         (printing().set("engine.readTimeout=PT0.0001S"), "whole milliseconds"),
         (printing().set("engine.readTimeout=600h"), "engine.readTimeout takes"),
-        (printing().env("RESTEST_REPORT_HTML", "no"), "RESTEST_REPORT_HTML: report.html takes true or false"),
-        (printing().set("engine.initialConcurrency=5000"), "cannot be more than engine.maxConcurrency"),
-        (printing().set("engine.callTimeout=1s").set("engine.readTimeout=2s"), "cannot be more than engine.callTimeout"),
+        (
+            printing().env("RESTEST_REPORT_HTML", "no"),
+            "RESTEST_REPORT_HTML: report.html takes true or false",
+        ),
+        (
+            printing().set("engine.initialConcurrency=5000"),
+            "cannot be more than engine.maxConcurrency",
+        ),
+        (
+            printing().set("engine.callTimeout=1s").set("engine.readTimeout=2s"),
+            "cannot be more than engine.callTimeout",
+        ),
         (with_file("report:\n  html:\n"), "s.yaml:2: report.html takes true or false"),
         (with_file("report: {html: [true]}"), "report.html takes"),
-        (with_file("report: {html: true}\nreport.html: false"), "s.yaml:2: report.html is given twice"),
+        (
+            with_file("report: {html: true}\nreport.html: false"),
+            "s.yaml:2: report.html is given twice",
+        ),
         (with_file("engine:\n\tuserAgent: x"), "s.yaml:2: this is not valid YAML"),
         (with_file(b"engine.userAgent: caf\xe9"), "save the file as UTF-8"),
         (with_file("#".repeat(3_000_001)), "more than 3000000 characters"),
@@ -117,7 +141,9 @@ fn a_setting_reaches_the_requests_and_the_report() {
 #[test]
 fn the_manuals_recipe_sends_the_same_requests_in_the_same_order() {
     let manual = include_str!("../../docs/settings.md");
-    let block = |name: &str| manual.split(&format!("# {name}\n")).nth(1).unwrap().split("```").next().unwrap();
+    let block = |name: &str| {
+        manual.split(&format!("# {name}\n")).nth(1).unwrap().split("```").next().unwrap()
+    };
     let query = json!({"parameters": [{"name": "q", "in": "query", "schema": {"type": "string"}}], "responses": {"204": {"description": ""}}});
     let mut write = query.clone();
     write["requestBody"] = json!({"content": {"application/json": {"schema": {"properties": {"size": {"type": "integer"}, "name": {"type": "string"}}}}}});
@@ -129,7 +155,11 @@ fn the_manuals_recipe_sends_the_same_requests_in_the_same_order() {
             .file("plan.yaml", block("plan.yaml"))
             .args(&["--settings", "settings.yaml", "--campaign", "plan.yaml", "--seed", seed])
             .finish();
-        server.seen().into_iter().map(|seen| (seen.method, seen.target, seen.body)).collect::<Vec<_>>()
+        server
+            .seen()
+            .into_iter()
+            .map(|seen| (seen.method, seen.target, seen.body))
+            .collect::<Vec<_>>()
     });
     assert_eq!(first.len(), 200);
     assert_eq!(first.iter().zip(&again).find(|(one, two)| one != two), None);
