@@ -36,6 +36,7 @@ struct Desk {
     showing_progress: Option<Receiver<io::Result<()>>>,
     last_interim: Duration,
     writing_interim: Option<Receiver<Option<String>>>,
+    interim_failure: Option<String>,
 }
 
 impl Reporter {
@@ -50,6 +51,7 @@ impl Reporter {
             showing_progress: None,
             last_interim: Duration::ZERO,
             writing_interim: None,
+            interim_failure: None,
             run,
         };
         Self { planner, desk }
@@ -107,7 +109,10 @@ impl Desk {
     fn interim(&mut self, course: &Course) {
         match self.writing_interim.as_mut().map(Receiver::try_recv) {
             Some(Err(TryRecvError::Empty)) => return,
-            Some(Ok(Some(failure))) => self.notice(&format!("no interim report: {failure}")),
+            Some(Ok(Some(failure))) => {
+                self.notice(&failure);
+                self.interim_failure.get_or_insert(failure);
+            }
             _ => {}
         }
         let every = self.run.settings.report.interim_every;
@@ -272,6 +277,7 @@ impl Handler<Finish> for Reporter {
             if let Stop::Unauthorized(why) = course.stop.get_or_insert(Stop::Spent) {
                 desk.notice(why);
             }
+            course.tool_failures.extend(desk.interim_failure.take());
             desk.tally.report(&course)
         });
         let accepted = std::mem::take(&mut self.desk.accepted);

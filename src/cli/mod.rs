@@ -9,6 +9,7 @@ mod demo;
 mod early_signals;
 mod exit;
 mod options;
+mod reports;
 mod run;
 mod usage;
 mod wait_for_api;
@@ -42,6 +43,12 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Test a small built-in API that has faults planted in it
     Demo(Box<demo::DemoCommand>),
+    /// Say why a run missed operations, and what to add to reach them
+    Doctor(reports::DoctorCommand),
+    /// Make further reports from a finished run
+    Report(reports::ReportCommand),
+    /// Accept a run's causes as known, in a file for --baseline
+    Baseline(reports::BaselineCommand),
     /// Print a script that completes restest's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -66,6 +73,9 @@ fn dispatch(command: Command, clock: Clock) -> Exit {
     match command {
         Command::Run(command) => command.execute(clock),
         Command::Demo(command) => command.execute(clock),
+        Command::Doctor(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Baseline(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);

@@ -19,8 +19,9 @@ pub struct BaselineFile {
 }
 
 impl BaselineFile {
-    /// The causes of a run, in an order that no seed changes. The notes of `earlier` are kept.
-    pub fn of(report: &Report, earlier: Option<&Baseline>) -> Self {
+    /// The causes of a run, in an order that no seed changes. The entries of `earlier` stay as they
+    /// are: one run seldom meets every cause, so those it missed go only with `prune`.
+    pub fn of(report: &Report, earlier: Option<&Baseline>, prune: bool) -> Self {
         let known = report.causes.iter().map(|cause| KnownCause {
             id: cause.id.clone(),
             operation: cause.operation.clone(),
@@ -31,6 +32,8 @@ impl BaselineFile {
         let kept =
             |new: KnownCause| earlier.and_then(|it| it.causes.get(&new.id).cloned()).unwrap_or(new);
         let mut causes: Vec<KnownCause> = known.map(kept).collect();
+        let earlier = earlier.filter(|_| !prune).map(|it| it.compared_with(&report.causes));
+        causes.extend(earlier.into_iter().flat_map(|compared| compared.not_seen));
         causes.sort_by(|a, b| (&a.operation, a.code, &a.id).cmp(&(&b.operation, b.code, &b.id)));
         Self { schema: SCHEMA, causes }
     }

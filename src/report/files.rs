@@ -4,15 +4,20 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
-use super::folder::{PAGE, REPORT, STORE, file_name, write_whole};
+use super::folder::{PAGE, REPORT, STORE, remove, write_whole};
+use super::formats::html;
 use super::model::{Report, SCHEMA};
-use crate::run::Run;
+use crate::run::{Format, Run};
+use crate::steering::{DictionaryFile, Keying};
 use crate::text;
 
+/// The name inside a dictionary that `--save-dictionary` wrote.
+pub const SAVED_DICTIONARY: &str = "saved-by-restest";
 const LARGEST_FILE: u64 = 1 << 30;
 
 /// A file that is in place.
@@ -27,18 +32,27 @@ pub struct Written {
 /// A file that cannot be written is a failure of the tool, so it changes the report's verdict.
 pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
     let directory = &run.output.directory;
-    let (mut written, failures) = attempt(run, report, directory);
-    if !failures.is_empty() {
-        failures.into_iter().for_each(|failure| report.fail(failure));
-        // Those that were written hold a verdict which is no longer true. They also take room.
-        if report.verdict != Verdict::Unfinished {
-            written.iter().for_each(|file| drop(std::fs::remove_file(&file.path)));
-            written = attempt(run, report, directory).0;
-            if !written.iter().any(|file| file.path.ends_with(REPORT)) {
-                let seconds = report.created_at.0.as_second();
-                let refuge = format!("restest-{seconds}-{}.json", std::process::id());
-                written.extend(save(&std::env::temp_dir().join(refuge), |to| json(report, to)));
-            }
+    if !directory.is_dir() {
+        let shown = directory.display();
+        report.fail(format!("{shown} vanished during the run, with all that was in it"));
+    }
+    // Finding the lines reads the document again, which is too slow for the run's own thread.
+    for (row, line) in report.operations.iter_mut().zip(run.api.operation_lines()) {
+        row.line = line;
+    }
+    let (mut written, failures) = attempt(run, report);
+    let has_failed = !failures.is_empty();
+    failures.into_iter().for_each(|failure| report.fail(failure));
+    if has_failed && report.verdict != Verdict::Unfinished {
+        // What was written, now or as an interim report, holds a verdict that is no longer true.
+        let stale =
+            written.iter().filter(|file| Some(&file.path) != run.output.save_dictionary.as_ref());
+        stale.for_each(|file| drop(remove(&file.path)));
+        written = attempt(run, report).0;
+        if written.first().is_none_or(|file| file.path != directory.join(REPORT)) {
+            let seconds = report.created_at.0.as_second();
+            let refuge = format!("restest-{seconds}-{}.json", std::process::id());
+            written.extend(save(&std::env::temp_dir().join(refuge), |to| json(report, to)));
         }
     }
     let store = directory.join(STORE);
@@ -47,25 +61,54 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
     written
 }
 
-fn attempt(_run: &Run, report: &Report, directory: &Path) -> (Vec<Written>, Vec<String>) {
+/// The files written, and the failures.
+fn attempt(run: &Run, report: &Report) -> (Vec<Written>, Vec<String>) {
+    let output = &run.output;
+    let path = |name| output.directory.join(name);
     let is_interim = report.verdict == Verdict::Unfinished;
-    let results = vec![save(&directory.join(REPORT), |to| {
+    let mut results = vec![save(&path(REPORT), |to| {
         json(report, to)?;
         // An interim report is there for a machine that loses power.
         if is_interim { to.flush().and_then(|()| to.get_ref().sync_data()) } else { Ok(()) }
     })];
+    if run.settings.report.html {
+        results.push(save(&path(PAGE), |to| html::write(report, to)));
+    }
+    if !is_interim {
+        for format in Format::value_variants().iter().filter(|one| output.formats.contains(one)) {
+            results.push(save(&path(format.file_name()), |to| format.write(report, to)));
+        }
+        // A run that nothing accepted must not replace a good dictionary with an empty one.
+        let target = output.save_dictionary.as_ref().filter(|_| report.reach.reached > 0);
+        results.extend(target.map(|path| save(path, |to| json(&dictionary(report), to))));
+    }
     let failures = results.iter().filter_map(|result| result.clone().err()).collect();
     (results.into_iter().flatten().collect(), failures)
 }
 
+fn dictionary(report: &Report) -> DictionaryFile {
+    DictionaryFile {
+        version: 1,
+        name: SAVED_DICTIONARY.to_owned(),
+        description: Some(
+            "Values that the API accepted. --save-dictionary replaces this file.".into(),
+        ),
+        keyed_by: Keying::OperationAndParameter,
+        values: Some(report.accepted_values.clone()),
+        pinned: None,
+        unique: None,
+    }
+}
+
 /// The files that the run asks for and that are not there.
 pub fn missing(run: &Run) -> Vec<&'static str> {
-    let formats = run.output.formats.iter().map(|&format| file_name(format));
-    let wanted =
-        [REPORT].into_iter().chain(run.settings.report.html.then_some(PAGE)).chain(formats);
+    let formats = run.output.formats.iter().map(|format| format.file_name());
+    let page = run.settings.report.html.then_some(PAGE);
+    let wanted = [REPORT].into_iter().chain(page).chain(formats);
     wanted.filter(|name| !run.output.directory.join(name).exists()).collect()
 }
 
+/// Writes a file whole or not at all.
 pub fn save(
     path: &Path,
     content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
@@ -81,10 +124,13 @@ pub fn json(value: &impl Serialize, to: &mut impl Write) -> io::Result<()> {
     writeln!(to)
 }
 
+pub fn report_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(REPORT) } else { path.to_owned() }
+}
+
 /// Reads a `report.json`, given the file or its folder.
 pub fn read(path: &Path) -> Result<Report, String> {
-    let file = if path.is_dir() { path.join(REPORT) } else { path.to_owned() };
-    read_json(&file).map_err(|problem| {
+    read_json(&report_file(path)).map_err(|problem| {
         format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}")
     })
 }

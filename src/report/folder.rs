@@ -1,7 +1,7 @@
 //! The output folder, and writing a file so that nobody sees half of it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -11,16 +11,6 @@ use crate::run::Format;
 pub const REPORT: &str = "report.json";
 pub const PAGE: &str = "report.html";
 pub const STORE: &str = "run.sqlite";
-
-pub fn file_name(format: Format) -> &'static str {
-    match format {
-        Format::Junit => "junit.xml",
-        Format::Sarif => "report.sarif",
-        Format::Har => "report.har",
-        Format::Markdown => "report.md",
-        Format::Wfc => "report.wfc.json",
-    }
-}
 
 /// While this lives, no other run can claim the folder.
 #[derive(Debug)]
@@ -45,8 +35,10 @@ impl Claim {
         }
         create_anew(&partial(&directory.join(REPORT))).map_err(unwritable)?;
         let replaced_a_store = directory.join(STORE).exists();
-        let formats = Format::value_variants().iter().map(|&format| file_name(format));
-        let reports = [REPORT, PAGE].into_iter().chain(formats).map(|name| directory.join(name));
+        let formats = Format::value_variants().iter().map(|one| directory.join(one.file_name()));
+        // Other tools write files of these names too, so only ours go.
+        let formats = formats.filter(|path| !path.exists() || names_this_tool(path));
+        let reports = [REPORT, PAGE].into_iter().map(|name| directory.join(name)).chain(formats);
         let store =
             ["", "-wal", "-shm", "-journal"].map(|end| directory.join([STORE, end].concat()));
         for path in reports.flat_map(|path| [partial(&path), path]).chain(store) {
@@ -61,11 +53,18 @@ impl Claim {
     }
 }
 
+fn names_this_tool(file: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(file).and_then(|file| file.take(4096).read_to_end(&mut start));
+    read.is_ok() && String::from_utf8_lossy(&start).contains(env!("CARGO_PKG_NAME"))
+}
+
 fn partial(path: &Path) -> PathBuf {
     path.with_added_extension("partial")
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+/// A file that is not there is no error.
+pub fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| match error.kind() {
         ErrorKind::NotFound => Ok(()),
         _ => Err(error),

@@ -4,10 +4,12 @@
 //! turn that into everything else.
 
 mod baseline;
+mod doctor;
 pub mod events;
 mod files;
+mod fixes;
 mod folder;
-mod keys;
+mod formats;
 pub mod model;
 mod saved_dictionary;
 pub mod screen;
@@ -16,8 +18,9 @@ mod verdict;
 mod write_up;
 
 pub use baseline::{Baseline, BaselineFile};
-pub use files::{Written, missing, read, write_files};
-pub use folder::{Claim, REPORT, STORE};
+pub use doctor::Diagnosis;
+pub use files::{SAVED_DICTIONARY, Written, json, missing, read, report_file, save, write_files};
+pub use folder::{Claim, PAGE, REPORT, STORE};
 pub use model::Report;
 pub use saved_dictionary::Accepted;
 pub use tally::{Glance, NewCause, Tally};

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::model::{ByClass, Finding, Length, Moment, StepRow};
 use crate::checks::{Fault, ReproductionStep};
 use crate::document::Method;
-use crate::exchange::{Body, Exchange, Interaction, Outcome, Request, TestCase};
+use crate::exchange::{Body, Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
 use crate::{auth, wire};
 
@@ -59,31 +59,30 @@ pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
 }
 
 pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
-    match &known.interaction {
-        Some(interaction) => step(run, interaction),
-        None => StepRow {
-            test_case: masked_case(run, &known.test_case),
-            request: None,
-            curl: None,
-            status: None,
-            outcome: None,
-            sent_at: None,
-            elapsed: None,
-        },
+    if let Some(interaction) = &known.interaction {
+        return step(run, interaction);
     }
-}
-
-fn masked_case(run: &Run, case: &Arc<TestCase>) -> Arc<TestCase> {
+    // Only its test case was kept, so its request is written out again.
+    let case = &known.test_case;
+    let writer = wire::Writer::new(run.api.clone(), case.op, &run.base_url, &run.settings);
+    let mut request = writer.write(case).ok();
+    if let Some(request) = &mut request {
+        run.credentials.keys(case.op).iter().for_each(|key| key.hide(request));
+    }
+    let is_written = request.is_some();
+    let nothing = Request { method: Method::Get, url: String::new(), headers: vec![], body: None };
     let unsent = Interaction {
         id: case.id,
         sent_at: run.clock.started_at,
         elapsed: Duration::ZERO,
         test_case: case.clone(),
-        request: Request { method: Method::Get, url: String::new(), headers: vec![], body: None },
+        request: request.unwrap_or(nothing),
         outcome: Outcome::Answered(Default::default()),
         resent: false,
     };
-    auth::for_output(&unsent).test_case
+    let StepRow { test_case, request, curl, .. } = step(run, &unsent);
+    let (request, curl) = (request.filter(|_| is_written), curl.filter(|_| is_written));
+    StepRow { test_case, request, curl, status: None, outcome: None, sent_at: None, elapsed: None }
 }
 
 fn cut_bodies(interaction: &mut Interaction, most: usize) {

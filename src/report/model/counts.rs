@@ -147,6 +147,14 @@ pub struct Reach {
     pub least_percent: Option<f64>,
 }
 
+impl std::fmt::Display for Reach {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { reached, testable, percent, .. } = self;
+        let noun = if *testable == 1 { "operation" } else { "operations" };
+        write!(out, "{reached} of {testable} {noun} reached a 2xx ({percent}%)")
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RequestsByKind {

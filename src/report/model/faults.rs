@@ -131,7 +131,7 @@ impl CauseRow {
     }
 }
 
-/// A request. One that is known only as the way a thing was made has nothing but its test case.
+/// A request. One that is known only as the way a thing was made has no reply.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StepRow {

@@ -2,6 +2,7 @@
 
 mod counts;
 mod faults;
+mod fixes;
 mod operations;
 mod run;
 
@@ -9,17 +10,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use counts::*;
 pub use faults::*;
+pub use fixes::*;
 pub use operations::*;
 pub use run::*;
 
 use super::Verdict;
+use crate::auth::KeyNotGiven;
 use crate::document::DocumentIssue;
 use crate::exchange::time;
+use crate::steering::Section;
 
 /// The version of our files' formats. Adding a key does not change it.
 pub const SCHEMA: u32 = 1;
@@ -66,6 +71,8 @@ pub struct Report {
     /// Null in an interim report.
     pub exit_code: Option<u8>,
     pub reach: Reach,
+    /// Those that would unblock the most operations come first.
+    pub fixes: Vec<Fix>,
     pub requests_by_kind: RequestsByKind,
     /// What the run said on standard error.
     pub notices: Vec<String>,
@@ -76,11 +83,14 @@ pub struct Report {
     pub baseline: Option<BaselineRow>,
     /// Null without `--clean-up`.
     pub clean_up: Option<CleanUpRow>,
+    /// For `--save-dictionary`, which has a file of its own.
+    #[serde(skip)]
+    pub accepted_values: Section<serde_json::Value>,
 }
 
 impl Report {
-    pub fn operation(&self, name: &str) -> Option<&OperationRow> {
-        self.operations.iter().find(|row| row.operation == name)
+    pub fn operations_by_name(&self) -> FxHashMap<&str, &OperationRow> {
+        self.operations.iter().map(|row| (row.operation.as_str(), row)).collect()
     }
 
     pub fn kind(&self, code: u16) -> Option<&FaultsOfKind> {

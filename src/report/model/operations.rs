@@ -41,6 +41,9 @@ pub struct OperationRow {
     pub parameters: Vec<ParameterUse>,
     pub mean_response_time: Length,
     pub longest_response_time: Length,
+    /// Its line in the document.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }
 
 impl OperationRow {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassCounts, Length, Moment};
+use crate::auth::KeyHeld;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -36,26 +37,7 @@ pub struct RunRow {
 pub struct Unauthorized {
     pub at: Moment,
     pub lap_requests: u64,
-    pub keys_held: Vec<KeyPlace>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct KeyPlace {
-    /// `header`, `query`, `cookie` or `formField`.
-    #[serde(rename = "in")]
-    pub location: String,
-    pub name: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct KeyNotGiven {
-    pub scheme: String,
-    #[serde(flatten)]
-    pub place: KeyPlace,
-    /// How many testable operations ask for it.
-    pub operations: usize,
+    pub keys_held: Vec<KeyHeld>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

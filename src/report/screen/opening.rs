@@ -19,8 +19,12 @@ pub fn opening(run: &Run) -> String {
         run.budget.map_or("forever".to_owned(), duration::show),
         run.seed,
     ));
+    run.credentials.screen_lines(api, &run.standings).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);
+    if run.output.replaced_a_store {
+        out.line("An earlier stored run (run.sqlite) in the output directory was replaced.");
+    }
     if !api.issues.is_empty() {
         out.line(format!("The document has {}:", counted(api.issues.len(), "problem")));
         let issues = api.issues.iter();

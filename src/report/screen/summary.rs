@@ -29,7 +29,23 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
     let code = report.exit_code.map_or(String::new(), |code| format!(" (exit {code})"));
     let style = if report.verdict.is_a_pass() { GREEN } else { RED };
     out.part(style, report.verdict.meaning()).line(code);
+    fixes(&mut out, report, written);
     out.0
+}
+
+fn fixes(out: &mut Lines, report: &Report, written: &[Written]) {
+    if report.fixes.is_empty() || report.totals.requests == 0 {
+        return;
+    }
+    let folder = written.first().and_then(|file| file.path.parent());
+    let folder = folder.map(|folder| format!(" {}", folder.display())).unwrap_or_default();
+    out.gap();
+    out.part(BOLD, "To reach more")
+        .line(format!(", `restest doctor{folder}` says what to add for:"));
+    for fix in report.fixes.iter().take(MOST_ROWS) {
+        let count = counted(fix.unblocks.len(), "operation");
+        out.line(clipped(&format!("  {count}: {}", fix.problem), 160));
+    }
 }
 
 pub fn files(written: &[Written]) -> String {
@@ -110,9 +126,7 @@ fn effort(out: &mut Lines, report: &Report) {
 }
 
 fn replies(out: &mut Lines, report: &Report) {
-    let reach = &report.reach;
-    let testable = counted(reach.testable, "operation");
-    out.styled(BOLD, format!("{} of {testable} reached a 2xx ({}%)", reach.reached, reach.percent));
+    out.styled(BOLD, &report.reach);
     for lap in &report.phases {
         out.line(format!(
             "Opening lap: {} in {}, {} with a 2xx{}",
@@ -249,7 +263,7 @@ pub fn complaints(report: &Report) -> String {
     let mut said: Vec<String> = Vec::new();
     said.extend(report.cut_short.then(|| "stopped by a signal; the report is partial".to_owned()));
     if let Some(stop) = &report.unauthorized {
-        let held = stop.keys_held.iter().map(|key| format!("{} {}", key.location, key.name));
+        let held = stop.keys_held.iter();
         let advice = match few(usize::MAX, held) {
             held if held.is_empty() => "give a credential with --auth or --auth-file".to_owned(),
             held => format!("check the key sent in {held}"),

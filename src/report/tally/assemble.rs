@@ -12,9 +12,10 @@ use super::operation::mean;
 use crate::checks::Severity;
 use crate::document::OpId;
 use crate::report::model::*;
-use crate::report::{Verdict, keys};
+use crate::report::{Verdict, fixes};
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
+use crate::steering::Section;
 
 impl Tally {
     /// The report as things stand. It is an interim one if the course has no stop.
@@ -43,13 +44,14 @@ impl Tally {
             unauthorized: course.lap_refused_at.map(|at| Unauthorized {
                 at: Moment(run.clock.moment(at)),
                 lap_requests: self.operations.iter().map(|one| one.in_lap.total()).sum(),
-                keys_held: keys::held(run),
+                keys_held: run.credentials.keys_held(&run.api, &run.standings),
             }),
             told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, course)),
             skipped_operations: skipped.collect(),
+            fixes: fixes::fixes(run, &operations),
             operations,
             document_issues: run.api.issues.clone(),
-            keys_not_given: keys::not_given(run),
+            keys_not_given: run.credentials.keys_not_given(&run.api, &run.standings),
             not_checked: self.not_checked(),
             dictionaries: dictionaries(run),
             limits: Limits {
@@ -83,6 +85,7 @@ impl Tally {
             notices: self.notices.clone(),
             tool_failures: course.tool_failures.clone(),
             unused_hints: unused_hints(run),
+            accepted_values: self.accepted_values(),
             clean_up: course.clean_up.as_ref().map(|done| {
                 let left = done.left.iter();
                 let left =
@@ -209,6 +212,15 @@ impl Tally {
         rows.iter_mut().for_each(|row| row.operations.sort_by_key(|one| Reverse(one.replies)));
         rows.sort_by_key(|row| Reverse(row.replies));
         rows
+    }
+
+    fn accepted_values(&self) -> Section<serde_json::Value> {
+        let both = self.run.api.operations.iter().zip(&self.operations);
+        both.filter(|(_, tally)| !tally.worked.values.is_empty())
+            .map(|(operation, tally)| {
+                (operation.name.to_string(), Some(tally.worked.values.clone()))
+            })
+            .collect()
     }
 
     fn reach(&self) -> Reach {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::auth;
 use crate::checks::message;
 use crate::document::{Api, Location, Operation};
-use crate::exchange::{Exchange, Input, Outcome, inputs};
+use crate::exchange::{Exchange, Input, Origin, Outcome, inputs};
 use crate::report::model::{Obstacle, Refusal, StepRow, Suspect, WhyNotReached};
 use crate::report::write_up;
 use crate::run::Run;
@@ -131,7 +131,7 @@ fn said(exchange: &Exchange) -> String {
     }
 }
 
-/// The inputs that the reply names; failing that, the path's for a 404; failing that, all sent.
+/// For a 404, the path's made-up values, or its last. Else those that the reply names, or all sent.
 fn suspects(inputs: &[Input], sample: &StepRow) -> Vec<Suspect> {
     let plain = |word: &str| word.replace(['_', '-'], "").to_lowercase();
     let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text()).unwrap_or("");
@@ -143,8 +143,12 @@ fn suspects(inputs: &[Input], sample: &StepRow) -> Vec<Suspect> {
     let in_path = |input: &Input| input.place.location == Location::Path;
     let is_named = |input: &Input| words.contains(&plain(input.place.name()));
     let is_leaf = |input: &Input| sent(input).is_some_and(|it| !it.is_object() && !it.is_array());
-    let rules: [&dyn Fn(&Input) -> bool; 4] = [
-        &|input| is_not_found && in_path(input),
+    let is_real =
+        |input: &Input| matches!(sample.test_case.origin(&input.place), Some(Origin::Derived(_)));
+    let last_in_path = inputs.iter().rfind(|input| in_path(input)).map(|input| &input.place);
+    let rules: [&dyn Fn(&Input) -> bool; 5] = [
+        &|input| is_not_found && in_path(input) && !is_real(input),
+        &|input| is_not_found && last_in_path == Some(&input.place),
         &|input| is_named(input) && is_leaf(input),
         &|input| is_named(input) && !input.read_only,
         &is_leaf,

@@ -1,0 +1,167 @@
+//! `restest doctor`: what to fix first, and where the time went.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::model::{Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOperation, State};
+use super::screen::{BOLD, DIM, Lines, counted, few, rounded};
+
+const MOST_FIXES_SHOWN: usize = 20;
+const MOST_ROWS: usize = 5;
+
+/// What `restest doctor --json` prints.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis<'r> {
+    schema: u32,
+    reach: &'r Reach,
+    /// Those that would unblock the most come first.
+    fixes: &'r [Fix],
+    /// `--destructive` sends these.
+    held_back: Vec<SkippedOperation>,
+    could_not_be_tested: &'r [SkippedOperation],
+    unused_hints: &'r [String],
+    time: Time<'r>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Time<'r> {
+    elapsed: Length,
+    /// With nothing in flight. The next two are parts of it.
+    idle: Length,
+    told_to_wait: Length,
+    keeping_to_the_rate: Length,
+    peak_concurrency: usize,
+    concurrency_limit: usize,
+    /// By their mean response time.
+    slowest: Vec<Slow<'r>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Slow<'r> {
+    operation: &'r str,
+    requests: u64,
+    mean: Length,
+    longest: Length,
+    /// Its part of all the time spent waiting for replies, from 0 to 1.
+    share: f64,
+}
+
+impl<'r> Diagnosis<'r> {
+    pub fn of(report: &'r Report) -> Self {
+        let left_alone =
+            report.operations.iter().filter(|row| row.state == State::LeftAloneByThePlan);
+        let held_back = left_alone.filter_map(|row| {
+            Some(SkippedOperation { operation: row.operation.clone(), reason: row.reason.clone()? })
+        });
+        let spent =
+            |row: &OperationRow| row.mean_response_time.0.as_secs_f64() * row.requests as f64;
+        let in_all = report.operations.iter().map(spent).sum::<f64>().max(f64::EPSILON);
+        let mut tested: Vec<_> = report.operations.iter().filter(|row| row.requests > 0).collect();
+        tested.sort_by_key(|row| Reverse(row.mean_response_time));
+        let slowest = tested.into_iter().take(MOST_ROWS).map(|row| Slow {
+            operation: &row.operation,
+            requests: row.requests,
+            mean: row.mean_response_time,
+            longest: row.longest_response_time,
+            share: (spent(row) / in_all * 1000.0).round() / 1000.0,
+        });
+        let engine = &report.engine;
+        Self {
+            schema: SCHEMA,
+            reach: &report.reach,
+            fixes: &report.fixes,
+            held_back: held_back.collect(),
+            could_not_be_tested: &report.skipped_operations,
+            unused_hints: &report.unused_hints,
+            time: Time {
+                elapsed: engine.wall_clock,
+                idle: engine.idle,
+                told_to_wait: report.told_to_wait.as_ref().map(|it| it.idle).unwrap_or_default(),
+                keeping_to_the_rate: engine.idle_keeping_to_the_rate,
+                peak_concurrency: engine.peak_concurrency,
+                concurrency_limit: engine.concurrency_limit,
+                slowest: slowest.collect(),
+            },
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let mut out = Lines::default();
+        out.styled(BOLD, self.reach);
+        for (index, fix) in self.fixes.iter().take(MOST_FIXES_SHOWN).enumerate() {
+            show(&mut out, index + 1, fix);
+        }
+        if let Some(left @ 1..) = self.fixes.len().checked_sub(MOST_FIXES_SHOWN) {
+            out.gap();
+            out.line(format!("{left} more, for fewer operations, with --json."));
+        }
+        let reasons = |rows: &[SkippedOperation]| -> Vec<String> {
+            rows.iter().map(|row| format!("{}: {}", row.operation, row.reason)).collect()
+        };
+        for (heading, rows) in [
+            ("Held back; --destructive sends them last", reasons(&self.held_back)),
+            ("Could not be tested; correct the document", reasons(self.could_not_be_tested)),
+            ("Hints that were never used", self.unused_hints.to_vec()),
+        ] {
+            if !rows.is_empty() {
+                out.gap();
+                out.styled(BOLD, heading);
+                out.some(2 * MOST_ROWS, rows);
+            }
+        }
+        self.time.show(&mut out);
+        out.0
+    }
+}
+
+fn show(out: &mut Lines, number: usize, fix: &Fix) {
+    out.gap();
+    out.part(BOLD, format!("{number}. To unblock {}", counted(fix.unblocks.len(), "operation")));
+    out.styled(DIM, format!(" ({})", few(4, &fix.unblocks)));
+    out.line(format!("   {}", fix.problem));
+    out.line(format!("   {}", fix.advice));
+    for (index, addition) in fix.additions.iter().enumerate() {
+        let verb = if index == 0 { "Add" } else { "Or add" };
+        let then = if addition.file.is_some() { ", a file with:" } else { "" };
+        out.line(format!("   {verb} {}{then}", addition.arguments));
+        let lines = addition.file.iter().flat_map(|file| file.lines());
+        lines.for_each(|line| out.line(format!("     {line}")));
+    }
+}
+
+impl Time<'_> {
+    fn show(&self, out: &mut Lines) {
+        let [elapsed, idle, told, rate] =
+            [self.elapsed, self.idle, self.told_to_wait, self.keeping_to_the_rate].map(|it| it.0);
+        out.gap();
+        out.styled(BOLD, "Where the time went");
+        let parts = [(told, "told to wait"), (rate, "keeping to the rate")].into_iter();
+        let parts = parts.filter(|(length, _)| *length > Duration::ZERO);
+        let parts: String =
+            parts.map(|(length, why)| format!(", {} {why}", rounded(length))).collect();
+        out.line(format!(
+            "  {} in all, {} with nothing in flight{parts}",
+            rounded(elapsed),
+            rounded(idle)
+        ));
+        let (peak, limit) = (counted(self.peak_concurrency, "request"), self.concurrency_limit);
+        out.line(format!("  Concurrency reached {peak} at once; the limit was {limit}"));
+        out.line("  Slowest operations:");
+        for slow in &self.slowest {
+            out.line(format!(
+                "    {}: mean {}, longest {}, {}, {:.0}% of the wait for replies",
+                slow.operation,
+                rounded(slow.mean.0),
+                rounded(slow.longest.0),
+                counted(slow.requests, "request"),
+                slow.share * 100.0,
+            ));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! `report.sarif` (SARIF 2.1.0): a result for each cause, at its operation's line in the document.
+
+use std::path::Path;
+
+use heck::ToUpperCamelCase;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{commands, headline};
+use crate::report::Verdict;
+use crate::report::model::{CauseRow, OperationRow, Report};
+
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn log(report: &Report) -> Value {
+    let rules = report.faults_by_category.iter().map(|kind| {
+        json!({
+            "id": format!("F{}", kind.category.code),
+            "name": kind.category.title.to_upper_camel_case(),
+            "shortDescription": {"text": kind.category.title},
+            "fullDescription": {"text": kind.category.descriptive_name},
+            "help": {"text": kind.advice},
+            "defaultConfiguration": {"level": kind.category.severity},
+        })
+    });
+    let (uri, operations) = (uri(&report.run.document), report.operations_by_name());
+    let result =
+        |cause: &CauseRow| result(report, cause, operations.get(&*cause.operation).copied(), &uri);
+    let is_told = matches!(report.verdict, Verdict::ErrorsFound | Verdict::FailedOnWarnings);
+    let is_whole = is_told || report.verdict.is_a_pass();
+    let trouble = (!is_whole).then(|| report.verdict.meaning()).into_iter();
+    let trouble = trouble.chain(report.tool_failures.iter().map(String::as_str));
+    let trouble = trouble.map(|text| json!({"level": "error", "message": message(text)}));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": report.tool.name,
+                "version": report.tool.version,
+                "rules": rules.collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": is_whole,
+                "toolExecutionNotifications": trouble.collect::<Value>(),
+            }],
+            "results": report.causes.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn result(report: &Report, cause: &CauseRow, operation: Option<&OperationRow>, uri: &str) -> Value {
+    let route = operation.map_or(cause.operation.clone(), OperationRow::route);
+    let mut result = json!({
+        "ruleId": format!("F{}", cause.code),
+        "level": cause.severity,
+        "message": message(&format!("{} (in {route})", headline(cause))),
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": {"uri": uri},
+                "region": {"startLine": operation.and_then(|row| row.line).unwrap_or(1)},
+            },
+            "logicalLocations": [{"name": cause.operation, "fullyQualifiedName": route}],
+        }],
+        "partialFingerprints": {"restestCause/v1": cause.id},
+        "occurrenceCount": cause.count,
+        "properties": {"reproduces": cause.reproduces, "steps": commands(cause).collect::<Value>()},
+    });
+    if let Some(baseline) = &report.baseline {
+        let accepted =
+            json!({"kind": "external", "justification": format!("in {}", baseline.file)});
+        result["baselineState"] = json!(if cause.known { "unchanged" } else { "new" });
+        result["suppressions"] = cause.known.then_some(accepted).into_iter().collect();
+    }
+    result
+}
+
+/// In a SARIF message, brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    json!({"text": escapes.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))})
+}
+
+/// Code scanning wants a path within the checkout, which is where a job runs.
+fn uri(document: &str) -> String {
+    let path = Path::new(document);
+    let within = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
+    match within {
+        Some(path) => utf8_percent_encode(&path.to_string_lossy(), NOT_IN_A_PATH).to_string(),
+        None => url::Url::from_file_path(path).map_or(document.to_owned(), String::from),
+    }
+}
