@@ -13,11 +13,8 @@ use super::folder::{PAGE, REPORT, STORE, remove, write_whole};
 use super::formats::html;
 use super::model::{Report, SCHEMA};
 use crate::run::{Format, Run};
-use crate::steering::{DictionaryFile, Keying};
 use crate::text;
 
-/// The name inside a dictionary that `--save-dictionary` wrote.
-pub const SAVED_DICTIONARY: &str = "saved-by-restest";
 const LARGEST_FILE: u64 = 1 << 30;
 
 /// A file that is in place.
@@ -44,10 +41,8 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
     let has_failed = !failures.is_empty();
     failures.into_iter().for_each(|failure| report.fail(failure));
     if has_failed && report.verdict != Verdict::Unfinished {
-        // What was written, now or as an interim report, holds a verdict that is no longer true.
-        let stale =
-            written.iter().filter(|file| Some(&file.path) != run.output.save_dictionary.as_ref());
-        stale.for_each(|file| drop(remove(&file.path)));
+        // What was written holds a verdict that is no longer true.
+        written.iter().for_each(|file| drop(remove(&file.path)));
         written = attempt(run, report).0;
         if written.first().is_none_or(|file| file.path != directory.join(REPORT)) {
             let seconds = report.created_at.0.as_second();
@@ -78,26 +73,9 @@ fn attempt(run: &Run, report: &Report) -> (Vec<Written>, Vec<String>) {
         for format in Format::value_variants().iter().filter(|one| output.formats.contains(one)) {
             results.push(save(&path(format.file_name()), |to| format.write(report, to)));
         }
-        // A run that nothing accepted must not replace a good dictionary with an empty one.
-        let target = output.save_dictionary.as_ref().filter(|_| report.reach.reached > 0);
-        results.extend(target.map(|path| save(path, |to| json(&dictionary(report), to))));
     }
     let failures = results.iter().filter_map(|result| result.clone().err()).collect();
     (results.into_iter().flatten().collect(), failures)
-}
-
-fn dictionary(report: &Report) -> DictionaryFile {
-    DictionaryFile {
-        version: 1,
-        name: SAVED_DICTIONARY.to_owned(),
-        description: Some(
-            "Values that the API accepted. --save-dictionary replaces this file.".into(),
-        ),
-        keyed_by: Keying::OperationAndParameter,
-        values: Some(report.accepted_values.clone()),
-        pinned: None,
-        unique: None,
-    }
 }
 
 /// The files that the run asks for and that are not there.

@@ -19,7 +19,7 @@ mod write_up;
 
 pub use baseline::{Baseline, BaselineFile};
 pub use doctor::Diagnosis;
-pub use files::{SAVED_DICTIONARY, Written, json, missing, read, report_file, save, write_files};
+pub use files::{Written, json, missing, read, report_file, save, write_files};
 pub use folder::{Claim, PAGE, REPORT, STORE};
 pub use model::Report;
 pub use saved_dictionary::Accepted;

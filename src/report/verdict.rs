@@ -55,7 +55,7 @@ impl Report {
         let failing = || self.causes.iter().filter(|cause| self.is_failed_by(cause));
         let reach = &self.reach;
         let too_low = |least: f64| (reach.reached as f64) * 100.0 < least * reach.testable as f64;
-        (self.verdict, self.exit_code) = match stop {
+        let (verdict, code) = match stop {
             None => (Unfinished, None),
             Some(Stop::Signal(number)) => (Stopped, Some(128 + number)),
             Some(stop) if *stop == Stop::Broken || !self.tool_failures.is_empty() => {
@@ -71,13 +71,19 @@ impl Report {
             _ if self.totals.errors > 0 => (OnlyKnownErrors, Some(0)),
             _ => (NoErrorsFound, Some(0)),
         };
+        self.set_verdict(verdict, code);
+    }
+
+    fn set_verdict(&mut self, verdict: Verdict, exit_code: Option<u8>) {
+        (self.verdict, self.exit_code) = (verdict, exit_code);
+        self.conclusion = verdict.meaning().to_owned();
     }
 
     /// Records a failure of the tool that came after the verdict, such as a file not written.
     pub fn fail(&mut self, failure: String) {
         self.tool_failures.push(failure);
         if !matches!(self.verdict, Verdict::Stopped | Verdict::Unfinished) {
-            (self.verdict, self.exit_code) = (Verdict::ToolFailed, Some(4));
+            self.set_verdict(Verdict::ToolFailed, Some(4));
         }
     }
 

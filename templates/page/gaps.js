@@ -1,0 +1,64 @@
+// What the run did not reach, test or check, and how it was set up.
+
+/** @param {Fix} fix */
+function fixCard(fix) {
+  const summary = [el("span", "badge", `+${counted(fix.unblocks.length, "operation")}`), el("span", "headline", fix.problem)];
+  return disclosure("card", summary, () => [
+    el("p", "", fix.advice),
+    fix.additions.map(({ arguments: words, file }, index) => [
+      el("p", "", index ? "Or add " : "Add ", el("code", "", words), file && ", a file with:"),
+      file && [el("pre", "", file), el("div", "actions", copyButton("Copy the file", () => file))],
+    ]),
+    facts([["Unblocks", firstFew(fix.unblocks, 12, (name) => el("span", "chip", name))]]),
+  ]);
+}
+
+function fixesSection() {
+  return report.fixes.length > 0 && section("fixes", "To reach more", firstFew(report.fixes, 5, fixCard));
+}
+
+function gapsSection() {
+  /** @param {string} name @param {string} text */
+  const named = (name, text) => [el("code", "", name), ` ${text}`];
+  const leftAlone = report.operations.filter((row) => row.state === "leftAloneByThePlan");
+  /** @type {[string, Child[]][]} */
+  const lists = [
+    ["Operations that could not be tested", report.skippedOperations.map((one) => named(one.operation, one.reason))],
+    ["Operations left alone or held back", leftAlone.map((row) => named(row.operation, row.reason ?? "by the plan or a filter"))],
+    ["Checks that could not be made", report.notChecked.map((row) => `F${row.code}, ${row.what} of ${counted(row.replies, "reply")}: ${row.why}`)],
+    ["Problems in the document", report.documentIssues.map((issue) => named(issue.location, issue.message))],
+    ["Keys not given", report.keysNotGiven.map((key) => named(key.scheme, `(${key.in} ${key.name}), for ${counted(key.operations, "operation")}`))],
+    ["Dictionaries refused", report.dictionaries.refused.map((one) => named(one.from, one.reason))],
+    ["Hints never used", report.unusedHints],
+    ["In the baseline, but no longer seen", report.baseline?.notSeen.map((one) => named(one.id, `${one.operation} F${one.code} ${one.summary}`)) ?? []],
+    ["Left behind by the clean-up", report.cleanUp?.left.map((one) => named(one.operation, counted(one.things, "thing"))) ?? []],
+  ];
+  const cards = lists.filter(([, rows]) => rows.length > 0).map(([title, rows]) =>
+    disclosure("card", [el("span", "badge", number(rows.length)), el("span", "headline", title)],
+      () => firstFew(rows, 100, (row) => el("p", "", row)), rows.length <= 3));
+  return cards.length > 0 && section("gaps", "Not tested or checked", cards);
+}
+
+function runSection() {
+  const { run, engine, settings } = report;
+  /** @param {RunReport["settings"][number]} row */
+  const setting = (row) => el("div", "", el("code", "", `${row.key}=${row.value}`), el("span", "dim", ` ${row.source}`));
+  const waited = seconds(report.toldToWait?.idle ?? "");
+  return section("run", "The run",
+    el("div", "panel", facts([
+      ["Document", run.document],
+      ["Budget", time(seconds(report.timeline.budget))],
+      ["Seed", run.seed],
+      ["Plan", run.plan ?? "built in"],
+      ["Settings file", run.settingsFile],
+      ["Dictionaries", report.dictionaries.read.map((one) => el("div", "", `${one.name} (${one.from})`))],
+      ["Baseline", report.baseline?.file],
+      ["Changed settings", settings.filter((row) => row.source !== "default").map(setting)],
+      ["Exchanges", run.stored ? "stored in run.sqlite" : "not stored"],
+      ["Concurrency", `${engine.peakConcurrency} at most; the limit was ${engine.concurrencyLimit}`],
+      ["Mean reply", time(seconds(engine.meanResponseTime))],
+      ["Idle", `${(engine.idleFraction * 100).toFixed(1)}%${waited ? `; told to wait for ${time(waited)}` : ""}`],
+      ["Notices", report.notices.map((notice) => el("div", "", notice))],
+    ])),
+    disclosure("card", el("span", "headline", "All settings"), () => settings.map(setting)));
+}

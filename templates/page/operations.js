@@ -1,0 +1,126 @@
+// Every operation in a table that sorts and filters, and what became of each.
+
+/** @type {Record<string, string>} */
+const OUTCOMES = {
+  prerequisiteFailed: "A prerequisite failed",
+  notFound: "Not found",
+  refusedValues: "Refused for its values",
+  notAuthorised: "Not authorised",
+  rateLimited: "Rate-limited",
+  serverError: "Server error",
+  notSupported: "Method or type refused",
+  redirected: "Redirected",
+  noReply: "No reply",
+  nothingSent: "Got no request",
+  couldNotBeTested: "Could not be tested",
+  leftAloneByThePlan: "Left alone",
+};
+
+const findingsByOperation = grouped(report.findings, (finding) => finding.operation);
+const faultsByOperation = grouped(report.faultsByOperation, (row) => row.operation);
+
+/** @param {Operation} row */
+function outcomeOf(row) {
+  if (row.reached) return "Answered 2xx";
+  if (row.state === "leftAloneByThePlan" && row.reason) return "Held back";
+  return OUTCOMES[row.whyNotReached?.reason ?? row.state] ?? row.state;
+}
+
+/** @param {Operation} row */
+function explanation(row) {
+  /** @param {boolean} isMet @param {string} text */
+  const chip = (isMet, text) => el("span", isMet ? "chip" : "chip unmet", text);
+  const why = row.whyNotReached;
+  const refusals = row.refusals.map(({ count, status, message }) => el("div", "", `${number(count)} × `, el("b", "", status), ` ${message}`));
+  if (row.otherRefusals) refusals.push(el("div", "dim", `${number(row.otherRefusals)} more, not read`));
+  const kinds = grouped(findingsByOperation.get(row.operation) ?? [], (finding) => String(finding.category.code));
+  return [
+    facts([
+      ["Summary", row.summary],
+      ["Reason", row.reason],
+      ["First 2xx", row.first2xxAfter && `after ${time(seconds(row.first2xxAfter))}`],
+      ["Prerequisite", why?.prerequisite && [el("code", "", route(why.prerequisite)), " never answered 2xx"]],
+      ["Refusals", refusals],
+      ["Statuses seen", row.statuses.map(({ status, count }) => chip(true, `${status} × ${number(count)}`))],
+      ["Declared", row.declaredStatuses.map(({ status, replies }) => chip(replies > 0, replies ? status : `${status}: not seen`))],
+      ["Parameters", row.parameters.map(({ name, sent, accepted }) =>
+        chip(accepted, accepted ? name : `${name}: ${sent ? "never accepted" : "never sent"}`))],
+    ]),
+    why?.sample && exchange(why.sample),
+    [...kinds.values()].map(([first]) => first && findingCard(first)),
+  ];
+}
+
+/** @param {Operation} row */
+function operationRow(row) {
+  /** @param {Severity} severity */
+  const faults = (severity) => sum((faultsByOperation.get(row.operation) ?? []).map((one) => (one.severity === severity ? one.count : 0)));
+  const [errors, warnings, mean, outcome] = [faults("error"), faults("warning"), seconds(row.meanResponseTime), outcomeOf(row)];
+  const shares = Object.entries(row.replies.byClass).map(([name, count]) => {
+    const share = el("i", tone(name));
+    share.style.flexGrow = String(count);
+    return share;
+  });
+  const replies = inWords(row.replies.byClass).join(", ");
+  const where = route(row.operation);
+  const opener = button("opener", [el("code", "", where), where !== row.operation && el("span", "dim", row.operation)], (pressed) => {
+    if (rows.length > 1) rows.pop()?.remove();
+    else rows.push(el("tr", "opened", set(el("td", "", explanation(row)), { colspan: 6 })));
+    rows[0]?.after(...rows.slice(1));
+    set(pressed, { "aria-expanded": String(rows.length > 1) });
+  });
+  const rows = [el("tr", "",
+    el("td", "", set(opener, { "aria-expanded": "false" })),
+    el("td", row.reached ? "ink c2" : row.whyNotReached ? "" : "dim", outcome),
+    el("td", "figure wide", number(row.requests), set(el("div", "bar", shares), { title: replies, role: "img", "aria-label": replies })),
+    el("td", errors ? "figure ink c5" : "figure dim", number(errors)),
+    el("td", warnings ? "figure wide ink c4" : "figure wide dim", number(warnings)),
+    el("td", "figure wide dim", row.requests > 0 && time(mean)))];
+  const keys = [`${row.path} ${row.method}`, outcome, row.requests, errors, warnings, mean];
+  return { rows, keys, words: `${where} ${row.operation} ${outcome}`.toLowerCase(), row, errors, warnings };
+}
+
+function operationsSection() {
+  const entries = report.operations.map(operationRow);
+  /** @type {Record<string, (entry: ReturnType<typeof operationRow>) => boolean>} */
+  const views = {
+    "All operations": () => true,
+    "With errors": (entry) => entry.errors > 0,
+    "With warnings": (entry) => entry.warnings > 0,
+    "Never answered 2xx": (entry) => !!entry.row.whyNotReached,
+    "Not tested": (entry) => entry.row.state !== "tested",
+  };
+  const search = set(el("input", ""), { type: "search", placeholder: "Filter by path, name or outcome", "aria-label": "Filter operations" });
+  const view = set(el("select", "", Object.keys(views).map((name) => el("option", "", name))), { "aria-label": "Which operations" });
+  const [body, shown] = [el("tbody", ""), set(el("span", "dim"), { role: "status" })];
+  const draw = () => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const kept = entries.filter((entry) => views[view.value]?.(entry) && words.every((word) => entry.words.includes(word)));
+    body.replaceChildren();
+    fill(body, kept.map((entry) => entry.rows));
+    shown.textContent = `${number(kept.length)} of ${number(entries.length)}`;
+  };
+  /** @param {number} column */
+  const sortBy = (column) => {
+    const was = headings[column]?.getAttribute("aria-sort");
+    const descends = was ? was === "ascending" : column > 1;
+    headings.forEach((heading, index) => {
+      if (index === column) set(heading, { "aria-sort": descends ? "descending" : "ascending" });
+      else heading.removeAttribute("aria-sort");
+    });
+    entries.sort((one, other) => {
+      const [a = 0, b = 0] = [one.keys[column], other.keys[column]];
+      return (Number(a > b) - Number(a < b)) * (descends ? -1 : 1);
+    });
+    draw();
+  };
+  const columns = { Operation: "", Outcome: "outcome", Requests: "figure wide", Errors: "figure", Warnings: "figure wide", Mean: "figure wide" };
+  const headings = Object.entries(columns).map(([title, classes], column) =>
+    set(el("th", classes, button("", title, () => sortBy(column))), { scope: "col" }));
+  search.addEventListener("input", draw);
+  view.addEventListener("change", draw);
+  sortBy(3);
+  return section("operations", "Operations",
+    el("div", "controls", search, view, shown),
+    el("table", "panel", el("thead", "", el("tr", "", headings)), body));
+}

@@ -39,7 +39,7 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         ("time", format!("{:.3}", report.totals.elapsed.0.as_secs_f64())),
     ];
     let totals = || totals.iter().map(|(name, value)| (*name, value.as_str()));
-    let mut xml = Writer::new_with_indent(to, b' ', 2);
+    let mut xml = Writer::new_with_indent(to, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let suites =
         xml.create_element("testsuites").with_attribute(("name", &*legal(&report.tool.name)));

@@ -24,7 +24,6 @@ use super::Verdict;
 use crate::auth::KeyNotGiven;
 use crate::document::DocumentIssue;
 use crate::exchange::time;
-use crate::steering::Section;
 
 /// The version of our files' formats. Adding a key does not change it.
 pub const SCHEMA: u32 = 1;
@@ -68,6 +67,8 @@ pub struct Report {
     pub causes: Vec<CauseRow>,
     /// Sign-ins and probes for life, which are in no other count.
     pub support_requests: u64,
+    /// The verdict in words.
+    pub conclusion: String,
     /// Null in an interim report.
     pub exit_code: Option<u8>,
     pub reach: Reach,
@@ -83,9 +84,6 @@ pub struct Report {
     pub baseline: Option<BaselineRow>,
     /// Null without `--clean-up`.
     pub clean_up: Option<CleanUpRow>,
-    /// For `--save-dictionary`, which has a file of its own.
-    #[serde(skip)]
-    pub accepted_values: Section<serde_json::Value>,
 }
 
 impl Report {

@@ -15,7 +15,6 @@ use crate::report::model::*;
 use crate::report::{Verdict, fixes};
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
-use crate::steering::Section;
 
 impl Tally {
     /// The report as things stand. It is an interim one if the course has no stop.
@@ -79,13 +78,13 @@ impl Tally {
             baseline: baseline.map(|baseline| baseline.compared_with(&causes)),
             causes,
             support_requests: course.support_requests,
+            conclusion: String::new(),
             exit_code: None,
             reach: self.reach(),
             requests_by_kind: self.kinds.clone(),
             notices: self.notices.clone(),
             tool_failures: course.tool_failures.clone(),
             unused_hints: unused_hints(run),
-            accepted_values: self.accepted_values(),
             clean_up: course.clean_up.as_ref().map(|done| {
                 let left = done.left.iter();
                 let left =
@@ -212,15 +211,6 @@ impl Tally {
         rows.iter_mut().for_each(|row| row.operations.sort_by_key(|one| Reverse(one.replies)));
         rows.sort_by_key(|row| Reverse(row.replies));
         rows
-    }
-
-    fn accepted_values(&self) -> Section<serde_json::Value> {
-        let both = self.run.api.operations.iter().zip(&self.operations);
-        both.filter(|(_, tally)| !tally.worked.values.is_empty())
-            .map(|(operation, tally)| {
-                (operation.name.to_string(), Some(tally.worked.values.clone()))
-            })
-            .collect()
     }
 
     fn reach(&self) -> Reach {

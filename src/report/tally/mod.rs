@@ -8,7 +8,6 @@ mod faults;
 mod misses;
 mod operation;
 mod timeline;
-mod worked;
 
 use std::sync::Arc;
 use std::time::Duration;

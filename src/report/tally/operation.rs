@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::misses::Misses;
-use super::worked::Worked;
 use crate::checks::NotChecked;
 use crate::document::{Operation, Status};
 use crate::exchange::{Exchange, Place};
@@ -23,7 +22,6 @@ pub struct OperationTally {
     longest: Duration,
     parameters: Vec<ParameterUse>,
     misses: Misses,
-    pub worked: Worked,
 }
 
 impl OperationTally {
@@ -58,9 +56,6 @@ impl OperationTally {
             if sent.any(|one| one.location == declared.location && one.name == declared.name) {
                 (declared.sent, declared.accepted) = (true, succeeded);
             }
-        }
-        if succeeded && run.output.save_dictionary.is_some() {
-            self.worked.accepted(run, exchange);
         }
         if !succeeded {
             self.misses.count(run, exchange, self.first_success.is_some());
