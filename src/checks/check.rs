@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::FxBuildHasher;
 
 use super::{Description, FaultKind};
+use crate::document::media_type::declared;
 use crate::document::{Api, Media, Operation, Reply};
 use crate::exchange::{Body, Exchange, Outcome};
 use crate::settings::ChecksSettings;
@@ -82,7 +83,8 @@ impl<'a> Subject<'a> {
         let operation = api.operation(exchange.op());
         let reply = exchange.status().and_then(|status| operation.reply_for(status));
         let body = exchange.interaction.outcome.body();
-        let media = reply.zip(body).and_then(|(reply, body)| declared(&reply.content, body));
+        let media =
+            reply.zip(body).and_then(|(reply, body)| declared(&reply.content, &body.media_type));
         Self {
             api,
             operation,
@@ -107,21 +109,6 @@ impl<'a> Subject<'a> {
     pub fn sent_undeclared_media_type(&self) -> bool {
         let sent = self.exchange.interaction.request.body.as_ref();
         let both = sent.zip(self.operation.body.as_ref());
-        both.is_some_and(|(sent, taken)| declared(&taken.content, sent).is_none())
+        both.is_some_and(|(sent, taken)| declared(&taken.content, &sent.media_type).is_none())
     }
-}
-
-/// A media type without its parameters.
-pub fn essence(media_type: &str) -> &str {
-    media_type.split(';').next().unwrap_or_default().trim()
-}
-
-/// The declared media type for a body: the exact one, then `type/*`, then `*/*`.
-fn declared<'m>(content: &'m [Media], body: &Body) -> Option<&'m Media> {
-    let actual = essence(&body.media_type);
-    let family = actual.split('/').next().unwrap_or_default();
-    let find = |fits: &dyn Fn(&str) -> bool| content.iter().find(|m| fits(essence(&m.media_type)));
-    find(&|declared| declared.eq_ignore_ascii_case(actual))
-        .or_else(|| find(&|d| d.strip_suffix("/*").is_some_and(|d| d.eq_ignore_ascii_case(family))))
-        .or_else(|| find(&|declared| declared == "*/*"))
 }

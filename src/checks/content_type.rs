@@ -1,7 +1,7 @@
 //! F921: a body whose `Content-Type` is missing, or not declared for its status.
 
-use super::check::essence;
 use super::{Check, Description, Gist, Reason, Subject, UNDECLARED_CONTENT_TYPE, Verdict};
+use crate::document::media_type::essence;
 use crate::settings::ChecksSettings;
 use crate::text::printable;
 

@@ -6,8 +6,10 @@
 mod catalogue;
 mod causes;
 mod check;
+pub mod conformance;
 mod content_type;
 mod fault;
+mod invalid_data_accepted;
 mod judge;
 pub mod message;
 mod no_reply;
@@ -15,6 +17,7 @@ mod reply_shape;
 mod reproduction;
 mod server_error;
 mod status_code;
+mod valid_input_refused;
 
 pub use catalogue::*;
 pub use check::{Check, Gist, Reason, Subject, Verdict};
@@ -26,4 +29,5 @@ pub use reproduction::*;
 static CHECKS: &[&[Check]] = &[
     &server_error::CHECKS,
     &[no_reply::CHECK, reply_shape::CHECK, status_code::CHECK, content_type::CHECK],
+    &[invalid_data_accepted::CHECK, valid_input_refused::CHECK],
 ];

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::check::essence;
 use super::{Check, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject, Verdict, message};
+use crate::document::media_type::is_json;
 use crate::exchange::Body;
 use crate::schema::{Direction, Violation};
 use crate::settings::ChecksSettings;
@@ -59,12 +59,6 @@ fn judge_unparsed(subject: &Subject, body: &Body) -> Verdict {
     } else {
         Verdict::broken(subject.status)
     }
-}
-
-fn is_json(media_type: &str) -> bool {
-    let essence = essence(media_type).as_bytes();
-    essence.eq_ignore_ascii_case(b"application/json")
-        || essence.last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b"+json"))
 }
 
 fn names_another_charset(media_type: &str) -> bool {

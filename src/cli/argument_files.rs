@@ -11,7 +11,9 @@ use crate::settings::file::{Problem, read_text};
 const MOST_FILES: usize = 100;
 
 /// Replaces each `@name` by the file's words. `@@x` is the word `@x`.
-pub fn expand(arguments: impl DoubleEndedIterator<Item = OsString>) -> Result<Vec<OsString>, Problem> {
+pub fn expand(
+    arguments: impl DoubleEndedIterator<Item = OsString>,
+) -> Result<Vec<OsString>, Problem> {
     let mut pending: Vec<OsString> = arguments.rev().collect();
     let mut expanded = Vec::new();
     let mut files = 0;
@@ -21,7 +23,9 @@ pub fn expand(arguments: impl DoubleEndedIterator<Item = OsString>) -> Result<Ve
             Some(name) if Path::new(name).exists() => {
                 files += 1;
                 if files > MOST_FILES {
-                    let message = format!("more than {MOST_FILES} argument files were read; does one name itself?");
+                    let message = format!(
+                        "more than {MOST_FILES} argument files were read; does one name itself?"
+                    );
                     return Err(Problem::new(name, message));
                 }
                 let words = split(&read_text(Path::new(name))?).map_err(|line| {
@@ -46,7 +50,8 @@ fn split(text: &str) -> Result<Vec<String>, usize> {
                 '"' | '\'' => words.push(quoted(&mut characters, first).ok_or(index + 1)?),
                 _ if first.is_whitespace() => {}
                 _ => {
-                    let in_word = |next: &char| !next.is_whitespace() && !matches!(next, '#' | '"' | '\'');
+                    let in_word =
+                        |next: &char| !next.is_whitespace() && !matches!(next, '#' | '"' | '\'');
                     let mut word = String::from(first);
                     word.extend(std::iter::from_fn(|| characters.next_if(in_word)));
                     words.push(word);

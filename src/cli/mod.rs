@@ -8,6 +8,7 @@ mod base_url;
 mod demo;
 mod early_signals;
 mod exit;
+mod list;
 mod options;
 mod reports;
 mod run;
@@ -49,6 +50,8 @@ enum Command {
     Report(reports::ReportCommand),
     /// Accept a run's causes as known, in a file for --baseline
     Baseline(reports::BaselineCommand),
+    /// List a document's operations and its issues, sending nothing
+    List(Box<list::ListCommand>),
     /// Print a script that completes restest's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -76,6 +79,7 @@ fn dispatch(command: Command, clock: Clock) -> Exit {
         Command::Doctor(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Baseline(command) => command.execute(),
+        Command::List(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);

@@ -28,9 +28,14 @@ impl<'a> Reader<'a, '_> {
             // There is a body, and it is most likely a JSON object.
             let schema =
                 self.add(Node { types: vec![Type::Object], unusable: true, ..Node::default() });
-            return Some(RequestBody { required: false, content: vec![media(JSON, Some(schema))] });
+            return Some(RequestBody {
+                required: false,
+                content: vec![media(JSON, Some(schema))],
+                media_types_guessed: true,
+            });
         };
         let mut content = self.content(&part);
+        let media_types_guessed = content.is_empty();
         if content.is_empty() {
             let schema = part.get("schema").map(|schema| self.schema(&schema));
             content.extend(schema.map(|schema| media(JSON, Some(schema))));
@@ -39,7 +44,11 @@ impl<'a> Reader<'a, '_> {
             self.degrade(&part, "this body has no content, so none is sent");
             return None;
         }
-        Some(RequestBody { required: part.switch("required").unwrap_or(false), content })
+        Some(RequestBody {
+            required: part.switch("required").unwrap_or(false),
+            content,
+            media_types_guessed,
+        })
     }
 
     /// The `content` of a 3.x body or reply.
@@ -90,13 +99,18 @@ impl<'a> Reader<'a, '_> {
         }
         let Some(body) = body else { return self.form(&fields, consumes, has_file) };
         let schema = self.schema(&body.get("schema").unwrap_or(body.clone()));
-        if consumes.is_empty() {
+        let media_types_guessed = consumes.is_empty();
+        if media_types_guessed {
             consumes.push(JSON.to_owned());
         }
         let described =
             |kind: &String| Media { examples: self.examples(body), ..media(kind, Some(schema)) };
         let required = body.switch("required").unwrap_or(false);
-        Some(RequestBody { required, content: consumes.iter().map(described).collect() })
+        Some(RequestBody {
+            required,
+            content: consumes.iter().map(described).collect(),
+            media_types_guessed,
+        })
     }
 
     fn form(
@@ -123,7 +137,8 @@ impl<'a> Reader<'a, '_> {
         let schema = Some(self.add(form));
         consumes
             .retain(|kind| kind.starts_with(MULTIPART) || (kind.starts_with(FORM) && !has_file));
-        if consumes.is_empty() {
+        let media_types_guessed = consumes.is_empty();
+        if media_types_guessed {
             consumes.push(if has_file { MULTIPART } else { FORM }.to_owned());
         }
         let encoding = |(name, (style, explode)): &(String, (Style, bool))| Encoding {
@@ -136,7 +151,11 @@ impl<'a> Reader<'a, '_> {
             encodings: arrays.iter().map(encoding).collect(),
             ..media(kind, schema)
         };
-        Some(RequestBody { required, content: consumes.iter().map(described).collect() })
+        Some(RequestBody {
+            required,
+            content: consumes.iter().map(described).collect(),
+            media_types_guessed,
+        })
     }
 }
 
@@ -172,7 +191,7 @@ fn unlikeliness(body: &Part) -> (bool, bool) {
 
 /// The lower, the more likely a request of this media type is to work.
 fn rank(media_type: &str) -> usize {
-    let essence = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+    let essence = super::media_type::essence(media_type).to_lowercase();
     let tests = [
         essence == JSON,
         essence.ends_with("json") && !essence.contains('*') && !essence.contains("json-patch"),

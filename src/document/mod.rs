@@ -4,6 +4,7 @@ mod access;
 mod bodies;
 mod files;
 mod lines;
+pub mod media_type;
 mod model;
 mod operations;
 mod parameters;
@@ -12,6 +13,8 @@ mod reader;
 mod replies;
 mod schemas;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use url::Url;
 

@@ -159,6 +159,8 @@ pub struct RequestBody {
     pub required: bool,
     /// Never empty; the type most likely to work comes first.
     pub content: Vec<Media>,
+    /// The document does not say, so the API may well take other types.
+    pub media_types_guessed: bool,
 }
 
 #[derive(Debug)]

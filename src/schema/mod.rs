@@ -1,11 +1,14 @@
 //! One view of JSON Schema, for generating and for validating.
 
 mod dialect;
+mod lenient;
 mod merge;
 mod node;
 mod pattern;
 mod shape;
 mod standalone;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::fmt;
@@ -16,6 +19,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 pub(crate) use dialect::{switch, word};
+pub use lenient::BEYOND_DOUBLE;
 pub(crate) use node::{Arity, Discriminator, Node, Role};
 pub use shape::{Bound, Property, Shape, Type, Types};
 
@@ -68,7 +72,8 @@ impl Schemas {
     pub const ANY: SchemaId = SchemaId(0);
 
     /// An id is an index into `nodes`, whose first allows anything.
-    pub(crate) fn new(nodes: Vec<Node>) -> Self {
+    pub(crate) fn new(mut nodes: Vec<Node>) -> Self {
+        node::drop_contradicted_types(&mut nodes);
         let arena = Arena::default();
         for node in nodes {
             arena.add(node);

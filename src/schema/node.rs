@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{SchemaId, Type};
+use super::{SchemaId, Type, Types};
 
 #[derive(Debug, Default)]
 pub(crate) struct Node {
@@ -137,6 +137,26 @@ impl Node {
             && !names.iter().any(|known| known == name)
         {
             names.push(name.into());
+        }
+    }
+}
+
+/// Generators write `type: object` beside an `allOf` of an array, or `type: string` beside a
+/// choice of objects. The subschemas say what is meant.
+pub(super) fn drop_contradicted_types(nodes: &mut [Node]) {
+    for at in 0..nodes.len() {
+        let node = &nodes[at];
+        let own = Types::from_iter(node.types.iter().copied());
+        let contradicts = |id: SchemaId| {
+            let types = &nodes[id.0 as usize].types;
+            let agrees = |kind: &Type| {
+                own.allows(*kind) || (*kind == Type::Number && own.has(Type::Integer))
+            };
+            !types.is_empty() && !types.iter().any(agrees)
+        };
+        let in_vain = |role| node.first(role).is_some() && node.schemas(role).all(contradicts);
+        if [Role::AllOf, Role::AnyOf, Role::OneOf].into_iter().any(in_vain) {
+            nodes[at].types.clear();
         }
     }
 }

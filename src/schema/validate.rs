@@ -8,7 +8,7 @@ use jsonschema::{Draft, Keyword, PatternOptions, ValidationError, Validator};
 use serde_json::{Number, Value};
 
 use super::standalone::{self, DEFERRED};
-use super::{Arena, Direction, SchemaId, Unusable, Violation};
+use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, Unusable, Violation};
 
 /// Recursive choices can take exponential time. No honest value needs this many steps.
 const MOST_STEPS: u32 = 1_000_000;
@@ -110,7 +110,12 @@ fn compile(
         .with_draft(Draft::Draft202012)
         .should_validate_formats(way == Direction::Request)
         .with_number_format("int32", within(i32::MAX.into()))
-        .with_number_format("int64", Number::is_i64)
+        .with_number_format("int64", |number| {
+            number.is_i64() || number.as_f64().is_some_and(|n| n.abs() < 2_f64.powi(63))
+        })
+        .with_number_format("double", within(BEYOND_DOUBLE * 0.999_999))
+        // No standard defines it, and some mean a relative address by it.
+        .with_format("url", |text| !text.contains(char::is_whitespace))
         .with_number_format("float", within(f32::MAX.into()))
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKING))
         .with_pattern_cache(arena.patterns.clone())

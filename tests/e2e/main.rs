@@ -6,5 +6,7 @@ mod dictionaries;
 mod generated;
 mod plans;
 mod settings;
+mod documents;
+mod mutations;
 mod support;
 mod transport;

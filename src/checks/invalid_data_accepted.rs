@@ -1,0 +1,64 @@
+//! F206: success for a request that was changed to break the document, and does.
+
+use super::conformance::{self, Conformance};
+use super::{Check, Description, Gist, INVALID_DATA_ACCEPTED, Subject, Verdict, message};
+use crate::exchange::{Intent, Mutation};
+use crate::settings::ChecksSettings;
+
+pub const CHECK: Check =
+    Check { kind: &INVALID_DATA_ACCEPTED, judge, gist, describe: Some(describe) };
+
+/// Many frameworks let these through unless told not to: they convert between types, read null as
+/// absent, and stop reading at the end of the first value.
+const OFTEN_A_DEFAULT: [&str; 4] = ["wrongType", "sendNull", "notJson", "wrongContentType"];
+
+fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+    // A 207 holds a status for each part, and may refuse them all.
+    let accepted = subject.is_answered() && subject.exchange.succeeded() && subject.status != 207;
+    match mutation(subject).filter(|_| accepted) {
+        Some(mutation) if broken_rule(subject, mutation).is_some() => {
+            Verdict::broken((&mutation.operator, &mutation.place))
+        }
+        _ => Verdict::Holds,
+    }
+}
+
+fn mutation<'a>(subject: &Subject<'a>) -> Option<&'a Mutation> {
+    let case = subject.exchange.case();
+    case.mutation
+        .as_deref()
+        .filter(|_| case.intent == Intent::RefusalExpected && case.sequence.is_none())
+}
+
+fn broken_rule(subject: &Subject, mutation: &Mutation) -> Option<String> {
+    let request = &subject.exchange.interaction.request;
+    match conformance::of_place(subject.api, subject.operation, request, &mutation.place) {
+        Conformance::Forbidden(rule) => Some(rule),
+        Conformance::Allowed | Conformance::Unclear => None,
+    }
+}
+
+/// One cause for each operator and place, whichever value showed it.
+fn gist(subject: &Subject) -> Gist {
+    let Some(Mutation { operator, location, path, description, .. }) = mutation(subject) else {
+        return Gist::of("");
+    };
+    Gist {
+        identity: format!("{operator} {location:?} {path}"),
+        summary: message::shortened(&format!("Accepted a request in which {description}")),
+    }
+}
+
+fn describe(subject: &Subject) -> Description {
+    let mut details = Vec::new();
+    if let Some(mutation) = mutation(subject) {
+        let rule = broken_rule(subject, mutation).unwrap_or_default();
+        details.push(message::shortened(&format!("By the document, {rule}")));
+        if OFTEN_A_DEFAULT.contains(&&*mutation.operator) {
+            details.push(
+                "Many frameworks allow this by default; a missing check matters more".to_owned(),
+            );
+        }
+    }
+    Description { summary: gist(subject).summary, details }
+}

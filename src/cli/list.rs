@@ -1,0 +1,106 @@
+//! `restest list`.
+
+use std::fmt::Write;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::options::{ApiOptions, SettingsOptions};
+use super::{Exit, Failure, print};
+use crate::document::{Api, DocumentIssue};
+use crate::text::printable;
+
+#[derive(clap::Args)]
+pub struct ListCommand {
+    /// The OpenAPI document: a file or a URL, JSON or YAML
+    document: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    api: ApiOptions,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Listing<'a> {
+    schema: u32,
+    operations: Vec<Row<'a>>,
+    document_issues: &'a [DocumentIssue],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Row<'a> {
+    operation: &'a str,
+    /// Empty if the whole path could not be read.
+    method: &'a str,
+    path: &'a str,
+    testable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+}
+
+impl ListCommand {
+    pub fn execute(self) -> Exit {
+        let api = self.api.load(&self.document, &self.settings.resolve()?)?;
+        let listing = Listing { schema: 1, operations: rows(&api), document_issues: &api.issues };
+        if self.json {
+            print(&(serde_json::to_string_pretty(&listing).map_err(Failure::broken)? + "\n"))
+        } else {
+            print(&listing.to_text().map_err(Failure::broken)?)
+        }
+    }
+}
+
+fn rows(api: &Api) -> Vec<Row<'_>> {
+    let readable = api.operations.iter().map(|operation| Row {
+        operation: &operation.name,
+        method: operation.method.as_str(),
+        path: &operation.path,
+        testable: operation.untestable.is_none(),
+        reason: operation.untestable.as_deref(),
+    });
+    let unreadable = api.unreadable.iter().map(|operation| {
+        let route = operation.name.split_once(" /").filter(|_| !operation.name.starts_with('/'));
+        let method = route.map_or("", |(method, _)| method);
+        Row {
+            operation: &operation.name,
+            method,
+            path: operation.name[method.len()..].trim_start(),
+            testable: false,
+            reason: Some(&operation.reason),
+        }
+    });
+    readable.chain(unreadable).collect()
+}
+
+impl Listing<'_> {
+    fn to_text(&self) -> Result<String, std::fmt::Error> {
+        const WIDEST_PATH: usize = 60;
+        let mut text = String::new();
+        let widths = self.operations.iter().map(|row| row.path.chars().count());
+        let width = widths.max().unwrap_or(0).min(WIDEST_PATH);
+        for Row { operation, method, path, reason, .. } in &self.operations {
+            let name = if operation.ends_with(path) { "" } else { operation };
+            writeln!(
+                text,
+                "{}",
+                printable(format!("{method:7} {path:width$}  {name}").trim_end())
+            )?;
+            if let Some(reason) = reason {
+                writeln!(text, "        cannot be tested: {}", printable(reason))?;
+            }
+        }
+        if !self.document_issues.is_empty() {
+            writeln!(text, "\nIssues in the document:")?;
+        }
+        for DocumentIssue { location, message, .. } in self.document_issues {
+            writeln!(text, "  {}\n    {}", printable(location), printable(message))?;
+        }
+        let testable = self.operations.iter().filter(|row| row.testable).count();
+        writeln!(text, "\nOperations that can be tested: {testable} of {}", self.operations.len())?;
+        Ok(text)
+    }
+}

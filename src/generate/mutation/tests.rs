@@ -1,0 +1,215 @@
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use super::*;
+use crate::checks::conformance::{self, Conformance};
+use crate::document;
+use crate::generate::Brief;
+use crate::steering::{GivenValues, Hint, OperationSteering};
+use crate::wire::Writer;
+
+struct Mutated {
+    api: Arc<Api>,
+    base: TestCase,
+    cases: Vec<TestCase>,
+}
+
+impl Mutated {
+    /// Many mutations of the least request of the only operation.
+    fn of(paths: Value, pinned: &[Place]) -> Self {
+        let api = Arc::new(
+            document::parse(&json!({"openapi": "3.1.0", "paths": paths}).to_string()).unwrap(),
+        );
+        let pin = |place: &Place| GivenValues {
+            place: place.clone(),
+            source: "pins".into(),
+            values: vec![json!("mine")],
+            pinned: true,
+            unique_suffix: false,
+            hint: Hint::new(String::new()),
+        };
+        let own =
+            OperationSteering { values: pinned.iter().map(pin).collect(), ..Default::default() };
+        let steering = Arc::new(Steering { operations: vec![own], ..Default::default() });
+        let mut rng = Rng::with_seed(1);
+        let mut generator = Generator::new(api.clone(), OpId(0), Arc::default(), steering.clone());
+        let base = generator.build(&Brief::invented(Fullness::Least), &mut rng).unwrap();
+        let mut mutator = Mutator::new(api.clone(), OpId(0), Arc::default(), steering);
+        let cases = (0..400).filter_map(|_| mutator.mutate(&base, &mut rng)).collect();
+        Self { api, base, cases }
+    }
+
+    fn pairs(&self) -> Vec<String> {
+        let mutations = self.cases.iter().map(|case| case.mutation.as_ref().unwrap());
+        mutations.map(|one| format!("{} {}", one.operator, one.path)).collect()
+    }
+
+    #[track_caller]
+    fn has(&self, wanted: &[&str]) {
+        let pairs = BTreeSet::from_iter(self.pairs());
+        assert!(wanted.iter().all(|pair| pairs.contains(*pair)), "{pairs:#?}");
+    }
+
+    /// Reads each back from its bytes, which the mutator never sees.
+    #[track_caller]
+    fn all_break_the_document(&self) {
+        let writer =
+            Writer::new(self.api.clone(), OpId(0), "http://api.test", &Settings::default());
+        for case in &self.cases {
+            let (request, mutation) =
+                (writer.write(case).unwrap(), case.mutation.as_ref().unwrap());
+            let verdict = conformance::of_place(
+                &self.api,
+                &self.api.operations[0],
+                &request,
+                &mutation.place,
+            );
+            assert!(
+                matches!(verdict, Conformance::Forbidden(_)),
+                "{verdict:?} {mutation:?} {request:?}"
+            );
+        }
+    }
+}
+
+fn taking(media_type: &str, schema: Value) -> Value {
+    json!({"requestBody": {"required": true, "content": {media_type: {"schema": schema}}}})
+}
+
+fn order() -> Value {
+    json!({"type": "object", "required": ["name", "count"], "properties": {
+        "name": {"type": "string", "minLength": 2, "maxLength": 20, "pattern": "^[a-z]+$"},
+        "count": {"type": "integer", "format": "int32", "minimum": 1},
+        "size": {"type": "string", "enum": ["small", "large"]},
+        "due": {"type": "string", "format": "date"},
+        "tags": {"type": "array", "maxItems": 2, "items": {"type": "integer"}},
+        "made": {"type": "string", "format": "date", "readOnly": true},
+    }})
+}
+
+fn rich() -> Mutated {
+    let mut schema = order();
+    let address = json!({"type": "object", "required": ["zip"], "properties": {"zip": {"type": "number", "format": "double"}}});
+    schema["properties"]["to"] = address;
+    let mut operation = taking("application/json", schema);
+    operation["parameters"] = json!([
+        {"name": "shop", "in": "path", "schema": {"type": "integer", "maximum": 99}},
+        {"name": "page", "in": "query", "required": true, "schema": {"type": "integer", "exclusiveMinimum": 0}},
+        {"name": "X-Trace", "in": "header", "schema": {"type": "string", "format": "uuid"}},
+    ]);
+    Mutated::of(json!({"/shops/{shop}/orders": {"post": operation}}), &[])
+}
+
+#[test]
+fn all_fifteen_operators_break_the_document() {
+    let mutated = rich();
+    let pairs = mutated.pairs();
+    let operators = BTreeSet::from_iter(pairs.iter().filter_map(|pair| pair.split(' ').next()));
+    assert_eq!(operators.len(), 15, "{operators:?}");
+    mutated.has(&[
+        "wrongType shop",
+        "breakAFormat X-Trace",
+        "dropRequired body.to.zip",
+        "wrongType body.tags[]",
+    ]);
+    mutated.all_break_the_document();
+}
+
+#[test]
+fn every_pair_comes_once_before_any_comes_again() {
+    let pairs = rich().pairs();
+    let distinct = BTreeSet::from_iter(&pairs).len();
+    assert_eq!(BTreeSet::from_iter(&pairs[..distinct]).len(), distinct);
+}
+
+#[test]
+fn nothing_changes_but_the_one_place() {
+    let Mutated { api, base, cases } = rich();
+    for case in &cases {
+        let changed = &case.mutation.as_ref().unwrap().place;
+        assert_eq!(case.intent, Intent::RefusalExpected);
+        assert_ne!(changed.name(), "made");
+        for input in crate::exchange::inputs(&api, &api.operations[0]) {
+            let is_apart = !input.place.holds(changed) && !changed.holds(&input.place);
+            if is_apart && base.get(&input.place).is_some() {
+                assert_eq!(case.get(&input.place), base.get(&input.place));
+            }
+        }
+    }
+}
+
+#[test]
+fn forms_are_broken_as_text() {
+    for media_type in ["application/x-www-form-urlencoded", "multipart/form-data"] {
+        let mut mutated = Mutated::of(json!({"/": {"post": taking(media_type, order())}}), &[]);
+        mutated.has(&[
+            "dropRequired body.name",
+            "wrongType body.count",
+            "outsideABound body.tags",
+            "wrongContentType body",
+        ]);
+        assert!(
+            !mutated
+                .pairs()
+                .iter()
+                .any(|pair| pair.starts_with("sendNull") || pair == "wrongType body.name")
+        );
+        // An empty optional item may be read as none.
+        mutated.cases.retain(|case| {
+            case.mutation.as_ref().is_some_and(|one| one.description != "body.tags[] is empty")
+        });
+        mutated.all_break_the_document();
+    }
+}
+
+#[test]
+fn inside_a_choice_a_change_must_break_every_branch() {
+    let branch =
+        |kind: Value| json!({"type": "object", "required": ["n"], "properties": {"n": kind}});
+    let schema = json!({"anyOf": [branch(json!({"type": "integer", "maximum": 5})), branch(json!({"type": "string"}))]});
+    let mutated = Mutated::of(json!({"/": {"post": taking("application/json", schema)}}), &[]);
+    mutated.has(&["outsideABound body.n", "wrongType body.n", "dropRequired body.n"]);
+    mutated.all_break_the_document();
+}
+
+#[test]
+fn a_pinned_value_is_in_every_mutation() {
+    let name = Place::body().member(&"name".into());
+    let mutated = Mutated::of(
+        json!({"/": {"post": taking("application/json", order())}}),
+        std::slice::from_ref(&name),
+    );
+    mutated.has(&["wrongType body.count"]);
+    assert!(mutated.cases.iter().all(|case| case.get(&name) == Some(&json!("mine"))));
+}
+
+#[test]
+fn a_write_is_never_aimed_at_what_might_exist() {
+    for method in ["put", "patch", "delete"] {
+        for schema in [
+            json!({"type": "integer", "format": "int32", "minimum": 1, "maximum": 9}),
+            json!({"type": "string", "enum": ["admin"]}),
+            json!({"type": "string", "minLength": 2, "maxLength": 9, "pattern": "^[a-z]+$"}),
+        ] {
+            let parameters = json!([{"name": "id", "in": "path", "schema": schema}]);
+            let mutated =
+                Mutated::of(json!({"/a/{id}": {method: {"parameters": parameters}}}), &[]);
+            assert!(!mutated.cases.is_empty());
+            for value in mutated.cases.iter().map(|case| &case.parameters[0].value) {
+                let is_huge = value.as_i64().is_some_and(|number| number.abs() >= 1 << 31);
+                assert!(is_huge || value.as_str().unwrap().contains(edit::NONSENSE), "{value}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_filter_of_a_write_to_a_collection_stays_whole() {
+    for method in ["patch", "delete"] {
+        let parameters = json!([{"name": "owner", "in": "query", "required": true, "schema": {"type": "integer"}}]);
+        assert!(
+            Mutated::of(json!({"/a": {method: {"parameters": parameters}}}), &[]).cases.is_empty()
+        );
+    }
+}
