@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::io::Read;
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use url::Url;
@@ -12,6 +13,8 @@ use super::{Fetch, syntax};
 use crate::text;
 
 const MOST_FILES: usize = 10_000;
+/// Each operation gets its own copy of the parameters, replies and examples that it refers to.
+const MOST_BYTES_COPIED: usize = 512 << 20;
 
 pub(super) struct File {
     /// `None` for a text that stands alone.
@@ -30,6 +33,7 @@ pub(super) struct Files<'f> {
     fetch: RefCell<Fetch<'f>>,
     most_bytes: usize,
     bytes_read: Cell<usize>,
+    bytes_copied: Cell<usize>,
     /// The limit that was passed, which refuses the whole document.
     pub refusal: OnceCell<String>,
 }
@@ -42,6 +46,7 @@ impl<'f> Files<'f> {
             fetch: RefCell::new(fetch),
             most_bytes,
             bytes_read: Cell::new(0),
+            bytes_copied: Cell::new(0),
             refusal: OnceCell::new(),
         }
     }
@@ -104,12 +109,38 @@ impl<'f> Files<'f> {
         }?;
         let relative = self.main().address.as_ref().and_then(|main| main.make_relative(address));
         let label = relative.unwrap_or_else(|| address.path().to_owned());
+        let label = percent_decode_str(&label).decode_utf8_lossy().into_owned();
         self.add(Some(address.clone()), label, &self.text_at(address)?)
+    }
+
+    /// Counts a value that a reference brings into one more operation.
+    pub fn count_copy(&self, value: &Value) -> Result<(), String> {
+        if self.bytes_copied.get() > MOST_BYTES_COPIED {
+            let most = MOST_BYTES_COPIED >> 20;
+            return Err(self.refuse(format!("its references expand to over {most} MB; split it")));
+        }
+        self.bytes_copied.set(self.bytes_copied.get() + bytes_to_copy(value));
+        Ok(())
     }
 
     fn refuse(&self, reason: String) -> String {
         self.refusal.get_or_init(|| reason).clone()
     }
+}
+
+/// Schemas are shared, and never copied.
+fn bytes_to_copy(value: &Value) -> usize {
+    let member = |(key, value): (&String, &Value)| match key.as_str() {
+        "schema" => 0,
+        _ => key.len() + bytes_to_copy(value),
+    };
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(bytes_to_copy).sum(),
+            Value::Object(members) => members.iter().map(member).sum(),
+            _ => 0,
+        }
 }
 
 fn local_path(address: &Url) -> Result<std::path::PathBuf, String> {

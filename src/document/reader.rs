@@ -72,7 +72,10 @@ impl<'a, 'f> Reader<'a, 'f> {
         let mut part = part.clone();
         for _ in 0..MOST_HOPS {
             match part.reference() {
-                Some(reference) => part = part.follow(reference, self.files)?,
+                Some(reference) => {
+                    part = part.follow(reference, self.files)?;
+                    self.files.count_copy(part.value)?;
+                }
                 None if part.value.is_object() => return Ok(part),
                 None => return Err("it is not an object".to_owned()),
             }

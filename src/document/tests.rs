@@ -127,6 +127,7 @@ fn yaml_keeps_what_only_looks_like_another_type() {
 #[test]
 fn what_is_no_document_is_refused_with_its_place() {
     let level = |n: usize| format!("k{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9));
+    let tower: String = (1..500).map(|n| format!("k{n}: &a{n} [*a{}]\n", n - 1)).collect();
     let bomb = |seed: &str| format!("k0: &a0 {seed}\n{}", (1..12).map(level).collect::<String>());
     for (text, words) in [
         ("", "it is empty"),
@@ -136,6 +137,7 @@ fn what_is_no_document_is_refused_with_its_place() {
         ("name: a package", "not an OpenAPI document"),
         (&"[".repeat(100_000), "more than 128 levels"),
         (&"- ".repeat(100_000), "more than 128 levels"),
+        (&format!("k0: &a0 x\n{tower}"), "more than 128 levels"),
         (&bomb("x"), "aliases expand"),
         (&bomb(&"x".repeat(100_000)), "aliases expand"),
     ] {
@@ -181,6 +183,13 @@ fn references_without_end_are_refused() {
     };
     let refusal = load("http://docs.test/0.json", &Settings::default(), &mut fetch).unwrap_err();
     assert!(refusal.0.contains("more than 10000 files"), "{refusal}");
+}
+
+#[test]
+fn references_that_multiply_a_large_part_are_refused() {
+    let paths = (0..600).map(|n| (format!("/{n}"), json!({"$ref": "#/large"})));
+    let text = json!({"paths": Value::from_iter(paths), "large": {"summary": "x".repeat(1 << 20)}});
+    assert!(parse(&text.to_string()).unwrap_err().0.contains("references expand"));
 }
 
 /// Replaces one value, somewhere inside, with junk or with a reference.

@@ -1,5 +1,7 @@
 //! Builds a [`Shape`]: everything that `allOf` and references say of one value, taken together.
 
+mod choice;
+
 use std::sync::{Arc, PoisonError};
 
 use indexmap::IndexMap;
@@ -187,73 +189,6 @@ impl<'a> Parts<'a> {
             .flatten()
             .map(|(name, needed)| (name.clone(), names(needed)))
             .collect();
-    }
-
-    /// Offers the first choice that is still open; its alternatives offer the next. A choice is
-    /// made once one of its branches is among the parts.
-    fn add_choice(&self, id: SchemaId, shape: &mut Shape) {
-        shape.not = self.schemas(Role::Not).collect();
-        shape.needs_checking |= [Role::Not, Role::If, Role::OneOf, Role::DependentSchemas]
-            .into_iter()
-            .any(|role| self.schemas(role).next().is_some());
-        let open = self
-            .nodes()
-            .flat_map(|node| [Role::OneOf, Role::AnyOf, Role::Case].map(|role| (node, role)))
-            .map(|(node, role)| node.schemas(role).collect::<Vec<_>>())
-            .find(|branches| {
-                !branches.is_empty() && !branches.iter().any(|b| self.ids.contains(b))
-            });
-        let Some(branches) = open else { return };
-        let alternatives: Vec<_> = branches.iter().filter_map(|b| self.all_of([id, *b])).collect();
-        if alternatives.contains(&id) {
-            return;
-        }
-        let mut constants = Vec::new();
-        for alternative in &alternatives {
-            let merged = Parts::of(self.arena, *alternative).scalars();
-            match merged.enumeration {
-                _ if merged.impossible => {}
-                _ if merged.main_type == Some(Type::Null) => constants.push(Value::Null),
-                members if !members.is_empty() => constants.extend(members),
-                _ => {
-                    shape.alternatives = alternatives;
-                    return;
-                }
-            }
-        }
-        shape.impossible |= constants.is_empty();
-        shape.enumeration = constants;
-    }
-
-    /// Gives a discriminator's property the value that selects the branch among the parts.
-    fn fix_tags(&self, shape: &mut Shape) {
-        for discriminator in self.nodes().filter_map(|node| node.discriminator.as_ref()) {
-            let tag_of = |id| discriminator.tags.iter().find(|(tagged, _)| *tagged == id);
-            let Some((_, tag)) = self.nodes.iter().find_map(|(id, ..)| tag_of(*id)) else {
-                continue;
-            };
-            let name = discriminator.property.clone();
-            let at = shape.properties.iter().position(|property| property.name == name);
-            let at = at.unwrap_or_else(|| {
-                if shape.additional.is_none_or(|id| !self.arena.node(id).impossible) {
-                    shape.properties.push(Property {
-                        name,
-                        schema: super::Schemas::ANY,
-                        required: true,
-                    });
-                    return shape.properties.len() - 1;
-                }
-                usize::MAX
-            });
-            let Some(property) = shape.properties.get_mut(at) else { continue };
-            property.required = true;
-            let constant = self.derive(Derived::Tag(tag.clone()));
-            let tagged = self.all_of([property.schema].into_iter().chain(constant));
-            // What the property itself allows comes before a name that is only implied.
-            if let Some(id) = tagged.filter(|id| !Parts::of(self.arena, *id).scalars().impossible) {
-                property.schema = id;
-            }
-        }
     }
 
     fn together(&self, role: Role) -> Option<SchemaId> {
