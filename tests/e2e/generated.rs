@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use restest::report::events::EventLine;
-use restest::report::{BaselineFile, Report};
+use restest::report::{BaselineFile, Diagnosis, Report};
 use restest::settings::{Settings, yaml};
 use restest::steering::{DictionaryFile, PlanFile};
 use schemars::JsonSchema;
@@ -18,6 +18,7 @@ fn schemas() -> Vec<(&'static str, Value)> {
         ("baseline", read::<BaselineFile>()),
         ("campaign", read::<PlanFile>()),
         ("dictionary", read::<DictionaryFile>()),
+        ("doctor", written::<Diagnosis>()),
         ("event", written::<EventLine>()),
         ("report", written::<Report>()),
         ("settings", read::<Settings>()),

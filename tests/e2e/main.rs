@@ -3,10 +3,14 @@
 mod command_line;
 mod demo;
 mod dictionaries;
-mod generated;
-mod plans;
-mod settings;
+mod doctor;
 mod documents;
+mod generated;
+mod keeping;
 mod mutations;
+mod plans;
+mod report;
+mod report_sums;
+mod settings;
 mod support;
 mod transport;

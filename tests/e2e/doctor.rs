@@ -1,0 +1,107 @@
+//! Why operations were missed, and whether doing as `restest doctor` says reaches them.
+
+use serde_json::{Value, json};
+
+use crate::generated::assert_fits;
+use crate::support::{Reply, Restest, Seen, Server, document};
+
+fn api() -> Value {
+    let replies = json!({"200": {"description": ""}, "4XX": {"description": ""}});
+    let text = json!({"type": "string"});
+    let schema = json!({"type": "object", "required": ["voucher", "title"], "properties": {"voucher": text, "title": text}});
+    let key = |name: &str| json!([{"name": name, "in": "path", "required": true, "schema": text}]);
+    let get = |name: &str, keys: Value| json!({"get": {"operationId": name, "parameters": keys, "responses": replies}});
+    let mut api = document(json!({
+        "/ping": get("ping", json!([{"name": "loud", "in": "query", "required": true, "schema": text}])),
+        "/orders": {"post": {
+            "operationId": "addOrder",
+            "requestBody": {"required": true, "content": {"application/json": {"schema": schema}}},
+            "responses": replies,
+        }},
+        "/orders/{orderId}": get("getOrder", key("orderId")),
+        "/orders/{orderId}/lines": get("getLines", key("orderId")),
+        "/regions/{code}": get("getRegion", key("code")),
+        "/regions/{code}/rates": get("getRates", key("code")),
+        "/admin": {"get": {"operationId": "admin", "security": [{"staff": []}], "responses": replies}},
+    }));
+    api["components"] = json!({"securitySchemes": {"staff": {"type": "apiKey", "in": "header", "name": "X-Staff"}}});
+    api
+}
+
+fn answer(request: &Seen) -> Reply {
+    let refuse = |status, message: &str| Reply::json(status, json!({"message": message}));
+    match request.segments()[..] {
+        ["orders"] if request.json()["voucher"] == "zq-81-open" => {
+            Reply::json(200, json!({"id": "o-5521"}))
+        }
+        ["orders"] => refuse(422, "we do not honour that voucher"),
+        ["admin"] if request.header("x-staff") != Some("sesame") => refuse(401, "staff only"),
+        ["ping"] | ["admin"] | ["orders", "o-5521", ..] | ["regions", "zq-81-open", ..] => {
+            Reply::empty(200)
+        }
+        _ => refuse(404, "no such thing"),
+    }
+}
+
+#[test]
+fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
+    let server = Server::start(answer);
+    let run =
+        Restest::run(&api(), &server).args(&["--min-reach", "100"]).requests(400).finish().exits(1);
+    let report = run.report();
+    assert_eq!(report["verdict"], "reachTooLow");
+    assert!(run.stdout.contains("3 operations: addOrder answered 422"), "{}", run.stdout);
+    let row = |name: &str| {
+        report["operations"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["operation"] == name)
+            .unwrap()
+    };
+    assert!(row("ping")["first2xxAfter"].is_string() && row("ping")["whyNotReached"].is_null());
+    assert_eq!(
+        row("ping")["parameters"],
+        json!([{"name": "loud", "in": "QUERY", "sent": true, "accepted": true}])
+    );
+    assert_eq!(row("ping")["declaredStatuses"][1], json!({"status": "4XX", "replies": 0}));
+    assert_eq!(row("addOrder")["refusals"][0]["message"], "we do not honour that voucher");
+    assert_eq!(row("addOrder")["whyNotReached"]["sample"]["status"], 422);
+    assert_eq!(row("getOrder")["whyNotReached"]["prerequisite"], "addOrder");
+    assert_eq!(row("admin")["whyNotReached"]["reason"], "notAuthorised");
+
+    let run = run.then(&["doctor", "restest-out"]).finish().exits(0);
+    for said in ["we do not honour that voucher", "\"body.voucher\"", "--auth staff=KEY", "Slowest"]
+    {
+        assert!(run.stdout.contains(said), "{said}: {}", run.stdout);
+    }
+    let run = run.then(&["doctor", "--json"]).finish().exits(0);
+    let diagnosis: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_fits("doctor", &diagnosis);
+    let fixes = diagnosis["fixes"].as_array().unwrap();
+    let unblocked: Vec<usize> =
+        fixes.iter().map(|fix| fix["unblocks"].as_array().unwrap().len()).collect();
+    assert_eq!(unblocked, [3, 2, 1]);
+
+    let mut second = run.then(&["run", "api.json", "--url", &server.url, "--min-reach", "100"]);
+    for addition in fixes.iter().map(|fix| &fix["additions"][0]) {
+        let arguments = addition["arguments"].as_str().unwrap().replace("KEY", "sesame");
+        let arguments: Vec<&str> = arguments.split(' ').collect();
+        second = second.args(&arguments);
+        if let Some(file) = addition["file"].as_str() {
+            second = second.file(arguments[1], file.replace("YOUR-VALUE", "zq-81-open"));
+        }
+    }
+    assert_eq!(second.requests(400).finish().exits(0).report()["fixes"], json!([]));
+}
+
+#[test]
+fn a_hint_that_no_request_used_is_reported() {
+    let server = Server::start(answer);
+    let plan = "version: 2\nlinks:\n  - {from: admin, take: code, to: getRegion, fill: code}\n";
+    let restest =
+        Restest::run(&api(), &server).file("plan.yaml", plan).args(&["--campaign", "plan.yaml"]);
+    let run = restest.requests(60).finish().exits(0);
+    assert!(run.report()["unusedHints"][0].as_str().unwrap().starts_with("plan.yaml:3"));
+    assert!(run.stdout.contains("never used"), "{}", run.stdout);
+}

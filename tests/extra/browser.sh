@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Lints and type-checks the script of report.html, then tries the page in headless Chromium.
+# Screenshots are left in target/tools/page/runs.
+# shellcheck source=tests/tools.sh
+source "$(dirname "$0")/../tools.sh"
+
+need node nodejs
+need npm
+need chromium
+cargo build --locked --quiet
+restest=$PWD/target/debug/restest
+
+# Node finds packages only above a script, so the scripts go to where the packages are.
+work=$tools/page
+rm -rf "$work/page" "$work/runs"
+mkdir -p "$work/runs"
+cp -r tests/extra/page/. templates/page "$work"
+cd "$work"
+npm install --silent --no-audit --no-fund
+npx eslint ./*.mjs page
+npx tsc
+
+node hostile-run.mjs "$restest" runs/hostile 0
+node hostile-run.mjs "$restest" runs/large 1000
+"$restest" demo --out runs/demo >/dev/null
+RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs
