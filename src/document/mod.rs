@@ -41,7 +41,7 @@ pub fn load(source: &str, settings: &Settings, fetch: Fetch) -> Result<Api, Unre
         .and_then(|address| read(&files, files.text_at(&address)?, Some(address)));
     match api {
         Ok(api) => Ok(Api { source: source.to_owned(), ..api }),
-        Err(why) => Err(Unreadable(format!("cannot read {source}: {why}"))),
+        Err(why) => Err(Unreadable(format!("cannot read {}: {why}", without_secrets(source)))),
     }
 }
 
@@ -50,6 +50,14 @@ pub fn parse(text: &str) -> Result<Api, Unreadable> {
     let mut fetch = |_: &Url| Err(String::new());
     read(&Files::new(0, &mut fetch), text.to_owned(), None)
         .map_err(|why| Unreadable(format!("cannot read the document: {why}")))
+}
+
+/// A URL may carry a credential before its host, or in its query.
+fn without_secrets(source: &str) -> String {
+    let Some((scheme, rest)) = source.split_once("://") else { return source.to_owned() };
+    let rest = rest.split('?').next().unwrap_or_default();
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
 }
 
 fn address_of(source: &str) -> Result<Url, String> {

@@ -177,7 +177,7 @@ impl<'a> Reader<'a, '_> {
 
 /// A parameter's `in`, in lower case.
 pub(super) fn place_of(part: &Part) -> String {
-    part.text("in").unwrap_or_default().to_lowercase()
+    part.text("in").unwrap_or_default().trim().to_lowercase()
 }
 
 pub(super) fn query_style(style: &QueryStyle) -> Style {

@@ -171,6 +171,13 @@ paths:
 }
 
 #[test]
+fn a_refusal_repeats_no_credential_of_the_address() {
+    let source = "http://me:secret@docs.test/a.json?key=secret";
+    let refusal = load(source, &Settings::default(), &mut |_| Err("404".into())).unwrap_err();
+    assert_eq!(refusal.0, "cannot read http://docs.test/a.json: 404");
+}
+
+#[test]
 fn references_without_end_are_refused() {
     let mut count = 0;
     let mut fetch = |_: &Url| {

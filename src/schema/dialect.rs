@@ -108,7 +108,7 @@ impl Node {
             if name == "any" {
                 return Some(());
             }
-            let (kind, format) = type_named(&name.to_ascii_lowercase())?;
+            let (kind, format) = type_named(&name.trim().to_ascii_lowercase())?;
             if let Some(format) = format {
                 self.rules.entry("format").or_insert(format.into());
             }
