@@ -7,7 +7,6 @@ use std::time::Duration;
 use crate::auth::Credentials;
 use crate::document::Api;
 use crate::exchange::time::Clock;
-use crate::schedule::Standing;
 use crate::settings::Settings;
 use crate::steering::Steering;
 use crate::transport::Network;
@@ -58,3 +57,23 @@ pub enum Format {
     Markdown,
     Wfc,
 }
+
+/// Whether a run may send to an operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Testable,
+    Untestable(String),
+    /// By the plan or a filter.
+    LeftAlone,
+    /// It could harm the run or the user's data, for this reason.
+    HeldBack(String),
+    /// Would be held back, but `--destructive` lets it go at the end.
+    Last,
+}
+
+impl Standing {
+    pub fn is_sent_to(&self) -> bool {
+        matches!(self, Self::Testable | Self::Last)
+    }
+}
+

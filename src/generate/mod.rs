@@ -11,6 +11,7 @@ mod files;
 mod formats;
 mod implied;
 pub mod mutation;
+pub mod probes;
 mod number;
 mod object;
 mod pattern;

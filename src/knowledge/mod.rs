@@ -1,42 +1,39 @@
 //! What a run knows of an API: things, the links between fields, and lessons from refusals.
+//!
+//! [`Graph`] is what the document implies. [`Memory`] holds what replies showed, and puts real
+//! values into requests. An [`Author`] holds what one operation has taught, and drafts its requests.
 
-use crate::document::{Api, OpId};
-use crate::schedule::Standing;
-use crate::settings::Settings;
-use crate::steering::Steering;
+mod affinity;
+mod author;
+mod catalogue;
+mod choosing;
+mod filing;
+mod filling;
+mod graph;
+pub mod guard;
+pub mod hazard;
+mod invention;
+mod lessons;
+mod lifecycle;
+mod links;
+mod memory;
+mod mining;
+mod probing;
+pub mod refusal;
+mod register;
+mod remedy;
+mod renewal;
+mod role;
+mod rules;
+mod step;
+mod thing;
+mod want;
+mod words;
 
-/// The operations around the things that one operation makes. It lists only testable ones.
-#[derive(Clone, Debug, Default)]
-pub struct Lifecycle {
-    pub create: OpId,
-    pub read: Option<OpId>,
-    pub head: Option<OpId>,
-    pub replace: Option<OpId>,
-    pub update: Option<OpId>,
-    pub delete: Option<OpId>,
-    pub list: Option<OpId>,
-    /// The operations on paths below the thing's that need no further key.
-    pub below: Vec<OpId>,
-    /// The operation that makes the thing's parent.
-    pub parent: Option<OpId>,
-}
-
-/// What the document implies about which field can feed which.
-#[derive(Debug, Default)]
-pub struct Graph {}
-
-impl Graph {
-    pub fn new(
-        _api: &Api,
-        _standings: &[Standing],
-        _steering: &Steering,
-        _settings: &Settings,
-    ) -> Self {
-        Self {}
-    }
-
-    /// `None` if the operation makes nothing.
-    pub fn lifecycle(&self, _create: OpId) -> Option<&Lifecycle> {
-        None
-    }
-}
+pub use author::{Author, Draft, opening_sources};
+pub use step::{Content, Pursuit, Step, Task};
+pub use filling::{Choosing, Lack, Order};
+pub use graph::{Graph, Profile};
+pub use lifecycle::Lifecycle;
+pub use memory::{Leftover, Memory, ScriptId};
+pub use role::Role;

@@ -1,9 +1,25 @@
 //! Policy: whose turn it is, waits, the rate, concurrency, and when to stop.
+//!
+//! Nothing here reads a clock. Times are arguments, and count from the command's start.
 
+mod agenda;
+mod chances;
 mod course;
+mod flight;
+mod health;
+mod limiter;
 mod pace;
+mod quest;
 mod restraint;
+mod turns;
+mod waiting;
 
+pub use agenda::{Agenda, Decision, Grant, Phase};
 pub use course::*;
+pub use flight::Ticket;
+pub use health::{Ailment, Finding, Health};
 pub use pace::Pace;
-pub use restraint::{Standing, standings};
+pub use quest::Quest;
+pub use restraint::standings;
+
+pub use crate::run::Standing;

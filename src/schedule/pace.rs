@@ -30,4 +30,11 @@ impl Pace {
     pub fn sent(&mut self, now: Duration) {
         self.next = now + self.gap;
     }
+
+    /// The send that was counted at `counted` did not happen.
+    pub fn give_back(&mut self, counted: Duration) {
+        if self.next == counted + self.gap {
+            self.next = counted;
+        }
+    }
 }

@@ -1,10 +1,15 @@
 //! Everything that takes several requests.
 
+pub mod aftermath;
+pub mod clean_up;
+pub mod lap;
+pub mod pursuit;
 mod script;
 
 use std::sync::Arc;
 
-pub use script::{Answer, Content, Next, Script, Stage, Step, Told};
+pub use crate::knowledge::{Content, Step};
+pub use script::{Answer, Heard, Next, Script, Stage, Told};
 
 use crate::checks::Fault;
 use crate::document::OpId;

@@ -13,57 +13,14 @@ use std::time::Duration;
 
 use crate::checks::{Objection, Reproduction};
 use crate::document::OpId;
-use crate::exchange::{Binding, Exchange, Id, Intent, Sequence, Signed, TestCase};
-use crate::generate::Fullness;
-use crate::knowledge::Graph;
+use crate::exchange::{Exchange, Id};
+use crate::knowledge::{Content, Graph, Step};
 use crate::run::Run;
-
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub op: OpId,
-    pub content: Content,
-    /// These three replace the test case's own, if set.
-    pub sequence: Option<Sequence>,
-    pub intent: Option<Intent>,
-    pub signed: Option<Signed>,
-    /// It waits until nothing else is in flight, and nothing else leaves meanwhile.
-    pub alone: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Content {
-    /// A request meant to work, with all that the run has learned. What it makes is lent to the
-    /// script: no other request writes to it or is given its keys until the script ends.
-    Fitting {
-        /// The exchanges that made the things to name, even if those are deleted by now. Other
-        /// keys come from things that nobody deletes.
-        about: Vec<Id>,
-        fixed: Vec<Binding>,
-        fullness: Fullness,
-    },
-    /// Sent as it is, under a new id. What it makes is lent too.
-    Exact(Box<TestCase>),
-    /// This many copies at once. The answer is one with a fault, if any has.
-    Together(Box<TestCase>, usize),
-}
-
-impl Step {
-    pub fn fitting(op: OpId, about: &[Id], fullness: Fullness) -> Self {
-        Self::of(op, Content::Fitting { about: about.to_vec(), fixed: Vec::new(), fullness })
-    }
-
-    pub fn exact(case: TestCase) -> Self {
-        Self::of(case.op, Content::Exact(Box::new(case)))
-    }
-
-    pub fn of(op: OpId, content: Content) -> Self {
-        Self { op, content, sequence: None, intent: None, signed: None, alone: false }
-    }
-}
 
 #[derive(Debug)]
 pub enum Next {
-    Send(Box<Step>),
+    /// All at once. With a patience, the script goes on that long after the last has left.
+    Send(Vec<Step>, Option<Duration>),
     Pause(Duration),
     Done,
 }
@@ -73,6 +30,8 @@ pub enum Next {
 pub enum Told {
     Objection(Objection),
     Reproduction(Reproduction),
+    /// The first operation lacks a thing, which the second failed to make.
+    Blocked(OpId, OpId),
 }
 
 /// A step's exchange, and the faults found in it.
@@ -82,10 +41,21 @@ pub struct Answer {
     pub faults: Vec<crate::checks::Fault>,
 }
 
+/// What came of a step.
+#[derive(Clone, Debug)]
+pub enum Heard {
+    Answer(Answer),
+    /// It did not leave for lack of a thing that this operation makes. The id stands for the keys
+    /// that it had been given so far.
+    Lacked(OpId, Id),
+    /// It could not be built, or was not allowed to leave.
+    Nothing,
+}
+
 #[derive(Default)]
 struct Channel {
     next: Option<Next>,
-    answer: Option<Answer>,
+    heard: Vec<Heard>,
     told: Vec<Told>,
 }
 
@@ -104,8 +74,18 @@ impl Stage {
 
     /// `None` if the step could not be built, or was not allowed to leave.
     pub async fn ask(&self, step: Step) -> Option<Answer> {
-        self.suspend(Next::Send(Box::new(step))).await;
-        self.channel.borrow_mut().answer.take()
+        let copies = if let Content::Together(_, copies) = step.content { copies } else { 1 };
+        let answers = self.send_all(vec![step; copies], None).await.into_iter();
+        let answers = answers.filter_map(|heard| if let Heard::Answer(answer) = heard { Some(answer) } else { None });
+        answers.max_by_key(|answer| (answer.exchange.status() >= Some(500), answer.faults.len()))
+    }
+
+    /// In the order in which they ended.
+    pub async fn send_all(&self, steps: Vec<Step>, patience: Option<Duration>) -> Vec<Heard> {
+        if !steps.is_empty() {
+            self.suspend(Next::Send(steps, patience)).await;
+        }
+        std::mem::take(&mut self.channel.borrow_mut().heard)
     }
 
     pub async fn send(&self, step: Step) -> Option<Arc<Exchange>> {
@@ -144,8 +124,8 @@ impl Script {
     }
 
     /// Runs on to the next step, given the answer to the last.
-    pub fn resume(&mut self, answer: Option<Answer>) -> (Next, Vec<Told>) {
-        self.channel.borrow_mut().answer = answer;
+    pub fn resume(&mut self, heard: Vec<Heard>) -> (Next, Vec<Told>) {
+        self.channel.borrow_mut().heard = heard;
         let _ = self.body.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut channel = self.channel.borrow_mut();
         (channel.next.take().unwrap_or(Next::Done), std::mem::take(&mut channel.told))

@@ -21,7 +21,7 @@ group! {
         /// The limit on requests in flight starts here. Unless given, it is moved between the other two.
         initial_concurrency: usize = 4, 1..=MOST_IN_FLIGHT;
         /// The limit on requests in flight never rises above this.
-        max_concurrency: usize = 16, 1..=MOST_IN_FLIGHT;
+        max_concurrency: usize = 32, 1..=MOST_IN_FLIGHT;
         /// Keep to mostRequestsPerMinute. Giving that rate turns this on.
         limit_the_rate: bool = false;
         /// The most requests sent in a minute, while limitTheRate is on.

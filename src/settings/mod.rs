@@ -15,6 +15,7 @@ mod layers;
 mod memory;
 mod mutation;
 mod print;
+mod reach;
 mod report;
 mod schedule;
 mod sequences;
@@ -39,6 +40,7 @@ groups! {
     document: DocumentSettings,
     checks: ChecksSettings,
     report: ReportSettings,
+    reach: ReachSettings,
 }
 
 /// The layer that gave a setting its value. Later ones win.

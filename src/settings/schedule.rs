@@ -10,7 +10,7 @@ group! {
         /// How many replies may wait to be checked and reported before sending pauses.
         announcements_allowed_to_pile_up: usize = 1000, 1..=MANY;
         /// How long the last replies are awaited at the end, beyond the engine's timeout.
-        straggler_grace: Duration = Duration::from_secs(10), WAIT_OR_NONE;
+        straggler_grace: Duration = Duration::from_millis(250), WAIT_OR_NONE;
         /// How long replies are awaited after Ctrl-C or another signal.
         interrupt_grace: Duration = Duration::from_secs(2), WAIT_OR_NONE;
         /// Start by trying every operation once, with the request likeliest to be accepted.

@@ -1,0 +1,156 @@
+//! Putting real values into a drafted request.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::choosing::Chooser;
+use super::graph::Profile;
+use super::memory::{Filling, Memory, ScriptId};
+use super::role::Role;
+use super::thing::{Key, Tenure, Thing};
+use crate::document::{Location, OpId};
+use crate::exchange::{Id, Origin, Place, Recipe, TestCase};
+
+/// Marks a drafted value that should be the key of something, though nothing says of what.
+pub const SOUGHT: Origin = Origin::generated("sought");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choosing {
+    /// The likeliest values; in the opening lap a write may have a thing that would be kept.
+    Opening,
+    Best,
+    /// Something else than last time.
+    Exploring,
+    Usual,
+    /// What was last accepted, where that is still there.
+    Familiar,
+    /// The request stays as it is.
+    Exact,
+}
+
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub choosing: Choosing,
+    pub script: Option<ScriptId>,
+    /// The script's exchanges whose things to name.
+    pub about: Vec<Id>,
+    /// Places whose values the script has set.
+    pub fixed: Vec<Place>,
+    /// Say what is lacking, rather than make a key up.
+    pub insists: bool,
+    /// The request is wanted for the thing that it makes.
+    pub is_making: bool,
+    /// `--destructive` has lifted the rule that a write names only what the run made.
+    pub is_reckless: bool,
+    /// The chance that an ordinary value is one that was seen. `None` uses nothing seen.
+    pub observed: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lack {
+    /// Of a thing, which this operation may make.
+    Thing(OpId),
+    /// Of room for another thing; this operation deletes some.
+    Room(Option<OpId>),
+}
+
+/// The value chosen for one want.
+#[derive(Clone, Debug)]
+pub struct Pick {
+    pub want: usize,
+    /// `None` if no link was tried: the value was given, or came with another.
+    pub link: Option<usize>,
+    pub value: Value,
+    pub origin: Origin,
+    pub thing: Option<Rc<Thing>>,
+    /// No other request gets the thing until this one is settled.
+    pub is_held: bool,
+}
+
+impl Pick {
+    pub fn key(&self, profile: &Profile) -> Option<Key> {
+        let position = profile.wants[self.want].position?;
+        Some(Key { position, value: self.value.clone(), origin: self.origin.clone(), thing: self.thing.clone() })
+    }
+}
+
+impl Memory {
+    /// Gives the latest writes to the things that the request now names.
+    pub fn fill(&mut self, case: &mut TestCase, order: &Order) -> Result<Vec<Arc<Recipe>>, Lack> {
+        self.newest = self.newest.max(case.id);
+        let graph = self.graph.clone();
+        let profile = graph.profile(case.op);
+        let mut picks = if order.choosing == Choosing::Exact {
+            self.recognise(profile, case)
+        } else {
+            self.check_room(profile, case.op, order)?;
+            Chooser::new(self, profile, case.op, order).fill(case)?
+        };
+        let mut history = Vec::new();
+        if let Some(last) = picks.iter_mut().find(|pick| pick.want + 1 == profile.keys)
+            && let Some(thing) = &last.thing
+        {
+            history.clone_from(&thing.writes.borrow());
+            carry_etag(thing, case, order);
+            if profile.spoils_last_key() && thing.is_own() {
+                thing.tenure.set(Tenure::Spare);
+                last.is_held = profile.role == Role::Removes && thing.lent_to.get().is_none();
+                if last.is_held {
+                    thing.lent_to.set(Some(ScriptId::REMOVAL));
+                }
+            }
+        }
+        self.fillings.insert(case.id, Filling { script: order.script, picks });
+        Ok(history)
+    }
+
+    /// Finds the things that a finished test case names.
+    fn recognise(&self, profile: &Profile, case: &TestCase) -> Vec<Pick> {
+        let keys = profile.wants[..profile.keys].iter().enumerate();
+        keys.filter_map(|(at, want)| {
+            let (value, origin) = (case.get(&want.place)?.clone(), case.origin(&want.place)?.clone());
+            let thing = origin.derivation().and_then(|derivation| self.register.made_by(derivation.from));
+            Some(Pick { want: at, link: None, value, origin, thing, is_held: false })
+        })
+        .collect()
+    }
+
+    /// A long run recycles its things, and slows down making those that it cannot delete.
+    fn check_room(&mut self, profile: &Profile, op: OpId, order: &Order) -> Result<(), Lack> {
+        if profile.role != Role::Adds {
+            return Ok(());
+        }
+        let pool = &mut self.catalogue.pools[profile.route.0];
+        if self.run.steering.operations[op.0].create_once && pool.own.iter().any(|own| own.is_alive()) {
+            return Err(Lack::Room(None));
+        }
+        let most = self.run.settings.reach.most_things_of_one_kind;
+        if pool.own.len() < most {
+            return Ok(());
+        }
+        let delete = self.graph.lifecycle(op).and_then(|life| life.delete);
+        let delete = delete.filter(|delete| order.script.is_none() && self.experience[delete.0].successes > 0);
+        let count = pool.own.len() as f64 + pool.strays as f64;
+        if delete.is_some() {
+            pool.own.retain(|own| own.is_alive());
+        }
+        let chance = if delete.is_some() && pool.own.len() >= most { 0.1 } else { 1.0 };
+        match self.rng.f64() < chance * (5 * most) as f64 / count.max((5 * most) as f64) {
+            true => Ok(()),
+            false => Err(Lack::Room(delete)),
+        }
+    }
+}
+
+fn carry_etag(thing: &Thing, case: &mut TestCase, order: &Order) {
+    let mut headers = case.parameters.iter_mut().filter(|one| one.location == Location::Header);
+    if let Some(header) = headers.find(|header| header.name.eq_ignore_ascii_case("if-match"))
+        && let Some((etag, origin)) = thing.etag.borrow().clone()
+        && order.choosing != Choosing::Exact
+        && !header.origin.is_given()
+    {
+        (header.value, header.origin) = (etag, origin);
+    }
+}

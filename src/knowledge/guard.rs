@@ -1,0 +1,47 @@
+//! The last check before a request leaves: a write names nothing that the run did not make.
+
+use serde_json::Value;
+
+use super::graph::Profile;
+use crate::document::Location;
+use crate::exchange::{Origin, TestCase};
+
+/// Ids are handed out from small numbers up, and people choose short names.
+pub const SMALLEST_UNUSED_NUMBER: i64 = 100_000_000;
+const SHORTEST_UNGUESSABLE: usize = 8;
+
+pub fn permits(profile: &Profile, case: &TestCase) -> bool {
+    let mut guarded = profile.wants.iter().filter(|want| want.guarded);
+    guarded.all(|want| match (case.get(&want.place), case.origin(&want.place)) {
+        (Some(value), Some(origin)) => is_harmless(value, origin, want.place.location),
+        // Without the names of what to remove, a removal may take everything.
+        _ => !want.limits_removal,
+    })
+}
+
+fn is_harmless(value: &Value, origin: &Origin, location: Location) -> bool {
+    match origin {
+        Origin::Derived(derivation) => derivation.own,
+        Origin::Generated { given: true, .. } => true,
+        Origin::Generated { .. } => names_nothing(value) || value.is_null() && location == Location::Body,
+        Origin::Declared { .. } => false,
+    }
+}
+
+/// Whether a made-up value is too unlikely to be anything's key.
+pub fn names_nothing(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.as_f64().is_some_and(|number| number.abs() >= SMALLEST_UNUSED_NUMBER as f64)
+        }
+        Value::String(text) => is_unguessable(text),
+        _ => false,
+    }
+}
+
+pub fn is_unguessable(text: &str) -> bool {
+    // Lenient servers read `7abc` as 7, and some match with wildcards. A UUID has its own parser.
+    let digits = text.trim_start_matches(['-', '+', ' ']).bytes().take_while(u8::is_ascii_digit);
+    let reads_as_small_number = (1..9).contains(&digits.count()) && text.len() < 20;
+    text.len() >= SHORTEST_UNGUESSABLE && !reads_as_small_number && !text.contains(['*', '%', ','])
+}

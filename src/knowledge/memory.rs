@@ -1,0 +1,233 @@
+//! What replies have shown, and how each result moves the scores.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+
+use super::catalogue::Catalogue;
+use super::filling::Pick;
+use super::graph::Graph;
+use super::links::{INVENTION, Score, Slot};
+use super::register::Register;
+use super::role::Role;
+use super::thing::Thing;
+use super::want::Need;
+use crate::document::{Location, Method, OpId};
+use crate::exchange::{Exchange, Id};
+use crate::run::Run;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ScriptId(pub u64);
+
+impl ScriptId {
+    /// Holds a thing while a request is out to delete it.
+    pub(super) const REMOVAL: Self = Self(u64::MAX);
+}
+
+/// A thing that the run made and has not deleted.
+#[derive(Clone, Copy, Debug)]
+pub struct Leftover {
+    pub made_by: Id,
+    pub create: OpId,
+}
+
+/// A request in flight.
+pub(super) struct Filling {
+    pub script: Option<ScriptId>,
+    pub picks: Vec<Pick>,
+}
+
+/// What a script's step named and made.
+pub(super) struct Deed {
+    pub id: Id,
+    pub op: OpId,
+    pub picks: Vec<Pick>,
+    pub made: Option<Rc<Thing>>,
+}
+
+#[derive(Default)]
+pub(super) struct Experience {
+    /// For each want, the operation's own results with each link.
+    pub scores: Vec<Vec<Score>>,
+    /// The values of the last request that was accepted.
+    pub favourite: Vec<Pick>,
+    pub successes: u64,
+}
+
+pub struct Memory {
+    pub(super) run: Arc<Run>,
+    pub(super) graph: Arc<Graph>,
+    pub(super) rng: Rng,
+    pub(super) catalogue: Catalogue,
+    pub(super) register: Register,
+    pub(super) slots: Vec<Slot>,
+    pub(super) experience: Vec<Experience>,
+    pub(super) fillings: FxHashMap<Id, Filling>,
+    pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
+    pub(super) identities: Vec<String>,
+    pub(super) newest: Id,
+}
+
+impl Memory {
+    pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng) -> Self {
+        let experience = graph.profiles.iter().map(|profile| Experience {
+            scores: vec![Vec::new(); profile.wants.len()],
+            ..Experience::default()
+        });
+        Self {
+            catalogue: Catalogue::new(&graph, run.settings.memory.most_names),
+            register: Register::default(),
+            slots: (0..graph.slots).map(|_| Slot::default()).collect(),
+            experience: experience.collect(),
+            fillings: FxHashMap::default(),
+            deeds: FxHashMap::default(),
+            identities: run.credentials.identities(),
+            newest: Id::default(),
+            run,
+            graph,
+            rng,
+        }
+    }
+
+    pub fn learn(&mut self, exchange: &Exchange) {
+        let Some(Filling { script, picks }) = self.unhold(exchange.id()) else { return };
+        let (op, case) = (exchange.op(), exchange.case());
+        // A changed path no longer names what was picked.
+        if case.mutation.as_ref().is_some_and(|change| change.location == Location::Path) {
+            return;
+        }
+        if case.is_meant_to_work() && case.mutation.is_none() {
+            self.score(exchange, &picks);
+        }
+        let made = exchange.succeeded().then(|| self.absorb(exchange, &picks, script)).flatten();
+        if let Some(script) = script {
+            self.deeds.entry(script).or_default().push(Deed { id: exchange.id(), op, picks, made });
+        }
+    }
+
+    /// Ends a request's hold on what it named, whether or not it left.
+    pub fn release(&mut self, request: Id) {
+        self.unhold(request);
+    }
+
+    /// Takes back what was lent to a script.
+    pub fn end_script(&mut self, script: ScriptId) {
+        for deed in self.deeds.remove(&script).unwrap_or_default() {
+            deed.made.inspect(|thing| thing.lent_to.set(None));
+        }
+    }
+
+    /// Newest first, and so children before their parents.
+    pub fn leftovers(&self) -> Vec<Leftover> {
+        let things = self.catalogue.pools.iter().flat_map(|pool| &pool.own).filter(|thing| thing.is_alive());
+        let left = things.map(|thing| Leftover { made_by: thing.recipe.exchange, create: thing.recipe.test_case.op });
+        let mut left: Vec<Leftover> = left.collect();
+        left.sort_by_key(|leftover| std::cmp::Reverse(leftover.made_by));
+        left
+    }
+
+    /// After a restart, a key may be gone, or name something that the run did not make.
+    pub fn forget_things(&mut self) {
+        for pool in &mut self.catalogue.pools {
+            let things = pool.own.drain(..).chain(pool.foreign.drain(..)).chain(pool.kept.drain(..));
+            things.for_each(|thing| thing.gone.set(true));
+            pool.strays = 0;
+        }
+        self.register = Register::default();
+        self.experience.iter_mut().for_each(|experience| experience.successes = experience.successes.min(1));
+    }
+
+    fn unhold(&mut self, request: Id) -> Option<Filling> {
+        let filling = self.fillings.remove(&request)?;
+        let held = filling.picks.iter().filter(|pick| pick.is_held).filter_map(|pick| pick.thing.as_ref());
+        held.for_each(|thing| thing.lent_to.set(None));
+        Some(filling)
+    }
+
+    fn score(&mut self, exchange: &Exchange, picks: &[Pick]) {
+        let Some(status) = exchange.status().filter(|status| ![401, 429].contains(status)) else { return };
+        let profile = self.graph.profile(exchange.op());
+        let experience = &mut self.experience[exchange.op().0];
+        let is_missing = matches!(status, 404 | 410);
+        for pick in picks.iter().filter(|_| self.run.settings.reach.score_links) {
+            let (want, Some(at)) = (&profile.wants[pick.want], pick.link) else { continue };
+            let link = &mut self.slots[want.slot].links[at];
+            let is_proven = link.score.wins > 0.0;
+            let is_last_key = pick.want + 1 == profile.keys;
+            let (win, loss) = match want.need {
+                _ if exchange.succeeded() => (1.0, 0.0),
+                Need::Key if is_missing && (is_last_key || !is_proven) => (0.0, 1.0),
+                Need::Key => (0.0, if is_proven { 0.05 } else { 0.3 }),
+                _ => (0.0, 0.4),
+            };
+            let scores = &mut experience.scores[pick.want];
+            scores.resize(scores.len().max(at + 1), Score::default());
+            scores[at].add(win, loss);
+            // An operation that never works says nothing against a link that works for others.
+            if at != INVENTION && (win > 0.0 || !is_proven || experience.successes > 0) {
+                link.score.add(win, loss);
+            }
+        }
+        if exchange.succeeded() {
+            experience.favourite.clear();
+            experience.favourite.extend_from_slice(picks);
+            return;
+        }
+        experience.favourite.clear();
+        if is_missing && experience.successes > 0 && profile.ends_in_key {
+            self.subject(exchange.op(), picks).inspect(|thing| thing.gone.set(true));
+        }
+    }
+
+    /// Takes in an accepted request. Gives the thing that it made.
+    fn absorb(&mut self, exchange: &Exchange, picks: &[Pick], script: Option<ScriptId>) -> Option<Rc<Thing>> {
+        let op = exchange.op();
+        self.experience[op.0].successes += 1;
+        let graph = self.graph.clone();
+        let profile = graph.profile(op);
+        let keys = picks.iter().filter(|pick| pick.want < profile.keys);
+        for thing in keys.filter_map(|pick| pick.thing.as_ref()) {
+            thing.served(op);
+            thing.parents().for_each(|parent| parent.served(op));
+        }
+        let subject = self.subject(op, picks).filter(|_| profile.ends_in_key).cloned();
+        if profile.role == Role::Removes {
+            subject.filter(|_| exchange.interaction.request.method == Method::Delete).inspect(|thing| self.bury(thing));
+            return None;
+        }
+        if profile.role != Role::Reads
+            && let Some(written) = self.last_named(op, picks).filter(|thing| thing.is_own())
+        {
+            written.written_by(Arc::new(exchange.recipe()));
+        }
+        match subject {
+            Some(thing) => {
+                self.update(&thing, exchange);
+                None
+            }
+            None => self.file(exchange, picks, script),
+        }
+    }
+
+    /// The thing that the path's last key names.
+    pub(super) fn last_named<'p>(&self, op: OpId, picks: &'p [Pick]) -> Option<&'p Rc<Thing>> {
+        let keys = self.graph.profile(op).keys;
+        picks.iter().find(|pick| pick.want + 1 == keys)?.thing.as_ref()
+    }
+
+    /// The same, if the operation is about that thing and not, say, its membership of a team.
+    fn subject<'p>(&self, op: OpId, picks: &'p [Pick]) -> Option<&'p Rc<Thing>> {
+        let profile = self.graph.profile(op);
+        self.last_named(op, picks).filter(|thing| {
+            let pool = self.catalogue.pool(thing.pool);
+            let is_same_kind = || pool.nouns[0].likeness(&self.graph.nouns[profile.route.0][0]) >= 0.9;
+            let is_related = |pick: &Pick| {
+                let is_named = |other: &Rc<Thing>| Rc::ptr_eq(other, thing) || thing.parents().any(|parent| Rc::ptr_eq(parent, other));
+                pick.want >= profile.keys || pick.thing.as_ref().is_none_or(is_named)
+            };
+            pool.route == Some(profile.route) || is_same_kind() && picks.iter().all(is_related)
+        })
+    }
+}

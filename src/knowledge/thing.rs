@@ -1,0 +1,169 @@
+//! Something that exists in the API.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::catalogue::{ColumnId, PoolId};
+use super::memory::ScriptId;
+use crate::document::OpId;
+use crate::exchange::{Derivation, Origin, Recipe, Spot};
+
+const WRITES_REMEMBERED: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tenure {
+    /// It was there before, or came about by itself. It is only read.
+    Foreign,
+    /// The run made it, and neither changes nor deletes it, so that things can grow under it.
+    Kept,
+    /// The run made it, and may do anything to it.
+    Spare,
+}
+
+#[derive(Debug)]
+pub struct Thing {
+    pub pool: PoolId,
+    /// The exchange that made or showed it.
+    pub recipe: Arc<Recipe>,
+    /// The keys in that exchange's path, which are its parents' keys.
+    pub scope: Vec<Key>,
+    pub fields: RefCell<Vec<Field>>,
+    pub tenure: Cell<Tenure>,
+    pub lent_to: Cell<Option<ScriptId>>,
+    pub gone: Cell<bool>,
+    /// It was made or changed by a request that was not meant to work.
+    pub odd: Cell<bool>,
+    pub has_children: Cell<bool>,
+    pub etag: RefCell<Option<(Value, Origin)>>,
+    pub writes: RefCell<Vec<Arc<Recipe>>>,
+    /// A bit for each operation that has accepted it.
+    served: Cell<[u64; 8]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub column: ColumnId,
+    pub value: Value,
+    pub spot: Spot,
+    pub recipe: Arc<Recipe>,
+    /// It is a key that nothing had before the run made this thing.
+    pub is_new_key: bool,
+}
+
+/// The value of a path's variable.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub position: usize,
+    pub value: Value,
+    pub origin: Origin,
+    pub thing: Option<Rc<Thing>>,
+}
+
+impl Thing {
+    pub fn new(pool: PoolId, recipe: Arc<Recipe>, scope: Vec<Key>, fields: Vec<Field>, tenure: Tenure) -> Self {
+        Self {
+            pool,
+            recipe,
+            scope,
+            fields: fields.into(),
+            tenure: tenure.into(),
+            lent_to: None.into(),
+            gone: false.into(),
+            odd: false.into(),
+            has_children: false.into(),
+            etag: None.into(),
+            writes: Vec::new().into(),
+            served: [0; 8].into(),
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.tenure.get() != Tenure::Foreign
+    }
+
+    pub fn parents(&self) -> impl DoubleEndedIterator<Item = &Rc<Self>> {
+        self.scope.iter().filter_map(|key| key.thing.as_ref())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.gone.get() && self.parents().all(|parent| !parent.gone.get())
+    }
+
+    pub fn is_open_to(&self, script: Option<ScriptId>) -> bool {
+        let is_open = |thing: &Self| thing.lent_to.get().is_none_or(|holder| Some(holder) == script);
+        self.is_alive() && is_open(self) && self.parents().all(|parent| is_open(parent))
+    }
+
+    /// Whether neither it nor any parent can be deleted by the run.
+    pub fn is_lasting(&self) -> bool {
+        let lasts = |thing: &Self| thing.tenure.get() != Tenure::Spare;
+        lasts(self) && self.parents().all(|parent| lasts(parent))
+    }
+
+    /// How many operations have accepted it: the more, the richer its state.
+    pub fn fitness(&self) -> u32 {
+        self.served.get().iter().map(|bits| bits.count_ones()).sum()
+    }
+
+    pub fn served(&self, op: OpId) {
+        let mut bits = self.served.get();
+        bits[op.0 / 64 % 8] |= 1 << (op.0 % 64);
+        self.served.set(bits);
+    }
+
+    pub fn written_by(&self, recipe: Arc<Recipe>) {
+        let mut writes = self.writes.borrow_mut();
+        if writes.len() == WRITES_REMEMBERED {
+            writes.remove(0);
+        }
+        writes.push(recipe);
+    }
+}
+
+impl Field {
+    pub fn origin(&self, own: bool) -> Origin {
+        derived(&self.recipe, self.spot.clone(), own)
+    }
+}
+
+pub fn derived(recipe: &Arc<Recipe>, at: Spot, own: bool) -> Origin {
+    let operation = &recipe.test_case.operation;
+    let description = match &at {
+        Spot::Reply(pointer) => [pointer, " in the reply to ", operation].concat(),
+        Spot::Header(name) => [name, " of the reply to ", operation].concat(),
+        Spot::LocationEnd => ["Location of the reply to ", operation].concat(),
+        Spot::Request(place) => [place.name(), " as sent to ", operation].concat(),
+    };
+    let (from, recipe) = (recipe.exchange, Some(recipe.clone()));
+    Origin::Derived(Arc::new(Derivation { from, description, at, own, recipe }))
+}
+
+impl Key {
+    pub fn is_own(&self) -> bool {
+        self.origin.derivation().is_none_or(|derivation| derivation.own)
+    }
+
+    /// The same key, as part of the address of a thing that the run made.
+    pub fn adopted(&self) -> Self {
+        let origin = match self.origin.derivation() {
+            Some(derivation) if !derivation.own => {
+                Origin::Derived(Arc::new(Derivation { own: true, ..Derivation::clone(derivation) }))
+            }
+            _ => self.origin.clone(),
+        };
+        Self { origin, ..self.clone() }
+    }
+}
+
+/// `7` and `"7"` are the same key.
+pub fn same_key(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(number), Value::String(text)) | (Value::String(text), Value::Number(number)) => {
+            number.as_i64().is_some_and(|number| text.parse() == Ok(number))
+        }
+        _ => a == b,
+    }
+}

@@ -1,0 +1,184 @@
+//! The inputs that could take a real value, and what each one is looking for.
+
+use std::sync::Arc;
+
+use super::graph::RouteId;
+use super::role::{self, Role};
+use super::words::{Words, is_serial};
+use crate::document::{Api, Location, OpId, Operation};
+use crate::exchange::{Input, Place, Spot};
+use crate::schema::{SchemaId, Shape, Type};
+use crate::steering::Hint;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// A variable of the path.
+    Key,
+    /// It seems to name another thing.
+    Reference,
+    /// It only might be worth a value seen under the same name.
+    Plain,
+}
+
+#[derive(Debug)]
+pub struct Want {
+    pub place: Place,
+    pub schema: SchemaId,
+    pub need: Need,
+    pub name: Words,
+    /// The kinds of thing that it may name, each with how likely that is.
+    pub nouns: Vec<(Words, f32)>,
+    /// For a key: the collection that the path puts it in.
+    pub home: Option<RouteId>,
+    /// For a key: the same in all paths that agree up to it.
+    pub position: Option<usize>,
+    /// Wants of one slot share what is learned about their links.
+    pub slot: usize,
+    /// It may only name what the run made.
+    pub guarded: bool,
+    /// It says what to remove, so it must be there.
+    pub limits_removal: bool,
+    /// It is the key or name of the thing that the request makes, so it must be new.
+    pub names_new_thing: bool,
+    /// The operations that may make what it names, likeliest first.
+    pub makers: Vec<OpId>,
+    pub stated: Vec<StatedLink>,
+}
+
+/// A link that the document or the user states.
+#[derive(Debug)]
+pub struct StatedLink {
+    pub producer: OpId,
+    pub route: RouteId,
+    pub from: Option<Spot>,
+    pub forbidden: bool,
+    pub hint: Option<Arc<Hint>>,
+}
+
+impl Want {
+    /// `None` for an input that no other thing's value would suit.
+    pub fn of(api: &Api, operation: &Operation, input: &Input, nouns: &[Words]) -> Option<Self> {
+        let shape = api.schemas.shape(input.schema);
+        let is_key = input.place.location == Location::Path;
+        if input.read_only || !shape.enumeration.is_empty() || !is_key && !is_scalar(api, shape) {
+            return None;
+        }
+        let name = meaningful_name(&input.place);
+        let mut want = Self {
+            place: input.place.clone(),
+            schema: input.schema,
+            need: if is_key { Need::Key } else { Need::Plain },
+            nouns: Vec::new(),
+            home: None,
+            position: None,
+            slot: 0,
+            guarded: false,
+            limits_removal: false,
+            names_new_thing: false,
+            makers: Vec::new(),
+            stated: Vec::new(),
+            name,
+        };
+        if !is_key {
+            want.read_name(operation, input, nouns);
+            want.read_description(operation, shape, nouns);
+        }
+        Some(want)
+    }
+
+    pub fn attribute(&self) -> Option<&str> {
+        self.name.split().1
+    }
+
+    /// From 0 to 1: how likely it names a thing of this kind.
+    pub fn fancies(&self, noun: &Words) -> f32 {
+        let scores = self.nouns.iter().map(|(wanted, weight)| wanted.likeness(noun) * weight);
+        scores.fold(0.0, f32::max)
+    }
+
+    fn read_name(&mut self, operation: &Operation, input: &Input, nouns: &[Words]) {
+        let (stem, attribute) = self.name.split();
+        let role = Role::of(operation);
+        let subject = subject(operation);
+        let holder = holder(&self.place);
+        let is_known = |noun: &Words| nouns.iter().any(|known| known.likeness(noun) >= 0.7);
+        let is_of_subject = holder.is_none()
+            && (stem.is_empty() || attribute.is_some() && stem.likeness(&subject) >= 0.8);
+        let in_body = self.place.location == Location::Body;
+        let is_serial = attribute.is_some_and(is_serial);
+        let has_key = role::key_count(operation) > 0;
+
+        if is_of_subject && in_body && role == Role::Adds {
+            self.names_new_thing = true;
+            self.guarded = is_serial;
+        } else if is_of_subject {
+            self.guarded = role == Role::Changes && is_serial;
+            if is_serial || !in_body || role != Role::Changes {
+                self.need = Need::Reference;
+            }
+        } else if is_serial || is_known(&stem) || holder.as_ref().is_some_and(is_known) && stem.is_empty() {
+            self.need = Need::Reference;
+        }
+        if role == Role::Removes && (names_what_is_removed(input) || is_serial) {
+            self.limits_removal = names_what_is_removed(input) && !(has_key && operation.method == crate::document::Method::Delete);
+            self.guarded = self.limits_removal || is_of_subject;
+            self.need = Need::Reference;
+        }
+        match holder {
+            Some(holder) if stem.is_empty() => self.nouns.push((holder, 1.0)),
+            _ if stem.is_empty() => self.nouns.push((subject, 1.0)),
+            _ => self.nouns.extend([(stem, 1.0), (subject, 0.3)]),
+        }
+    }
+
+    /// "The name of the branch to start from" speaks of a branch.
+    fn read_description(&mut self, operation: &Operation, shape: &Shape, nouns: &[Words]) {
+        let parameter = operation.parameters.iter().find(|one| *one.name == *self.place.name());
+        let text = parameter.and_then(|one| one.description.as_deref());
+        let Some(text) = text.or(shape.description.as_deref()) else { return };
+        if self.names_new_thing {
+            return;
+        }
+        let opening: String = text.chars().take(120).collect();
+        let words = Words::of(&opening);
+        let subject = subject(operation);
+        let named = nouns.iter().filter(|noun| **noun != subject && words.find(noun).is_some());
+        self.nouns.extend(named.take(3).map(|noun| (noun.clone(), 0.5)));
+    }
+}
+
+/// Whether an input of a removal says which things to remove.
+pub fn names_what_is_removed(input: &Input) -> bool {
+    let name = meaningful_name(&input.place);
+    let is_list = matches!(input.place.segments.last(), Some(crate::exchange::Segment::Items));
+    let is_header = matches!(input.place.location, Location::Header | Location::Cookie);
+    input.essential && !is_header && (is_list || name.is_identifier() || name.last() == "email")
+}
+
+/// The kind of thing that an operation is about: the last noun of its path.
+pub fn subject(operation: &Operation) -> Words {
+    let fixed = role::segments(operation).rev().filter(|segment| !role::is_key(segment));
+    fixed.map(Words::of_segment).find(|noun| !noun.is_empty()).unwrap_or_default()
+}
+
+/// The innermost name, passing over a filter's operator: `id` for `id.in`.
+fn meaningful_name(place: &Place) -> Words {
+    const OPERATORS: &[&str] = &["in", "eq", "any", "all", "not", "is", "exact"];
+    let mut names = place.names().rev().map(|name| Words::of(name));
+    names.find(|name| !name.iter().all(|word| OPERATORS.contains(&word))).unwrap_or_default()
+}
+
+/// The object that holds the place, unless that is only a wrapper.
+fn holder(place: &Place) -> Option<Words> {
+    let own = meaningful_name(place);
+    let mut above = place.names().rev().map(|name| Words::of(name)).skip_while(|name| *name != own);
+    above.nth(1).filter(|holder| !holder.is_wrapper())
+}
+
+fn is_scalar(api: &Api, shape: &Shape) -> bool {
+    let is_key_type = |shape: &Shape| {
+        let is_time = shape.format.as_deref().is_some_and(|format| format.starts_with("date"));
+        matches!(shape.main_type, Some(Type::String | Type::Integer | Type::Number)) && !is_time
+    };
+    is_key_type(shape) || shape.alternatives.iter().any(|&branch| is_key_type(api.schemas.shape(branch)))
+}

@@ -1,0 +1,76 @@
+//! Which kinds of probe are finding things in this API.
+
+use std::sync::Arc;
+
+use crate::exchange::Mutation;
+use crate::generate::probes::{self, KINDS};
+
+/// A kind's promise weighs as much as this many results.
+const STRENGTH: f32 = 25.0;
+const RESULTS_BETWEEN_UPDATES: u32 = 64;
+
+#[derive(Clone, Copy, Default)]
+struct Results {
+    tries: f32,
+    finds: f32,
+}
+
+impl Results {
+    fn chance(self, belief: f32) -> f32 {
+        (self.finds + belief * STRENGTH) / (self.tries + STRENGTH)
+    }
+}
+
+pub struct Chances {
+    kinds: Vec<Results>,
+    arms: Vec<Results>,
+    allows_harsh: bool,
+    unpublished: u32,
+    /// For each arm; 0 while it is not allowed.
+    pub published: Arc<[f32]>,
+}
+
+impl Chances {
+    pub fn new() -> Self {
+        let mut chances = Self {
+            kinds: vec![Results::default(); KINDS.len()],
+            arms: vec![Results::default(); probes::arms()],
+            allows_harsh: false,
+            unpublished: 0,
+            published: [].into(),
+        };
+        chances.publish();
+        chances
+    }
+
+    /// Says whether they were held back until now.
+    pub fn allow_harsh(&mut self) -> bool {
+        let was_held = !std::mem::replace(&mut self.allows_harsh, true);
+        if was_held {
+            self.publish();
+        }
+        was_held
+    }
+
+    pub fn hear(&mut self, probe: &Mutation, has_found: bool) {
+        let Some(kind) = KINDS.iter().position(|kind| kind.name == probe.operator) else { return };
+        for results in [&mut self.kinds[kind], &mut self.arms[probes::arm(kind, probe.location)]] {
+            results.tries += 1.0;
+            results.finds += f32::from(has_found);
+        }
+        self.unpublished += 1;
+        if has_found || self.unpublished >= RESULTS_BETWEEN_UPDATES {
+            self.publish();
+        }
+    }
+
+    fn publish(&mut self) {
+        let chance = |(arm, results): (usize, &Results)| {
+            let kind = probes::kind_of(arm);
+            let is_allowed = self.allows_harsh || !KINDS[kind].is_harsh;
+            f32::from(is_allowed) * results.chance(self.kinds[kind].chance(KINDS[kind].promise))
+        };
+        self.published = self.arms.iter().enumerate().map(chance).collect();
+        self.unpublished = 0;
+    }
+}

@@ -1,0 +1,64 @@
+//! The scripts that the Planner can start, and their shares of the run.
+
+use std::sync::Arc;
+
+use crate::checks::Fault;
+use crate::document::OpId;
+use crate::exchange::Exchange;
+use crate::knowledge::Leftover;
+
+#[derive(Debug)]
+pub enum Quest {
+    Lap,
+    /// With the number of earlier pursuits.
+    Pursue(OpId, usize),
+    Supply(OpId),
+    Series(OpId),
+    /// The checks to make once an operation has accepted a request.
+    Trials(Arc<Exchange>),
+    /// Confirm and shrink a cause.
+    Confirm(Fault, Arc<Exchange>),
+    AfterOddWrite(Arc<Exchange>),
+    CleanUp(Vec<Leftover>),
+    /// The one script of a replay.
+    Given,
+}
+
+/// What a request is for, which decides whose share it is taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Lap,
+    Pursuit,
+    Inquiry,
+    Plan,
+}
+
+impl Quest {
+    pub fn purpose(&self) -> Purpose {
+        match self {
+            Self::Lap => Purpose::Lap,
+            Self::Pursue(..) => Purpose::Pursuit,
+            Self::Trials(_) | Self::Confirm(..) | Self::AfterOddWrite(_) => Purpose::Inquiry,
+            _ => Purpose::Plan,
+        }
+    }
+}
+
+/// Keeps one purpose to a share of what all requests cost.
+#[derive(Debug, Default)]
+pub struct Allowance {
+    balance: f64,
+}
+
+impl Allowance {
+    /// What is not spent can be saved up for about this many requests.
+    const MOST_SAVED: f64 = 50.0;
+
+    pub fn is_open(&self) -> bool {
+        self.balance >= 0.0
+    }
+
+    pub fn count(&mut self, cost: f64, share: f64, is_own: bool) {
+        self.balance = (self.balance + cost * (share - f64::from(is_own))).min(Self::MOST_SAVED * cost.max(1.0));
+    }
+}

@@ -1,0 +1,166 @@
+//! Whose turn it is: every operation's in time, and sooner where it pays.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::Duration;
+
+use crate::document::OpId;
+use crate::knowledge::{Graph, Role};
+
+/// What a request costs besides the API's time, so that the fastest operation does not get all.
+const OVERHEAD: Duration = Duration::from_millis(2);
+const FIRST_PROSPECT: f32 = 0.05;
+
+#[derive(Clone, Debug)]
+struct Record {
+    is_reached: bool,
+    requests: u64,
+    /// Of a request, in units of [`OVERHEAD`].
+    cost: f64,
+    /// The chance that its next probe finds something.
+    prospect: f32,
+    /// Rises with each new cause, and fades.
+    novelty: f32,
+    /// Turns in a row on which nothing left.
+    blanks: u32,
+    pursuits: usize,
+    is_pursued: bool,
+    /// What pursuing it has cost.
+    spent: f64,
+    /// How many operations wait for what it makes.
+    dependants: usize,
+}
+
+pub struct Turns {
+    records: Vec<Record>,
+    /// Stride scheduling: the operation with the smallest pass goes next.
+    queue: BinaryHeap<Reverse<(u64, OpId)>>,
+    pass: u64,
+    /// Makers first, shallowest first.
+    unreached: Vec<OpId>,
+    since_last_reach: usize,
+    weighs: bool,
+}
+
+impl Turns {
+    pub fn new(graph: &Graph, operations: &[OpId], weighs: bool) -> Self {
+        let record = Record { is_reached: false, requests: 0, cost: 1.0, prospect: FIRST_PROSPECT, novelty: 0.0, blanks: 0, pursuits: 0, is_pursued: false, spent: 0.0, dependants: 0 };
+        let mut records = vec![record; graph.profiles.len()];
+        for maker in operations.iter().filter_map(|&op| graph.maker_of_last_key(op)) {
+            records[maker.0].dependants += 1;
+        }
+        let mut unreached = operations.to_vec();
+        unreached.sort_by_key(|&op| (graph.profile(op).role != Role::Adds, graph.profile(op).role == Role::Removes, graph.profile(op).keys));
+        let queue = operations.iter().map(|&op| Reverse((0, op))).collect();
+        Self { records, queue, pass: 0, unreached, since_last_reach: 0, weighs }
+    }
+
+    pub fn is_reached(&self, op: OpId) -> bool {
+        self.records[op.0].is_reached
+    }
+
+    pub fn requests_of(&self, op: OpId) -> u64 {
+ self.records[op.0].requests
+ }
+
+    pub fn cost(&self, op: OpId) -> f64 {
+        self.records[op.0].cost
+    }
+
+    pub fn add(&mut self, op: OpId) {
+        self.queue.push(Reverse((self.pass, op)));
+        self.unreached.push(op);
+    }
+
+    /// Takes it off the ordinary turns, though not off pursuit.
+    pub fn withdraw(&mut self, op: OpId) {
+        self.queue.retain(|Reverse((_, other))| *other != op);
+    }
+
+    /// The next operation that `may_go`. Those passed over lose their turn.
+    pub fn next(&mut self, mut may_go: impl FnMut(OpId) -> bool) -> Option<OpId> {
+        let mut passed = Vec::new();
+        let mut chosen = None;
+        while chosen.is_none() && let Some(Reverse((pass, op))) = self.queue.pop() {
+            if may_go(op) {
+                (self.pass, chosen) = (pass, Some(op));
+            } else {
+                passed.push(op);
+            }
+        }
+        for op in passed.into_iter().chain(chosen) {
+            self.queue.push(Reverse((self.pass + self.stride(op), op)));
+        }
+        chosen
+    }
+
+    fn stride(&self, op: OpId) -> u64 {
+        let record = &self.records[op.0];
+        let worth = if record.is_reached { 1.0 } else { 0.25 } * (0.15 + 30.0 * record.prospect + record.novelty);
+        let length = if self.weighs { record.cost / f64::from(worth) } else { 1.0 };
+        (1000.0 * length * f64::from(1 + record.blanks.saturating_sub(3).min(100))) as u64 + 1
+    }
+
+    /// Says whether this is the operation's first 2xx.
+    pub fn answered(&mut self, op: OpId, took: Duration, is_accepted: bool, has_found: bool) -> bool {
+        let record = &mut self.records[op.0];
+        if self.weighs {
+            record.cost += 0.2 * (1.0 + took.div_duration_f64(OVERHEAD) - record.cost);
+        }
+        record.novelty = (record.novelty * 0.95 + f32::from(has_found)).min(3.0);
+        record.blanks = 0;
+ record.requests += 1;
+        self.since_last_reach += 1;
+        let is_first = is_accepted && !std::mem::replace(&mut record.is_reached, true);
+        if is_first {
+            self.unreached.retain(|&other| other != op);
+            self.since_last_reach = 0;
+        }
+        is_first
+    }
+
+    pub fn drew_blank(&mut self, op: OpId) {
+        self.records[op.0].blanks += 1;
+    }
+
+    pub fn expect(&mut self, op: OpId, prospect: f32) {
+        self.records[op.0].prospect = prospect;
+    }
+
+    /// Gives every operation a turn soon, as when new kinds of probe are allowed.
+    pub fn start_over(&mut self) {
+        let fresh = self.queue.drain().map(|Reverse((_, op))| Reverse((self.pass, op)));
+        self.queue = fresh.collect();
+        self.records.iter_mut().for_each(|record| record.prospect = record.prospect.max(FIRST_PROSPECT));
+    }
+
+    /// All of the run while operations are still being reached, and then ever less.
+    pub fn pursuit_share(&self) -> f64 {
+        if self.unreached.iter().any(|op| self.records[op.0].pursuits == 0) {
+            return 1.0;
+        }
+        let drought = self.since_last_reach as f64 / (100 + self.records.len()) as f64;
+        (1.0 / (1.0 + drought * drought)).max(0.08)
+    }
+
+    /// The unreached operation that has had least spent on it, for what it would unblock.
+    pub fn next_pursuit(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
+        let open = self.unreached.iter().copied().filter(|&op| !self.records[op.0].is_pursued && may_go(op));
+        let price = |op: &OpId| self.records[op.0].spent / (1.0 + self.records[op.0].dependants as f64).sqrt();
+        let op = open.min_by(|a, b| price(a).total_cmp(&price(b)))?;
+        let record = &mut self.records[op.0];
+        record.is_pursued = true;
+        record.pursuits += 1;
+        Some((op, record.pursuits - 1))
+    }
+
+    pub fn spend_on(&mut self, pursued: OpId, cost: f64) {
+        self.records[pursued.0].spent += cost;
+    }
+
+    pub fn end_pursuit(&mut self, op: OpId) {
+        let record = &mut self.records[op.0];
+        record.is_pursued = false;
+        record.spent += record.cost;
+    }
+}
