@@ -9,13 +9,14 @@ use crate::exchange::Id;
 #[derive(Debug)]
 pub struct Credit {
     pub id: Id,
+    pub prospect: Option<f32>,
     planner: Recipient<Settled>,
     ending: Ending,
 }
 
 impl Credit {
     pub fn new(id: Id, planner: Recipient<Settled>) -> Self {
-        Self { id, planner, ending: Ending::Dropped }
+        Self { id, prospect: None, planner, ending: Ending::Dropped }
     }
 
     pub fn settle(mut self, ending: Ending) {
@@ -26,6 +27,6 @@ impl Credit {
 impl Drop for Credit {
     fn drop(&mut self) {
         let ending = std::mem::replace(&mut self.ending, Ending::Dropped);
-        self.planner.do_send(Settled { id: self.id, ending });
+        self.planner.do_send(Settled { id: self.id, ending, prospect: self.prospect });
     }
 }

@@ -1,8 +1,9 @@
 //! The protocol between the actors.
 //!
 //! ```text
-//! Planner -Turn-> Memory -Turn-> Worker -Dispatch-> Sender -Delivered-> Oracle
+//! Planner -Turn-> Worker -Fill-> Memory -Filled-> Worker -Dispatch-> Sender -Delivered-> Oracle
 //! Oracle -Learned-> Memory, -Judged-> Reporter, -Record-> Recorder, -Settled-> Planner
+//! Planner -Answered-> Worker, -Cue-> Scripts -Cued-> Planner
 //! ```
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,8 +13,77 @@ use actix::{Message, Recipient};
 
 pub use super::credit::Credit;
 use crate::checks::{Fault, Judgement, Objection, Reproduction};
+use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Interaction, Recipe, Request, TestCase};
-use crate::schedule::Course;
+use crate::knowledge::{Draft, Lack, Leftover, ScriptId, Step};
+use crate::schedule::{Course, Grant, Quest};
+use crate::scripts::Heard;
+
+/// Planner to Worker: make one request.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Turn(pub Credit, pub Grant);
+
+/// Worker to Memory: put real values into this draft.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Fill(pub Filled, pub Recipient<Filled>);
+
+/// Memory to Worker.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Filled {
+    pub credit: Credit,
+    pub draft: Draft,
+    pub context: Context,
+}
+
+/// Planner to Worker: what came of one of its requests.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Answered(pub Arc<Exchange>);
+
+/// Planner to Scripts, which answers each with one [`Cued`].
+#[derive(Message)]
+#[rtype("()")]
+pub enum Cue {
+    Start(ScriptId, Quest),
+    StepEnded(ScriptId, OpId, Heard),
+    /// The last of its steps has left, so its patience begins to run.
+    AllSent(ScriptId),
+}
+
+/// Scripts to Planner: what a script wants now.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Cued {
+    pub script: ScriptId,
+    pub wish: Wish,
+    /// It answers a [`Cue`], and is not the end of a pause.
+    pub was_asked: bool,
+}
+
+pub enum Wish {
+    Admit(Vec<Step>),
+    Nothing,
+    End { has_sent: bool },
+}
+
+/// To the Memory: something no longer holds.
+#[derive(Message)]
+#[rtype("()")]
+pub enum Release {
+    /// A request that did not leave.
+    Request(Id),
+    Script(ScriptId),
+    /// The API has restarted.
+    Everything,
+}
+
+/// Planner to Memory: what has the run made and not deleted?
+#[derive(Message)]
+#[rtype("Vec<Leftover>")]
+pub struct Inventory;
 
 /// Worker to Sender: sign this and send it now.
 #[derive(Message)]
@@ -73,6 +143,8 @@ pub struct Record {
 pub struct Settled {
     pub id: Id,
     pub ending: Ending,
+    /// The chance that the operation's next probe finds something.
+    pub prospect: Option<f32>,
 }
 
 #[derive(Debug)]
@@ -81,7 +153,9 @@ pub enum Ending {
         exchange: Arc<Exchange>,
         faults: Vec<Fault>,
     },
-    /// Nothing was sent.
+    Lacked(Lack),
+    NotBuilt,
+    /// Nothing was sent, for any other reason.
     Dropped,
 }
 
@@ -144,6 +218,10 @@ pub struct StopSending;
 #[rtype("()")]
 pub enum Event {
     SupportRequestSent,
+    /// The first operation lacks a thing, which the second failed to make.
+    Blocked(OpId, OpId),
+    /// SIGINT, SIGTERM or SIGHUP, by its number.
+    Signal(u8),
     /// The Recorder is done with this many records, whether or not it could keep them.
     Recorded(usize),
     /// Signing in again has failed for good: what to tell the user.

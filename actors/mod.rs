@@ -1,23 +1,40 @@
 //! The only concurrent code: one file for each actor, and `messages`, which reads as the protocol.
 
+mod cast;
 mod credit;
 mod errands;
 pub mod messages;
+mod memory;
 mod oracle;
+mod planner;
 mod recorder;
 mod reporter;
+mod scripts;
 mod sender;
+mod signals;
+mod worker;
 
+use std::sync::Arc;
+
+use self::cast::Mission;
 use crate::run::Run;
 use crate::schedule::Course;
 use crate::scripts::{Script, Stage};
 
 /// Tests the API and writes the reports. Blocks until the run is over, and gives the exit code.
-pub fn run(_run: Run) -> u8 {
-    todo!()
+pub fn run(run: Run) -> u8 {
+    play(run, Mission::Test).1
 }
 
 /// Runs one script and nothing else, and writes nothing. Blocks until it ends or a signal comes.
-pub fn perform(_run: Run, _script: impl FnOnce(Stage) -> Script + 'static) -> Course {
-    todo!()
+pub fn perform(run: Run, script: impl FnOnce(Stage) -> Script + 'static) -> Course {
+    play(run, Mission::Perform(Box::new(script))).0
+}
+
+fn play(run: Run, mission: Mission) -> (Course, u8) {
+    let system = actix_rt::System::new();
+    let result = system.block_on(cast::play(Arc::new(run), mission));
+    // The process is about to end, and must not wait for a name lookup or free a run's memory.
+    std::mem::forget(system);
+    result
 }

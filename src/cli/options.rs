@@ -90,7 +90,7 @@ impl ApiOptions {
         }
         let waited = patience.waited();
         Ok(Run {
-            standings: standings(&api, &steering, destructive),
+            standings: standings(&api, &steering, &credentials, destructive),
             api: Arc::new(api),
             settings: Arc::new(settings),
             steering: Arc::new(steering),

@@ -70,10 +70,10 @@ impl Author {
         }
     }
 
-    pub fn draft(&mut self, id: Id, task: Task, script: Option<ScriptId>) -> Result<Draft, Declined> {
+    pub fn draft(&mut self, id: Id, task: &Task, script: Option<ScriptId>) -> Result<Draft, Declined> {
         let mut draft = match task {
-            Task::Strategy(strategy, chances) => self.for_strategy(strategy, &chances)?,
-            Task::Step(step) => self.for_step(id, *step, script)?,
+            Task::Strategy(strategy, chances) => self.for_strategy(*strategy, chances)?,
+            Task::Step(step) => self.for_step(id, Step::clone(step), script)?,
         };
         draft.case.id = id;
         Ok(draft)

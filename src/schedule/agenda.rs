@@ -155,6 +155,10 @@ impl Agenda {
         ScriptId(self.last_id)
     }
 
+    pub fn is_under_way(&self, script: ScriptId) -> bool {
+ self.scripts.contains_key(&script)
+ }
+
     pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
         if self.scripts.contains_key(&script) {
             self.steps.extend(steps.into_iter().map(|step| (script, step)));

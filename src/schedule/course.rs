@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+
 use crate::document::OpId;
+use crate::knowledge::Leftover;
 
 #[derive(Clone, Debug, Default)]
 pub struct Course {
@@ -68,4 +71,14 @@ pub struct CleanUp {
     pub deleted: u64,
     /// For each operation that made things which are still there, how many.
     pub left: Vec<(OpId, u64)>,
+}
+
+impl CleanUp {
+    pub fn of(made: usize, leftovers: &[Leftover]) -> Self {
+        let mut left: IndexMap<OpId, u64> = IndexMap::new();
+        for leftover in leftovers {
+            *left.entry(leftover.create).or_default() += 1;
+        }
+        Self { deleted: made.saturating_sub(leftovers.len()) as u64, left: left.into_iter().collect() }
+    }
 }

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::outbreak::Outbreak;
 use crate::document::OpId;
-use crate::exchange::{Exchange, Outcome};
+use crate::exchange::{Exchange, Outcome, TestCase};
 
-const REMEMBERED: usize = 8;
+const REMEMBERED: usize = 16;
 const SUSPICIOUS_STREAK: usize = 8;
 /// With no read to check by, it takes this long a streak to be sure.
 const CONVINCING_STREAK: usize = 200;
@@ -27,8 +28,8 @@ pub enum Finding {
     /// Probe again after this long.
     Unsure(Duration),
     FalseAlarm,
-    /// It is certain now. Holds the last requests before, oldest first, and the first that failed.
-    Confirmed(Ailment, Vec<Arc<Exchange>>),
+    /// It is certain now.
+    Confirmed(Ailment, Outbreak),
     Recovered,
 }
 
@@ -36,8 +37,7 @@ pub enum Finding {
 struct Streak {
     length: usize,
     operations: Vec<OpId>,
-    /// The last exchanges before it began, and its first few.
-    around: Vec<Arc<Exchange>>,
+    outbreak: Outbreak,
 }
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub struct Health {
     /// For each operation, whether it has answered 2xx.
     reached: Vec<bool>,
     /// For each safe operation, the request that it last accepted.
-    witnesses: Vec<Option<Arc<crate::exchange::TestCase>>>,
+    witnesses: Vec<Option<Arc<TestCase>>>,
     has_answered: bool,
     silence: Streak,
     refusals: Streak,
@@ -105,7 +105,7 @@ impl Health {
     }
 
     /// A read that the API used to accept. `None` if there was none.
-    pub fn witness(&self) -> Option<Arc<crate::exchange::TestCase>> {
+    pub fn witness(&self) -> Option<Arc<TestCase>> {
         match self.suspicion? {
             (Ailment::Unauthorized, _) => self.witness_among(&self.refusals.operations),
             (Ailment::Down, _) => self.witnesses.iter().flatten().min_by_key(|case| case.parameters.len()).cloned(),
@@ -126,12 +126,12 @@ impl Health {
         self.suspicion = Some((ailment, failed + 1));
         if failed + 1 == PROBES_TO_BE_SURE && self.has_answered {
             let streak = if ailment == Ailment::Down { &self.silence } else { &self.refusals };
-            return Finding::Confirmed(ailment, streak.around.clone());
+            return Finding::Confirmed(ailment, streak.outbreak.clone());
         }
         Finding::Unsure((FIRST_PROBE_GAP * (1 << failed.min(8))).min(LONGEST_PROBE_GAP))
     }
 
-    fn witness_among(&self, operations: &[OpId]) -> Option<Arc<crate::exchange::TestCase>> {
+    fn witness_among(&self, operations: &[OpId]) -> Option<Arc<TestCase>> {
         let witnesses = operations.iter().filter_map(|op| self.witnesses[op.0].as_ref());
         witnesses.min_by_key(|case| case.parameters.len()).cloned()
     }
@@ -140,10 +140,10 @@ impl Health {
 impl Streak {
     fn extend(&mut self, exchange: &Arc<Exchange>, recent: &VecDeque<Arc<Exchange>>) {
         if self.length == 0 {
-            self.around.extend(recent.iter().cloned());
+            self.outbreak.before.extend(recent.iter().cloned());
         }
         if self.length < SUSPICIOUS_STREAK {
-            self.around.push(exchange.clone());
+            self.outbreak.failed.push(exchange.clone());
         }
         if !self.operations.contains(&exchange.op()) {
             self.operations.push(exchange.op());

@@ -24,8 +24,18 @@ pub fn after_odd_write(stage: Stage, write: &Exchange, mut rng: Rng) -> Option<S
     (!uses.is_empty()).then(|| Script::new(stage, move |stage| async move { use_each(&stage, &uses, &[made]).await }))
 }
 
+/// Now and then, in place of a series, one of the two scripts below.
+pub fn upset(stage: Stage, op: OpId, mut rng: Rng) -> Option<Script> {
+    let is_wanted = stage.run.settings.reach.probe && rng.f32() < 0.4;
+    match stage.graph.profile(op).role {
+        Role::Adds if is_wanted && rng.bool() => orphan(stage, op, rng),
+        _ if is_wanted && stage.graph.lifecycle(op).is_none_or(|life| life.read.is_none()) => repeat(stage, op, rng),
+        _ => None,
+    }
+}
+
 /// Makes a thing, deletes what it refers to or stands under, and then uses it.
-pub fn orphan(stage: Stage, create: OpId, mut rng: Rng) -> Option<Script> {
+fn orphan(stage: Stage, create: OpId, mut rng: Rng) -> Option<Script> {
     let graph = stage.graph.clone();
     let life = graph.lifecycle(create)?.clone();
     let makers = graph.profile(create).wants.iter().filter_map(|want| graph.lifecycle(*want.makers.first()?));
@@ -44,7 +54,7 @@ pub fn orphan(stage: Stage, create: OpId, mut rng: Rng) -> Option<Script> {
 }
 
 /// Makes a thing go through the same transition twice.
-pub fn repeat(stage: Stage, op: OpId, rng: Rng) -> Option<Script> {
+fn repeat(stage: Stage, op: OpId, rng: Rng) -> Option<Script> {
     let maker = stage.graph.maker_of_last_key(op)?;
     Some(Script::new(stage, move |stage| async move {
         let mut pursuer = Pursuer { stage: stage.clone(), rng, chain: Vec::new(), round: 0 };

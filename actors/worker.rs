@@ -1,0 +1,82 @@
+//! A Worker: makes the requests of one operation, and learns from their answers.
+
+use std::sync::Arc;
+
+use actix::{Actor, AsyncContext, Handler, Recipient};
+use fastrand::Rng;
+
+use super::messages::{Answered, Context, Dispatch, Ending, Event, Fill, Filled, Turn, guarded};
+use crate::document::OpId;
+use crate::knowledge::{Author, Graph, Task};
+use crate::run::Run;
+use crate::wire::Writer;
+
+pub struct Worker {
+    author: Author,
+    writer: Writer,
+    memory: Recipient<Fill>,
+    sender: Recipient<Dispatch>,
+    planner: Recipient<Event>,
+}
+
+impl Worker {
+    pub fn new(
+        run: &Arc<Run>,
+        graph: &Arc<Graph>,
+        op: OpId,
+        memory: Recipient<Fill>,
+        sender: Recipient<Dispatch>,
+        planner: Recipient<Event>,
+    ) -> Self {
+        // A stream of its own, so that what one operation draws does not move the others'.
+        let rng = Rng::with_seed(Rng::with_seed(run.seed).u64(..) ^ Rng::with_seed(op.0 as u64).u64(..));
+        let writer = Writer::new(run.api.clone(), op, &run.base_url, &run.settings);
+        Self { author: Author::new(run.clone(), graph.clone(), op, rng), writer, memory, sender, planner }
+    }
+}
+
+impl Actor for Worker {
+    type Context = actix::Context<Self>;
+}
+
+impl Handler<Turn> for Worker {
+    type Result = ();
+    fn handle(&mut self, Turn(mut credit, grant): Turn, this: &mut Self::Context) {
+        guarded(&self.planner, "Worker", || {
+            let drafted = self.author.draft(grant.id, &grant.task, grant.script);
+            let Ok(mut draft) = drafted.inspect_err(|why| tracing::debug!(%why, "not built")) else {
+                return credit.settle(Ending::NotBuilt);
+            };
+            if let Task::Strategy(_, chances) = &grant.task {
+                credit.prospect = self.author.prospect(chances);
+            }
+            draft.order.is_reckless = grant.is_reckless;
+            let context = Context { in_lap: grant.in_lap, ..Context::default() };
+            self.memory.do_send(Fill(Filled { credit, draft, context }, this.address().recipient()));
+        });
+    }
+}
+
+impl Handler<Filled> for Worker {
+    type Result = ();
+    fn handle(&mut self, Filled { credit, draft, context }: Filled, _: &mut Self::Context) {
+        guarded(&self.planner, "Worker", || {
+            let Some(case) = self.author.finish(draft) else { return };
+            match self.writer.write(&case) {
+                Ok(request) => self.sender.do_send(Dispatch { credit, test_case: Arc::new(case), request, context }),
+                Err(why) if case.is_meant_to_work() => {
+                    tracing::debug!(%why, operation = %case.operation, "not sendable");
+                    credit.settle(Ending::NotBuilt);
+                }
+                Err(_) => {}
+            }
+        });
+    }
+}
+
+impl Handler<Answered> for Worker {
+    type Result = ();
+    fn handle(&mut self, Answered(exchange): Answered, _: &mut Self::Context) {
+        guarded(&self.planner, "Worker", || self.author.hear(&exchange));
+    }
+}
