@@ -12,11 +12,11 @@ use super::oracle::{Audience, Oracle};
 use super::planner::Planner;
 use super::recorder::Recorder;
 use super::reporter::Reporter;
+use super::reporter::TOOL_FAILED;
 use super::scripts::Scripts;
 use super::sender::Sender;
 use super::signals;
 use crate::knowledge::Graph;
-use crate::report::TOOL_FAILED;
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
 use crate::scripts::{Script, Stage};
@@ -48,11 +48,16 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
     let mut rng = Rng::with_seed(run.seed);
 
     let given = if let Mission::Perform(given) = mission { Some(given) } else { None };
-    let reporter = given.is_none().then(|| Reporter::new(run.clone(), planner.clone().recipient()).start());
+    let reporter =
+        given.is_none().then(|| Reporter::new(run.clone(), planner.clone().recipient()).start());
     let notices = ear::<Notice>(&reporter);
     let reproductions = ear::<Reproduced>(&reporter);
-    let recorder = run.output.store.then(|| Recorder::spawn(run.clone(), planner.clone().recipient(), notices.clone()));
-    let memory = Memory::new(run.clone(), graph.clone(), rng.fork(), planner.clone().recipient()).start();
+    let recorder = run
+        .output
+        .store
+        .then(|| Recorder::spawn(run.clone(), planner.clone().recipient(), notices.clone()));
+    let memory =
+        Memory::new(run.clone(), graph.clone(), rng.fork(), planner.clone().recipient()).start();
     let audience = Audience {
         memory: memory.clone().recipient(),
         planner: planner.clone().recipient(),
@@ -62,7 +67,13 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
         recorder: recorder.clone().map(Addr::recipient),
     };
     let oracle = Oracle::new(run.clone(), audience).start();
-    let sender = Sender::new(run.clone(), oracle.clone().recipient(), planner.clone().recipient(), notices.clone()).start();
+    let sender = Sender::new(
+        run.clone(),
+        oracle.clone().recipient(),
+        planner.clone().recipient(),
+        notices.clone(),
+    )
+    .start();
     let listeners = super::scripts::Listeners {
         planner: planner.clone().recipient(),
         events: planner.recipient(),
@@ -76,7 +87,9 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
 
     let (done, result) = oneshot::channel();
     context.run(Planner::new(run, graph, rng, cast, done));
-    result.await.unwrap_or_else(|_| (Course { stop: Some(Stop::Broken), ..Course::default() }, TOOL_FAILED))
+    result
+        .await
+        .unwrap_or_else(|_| (Course { stop: Some(Stop::Broken), ..Course::default() }, TOOL_FAILED))
 }
 
 /// The Reporter, if there is one.

@@ -3,8 +3,8 @@
 mod cast;
 mod credit;
 mod errands;
-pub mod messages;
 mod memory;
+pub mod messages;
 mod oracle;
 mod planner;
 mod recorder;

@@ -17,7 +17,7 @@ use crate::report::{self, Accepted, NewCause, Report, Tally, Verdict, Written, s
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
 
-const TOOL_FAILED: u8 = 4;
+pub const TOOL_FAILED: u8 = 4;
 
 pub struct Reporter {
     planner: Recipient<messages::Event>,

@@ -13,7 +13,9 @@ use crate::document::OpId;
 use crate::knowledge::{Graph, ScriptId};
 use crate::run::Run;
 use crate::schedule::Quest;
-use crate::scripts::{Heard, Inquiries, Next, Script, Stage, Told, aftermath, clean_up, lap, pursuit};
+use crate::scripts::{
+    Heard, Inquiries, Next, Script, Stage, Told, aftermath, clean_up, lap, pursuit,
+};
 
 /// Who hears from the scripts.
 pub struct Listeners {
@@ -47,8 +49,22 @@ pub struct Scripts {
 }
 
 impl Scripts {
-    pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng, given: Option<Given>, listeners: Listeners) -> Self {
-        Self { run, graph, rng, inquiries: Inquiries::default(), given, under_way: FxHashMap::default(), listeners }
+    pub fn new(
+        run: Arc<Run>,
+        graph: Arc<Graph>,
+        rng: Rng,
+        given: Option<Given>,
+        listeners: Listeners,
+    ) -> Self {
+        Self {
+            run,
+            graph,
+            rng,
+            inquiries: Inquiries::default(),
+            given,
+            under_way: FxHashMap::default(),
+            listeners,
+        }
     }
 
     fn write(&mut self, quest: Quest) -> Option<Script> {
@@ -74,16 +90,32 @@ impl Scripts {
         match cue {
             Cue::Start(id, quest) => {
                 let script = self.write(quest)?;
-                self.under_way.insert(id, UnderWay { script, heard: Vec::new(), awaited: Vec::new(), patience: None, round: 0, has_sent: false });
+                self.under_way.insert(
+                    id,
+                    UnderWay {
+                        script,
+                        heard: Vec::new(),
+                        awaited: Vec::new(),
+                        patience: None,
+                        round: 0,
+                        has_sent: false,
+                    },
+                );
                 self.resume(id, context)
             }
             Cue::StepEnded(id, op, heard) => {
                 let script = self.under_way.get_mut(&id)?;
-                let Some(at) = script.awaited.iter().position(|&awaited| awaited == op) else { return Some(Wish::Nothing) };
+                let Some(at) = script.awaited.iter().position(|&awaited| awaited == op) else {
+                    return Some(Wish::Nothing);
+                };
                 script.has_sent |= matches!(heard, Heard::Answer(_));
                 script.heard.push(heard);
                 script.awaited.swap_remove(at);
-                if script.awaited.is_empty() { self.resume(id, context) } else { Some(Wish::Nothing) }
+                if script.awaited.is_empty() {
+                    self.resume(id, context)
+                } else {
+                    Some(Wish::Nothing)
+                }
             }
             Cue::AllSent(id) => {
                 let patience = self.under_way.get(&id)?.patience;
@@ -100,14 +132,20 @@ impl Scripts {
         let (next, told) = script.script.resume(std::mem::take(&mut script.heard));
         for told in told {
             match told {
-                Told::Objection(objection) => self.listeners.objections.do_send(Objected(objection)),
-                Told::Reproduction(reproduction) => self.listeners.reproductions.do_send(Reproduced(reproduction)),
-                Told::Blocked(op, maker) => self.listeners.events.do_send(Event::Blocked(op, maker)),
+                Told::Objection(objection) => {
+                    self.listeners.objections.do_send(Objected(objection))
+                }
+                Told::Reproduction(reproduction) => {
+                    self.listeners.reproductions.do_send(Reproduced(reproduction))
+                }
+                Told::Blocked(op, maker) => {
+                    self.listeners.events.do_send(Event::Blocked(op, maker))
+                }
             }
         }
         match next {
             Next::Send(steps, patience) => {
-script.awaited = steps.iter().map(|step| step.op).collect();
+                script.awaited = steps.iter().map(|step| step.op).collect();
                 script.patience = patience;
                 Some(Wish::Admit(steps))
             }
@@ -129,11 +167,20 @@ script.awaited = steps.iter().map(|step| step.op).collect();
         });
     }
 
-    fn answer(&mut self, script: ScriptId, was_asked: bool, work: impl FnOnce(&mut Self) -> Option<Wish>) {
-        let wish = guarded(&self.listeners.events.clone(), "Scripts", || work(self)).flatten().unwrap_or_else(|| {
-            self.listeners.memory.do_send(Release::Script(script));
-            Wish::End { has_sent: self.under_way.remove(&script).is_some_and(|script| script.has_sent) }
-        });
+    fn answer(
+        &mut self,
+        script: ScriptId,
+        was_asked: bool,
+        work: impl FnOnce(&mut Self) -> Option<Wish>,
+    ) {
+        let wish = guarded(&self.listeners.events.clone(), "Scripts", || work(self))
+            .flatten()
+            .unwrap_or_else(|| {
+                self.listeners.memory.do_send(Release::Script(script));
+                Wish::End {
+                    has_sent: self.under_way.remove(&script).is_some_and(|script| script.has_sent),
+                }
+            });
         self.listeners.planner.do_send(Cued { script, wish, was_asked });
     }
 }

@@ -15,7 +15,10 @@ pub fn forward(planner: Recipient<Event>) {
         let planner = planner.clone();
         let mut arrivals = match signal(SignalKind::from_raw(number)) {
             Ok(arrivals) => arrivals,
-            Err(error) => return planner.do_send(Event::ToolFailed(format!("cannot listen for signals: {error}"))),
+            Err(error) => {
+                return planner
+                    .do_send(Event::ToolFailed(format!("cannot listen for signals: {error}")));
+            }
         };
         actix_rt::spawn(async move {
             while arrivals.recv().await.is_some() {

@@ -29,9 +29,16 @@ impl Worker {
         planner: Recipient<Event>,
     ) -> Self {
         // A stream of its own, so that what one operation draws does not move the others'.
-        let rng = Rng::with_seed(Rng::with_seed(run.seed).u64(..) ^ Rng::with_seed(op.0 as u64).u64(..));
+        let rng =
+            Rng::with_seed(Rng::with_seed(run.seed).u64(..) ^ Rng::with_seed(op.0 as u64).u64(..));
         let writer = Writer::new(run.api.clone(), op, &run.base_url, &run.settings);
-        Self { author: Author::new(run.clone(), graph.clone(), op, rng), writer, memory, sender, planner }
+        Self {
+            author: Author::new(run.clone(), graph.clone(), op, rng),
+            writer,
+            memory,
+            sender,
+            planner,
+        }
     }
 }
 
@@ -44,7 +51,8 @@ impl Handler<Turn> for Worker {
     fn handle(&mut self, Turn(mut credit, grant): Turn, this: &mut Self::Context) {
         guarded(&self.planner, "Worker", || {
             let drafted = self.author.draft(grant.id, &grant.task, grant.script);
-            let Ok(mut draft) = drafted.inspect_err(|why| tracing::debug!(%why, "not built")) else {
+            let Ok(mut draft) = drafted.inspect_err(|why| tracing::debug!(%why, "not built"))
+            else {
                 return credit.settle(Ending::NotBuilt);
             };
             if let Task::Strategy(_, chances) = &grant.task {
@@ -52,7 +60,8 @@ impl Handler<Turn> for Worker {
             }
             draft.order.is_reckless = grant.is_reckless;
             let context = Context { in_lap: grant.in_lap, ..Context::default() };
-            self.memory.do_send(Fill(Filled { credit, draft, context }, this.address().recipient()));
+            self.memory
+                .do_send(Fill(Filled { credit, draft, context }, this.address().recipient()));
         });
     }
 }
@@ -63,7 +72,12 @@ impl Handler<Filled> for Worker {
         guarded(&self.planner, "Worker", || {
             let Some(case) = self.author.finish(draft) else { return };
             match self.writer.write(&case) {
-                Ok(request) => self.sender.do_send(Dispatch { credit, test_case: Arc::new(case), request, context }),
+                Ok(request) => self.sender.do_send(Dispatch {
+                    credit,
+                    test_case: Arc::new(case),
+                    request,
+                    context,
+                }),
                 Err(why) if case.is_meant_to_work() => {
                     tracing::debug!(%why, operation = %case.operation, "not sendable");
                     credit.settle(Ending::NotBuilt);

@@ -76,4 +76,3 @@ impl Standing {
         matches!(self, Self::Testable | Self::Last)
     }
 }
-

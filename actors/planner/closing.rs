@@ -6,8 +6,8 @@ use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 
 use super::Planner;
 use crate::actors::messages::{CloseStore, Finish, Inventory, StopSending};
+use crate::actors::reporter::TOOL_FAILED;
 use crate::knowledge::Leftover;
-use crate::report::TOOL_FAILED;
 use crate::schedule::{CleanUp, Phase, Quest, Stop};
 
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(120);
@@ -43,11 +43,20 @@ impl Planner {
             _ if is_first_signal => {}
             _ => return,
         }
-        let grace = if is_abrupt { schedule.interrupt_grace } else { engine.read_timeout + schedule.straggler_grace };
+        let grace = if is_abrupt {
+            schedule.interrupt_grace
+        } else {
+            engine.read_timeout + schedule.straggler_grace
+        };
         if self.course.stop.is_none() || is_first_signal {
             self.course.stop = Some(stop);
         }
-        if let Some(lap) = self.course.lap.as_mut().filter(|lap| lap.cut_short && self.closing.sending_ended.is_none()) {
+        if let Some(lap) = self
+            .course
+            .lap
+            .as_mut()
+            .filter(|lap| lap.cut_short && self.closing.sending_ended.is_none())
+        {
             lap.finished = now;
         }
         self.closing.sending_ended.get_or_insert(now);
@@ -58,30 +67,45 @@ impl Planner {
         self.agenda.close();
         self.cast.sender.do_send(StopSending);
         let made = self.closing.made;
-        self.after(grace, context, move |planner, _, _| planner.closing.is_out_of_patience |= is_abrupt || planner.closing.made == made);
+        self.after(grace, context, move |planner, _, _| {
+            planner.closing.is_out_of_patience |= is_abrupt || planner.closing.made == made
+        });
     }
 
     pub(super) fn close_if_quiet(&mut self, context: &mut Context<Self>) {
-        if self.closing.stage != Stage::Draining || self.agenda.in_flight() > 0 && !self.closing.is_out_of_patience {
+        if self.closing.stage != Stage::Draining
+            || self.agenda.in_flight() > 0 && !self.closing.is_out_of_patience
+        {
             return;
         }
         if !self.run.clean_up {
             return self.report(context);
         }
         self.closing.stage = Stage::TakingStock;
-        context.spawn(self.cast.memory.send(Inventory).into_actor(self).map(|left, planner, context| {
-            planner.act(context, |planner, context, _| planner.take_stock(left.unwrap_or_default(), context));
-        }));
+        context.spawn(self.cast.memory.send(Inventory).into_actor(self).map(
+            |left, planner, context| {
+                planner.act(context, |planner, context, _| {
+                    planner.take_stock(left.unwrap_or_default(), context)
+                });
+            },
+        ));
     }
 
     /// Comes before the clean-up and after it. A signal leaves no time for one.
     fn take_stock(&mut self, left: Vec<Leftover>, context: &mut Context<Self>) {
         let can_clean = self.course.stop == Some(Stop::Spent) && !self.health.is_suspicious();
         if self.closing.made.is_none() && can_clean {
-            self.closing = Closing { stage: Stage::CleaningUp, made: Some(left.len()), is_out_of_patience: false, ..self.closing };
+            self.closing = Closing {
+                stage: Stage::CleaningUp,
+                made: Some(left.len()),
+                is_out_of_patience: false,
+                ..self.closing
+            };
             self.agenda.phase = Phase::Scripted;
             self.lead(Quest::CleanUp(left));
-            return self.after(LONGEST_CLEAN_UP, context, |planner, context, now| planner.stop(Stop::Spent, context, now));
+            return self.after(LONGEST_CLEAN_UP, context, |planner, context, now| {
+                planner.stop(Stop::Spent, context, now)
+            });
         }
         self.course.clean_up = Some(CleanUp::of(self.closing.made.unwrap_or(left.len()), &left));
         self.report(context);
@@ -96,7 +120,10 @@ impl Planner {
             // What the other actors still have to say arrives meanwhile.
             actix_rt::time::sleep(Duration::from_millis(1)).await;
             match closing {
-                Some(closing) => closing.timeout(patience).await.unwrap_or_else(|_| Err("run.sqlite could not be closed in time".to_owned())),
+                Some(closing) => closing
+                    .timeout(patience)
+                    .await
+                    .unwrap_or_else(|_| Err("run.sqlite could not be closed in time".to_owned())),
                 None => Ok(()),
             }
         };
@@ -107,7 +134,9 @@ impl Planner {
             let (finish, done) = (planner.cast.finish.clone(), planner.done.take());
             actix_rt::spawn(async move {
                 let code = match finish {
-                    Some(reporter) => reporter.send(Finish(course.clone())).await.unwrap_or(TOOL_FAILED),
+                    Some(reporter) => {
+                        reporter.send(Finish(course.clone())).await.unwrap_or(TOOL_FAILED)
+                    }
                     None => 0,
                 };
                 done.map(|done| done.send((course, code)))

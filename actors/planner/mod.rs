@@ -12,7 +12,10 @@ use tokio::sync::oneshot;
 
 use self::closing::Closing;
 use super::cast::Cast;
-use super::messages::{Answered, Credit, Cue, Cued, Ending, Event, Progress, Release, Settled, SignIn, Turn, Wish, guarded};
+use super::messages::{
+    Answered, Credit, Cue, Cued, Ending, Event, Progress, Release, Settled, SignIn, Turn, Wish,
+    guarded,
+};
 use super::worker::Worker;
 use crate::knowledge::{Graph, Lack, ScriptId, opening_sources};
 use crate::run::Run;
@@ -43,7 +46,13 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng, cast: Cast, done: oneshot::Sender<(Course, u8)>) -> Self {
+    pub fn new(
+        run: Arc<Run>,
+        graph: Arc<Graph>,
+        rng: Rng,
+        cast: Cast,
+        done: oneshot::Sender<(Course, u8)>,
+    ) -> Self {
         Self {
             workers: vec![None; graph.profiles.len()],
             settlements: None,
@@ -67,7 +76,11 @@ impl Planner {
     }
 
     /// Does something, then hands out all the turns that it makes room for.
-    fn act(&mut self, context: &mut Context<Self>, work: impl FnOnce(&mut Self, &mut Context<Self>, Duration)) {
+    fn act(
+        &mut self,
+        context: &mut Context<Self>,
+        work: impl FnOnce(&mut Self, &mut Context<Self>, Duration),
+    ) {
         let now = self.now();
         let acted = guarded(&context.address().recipient(), "Planner", || {
             work(self, context, now);
@@ -79,7 +92,12 @@ impl Planner {
         self.close_if_quiet(context);
     }
 
-    fn after(&self, wait: Duration, context: &mut Context<Self>, work: impl FnOnce(&mut Self, &mut Context<Self>, Duration) + 'static) {
+    fn after(
+        &self,
+        wait: Duration,
+        context: &mut Context<Self>,
+        work: impl FnOnce(&mut Self, &mut Context<Self>, Duration) + 'static,
+    ) {
         context.run_later(wait, |planner, context| planner.act(context, work));
     }
 
@@ -110,11 +128,14 @@ impl Planner {
     }
 
     fn hand_out(&mut self, context: &mut Context<Self>, now: Duration) {
-        let is_spent = self.run.budget.is_some_and(|budget| now >= budget) || self.agenda.has_sent_enough();
+        let is_spent =
+            self.run.budget.is_some_and(|budget| now >= budget) || self.agenda.has_sent_enough();
         if is_spent && self.course.stop.is_none() {
             return self.stop(Stop::Spent, context, now);
         }
-        while !self.health.is_suspicious() && self.unrecorded < self.run.settings.schedule.announcements_allowed_to_pile_up.max(1) {
+        while !self.health.is_suspicious()
+            && self.unrecorded < self.run.settings.schedule.announcements_allowed_to_pile_up.max(1)
+        {
             match self.agenda.next(now) {
                 Decision::Grant(grant) => self.grant(grant, context),
                 Decision::Start(script, quest) => self.cue(Cue::Start(script, quest)),
@@ -132,8 +153,17 @@ impl Planner {
         let credit = Credit::new(grant.id, settlements.clone());
         let all_sent = grant.script.filter(|_| grant.is_last_of_batch);
         let worker = self.workers[grant.op.0].get_or_insert_with(|| {
-            let (memory, sender) = (self.cast.memory.clone().recipient(), self.cast.sender.clone().recipient());
-            Worker::new(&self.run, &self.graph, grant.op, memory, sender, context.address().recipient()).start()
+            let (memory, sender) =
+                (self.cast.memory.clone().recipient(), self.cast.sender.clone().recipient());
+            Worker::new(
+                &self.run,
+                &self.graph,
+                grant.op,
+                memory,
+                sender,
+                context.address().recipient(),
+            )
+            .start()
         });
         worker.do_send(Turn(credit, grant));
         if let Some(script) = all_sent {
@@ -141,12 +171,18 @@ impl Planner {
         }
     }
 
-    fn settle(&mut self, Settled { id, ending, prospect }: Settled, context: &mut Context<Self>, now: Duration) {
+    fn settle(
+        &mut self,
+        Settled { id, ending, prospect }: Settled,
+        context: &mut Context<Self>,
+        now: Duration,
+    ) {
         let (ticket, heard) = match ending {
             Ending::Exchanged { exchange, faults } => {
                 let Some(ticket) = self.agenda.answered(&exchange, &faults, now) else { return };
                 self.unrecorded += usize::from(self.cast.recorder.is_some());
-                let teaches = ticket.script.is_some() || exchange.succeeded() && exchange.case().is_meant_to_work();
+                let teaches = ticket.script.is_some()
+                    || exchange.succeeded() && exchange.case().is_meant_to_work();
                 if let Some(worker) = self.workers[ticket.op.0].as_ref().filter(|_| teaches) {
                     worker.do_send(Answered(exchange.clone()));
                 }
@@ -158,7 +194,14 @@ impl Planner {
                 let Some(ticket) = self.agenda.drew_blank(id, lack, now) else { return };
                 self.course.not_built += u64::from(matches!(blank, Ending::NotBuilt));
                 self.cast.memory.do_send(Release::Request(id));
-                (ticket, if let Some(Lack::Thing(maker)) = lack { Heard::Lacked(maker, id) } else { Heard::Nothing })
+                (
+                    ticket,
+                    if let Some(Lack::Thing(maker)) = lack {
+                        Heard::Lacked(maker, id)
+                    } else {
+                        Heard::Nothing
+                    },
+                )
             }
         };
         prospect.inspect(|&prospect| self.agenda.expect(ticket.op, prospect));
@@ -168,7 +211,12 @@ impl Planner {
         self.judge_lap(context, now);
     }
 
-    fn follow(&mut self, Cued { script, wish, was_asked }: Cued, context: &mut Context<Self>, now: Duration) {
+    fn follow(
+        &mut self,
+        Cued { script, wish, was_asked }: Cued,
+        context: &mut Context<Self>,
+        now: Duration,
+    ) {
         self.agenda.cued -= usize::from(was_asked);
         match wish {
             Wish::Admit(steps) => self.agenda.admit(script, steps),
@@ -199,7 +247,9 @@ impl Planner {
                 self.course.blocked_by.push((op, maker));
             }
             Event::Signal(number) => self.stop(Stop::Signal(number), context, now),
-            Event::CredentialLost(_) if self.agenda.is_reckless() => self.stop(Stop::Spent, context, now),
+            Event::CredentialLost(_) if self.agenda.is_reckless() => {
+                self.stop(Stop::Spent, context, now)
+            }
             Event::CredentialLost(why) => self.stop(Stop::Unauthorized(why), context, now),
             Event::ToolFailed(what) => {
                 let failures = &mut self.course.tool_failures;

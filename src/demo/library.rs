@@ -29,10 +29,7 @@ pub struct Table {
 
 impl Table {
     fn new(noun: &'static str) -> Self {
-        Self {
-            noun,
-            rows: IndexMap::new(),
-        }
+        Self { noun, rows: IndexMap::new() }
     }
 
     pub fn add(&mut self, mut fields: Value) -> Result<Value, Failure> {
@@ -42,13 +39,7 @@ impl Table {
         // Nobody can guess this, so only a client that keeps what it is told gets any further.
         let id = format!("{}-{:012x}", self.noun, fastrand::u64(..1 << 48));
         fields["id"] = id.as_str().into();
-        self.rows.insert(
-            id,
-            Row {
-                fields: fields.clone(),
-                dependents: 0,
-            },
-        );
+        self.rows.insert(id, Row { fields: fields.clone(), dependents: 0 });
         Ok(fields)
     }
 
@@ -57,12 +48,7 @@ impl Table {
     }
 
     pub fn newest(&self, limit: usize) -> Value {
-        self.rows
-            .values()
-            .rev()
-            .take(limit)
-            .map(|row| row.fields.clone())
-            .collect()
+        self.rows.values().rev().take(limit).map(|row| row.fields.clone()).collect()
     }
 
     fn row(&mut self, id: &str) -> Result<&mut Row, Failure> {
@@ -93,9 +79,7 @@ impl Library {
     pub fn delete_author(&mut self, id: &str) -> Result<(), Failure> {
         // Planted: this should be a 409.
         if self.authors.row(id)?.dependents > 0 {
-            return Err(crash(
-                "delete on table authors violates a foreign key of table books",
-            ));
+            return Err(crash("delete on table authors violates a foreign key of table books"));
         }
         self.authors.rows.swap_remove(id);
         Ok(())

@@ -25,9 +25,7 @@ const LARGEST_BODY: usize = 1 << 20;
 pub fn serve(listener: TcpListener) -> io::Result<()> {
     let service = || {
         let routes = Rc::new(RefCell::new(Routes::new()));
-        HttpService::build()
-            .h1(move |request| answer(Rc::clone(&routes), request))
-            .tcp()
+        HttpService::build().h1(move |request| answer(Rc::clone(&routes), request)).tcp()
     };
     actix_rt::System::new().block_on(async {
         // One worker, since each has a library of its own.
@@ -54,10 +52,7 @@ async fn answer(
             media_type: request.content_type(),
             body: &body,
         }),
-        _ => Err(Failure(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "the body is too large".into(),
-        )),
+        _ => Err(Failure(StatusCode::PAYLOAD_TOO_LARGE, "the body is too large".into())),
     };
     let (status, value) =
         outcome.unwrap_or_else(|Failure(status, message)| (status, json!({ "message": message })));

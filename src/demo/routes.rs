@@ -90,12 +90,7 @@ impl Validators {
         schemas["NewReview"]["properties"]["stars"]["maximum"] = 10.into();
         let compile = |name| {
             let options = jsonschema::options().should_validate_formats(true);
-            (
-                name,
-                options
-                    .build(&schemas[name])
-                    .expect("the built-in schemas compile"),
-            )
+            (name, options.build(&schemas[name]).expect("the built-in schemas compile"))
         };
         Self(BODIES.into_iter().map(compile).collect())
     }
@@ -110,11 +105,7 @@ impl Validators {
         let body = serde_json::from_slice(call.body)
             .map_err(|_| invalid("the body is not JSON".into()))?;
         if let Err(error) = self.0[schema].validate(&body) {
-            return Err(invalid(format!(
-                "body{}: {}",
-                error.instance_path(),
-                error.masked()
-            )));
+            return Err(invalid(format!("body{}: {}", error.instance_path(), error.masked())));
         }
         Ok(body)
     }

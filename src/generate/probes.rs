@@ -59,7 +59,8 @@ impl Site<'_> {
 
     /// Letters that do not compress, since indexes limit the compressed size.
     fn long(&mut self, length: usize) -> Option<Value> {
-        let letters: String = std::iter::repeat_with(|| self.rng.lowercase()).take(length).collect();
+        let letters: String =
+            std::iter::repeat_with(|| self.rng.lowercase()).take(length).collect();
         match self.value.as_str().and_then(|text| text.split_once('@')) {
             Some((_, domain)) => Some(format!("{letters}@{domain}").into()),
             None => self.appended(&letters),
@@ -67,14 +68,23 @@ impl Site<'_> {
     }
 
     fn dated(&self, date: &str, time: &str) -> Option<Value> {
-        Some(if self.value.as_str()?.len() == 10 { date.into() } else { format!("{date}T{time}").into() })
+        Some(if self.value.as_str()?.len() == 10 {
+            date.into()
+        } else {
+            format!("{date}T{time}").into()
+        })
     }
 
     fn bound(&self) -> Option<Value> {
         let bound = [self.shape.minimum, self.shape.maximum][self.variant % 2]?;
-        let inward = f64::from(u8::from(bound.exclusive)) * if self.variant == 0 { 1.0 } else { -1.0 };
+        let inward =
+            f64::from(u8::from(bound.exclusive)) * if self.variant == 0 { 1.0 } else { -1.0 };
         let value = bound.value + inward;
-        Some(if value.fract() == 0.0 && value.abs() < 9e18 { (value as i64).into() } else { value.into() })
+        Some(if value.fract() == 0.0 && value.abs() < 9e18 {
+            (value as i64).into()
+        } else {
+            value.into()
+        })
     }
 }
 
@@ -87,8 +97,10 @@ fn time(_: &Input, shape: &Shape) -> usize {
 }
 
 fn text(input: &Input, shape: &Shape) -> usize {
-    let is_free = is(shape, Type::String) || shape.main_type.is_none() && shape.enumeration.is_empty();
-    let has_form = time(input, shape) > 0 || matches!(shape.format.as_deref(), Some("uuid" | "binary"));
+    let is_free =
+        is(shape, Type::String) || shape.main_type.is_none() && shape.enumeration.is_empty();
+    let has_form =
+        time(input, shape) > 0 || matches!(shape.format.as_deref(), Some("uuid" | "binary"));
     usize::from(is_free && !has_form)
 }
 
@@ -124,11 +136,23 @@ fn in_body(fits: usize, input: &Input) -> usize {
     fits * usize::from(input.place.location == Location::Body)
 }
 
-const fn mild(name: &'static str, description: &'static str, promise: f32, fits: fn(&Input, &Shape) -> usize, act: Act) -> Kind {
+const fn mild(
+    name: &'static str,
+    description: &'static str,
+    promise: f32,
+    fits: fn(&Input, &Shape) -> usize,
+    act: Act,
+) -> Kind {
     Kind { name, description, promise, is_harsh: false, fits, act }
 }
 
-const fn harsh(name: &'static str, description: &'static str, promise: f32, fits: fn(&Input, &Shape) -> usize, act: Act) -> Kind {
+const fn harsh(
+    name: &'static str,
+    description: &'static str,
+    promise: f32,
+    fits: fn(&Input, &Shape) -> usize,
+    act: Act,
+) -> Kind {
     Kind { name, description, promise, is_harsh: true, fits, act }
 }
 
@@ -232,18 +256,32 @@ pub struct Walk {
 }
 
 impl Walk {
-    pub fn new(schemas: &Schemas, method: Method, inputs: &[Input], is_open: impl Fn(&Input) -> bool, rng: &mut Rng) -> Self {
+    pub fn new(
+        schemas: &Schemas,
+        method: Method,
+        inputs: &[Input],
+        is_open: impl Fn(&Input) -> bool,
+        rng: &mut Rng,
+    ) -> Self {
         let mut order: Vec<usize> = (0..inputs.len()).filter(|&at| is_open(&inputs[at])).collect();
         rng.shuffle(&mut order);
-        order.sort_by_key(|&at| std::cmp::Reverse((!inputs[at].essential, inputs[at].place.names().count())));
-        let mut lanes: Vec<Lane> = (0..arms()).map(|arm| Lane { arm, left: Vec::new(), taken: 0 }).collect();
+        order.sort_by_key(|&at| {
+            std::cmp::Reverse((!inputs[at].essential, inputs[at].place.names().count()))
+        });
+        let mut lanes: Vec<Lane> =
+            (0..arms()).map(|arm| Lane { arm, left: Vec::new(), taken: 0 }).collect();
         for input in order {
             let found = &inputs[input];
             let shape = schemas.shape(found.schema);
             for (kind, Kind { fits, act, .. }) in KINDS.iter().enumerate() {
-                let branches = shape.alternatives.iter().take(4).map(|&branch| fits(found, schemas.shape(branch)));
+                let branches = shape
+                    .alternatives
+                    .iter()
+                    .take(4)
+                    .map(|&branch| fits(found, schemas.shape(branch)));
                 let variants = branches.fold(fits(found, shape), usize::max).min(MOST_VARIANTS);
-                let variants = if matches!(act, Act::Repeat) && method.is_safe() { 0 } else { variants };
+                let variants =
+                    if matches!(act, Act::Repeat) && method.is_safe() { 0 } else { variants };
                 let probes = (0..variants).rev().map(|variant| Probe { kind, input, variant });
                 lanes[arm(kind, found.place.location)].left.extend(probes);
             }
@@ -259,7 +297,8 @@ impl Walk {
 
     pub fn next(&mut self, chances: &[f32]) -> Option<Probe> {
         let lanes = self.lanes.iter().enumerate().map(|(at, lane)| (at, lane.prospect(chances)));
-        let (at, _) = lanes.filter(|(_, prospect)| *prospect > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (at, _) =
+            lanes.filter(|(_, prospect)| *prospect > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let lane = &mut self.lanes[at];
         lane.taken += 1;
         let probe = lane.left.pop();

@@ -10,7 +10,13 @@ use crate::schema::{Shape, Type};
 use crate::settings::MemorySettings;
 
 /// From 0 to 1.
-pub fn affinity(want: &Want, shape: &Shape, column: &Column, catalogue: &Catalogue, settings: &MemorySettings) -> f32 {
+pub fn affinity(
+    want: &Want,
+    shape: &Shape,
+    column: &Column,
+    catalogue: &Catalogue,
+    settings: &MemorySettings,
+) -> f32 {
     let pool = catalogue.pool(column.pool);
     let fit = type_fit(want, shape, &column.sample);
     if fit == 0.0 {
@@ -23,12 +29,15 @@ pub fn affinity(want: &Want, shape: &Shape, column: &Column, catalogue: &Catalog
     }
 
     let (stem, attribute) = column.name.split();
-    let of_pool = pool.nouns.iter().map(|noun| want.fancies(noun)).fold(f32::from(at_home), f32::max);
+    let of_pool =
+        pool.nouns.iter().map(|noun| want.fancies(noun)).fold(f32::from(at_home), f32::max);
     let by_own_field = match &column.holder {
         None if column.refers && !is_same_name => of_pool * 0.1,
         None => of_pool * attribute_fit(want, column),
         // The owner's login is a user's key, and the commit's `sha` may be a file's.
-        Some(holder) => (want.fancies(holder) * 0.75).max(of_pool * 0.3) * attribute_fit(want, column),
+        Some(holder) => {
+            (want.fancies(holder) * 0.75).max(of_pool * 0.3) * attribute_fit(want, column)
+        }
     };
     // An order's `customer_id` is a customer's key.
     let by_reference = match stem.is_empty() || column.identifies {
@@ -39,7 +48,8 @@ pub fn affinity(want: &Want, shape: &Shape, column: &Column, catalogue: &Catalog
         true => by_own_field.max(by_reference),
         false => 0.0,
     };
-    let is_telling = !want.name.split().0.is_empty() || want.attribute().is_some_and(|word| !is_serial(word) && word != "name");
+    let is_telling = !want.name.split().0.is_empty()
+        || want.attribute().is_some_and(|word| !is_serial(word) && word != "name");
     let by_name = match is_same_name {
         true if !settings.identifiers_by_resource_first || !settings.identifiers_by_resource => 1.0,
         true if is_telling => 0.4,
@@ -50,18 +60,27 @@ pub fn affinity(want: &Want, shape: &Shape, column: &Column, catalogue: &Catalog
 }
 
 /// The link that the user or the document states for this column, if there is one.
-pub fn stated<'w>(want: &'w Want, column: &Column, catalogue: &Catalogue) -> Option<&'w StatedLink> {
+pub fn stated<'w>(
+    want: &'w Want,
+    column: &Column,
+    catalogue: &Catalogue,
+) -> Option<&'w StatedLink> {
     let route = catalogue.pool(column.pool).route;
     want.stated.iter().find(|link| {
         let names_column = match &link.from {
             None => true,
             Some(Spot::Reply(pointer)) => {
-                let names = pointer.split('/').filter(|name| !name.is_empty() && name.parse::<usize>().is_err());
+                let names = pointer
+                    .split('/')
+                    .filter(|name| !name.is_empty() && name.parse::<usize>().is_err());
                 let path = names.collect::<Vec<_>>().join(".");
-                let is_nested = path.strip_suffix(&*column.path).is_some_and(|above| above.ends_with('.'));
+                let is_nested =
+                    path.strip_suffix(&*column.path).is_some_and(|above| above.ends_with('.'));
                 path == *column.path || is_nested || path.is_empty() && &*column.path == KEY
             }
-            Some(Spot::Header(name)) if !name.eq_ignore_ascii_case("location") => *column.path == **name,
+            Some(Spot::Header(name)) if !name.eq_ignore_ascii_case("location") => {
+                *column.path == **name
+            }
             Some(Spot::Header(_) | Spot::LocationEnd) => &*column.path == LOCATION,
             Some(Spot::Request(place)) => *column.path == *place.name(),
         };
@@ -71,7 +90,8 @@ pub fn stated<'w>(want: &'w Want, column: &Column, catalogue: &Catalogue) -> Opt
 
 fn is_allowed(want: &Want, settings: &MemorySettings) -> bool {
     let is_plural = want.need == Need::Key && want.place.name().to_lowercase().ends_with("ids");
-    (settings.plural_identifiers || !is_plural) && (settings.names_by_resource || want.attribute() != Some("name"))
+    (settings.plural_identifiers || !is_plural)
+        && (settings.names_by_resource || want.attribute() != Some("name"))
 }
 
 /// How well a field of the right kind of thing suits the want.
@@ -82,18 +102,36 @@ fn attribute_fit(want: &Want, column: &Column) -> f32 {
         _ if &*column.path == KEY => 1.0,
         _ if &*column.path == LOCATION => 0.7,
         _ if want.name == column.name => 1.0,
-        (Some(wanted), Some(found)) if wanted == found => if stem.is_empty() || column.identifies { 0.9 } else { 0.4 },
+        (Some(wanted), Some(found)) if wanted == found => {
+            if stem.is_empty() || column.identifies {
+                0.9
+            } else {
+                0.4
+            }
+        }
         (_, Some(_)) if !stem.is_empty() && !column.identifies => 0.15,
         (Some("name"), Some("login" | "slug" | "handle")) => 0.7,
         (Some("index" | "no"), Some("number")) => 0.9,
         (Some(wanted), Some(found)) if is_serial(wanted) == is_serial(found) => 0.5,
-        (Some(_), Some(_)) => if is_text { 0.35 } else { 0.15 },
+        (Some(_), Some(_)) => {
+            if is_text {
+                0.35
+            } else {
+                0.15
+            }
+        }
         (None, Some("name" | "login" | "slug")) => 0.75,
         (None, Some("id")) => 0.7,
         (None, Some(_)) => 0.4,
         (_, None) if want.name.ends_with(&column.name) => 0.8,
         (_, None) if is_text && column.name == Words::of("title") => 0.35,
-        (_, None) => if is_text { 0.06 } else { 0.0 },
+        (_, None) => {
+            if is_text {
+                0.06
+            } else {
+                0.0
+            }
+        }
     }
 }
 
@@ -105,7 +143,9 @@ fn type_fit(want: &Want, shape: &Shape, sample: &Value) -> f32 {
         Value::Number(_) if want.attribute().is_some_and(is_serial) => 0.8,
         Value::Number(_) => 0.3,
         Value::String(text) if wants_number => f32::from(text.parse::<i64>().is_ok()),
-        Value::String(text) if shape.format.as_deref() == Some("uuid") => f32::from(text.len() == 36),
+        Value::String(text) if shape.format.as_deref() == Some("uuid") => {
+            f32::from(text.len() == 36)
+        }
         _ => 1.0,
     }
 }
@@ -114,7 +154,9 @@ fn type_fit(want: &Want, shape: &Shape, sample: &Value) -> f32 {
 pub fn converted(value: &Value, shape: &Shape) -> Value {
     match (value, shape.main_type) {
         (Value::Number(number), Some(Type::String)) => number.to_string().into(),
-        (Value::String(text), Some(Type::Integer)) => text.parse::<i64>().map_or_else(|_| value.clone(), Value::from),
+        (Value::String(text), Some(Type::Integer)) => {
+            text.parse::<i64>().map_or_else(|_| value.clone(), Value::from)
+        }
         _ => value.clone(),
     }
 }

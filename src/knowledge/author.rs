@@ -56,8 +56,14 @@ impl Author {
     pub fn new(run: Arc<Run>, graph: Arc<Graph>, op: OpId, rng: Rng) -> Self {
         let hazard = Hazard::of(&run.api, run.api.operation(op));
         Self {
-            generator: Generator::new(run.api.clone(), op, run.settings.clone(), run.steering.clone()),
-            ends_session: hazard == Some(Hazard::EndsSession) && run.standings[op.0] == Standing::Testable,
+            generator: Generator::new(
+                run.api.clone(),
+                op,
+                run.settings.clone(),
+                run.steering.clone(),
+            ),
+            ends_session: hazard == Some(Hazard::EndsSession)
+                && run.standings[op.0] == Standing::Testable,
             mutator: None,
             walk: None,
             lessons: Lessons::default(),
@@ -70,7 +76,12 @@ impl Author {
         }
     }
 
-    pub fn draft(&mut self, id: Id, task: &Task, script: Option<ScriptId>) -> Result<Draft, Declined> {
+    pub fn draft(
+        &mut self,
+        id: Id,
+        task: &Task,
+        script: Option<ScriptId>,
+    ) -> Result<Draft, Declined> {
         let mut draft = match task {
             Task::Strategy(strategy, chances) => self.for_strategy(*strategy, chances)?,
             Task::Step(step) => self.for_step(id, Step::clone(step), script)?,
@@ -86,12 +97,21 @@ impl Author {
         match change {
             Change::Nothing => {}
             Change::Mutate(of) => {
-                let mutator = self.mutator.get_or_insert_with(|| Mutator::new(run.api.clone(), self.op, run.settings.clone(), run.steering.clone()));
+                let mutator = self.mutator.get_or_insert_with(|| {
+                    Mutator::new(
+                        run.api.clone(),
+                        self.op,
+                        run.settings.clone(),
+                        run.steering.clone(),
+                    )
+                });
                 case.id = of;
                 case = mutator.mutate(&case, &mut self.rng).unwrap_or(case);
                 case.id = id;
             }
-            Change::Probe(probe, of) => self.in_workshop(|_, workshop| probing::apply(probe, of, &mut case, &run.api.schemas, workshop))?,
+            Change::Probe(probe, of) => self.in_workshop(|_, workshop| {
+                probing::apply(probe, of, &mut case, &run.api.schemas, workshop)
+            })?,
         }
         if self.ends_session {
             case.signed = Signed::WithSpareToken;
@@ -135,7 +155,8 @@ impl Author {
             StrategyKind::Fuzzing => match self.next_probe(chances) {
                 Some(probe) => self.for_probe(probe)?,
                 None => {
-                    let brief = Brief { sources, awkward: true, ..Brief::invented(Fullness::Usual) };
+                    let brief =
+                        Brief { sources, awkward: true, ..Brief::invented(Fullness::Usual) };
                     let case = self.generator.build(&brief, &mut self.rng)?;
                     self.ordered(case, Choosing::Familiar)
                 }
@@ -145,12 +166,16 @@ impl Author {
                 Draft { order: Order { observed: observed_share(sources), ..draft.order }, ..draft }
             }
         };
-        draft.order.insists = !self.accepted.is_empty() && settings.reach.make_prerequisites && self.rng.f32() < 0.9;
+        draft.order.insists =
+            !self.accepted.is_empty() && settings.reach.make_prerequisites && self.rng.f32() < 0.9;
         Ok(draft)
     }
 
     fn nominal(&mut self, sources: &[Source]) -> Result<Draft, Declined> {
-        if !self.run.settings.reach.vary_accepted || self.accepted.is_empty() || self.rng.f32() < 0.6 {
+        if !self.run.settings.reach.vary_accepted
+            || self.accepted.is_empty()
+            || self.rng.f32() < 0.6
+        {
             let media = self.media();
             let brief = Brief { sources, media, ..Brief::invented(Fullness::Usual) };
             let uses_lessons = self.rng.f32() < 0.9;
@@ -173,9 +198,25 @@ impl Author {
         }
         let (run, op) = (&self.run, self.op);
         let walk = self.walk.get_or_insert_with(|| {
-            let is_pinned = |input: &Input| run.steering.operations[op.0].values.iter().any(|given| given.pinned && given.place.holds(&input.place));
-            let is_open = |input: &Input| !input.read_only && !is_pinned(input) && !run.credentials.fills(op, &input.place) && !is_for_the_client(input);
-            Walk::new(&run.api.schemas, run.api.operation(op).method, &self.graph.profile(op).inputs, is_open, &mut self.rng)
+            let is_pinned = |input: &Input| {
+                run.steering.operations[op.0]
+                    .values
+                    .iter()
+                    .any(|given| given.pinned && given.place.holds(&input.place))
+            };
+            let is_open = |input: &Input| {
+                !input.read_only
+                    && !is_pinned(input)
+                    && !run.credentials.fills(op, &input.place)
+                    && !is_for_the_client(input)
+            };
+            Walk::new(
+                &run.api.schemas,
+                run.api.operation(op).method,
+                &self.graph.profile(op).inputs,
+                is_open,
+                &mut self.rng,
+            )
         });
         walk.next(chances)
     }
@@ -191,19 +232,31 @@ impl Author {
             _ => having.or(self.accepted.front()),
         };
         let (mut draft, of) = match base.cloned() {
-            Some(base) if matches!(act, Act::Repeat) => (self.ordered(renewal::copy(&base), Choosing::Familiar), base.id),
+            Some(base) if matches!(act, Act::Repeat) => {
+                (self.ordered(renewal::copy(&base), Choosing::Familiar), base.id)
+            }
             Some(base) => (self.like(&base, Choosing::Familiar), base.id),
-            None => (self.built(&Brief::invented(Fullness::Least), true, Choosing::Usual)?, Id::default()),
+            None => (
+                self.built(&Brief::invented(Fullness::Least), true, Choosing::Usual)?,
+                Id::default(),
+            ),
         };
         if let Act::Supply(_) = act {
             // Before the Memory has it, so that a reference gets a real value.
-            self.in_workshop(|_, workshop| workshop.apply(&Remedy::Complete, place, &mut draft.case));
+            self.in_workshop(|_, workshop| {
+                workshop.apply(&Remedy::Complete, place, &mut draft.case)
+            });
             draft.order.choosing = Choosing::Usual;
         }
         Ok(Draft { change: Change::Probe(probe, of), ..draft })
     }
 
-    fn for_step(&mut self, id: Id, step: Step, script: Option<ScriptId>) -> Result<Draft, Declined> {
+    fn for_step(
+        &mut self,
+        id: Id,
+        step: Step,
+        script: Option<ScriptId>,
+    ) -> Result<Draft, Declined> {
         let run = self.run.clone();
         let sources = opening_sources(&run).unwrap_or(&[Source::Random]);
         let ranked = |fullness| Brief { sources, ranked: true, ..Brief::invented(fullness) };
@@ -213,13 +266,19 @@ impl Author {
                 draft.order.observed = observed_share(sources).map(|_| 0.0);
                 return Ok(draft);
             }
-            Content::Exact(case) | Content::Together(case, _) => (self.ordered(*case, Choosing::Exact), Pursuit::default()),
-            Content::Fitting { about, fixed, fullness } => (self.fitting(&ranked(fullness), &fixed)?, Pursuit { about, ..Pursuit::default() }),
+            Content::Exact(case) | Content::Together(case, _) => {
+                (self.ordered(*case, Choosing::Exact), Pursuit::default())
+            }
+            Content::Fitting { about, fixed, fullness } => {
+                (self.fitting(&ranked(fullness), &fixed)?, Pursuit { about, ..Pursuit::default() })
+            }
             Content::Attempt(pursuit) => (self.attempt(sources)?, pursuit),
             Content::Repair(refused, mut pursuit) => {
                 let mut draft = self.like(refused.case(), Choosing::Exploring);
                 draft.case.id = id;
-                self.in_workshop(|lessons, workshop| lessons.repair(&refused, &mut draft.case, workshop));
+                self.in_workshop(|lessons, workshop| {
+                    lessons.repair(&refused, &mut draft.case, workshop)
+                });
                 if refused.status() != Some(404) || self.rng.bool() {
                     pursuit.about.push(refused.id());
                 }
@@ -267,7 +326,14 @@ impl Author {
         }
         self.attempts += 1;
         let turn = self.attempts - 1;
-        let fullness = [Fullness::Least, Fullness::WholeBody, Fullness::Least, Fullness::Usual, Fullness::Least, Fullness::Most][turn % 6];
+        let fullness = [
+            Fullness::Least,
+            Fullness::WholeBody,
+            Fullness::Least,
+            Fullness::Usual,
+            Fullness::Least,
+            Fullness::Most,
+        ][turn % 6];
         let media = if turn > 2 { self.media() } else { 0 };
         // Examples often name things that do not exist, so every other try does without them.
         let given = [Source::Enum, Source::Dictionaries, Source::Default, Source::Random];
@@ -276,7 +342,11 @@ impl Author {
             2 if sources.len() > 1 => Brief { sources: &given, media, ..Brief::invented(fullness) },
             _ => Brief { sources, media, ..Brief::invented(fullness) },
         };
-        let mut draft = self.built(&brief, turn % 5 != 4, if turn == 0 { Choosing::Best } else { Choosing::Exploring })?;
+        let mut draft = self.built(
+            &brief,
+            turn % 5 != 4,
+            if turn == 0 { Choosing::Best } else { Choosing::Exploring },
+        )?;
         draft.order.observed = Some([0.0, 0.6, 0.3][turn % 3]);
         Ok(draft)
     }
@@ -288,11 +358,17 @@ impl Author {
 
     /// Mostly the first media type.
     fn media(&mut self) -> usize {
-        let count = self.run.api.operation(self.op).body.as_ref().map_or(1, |body| body.content.len());
+        let count =
+            self.run.api.operation(self.op).body.as_ref().map_or(1, |body| body.content.len());
         if count > 1 && self.rng.f32() < 0.3 { self.rng.usize(..count) } else { 0 }
     }
 
-    fn built(&mut self, brief: &Brief, uses_lessons: bool, choosing: Choosing) -> Result<Draft, Declined> {
+    fn built(
+        &mut self,
+        brief: &Brief,
+        uses_lessons: bool,
+        choosing: Choosing,
+    ) -> Result<Draft, Declined> {
         let mut case = self.generator.build(brief, &mut self.rng)?;
         if uses_lessons {
             self.in_workshop(|lessons, workshop| lessons.apply(&mut case, workshop));
@@ -308,14 +384,26 @@ impl Author {
     }
 
     fn ordered(&self, case: TestCase, choosing: Choosing) -> Draft {
-        let order = Order { choosing, script: None, about: Vec::new(), fixed: Vec::new(), insists: false, is_making: false, is_reckless: false, observed: Some(0.0) };
+        let order = Order {
+            choosing,
+            script: None,
+            about: Vec::new(),
+            fixed: Vec::new(),
+            insists: false,
+            is_making: false,
+            is_reckless: false,
+            observed: Some(0.0),
+        };
         Draft { case, order, change: Change::Nothing }
     }
 
     fn in_workshop<T>(&mut self, work: impl FnOnce(&mut Lessons, &mut Workshop) -> T) -> T {
         let Profile { inputs, .. } = self.graph.profile(self.op);
         let operation = self.run.api.operation(self.op);
-        work(&mut self.lessons, &mut Workshop { operation, inputs, generator: &mut self.generator, rng: &mut self.rng })
+        work(
+            &mut self.lessons,
+            &mut Workshop { operation, inputs, generator: &mut self.generator, rng: &mut self.rng },
+        )
     }
 }
 
@@ -323,7 +411,8 @@ impl Author {
 pub fn opening_sources(run: &Run) -> Option<&[Source]> {
     let mut strategies = run.steering.strategies.iter();
     let nominal = strategies.clone().find(|strategy| strategy.kind == StrategyKind::Nominal);
-    let strategy = nominal.or_else(|| strategies.find(|strategy| strategy.kind != StrategyKind::Fuzzing));
+    let strategy =
+        nominal.or_else(|| strategies.find(|strategy| strategy.kind != StrategyKind::Fuzzing));
     strategy.map(|strategy| &strategy.sources[..])
 }
 
@@ -331,14 +420,16 @@ pub fn opening_sources(run: &Run) -> Option<&[Source]> {
 fn observed_share(sources: &[Source]) -> Option<f32> {
     sources.iter().find_map(|source| match source {
         Source::Observed => Some(1.0),
-        Source::Weighted(group) => {
-            group.iter().find(|(source, _)| *source == Source::Observed).map(|(_, weight)| f32::from(*weight) / 100.0)
-        }
+        Source::Weighted(group) => group
+            .iter()
+            .find(|(source, _)| *source == Source::Observed)
+            .map(|(_, weight)| f32::from(*weight) / 100.0),
         _ => None,
     })
 }
 
 fn is_for_the_client(input: &Input) -> bool {
     let names = ["authorization", "content-length", "content-type", "host", "accept"];
-    input.place.location == Location::Header && names.iter().any(|name| input.place.name().eq_ignore_ascii_case(name))
+    input.place.location == Location::Header
+        && names.iter().any(|name| input.place.name().eq_ignore_ascii_case(name))
 }

@@ -131,7 +131,15 @@ impl Catalogue {
         let id = ColumnId(self.columns.len());
         columns.insert(path.into(), id);
         let sample = sample.clone();
-        self.columns.push(Column { pool, path: path.into(), name, holder, sample, identifies, refers });
+        self.columns.push(Column {
+            pool,
+            path: path.into(),
+            name,
+            holder,
+            sample,
+            identifies,
+            refers,
+        });
         Some(id)
     }
 }

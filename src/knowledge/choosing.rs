@@ -57,7 +57,12 @@ impl<'a> Chooser<'a> {
         let filled = self.fill_each(case);
         if let (Err(_), Some(script)) = (filled, self.order.script) {
             // What is lacking must be made under the things chosen so far.
-            let deed = Deed { id: case.id, op: self.op, picks: std::mem::take(&mut self.picks), made: None };
+            let deed = Deed {
+                id: case.id,
+                op: self.op,
+                picks: std::mem::take(&mut self.picks),
+                made: None,
+            };
             self.memory.deeds.entry(script).or_default().push(deed);
         }
         filled.map(|()| self.picks)
@@ -73,11 +78,18 @@ impl<'a> Chooser<'a> {
         for at in (0..self.profile.keys).rev().chain(self.profile.keys..self.profile.wants.len()) {
             let want = &self.profile.wants[at];
             let Some(value) = case.get(&want.place) else { continue };
-            let origin = case.origin(&want.place).unwrap_or(&Origin::RANDOM);
+            let Some(origin) = case.origin(&want.place) else { continue };
             let is_sought = origin.is(&SOUGHT);
             if !is_sought && !self.is_open(want, origin) {
                 if want.need == Need::Key {
-                    self.add(Pick { want: at, link: None, value: value.clone(), origin: origin.clone(), thing: None, is_held: false });
+                    self.add(Pick {
+                        want: at,
+                        link: None,
+                        value: value.clone(),
+                        origin: origin.clone(),
+                        thing: None,
+                        is_held: false,
+                    });
                 }
                 continue;
             }
@@ -114,8 +126,13 @@ impl<'a> Chooser<'a> {
                 _ => rng.f32() < 0.7,
             },
             Need::Key => true,
-            Need::Reference => self.order.choosing != Choosing::Familiar && self.order.observed.is_some(),
-            Need::Plain => !origin.is(&Origin::FRESH) && self.order.observed.is_some_and(|chance| rng.f32() < chance),
+            Need::Reference => {
+                self.order.choosing != Choosing::Familiar && self.order.observed.is_some()
+            }
+            Need::Plain => {
+                !origin.is(&Origin::FRESH)
+                    && self.order.observed.is_some_and(|chance| rng.f32() < chance)
+            }
         }
     }
 
@@ -127,7 +144,8 @@ impl<'a> Chooser<'a> {
             _ => 0.0,
         };
         let picks = &self.memory.experience[self.op.0].favourite;
-        let is_there = |pick: &Pick| pick.thing.as_ref().is_none_or(|thing| self.may_name(pick.want, thing));
+        let is_there =
+            |pick: &Pick| pick.thing.as_ref().is_none_or(|thing| self.may_name(pick.want, thing));
         if !picks.is_empty() && picks.iter().all(is_there) && self.memory.rng.f32() < chance {
             picks.clone()
         } else {
@@ -158,20 +176,33 @@ impl<'a> Chooser<'a> {
             return Ok(None);
         }
         let Memory { slots, run, catalogue, .. } = &mut *self.memory;
-        slots[want.slot].refresh(want, run.api.schemas.shape(want.schema), catalogue, &run.settings);
+        slots[want.slot].refresh(
+            want,
+            run.api.schemas.shape(want.schema),
+            catalogue,
+            &run.settings,
+        );
         let mut weights = self.weights(at);
         if let Some(pick) = self.inherited(at).or_else(|| self.related(at, &weights)) {
             return Ok(Some(pick));
         }
-        if is_sought && self.memory.rng.f32() < 0.6 && let Some(pick) = self.wide(at) {
+        if is_sought
+            && self.memory.rng.f32() < 0.6
+            && let Some(pick) = self.wide(at)
+        {
             return Ok(Some(pick));
         }
-        let is_greedy = matches!(self.order.choosing, Choosing::Opening | Choosing::Best | Choosing::Familiar);
+        let is_greedy =
+            matches!(self.order.choosing, Choosing::Opening | Choosing::Best | Choosing::Familiar);
         let mut best: Option<(f32, f32, Pick)> = None;
         let mut rounds = if is_greedy { 4 } else { self.memory.rng.usize(1..=2) };
-        while rounds > 0 && let Some(link) = self.draw(&weights, is_greedy) {
+        while rounds > 0
+            && let Some(link) = self.draw(&weights, is_greedy)
+        {
             let weight = std::mem::take(&mut weights[link]);
-            if best.as_ref().is_some_and(|(_, known, _)| weight < known / 4.0) || link == INVENTION && best.is_some() {
+            if best.as_ref().is_some_and(|(_, known, _)| weight < known / 4.0)
+                || link == INVENTION && best.is_some()
+            {
                 break;
             }
             if link == INVENTION {
@@ -182,7 +213,10 @@ impl<'a> Chooser<'a> {
             }
             let Some(pick) = self.through(at, link) else { continue };
             let thing = pick.thing.as_ref();
-            let merit = weight * thing.map_or(1.0, |thing| (4 + thing.fitness()) as f32 * if thing.is_own() { 2.0 } else { 1.0 });
+            let merit = weight
+                * thing.map_or(1.0, |thing| {
+                    (4 + thing.fitness()) as f32 * if thing.is_own() { 2.0 } else { 1.0 }
+                });
             rounds -= 1;
             if best.as_ref().is_none_or(|(known, ..)| merit > *known) {
                 best = Some((merit, weight, pick));
@@ -231,8 +265,11 @@ impl<'a> Chooser<'a> {
             return open.rev().max_by(|a, b| a.1.total_cmp(b.1)).map(|(at, _)| at);
         }
         // An operation that is not reached yet has more to gain from a long shot.
-        let lift = |weight: f32| if self.order.choosing == Choosing::Exploring { weight.sqrt() } else { weight };
-        let mut left = self.memory.rng.f32() * open.clone().map(|(_, weight)| lift(*weight)).sum::<f32>();
+        let lift = |weight: f32| {
+            if self.order.choosing == Choosing::Exploring { weight.sqrt() } else { weight }
+        };
+        let mut left =
+            self.memory.rng.f32() * open.clone().map(|(_, weight)| lift(*weight)).sum::<f32>();
         let reached = open.clone().find(|(_, weight)| {
             left -= lift(**weight);
             left <= 0.0
@@ -243,29 +280,63 @@ impl<'a> Chooser<'a> {
     /// A key that came with something already chosen.
     fn inherited(&self, at: usize) -> Option<Pick> {
         let want = self.want(at);
-        let key = self.keys.iter().find(|key| Some(key.position) == want.position && (key.is_own() || !want.guarded))?;
+        let key = self
+            .keys
+            .iter()
+            .find(|key| Some(key.position) == want.position && (key.is_own() || !want.guarded))?;
         let is_last = at + 1 == self.profile.keys;
         // A parent's key is the run's own only as part of its child's address.
-        if want.guarded && is_last && key.thing.as_ref().is_some_and(|thing| !thing.is_own() || self.is_kept_from(at, thing)) {
+        if want.guarded
+            && is_last
+            && key
+                .thing
+                .as_ref()
+                .is_some_and(|thing| !thing.is_own() || self.is_kept_from(at, thing))
+        {
             return None;
         }
-        Some(Pick { want: at, link: None, value: key.value.clone(), origin: key.origin.clone(), thing: key.thing.clone(), is_held: false })
+        Some(Pick {
+            want: at,
+            link: None,
+            value: key.value.clone(),
+            origin: key.origin.clone(),
+            thing: key.thing.clone(),
+            is_held: false,
+        })
     }
 
     /// A field of an anchor, or of a thing that the path already names, or of their parents.
     fn related(&mut self, at: usize, weights: &[f32]) -> Option<Pick> {
         let want = self.want(at);
-        let named = self.picks.iter().filter(|pick| pick.want < self.profile.keys).filter_map(|pick| pick.thing.as_ref());
+        let named = self
+            .picks
+            .iter()
+            .filter(|pick| pick.want < self.profile.keys)
+            .filter_map(|pick| pick.thing.as_ref());
         // A reference may well mean another thing of the path's kind, as a parent task does.
-        let means_named = want.need != Need::Reference || want.guarded && !want.limits_removal || self.memory.rng.f32() < 0.6;
-        let named = named.filter(|_| means_named).chain(self.keys.iter().filter_map(|key| key.thing.as_ref()).filter(|_| want.need == Need::Key));
-        let things: Vec<Rc<Thing>> = self.anchors.iter().chain(named).filter(|thing| !self.is_kept_from(at, thing)).cloned().collect();
+        let means_named = want.need != Need::Reference
+            || want.guarded && !want.limits_removal
+            || self.memory.rng.f32() < 0.6;
+        let named = named.filter(|_| means_named).chain(
+            self.keys
+                .iter()
+                .filter_map(|key| key.thing.as_ref())
+                .filter(|_| want.need == Need::Key),
+        );
+        let things: Vec<Rc<Thing>> = self
+            .anchors
+            .iter()
+            .chain(named)
+            .filter(|thing| !self.is_kept_from(at, thing))
+            .cloned()
+            .collect();
         let slot = &self.memory.slots[want.slot];
         let best = weights[1..].iter().copied().fold(0.0, f32::max);
         let mut weights = weights.to_vec();
         let mut offers = Vec::new();
         for (index, link) in slot.links.iter().enumerate() {
-            let is_likely = weights[index] >= CREDIBLE.min(best) / 2.0 && (link.prior >= 0.25 || link.score.wins > 0.0);
+            let is_likely = weights[index] >= CREDIBLE.min(best) / 2.0
+                && (link.prior >= 0.25 || link.score.wins > 0.0);
             let offer = link.column.filter(|_| is_likely).and_then(|column| {
                 things.iter().find_map(|thing| self.pick_from(at, index, column, thing))
             });
@@ -279,16 +350,32 @@ impl<'a> Chooser<'a> {
     /// Any key that is around, the same kind as for this request's other sought values if it can.
     fn wide(&mut self, at: usize) -> Option<Pick> {
         let slot = self.want(at).slot;
-        let column_of = |pick: &Pick| self.memory.slots[self.want(pick.want).slot].links[pick.link?].column;
-        let earlier = self.picks.iter().rev().filter(|pick| pick.want >= self.profile.keys).find_map(column_of);
+        let column_of =
+            |pick: &Pick| self.memory.slots[self.want(pick.want).slot].links[pick.link?].column;
+        let earlier = self
+            .picks
+            .iter()
+            .rev()
+            .filter(|pick| pick.want >= self.profile.keys)
+            .find_map(column_of);
         let count = self.memory.catalogue.columns.len();
         for attempt in 0..count.min(400) {
-            let column = earlier.filter(|_| attempt == 0).unwrap_or_else(|| ColumnId(self.memory.rng.usize(..count)));
+            let column = earlier
+                .filter(|_| attempt == 0)
+                .unwrap_or_else(|| ColumnId(self.memory.rng.usize(..count)));
             let found = self.memory.catalogue.column(column);
-            let is_text = self.shape(at).main_type.is_none_or(|kind| kind == crate::schema::Type::String);
+            let is_text =
+                self.shape(at).main_type.is_none_or(|kind| kind == crate::schema::Type::String);
             let pool = self.memory.catalogue.pool(found.pool);
-            let is_nearby = |thing: &Rc<Thing>| thing.scope.iter().any(|key| self.keys.iter().any(|known| known.position == key.position));
-            let is_far = !self.keys.is_empty() && attempt < 200 && !pool.kept.iter().chain(&pool.foreign).any(is_nearby);
+            let is_nearby = |thing: &Rc<Thing>| {
+                thing
+                    .scope
+                    .iter()
+                    .any(|key| self.keys.iter().any(|known| known.position == key.position))
+            };
+            let is_far = !self.keys.is_empty()
+                && attempt < 200
+                && !pool.kept.iter().chain(&pool.foreign).any(is_nearby);
             if !found.identifies || found.sample.is_string() != is_text || is_far {
                 continue;
             }
@@ -318,8 +405,11 @@ impl<'a> Chooser<'a> {
         shelves.into_iter().find_map(|shelf| {
             let turned = (0..shelf.len()).map(|index| &shelf[(start + index) % shelf.len()]);
             let fitting = turned.filter(|thing| self.may_name(at, thing) && self.agrees(thing));
-            let offering = fitting.filter(|thing| self.field(at, link, column, thing, |_| ()).is_some());
-            let thing = offering.take(rivals).max_by_key(|thing| (thing.fitness(), std::cmp::Reverse(thing.recipe.exchange)))?;
+            let offering =
+                fitting.filter(|thing| self.field(at, link, column, thing, |_| ()).is_some());
+            let thing = offering
+                .take(rivals)
+                .max_by_key(|thing| (thing.fitness(), std::cmp::Reverse(thing.recipe.exchange)))?;
             self.pick_from(at, link, column, thing)
         })
     }
@@ -330,21 +420,29 @@ impl<'a> Chooser<'a> {
         let is_free = match thing.tenure.get() {
             Tenure::Foreign => !self.is_guarded(self.want(at)),
             Tenure::Kept if spoils => {
-                let made_once = self.memory.run.steering.operations[thing.recipe.test_case.op.0].create_once;
+                let made_once =
+                    self.memory.run.steering.operations[thing.recipe.test_case.op.0].create_once;
                 let is_bare = self.order.choosing == Choosing::Opening && !thing.has_children.get();
                 if made_once { self.profile.role != Role::Removes } else { is_bare }
             }
             _ => true,
         };
         // A script must not have the ground taken from under it.
-        let is_steady = self.order.script.is_none() || self.order.choosing == Choosing::Exploring || spoils || thing.is_lasting() || !self.memory.run.settings.reach.keep_things_alive;
+        let is_steady = self.order.script.is_none()
+            || self.order.choosing == Choosing::Exploring
+            || spoils
+            || thing.is_lasting()
+            || !self.memory.run.settings.reach.keep_things_alive;
         is_free && is_steady && thing.is_open_to(self.order.script)
     }
 
     /// A script may spoil what it made, but not what everything else is built on.
     fn is_kept_from(&self, at: usize, thing: &Thing) -> bool {
         let spoils = at + 1 == self.profile.keys && self.profile.spoils_last_key();
-        spoils && thing.tenure.get() == Tenure::Kept && thing.lent_to.get().is_none() && !self.anchors.iter().any(|anchor| std::ptr::eq(&**anchor, thing))
+        spoils
+            && thing.tenure.get() == Tenure::Kept
+            && thing.lent_to.get().is_none()
+            && !self.anchors.iter().any(|anchor| std::ptr::eq(&**anchor, thing))
     }
 
     fn agrees(&self, thing: &Thing) -> bool {
@@ -354,7 +452,13 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    fn pick_from(&self, at: usize, link: usize, column: ColumnId, thing: &Rc<Thing>) -> Option<Pick> {
+    fn pick_from(
+        &self,
+        at: usize,
+        link: usize,
+        column: ColumnId,
+        thing: &Rc<Thing>,
+    ) -> Option<Pick> {
         self.field(at, link, column, thing, |field| Pick {
             want: at,
             link: Some(link),
@@ -365,14 +469,24 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    fn field<T>(&self, at: usize, link: usize, column: ColumnId, thing: &Thing, then: impl FnOnce(&Field) -> T) -> Option<T> {
+    fn field<T>(
+        &self,
+        at: usize,
+        link: usize,
+        column: ColumnId,
+        thing: &Thing,
+        then: impl FnOnce(&Field) -> T,
+    ) -> Option<T> {
         let fields = thing.fields.borrow();
         let field = fields.iter().find(|field| field.column == column)?;
         let want = self.want(at);
         // Two wants of the same part of a request seldom mean the same value.
         let is_twin = |pick: &Pick| {
-            let is_same_thing = pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing));
-            self.want(pick.want).place.location == want.place.location && same_key(&pick.value, &field.value) && (is_same_thing || field.value.is_string())
+            let is_same_thing =
+                pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing));
+            self.want(pick.want).place.location == want.place.location
+                && same_key(&pick.value, &field.value)
+                && (is_same_thing || field.value.is_string())
         };
         let is_allowed = !self.is_guarded(want) || self.is_own_key(at, link, field, thing);
         (is_allowed && !self.picks.iter().any(is_twin)).then(|| then(field))
@@ -382,7 +496,10 @@ impl<'a> Chooser<'a> {
     fn is_own_key(&self, at: usize, link: usize, field: &Field, thing: &Thing) -> bool {
         let want = self.want(at);
         if at + 1 < self.profile.keys {
-            let is_named_below = self.picks.iter().any(|pick| pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing)));
+            let is_named_below = self
+                .picks
+                .iter()
+                .any(|pick| pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing)));
             return thing.is_own() && (field.is_new_key || is_named_below);
         }
         if !field.is_new_key || names_nothing(&field.value) {
@@ -390,12 +507,25 @@ impl<'a> Chooser<'a> {
         }
         // Our 7 is someone else's 7 in another collection, or under another of its numbers.
         let pool = self.memory.catalogue.pool(thing.pool);
-        let is_made_at_home = |maker: &OpId| Some(self.memory.graph.profile(*maker).route) == want.home;
-        let is_right_kind = pool.route == want.home || want.fancies(&pool.nouns[0]) >= 0.8 && !want.makers.iter().any(is_made_at_home);
+        let is_made_at_home =
+            |maker: &OpId| Some(self.memory.graph.profile(*maker).route) == want.home;
+        let is_right_kind = pool.route == want.home
+            || want.fancies(&pool.nouns[0]) >= 0.8 && !want.makers.iter().any(is_made_at_home);
         let links = &self.memory.slots[want.slot].links;
-        let is_better = |other: &Field| links.iter().any(|rival| rival.column == Some(other.column) && rival.prior > links[link].prior);
+        let is_better = |other: &Field| {
+            links
+                .iter()
+                .any(|rival| rival.column == Some(other.column) && rival.prior > links[link].prior)
+        };
         let has_own_parent = thing.parents().any(|parent| parent.is_own()) && self.profile.keys > 1;
-        is_right_kind && (has_own_parent || links[link].is_given || !thing.fields.borrow().iter().any(|other| other.value.is_number() && is_better(other)))
+        is_right_kind
+            && (has_own_parent
+                || links[link].is_given
+                || !thing
+                    .fields
+                    .borrow()
+                    .iter()
+                    .any(|other| other.value.is_number() && is_better(other)))
     }
 
     /// `None` leaves the place out.
@@ -407,15 +537,23 @@ impl<'a> Chooser<'a> {
         let is_optional = want.need == Need::Reference && !self.is_required(want);
         let Memory { run, rng, identities, slots, .. } = &mut *self.memory;
         let shape = run.api.schemas.shape(want.schema);
-        let (value, origin) = if is_optional && !is_new && self.order.observed.is_some() && rng.f32() < 0.7 {
-            return None;
-        } else if !want.guarded && !is_new && want.nouns.iter().any(|(noun, _)| noun.is_person()) && shape.main_type != Some(crate::schema::Type::Integer) && let Some(name) = rng.choice(identities.iter()) {
-            (name.as_str().into(), Origin::generated("identity"))
-        } else if (want.guarded || is_new || is_stale) && let Some(key) = unused_key(shape, rng) {
-            (key, if is_new { Origin::FRESH } else { Origin::ABSENT })
-        } else {
-            drafted
-        };
+        let (value, origin) =
+            if is_optional && !is_new && self.order.observed.is_some() && rng.f32() < 0.7 {
+                return None;
+            } else if !want.guarded
+                && !is_new
+                && want.nouns.iter().any(|(noun, _)| noun.is_person())
+                && shape.main_type != Some(crate::schema::Type::Integer)
+                && let Some(name) = rng.choice(identities.iter())
+            {
+                (name.as_str().into(), Origin::generated("identity"))
+            } else if (want.guarded || is_new || is_stale)
+                && let Some(key) = unused_key(shape, rng)
+            {
+                (key, if is_new { Origin::FRESH } else { Origin::ABSENT })
+            } else {
+                drafted
+            };
         let link = (!slots[want.slot].links.is_empty()).then_some(INVENTION);
         Some(Pick { want: at, link, value, origin, thing: None, is_held: false })
     }

@@ -25,14 +25,20 @@ const KEPT_IN_A_POOL: usize = 12;
 
 impl Memory {
     /// Gives the thing that the request made, if it made one.
-    pub(super) fn file(&mut self, exchange: &Exchange, picks: &[Pick], script: Option<ScriptId>) -> Option<Rc<Thing>> {
+    pub(super) fn file(
+        &mut self,
+        exchange: &Exchange,
+        picks: &[Pick],
+        script: Option<ScriptId>,
+    ) -> Option<Rc<Thing>> {
         let graph = self.graph.clone();
         let profile = graph.profile(exchange.op());
         if !profile.makes && script.is_none() && !self.is_due(exchange) {
             return None;
         }
         let recipe = Arc::new(exchange.recipe());
-        if recipe.depth > DEEPEST_RECIPE || self.run.settings.memory.most_values_under_one_name == 0 {
+        if recipe.depth > DEEPEST_RECIPE || self.run.settings.memory.most_values_under_one_name == 0
+        {
             return None;
         }
         let mut scope: Vec<Key> = picks.iter().filter_map(|pick| pick.key(profile)).collect();
@@ -43,27 +49,56 @@ impl Memory {
         if profile.makes {
             let at_home = || sightings.iter().filter(|sighting| sighting.pool == home);
             let fresh = fresh_texts(exchange.case());
-            let main = at_home().find(|sighting| !sighting.in_list || echoes(sighting.value, &fresh));
+            let main =
+                at_home().find(|sighting| !sighting.in_list || echoes(sighting.value, &fresh));
             let mut fields = main.map_or_else(Vec::new, |main| self.fields(main, &recipe));
             let shown = fields.len();
             self.add_fields_around_reply(exchange, &recipe, home, &mut fields);
             let is_vouched_for = match main {
                 Some(main) if echoes(main.value, &fresh) => true,
                 // A full reply that lacks all we made up may be something that was there before.
-                _ => exchange.status() == Some(201) || exchange.case().mutation.is_none() && (fresh.is_empty() || shown <= 3),
+                _ => {
+                    exchange.status() == Some(201)
+                        || exchange.case().mutation.is_none() && (fresh.is_empty() || shown <= 3)
+                }
             };
             if is_vouched_for && self.mark_new_keys(exchange, home, &scope, &mut fields) {
-                made = Some(self.file_own(exchange, Thing::new(home, recipe.clone(), scope.iter().map(Key::adopted).collect(), fields, Tenure::Spare), script));
+                made = Some(self.file_own(
+                    exchange,
+                    Thing::new(
+                        home,
+                        recipe.clone(),
+                        scope.iter().map(Key::adopted).collect(),
+                        fields,
+                        Tenure::Spare,
+                    ),
+                    script,
+                ));
             } else if !fields.is_empty() {
-                self.file_foreign(Thing::new(home, recipe.clone(), scope.clone(), fields, Tenure::Foreign));
+                self.file_foreign(Thing::new(
+                    home,
+                    recipe.clone(),
+                    scope.clone(),
+                    fields,
+                    Tenure::Foreign,
+                ));
             }
         }
-        let is_lasting = scope.iter().filter_map(|key| key.thing.as_ref()).all(|thing| thing.is_lasting());
-        for (at, sighting) in sightings.iter().enumerate().filter(|(_, one)| !profile.makes || one.in_list) {
+        let is_lasting =
+            scope.iter().filter_map(|key| key.thing.as_ref()).all(|thing| thing.is_lasting());
+        for (at, sighting) in
+            sightings.iter().enumerate().filter(|(_, one)| !profile.makes || one.in_list)
+        {
             let is_near_an_end = at.min(sightings.len() - 1 - at) < FILED_FROM_EACH_END_OF_A_LIST;
             if is_near_an_end && (is_lasting || script.is_some()) {
                 let fields = self.fields(sighting, &recipe);
-                self.file_foreign(Thing::new(sighting.pool, recipe.clone(), scope.clone(), fields, Tenure::Foreign));
+                self.file_foreign(Thing::new(
+                    sighting.pool,
+                    recipe.clone(),
+                    scope.clone(),
+                    fields,
+                    Tenure::Foreign,
+                ));
             } else {
                 self.see_keys_of(sighting, &scope);
             }
@@ -90,7 +125,8 @@ impl Memory {
         for mut field in self.fields(&Sighting { pool: thing.pool, ..sighting }, &recipe) {
             let mut known = thing.fields.borrow_mut();
             let is_fresh = field.value.as_str().is_some_and(|text| fresh.contains(&text));
-            field.is_new_key = thing.is_own() && is_fresh && !self.catalogue.column(field.column).refers;
+            field.is_new_key =
+                thing.is_own() && is_fresh && !self.catalogue.column(field.column).refers;
             match known.iter_mut().find(|old| old.column == field.column) {
                 Some(old) if old.value != field.value && is_write => *old = field,
                 Some(_) => {}
@@ -119,68 +155,130 @@ impl Memory {
     fn sightings<'j>(&mut self, exchange: &'j Exchange) -> Vec<Sighting<'j>> {
         let settings = &self.run.settings.memory;
         let size = exchange.interaction.outcome.body().map_or(0, |body| body.bytes.len());
-        let Some(reply) = exchange.json.as_ref().filter(|_| size <= settings.longest_reply_read) else { return Vec::new() };
-        mining::sightings(reply, self.graph.profile(exchange.op()).route, &mut self.catalogue, settings)
+        let Some(reply) = exchange.json.as_ref().filter(|_| size <= settings.longest_reply_read)
+        else {
+            return Vec::new();
+        };
+        mining::sightings(
+            reply,
+            self.graph.profile(exchange.op()).route,
+            &mut self.catalogue,
+            settings,
+        )
     }
 
     fn fields(&mut self, sighting: &Sighting, recipe: &Arc<Recipe>) -> Vec<Field> {
         let mut fields = Vec::new();
-        mining::fields(sighting.value, sighting.pool, &mut self.catalogue, &self.run.settings.memory, |column, pointer, value| {
-            let spot = Spot::Reply([&sighting.pointer, pointer].concat());
-            fields.push(Field { column, value: value.clone(), spot, recipe: recipe.clone(), is_new_key: false });
-        });
+        mining::fields(
+            sighting.value,
+            sighting.pool,
+            &mut self.catalogue,
+            &self.run.settings.memory,
+            |column, pointer, value| {
+                let spot = Spot::Reply([&sighting.pointer, pointer].concat());
+                fields.push(Field {
+                    column,
+                    value: value.clone(),
+                    spot,
+                    recipe: recipe.clone(),
+                    is_new_key: false,
+                });
+            },
+        );
         fields
     }
 
     /// A creation may show its thing's key only in a header, or take it from the request.
-    fn add_fields_around_reply(&mut self, exchange: &Exchange, recipe: &Arc<Recipe>, pool: PoolId, fields: &mut Vec<Field>) {
+    fn add_fields_around_reply(
+        &mut self,
+        exchange: &Exchange,
+        recipe: &Arc<Recipe>,
+        pool: PoolId,
+        fields: &mut Vec<Field>,
+    ) {
         let profile = self.graph.profile(exchange.op());
         let sent = profile.wants.iter().enumerate().filter_map(|(at, want)| {
             let name = match want.need {
                 Need::Key if profile.ends_in_key && at + 1 == profile.keys => KEY,
                 Need::Key => return None,
-                _ if want.place.names().count() > 2 || want.place.location == Location::Header => return None,
+                _ if want.place.names().count() > 2 || want.place.location == Location::Header => {
+                    return None;
+                }
                 _ if !self.run.settings.memory.remember_accepted_requests => return None,
                 _ if want.place.names().count() == 2 && !want.names_new_thing => return None,
                 _ => want.place.name(),
             };
             exchange.case().get(&want.place).map(|_| (name, Spot::Request(want.place.clone())))
         });
-        let headers = profile.headers_read.iter().map(|name| (name.as_str(), Spot::Header(name.clone())));
+        let headers =
+            profile.headers_read.iter().map(|name| (name.as_str(), Spot::Header(name.clone())));
         for (name, spot) in sent.chain(headers).chain([(LOCATION, Spot::LocationEnd)]) {
             let Some(value) = exchange.value_at(&spot).filter(is_key_like) else { continue };
             let column = self.catalogue.column_at(pool, name, &value);
-            if let Some(column) = column.filter(|&column| fields.iter().all(|field| field.column != column)) {
-                fields.push(Field { column, value, spot, recipe: recipe.clone(), is_new_key: false });
+            if let Some(column) =
+                column.filter(|&column| fields.iter().all(|field| field.column != column))
+            {
+                fields.push(Field {
+                    column,
+                    value,
+                    spot,
+                    recipe: recipe.clone(),
+                    is_new_key: false,
+                });
             }
         }
     }
 
     /// A thing is the run's own only if its creation gave a key that was not seen before.
-    fn mark_new_keys(&self, exchange: &Exchange, pool: PoolId, scope: &[Key], fields: &mut [Field]) -> bool {
+    fn mark_new_keys(
+        &self,
+        exchange: &Exchange,
+        pool: PoolId,
+        scope: &[Key],
+        fields: &mut [Field],
+    ) -> bool {
         let case = exchange.case();
         let sent = self.graph.profile(case.op).wants.iter();
-        let sent: Vec<_> = sent.filter_map(|want| Some((case.get(&want.place)?, case.origin(&want.place)?))).collect();
+        let sent: Vec<_> = sent
+            .filter_map(|want| Some((case.get(&want.place)?, case.origin(&want.place)?)))
+            .collect();
         let mut has_old_id = false;
         for field in fields.iter_mut() {
             let column = self.catalogue.column(field.column);
             let is_long = field.value.as_str().is_some_and(is_unguessable);
-            let is_unseen = || !self.register.was_seen_before(self.mark(&field.value, pool, scope), exchange.id());
-            let is_from_request = matches!(field.spot, Spot::Request(_));
-            let echoed = sent.iter().find(|(value, _)| **value == field.value).filter(|_| is_from_request || field.value.is_string());
-            field.is_new_key = !column.refers && match echoed {
-                Some((_, Origin::Derived(derivation))) => derivation.own && &*column.path == KEY,
-                Some((value, origin)) => is_made_up(origin) && super::guard::names_nothing(value),
-                None => (column.identifies || is_long) && is_unseen(),
+            let is_unseen = || {
+                !self.register.was_seen_before(self.mark(&field.value, pool, scope), exchange.id())
             };
-            has_old_id |= matches!(&*column.path, "id" | "_id" | "uuid") && echoed.is_none() && !field.is_new_key;
+            let is_from_request = matches!(field.spot, Spot::Request(_));
+            let echoed = sent
+                .iter()
+                .find(|(value, _)| **value == field.value)
+                .filter(|_| is_from_request || field.value.is_string());
+            field.is_new_key = !column.refers
+                && match echoed {
+                    Some((_, Origin::Derived(derivation))) => {
+                        derivation.own && &*column.path == KEY
+                    }
+                    Some((value, origin)) => {
+                        is_made_up(origin) && super::guard::names_nothing(value)
+                    }
+                    None => (column.identifies || is_long) && is_unseen(),
+                };
+            has_old_id |= matches!(&*column.path, "id" | "_id" | "uuid")
+                && echoed.is_none()
+                && !field.is_new_key;
         }
         let is_own = !has_old_id && fields.iter().any(|field| field.is_new_key);
         fields.iter_mut().for_each(|field| field.is_new_key &= is_own);
         is_own
     }
 
-    fn file_own(&mut self, exchange: &Exchange, thing: Thing, script: Option<ScriptId>) -> Rc<Thing> {
+    fn file_own(
+        &mut self,
+        exchange: &Exchange,
+        thing: Thing,
+        script: Option<ScriptId>,
+    ) -> Rc<Thing> {
         let thing = Rc::new(thing);
         thing.lent_to.set(script);
         thing.odd.set(!exchange.case().is_meant_to_work());
@@ -217,24 +315,49 @@ impl Memory {
     fn file_foreign(&mut self, thing: Thing) {
         let identifies = |field: &Field| self.catalogue.column(field.column).identifies;
         let fields = thing.fields.borrow();
-        let mut marks = fields.iter().filter(|field| identifies(field)).map(|field| self.mark(&field.value, thing.pool, &thing.scope));
+        let mut marks = fields
+            .iter()
+            .filter(|field| identifies(field))
+            .map(|field| self.mark(&field.value, thing.pool, &thing.scope));
         let nouns = &self.catalogue.pool(thing.pool).nouns;
-        let is_same_kind = |own: &Rc<Thing>| self.catalogue.pool(own.pool).nouns.iter().any(|noun| nouns.iter().any(|other| noun.likeness(other) >= 0.7));
+        let is_same_kind = |own: &Rc<Thing>| {
+            self.catalogue
+                .pool(own.pool)
+                .nouns
+                .iter()
+                .any(|noun| nouns.iter().any(|other| noun.likeness(other) >= 0.7))
+        };
         if let Some(own) = marks.find_map(|mark| self.register.owner(mark).filter(is_same_kind)) {
             // A creation that returned nothing has its id in the list, beside the name we gave.
             let mut known = own.fields.borrow_mut();
             for field in fields.iter().filter(|_| own.pool == thing.pool) {
                 if known.iter().all(|old| old.column != field.column) {
-                    let is_new_key = identifies(field) && !self.register.was_seen_before(self.mark(&field.value, own.pool, &own.scope), own.recipe.exchange);
+                    let is_new_key = identifies(field)
+                        && !self.register.was_seen_before(
+                            self.mark(&field.value, own.pool, &own.scope),
+                            own.recipe.exchange,
+                        );
                     known.push(Field { is_new_key, ..field.clone() });
                 }
             }
             return;
         }
-        let Some(main) = fields.iter().find(|field| identifies(field)).or(fields.first()) else { return };
+        let Some(main) = fields.iter().find(|field| identifies(field)).or(fields.first()) else {
+            return;
+        };
         let is_same = |other: &Rc<Thing>| {
-            let same_scope = other.scope.iter().map(|key| &key.value).eq(thing.scope.iter().map(|key| &key.value));
-            same_scope && other.is_alive() && other.fields.borrow().iter().any(|field| field.column == main.column && field.value == main.value)
+            let same_scope = other
+                .scope
+                .iter()
+                .map(|key| &key.value)
+                .eq(thing.scope.iter().map(|key| &key.value));
+            same_scope
+                && other.is_alive()
+                && other
+                    .fields
+                    .borrow()
+                    .iter()
+                    .any(|field| field.column == main.column && field.value == main.value)
         };
         if self.catalogue.pool(thing.pool).foreign.iter().any(is_same) {
             return;
@@ -256,7 +379,9 @@ impl Memory {
     fn see_fields(&mut self, thing: &Thing, is_chosen: impl Fn(&Field) -> bool) -> Vec<Mark> {
         let mut chosen = Vec::new();
         for field in thing.fields.borrow().iter() {
-            if self.catalogue.column(field.column).identifies || field.value.as_str().is_some_and(is_unguessable) {
+            if self.catalogue.column(field.column).identifies
+                || field.value.as_str().is_some_and(is_unguessable)
+            {
                 let mark = self.mark(&field.value, thing.pool, &thing.scope);
                 self.register.see(mark, self.newest);
                 chosen.extend(is_chosen(field).then_some(mark));
@@ -267,8 +392,15 @@ impl Memory {
 
     fn see_keys_of(&mut self, sighting: &Sighting, scope: &[Key]) {
         let columns = &self.catalogue.pool(sighting.pool).columns;
-        let members = sighting.value.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
-        for (name, value) in members.chain([(KEY, sighting.value)]).filter(|(_, value)| is_key_like(value)) {
+        let members = sighting
+            .value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| (name.as_str(), value));
+        for (name, value) in
+            members.chain([(KEY, sighting.value)]).filter(|(_, value)| is_key_like(value))
+        {
             if columns.get(name).is_none_or(|&column| self.catalogue.column(column).identifies) {
                 self.register.see(self.mark(value, sighting.pool, scope), self.newest);
             }
@@ -283,14 +415,21 @@ fn is_made_up(origin: &Origin) -> bool {
 /// The texts in a request that the API cannot have known before.
 fn fresh_texts(case: &TestCase) -> Vec<&str> {
     let is_fresh = |origin: &Origin| origin.is(&Origin::FRESH) || origin.is(&Origin::ABSENT);
-    let parameters = case.parameters.iter().filter(|one| is_fresh(&one.origin)).map(|one| &one.value);
-    let pieces = case.pieces.iter().filter(|piece| is_fresh(&piece.origin)).filter_map(|piece| case.get(&piece.place));
+    let parameters =
+        case.parameters.iter().filter(|one| is_fresh(&one.origin)).map(|one| &one.value);
+    let pieces = case
+        .pieces
+        .iter()
+        .filter(|piece| is_fresh(&piece.origin))
+        .filter_map(|piece| case.get(&piece.place));
     parameters.chain(pieces).filter_map(Value::as_str).filter(|text| is_unguessable(text)).collect()
 }
 
 fn echoes(thing: &Value, fresh: &[&str]) -> bool {
     match thing {
-        Value::String(text) => fresh.iter().any(|fresh| text.eq_ignore_ascii_case(fresh) || text.contains(fresh)),
+        Value::String(text) => {
+            fresh.iter().any(|fresh| text.eq_ignore_ascii_case(fresh) || text.contains(fresh))
+        }
         Value::Object(members) => members.values().any(|member| echoes(member, fresh)),
         _ => false,
     }

@@ -72,7 +72,12 @@ pub struct Pick {
 impl Pick {
     pub fn key(&self, profile: &Profile) -> Option<Key> {
         let position = profile.wants[self.want].position?;
-        Some(Key { position, value: self.value.clone(), origin: self.origin.clone(), thing: self.thing.clone() })
+        Some(Key {
+            position,
+            value: self.value.clone(),
+            origin: self.origin.clone(),
+            thing: self.thing.clone(),
+        })
     }
 }
 
@@ -110,8 +115,10 @@ impl Memory {
     fn recognise(&self, profile: &Profile, case: &TestCase) -> Vec<Pick> {
         let keys = profile.wants[..profile.keys].iter().enumerate();
         keys.filter_map(|(at, want)| {
-            let (value, origin) = (case.get(&want.place)?.clone(), case.origin(&want.place)?.clone());
-            let thing = origin.derivation().and_then(|derivation| self.register.made_by(derivation.from));
+            let (value, origin) =
+                (case.get(&want.place)?.clone(), case.origin(&want.place)?.clone());
+            let thing =
+                origin.derivation().and_then(|derivation| self.register.made_by(derivation.from));
             Some(Pick { want: at, link: None, value, origin, thing, is_held: false })
         })
         .collect()
@@ -123,7 +130,9 @@ impl Memory {
             return Ok(());
         }
         let pool = &mut self.catalogue.pools[profile.route.0];
-        if self.run.steering.operations[op.0].create_once && pool.own.iter().any(|own| own.is_alive()) {
+        if self.run.steering.operations[op.0].create_once
+            && pool.own.iter().any(|own| own.is_alive())
+        {
             return Err(Lack::Room(None));
         }
         let most = self.run.settings.reach.most_things_of_one_kind;
@@ -131,7 +140,8 @@ impl Memory {
             return Ok(());
         }
         let delete = self.graph.lifecycle(op).and_then(|life| life.delete);
-        let delete = delete.filter(|delete| order.script.is_none() && self.experience[delete.0].successes > 0);
+        let delete = delete
+            .filter(|delete| order.script.is_none() && self.experience[delete.0].successes > 0);
         let count = pool.own.len() as f64 + pool.strays as f64;
         if delete.is_some() {
             pool.own.retain(|own| own.is_alive());

@@ -45,8 +45,8 @@ impl Profile {
     }
 
     pub fn last_key(&self) -> Option<&Want> {
- self.wants[..self.keys].last()
-}
+        self.wants[..self.keys].last()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -68,8 +68,10 @@ struct Builder {
 impl Graph {
     pub fn new(api: &Api, standings: &[Standing], steering: &Steering) -> Self {
         let mut builder = Builder::default();
-        let routes: Vec<RouteId> = api.operations.iter().map(|op| builder.route_of(api, op)).collect();
-        let nouns: IndexSet<Words> = builder.routes.values().filter_map(|nouns| nouns.first().cloned()).collect();
+        let routes: Vec<RouteId> =
+            api.operations.iter().map(|op| builder.route_of(api, op)).collect();
+        let nouns: IndexSet<Words> =
+            builder.routes.values().filter_map(|nouns| nouns.first().cloned()).collect();
         let nouns: Vec<Words> = nouns.into_iter().filter(|noun| !noun.is_empty()).collect();
         let profiles = api.operations.iter().map(|operation| {
             let at = operation.id.0;
@@ -107,9 +109,16 @@ impl Graph {
             let links = producer.replies.iter().flat_map(|reply| &reply.links);
             for link in links {
                 for (name, expression) in &link.parameters {
-                    let name = name.strip_prefix("path.").or(name.strip_prefix("query.")).unwrap_or(name);
+                    let name =
+                        name.strip_prefix("path.").or(name.strip_prefix("query.")).unwrap_or(name);
                     let Some(from) = spot_of(expression) else { continue };
-                    let stated = |route| StatedLink { producer: producer.id, route, from: Some(from.clone()), forbidden: false, hint: None };
+                    let stated = |route| StatedLink {
+                        producer: producer.id,
+                        route,
+                        from: Some(from.clone()),
+                        forbidden: false,
+                        hint: None,
+                    };
                     self.state(producer.id, link.target, |place| place.name() == name, stated);
                 }
             }
@@ -143,7 +152,8 @@ impl Graph {
         if let Some(Spot::Header(name)) = link(route).from {
             self.profiles[producer.0].headers_read.push(name);
         }
-        for want in self.profiles[consumer.0].wants.iter_mut().filter(|want| is_target(&want.place)) {
+        for want in self.profiles[consumer.0].wants.iter_mut().filter(|want| is_target(&want.place))
+        {
             let link = link(route);
             if want.need == Need::Plain && !link.forbidden {
                 (want.need, want.names_new_thing) = (Need::Reference, false);
@@ -156,7 +166,10 @@ impl Graph {
     }
 
     fn find_makers(&mut self, api: &Api) {
-        let makers = api.operations.iter().filter(|op| self.profile(op.id).makes && self.profile(op.id).is_sent_to);
+        let makers = api
+            .operations
+            .iter()
+            .filter(|op| self.profile(op.id).makes && self.profile(op.id).is_sent_to);
         let mut by_noun: IndexMap<&Words, Vec<OpId>> = IndexMap::new();
         for maker in makers {
             for noun in &self.nouns[self.profile(maker.id).route.0] {
@@ -166,15 +179,23 @@ impl Graph {
         let mut known: IndexMap<_, Vec<OpId>> = IndexMap::new();
         let mut found = Vec::new();
         for (consumer, profile) in self.profiles.iter().enumerate() {
-            for (at, want) in profile.wants.iter().enumerate().filter(|(_, want)| want.need != Need::Plain) {
+            for (at, want) in
+                profile.wants.iter().enumerate().filter(|(_, want)| want.need != Need::Plain)
+            {
                 let nouns: Vec<&Words> = want.nouns.iter().map(|(noun, _)| noun).collect();
-                let ranked = known.entry((want.home, nouns)).or_insert_with(|| self.rank_makers(want, &by_noun));
-                let stated = want.stated.iter().filter(|link| !link.forbidden).map(|link| link.producer);
+                let ranked = known
+                    .entry((want.home, nouns))
+                    .or_insert_with(|| self.rank_makers(want, &by_noun));
+                let stated =
+                    want.stated.iter().filter(|link| !link.forbidden).map(|link| link.producer);
                 let is_barred = |maker: OpId| {
                     let forbids = |link: &StatedLink| link.forbidden && link.producer == maker;
-                    maker.0 == consumer || !self.profile(maker).is_sent_to || want.stated.iter().any(forbids)
+                    maker.0 == consumer
+                        || !self.profile(maker).is_sent_to
+                        || want.stated.iter().any(forbids)
                 };
-                let makers: IndexSet<OpId> = stated.chain(ranked.iter().copied()).filter(|&op| !is_barred(op)).collect();
+                let makers: IndexSet<OpId> =
+                    stated.chain(ranked.iter().copied()).filter(|&op| !is_barred(op)).collect();
                 found.push((consumer, at, makers.into_iter().take(4).collect()));
             }
         }
@@ -191,7 +212,8 @@ impl Graph {
                 let profile = self.profile(maker);
                 let at_home = Some(profile.route) == want.home;
                 if at_home || likeness >= 0.5 {
-                    let effort = profile.keys as f32 * 0.06 + f32::from(profile.role != Role::Adds) * 0.25;
+                    let effort =
+                        profile.keys as f32 * 0.06 + f32::from(profile.role != Role::Adds) * 0.25;
                     scored.push((likeness + f32::from(at_home) - effort, maker));
                 }
             }
@@ -220,15 +242,24 @@ impl Builder {
         let route = self.route(&role::segments(operation).collect::<Vec<_>>());
         let name = returned(api, operation).and_then(|shape| shape.name.as_deref());
         let nouns = &mut self.routes[route.0];
-        let noun = name.map(Words::of_schema).filter(|noun| !noun.is_empty() && !nouns.contains(noun));
+        let noun =
+            name.map(Words::of_schema).filter(|noun| !noun.is_empty() && !nouns.contains(noun));
         nouns.extend(noun);
         route
     }
 
-    fn profile(&mut self, api: &Api, operation: &Operation, route: RouteId, is_sent_to: bool, nouns: &[Words]) -> Profile {
+    fn profile(
+        &mut self,
+        api: &Api,
+        operation: &Operation,
+        route: RouteId,
+        is_sent_to: bool,
+        nouns: &[Words],
+    ) -> Profile {
         let role = Role::of(operation);
         let inputs = inputs(api, operation);
-        let mut wants: Vec<Want> = inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
+        let mut wants: Vec<Want> =
+            inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
         wants.retain(|want| want.need != Need::Key || want.place.segments.len() == 1);
         let keys = wants.iter().filter(|want| want.need == Need::Key).count();
         let names_what_it_removes = wants.iter().any(|want| want.limits_removal);
@@ -242,10 +273,14 @@ impl Builder {
             };
             want.slot = self.slots.insert_full((scope, want.place.to_string())).0;
         }
-        let withheld = inputs.iter().filter(|input| hazard::writes_own_account(operation) && hazard::is_sign_in_field(input));
+        let withheld = inputs.iter().filter(|input| {
+            hazard::writes_own_account(operation) && hazard::is_sign_in_field(input)
+        });
         let ends_in_key = role::ends_in_key(operation);
         let is_put_or_post = matches!(operation.method, Method::Put | Method::Post);
-        let may_be_new = is_put_or_post && role == Role::Changes && (ends_in_key || keys == 0 && operation.method == Method::Put);
+        let may_be_new = is_put_or_post
+            && role == Role::Changes
+            && (ends_in_key || keys == 0 && operation.method == Method::Put);
         Profile {
             role,
             route,
@@ -257,7 +292,7 @@ impl Builder {
             wants,
             keys,
             after: Vec::new(),
- headers_read: Vec::new(),
+            headers_read: Vec::new(),
         }
     }
 
@@ -265,7 +300,8 @@ impl Builder {
     fn place_key(&mut self, operation: &Operation, want: &mut Want) -> usize {
         let segments: Vec<&str> = role::segments(operation).collect();
         let variable = format!("{{{}}}", want.place.name());
-        let at = segments.iter().position(|segment| segment.contains(&variable)).unwrap_or_default();
+        let at =
+            segments.iter().position(|segment| segment.contains(&variable)).unwrap_or_default();
         let above = &segments[..at.min(segments.len())];
         let home = self.route(above);
         let collection = self.routes[home.0][0].clone();
@@ -274,11 +310,15 @@ impl Builder {
         want.nouns.push((collection, if is_qualifier && !stem.is_empty() { 0.6 } else { 1.0 }));
         want.nouns.push((stem, 1.0));
         // In `/wiki/page/{name}`, it may be `/wiki` that makes pages.
-        if let [.., outer, inner] = above && !role::is_key(outer) && !role::is_key(inner) {
+        if let [.., outer, inner] = above
+            && !role::is_key(outer)
+            && !role::is_key(inner)
+        {
             want.nouns.push((Words::of_segment(outer), 0.5));
         }
         want.home = Some(home);
-        let within = segments.get(at).and_then(|segment| segment.find(&variable)).unwrap_or_default();
+        let within =
+            segments.get(at).and_then(|segment| segment.find(&variable)).unwrap_or_default();
         let position = self.positions.insert_full(format!("{}/{within}", outline(above))).0;
         want.position = Some(position);
         position
@@ -297,18 +337,27 @@ fn outline(segments: &[&str]) -> String {
 /// The shape of the thing, or of each thing, that an operation's success returns.
 fn returned<'a>(api: &'a Api, operation: &Operation) -> Option<&'a Shape> {
     let successes = operation.replies.iter();
-    let successes = successes.filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
-    let schema: SchemaId = successes.flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
+    let successes = successes
+        .filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
+    let schema: SchemaId =
+        successes.flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
     let shape = api.schemas.shape(schema);
     Some(shape.items.map_or(shape, |items| api.schemas.shape(items)))
 }
 
 /// A request's `base` that comes back as a `Branch` names a branch.
 fn hint_from_reply(api: &Api, operation: &Operation, want: &mut Want) {
-    let Some(reply) = returned(api, operation).filter(|_| want.place.location == Location::Body) else { return };
+    let Some(reply) = returned(api, operation).filter(|_| want.place.location == Location::Body)
+    else {
+        return;
+    };
     let same = reply.properties.iter().find(|property| *property.name == *want.place.name());
     let shape = same.map(|property| api.schemas.shape(property.schema));
-    let Some(name) = shape.filter(|shape| !shape.properties.is_empty()).and_then(|shape| shape.name.as_deref()) else { return };
+    let Some(name) =
+        shape.filter(|shape| !shape.properties.is_empty()).and_then(|shape| shape.name.as_deref())
+    else {
+        return;
+    };
     let noun = Words::of_schema(name);
     if noun != subject(operation) && !want.names_new_thing {
         want.nouns.push((noun, 1.0));
@@ -319,7 +368,8 @@ fn hint_from_reply(api: &Api, operation: &Operation, want: &mut Want) {
 /// The place that a link's runtime expression names.
 fn spot_of(expression: &str) -> Option<Spot> {
     let parameter = |location, name: &str| Spot::Request(Place::parameter(location, &name.into()));
-    let body = expression.strip_prefix("$response.body#").map(|pointer| Spot::Reply(pointer.to_owned()));
+    let body =
+        expression.strip_prefix("$response.body#").map(|pointer| Spot::Reply(pointer.to_owned()));
     body.or_else(|| Some(Spot::Header(expression.strip_prefix("$response.header.")?.to_owned())))
         .or_else(|| Some(parameter(Location::Path, expression.strip_prefix("$request.path.")?)))
 }

@@ -23,7 +23,9 @@ fn is_harmless(value: &Value, origin: &Origin, location: Location) -> bool {
     match origin {
         Origin::Derived(derivation) => derivation.own,
         Origin::Generated { given: true, .. } => true,
-        Origin::Generated { .. } => names_nothing(value) || value.is_null() && location == Location::Body,
+        Origin::Generated { .. } => {
+            names_nothing(value) || value.is_null() && location == Location::Body
+        }
         Origin::Declared { .. } => false,
     }
 }

@@ -10,7 +10,8 @@ const SELF: &[&str] = &["me", "self", "user", "account", "profile", "current", "
 const SESSION: &[&str] = &["session", "token", "credential", "secret", "apikey"];
 const STOPPING: &[&str] =
     &["shutdown", "restart", "reboot", "maintenance", "halt", "poweroff", "seal", "quit", "freeze"];
-const STOPPING_THE_WHOLE: &[&str] = &["stop", "pause", "kill", "reset", "lock", "disable", "restore"];
+const STOPPING_THE_WHOLE: &[&str] =
+    &["stop", "pause", "kill", "reset", "lock", "disable", "restore"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
@@ -87,7 +88,8 @@ fn has_key(api: &Api, operation: &Operation) -> bool {
 }
 
 fn changes_password(path: &Words, role: Role, inputs: &[Input]) -> bool {
-    let is_password = |input: &Input| Words::of(input.place.name()).has_any(&["password", "passwd"]);
+    let is_password =
+        |input: &Input| Words::of(input.place.name()).has_any(&["password", "passwd"]);
     // A reset that takes a mailed token, or only mails one, cannot change ours.
     let needs_token = inputs.iter().any(|input| input.essential && input.place.name() == "token");
     let sets_one = inputs.iter().any(is_password) || inputs.len() <= 1;

@@ -10,8 +10,10 @@ use crate::schema::{Shape, Type};
 /// As unlikely a key as the schema allows. The guard decides whether that is unlikely enough.
 pub fn unused_key(shape: &Shape, rng: &mut Rng) -> Option<Value> {
     if matches!(shape.main_type, Some(Type::Integer | Type::Number)) {
-        let highest = shape.maximum.map_or(i64::MAX, |bound| bound.value as i64 - 1).min(i32::MAX.into());
-        let lowest = shape.minimum.map_or(0, |bound| bound.value as i64 + 1).max(SMALLEST_UNUSED_NUMBER);
+        let highest =
+            shape.maximum.map_or(i64::MAX, |bound| bound.value as i64 - 1).min(i32::MAX.into());
+        let lowest =
+            shape.minimum.map_or(0, |bound| bound.value as i64 + 1).max(SMALLEST_UNUSED_NUMBER);
         return (lowest <= highest).then(|| rng.i64(lowest..=highest).into());
     }
     let (shortest, longest) = (shape.min_length.unwrap_or(0), shape.max_length.unwrap_or(u64::MAX));

@@ -30,17 +30,27 @@ pub fn of(api: &Api, graph: &Graph, create: &Operation) -> Option<Lifecycle> {
     let parent = parents.last().and_then(|key| key.makers.first().copied());
     let mut life = Lifecycle { create: create.id, parent, ..Lifecycle::default() };
     // Where a thing is not at home in its maker's collection, the shortest path is its own.
-    let mut others: Vec<&Operation> = api.operations.iter().filter(|op| graph.profile(op.id).is_sent_to).collect();
-    others.retain(|other| graph.profile(other.id).route == maker.route || names_made_thing(graph, other.id, create.id));
-    others.sort_by_key(|op| (graph.profile(op.id).route != maker.route, role::segments(op).count()));
-    let item = others.iter().find(|op| graph.profile(op.id).ends_in_key && names_made_thing(graph, op.id, create.id));
+    let mut others: Vec<&Operation> =
+        api.operations.iter().filter(|op| graph.profile(op.id).is_sent_to).collect();
+    others.retain(|other| {
+        graph.profile(other.id).route == maker.route || names_made_thing(graph, other.id, create.id)
+    });
+    others
+        .sort_by_key(|op| (graph.profile(op.id).route != maker.route, role::segments(op).count()));
+    let item = others
+        .iter()
+        .find(|op| graph.profile(op.id).ends_in_key && names_made_thing(graph, op.id, create.id));
     let position = |op: OpId| graph.profile(op).last_key()?.position;
     let home = item.and_then(|item| position(item.id));
     for other in others {
         let profile = graph.profile(other.id);
         let is_about_thing = home.is_some() && position(other.id) == home;
         let field = match other.method {
-            Method::Get if !profile.ends_in_key && profile.route == maker.route && !is_about_thing => &mut life.list,
+            Method::Get
+                if !profile.ends_in_key && profile.route == maker.route && !is_about_thing =>
+            {
+                &mut life.list
+            }
             _ if !is_about_thing => continue,
             _ if !profile.ends_in_key => {
                 life.below.push(other.id);
@@ -66,15 +76,19 @@ fn names_made_thing(graph: &Graph, consumer: OpId, create: OpId) -> bool {
     };
     let maker = graph.profile(create);
     let is_made_at_home = |&op: &OpId| Some(graph.profile(op).route) == key.home;
-    let is_same_noun = key.home.is_some_and(|home| graph.nouns[home.0][0] == graph.nouns[maker.route.0][0]);
-    is_made_at_home(&create) || is_same_noun && maker.role == Role::Adds && !key.makers.iter().any(is_made_at_home)
+    let is_same_noun =
+        key.home.is_some_and(|home| graph.nouns[home.0][0] == graph.nouns[maker.route.0][0]);
+    is_made_at_home(&create)
+        || is_same_noun && maker.role == Role::Adds && !key.makers.iter().any(is_made_at_home)
 }
 
 impl Graph {
     /// The other testable operations whose last key is this one's.
     pub fn siblings(&self, op: OpId) -> impl Iterator<Item = OpId> {
         let position = |op: OpId| self.profile(op).last_key()?.position;
-        let others = (0..self.profiles.len()).map(OpId).filter(move |&other| other != op && self.profile(other).is_sent_to);
+        let others = (0..self.profiles.len())
+            .map(OpId)
+            .filter(move |&other| other != op && self.profile(other).is_sent_to);
         others.filter(move |&other| position(op).is_some() && position(other) == position(op))
     }
 
@@ -83,17 +97,28 @@ impl Graph {
     }
 
     /// Operations that may bring a thing into the state that `op` needs, each with its promise.
-    pub fn steps_towards(&self, api: &Api, op: OpId, refusal: &str) -> impl Iterator<Item = (f32, OpId)> {
+    pub fn steps_towards(
+        &self,
+        api: &Api,
+        op: OpId,
+        refusal: &str,
+    ) -> impl Iterator<Item = (f32, OpId)> {
         let refusal = Words::of(refusal);
-        let writes = self.siblings(op).filter(|&other| !matches!(self.profile(other).role, Role::Reads | Role::Removes));
+        let writes = self
+            .siblings(op)
+            .filter(|&other| !matches!(self.profile(other).role, Role::Reads | Role::Removes));
         writes.map(move |other| {
             let (ours, theirs) = (api.operation(op), api.operation(other));
-            let shared = role::segments(ours).zip(role::segments(theirs)).take_while(|(a, b)| a == b || role::is_key(a));
-            let below_key = shared.fold(0, |count, (segment, _)| if role::is_key(segment) { 0 } else { count + 1 });
+            let shared = role::segments(ours)
+                .zip(role::segments(theirs))
+                .take_while(|(a, b)| a == b || role::is_key(a));
+            let below_key = shared
+                .fold(0, |count, (segment, _)| if role::is_key(segment) { 0 } else { count + 1 });
             let action = role::last_words(theirs);
             // "Only a published post can be archived" asks for `publish`.
             let stem = |word: &str| word.chars().take(5).collect::<String>();
-            let is_named = !self.profile(other).ends_in_key && refusal.iter().any(|word| stem(word) == stem(action.last()));
+            let is_named = !self.profile(other).ends_in_key
+                && refusal.iter().any(|word| stem(word) == stem(action.last()));
             (1.0 + 8.0 * below_key as f32 + 8.0 * f32::from(is_named), other)
         })
     }

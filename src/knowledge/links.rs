@@ -54,7 +54,13 @@ pub struct Slot {
 
 impl Slot {
     /// Weighs the columns that have appeared since the last time.
-    pub fn refresh(&mut self, want: &Want, shape: &Shape, catalogue: &Catalogue, settings: &Settings) {
+    pub fn refresh(
+        &mut self,
+        want: &Want,
+        shape: &Shape,
+        catalogue: &Catalogue,
+        settings: &Settings,
+    ) {
         if self.links.is_empty() {
             let prior = if want.need == Need::Key { 0.03 } else { 0.2 };
             self.links.push(Link { column: None, prior, score: Score::default(), is_given: false });
@@ -84,7 +90,8 @@ impl Slot {
             self.links.push(link);
             return Some(self.links.len() - 1);
         }
-        let unproven = self.links.iter().enumerate().skip(1).filter(|(_, link)| link.score.wins == 0.0);
+        let unproven =
+            self.links.iter().enumerate().skip(1).filter(|(_, link)| link.score.wins == 0.0);
         let (worst, old) = unproven.min_by(|a, b| a.1.prior.total_cmp(&b.1.prior))?;
         (old.prior <= prior).then(|| {
             self.links[worst] = link;

@@ -121,8 +121,12 @@ impl Memory {
 
     /// Newest first, and so children before their parents.
     pub fn leftovers(&self) -> Vec<Leftover> {
-        let things = self.catalogue.pools.iter().flat_map(|pool| &pool.own).filter(|thing| thing.is_alive());
-        let left = things.map(|thing| Leftover { made_by: thing.recipe.exchange, create: thing.recipe.test_case.op });
+        let things =
+            self.catalogue.pools.iter().flat_map(|pool| &pool.own).filter(|thing| thing.is_alive());
+        let left = things.map(|thing| Leftover {
+            made_by: thing.recipe.exchange,
+            create: thing.recipe.test_case.op,
+        });
         let mut left: Vec<Leftover> = left.collect();
         left.sort_by_key(|leftover| std::cmp::Reverse(leftover.made_by));
         left
@@ -131,23 +135,29 @@ impl Memory {
     /// After a restart, a key may be gone, or name something that the run did not make.
     pub fn forget_things(&mut self) {
         for pool in &mut self.catalogue.pools {
-            let things = pool.own.drain(..).chain(pool.foreign.drain(..)).chain(pool.kept.drain(..));
+            let things =
+                pool.own.drain(..).chain(pool.foreign.drain(..)).chain(pool.kept.drain(..));
             things.for_each(|thing| thing.gone.set(true));
             pool.strays = 0;
         }
         self.register = Register::default();
-        self.experience.iter_mut().for_each(|experience| experience.successes = experience.successes.min(1));
+        self.experience
+            .iter_mut()
+            .for_each(|experience| experience.successes = experience.successes.min(1));
     }
 
     fn unhold(&mut self, request: Id) -> Option<Filling> {
         let filling = self.fillings.remove(&request)?;
-        let held = filling.picks.iter().filter(|pick| pick.is_held).filter_map(|pick| pick.thing.as_ref());
+        let held =
+            filling.picks.iter().filter(|pick| pick.is_held).filter_map(|pick| pick.thing.as_ref());
         held.for_each(|thing| thing.lent_to.set(None));
         Some(filling)
     }
 
     fn score(&mut self, exchange: &Exchange, picks: &[Pick]) {
-        let Some(status) = exchange.status().filter(|status| ![401, 429].contains(status)) else { return };
+        let Some(status) = exchange.status().filter(|status| ![401, 429].contains(status)) else {
+            return;
+        };
         let profile = self.graph.profile(exchange.op());
         let experience = &mut self.experience[exchange.op().0];
         let is_missing = matches!(status, 404 | 410);
@@ -182,7 +192,12 @@ impl Memory {
     }
 
     /// Takes in an accepted request. Gives the thing that it made.
-    fn absorb(&mut self, exchange: &Exchange, picks: &[Pick], script: Option<ScriptId>) -> Option<Rc<Thing>> {
+    fn absorb(
+        &mut self,
+        exchange: &Exchange,
+        picks: &[Pick],
+        script: Option<ScriptId>,
+    ) -> Option<Rc<Thing>> {
         let op = exchange.op();
         self.experience[op.0].successes += 1;
         let graph = self.graph.clone();
@@ -194,7 +209,9 @@ impl Memory {
         }
         let subject = self.subject(op, picks).filter(|_| profile.ends_in_key).cloned();
         if profile.role == Role::Removes {
-            subject.filter(|_| exchange.interaction.request.method == Method::Delete).inspect(|thing| self.bury(thing));
+            subject
+                .filter(|_| exchange.interaction.request.method == Method::Delete)
+                .inspect(|thing| self.bury(thing));
             return None;
         }
         if profile.role != Role::Reads
@@ -222,9 +239,13 @@ impl Memory {
         let profile = self.graph.profile(op);
         self.last_named(op, picks).filter(|thing| {
             let pool = self.catalogue.pool(thing.pool);
-            let is_same_kind = || pool.nouns[0].likeness(&self.graph.nouns[profile.route.0][0]) >= 0.9;
+            let is_same_kind =
+                || pool.nouns[0].likeness(&self.graph.nouns[profile.route.0][0]) >= 0.9;
             let is_related = |pick: &Pick| {
-                let is_named = |other: &Rc<Thing>| Rc::ptr_eq(other, thing) || thing.parents().any(|parent| Rc::ptr_eq(parent, other));
+                let is_named = |other: &Rc<Thing>| {
+                    Rc::ptr_eq(other, thing)
+                        || thing.parents().any(|parent| Rc::ptr_eq(parent, other))
+                };
                 pick.want >= profile.keys || pick.thing.as_ref().is_none_or(is_named)
             };
             pool.route == Some(profile.route) || is_same_kind() && picks.iter().all(is_related)

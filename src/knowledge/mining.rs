@@ -18,7 +18,12 @@ pub struct Sighting<'j> {
     pub in_list: bool,
 }
 
-pub fn sightings<'j>(reply: &'j Value, route: RouteId, catalogue: &mut Catalogue, settings: &MemorySettings) -> Vec<Sighting<'j>> {
+pub fn sightings<'j>(
+    reply: &'j Value,
+    route: RouteId,
+    catalogue: &mut Catalogue,
+    settings: &MemorySettings,
+) -> Vec<Sighting<'j>> {
     let mut search = Search { route, catalogue, found: Vec::new() };
     search.look(reply, PoolId(route.0), String::new(), settings.as_deep_as_a_reply_is_read);
     search.found
@@ -47,8 +52,12 @@ impl<'j> Search<'_, 'j> {
             Value::Object(members) => {
                 let mut is_wrapper = false;
                 if !has_identifier(members) {
-                    for (name, member) in members.iter().filter(|(_, member)| member.is_array() || member.is_object()) {
-                        let Some(inner) = self.catalogue.pool_under(self.route, name) else { continue };
+                    for (name, member) in
+                        members.iter().filter(|(_, member)| member.is_array() || member.is_object())
+                    {
+                        let Some(inner) = self.catalogue.pool_under(self.route, name) else {
+                            continue;
+                        };
                         is_wrapper |= inner == pool;
                         if inner == pool || member.is_array() {
                             self.look(member, inner, format!("{pointer}/{}", escaped(name)), depth);
@@ -76,8 +85,21 @@ pub fn is_key_like(value: &Value) -> bool {
 
 /// Calls `each` with the column, the JSON Pointer and the value of each field: the thing's own
 /// first, then those of the objects in it and of the first element of its arrays.
-pub fn fields(thing: &Value, pool: PoolId, catalogue: &mut Catalogue, settings: &MemorySettings, mut each: impl FnMut(ColumnId, &str, &Value)) {
-    let mut walk = Walk { pool, catalogue, longest: settings.longest_value_kept, room: MOST_FIELDS, path: String::new(), pointer: String::new() };
+pub fn fields(
+    thing: &Value,
+    pool: PoolId,
+    catalogue: &mut Catalogue,
+    settings: &MemorySettings,
+    mut each: impl FnMut(ColumnId, &str, &Value),
+) {
+    let mut walk = Walk {
+        pool,
+        catalogue,
+        longest: settings.longest_value_kept,
+        room: MOST_FIELDS,
+        path: String::new(),
+        pointer: String::new(),
+    };
     match thing {
         Value::Object(members) => walk.members(members, DEEPEST_FIELD, &mut each),
         _ => {
@@ -97,7 +119,12 @@ struct Walk<'c> {
 }
 
 impl Walk<'_> {
-    fn members(&mut self, members: &Map<String, Value>, depth: usize, each: &mut impl FnMut(ColumnId, &str, &Value)) {
+    fn members(
+        &mut self,
+        members: &Map<String, Value>,
+        depth: usize,
+        each: &mut impl FnMut(ColumnId, &str, &Value),
+    ) {
         let (path, pointer) = (self.path.len(), self.pointer.len());
         let is_nested = |value: &Value| value.is_object() || value.is_array();
         let direct = members.iter().filter(|(_, value)| !is_nested(value));
@@ -110,11 +137,18 @@ impl Walk<'_> {
         }
     }
 
-    fn value(&mut self, value: &Value, depth: usize, each: &mut impl FnMut(ColumnId, &str, &Value)) {
+    fn value(
+        &mut self,
+        value: &Value,
+        depth: usize,
+        each: &mut impl FnMut(ColumnId, &str, &Value),
+    ) {
         match value {
             _ if self.room == 0 => {}
             Value::Object(members) if depth > 0 => self.members(members, depth - 1, each),
-            Value::Array(elements) if depth > 0 && elements.first().is_some_and(|first| !first.is_array()) => {
+            Value::Array(elements)
+                if depth > 0 && elements.first().is_some_and(|first| !first.is_array()) =>
+            {
                 self.pointer.push_str("/0");
                 self.value(&elements[0], depth, each);
             }

@@ -31,9 +31,9 @@ mod want;
 mod words;
 
 pub use author::{Author, Draft, opening_sources};
-pub use step::{Content, Pursuit, Step, Task};
 pub use filling::{Choosing, Lack, Order};
 pub use graph::{Graph, Profile};
 pub use lifecycle::Lifecycle;
 pub use memory::{Leftover, Memory, ScriptId};
 pub use role::Role;
+pub use step::{Content, Pursuit, Step, Task};

@@ -12,22 +12,78 @@ const DEEPEST: usize = 8;
 
 /// Members that say which field an entry is about.
 const POINTERS: &[&str] = &[
-    "loc", "field", "fieldname", "param", "parameter", "property", "propertypath", "instancepath",
-    "datapath", "pointer", "path", "key", "name", "attribute", "member",
+    "loc",
+    "field",
+    "fieldname",
+    "param",
+    "parameter",
+    "property",
+    "propertypath",
+    "instancepath",
+    "datapath",
+    "pointer",
+    "path",
+    "key",
+    "name",
+    "attribute",
+    "member",
 ];
 
 /// Members that hold messages, rather than being named after a field.
 const CARRIERS: &[&str] = &[
-    "message", "messages", "msg", "error", "errors", "detail", "details", "description", "title",
-    "reason", "issues", "violations", "fielderrors", "suberrors", "extra", "ctx", "params", "type",
-    "code", "keyword", "defaultmessage", "errormessage", "exceptionmessage", "exceptiondetail",
-    "nonfielderrors", "json", "body", "query", "status", "location", "in", "cause", "constraints",
+    "message",
+    "messages",
+    "msg",
+    "error",
+    "errors",
+    "detail",
+    "details",
+    "description",
+    "title",
+    "reason",
+    "issues",
+    "violations",
+    "fielderrors",
+    "suberrors",
+    "extra",
+    "ctx",
+    "params",
+    "type",
+    "code",
+    "keyword",
+    "defaultmessage",
+    "errormessage",
+    "exceptionmessage",
+    "exceptiondetail",
+    "nonfielderrors",
+    "json",
+    "body",
+    "query",
+    "status",
+    "location",
+    "in",
+    "cause",
+    "constraints",
 ];
 
 /// Members that repeat the request or describe the server.
 const NOISE: &[&str] = &[
-    "input", "url", "id", "timestamp", "trace", "stack", "stacktrace", "requestbody", "instance",
-    "traceid", "requestid", "rejectedvalue", "value", "info", "documentation", "href",
+    "input",
+    "url",
+    "id",
+    "timestamp",
+    "trace",
+    "stack",
+    "stacktrace",
+    "requestbody",
+    "instance",
+    "traceid",
+    "requestid",
+    "rejectedvalue",
+    "value",
+    "info",
+    "documentation",
+    "href",
 ];
 
 /// One thing that a refusal says.
@@ -50,16 +106,25 @@ pub fn complaints(json: Option<&Value>, text: &str) -> Vec<Complaint> {
 }
 
 fn gather(value: &Value, field: &[String], depth: usize, found: &mut Vec<Complaint>) {
-    let Some(depth) = depth.checked_sub(1).filter(|_| found.len() < MOST_COMPLAINTS) else { return };
+    let Some(depth) = depth.checked_sub(1).filter(|_| found.len() < MOST_COMPLAINTS) else {
+        return;
+    };
     match value {
         Value::String(text) => sentences(text, field, found),
-        Value::Array(entries) => entries.iter().for_each(|entry| gather(entry, field, depth, found)),
+        Value::Array(entries) => {
+            entries.iter().for_each(|entry| gather(entry, field, depth, found))
+        }
         Value::Object(members) => match pointer(members) {
             Some((name, field)) => {
-                let said = members.iter().filter(|(other, _)| *other != name && !NOISE.contains(&&*plain(other)));
-                let text = said.map(|(name, value)| flat(name, value, 2)).collect::<Vec<_>>().join(" | ");
+                let said = members
+                    .iter()
+                    .filter(|(other, _)| *other != name && !NOISE.contains(&&*plain(other)));
+                let text =
+                    said.map(|(name, value)| flat(name, value, 2)).collect::<Vec<_>>().join(" | ");
                 found.push(Complaint { field, text: cut(&text) });
-                let nested = members.iter().filter(|(other, value)| *other != name && value.get(0).is_some_and(Value::is_object));
+                let nested = members.iter().filter(|(other, value)| {
+                    *other != name && value.get(0).is_some_and(Value::is_object)
+                });
                 nested.for_each(|(_, entries)| gather(entries, &[], depth, found));
             }
             None => {
@@ -67,7 +132,11 @@ fn gather(value: &Value, field: &[String], depth: usize, found: &mut Vec<Complai
                     let key = plain(name);
                     if CARRIERS.contains(&&*key) && (field.is_empty() || !member.is_array()) {
                         gather(member, field, depth, found);
-                    } else if member.is_array() || member.is_object() && key != "requestbody" || !NOISE.contains(&&*key) && member.as_str().is_some_and(|text| text.contains(' ')) {
+                    } else if member.is_array()
+                        || member.is_object() && key != "requestbody"
+                        || !NOISE.contains(&&*key)
+                            && member.as_str().is_some_and(|text| text.contains(' '))
+                    {
                         gather(member, &[field, &path_of(name)].concat(), depth, found);
                     }
                 }
@@ -80,14 +149,20 @@ fn gather(value: &Value, field: &[String], depth: usize, found: &mut Vec<Complai
 /// The member of an entry that names its field, and that field's path.
 fn pointer(members: &Map<String, Value>) -> Option<(&String, Vec<String>)> {
     // At the top of an error, `path` is the URL's and `name` is the error's.
-    let is_top = ["timestamp", "status", "statusCode", "details", "errors"].iter().any(|name| members.contains_key(*name));
+    let is_top = ["timestamp", "status", "statusCode", "details", "errors"]
+        .iter()
+        .any(|name| members.contains_key(*name));
     POINTERS.iter().find_map(|wanted| {
         let (name, value) = members.iter().find(|(name, _)| plain(name) == *wanted)?;
         let path: Vec<String> = match value {
             Value::String(text) if text.contains(' ') || text.ends_with("Error") => return None,
             Value::String(_) if is_top && ["path", "name"].contains(wanted) => return None,
             Value::String(text) => path_of(text),
-            Value::Array(steps) if !steps.iter().any(|step| step.as_str().is_some_and(|text| text.contains(' '))) => {
+            Value::Array(steps)
+                if !steps
+                    .iter()
+                    .any(|step| step.as_str().is_some_and(|text| text.contains(' '))) =>
+            {
                 steps.iter().filter_map(Value::as_str).map(str::to_owned).collect()
             }
             _ => return None,
@@ -98,15 +173,20 @@ fn pointer(members: &Map<String, Value>) -> Option<(&String, Vec<String>)> {
 
 fn path_of(text: &str) -> Vec<String> {
     let steps = text.split(['.', '/', '[', ']', '$', '#', '"', '\'']);
-    steps.filter(|step| !step.bytes().all(|byte| byte.is_ascii_digit())).map(str::to_owned).collect()
+    steps
+        .filter(|step| !step.bytes().all(|byte| byte.is_ascii_digit()))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn flat(name: &str, value: &Value, depth: usize) -> String {
     match value {
         Value::String(text) if CARRIERS.contains(&&*plain(name)) => cut(text),
-        Value::Object(members) if depth > 0 => {
-            members.iter().map(|(name, value)| flat(name, value, depth - 1)).collect::<Vec<_>>().join(" | ")
-        }
+        Value::Object(members) if depth > 0 => members
+            .iter()
+            .map(|(name, value)| flat(name, value, depth - 1))
+            .collect::<Vec<_>>()
+            .join(" | "),
         _ => cut(&format!("{name}: {value}")),
     }
 }
@@ -122,14 +202,24 @@ fn cut(text: &str) -> String {
 }
 
 fn plain(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|letter| letter.to_ascii_lowercase())
+        .collect()
 }
 
 impl Complaint {
     /// The places that it speaks of, the likeliest first.
     pub fn places(&self, inputs: &[Input], case: &TestCase) -> Vec<Place> {
-        let is_at_hand = |input: &&Input| input.place.parent().is_none_or(|parent| case.get(&parent).is_some() || parent == Place::body());
-        let candidates = || inputs.iter().filter(is_at_hand).chain(inputs.iter().filter(|input| !is_at_hand(input)));
+        let is_at_hand = |input: &&Input| {
+            input
+                .place
+                .parent()
+                .is_none_or(|parent| case.get(&parent).is_some() || parent == Place::body())
+        };
+        let candidates = || {
+            inputs.iter().filter(is_at_hand).chain(inputs.iter().filter(|input| !is_at_hand(input)))
+        };
         if let Some(place) = self.named(candidates(), case) {
             return vec![place];
         }
@@ -153,12 +243,20 @@ impl Complaint {
         }
         found.sort_by_key(|(rank, _)| *rank);
         let is_sure = found.first().is_some_and(|(rank, _)| *rank == 0);
-        found.into_iter().filter(|(rank, _)| !is_sure || *rank == 0).map(|(_, place)| place.clone()).take(4).collect()
+        found
+            .into_iter()
+            .filter(|(rank, _)| !is_sure || *rank == 0)
+            .map(|(_, place)| place.clone())
+            .take(4)
+            .collect()
     }
 
     /// The place that `field` gives: a declared one, or else a member that the document omits.
     fn named<'i>(&self, inputs: impl Iterator<Item = &'i Input>, case: &TestCase) -> Option<Place> {
-        let is_part = |step: &&String| ["body", "query", "querystring", "path", "header", "json", "request"].contains(&step.as_str());
+        let is_part = |step: &&String| {
+            ["body", "query", "querystring", "path", "header", "json", "request"]
+                .contains(&step.as_str())
+        };
         let steps: Vec<&String> = self.field.iter().skip_while(is_part).collect();
         let plain_steps: Vec<String> = steps.iter().map(|step| plain(step)).collect();
         // Frameworks put the names of types and branches among the steps.
@@ -172,16 +270,29 @@ impl Complaint {
                 (false, false) => 0,
             }
         };
-        let places = inputs.map(|input| (likeness(&input.place), &input.place)).filter(|(likeness, _)| *likeness > 0);
-        let best = places.min_by_key(|(likeness, _)| std::cmp::Reverse(*likeness)).map(|(_, place)| place.clone());
-        let last = steps.last().filter(|last| last.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)));
+        let places = inputs
+            .map(|input| (likeness(&input.place), &input.place))
+            .filter(|(likeness, _)| *likeness > 0);
+        let best = places
+            .min_by_key(|(likeness, _)| std::cmp::Reverse(*likeness))
+            .map(|(_, place)| place.clone());
+        let last = steps.last().filter(|last| {
+            last.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        });
         let holder = best.clone().unwrap_or_else(Place::body);
-        let holder = if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
+        let holder =
+            if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
         match last {
-            Some(last) if plain(last) != plain(holder.name()) && case.get(&holder).is_some_and(Value::is_object) && self.field.first().is_some_and(|first| first != "query") => {
+            Some(last)
+                if plain(last) != plain(holder.name())
+                    && case.get(&holder).is_some_and(Value::is_object)
+                    && self.field.first().is_some_and(|first| first != "query") =>
+            {
                 Some(holder.member(&last.as_str().into()))
             }
-            Some(last) if best.is_none() && self.field[0] == "query" => Some(Place::parameter(Location::Query, &last.as_str().into())),
+            Some(last) if best.is_none() && self.field[0] == "query" => {
+                Some(Place::parameter(Location::Query, &last.as_str().into()))
+            }
             _ => best,
         }
     }
@@ -191,6 +302,7 @@ fn is_quoted(text: &str, name: &str) -> bool {
     let (text, name) = (text.to_lowercase(), name.to_lowercase().replace('_', ""));
     let text = text.replace('_', "");
     text.match_indices(&name).any(|(at, _)| {
-        text[..at].ends_with(['"', '\'', '`', '[', '/', '.']) && text[at + name.len()..].starts_with(['"', '\'', '`', ']', '\\'])
+        text[..at].ends_with(['"', '\'', '`', '[', '/', '.'])
+            && text[at + name.len()..].starts_with(['"', '\'', '`', ']', '\\'])
     })
 }

@@ -29,7 +29,9 @@ pub enum Remedy {
     OfType(Type),
     /// Bounds on a number, or on a length.
     Within(Option<f64>, Option<f64>),
-    Dated { is_later: bool },
+    Dated {
+        is_later: bool,
+    },
 }
 
 /// What a remedy needs to make values.
@@ -51,8 +53,17 @@ impl Workshop<'_> {
         }
         let sent = case.get(place).cloned();
         // A rule about texts, said of a list, is about its items.
-        let is_about_items = matches!(remedy, Remedy::Refer | Remedy::Fresh | Remedy::OneOf(_) | Remedy::Matching(_) | Remedy::Formatted(_));
-        if is_about_items && (self.input(&place.items()).is_some() || sent.as_ref().is_some_and(Value::is_array)) {
+        let is_about_items = matches!(
+            remedy,
+            Remedy::Refer
+                | Remedy::Fresh
+                | Remedy::OneOf(_)
+                | Remedy::Matching(_)
+                | Remedy::Formatted(_)
+        );
+        if is_about_items
+            && (self.input(&place.items()).is_some() || sent.as_ref().is_some_and(Value::is_array))
+        {
             return self.apply(remedy, &place.items(), case);
         }
         let Some((value, origin)) = self.value(remedy, place, sent.as_ref()) else { return false };
@@ -65,14 +76,25 @@ impl Workshop<'_> {
 
     /// Sets a place, first making what holds it as the schema wants it.
     pub fn put(&mut self, place: &Place, value: Value, origin: Origin, case: &mut TestCase) {
-        if let Some(parent) = place.parent().filter(|parent| case.get(parent).is_none_or(Value::is_null)) {
+        if let Some(parent) =
+            place.parent().filter(|parent| case.get(parent).is_none_or(Value::is_null))
+        {
             let holder = self.invent(&parent, Fullness::Least).unwrap_or_default();
             self.put(&parent, holder, Origin::RANDOM, case);
         }
         if place.location == Location::Body && case.body.is_none() {
-            let declared = self.operation.body.as_ref().map(|body| body.content[0].media_type.clone());
-            let media_type = declared.filter(|declared| !declared.contains('*')).unwrap_or_else(|| "application/json".into());
-            case.body = Some(CaseBody { media_type, value: Value::Null, origin: Origin::RANDOM, sent_as: None, sent_as_bytes: None });
+            let declared =
+                self.operation.body.as_ref().map(|body| body.content[0].media_type.clone());
+            let media_type = declared
+                .filter(|declared| !declared.contains('*'))
+                .unwrap_or_else(|| "application/json".into());
+            case.body = Some(CaseBody {
+                media_type,
+                value: Value::Null,
+                origin: Origin::RANDOM,
+                sent_as: None,
+                sent_as_bytes: None,
+            });
         }
         case.set(place, value, origin);
     }
@@ -86,7 +108,12 @@ impl Workshop<'_> {
         self.inputs.iter().find(|input| input.place == *place)
     }
 
-    fn value(&mut self, remedy: &Remedy, place: &Place, sent: Option<&Value>) -> Option<(Value, Origin)> {
+    fn value(
+        &mut self,
+        remedy: &Remedy,
+        place: &Place,
+        sent: Option<&Value>,
+    ) -> Option<(Value, Origin)> {
         let taught = |value: Value| Some((value, Origin::LESSON));
         let invented = |value: Value| {
             let is_fresh = value.as_str().is_some_and(super::guard::is_unguessable);
@@ -105,7 +132,9 @@ impl Workshop<'_> {
                 invented(self.invent(place, fullness)?)
             }
             Remedy::Fresh => match sent? {
-                Value::String(text) if text.contains('@') => invented(formatted("email", self.rng)?.into()),
+                Value::String(text) if text.contains('@') => {
+                    invented(formatted("email", self.rng)?.into())
+                }
                 Value::String(_) => invented(fresh_word(self.rng).into()),
                 Value::Number(_) => Some((self.rng.u32(1000..2_000_000_000).into(), Origin::FRESH)),
                 _ => None,
@@ -124,8 +153,12 @@ impl Workshop<'_> {
                 taught(within(sent, *lowest, *highest, item, self.rng)?)
             }
             Remedy::Dated { is_later } => {
-                let year = if *is_later { self.rng.u16(2040..2060) } else { self.rng.u16(2001..2015) };
-                taught(format!("{year}{}", sent?.as_str()?.get(4..)?.replace("-02-29", "-02-28")).into())
+                let year =
+                    if *is_later { self.rng.u16(2040..2060) } else { self.rng.u16(2001..2015) };
+                taught(
+                    format!("{year}{}", sent?.as_str()?.get(4..)?.replace("-02-29", "-02-28"))
+                        .into(),
+                )
             }
         }
     }
@@ -133,8 +166,12 @@ impl Workshop<'_> {
     /// A value with something in it, even where the schema does not say what.
     fn filled(&mut self, place: &Place) -> Option<Value> {
         Some(match self.invent(place, Fullness::WholeBody)? {
-            Value::Array(items) if items.is_empty() => json!([self.invent(&place.items(), Fullness::Least)?]),
-            Value::Object(members) if members.is_empty() => json!({fresh_word(self.rng): fresh_word(self.rng)}),
+            Value::Array(items) if items.is_empty() => {
+                json!([self.invent(&place.items(), Fullness::Least)?])
+            }
+            Value::Object(members) if members.is_empty() => {
+                json!({fresh_word(self.rng): fresh_word(self.rng)})
+            }
             Value::Null => fresh_word(self.rng).into(),
             value => value,
         })
@@ -160,7 +197,13 @@ fn of_type(kind: Type, sent: Option<&Value>, rng: &mut Rng) -> Value {
     }
 }
 
-fn within(sent: Value, lowest: Option<f64>, highest: Option<f64>, item: Option<Value>, rng: &mut Rng) -> Option<Value> {
+fn within(
+    sent: Value,
+    lowest: Option<f64>,
+    highest: Option<f64>,
+    item: Option<Value>,
+    rng: &mut Rng,
+) -> Option<Value> {
     let fit = |size: f64| size.max(lowest.unwrap_or(f64::MIN)).min(highest.unwrap_or(f64::MAX));
     let length = |length: usize| (fit(length as f64) as usize).min(LONGEST);
     match sent {
@@ -170,7 +213,13 @@ fn within(sent: Value, lowest: Option<f64>, highest: Option<f64>, item: Option<V
         }
         Value::String(text) => {
             let more = std::iter::repeat_with(|| rng.lowercase());
-            Some(text.chars().chain(more).take(length(text.chars().count())).collect::<String>().into())
+            Some(
+                text.chars()
+                    .chain(more)
+                    .take(length(text.chars().count()))
+                    .collect::<String>()
+                    .into(),
+            )
         }
         Value::Array(mut items) => {
             items.resize(length(items.len()), items.first().cloned().or(item)?);

@@ -31,16 +31,23 @@ pub fn renew(case: &mut TestCase, rng: &mut Rng) {
 /// Changes letters to letters and digits to digits, sparing a scheme, a domain and an extension.
 fn alike(value: &Value, rng: &mut Rng) -> Value {
     let Some(text) = value.as_str() else {
-        let Some(number) = value.as_i64().filter(|number| *number >= 1000) else { return value.clone() };
+        let Some(number) = value.as_i64().filter(|number| *number >= 1000) else {
+            return value.clone();
+        };
         let lowest = 10_i64.pow(number.ilog10());
         return rng.i64(lowest..lowest.saturating_mul(2)).into();
     };
     let start = text.find("://").map_or(0, |at| at + 3);
     let end = text[start..].find(['@', '.']).map_or(text.len(), |at| start + at);
-    let is_hex = text.len() >= 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let is_hex =
+        text.len() >= 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     let change = |(at, letter): (usize, char)| match letter {
         // The version and variant of a UUID.
-        _ if !(start..end).contains(&at) || is_hex && text.len() == 36 && (at == 14 || at == 19) => letter,
+        _ if !(start..end).contains(&at)
+            || is_hex && text.len() == 36 && (at == 14 || at == 19) =>
+        {
+            letter
+        }
         'a'..='f' if is_hex => rng.char('a'..='f'),
         'A'..='F' if is_hex => rng.char('A'..='F'),
         'a'..='z' => rng.lowercase(),

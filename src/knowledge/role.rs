@@ -15,8 +15,25 @@ const REMOVALS: &[&str] = &[
 ];
 
 const CHANGES: &[&str] = &[
-    "rename", "transfer", "archive", "disable", "deactivate", "revoke", "ban", "suspend", "reset",
-    "password", "cancel", "update", "edit", "move", "merge", "off", "close", "overwrite", "replace",
+    "rename",
+    "transfer",
+    "archive",
+    "disable",
+    "deactivate",
+    "revoke",
+    "ban",
+    "suspend",
+    "reset",
+    "password",
+    "cancel",
+    "update",
+    "edit",
+    "move",
+    "merge",
+    "off",
+    "close",
+    "overwrite",
+    "replace",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

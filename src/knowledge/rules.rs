@@ -12,7 +12,19 @@ use crate::schema::Type;
 const FORMATS: &[(&str, &[&str])] = &[
     ("email", &["email", "e-mail"]),
     ("uuid", &["uuid", "guid"]),
-    ("date-time", &["date-time", "datetime", "date time", "timestamp", "rfc3339", "rfc 3339", "8601", "instant"]),
+    (
+        "date-time",
+        &[
+            "date-time",
+            "datetime",
+            "date time",
+            "timestamp",
+            "rfc3339",
+            "rfc 3339",
+            "8601",
+            "instant",
+        ],
+    ),
     ("date", &["date"]),
     ("url", &["url", "uri"]),
     ("color", &["color", "colour"]),
@@ -28,9 +40,17 @@ const FORMATS: &[(&str, &[&str])] = &[
 ];
 
 const TYPES: &[(&str, Type)] = &[
-    ("bool", Type::Boolean), ("int", Type::Integer), ("number", Type::Integer), ("float", Type::Number),
-    ("array", Type::Array), ("list", Type::Array), ("sequence", Type::Array), ("object", Type::Object),
-    ("dict", Type::Object), ("map", Type::Object), ("str", Type::String),
+    ("bool", Type::Boolean),
+    ("int", Type::Integer),
+    ("number", Type::Integer),
+    ("float", Type::Number),
+    ("array", Type::Array),
+    ("list", Type::Array),
+    ("sequence", Type::Array),
+    ("object", Type::Object),
+    ("dict", Type::Object),
+    ("map", Type::Object),
+    ("str", Type::String),
 ];
 
 struct Phrases {
@@ -51,23 +71,45 @@ struct Phrases {
 }
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    let phrase = |source: &str| Regex::new(&format!("(?i-u){source}")).unwrap_or_else(|error| panic!("{error}"));
-    let text = |source: &str| Regex::new(&format!("(?i){source}")).unwrap_or_else(|error| panic!("{error}"));
+    let phrase = |source: &str| {
+        Regex::new(&format!("(?i-u){source}")).unwrap_or_else(|error| panic!("{error}"))
+    };
+    let text = |source: &str| {
+        Regex::new(&format!("(?i){source}")).unwrap_or_else(|error| panic!("{error}"))
+    };
     const NUMBER: &str = r"[ :=`'(]*(-?[0-9]+(?:\.[0-9]+)?)";
     Phrases {
-        missing: phrase(r"require|missing|mandatory|(?:not|n't|cannot) be (?:blank|empty|null|none)|not (?:present|provided|set|given|specified)|must (?:be )?(?:provide|specif|set|give|suppl|present)|is (?:empty|blank|null)|non-?empty|empty |at least one|needs? "),
-        unwanted: phrase(r"unknown (?:field|member|propert|key|param)|unrecogni|extra|additional propert|not (?:allowed|permitted|supported)|unsupported|read-?only|only one of|not both|both |mutually|cannot be (?:set|changed|used|combined)|should not exist"),
+        missing: phrase(
+            r"require|missing|mandatory|(?:not|n't|cannot) be (?:blank|empty|null|none)|not (?:present|provided|set|given|specified)|must (?:be )?(?:provide|specif|set|give|suppl|present)|is (?:empty|blank|null)|non-?empty|empty |at least one|needs? ",
+        ),
+        unwanted: phrase(
+            r"unknown (?:field|member|propert|key|param)|unrecogni|extra|additional propert|not (?:allowed|permitted|supported)|unsupported|read-?only|only one of|not both|both |mutually|cannot be (?:set|changed|used|combined)|should not exist",
+        ),
         taken: phrase(r"already|taken|duplicate|unique|conflict|in use"),
-        no_such: phrase(r"not found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|foreign key|unknown|no [a-z ]{1,30} (?:found|with|named)|nonexist"),
+        no_such: phrase(
+            r"not found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|foreign key|unknown|no [a-z ]{1,30} (?:found|with|named)|nonexist",
+        ),
         ordered: phrase(r"future|after|later|past|before|earlier|expir"),
-        allowed: text(r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|valid [a-z]+|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)"),
-        pattern: text(r"(?:pattern|regex(?:p)?|regular expression|match(?:es)?)[ :=]*[`'\x22/]*(\^[^ ]+\$|\[[^ ]+[\]*+}])"),
+        allowed: text(
+            r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|valid [a-z]+|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)",
+        ),
+        pattern: text(
+            r"(?:pattern|regex(?:p)?|regular expression|match(?:es)?)[ :=]*[`'\x22/]*(\^[^ ]+\$|\[[^ ]+[\]*+}])",
+        ),
         between: phrase(&format!("(?:between|from|range){NUMBER} ?(?:and|to|-|,|[.][.]){NUMBER}")),
-        lower: phrase(&format!("(at least|minimum(?: [a-z]+)?(?: is| of)?|min(?:_?length)?|(?:greater|more|longer|larger) than(?: or equal to)?|>=?|no (?:fewer|less) than){NUMBER}")),
-        upper: phrase(&format!("(at most|maximum(?: [a-z]+)?(?: is| of)?|max(?:_?length)?|(?:less|fewer|shorter|smaller) than(?: or equal to)?|<=?|exceeds?|up to){NUMBER}")),
+        lower: phrase(&format!(
+            "(at least|minimum(?: [a-z]+)?(?: is| of)?|min(?:_?length)?|(?:greater|more|longer|larger) than(?: or equal to)?|>=?|no (?:fewer|less) than){NUMBER}"
+        )),
+        upper: phrase(&format!(
+            "(at most|maximum(?: [a-z]+)?(?: is| of)?|max(?:_?length)?|(?:less|fewer|shorter|smaller) than(?: or equal to)?|<=?|exceeds?|up to){NUMBER}"
+        )),
         exact: phrase(&format!("(?:exactly|must be|length of|dimension of){NUMBER}")),
-        of_type: phrase(r"(?:must be|should be|expected|not|not of type|to be)[ :`']+(?:an? )?(?:valid )?(?:of type )?[`']?(bool|int|number|float|array|list|sequence|object|dict|map|str)"),
-        missing_name: text(r"(?:required|missing) (?:[a-z]+ )?(?:property|field|parameter|key|member|attribute)s?[ :]*[`'\x22]?([a-z_][a-z0-9_]*)|[`'\x22]([a-z_][a-z0-9_]*)[`'\x22]? (?:is|field is|is a) (?:required|missing)|^([a-z_][a-z0-9_]*) is (?:required|missing)"),
+        of_type: phrase(
+            r"(?:must be|should be|expected|not|not of type|to be)[ :`']+(?:an? )?(?:valid )?(?:of type )?[`']?(bool|int|number|float|array|list|sequence|object|dict|map|str)",
+        ),
+        missing_name: text(
+            r"(?:required|missing) (?:[a-z]+ )?(?:property|field|parameter|key|member|attribute)s?[ :]*[`'\x22]?([a-z_][a-z0-9_]*)|[`'\x22]([a-z_][a-z0-9_]*)[`'\x22]? (?:is|field is|is a) (?:required|missing)|^([a-z_][a-z0-9_]*) is (?:required|missing)",
+        ),
         quoted: text(r"[`'\x22]([^`'\x22 ,\\]{1,60})\\?[`'\x22]"),
     }
 });
@@ -78,11 +120,21 @@ pub fn remedies(text: &str, sent: Option<&Value>) -> Vec<Remedy> {
     let lower_case = text.to_lowercase();
     let mut found = Vec::new();
     found.extend(allowed_values(text, sent).map(Remedy::OneOf));
-    found.extend(phrases.pattern.captures(text).map(|found| Remedy::Matching(found[1].replace("\\\\", "\\"))));
+    found.extend(
+        phrases
+            .pattern
+            .captures(text)
+            .map(|found| Remedy::Matching(found[1].replace("\\\\", "\\"))),
+    );
     found.extend(bounds(text));
-    let kind = phrases.of_type.captures(&lower_case).and_then(|found| TYPES.iter().find(|(word, _)| *word == &found[1]));
+    let kind = phrases
+        .of_type
+        .captures(&lower_case)
+        .and_then(|found| TYPES.iter().find(|(word, _)| *word == &found[1]));
     found.extend(kind.map(|(_, kind)| Remedy::OfType(*kind)));
-    let is_empty = sent.is_none_or(|value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty));
+    let is_empty = sent.is_none_or(|value| {
+        value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+    });
     for (phrase, remedy) in [
         (&phrases.missing, is_empty.then_some(Remedy::Supply)),
         (&phrases.taken, sent.map(|_| Remedy::Fresh)),
@@ -91,13 +143,22 @@ pub fn remedies(text: &str, sent: Option<&Value>) -> Vec<Remedy> {
     ] {
         found.extend(remedy.filter(|_| phrase.is_match(text)));
     }
-    let is_time = sent.and_then(Value::as_str).is_some_and(|sent| sent.len() >= 10 && sent.as_bytes()[4] == b'-');
+    let is_time = sent
+        .and_then(Value::as_str)
+        .is_some_and(|sent| sent.len() >= 10 && sent.as_bytes()[4] == b'-');
     if is_time && phrases.ordered.is_match(text) {
-        let is_later = ["future", "after", "later", "expir"].iter().any(|word| lower_case.contains(word));
+        let is_later =
+            ["future", "after", "later", "expir"].iter().any(|word| lower_case.contains(word));
         found.extend([Remedy::Dated { is_later }, Remedy::Dated { is_later: !is_later }]);
     }
-    let formats = FORMATS.iter().filter(|(_, words)| words.iter().any(|word| has_word(&lower_case, word)));
-    found.extend(formats.filter(|_| sent.is_none_or(Value::is_string)).take(2).map(|(format, _)| Remedy::Formatted(format)));
+    let formats =
+        FORMATS.iter().filter(|(_, words)| words.iter().any(|word| has_word(&lower_case, word)));
+    found.extend(
+        formats
+            .filter(|_| sent.is_none_or(Value::is_string))
+            .take(2)
+            .map(|(format, _)| Remedy::Formatted(format)),
+    );
     found
 }
 
@@ -117,26 +178,50 @@ pub fn says_taken(text: &str) -> bool {
 
 fn has_word(text: &str, word: &str) -> bool {
     let is_letter = |letter: char| letter.is_ascii_alphabetic();
-    text.match_indices(word).any(|(at, _)| !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter))
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
+    })
 }
 
 fn allowed_values(text: &str, sent: Option<&Value>) -> Option<Vec<Value>> {
     let lists = PHRASES.allowed.captures_iter(text).filter_map(|found| found.get(1));
-    lists.map(|list| list.as_str().split(" | ").next().filter(|first| first.contains([',', ']'])).unwrap_or(list.as_str())).find_map(|list| {
-        let list = list.split([']', ')', '}']).next().unwrap_or(list);
-        let mut words: Vec<&str> = PHRASES.quoted.captures_iter(list).filter_map(|found| Some(found.get(1)?.as_str())).collect();
-        if words.is_empty() {
-            let bare = list.split([',', ' ', '|', '[', '(', '{']).map(|word| word.trim_end_matches('.'));
-            words = bare.filter(|word| !["", "or", "and"].contains(word)).collect();
-        }
-        let is_word = |word: &&str| word.chars().all(|letter| letter.is_alphanumeric() || "_-.:/+".contains(letter));
-        let typed = |word: &str| match sent {
-            Some(Value::Number(_)) => word.parse().map(Value::Number).ok(),
-            _ => Some(word.into()),
-        };
-        let values: Vec<Value> = words.into_iter().filter(is_word).filter_map(typed).filter(|value| Some(value) != sent).take(20).collect();
-        (!values.is_empty()).then_some(values)
-    })
+    lists
+        .map(|list| {
+            list.as_str()
+                .split(" | ")
+                .next()
+                .filter(|first| first.contains([',', ']']))
+                .unwrap_or(list.as_str())
+        })
+        .find_map(|list| {
+            let list = list.split([']', ')', '}']).next().unwrap_or(list);
+            let mut words: Vec<&str> = PHRASES
+                .quoted
+                .captures_iter(list)
+                .filter_map(|found| Some(found.get(1)?.as_str()))
+                .collect();
+            if words.is_empty() {
+                let bare = list
+                    .split([',', ' ', '|', '[', '(', '{'])
+                    .map(|word| word.trim_end_matches('.'));
+                words = bare.filter(|word| !["", "or", "and"].contains(word)).collect();
+            }
+            let is_word = |word: &&str| {
+                word.chars().all(|letter| letter.is_alphanumeric() || "_-.:/+".contains(letter))
+            };
+            let typed = |word: &str| match sent {
+                Some(Value::Number(_)) => word.parse().map(Value::Number).ok(),
+                _ => Some(word.into()),
+            };
+            let values: Vec<Value> = words
+                .into_iter()
+                .filter(is_word)
+                .filter_map(typed)
+                .filter(|value| Some(value) != sent)
+                .take(20)
+                .collect();
+            (!values.is_empty()).then_some(values)
+        })
 }
 
 fn bounds(text: &str) -> Option<Remedy> {
@@ -149,8 +234,13 @@ fn bounds(text: &str) -> Option<Remedy> {
     for (phrase, is_lower) in [(&phrases.lower, true), (&phrases.upper, false)] {
         let Some(found) = phrase.captures(text) else { continue };
         let before = text[..found.get_match().start()].to_lowercase();
-        let is_denied = !found[1].starts_with("exceed") && ["no ", "not ", "not be ", "not have ", "cannot be "].iter().any(|word| before.ends_with(word));
-        let is_strict = !is_denied && (found[1].ends_with("than") && !found[1].starts_with("no") || matches!(&found[1], ">" | "<"));
+        let is_denied = !found[1].starts_with("exceed")
+            && ["no ", "not ", "not be ", "not have ", "cannot be "]
+                .iter()
+                .any(|word| before.ends_with(word));
+        let is_strict = !is_denied
+            && (found[1].ends_with("than") && !found[1].starts_with("no")
+                || matches!(&found[1], ">" | "<"));
         match is_lower != is_denied {
             true => lowest = number(&found, 2).map(|bound| bound + f64::from(is_strict)),
             false => highest = number(&found, 2).map(|bound| bound - f64::from(is_strict)),
@@ -158,7 +248,8 @@ fn bounds(text: &str) -> Option<Remedy> {
     }
     if lowest.is_none() && highest.is_none() {
         let exact = phrases.exact.captures(text).and_then(|found| number(&found, 1));
-        return exact.map(|exact| Remedy::Within(Some(exact), Some(exact)))
+        return exact
+            .map(|exact| Remedy::Within(Some(exact), Some(exact)))
             .or_else(|| text.contains("positive").then_some(Remedy::Within(Some(1.0), None)));
     }
     Some(Remedy::Within(lowest, highest))

@@ -70,4 +70,3 @@ impl Step {
         Self { op, content, sequence: None, intent: None, signed: None, alone: false }
     }
 }
-

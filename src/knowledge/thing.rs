@@ -63,7 +63,13 @@ pub struct Key {
 }
 
 impl Thing {
-    pub fn new(pool: PoolId, recipe: Arc<Recipe>, scope: Vec<Key>, fields: Vec<Field>, tenure: Tenure) -> Self {
+    pub fn new(
+        pool: PoolId,
+        recipe: Arc<Recipe>,
+        scope: Vec<Key>,
+        fields: Vec<Field>,
+        tenure: Tenure,
+    ) -> Self {
         Self {
             pool,
             recipe,
@@ -93,7 +99,8 @@ impl Thing {
     }
 
     pub fn is_open_to(&self, script: Option<ScriptId>) -> bool {
-        let is_open = |thing: &Self| thing.lent_to.get().is_none_or(|holder| Some(holder) == script);
+        let is_open =
+            |thing: &Self| thing.lent_to.get().is_none_or(|holder| Some(holder) == script);
         self.is_alive() && is_open(self) && self.parents().all(|parent| is_open(parent))
     }
 
@@ -161,7 +168,8 @@ impl Key {
 /// `7` and `"7"` are the same key.
 pub fn same_key(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Number(number), Value::String(text)) | (Value::String(text), Value::Number(number)) => {
+        (Value::Number(number), Value::String(text))
+        | (Value::String(text), Value::Number(number)) => {
             number.as_i64().is_some_and(|number| text.parse() == Ok(number))
         }
         _ => a == b,

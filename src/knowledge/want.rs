@@ -116,11 +116,15 @@ impl Want {
             if is_serial || !in_body || role != Role::Changes {
                 self.need = Need::Reference;
             }
-        } else if is_serial || is_known(&stem) || holder.as_ref().is_some_and(is_known) && stem.is_empty() {
+        } else if is_serial
+            || is_known(&stem)
+            || holder.as_ref().is_some_and(is_known) && stem.is_empty()
+        {
             self.need = Need::Reference;
         }
         if role == Role::Removes && (names_what_is_removed(input) || is_serial) {
-            self.limits_removal = names_what_is_removed(input) && !(has_key && operation.method == crate::document::Method::Delete);
+            self.limits_removal = names_what_is_removed(input)
+                && !(has_key && operation.method == crate::document::Method::Delete);
             self.guarded = self.limits_removal || is_of_subject;
             self.need = Need::Reference;
         }
@@ -180,5 +184,6 @@ fn is_scalar(api: &Api, shape: &Shape) -> bool {
         let is_time = shape.format.as_deref().is_some_and(|format| format.starts_with("date"));
         matches!(shape.main_type, Some(Type::String | Type::Integer | Type::Number)) && !is_time
     };
-    is_key_type(shape) || shape.alternatives.iter().any(|&branch| is_key_type(api.schemas.shape(branch)))
+    is_key_type(shape)
+        || shape.alternatives.iter().any(|&branch| is_key_type(api.schemas.shape(branch)))
 }

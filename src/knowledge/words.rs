@@ -4,17 +4,49 @@ use heck::ToSnakeCase;
 
 /// Attributes that tell one thing from another.
 const IDENTIFIERS: &[&str] = &[
-    "id", "uuid", "guid", "uid", "pk", "identifier", "key", "slug", "name", "number", "index",
-    "code", "login", "handle", "ref", "sha", "hash", "checksum", "arn", "no", "path",
+    "id",
+    "uuid",
+    "guid",
+    "uid",
+    "pk",
+    "identifier",
+    "key",
+    "slug",
+    "name",
+    "number",
+    "index",
+    "code",
+    "login",
+    "handle",
+    "ref",
+    "sha",
+    "hash",
+    "checksum",
+    "arn",
+    "no",
+    "path",
 ];
 
 /// Identifiers that the server usually hands out.
-const SERIALS: &[&str] = &["id", "uuid", "guid", "uid", "pk", "identifier", "number", "index", "no"];
+const SERIALS: &[&str] =
+    &["id", "uuid", "guid", "uid", "pk", "identifier", "number", "index", "no"];
 
 /// Roles that people play, all of which name a user.
 const PEOPLE: &[&str] = &[
-    "user", "account", "owner", "member", "collaborator", "assignee", "author", "reviewer",
-    "creator", "follower", "principal", "person", "recipient", "participant",
+    "user",
+    "account",
+    "owner",
+    "member",
+    "collaborator",
+    "assignee",
+    "author",
+    "reviewer",
+    "creator",
+    "follower",
+    "principal",
+    "person",
+    "recipient",
+    "participant",
 ];
 
 /// Members that only wrap what a reply is about.
@@ -25,9 +57,36 @@ const WRAPPERS: &[&str] = &[
 
 /// Words that say how a collection is reached, not what it holds.
 const CONNECTIVES: &[&str] = &[
-    "api", "rest", "new", "create", "add", "all", "list", "search", "filter", "find", "query",
-    "paginate", "page", "get", "by", "bulk", "batch", "latest", "me", "my", "current", "set",
-    "update", "delete", "remove", "register", "clone", "copy", "duplicate", "generate",
+    "api",
+    "rest",
+    "new",
+    "create",
+    "add",
+    "all",
+    "list",
+    "search",
+    "filter",
+    "find",
+    "query",
+    "paginate",
+    "page",
+    "get",
+    "by",
+    "bulk",
+    "batch",
+    "latest",
+    "me",
+    "my",
+    "current",
+    "set",
+    "update",
+    "delete",
+    "remove",
+    "register",
+    "clone",
+    "copy",
+    "duplicate",
+    "generate",
 ];
 
 /// Words that a schema's name adds to the thing's.
@@ -192,7 +251,9 @@ mod tests {
     #[test]
     fn plurals_become_singular() {
         let pairs = [("branches", "branch"), ("statuses", "status"), ("policies", "policy")];
-        for (plural, one) in pairs.into_iter().chain([("releases", "release"), ("people", "person")]) {
+        for (plural, one) in
+            pairs.into_iter().chain([("releases", "release"), ("people", "person")])
+        {
             assert_eq!(Words::of(plural), Words::of(one));
         }
     }

@@ -90,7 +90,13 @@ pub struct Agenda {
 
 impl Agenda {
     pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng) -> Self {
-        let testable: Vec<OpId> = run.api.operations.iter().map(|op| op.id).filter(|op| graph.profile(*op).is_sent_to).collect();
+        let testable: Vec<OpId> = run
+            .api
+            .operations
+            .iter()
+            .map(|op| op.id)
+            .filter(|op| graph.profile(*op).is_sent_to)
+            .collect();
         let mut turns = Turns::new(&graph, &testable, run.settings.reach.spend_where_it_pays);
         if run.credentials.can_sign_in() {
             // Each such request costs a sign-in.
@@ -156,8 +162,8 @@ impl Agenda {
     }
 
     pub fn is_under_way(&self, script: ScriptId) -> bool {
- self.scripts.contains_key(&script)
- }
+        self.scripts.contains_key(&script)
+    }
 
     pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
         if self.scripts.contains_key(&script) {
@@ -182,20 +188,30 @@ impl Agenda {
 
     pub fn next(&mut self, now: Duration) -> Decision {
         let busy = self.flight.moving() + self.cued;
-        let is_spent = self.phase != Phase::Closed && self.quota().is_some_and(|quota| self.sent < quota && self.sent + self.flight.count() >= quota);
+        let is_spent = self.phase != Phase::Closed
+            && self
+                .quota()
+                .is_some_and(|quota| self.sent < quota && self.sent + self.flight.count() >= quota);
         if self.phase == Phase::Closed || is_spent || self.flight.has_one_alone() {
             return Decision::Wait(None);
         }
-        if busy >= self.limiter.limit() || self.flight.count() >= self.run.settings.engine.max_concurrency {
+        if busy >= self.limiter.limit()
+            || self.flight.count() >= self.run.settings.engine.max_concurrency
+        {
             self.limiter.was_full();
             return Decision::Wait(None);
         }
-        let holds = [(self.waiting.whole_api_until(), Idle::ToldToWait), (self.pace.next(), Idle::KeepingToTheRate), (self.resting_until, Idle::Otherwise)];
+        let holds = [
+            (self.waiting.whole_api_until(), Idle::ToldToWait),
+            (self.pace.next(), Idle::KeepingToTheRate),
+            (self.resting_until, Idle::Otherwise),
+        ];
         if let Some((until, reason)) = holds.into_iter().find(|(until, _)| *until > now) {
             self.flight.idle_because(reason, now);
             return Decision::Wait(Some(until));
         }
-        if let Some(at) = self.steps.iter().position(|(_, step)| self.waiting.until(step.op) <= now) {
+        if let Some(at) = self.steps.iter().position(|(_, step)| self.waiting.until(step.op) <= now)
+        {
             if self.steps[at].1.alone && self.flight.moving() > 0 {
                 return Decision::Wait(None);
             }
@@ -206,14 +222,18 @@ impl Agenda {
         let decision = (self.phase == Phase::Open).then(|| self.start_something(now)).flatten();
         decision.unwrap_or_else(|| {
             let until = self.waiting.first_end(now);
-            self.flight.idle_because(if until.is_some() { Idle::ToldToWait } else { Idle::Otherwise }, now);
+            self.flight.idle_because(
+                if until.is_some() { Idle::ToldToWait } else { Idle::Otherwise },
+                now,
+            );
             Decision::Wait(until)
         })
     }
 
     fn start_something(&mut self, now: Duration) -> Option<Decision> {
         let (schedule, engine) = (&self.run.settings.schedule, &self.run.settings.engine);
-        let has_room = self.scripts.len() < (schedule.work_ahead_factor * engine.max_concurrency).max(4);
+        let has_room =
+            self.scripts.len() < (schedule.work_ahead_factor * engine.max_concurrency).max(4);
         if has_room && let Some(quest) = self.next_quest(now) {
             return Some(Decision::Start(self.begin(&quest), quest));
         }
@@ -226,7 +246,9 @@ impl Agenda {
         skipped.into_iter().for_each(|op| self.waiting.skip_turn(op));
         let mut lot = self.rng.u8(..100);
         let strategies = &self.run.steering.strategies;
-        let strategy = strategies.iter().position(|strategy| lot.checked_sub(strategy.share).map(|left| lot = left).is_none())?;
+        let strategy = strategies.iter().position(|strategy| {
+            lot.checked_sub(strategy.share).map(|left| lot = left).is_none()
+        })?;
         let is_write = self.graph.profile(op).role != Role::Reads && self.turns.is_reached(op);
         if strategies[strategy].kind == StrategyKind::Sequences && is_write && has_room {
             let quest = Quest::Series(op);
@@ -239,27 +261,46 @@ impl Agenda {
         if let Some(quest) = self.urgent.pop_front() {
             return Some(quest);
         }
-        if self.inquiry.is_open() && let Some(quest) = self.confirmations.pop_front().or_else(|| self.inquiries.pop_front()) {
+        if self.inquiry.is_open()
+            && let Some(quest) =
+                self.confirmations.pop_front().or_else(|| self.inquiries.pop_front())
+        {
             return Some(quest);
         }
-        let pursues = self.run.settings.reach.pursue && crate::knowledge::opening_sources(&self.run).is_some();
+        let pursues = self.run.settings.reach.pursue
+            && crate::knowledge::opening_sources(&self.run).is_some();
         if !pursues || !self.pursuit.is_open() {
             return None;
         }
-        let (op, round) = self.turns.next_pursuit(|op| self.waiting.until(op) <= now && self.flight.has_room_for(op))?;
+        let (op, round) = self
+            .turns
+            .next_pursuit(|op| self.waiting.until(op) <= now && self.flight.has_room_for(op))?;
         Some(Quest::Pursue(op, round))
     }
 
     fn grant(&mut self, op: OpId, task: Task, script: Option<ScriptId>, now: Duration) -> Decision {
         self.last_id += 1;
         let id = Id(self.last_id);
-        let purpose = script.and_then(|script| self.scripts.get(&script)).map_or(Purpose::Plan, |(purpose, _)| *purpose);
+        let purpose = script
+            .and_then(|script| self.scripts.get(&script))
+            .map_or(Purpose::Plan, |(purpose, _)| *purpose);
         let is_alone = matches!(&task, Task::Step(step) if step.alone);
-        self.flight.take_off(id, Ticket { op, script, purpose, granted: now, is_alone, is_stalled: false });
+        self.flight.take_off(
+            id,
+            Ticket { op, script, purpose, granted: now, is_alone, is_stalled: false },
+        );
         self.pace.sent(now);
         let in_lap = purpose == Purpose::Lap;
         let is_last_of_batch = in_lap && self.steps.iter().all(|(other, _)| Some(*other) != script);
-        Decision::Grant(Grant { id, op, task, script, in_lap, is_reckless: self.is_reckless, is_last_of_batch })
+        Decision::Grant(Grant {
+            id,
+            op,
+            task,
+            script,
+            in_lap,
+            is_reckless: self.is_reckless,
+            is_last_of_batch,
+        })
     }
 
     /// A turn on which nothing left.
@@ -270,7 +311,9 @@ impl Agenda {
         if ticket.script.is_none() {
             self.turns.drew_blank(ticket.op);
             match lack {
-                Some(Lack::Thing(op) | Lack::Room(Some(op))) if self.turns.is_reached(op) && self.urgent.len() < 4 => {
+                Some(Lack::Thing(op) | Lack::Room(Some(op)))
+                    if self.turns.is_reached(op) && self.urgent.len() < 4 =>
+                {
                     self.urgent.push_back(Quest::Supply(op));
                 }
                 _ => {}
@@ -283,7 +326,12 @@ impl Agenda {
         self.turns.expect(op, prospect);
     }
 
-    pub fn answered(&mut self, exchange: &Arc<Exchange>, faults: &[Fault], now: Duration) -> Option<Ticket> {
+    pub fn answered(
+        &mut self,
+        exchange: &Arc<Exchange>,
+        faults: &[Fault],
+        now: Duration,
+    ) -> Option<Ticket> {
         let ticket = self.flight.land(exchange.id(), now)?;
         let (op, case, took) = (ticket.op, exchange.case(), exchange.interaction.elapsed);
         self.sent += 1;
@@ -291,8 +339,17 @@ impl Agenda {
         self.adapt(exchange, now);
 
         let has_found = faults.iter().any(|fault| fault.is_first) && exchange.status() >= Some(500);
-        let is_first = self.turns.answered(op, took, exchange.succeeded() && case.is_meant_to_work(), has_found);
-        if let Some(probe) = case.mutation.as_ref().filter(|_| case.intent == Intent::Pushing && ticket.script.is_none()) {
+        let is_first = self.turns.answered(
+            op,
+            took,
+            exchange.succeeded() && case.is_meant_to_work(),
+            has_found,
+        );
+        if let Some(probe) = case
+            .mutation
+            .as_ref()
+            .filter(|_| case.intent == Intent::Pushing && ticket.script.is_none())
+        {
             self.chances.hear(probe, has_found);
         }
         self.account(&ticket, exchange.status(), now);
@@ -305,8 +362,15 @@ impl Agenda {
         if is_first {
             self.inquiries.push_back(Quest::Trials(exchange.clone()));
         }
-        let is_odd_write = exchange.succeeded() && case.mutation.is_some() && ticket.script.is_none() && matches!(self.graph.profile(op).role, Role::Adds | Role::Changes);
-        if is_odd_write && self.urgent.is_empty() && self.run.settings.reach.probe && self.rng.f32() < 0.25 * (200.0 / self.turns.requests_of(op).max(200) as f32) {
+        let is_odd_write = exchange.succeeded()
+            && case.mutation.is_some()
+            && ticket.script.is_none()
+            && matches!(self.graph.profile(op).role, Role::Adds | Role::Changes);
+        if is_odd_write
+            && self.urgent.is_empty()
+            && self.run.settings.reach.probe
+            && self.rng.f32() < 0.25 * (200.0 / self.turns.requests_of(op).max(200) as f32)
+        {
             self.urgent.push_back(Quest::AfterOddWrite(exchange.clone()));
         }
         self.confirmations.truncate(MOST_INQUIRIES_WAITING);
@@ -316,7 +380,8 @@ impl Agenda {
 
     /// Moves the limit and the waits.
     fn adapt(&mut self, exchange: &Exchange, now: Duration) {
-        let (op, outcome, took) = (exchange.op(), &exchange.interaction.outcome, exchange.interaction.elapsed);
+        let (op, outcome, took) =
+            (exchange.op(), &exchange.interaction.outcome, exchange.interaction.elapsed);
         if let Outcome::Failed { connected, timed_out_waiting_for, .. } = outcome {
             self.limiter.failed(op, *connected);
             self.flight.took(op, timed_out_waiting_for.is_none().then_some(took));
@@ -326,8 +391,14 @@ impl Agenda {
         self.flight.took(op, Some(took));
         let settings = &self.run.settings.schedule;
         if settings.wait_when_told_to && self.phase != Phase::Closed {
-            let told = Told::by(outcome, || self.run.clock.moment(now).into());
-            let sent = exchange.interaction.sent_at.duration_since(self.run.clock.started_at).unsigned_abs();
+            let told = Told::by(outcome, || {
+                std::time::UNIX_EPOCH + self.run.clock.moment(now).as_duration().unsigned_abs()
+            });
+            let sent = exchange
+                .interaction
+                .sent_at
+                .duration_since(self.run.clock.started_at)
+                .unsigned_abs();
             if self.waiting.hear(op, told, sent, now, settings) {
                 self.limiter.restart();
             }
@@ -345,7 +416,8 @@ impl Agenda {
         let inquiry_share = INQUIRY_SHARE * (1.1 - self.pursuit_share).min(1.0);
         self.pursuit.count(cost, self.pursuit_share, ticket.purpose == Purpose::Pursuit);
         self.inquiry.count(cost, inquiry_share, ticket.purpose == Purpose::Inquiry);
-        if let Some((_, Some(pursued))) = ticket.script.and_then(|script| self.scripts.get(&script)) {
+        if let Some((_, Some(pursued))) = ticket.script.and_then(|script| self.scripts.get(&script))
+        {
             // No other values will change these answers.
             let is_hopeless = matches!(status, None | Some(401 | 403 | 405 | 501));
             self.turns.spend_on(*pursued, if is_hopeless { 4.0 * cost } else { cost });
@@ -361,7 +433,11 @@ impl Agenda {
     fn turn_reckless(&mut self) {
         self.is_reckless = true;
         let api = &self.run.api;
-        let mut last: Vec<_> = api.operations.iter().filter(|op| self.run.standings[op.id.0] == Standing::Last).collect();
+        let mut last: Vec<_> = api
+            .operations
+            .iter()
+            .filter(|op| self.run.standings[op.id.0] == Standing::Last)
+            .collect();
         // What ends the run's access goes last of all.
         last.sort_by_key(|op| Hazard::of(api, op) != Some(Hazard::RemovesUnnamed));
         last.iter().for_each(|op| self.turns.add(op.id));
@@ -390,7 +466,8 @@ impl Agenda {
     /// Fills in what the schedule knows. Waits and idleness count until sending ended.
     pub fn describe(&mut self, course: &mut Course, sending_ended: Duration, now: Duration) {
         let [otherwise, told, rate] = self.flight.idle(now);
-        (course.idle, course.idle_told_to_wait, course.idle_keeping_to_the_rate) = (otherwise + told + rate, told, rate);
+        (course.idle, course.idle_told_to_wait, course.idle_keeping_to_the_rate) =
+            (otherwise + told + rate, told, rate);
         (course.whole_api_waits, course.operation_waits) = self.waiting.tally(sending_ended);
         (course.elapsed, course.peak_concurrency) = (now, self.flight.peak);
         course.concurrency_limit = self.run.settings.engine.max_concurrency;

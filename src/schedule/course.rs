@@ -79,6 +79,9 @@ impl CleanUp {
         for leftover in leftovers {
             *left.entry(leftover.create).or_default() += 1;
         }
-        Self { deleted: made.saturating_sub(leftovers.len()) as u64, left: left.into_iter().collect() }
+        Self {
+            deleted: made.saturating_sub(leftovers.len()) as u64,
+            left: left.into_iter().collect(),
+        }
     }
 }

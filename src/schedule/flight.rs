@@ -110,7 +110,9 @@ impl Flight {
     pub fn notice_stalls(&mut self, now: Duration) {
         for ticket in self.tickets.values_mut().filter(|ticket| !ticket.is_stalled) {
             let lane = &mut self.lanes[ticket.op.0];
-            if now.saturating_sub(ticket.granted) > SHORTEST_STALL.max(lane.usual.unwrap_or_default() * 4) {
+            if now.saturating_sub(ticket.granted)
+                > SHORTEST_STALL.max(lane.usual.unwrap_or_default() * 4)
+            {
                 self.alone -= usize::from(std::mem::take(&mut ticket.is_alone));
                 ticket.is_stalled = true;
                 lane.stalled += 1;

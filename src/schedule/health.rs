@@ -56,7 +56,11 @@ pub struct Health {
 
 impl Health {
     pub fn new(operations: usize) -> Self {
-        Self { reached: vec![false; operations], witnesses: vec![None; operations], ..Self::default() }
+        Self {
+            reached: vec![false; operations],
+            witnesses: vec![None; operations],
+            ..Self::default()
+        }
     }
 
     pub fn is_suspicious(&self) -> bool {
@@ -68,7 +72,11 @@ impl Health {
         let (op, case, status) = (exchange.op(), exchange.case(), exchange.status());
         let is_silent = match &exchange.interaction.outcome {
             Outcome::Failed { .. } => true,
-            outcome => matches!(status, Some(502..=504)) && self.reached[op.0] && outcome.header("retry-after").is_none(),
+            outcome => {
+                matches!(status, Some(502..=504))
+                    && self.reached[op.0]
+                    && outcome.header("retry-after").is_none()
+            }
         };
         self.has_answered |= status.is_some();
         if is_silent {
@@ -85,7 +93,11 @@ impl Health {
             }
             // The plainest read is the one whose answer can only depend on the API's health.
             let witness = &mut self.witnesses[op.0];
-            if exchange.interaction.request.method.is_safe() && witness.as_ref().is_none_or(|known| case.parameters.len() < known.parameters.len()) {
+            if exchange.interaction.request.method.is_safe()
+                && witness
+                    .as_ref()
+                    .is_none_or(|known| case.parameters.len() < known.parameters.len())
+            {
                 *witness = Some(exchange.interaction.test_case.clone());
             }
         }
@@ -97,7 +109,11 @@ impl Health {
         let ailment = match self.suspicion {
             None if self.silence.length >= SUSPICIOUS_STREAK => Ailment::Down,
             None if self.refusals.length >= CONVINCING_STREAK => Ailment::Unauthorized,
-            None if self.refusals.length >= SUSPICIOUS_STREAK && self.witness_among(&self.refusals.operations).is_some() => Ailment::Unauthorized,
+            None if self.refusals.length >= SUSPICIOUS_STREAK
+                && self.witness_among(&self.refusals.operations).is_some() =>
+            {
+                Ailment::Unauthorized
+            }
             _ => return false,
         };
         self.suspicion = Some((ailment, 0));
@@ -108,7 +124,9 @@ impl Health {
     pub fn witness(&self) -> Option<Arc<TestCase>> {
         match self.suspicion? {
             (Ailment::Unauthorized, _) => self.witness_among(&self.refusals.operations),
-            (Ailment::Down, _) => self.witnesses.iter().flatten().min_by_key(|case| case.parameters.len()).cloned(),
+            (Ailment::Down, _) => {
+                self.witnesses.iter().flatten().min_by_key(|case| case.parameters.len()).cloned()
+            }
         }
     }
 
@@ -120,8 +138,13 @@ impl Health {
             Ailment::Unauthorized => status == Some(401) || !has_witness,
         };
         if !is_ill {
-            (self.suspicion, self.silence, self.refusals) = (None, Streak::default(), Streak::default());
-            return if failed > 0 && ailment == Ailment::Down { Finding::Recovered } else { Finding::FalseAlarm };
+            (self.suspicion, self.silence, self.refusals) =
+                (None, Streak::default(), Streak::default());
+            return if failed > 0 && ailment == Ailment::Down {
+                Finding::Recovered
+            } else {
+                Finding::FalseAlarm
+            };
         }
         self.suspicion = Some((ailment, failed + 1));
         if failed + 1 == PROBES_TO_BE_SURE && self.has_answered {

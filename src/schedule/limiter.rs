@@ -45,7 +45,11 @@ impl Limiter {
     /// `usual` is the operation's own mean, since some operations are always slow.
     pub fn answered(&mut self, took: Duration, usual: Option<Duration>) {
         self.last_failed = None;
-        if took > NOTICEABLE && usual.is_some_and(|usual| took.as_secs_f64() > usual.as_secs_f64() * self.slowdown_factor) {
+        if took > NOTICEABLE
+            && usual.is_some_and(|usual| {
+                took.as_secs_f64() > usual.as_secs_f64() * self.slowdown_factor
+            })
+        {
             self.set(self.limit - 1);
         } else if self.has_been_full {
             self.set(self.limit + 1);

@@ -15,18 +15,24 @@ pub struct Outbreak {
 
 impl Outbreak {
     pub fn went_down(&self) -> String {
-        let suspect = self.culprit().map_or(String::new(), |culprit| format!(" after {}", name(culprit)));
+        let suspect =
+            self.culprit().map_or(String::new(), |culprit| format!(" after {}", name(culprit)));
         format!("the API stopped answering{suspect}; waiting for it to come back")
     }
 
     pub fn lost_credential(&self) -> String {
-        let suspect = self.last_write().map_or(String::new(), |write| format!(" The last write before was {}.", name(write)));
-        format!("the API no longer takes the credential: operations that accepted it now answer 401.{suspect}")
+        let suspect = self
+            .last_write()
+            .map_or(String::new(), |write| format!(" The last write before was {}.", name(write)));
+        format!(
+            "the API no longer takes the credential: operations that accepted it now answer 401.{suspect}"
+        )
     }
 
     pub fn objection(&self) -> Option<Objection> {
         let exchange = self.culprit()?.clone();
-        let others = self.before.iter().chain(&self.failed).filter(|other| other.id() != exchange.id());
+        let others =
+            self.before.iter().chain(&self.failed).filter(|other| other.id() != exchange.id());
         let details = others.map(|other| format!("around then: {}", name(other))).collect();
         let description = Description { summary: "The API stopped answering".to_owned(), details };
         Some(Objection { kind: &API_WENT_DOWN, exchange, before: Vec::new(), description })
@@ -34,18 +40,24 @@ impl Outbreak {
 
     /// A crash takes the request that caused it, and a switch answers before it locks.
     fn culprit(&self) -> Option<&Arc<Exchange>> {
-        let first = self.failed.iter().min_by_key(|failed| (failed.case().is_meant_to_work(), failed.id()))?;
+        let first = self
+            .failed
+            .iter()
+            .min_by_key(|failed| (failed.case().is_meant_to_work(), failed.id()))?;
         if first.status().is_some() { self.last_write().or(Some(first)) } else { Some(first) }
     }
 
     fn last_write(&self) -> Option<&Arc<Exchange>> {
-        self.before.iter().rfind(|before| before.succeeded() && !before.interaction.request.method.is_safe())
+        self.before
+            .iter()
+            .rfind(|before| before.succeeded() && !before.interaction.request.method.is_safe())
     }
 }
 
 fn name(exchange: &Exchange) -> String {
     let status = exchange.status().map_or("no reply".to_owned(), |status| status.to_string());
     let change = exchange.case().mutation.as_ref();
-    let change = change.map_or(String::new(), |change| format!(" with {} in {}", change.description, change.path));
+    let change = change
+        .map_or(String::new(), |change| format!(" with {} in {}", change.description, change.path));
     format!("{}{change} (request {}, {status})", exchange.case().operation, exchange.id())
 }

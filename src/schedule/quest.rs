@@ -59,6 +59,7 @@ impl Allowance {
     }
 
     pub fn count(&mut self, cost: f64, share: f64, is_own: bool) {
-        self.balance = (self.balance + cost * (share - f64::from(is_own))).min(Self::MOST_SAVED * cost.max(1.0));
+        self.balance = (self.balance + cost * (share - f64::from(is_own)))
+            .min(Self::MOST_SAVED * cost.max(1.0));
     }
 }

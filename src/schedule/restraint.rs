@@ -6,7 +6,12 @@ use crate::knowledge::hazard::Hazard;
 use crate::run::Standing;
 use crate::steering::Steering;
 
-pub fn standings(api: &Api, steering: &Steering, credentials: &Credentials, destructive: bool) -> Vec<Standing> {
+pub fn standings(
+    api: &Api,
+    steering: &Steering,
+    credentials: &Credentials,
+    destructive: bool,
+) -> Vec<Standing> {
     let both = api.operations.iter().zip(&steering.operations);
     both.map(|(operation, steered)| match (&operation.untestable, Hazard::of(api, operation)) {
         _ if steered.left_alone => Standing::LeftAlone,

@@ -44,13 +44,30 @@ pub struct Turns {
 
 impl Turns {
     pub fn new(graph: &Graph, operations: &[OpId], weighs: bool) -> Self {
-        let record = Record { is_reached: false, requests: 0, cost: 1.0, prospect: FIRST_PROSPECT, novelty: 0.0, blanks: 0, pursuits: 0, is_pursued: false, spent: 0.0, dependants: 0 };
+        let record = Record {
+            is_reached: false,
+            requests: 0,
+            cost: 1.0,
+            prospect: FIRST_PROSPECT,
+            novelty: 0.0,
+            blanks: 0,
+            pursuits: 0,
+            is_pursued: false,
+            spent: 0.0,
+            dependants: 0,
+        };
         let mut records = vec![record; graph.profiles.len()];
         for maker in operations.iter().filter_map(|&op| graph.maker_of_last_key(op)) {
             records[maker.0].dependants += 1;
         }
         let mut unreached = operations.to_vec();
-        unreached.sort_by_key(|&op| (graph.profile(op).role != Role::Adds, graph.profile(op).role == Role::Removes, graph.profile(op).keys));
+        unreached.sort_by_key(|&op| {
+            (
+                graph.profile(op).role != Role::Adds,
+                graph.profile(op).role == Role::Removes,
+                graph.profile(op).keys,
+            )
+        });
         let queue = operations.iter().map(|&op| Reverse((0, op))).collect();
         Self { records, queue, pass: 0, unreached, since_last_reach: 0, weighs }
     }
@@ -60,8 +77,8 @@ impl Turns {
     }
 
     pub fn requests_of(&self, op: OpId) -> u64 {
- self.records[op.0].requests
- }
+        self.records[op.0].requests
+    }
 
     pub fn cost(&self, op: OpId) -> f64 {
         self.records[op.0].cost
@@ -81,7 +98,9 @@ impl Turns {
     pub fn next(&mut self, mut may_go: impl FnMut(OpId) -> bool) -> Option<OpId> {
         let mut passed = Vec::new();
         let mut chosen = None;
-        while chosen.is_none() && let Some(Reverse((pass, op))) = self.queue.pop() {
+        while chosen.is_none()
+            && let Some(Reverse((pass, op))) = self.queue.pop()
+        {
             if may_go(op) {
                 (self.pass, chosen) = (pass, Some(op));
             } else {
@@ -96,20 +115,27 @@ impl Turns {
 
     fn stride(&self, op: OpId) -> u64 {
         let record = &self.records[op.0];
-        let worth = if record.is_reached { 1.0 } else { 0.25 } * (0.15 + 30.0 * record.prospect + record.novelty);
+        let worth = if record.is_reached { 1.0 } else { 0.25 }
+            * (0.15 + 30.0 * record.prospect + record.novelty);
         let length = if self.weighs { record.cost / f64::from(worth) } else { 1.0 };
         (1000.0 * length * f64::from(1 + record.blanks.saturating_sub(3).min(100))) as u64 + 1
     }
 
     /// Says whether this is the operation's first 2xx.
-    pub fn answered(&mut self, op: OpId, took: Duration, is_accepted: bool, has_found: bool) -> bool {
+    pub fn answered(
+        &mut self,
+        op: OpId,
+        took: Duration,
+        is_accepted: bool,
+        has_found: bool,
+    ) -> bool {
         let record = &mut self.records[op.0];
         if self.weighs {
             record.cost += 0.2 * (1.0 + took.div_duration_f64(OVERHEAD) - record.cost);
         }
         record.novelty = (record.novelty * 0.95 + f32::from(has_found)).min(3.0);
         record.blanks = 0;
- record.requests += 1;
+        record.requests += 1;
         self.since_last_reach += 1;
         let is_first = is_accepted && !std::mem::replace(&mut record.is_reached, true);
         if is_first {
@@ -131,7 +157,9 @@ impl Turns {
     pub fn start_over(&mut self) {
         let fresh = self.queue.drain().map(|Reverse((_, op))| Reverse((self.pass, op)));
         self.queue = fresh.collect();
-        self.records.iter_mut().for_each(|record| record.prospect = record.prospect.max(FIRST_PROSPECT));
+        self.records
+            .iter_mut()
+            .for_each(|record| record.prospect = record.prospect.max(FIRST_PROSPECT));
     }
 
     /// All of the run while operations are still being reached, and then ever less.
@@ -145,8 +173,14 @@ impl Turns {
 
     /// The unreached operation that has had least spent on it, for what it would unblock.
     pub fn next_pursuit(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
-        let open = self.unreached.iter().copied().filter(|&op| !self.records[op.0].is_pursued && may_go(op));
-        let price = |op: &OpId| self.records[op.0].spent / (1.0 + self.records[op.0].dependants as f64).sqrt();
+        let open = self
+            .unreached
+            .iter()
+            .copied()
+            .filter(|&op| !self.records[op.0].is_pursued && may_go(op));
+        let price = |op: &OpId| {
+            self.records[op.0].spent / (1.0 + self.records[op.0].dependants as f64).sqrt()
+        };
         let op = open.min_by(|a, b| price(a).total_cmp(&price(b)))?;
         let record = &mut self.records[op.0];
         record.is_pursued = true;

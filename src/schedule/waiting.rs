@@ -31,7 +31,12 @@ impl Told {
                 return Some(text.parse().map_or(LONGEST_STATED, Duration::from_secs));
             }
             let sent = outcome.header("date").and_then(|date| httpdate::parse_http_date(date).ok());
-            Some(httpdate::parse_http_date(text).ok()?.duration_since(sent.unwrap_or_else(now)).unwrap_or_default())
+            Some(
+                httpdate::parse_http_date(text)
+                    .ok()?
+                    .duration_since(sent.unwrap_or_else(now))
+                    .unwrap_or_default(),
+            )
         });
         match stated {
             None if status == Some(503) => Self::Nothing,
@@ -51,7 +56,8 @@ struct Wait {
 impl Wait {
     fn begin(&mut self, stated: Option<Duration>, now: Duration, settings: &ScheduleSettings) {
         let doubled = self.guess.map_or(settings.first_guessed_wait, |guess| guess * 2);
-        let length = stated.unwrap_or_else(|| *self.guess.insert(doubled.min(settings.longest_guessed_wait)));
+        let length = stated
+            .unwrap_or_else(|| *self.guess.insert(doubled.min(settings.longest_guessed_wait)));
         self.tally.times += 1;
         self.tally.stated += u64::from(stated.is_some());
         self.extend(Some(length), now);
@@ -64,7 +70,10 @@ impl Wait {
     }
 
     fn tally(&self, end: Duration) -> Waits {
-        Waits { waited: self.tally.waited.saturating_sub(self.until.saturating_sub(end)), ..self.tally }
+        Waits {
+            waited: self.tally.waited.saturating_sub(self.until.saturating_sub(end)),
+            ..self.tally
+        }
     }
 }
 
@@ -93,7 +102,14 @@ impl Waiting {
     }
 
     /// Says whether the whole API has just begun to wait.
-    pub fn hear(&mut self, op: OpId, told: Told, sent: Duration, now: Duration, settings: &ScheduleSettings) -> bool {
+    pub fn hear(
+        &mut self,
+        op: OpId,
+        told: Told,
+        sent: Duration,
+        now: Duration,
+        settings: &ScheduleSettings,
+    ) -> bool {
         let Told::Wait(stated) = told else {
             for wait in self.operations.get_mut(&op).into_iter().chain([&mut self.whole]) {
                 wait.guess = wait.guess.filter(|_| sent < wait.until);
@@ -150,7 +166,10 @@ mod tests {
         tell(&mut waiting, 0, Told::Wait(None), 0, 2);
         tell(&mut waiting, 0, Told::Wait(Some(seconds(6))), 0, 2);
         let (_, each) = waiting.tally(seconds(7));
-        assert_eq!((waiting.until(OpId(0)), each[0].1.times, each[0].1.waited), (seconds(8), 1, seconds(6)));
+        assert_eq!(
+            (waiting.until(OpId(0)), each[0].1.times, each[0].1.waited),
+            (seconds(8), 1, seconds(6))
+        );
     }
 
     #[test]

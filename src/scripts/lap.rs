@@ -6,12 +6,19 @@ use crate::knowledge::Profile;
 
 pub fn opening_lap(stage: Stage) -> Script {
     Script::new(stage, |stage| async move {
-        let operations = stage.run.api.operations.iter().filter(|op| stage.graph.profile(op.id).is_sent_to);
-        let mut operations: Vec<_> = operations.map(|op| (wave(op, stage.graph.profile(op.id)), op.id)).collect();
+        let operations =
+            stage.run.api.operations.iter().filter(|op| stage.graph.profile(op.id).is_sent_to);
+        let mut operations: Vec<_> =
+            operations.map(|op| (wave(op, stage.graph.profile(op.id)), op.id)).collect();
         operations.sort();
         let patience = Some(stage.run.settings.schedule.opening_lap_patience);
         for wave in operations.chunk_by(|a, b| a.0 == b.0) {
-            stage.send_all(wave.iter().map(|&(_, op)| Step::of(op, Content::Opening)).collect(), patience).await;
+            stage
+                .send_all(
+                    wave.iter().map(|&(_, op)| Step::of(op, Content::Opening)).collect(),
+                    patience,
+                )
+                .await;
         }
     })
 }

@@ -51,7 +51,8 @@ impl Pursuer {
         if self.chain.contains(&maker) || self.chain.len() >= LONGEST_CHAIN {
             return None;
         }
-        let made = Box::pin(self.obtain(maker, about, true)).await.filter(|made| made.succeeded())?;
+        let made =
+            Box::pin(self.obtain(maker, about, true)).await.filter(|made| made.succeeded())?;
         if let Some(delay) = self.stage.run.steering.operations[maker.0].delay_after_creating {
             self.stage.pause(delay).await;
         }
@@ -62,7 +63,12 @@ impl Pursuer {
     }
 
     /// The last exchange of a try at the operation.
-    pub async fn obtain(&mut self, op: OpId, about: Vec<Id>, is_making: bool) -> Option<Arc<Exchange>> {
+    pub async fn obtain(
+        &mut self,
+        op: OpId,
+        about: Vec<Id>,
+        is_making: bool,
+    ) -> Option<Arc<Exchange>> {
         self.chain.push(op);
         let insists = self.stage.run.settings.reach.make_prerequisites;
         let last = self.attempt_and_repair(op, Pursuit { about, insists, is_making }).await;
@@ -70,13 +76,18 @@ impl Pursuer {
         last
     }
 
-    async fn attempt_and_repair(&mut self, op: OpId, mut pursuit: Pursuit) -> Option<Arc<Exchange>> {
+    async fn attempt_and_repair(
+        &mut self,
+        op: OpId,
+        mut pursuit: Pursuit,
+    ) -> Option<Arc<Exchange>> {
         for earlier in self.stage.graph.profile(op).after.clone() {
             let made = self.make(earlier, pursuit.about.clone()).await;
             pursuit.about.extend(made);
         }
         let mut last = self.send(op, &mut pursuit, Content::Attempt).await?;
-        let has_inputs = self.stage.graph.profile(op).inputs.len() > self.stage.graph.profile(op).keys;
+        let has_inputs =
+            self.stage.graph.profile(op).inputs.len() > self.stage.graph.profile(op).keys;
         let mut idle = 0;
         for _ in 0..if self.stage.run.settings.reach.repair { MOST_REPAIRS } else { 0 } {
             let patience = match last.status() {
@@ -86,21 +97,36 @@ impl Pursuer {
                 }
                 Some(400 | 409 | 415 | 422) if has_inputs => 3,
                 Some(400 | 422) => 1,
-                Some(403 | 404 | 500) if has_inputs && !self.stage.run.api.operation(op).method.is_safe() => 1 + self.round.min(1),
+                Some(403 | 404 | 500)
+                    if has_inputs && !self.stage.run.api.operation(op).method.is_safe() =>
+                {
+                    1 + self.round.min(1)
+                }
                 _ => 0,
             };
             if idle >= patience {
                 break;
             }
-            let next = self.send(op, &mut pursuit, |pursuit| Content::Repair(last.clone(), pursuit)).await?;
-            idle = if message::gist(&next) == message::gist(&last) { idle + 1 } else { idle.saturating_sub(1) };
+            let next = self
+                .send(op, &mut pursuit, |pursuit| Content::Repair(last.clone(), pursuit))
+                .await?;
+            idle = if message::gist(&next) == message::gist(&last) {
+                idle + 1
+            } else {
+                idle.saturating_sub(1)
+            };
             last = next;
         }
         Some(last)
     }
 
     /// Sends a step, first making whatever it turns out to lack.
-    async fn send(&mut self, op: OpId, pursuit: &mut Pursuit, content: impl Fn(Pursuit) -> Content) -> Option<Arc<Exchange>> {
+    async fn send(
+        &mut self,
+        op: OpId,
+        pursuit: &mut Pursuit,
+        content: impl Fn(Pursuit) -> Content,
+    ) -> Option<Arc<Exchange>> {
         let mut makers = Vec::new();
         loop {
             let step = Step::of(op, content(pursuit.clone()));
@@ -109,7 +135,8 @@ impl Pursuer {
                 Heard::Lacked(maker, so_far) if pursuit.insists => (maker, so_far),
                 _ => return None,
             };
-            let is_in_vain = makers.iter().filter(|&&earlier| earlier == maker).count() >= 2 || makers.len() >= 6;
+            let is_in_vain = makers.iter().filter(|&&earlier| earlier == maker).count() >= 2
+                || makers.len() >= 6;
             makers.push(maker);
             match if is_in_vain { None } else { self.make(maker, vec![so_far]).await } {
                 Some(made) => pursuit.about.push(made),
@@ -127,7 +154,11 @@ impl Pursuer {
     async fn poll(&self, accepted: &Exchange) -> Option<()> {
         let read = self.stage.graph.lifecycle(accepted.op())?.read?;
         for poll in 0..MOST_POLLS {
-            let status = self.stage.send(Step::fitting(read, &[accepted.id()], Fullness::Least)).await?.status()?;
+            let status = self
+                .stage
+                .send(Step::fitting(read, &[accepted.id()], Fullness::Least))
+                .await?
+                .status()?;
             if !matches!(status, 202 | 404 | 409 | 425) {
                 break;
             }
@@ -149,7 +180,10 @@ impl Pursuer {
     async fn walk(&mut self, op: OpId, refused: &Exchange) -> Option<()> {
         let graph = self.stage.graph.clone();
         let said = message::said(refused);
-        let mut steps: Vec<(f32, OpId)> = graph.steps_towards(&self.stage.run.api, op, &said).map(|(promise, step)| (promise * self.rng.f32(), step)).collect();
+        let mut steps: Vec<(f32, OpId)> = graph
+            .steps_towards(&self.stage.run.api, op, &said)
+            .map(|(promise, step)| (promise * self.rng.f32(), step))
+            .collect();
         steps.sort_by(|a, b| b.0.total_cmp(&a.0));
         steps.truncate(self.rng.usize(1..=2 + self.round / 4).min(4));
         if steps.is_empty() {

@@ -76,7 +76,10 @@ impl Stage {
     pub async fn ask(&self, step: Step) -> Option<Answer> {
         let copies = if let Content::Together(_, copies) = step.content { copies } else { 1 };
         let answers = self.send_all(vec![step; copies], None).await.into_iter();
-        let answers = answers.filter_map(|heard| if let Heard::Answer(answer) = heard { Some(answer) } else { None });
+        let answers =
+            answers.filter_map(
+                |heard| if let Heard::Answer(answer) = heard { Some(answer) } else { None },
+            );
         answers.max_by_key(|answer| (answer.exchange.status() >= Some(500), answer.faults.len()))
     }
 

@@ -22,9 +22,8 @@ impl Settings {
         let variables = Self::definitions()
             .map(Definition::variable)
             .filter_map(|name| variable(&name).map(|value| (name, value)));
-        let environment = Environment::with_prefix(PREFIX)
-            .ignore_empty(true)
-            .source(Some(variables.collect()));
+        let environment =
+            Environment::with_prefix(PREFIX).ignore_empty(true).source(Some(variables.collect()));
         let given = Config::builder()
             .add_source(file.map(Layer::of_file).transpose()?.unwrap_or_default())
             .add_source(environment)
@@ -74,10 +73,7 @@ impl Layer {
             return Ok(layer);
         }
         let groups = file.root.members().ok_or_else(|| {
-            file.problem(
-                &[],
-                "expected groups that hold settings; --print-settings shows the form",
-            )
+            file.problem(&[], "expected groups that hold settings; --print-settings shows the form")
         })?;
         for (name, node) in groups {
             let is_group = Settings::GROUPS.iter().any(|(group, ..)| group == name);
@@ -104,10 +100,7 @@ impl Layer {
             return Err(Problem::new(place, message));
         };
         match self.add(definition, text, &place)? {
-            Some(_) => Err(Problem::new(
-                place,
-                format!("{key} is given twice; keep one"),
-            )),
+            Some(_) => Err(Problem::new(place, format!("{key} is given twice; keep one"))),
             None => Ok(()),
         }
     }
@@ -152,17 +145,15 @@ impl Source for Layer {
 
 /// The setting called `key`, or a problem at `place` that suggests the nearest.
 pub fn find(key: &str, place: &str) -> Result<&'static Definition, Problem> {
-    Settings::definitions()
-        .find(|definition| definition.key() == key)
-        .ok_or_else(|| {
-            let keys: Vec<String> = Settings::definitions().map(Definition::key).collect();
-            let name = format!(".{}", key.rsplit('.').next().unwrap_or(key));
-            let in_another_group = keys.iter().find(|known| known.ends_with(&name));
-            let meant = in_another_group.map_or(key, String::as_str);
-            let mut advice = did_you_mean(meant, keys.iter().map(String::as_str));
-            if advice.is_empty() {
-                advice += "; `restest run --print-settings` lists them";
-            }
-            Problem::new(place, format!("no setting is called \"{key}\"{advice}"))
-        })
+    Settings::definitions().find(|definition| definition.key() == key).ok_or_else(|| {
+        let keys: Vec<String> = Settings::definitions().map(Definition::key).collect();
+        let name = format!(".{}", key.rsplit('.').next().unwrap_or(key));
+        let in_another_group = keys.iter().find(|known| known.ends_with(&name));
+        let meant = in_another_group.map_or(key, String::as_str);
+        let mut advice = did_you_mean(meant, keys.iter().map(String::as_str));
+        if advice.is_empty() {
+            advice += "; `restest run --print-settings` lists them";
+        }
+        Problem::new(place, format!("no setting is called \"{key}\"{advice}"))
+    })
 }

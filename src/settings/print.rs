@@ -49,14 +49,10 @@ impl Settings {
             page += "| Key | Default | Range | Meaning |\n|---|---|---|---|\n";
             for definition in *definitions {
                 let (name, help) = (definition.name(), definition.help());
-                let default = defaults
-                    .written(definition)
-                    .replace(env!("CARGO_PKG_VERSION"), "<version>");
+                let default =
+                    defaults.written(definition).replace(env!("CARGO_PKG_VERSION"), "<version>");
                 let range = (definition.range)().unwrap_or_default();
-                let help = help
-                    .replace('*', "\\*")
-                    .replace('_', "\\_")
-                    .replace('|', "\\|");
+                let help = help.replace('*', "\\*").replace('_', "\\_").replace('|', "\\|");
                 page += &format!("| `{name}` | `{default}` | {range} | {help} |\n");
             }
         }

@@ -17,13 +17,7 @@ impl Settings {
     }
 
     pub(super) fn work_out(&mut self) -> Result<(), Problem> {
-        let Self {
-            engine,
-            schedule,
-            generation,
-            origins,
-            ..
-        } = self;
+        let Self { engine, schedule, generation, origins, .. } = self;
         let mut rules = Rules(origins);
 
         if rules.given("engine.mostRequestsPerMinute") {
@@ -35,9 +29,7 @@ impl Settings {
             ("engine.readTimeout", &mut engine.read_timeout),
             ("engine.writeTimeout", &mut engine.write_timeout),
         ];
-        let longest = waits
-            .iter()
-            .fold(Duration::ZERO, |most, wait| most.max(*wait.1));
+        let longest = waits.iter().fold(Duration::ZERO, |most, wait| most.max(*wait.1));
         let twice = (2 * longest).min(*WAIT.end());
         rules.follow(("engine.callTimeout", &mut engine.call_timeout), twice);
         for wait in waits {
@@ -54,37 +46,19 @@ impl Settings {
         rules.agree((initial, &engine.initial_concurrency), (max, &most))?;
 
         rules.order(
-            (
-                "schedule.firstGuessedWait",
-                &mut schedule.first_guessed_wait,
-            ),
-            (
-                "schedule.longestGuessedWait",
-                &mut schedule.longest_guessed_wait,
-            ),
+            ("schedule.firstGuessedWait", &mut schedule.first_guessed_wait),
+            ("schedule.longestGuessedWait", &mut schedule.longest_guessed_wait),
         )?;
         rules.order(
-            (
-                "generation.optionalNestingDepth",
-                &mut generation.optional_nesting_depth,
-            ),
-            (
-                "generation.hardNestingDepth",
-                &mut generation.hard_nesting_depth,
-            ),
+            ("generation.optionalNestingDepth", &mut generation.optional_nesting_depth),
+            ("generation.hardNestingDepth", &mut generation.hard_nesting_depth),
         )?;
         rules.order(
-            (
-                "generation.usualLongestString",
-                &mut generation.usual_longest_string,
-            ),
+            ("generation.usualLongestString", &mut generation.usual_longest_string),
             ("generation.longestString", &mut generation.longest_string),
         )?;
         rules.order(
-            (
-                "generation.usualMostItems",
-                &mut generation.usual_most_items,
-            ),
+            ("generation.usualMostItems", &mut generation.usual_most_items),
             ("generation.mostItems", &mut generation.most_items),
         )
     }
@@ -94,9 +68,7 @@ struct Rules<'a>(&'a mut Origins);
 
 impl Rules<'_> {
     fn given(&self, key: &str) -> bool {
-        self.0
-            .get(key)
-            .is_some_and(|origin| *origin != Origin::WorkedOut)
+        self.0.get(key).is_some_and(|origin| *origin != Origin::WorkedOut)
     }
 
     /// Changes a setting, unless the user gave it.

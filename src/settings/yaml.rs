@@ -72,15 +72,13 @@ impl Node {
     pub fn to_value(&self) -> Value {
         match &self.content {
             _ if self.is_null() => Value::Null,
-            Content::Scalar { written, plain } => plain
-                .then(|| typed(written))
-                .flatten()
-                .unwrap_or_else(|| written.as_str().into()),
+            Content::Scalar { written, plain } => {
+                plain.then(|| typed(written)).flatten().unwrap_or_else(|| written.as_str().into())
+            }
             Content::List(items) => items.iter().map(Node::to_value).collect(),
-            Content::Map(members) => members
-                .iter()
-                .map(|(name, member)| (name.clone(), member.to_value()))
-                .collect(),
+            Content::Map(members) => {
+                members.iter().map(|(name, member)| (name.clone(), member.to_value())).collect()
+            }
         }
     }
 
@@ -94,9 +92,9 @@ impl Node {
         match &self.content {
             Content::Scalar { written, .. } => (own.0 + written.len(), 0),
             Content::List(items) => items.iter().fold(own, |sum, item| add(sum, "", item)),
-            Content::Map(members) => members
-                .iter()
-                .fold(own, |sum, (name, member)| add(sum, name, member)),
+            Content::Map(members) => {
+                members.iter().fold(own, |sum, (name, member)| add(sum, name, member))
+            }
         }
     }
 }
@@ -109,10 +107,7 @@ fn typed(written: &str) -> Option<Value> {
     let number: Number = written.parse().ok()?;
     let digits = |text: &str| {
         let mantissa = text.split(['e', 'E']).next().unwrap_or_default();
-        mantissa
-            .replace(['-', '.'], "")
-            .trim_matches('0')
-            .to_owned()
+        mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
     };
     (digits(written) == digits(&number.to_string())).then_some(Value::Number(number))
 }
@@ -128,16 +123,12 @@ pub fn parse(text: &str) -> Result<Node, Mistake> {
     };
     let root = reader.node(0)?.unwrap_or(Node {
         line: 1,
-        content: Content::Scalar {
-            written: String::new(),
-            plain: true,
-        },
+        content: Content::Scalar { written: String::new(), plain: true },
     });
     match reader.node(0)? {
-        Some(second) if !second.is_null() => Err((
-            second.line,
-            "a second document starts here; keep one in each file".to_owned(),
-        )),
+        Some(second) if !second.is_null() => {
+            Err((second.line, "a second document starts here; keep one in each file".to_owned()))
+        }
         _ => Ok(root),
     }
 }
@@ -179,14 +170,9 @@ impl Reader<'_> {
                 Event::Scalar { value, .. }
                     if self.undecodable && value.contains(char::REPLACEMENT_CHARACTER) =>
                 {
-                    return Err((
-                        line,
-                        "this text is not UTF-8; save the file as UTF-8".into(),
-                    ));
+                    return Err((line, "this text is not UTF-8; save the file as UTF-8".into()));
                 }
-                Event::Scalar {
-                    value, style, tag, ..
-                } => Content::Scalar {
+                Event::Scalar { value, style, tag, .. } => Content::Scalar {
                     // The parser spells a missing value `~`, which is text when it is written.
                     written: match &*value {
                         "~" if matches!(style, ScalarStyle::Plain { .. })
@@ -295,10 +281,7 @@ mod tests {
                 null
             ])
         );
-        assert_eq!(
-            value("a:\nb: {c: }\nd: ~"),
-            json!({"a": null, "b": {"c": null}, "d": "~"})
-        );
+        assert_eq!(value("a:\nb: {c: }\nd: ~"), json!({"a": null, "b": {"c": null}, "d": "~"}));
     }
 
     #[test]
@@ -311,18 +294,12 @@ mod tests {
 
     #[test]
     fn json_is_read_with_its_tabs_and_escapes() {
-        assert_eq!(
-            value("{\n\t\"a\":\"\\ud83d\\ude00\\/\"\n}"),
-            json!({"a": "😀/"})
-        );
+        assert_eq!(value("{\n\t\"a\":\"\\ud83d\\ude00\\/\"\n}"), json!({"a": "😀/"}));
     }
 
     #[test]
     fn aliases_and_merges_are_followed() {
-        assert_eq!(
-            value("a: &x {k: 1, j: 2}\nb: {<<: *x, j: 3}")["b"],
-            json!({"j": 3, "k": 1})
-        );
+        assert_eq!(value("a: &x {k: 1, j: 2}\nb: {<<: *x, j: 3}")["b"], json!({"j": 3, "k": 1}));
     }
 
     #[test]
@@ -337,10 +314,7 @@ mod tests {
             (&bomb, 7, "aliases expand"),
         ] {
             let mistake = parse(text).unwrap_err();
-            assert!(
-                mistake.0 == line && mistake.1.contains(words),
-                "{mistake:?}"
-            );
+            assert!(mistake.0 == line && mistake.1.contains(words), "{mistake:?}");
         }
     }
 }

@@ -80,7 +80,9 @@ fn answered(outcome: &Outcome) -> &Body {
 
 #[track_caller]
 fn assert_timed_out(outcome: &Outcome, setting: &str) {
-    let Outcome::Failed { reason, timed_out_waiting_for, .. } = outcome else { panic!("{outcome:?}") };
+    let Outcome::Failed { reason, timed_out_waiting_for, .. } = outcome else {
+        panic!("{outcome:?}")
+    };
     assert_eq!(*timed_out_waiting_for, Some(Awaited::Reply));
     assert!(reason.contains(setting), "{reason}");
 }
@@ -98,7 +100,8 @@ fn assert_paired(server: &Server) -> Vec<Sent> {
 
 #[test]
 fn a_reply_keeps_its_words_and_the_order_of_its_headers() {
-    let outcome = outcome_of("HTTP/1.0 404 Gone Fishing\r\nZ: 1\r\na: 2\r\nZ: 3\r\n\r\nuntil the end");
+    let outcome =
+        outcome_of("HTTP/1.0 404 Gone Fishing\r\nZ: 1\r\na: 2\r\nZ: 3\r\n\r\nuntil the end");
     let response = outcome.response().unwrap();
     assert_eq!(response.status_text.as_deref(), Some("Gone Fishing"));
     let headers: Vec<_> = response.headers.iter().map(|one| (&*one.name, &*one.value)).collect();
@@ -110,7 +113,12 @@ fn a_reply_keeps_its_words_and_the_order_of_its_headers() {
 fn a_connection_is_kept_between_requests() {
     let server = server(|_, stream| {
         let port = stream.peer_addr().unwrap().port();
-        put(stream, format!("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n{port:05}\r\n0\r\n\r\n"))
+        put(
+            stream,
+            format!(
+                "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\n{port:05}\r\n0\r\n\r\n"
+            ),
+        )
     });
     let sent = send_all(&server, EngineSettings::default(), &vec![get(&server, "/"); 3]);
     assert_eq!(answered(&sent[0].outcome).bytes, answered(&sent[2].outcome).bytes);
@@ -143,7 +151,10 @@ fn a_dripped_head_is_no_reply_and_a_dripped_body_is_a_broken_one() {
     let engine = EngineSettings { call_timeout: Duration::from_secs(1), ..Default::default() };
     let sent = send_all(&server, engine, &[get(&server, "/head"), get(&server, "/body")]);
     assert_timed_out(&sent[0].outcome, "callTimeout");
-    assert_eq!(malformed(&sent[1].outcome), (Some(200), "the body did not end within 1s (engine.callTimeout)"));
+    assert_eq!(
+        malformed(&sent[1].outcome),
+        (Some(200), "the body did not end within 1s (engine.callTimeout)")
+    );
 }
 
 #[test]
@@ -168,7 +179,9 @@ fn a_stream_of_events_is_sampled() {
 
 #[test]
 fn gzip_is_inflated_no_further_than_the_bytes_kept() {
-    let reply = |body: &[u8]| outcome_of([b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n", body].concat());
+    let reply = |body: &[u8]| {
+        outcome_of([b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n", body].concat())
+    };
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(&vec![0; KEPT]).unwrap();
     let mebibyte = encoder.finish().unwrap();
@@ -186,7 +199,11 @@ fn garbage_and_cut_or_wrongly_chunked_replies_are_malformed() {
         ("SSH-2.0-x\r\n", None, "not HTTP"),
         ("HTTP/1.1 500 Oops\r\nContent-", Some(500), "headers' end"),
         ("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf", Some(200), "body's end"),
-        ("HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab", Some(200), "one number"),
+        (
+            "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab",
+            Some(200),
+            "one number",
+        ),
         ("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\nab\r\n", Some(200), "chunks"),
         ("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n", Some(200), "chunks"),
         (&"HTTP/1.1 100 Continue\r\n\r\n".repeat(200), None, "interim"),
@@ -195,7 +212,10 @@ fn garbage_and_cut_or_wrongly_chunked_replies_are_malformed() {
         assert_eq!(malformed(&outcome).0, status, "{bytes}");
         assert!(malformed(&outcome).1.contains(why), "{outcome:?}");
     }
-    assert!(matches!(outcome_of(""), Outcome::Failed { connected: true, timed_out_waiting_for: None, .. }));
+    assert!(matches!(
+        outcome_of(""),
+        Outcome::Failed { connected: true, timed_out_waiting_for: None, .. }
+    ));
 }
 
 #[test]
@@ -263,7 +283,8 @@ fn redirects_are_followed_on_request_and_only_within_the_origin() {
     });
     let requests = ["/near", "/far", "/round"].map(|path| get(&server, path));
     let statuses = |follow_redirects| {
-        let sent = send_all(&server, EngineSettings { follow_redirects, ..Default::default() }, &requests);
+        let sent =
+            send_all(&server, EngineSettings { follow_redirects, ..Default::default() }, &requests);
         sent.iter().filter_map(|one| one.outcome.status()).collect::<Vec<_>>()
     };
     assert_eq!(statuses(false), [302, 307, 302]);
