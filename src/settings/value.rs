@@ -80,7 +80,8 @@ impl Value for usize {
     const KIND: Kind = Kind::WholeNumber;
 
     fn parse(text: &str) -> Option<Self> {
-        text.parse().ok().filter(|number| *number <= MANY)
+        // Programs that write JSON often add the point.
+        text.strip_suffix(".0").unwrap_or(text).parse().ok().filter(|number| *number <= MANY)
     }
 
     fn show(&self) -> String {

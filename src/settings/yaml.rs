@@ -146,7 +146,11 @@ impl Reader<'_> {
     fn node(&mut self, level: usize) -> Result<Option<Node>, Mistake> {
         while let Some(next) = self.parser.next() {
             let (event, span) = next.map_err(|error| {
-                let message = format!("this is not valid YAML or JSON: {}", error.info());
+                let message = format!(
+                    "this is not valid YAML or JSON: {}{}",
+                    error.info(),
+                    likely_slip(self.text)
+                );
                 (error.marker().line(), message)
             })?;
             let line = span.start.line();
@@ -245,6 +249,19 @@ impl Reader<'_> {
         }
         Ok(())
     }
+}
+
+/// What the parser only trips over further down, and a reader cannot see.
+fn likely_slip(text: &str) -> String {
+    let slip = |(index, line): (usize, &str)| {
+        let slip = match line.trim_start() {
+            _ if line.contains('\u{a0}') => "has a no-break space; retype it",
+            start if start.starts_with("//") => "has a // comment; write #",
+            _ => return None,
+        };
+        Some(format!(" (line {} {slip})", index + 1))
+    };
+    text.lines().enumerate().find_map(slip).unwrap_or_default()
 }
 
 fn too_deep(line: usize) -> Mistake {

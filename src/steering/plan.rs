@@ -70,6 +70,10 @@ impl Plan {
             let message = "a plan needs `version: 2`; `restest run --print-campaign` prints one to start from";
             return Err(file.problem(&["version"], message));
         }
+        if let Some(list) = list_for_a_map(&file.root) {
+            let message = "expected a map, such as `operations: {only: [addBook]}` or `weighted: {example: 40, random: 60}`";
+            return Err(Problem::new(file.place(list), message));
+        }
         let written: PlanFile = file.to()?;
         let strategies = match &written.strategies {
             Some(entries) => strategy::check(entries, &file)?,
@@ -177,6 +181,16 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// serde would read such a list as the map's values in order, and blame its first item.
+fn list_for_a_map(root: &Node) -> Option<&Node> {
+    fn list<'a>(node: &'a Node, name: &str) -> &'a [Node] {
+        node.get(name).and_then(Node::items).unwrap_or_default()
+    }
+    let sources = list(root, "strategies").iter().flat_map(|strategy| list(strategy, "sources"));
+    let groups = sources.filter_map(|source| source.get("weighted"));
+    groups.chain(root.get("operations")).find(|node| node.items().is_some())
 }
 
 impl Filter {

@@ -160,7 +160,7 @@ fn a_bad_plan_is_refused_at_its_line_and_sends_nothing() {
         (source("{source: random, weight: 3}"), "unknown member \"weight\""),
         (
             source("weighted: [{source: random, weight: 50}, {source: enum, weight: 50}]"),
-            "weighted",
+            ":7: expected a map",
         ),
         (source("weighted: {random: 100}"), "at least two"),
         (source("weighted: {random: 100, enum: 0}"), "a weight is 1 to 100"),
