@@ -1,19 +1,23 @@
 //! The Sender pool: signs, sends, times and masks.
 
+mod accounts;
 mod line;
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use actix::{Actor, Context, Handler, Recipient, ResponseFuture};
 use futures_util::FutureExt;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 use url::Url;
 
+use self::accounts::{Account, Accounts};
 use self::line::Line;
 use super::messages::{Delivered, Dispatch, Event, Notice, Probe, SignIn, StopSending, guarded};
-use crate::auth::{Key, Masker};
+use crate::auth::{Key, Need, Token, takes_credentials};
+use crate::document::OpId;
 use crate::exchange::{Interaction, Request, Signed, TestCase};
 use crate::run::Run;
 use crate::transport::{Client, Sent};
@@ -22,13 +26,15 @@ pub struct Sender(Rc<Pool>);
 
 /// What the requests in flight share. Each is a task of its own, on the Sender's thread.
 struct Pool {
-    run: Arc<Run>,
     client: Client,
     line: Line,
-    masker: Masker,
+    accounts: Accounts,
+    /// Under a rate limit one request at a time gets ready, so that its token is still good
+    /// when its turn comes.
+    queue: Mutex<()>,
     stop: Notify,
+    stops: Cell<u32>,
     oracle: Recipient<Delivered>,
-    planner: Recipient<Event>,
 }
 
 impl Sender {
@@ -36,18 +42,13 @@ impl Sender {
         run: Arc<Run>,
         oracle: Recipient<Delivered>,
         planner: Recipient<Event>,
-        _reporter: Recipient<Notice>,
+        reporter: Recipient<Notice>,
     ) -> Self {
         let base = Url::parse(&run.base_url).expect("the base URL was checked");
-        Self(Rc::new(Pool {
-            client: Client::new(&base, &run.network, run.settings.engine.clone()),
-            line: Line::new(&run),
-            masker: Masker::new(run.credentials.secrets()),
-            stop: Notify::new(),
-            run,
-            oracle,
-            planner,
-        }))
+        let client = Client::new(&base, &run.network, run.settings.engine.clone());
+        let line = Line::new(run, planner, reporter);
+        let (accounts, (queue, stop, stops)) = (Accounts::new(&line), Default::default());
+        Self(Rc::new(Pool { client, line, accounts, queue, stop, stops, oracle }))
     }
 }
 
@@ -55,52 +56,118 @@ impl Pool {
     async fn deliver(&self, dispatch: Dispatch) {
         let Dispatch { credit, test_case, request, context } = dispatch;
         let Some(mut interaction) = self.exchange(test_case, request).await else { return };
-        let echoed_key = self.masker.interaction(&mut interaction);
+        let echoed_key = self.accounts.masker().interaction(&mut interaction);
         self.oracle.do_send(Delivered { credit, interaction, context, echoed_key });
     }
 
     /// `None` if the request was dropped before it left.
-    async fn exchange(
-        &self,
-        test_case: Arc<TestCase>,
-        mut request: Request,
-    ) -> Option<Interaction> {
-        if self.line.is_limited() {
-            tokio::select! {
-                () = self.line.turn() => {}
-                () = self.stop.notified() => return None,
+    async fn exchange(&self, case: Arc<TestCase>, mut request: Request) -> Option<Interaction> {
+        let (line, stops) = (&self.line, self.stops.get());
+        let account = self.accounts.get(case.signed == Signed::AsSecondUser);
+        let mut is_retry = false;
+        loop {
+            let is_ready = !line.is_limited()
+                && case.signed != Signed::WithSpareToken
+                && account.session.borrow().need(line.now()) == Need::Nothing;
+            let token = match is_ready {
+                true => account.token(),
+                false => {
+                    Box::pin(self.unless_stopped(self.get_ready(account, case.signed))).await??
+                }
+            };
+            let (user, generation) = (account.user(), account.session.borrow().generation());
+            let credentials = &line.run.credentials;
+            let real = [credentials.keys(case.op), &user.fixed, &token.keys];
+            let made_up: Vec<Key>;
+            let keys = match case.signed {
+                Signed::NotAtAll => Default::default(),
+                Signed::Wrongly => {
+                    made_up = real.into_iter().flatten().map(Key::made_up).collect();
+                    [&made_up[..], &[], &[]]
+                }
+                _ => real,
+            };
+            let keys = keys.into_iter().flatten();
+            credentials
+                .plain_headers()
+                .iter()
+                .chain(keys.clone())
+                .for_each(|key| key.sign(&mut request));
+
+            let left = line.now();
+            let Sent { outcome, resent } = self.client.send(&request).await;
+            let (sent_at, elapsed) = (line.run.clock.moment(left), line.now() - left);
+
+            let has_session = matches!(case.signed, Signed::AsUsual | Signed::AsSecondUser);
+            if has_session
+                && user.login.is_some()
+                && self.blames_the_token(account, case.op, outcome.status(), generation, is_retry)
+                && self.stops.get() == stops
+            {
+                line.planner.do_send(Event::SupportRequestSent);
+                is_retry = true;
+                continue;
             }
+            keys.for_each(|key| key.hide(&mut request));
+            let (id, test_case) = (case.id, case);
+            return Some(Interaction { id, sent_at, elapsed, test_case, request, outcome, resent });
         }
-        let credentials = &self.run.credentials;
-        let made_up: Vec<_>;
-        let keys = match test_case.signed {
-            Signed::NotAtAll => &[],
-            Signed::Wrongly => {
-                made_up = credentials.keys(test_case.op).iter().map(Key::made_up).collect();
-                &made_up[..]
-            }
-            _ => credentials.keys(test_case.op),
+    }
+
+    async fn get_ready(&self, account: &Account, signed: Signed) -> Option<Rc<Token>> {
+        let _first = match self.line.is_limited() {
+            true => Some(self.queue.lock().await),
+            false => None,
         };
-        credentials.plain_headers().iter().chain(keys).for_each(|key| key.sign(&mut request));
-        let left = self.line.now();
-        let Sent { outcome, resent } = self.client.send(&request).await;
-        let (sent_at, elapsed) = (self.run.clock.moment(left), self.line.now() - left);
-        keys.iter().for_each(|key| key.hide(&mut request));
-        Some(Interaction {
-            id: test_case.id,
-            sent_at,
-            elapsed,
-            test_case,
-            request,
-            outcome,
-            resent,
-        })
+        let spare = match signed {
+            Signed::WithSpareToken if account.can_sign_in() => {
+                Some(self.accounts.spare(&self.line).await?)
+            }
+            _ => {
+                self.accounts.make_ready(account, &self.line).await;
+                None
+            }
+        };
+        self.line.turn().await;
+        Some(spare.unwrap_or_else(|| account.token()))
+    }
+
+    /// Tells the session of a reply. If it is a 401 that says more of our token than of the API,
+    /// the request is sent once more with a new token, and only that reply is judged.
+    fn blames_the_token(
+        &self,
+        account: &Account,
+        op: OpId,
+        status: Option<u16>,
+        generation: u64,
+        is_retry: bool,
+    ) -> bool {
+        let mut session = account.session.borrow_mut();
+        match status {
+            Some(200..300) => session.accepted(op),
+            Some(401) if is_retry => session.refused_again(op, self.line.now()),
+            Some(401) => {
+                let is_login = || takes_credentials(self.line.run.api.operation(op));
+                return session.refused(op, generation, is_login, self.line.now());
+            }
+            _ => {}
+        }
+        false
+    }
+
+    async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            done = wait => Some(done),
+            () = self.stop.notified() => None,
+        }
     }
 
     /// Runs a task so that a panic costs that task alone, and is reported.
     async fn guard<T>(&self, task: impl Future<Output = T>) -> Option<T> {
         let result = AssertUnwindSafe(task).catch_unwind().await;
-        guarded(&self.planner, "Sender", || result.unwrap_or_else(|panic| resume_unwind(panic)))
+        guarded(&self.line.planner, "Sender", || {
+            result.unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 }
 
@@ -119,7 +186,11 @@ impl Handler<Dispatch> for Sender {
 impl Handler<SignIn> for Sender {
     type Result = ResponseFuture<Result<(), String>>;
     fn handle(&mut self, _: SignIn, _: &mut Context<Self>) -> Self::Result {
-        Box::pin(async { Ok(()) })
+        let pool = self.0.clone();
+        Box::pin(async move {
+            let signing_in = pool.unless_stopped(pool.accounts.start(&pool.line));
+            pool.guard(signing_in).await.flatten().unwrap_or(Ok(()))
+        })
     }
 }
 
@@ -129,7 +200,7 @@ impl Handler<Probe> for Sender {
         let pool = self.0.clone();
         Box::pin(async move {
             let interaction = pool.guard(pool.exchange(case, request)).await??;
-            pool.planner.do_send(Event::SupportRequestSent);
+            pool.line.planner.do_send(Event::SupportRequestSent);
             interaction.outcome.status()
         })
     }
@@ -140,6 +211,9 @@ impl Handler<StopSending> for Sender {
     fn handle(&mut self, _: StopSending, _: &mut Context<Self>) {
         // Tasks run in the order spawned, so those just dispatched are listening by then.
         let pool = self.0.clone();
-        actix_rt::spawn(async move { pool.stop.notify_waiters() });
+        actix_rt::spawn(async move {
+            pool.stops.update(|stops| stops + 1);
+            pool.stop.notify_waiters();
+        });
     }
 }

@@ -1,48 +1,81 @@
 //! The one way out: every request keeps the rate here.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::time::Duration;
 
+use actix::Recipient;
+use jiff::Timestamp;
 use tokio::sync::Mutex;
-use tokio::time::sleep_until;
 
-use crate::exchange::time::Clock;
+use crate::actors::messages::{Event, Notice};
+use crate::auth::Gate;
+use crate::exchange::{Outcome, Request};
 use crate::run::Run;
 use crate::schedule::Pace;
+use crate::transport::{run_command, send_once};
 
 pub struct Line {
-    clock: Clock,
-    is_limited: bool,
+    pub run: Arc<Run>,
+    pub planner: Recipient<Event>,
+    pub reporter: Recipient<Notice>,
     pace: RefCell<Pace>,
     /// Held by the request whose turn is next. It is fair, so requests leave in their order.
     front: Mutex<()>,
 }
 
 impl Line {
-    pub fn new(run: &Run) -> Self {
-        Self {
-            clock: run.clock,
-            is_limited: run.settings.engine.limit_the_rate,
-            pace: RefCell::new(Pace::new(&run.settings)),
-            front: Mutex::new(()),
-        }
+    pub fn new(run: Arc<Run>, planner: Recipient<Event>, reporter: Recipient<Notice>) -> Self {
+        let pace = RefCell::new(Pace::new(&run.settings));
+        Self { run, planner, reporter, pace, front: Mutex::new(()) }
     }
 
     pub fn is_limited(&self) -> bool {
-        self.is_limited
+        self.run.settings.engine.limit_the_rate
     }
 
     pub fn now(&self) -> Duration {
-        self.clock.started.elapsed()
+        self.run.clock.started.elapsed()
+    }
+
+    pub fn is_in_budget(&self, then: Duration) -> bool {
+        self.run.budget.is_none_or(|budget| then < budget)
+    }
+
+    pub async fn sleep_until(&self, then: Duration) {
+        tokio::time::sleep_until((self.run.clock.started + then).into()).await;
     }
 
     /// Waits until the rate allows one more request, which must then leave at once.
     pub async fn turn(&self) {
-        if self.is_limited {
+        if self.is_limited() {
             let _front = self.front.lock().await;
             let next = self.pace.borrow().next();
-            sleep_until((self.clock.started + next).into()).await;
+            if next > self.now() {
+                self.sleep_until(next).await;
+            }
             self.pace.borrow_mut().sent(self.now());
         }
+    }
+}
+
+impl Gate for Line {
+    fn base_url(&self) -> &str {
+        &self.run.base_url
+    }
+
+    fn time(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    async fn send(&self, mut request: Request) -> Outcome {
+        self.run.credentials.sign_errand(&mut request, &self.run.base_url);
+        self.turn().await;
+        self.planner.do_send(Event::SupportRequestSent);
+        send_once(request, &self.run.network, &self.run.settings.engine).await
+    }
+
+    async fn run(&self, command: &[String]) -> Result<String, String> {
+        run_command(command, &self.run.settings.engine).await
     }
 }

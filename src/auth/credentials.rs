@@ -1,39 +1,55 @@
 //! Who the run is, and which keys go with which operation.
 
-use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use super::given::{self, Given};
+use url::Url;
+
+use super::account::has_sign_up;
+use super::given::Given;
 use super::key::{Key, carrier};
+use super::login::{Login, Proof, User};
+use super::options::AuthOptions;
 use super::secret::{Secret, names_in};
+use super::token::Token;
 use crate::document::{Api, Location, OpId, Operation, SecurityScheme};
-use crate::exchange::{Place, Request};
+use crate::exchange::{Header, Place, Request};
 use crate::settings::Settings;
 
-const VARIABLE: &str = "RESTEST_AUTH";
-
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Signing in")]
-pub struct AuthOptions {
-    /// A credential: KEY, SCHEME=KEY, header:NAME=KEY, query:NAME=KEY or cookie:NAME=KEY; repeatable.
-    /// RESTEST_AUTH holds one more
-    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
-    pub auth: Vec<String>,
-    /// Users and how they sign in, in the Web Fuzzing Commons format
-    #[arg(long, value_name = "FILE")]
-    pub auth_file: Option<PathBuf>,
-    /// A header for every request, as 'Name: value'; repeatable
-    #[arg(long, short = 'H', value_name = "HEADER")]
-    pub header: Vec<String>,
-}
-
-/// Who the run is. Immutable: tokens that change live in the Sender.
-#[derive(Debug, Default)]
+/// Who the run is. Tokens that change live in the Sender.
+#[derive(Default)]
 pub struct Credentials {
     pub(super) given: Vec<Given>,
     /// `--header`s that are no secret.
-    pub(super) headers: Vec<Key>,
-    /// For each operation, the keys that go with it.
-    pub(super) carried: Vec<Vec<Key>>,
+    headers: Vec<Key>,
+    /// For each operation, the given keys that go with it.
+    carried: Vec<Vec<Key>>,
+    /// The auth file's first two.
+    users: Vec<User>,
+    refresh_token: Option<String>,
+    may_sign_up: bool,
+    /// The first user, as the file tells.
+    first_user: Outline,
+    /// The same, as the first sign-in shows. It is set before any test request leaves.
+    signed_in: OnceLock<Outline>,
+}
+
+/// What anyone may know of a user.
+#[derive(Default)]
+struct Outline {
+    /// With their masks for values.
+    keys: Vec<Key>,
+    identities: Vec<String>,
+}
+
+impl Outline {
+    fn of(user: &User, token: &[Key]) -> Self {
+        let keys = user.fixed.iter().chain(token);
+        let claimed = token.iter().flat_map(|key| names_in(&key.value));
+        Self {
+            keys: keys.map(|key| Key::plain(key.location, &key.name, &key.shown)).collect(),
+            identities: user.identities.iter().cloned().chain(claimed).collect(),
+        }
+    }
 }
 
 impl Credentials {
@@ -44,41 +60,72 @@ impl Credentials {
         settings: &Settings,
         warn: &mut dyn FnMut(String),
     ) -> Result<Self, String> {
-        let headers = options.header.iter().map(|text| given::header(text));
-        let headers =
-            headers.collect::<Result<_, _>>().map_err(|why| format!("--header: {why}"))?;
-        let given = given_keys(options, &api.security_schemes, settings, warn)?;
-        let mut credentials = Self { given, headers, carried: Vec::new() };
+        let mut given = options.keys(&api.security_schemes, settings, warn)?;
+        let (headers, secret): (_, Vec<_>) =
+            options.headers()?.into_iter().partition(Key::is_plain);
+        for key in secret {
+            if given.iter().any(|one| one.key.is_at(key.location, &key.name)) {
+                return Err(format!("--header: another key has the header {} already", key.name));
+            }
+            given.push(Given { key, scheme: None });
+        }
+        let mut users = options.users()?.to_vec();
+        if users.len() > 2 {
+            warn(format!("the auth file has {} users; the first two are used", users.len()));
+            users.truncate(2);
+        }
+        users.iter_mut().for_each(|user| look_up_endpoints(user, api));
+        let first_user = users.first().map(|user| {
+            Outline::of(user, user.carrier().map(|carrier| carrier.key("")).as_slice())
+        });
+        let is_nobody = given.is_empty() && users.is_empty();
+        let mut credentials = Self {
+            may_sign_up: is_nobody && settings.auth.sign_up && has_sign_up(api),
+            refresh_token: options.early_refresh_token(),
+            first_user: first_user.unwrap_or_default(),
+            given,
+            headers,
+            users,
+            ..Self::default()
+        };
         credentials.carried = api.operations.iter().map(|op| credentials.carry(api, op)).collect();
         Ok(credentials)
     }
 
     /// Whether the operation's requests carry a credential.
     pub fn signs(&self, op: OpId) -> bool {
-        !self.keys(op).is_empty()
+        self.held(op).next().is_some()
     }
 
     /// Whether a declared input takes a credential, and so is never generated or mutated.
     pub fn fills(&self, op: OpId, place: &Place) -> bool {
-        let mut keys = self.keys(op).iter().chain(&self.headers);
+        let mut keys = self.held(op).chain(&self.headers);
         place.segments.len() == 1 && keys.any(|key| key.is_at(place.location, place.name()))
     }
 
-    /// Whether the run can obtain another token when it loses one.
+    /// Whether a token that the run holds, or may come to hold, can be replaced when it is lost.
     pub fn can_sign_in(&self) -> bool {
-        false
+        self.may_sign_up || self.users.first().is_some_and(|user| user.login.is_some())
     }
 
     pub fn has_second_user(&self) -> bool {
-        false
+        self.users.len() > 1
     }
 
     /// The user names that the credentials reveal: a Basic name, a JWT's subject, a login's name.
+    /// Those of a token, or of an account that the run makes, are known once it has signed in.
     pub fn identities(&self) -> Vec<String> {
-        self.given.iter().flat_map(|given| names_in(&given.key.value)).collect()
+        let given = self.given.iter().flat_map(|given| names_in(&given.key.value));
+        let all = self.outline().identities.iter().cloned().chain(given);
+        all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
     }
 
-    /// The given keys that go with an operation.
+    /// Gives a request that was never sent the headers and masks that it would have had.
+    pub fn show(&self, op: OpId, request: &mut Request) {
+        self.headers.iter().chain(self.held(op)).for_each(|key| key.put(&key.shown, request));
+    }
+
+    /// The given keys that go with an operation, whichever user sends it.
     pub fn keys(&self, op: OpId) -> &[Key] {
         self.carried.get(op.0).map_or(&[], |keys| keys)
     }
@@ -87,9 +134,65 @@ impl Credentials {
         &self.headers
     }
 
+    pub fn users(&self) -> &[User] {
+        &self.users
+    }
+
+    /// The first user's latest, if fetching the document took a sign-in.
+    pub fn refresh_token(&self) -> Option<String> {
+        self.refresh_token.clone()
+    }
+
     /// Every secret that the user gave.
     pub fn secrets(&self) -> Vec<Secret> {
-        self.given.iter().flat_map(|given| given.key.secrets.clone()).collect()
+        let given = self.given.iter().flat_map(|given| given.key.secrets.clone());
+        given.chain(self.users.iter().flat_map(User::all_secrets)).collect()
+    }
+
+    pub fn note_sign_in(&self, user: &User, token: &Token) {
+        if !token.keys.is_empty() {
+            self.signed_in.get_or_init(|| Outline::of(user, &token.keys));
+        }
+    }
+
+    /// A sign-in on the API's own origin carries what every request does, such as a gateway's key.
+    pub fn sign_errand(&self, request: &mut Request, base_url: &str) {
+        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
+        if origin(&request.url) == origin(base_url) {
+            let everywhere = self.given.iter().filter(|given| given.scheme.is_none());
+            for key in self.headers.iter().chain(everywhere.map(|given| &given.key)) {
+                if key.location != Location::Header
+                    || Header::find(&request.headers, &key.name).is_none()
+                {
+                    key.sign(request);
+                }
+            }
+        }
+    }
+
+    pub(super) fn may_sign_up(&self) -> bool {
+        self.may_sign_up
+    }
+
+    /// The keys that the first user's requests carry. Only their places and masks are to be used.
+    pub(super) fn held(&self, op: OpId) -> impl Iterator<Item = &Key> {
+        self.keys(op).iter().chain(self.user_keys())
+    }
+
+    pub(super) fn user_keys(&self) -> &[Key] {
+        &self.outline().keys
+    }
+
+    /// Whether the first user's login sets cookies, whose names only the reply will tell.
+    pub(super) fn expects_cookies(&self) -> bool {
+        matches!(
+            self.users.first(),
+            Some(User { login: Some(Login::Endpoint(_, Proof::Cookies)), .. })
+        )
+    }
+
+    fn outline(&self) -> &Outline {
+        self.signed_in.get().unwrap_or(&self.first_user)
     }
 
     /// The key that serves a scheme: its own, or one that travels in the same way.
@@ -126,6 +229,16 @@ impl Credentials {
     }
 }
 
+fn look_up_endpoints(user: &mut User, api: &Api) {
+    let login = match &mut user.login {
+        Some(Login::Endpoint(call, _)) => Some(call),
+        _ => None,
+    };
+    for call in login.into_iter().chain(&mut user.creation) {
+        call.is_documented = api.operations.iter().any(|one| one.path == call.request.url);
+    }
+}
+
 pub(super) fn is_required_anywhere(api: &Api, scheme: &str) -> bool {
     let alternatives = api.operations.iter().flat_map(|op| op.security.iter().flatten());
     alternatives.flatten().any(|name| name == scheme)
@@ -137,56 +250,4 @@ pub(super) fn has_form_field(api: &Api, operation: &Operation, key: &Key) -> boo
     let mut fields =
         forms.filter_map(|form| form.schema).flat_map(|id| &api.schemas.shape(id).properties);
     fields.any(|field| *field.name == *key.name)
-}
-
-fn given_keys(
-    options: &AuthOptions,
-    schemes: &[SecurityScheme],
-    settings: &Settings,
-    warn: &mut dyn FnMut(String),
-) -> Result<Vec<Given>, String> {
-    let read = |text: &str, earlier: &[Given]| {
-        let given = given::parse(text, schemes, earlier)?;
-        if settings.engine.follow_redirects && given.key.location != Location::Query {
-            return Err("a key in a header or cookie would follow redirects; turn \
-                        engine.followRedirects off"
-                .to_owned());
-        }
-        let is_second =
-            earlier.iter().any(|one| one.key.is_at(given.key.location, &given.key.name));
-        Ok((given, is_second))
-    };
-    let mut keys = Vec::new();
-    for (at, text) in options.auth.iter().enumerate() {
-        let which =
-            if options.auth.len() > 1 { format!(" (number {})", at + 1) } else { "".into() };
-        match read(text, &keys).map_err(|why| format!("--auth{which}: {why}"))? {
-            (_, true) => return Err(format!("--auth{which}: another key has that place already")),
-            (given, false) => keys.push(given),
-        }
-    }
-    match variable().map(|text| read(&text, &keys)) {
-        Some(Ok((given, false))) => keys.push(given),
-        Some(Err(why)) => warn(format!("{VARIABLE} is not used: {why}")),
-        _ => {}
-    }
-    Ok(keys)
-}
-
-fn variable() -> Option<String> {
-    let value = std::env::var_os(VARIABLE)?.to_string_lossy().into_owned();
-    Some(value.trim_end_matches(['\r', '\n']).to_owned()).filter(|value| !value.is_empty())
-}
-
-/// Signs the request for a document with the keys whose place is known without reading it.
-pub fn sign_fetch(
-    options: &AuthOptions,
-    _settings: &Settings,
-    request: &mut Request,
-) -> Result<(), String> {
-    let headers = options.header.iter().filter_map(|text| given::header(text).ok());
-    let typed = variable().into_iter().chain(options.auth.iter().cloned());
-    let keys = typed.filter_map(|text| Some(given::parse(&text, &[], &[]).ok()?.key));
-    headers.chain(keys).for_each(|key| key.sign(request));
-    Ok(())
 }

@@ -61,6 +61,16 @@ pub fn header(text: &str) -> Result<Key, String> {
     check_place(&key).map(|()| key)
 }
 
+pub fn names_a_place(text: &str) -> bool {
+    place_in(text).is_some()
+}
+
+/// Whether a header is one that only describes the request.
+pub fn is_never_secret(name: &str) -> bool {
+    let mut plain = NO_PLACE_FOR_A_KEY.iter().chain(&["accept", "accept-language", "user-agent"]);
+    plain.any(|one| one.eq_ignore_ascii_case(name))
+}
+
 fn place_in(text: &str) -> Option<(&'static str, Location, &str)> {
     let (prefix, rest) = text.split_once(':')?;
     let (word, location) =
@@ -149,8 +159,7 @@ pub fn check(key: &Key) -> Result<(), String> {
 }
 
 pub fn check_place(key: &Key) -> Result<(), String> {
-    let in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte);
-    let is_token = !key.name.is_empty() && key.name.bytes().all(in_token);
+    let is_token = crate::wire::is_header_name(&key.name);
     let unquoted = key.value.trim_matches('"');
     Err(match key.location {
         Location::Header | Location::Cookie if !is_token => {

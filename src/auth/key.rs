@@ -42,12 +42,13 @@ impl Key {
     /// A value of the same form that names nobody, so that no account is locked by it.
     pub fn made_up(&self) -> Self {
         let value = match self.value.split_once(' ') {
+            _ if self.is_plain() => return self.clone(),
             _ if self.is_at(Location::Header, "cookie") => {
                 let names = cookies(&self.value).map(|(name, _)| format!("{name}={MADE_UP}"));
                 names.collect::<Vec<_>>().join("; ")
             }
             Some((word, _)) if word.eq_ignore_ascii_case("basic") => {
-                format!("{word} {}", BASE64_STANDARD.encode(format!("{MADE_UP}:{MADE_UP}")))
+                format!("{word} {}", made_up_pair())
             }
             Some((word, _)) if self.is_at(Location::Header, "authorization") => {
                 format!("{word} {MADE_UP}")
@@ -55,6 +56,10 @@ impl Key {
             _ => MADE_UP.to_owned(),
         };
         Self::plain(self.location, &self.name, &value)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.shown == self.value
     }
 
     pub fn is_at(&self, location: Location, name: &str) -> bool {
@@ -72,12 +77,12 @@ impl Key {
 
     /// Puts the mask where the value was.
     pub fn hide(&self, request: &mut Request) {
-        if self.shown != self.value {
+        if !self.is_plain() {
             self.put(&self.shown, request);
         }
     }
 
-    fn put(&self, value: &str, request: &mut Request) {
+    pub(super) fn put(&self, value: &str, request: &mut Request) {
         match self.location {
             Location::Header if self.name.eq_ignore_ascii_case("cookie") && value.contains('=') => {
                 cookies(value).for_each(|(name, value)| set_cookie(request, name, value));
@@ -99,6 +104,14 @@ impl fmt::Debug for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{:?} {}: {}", self.location, self.name, self.shown)
     }
+}
+
+fn made_up_pair() -> String {
+    BASE64_STANDARD.encode(format!("{MADE_UP}:{MADE_UP}"))
+}
+
+pub fn is_made_up(value: &str) -> bool {
+    value.ends_with(MADE_UP) || value == made_up_pair()
 }
 
 /// Where a scheme's credential goes, and the template of its value.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
@@ -26,6 +26,15 @@ pub struct Masker {
 
 impl Masker {
     pub fn new(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        Self::of_kind(secrets, None)
+    }
+
+    /// Quicker to make, and slower to use.
+    pub fn for_one_use(secrets: impl IntoIterator<Item = Secret>) -> Self {
+        Self::of_kind(secrets, Some(AhoCorasickKind::NoncontiguousNFA))
+    }
+
+    fn of_kind(secrets: impl IntoIterator<Item = Secret>, kind: Option<AhoCorasickKind>) -> Self {
         let secrets: Vec<_> = secrets.into_iter().collect();
         let mut seen = FxHashSet::default();
         let (owners, patterns): (Vec<_>, Vec<_>) = (secrets.iter().enumerate())
@@ -33,7 +42,10 @@ impl Masker {
             .filter(|(_, text)| seen.insert(text.clone()))
             .unzip();
         let finder = (!patterns.is_empty()).then(|| {
-            AhoCorasick::new(patterns).expect("secrets are far below the finder's limits")
+            AhoCorasick::builder()
+                .kind(kind)
+                .build(patterns)
+                .expect("secrets are far below the finder's limits")
         });
         Self { finder, owners, secrets }
     }
@@ -54,7 +66,15 @@ impl Masker {
         }
     }
 
-    pub fn request(&self, request: &mut Request) -> bool {
+    /// The same where the request no longer shows what the test case holds.
+    pub(super) fn everywhere(&self, interaction: &mut Interaction) {
+        if self.finder.is_some() {
+            self.test_case(Arc::make_mut(&mut interaction.test_case));
+            self.interaction(interaction);
+        }
+    }
+
+    fn request(&self, request: &mut Request) -> bool {
         self.text(&mut request.url)
             | self.headers(&mut request.headers)
             | self.body(&mut request.body)
@@ -73,7 +93,7 @@ impl Masker {
         self.masked_text(text).map(|masked| *text = masked).is_some()
     }
 
-    pub fn value(&self, value: &mut Value) {
+    fn value(&self, value: &mut Value) {
         match value {
             Value::String(text) => _ = self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
@@ -129,13 +149,7 @@ impl Masker {
             spans.push((at, secret));
         }
         spans.retain(|(at, secret)| !secret.text.contains("eyJ") || !in_another_token(bytes, at));
-        let (mut masked, mut done) = (Vec::new(), 0);
-        for (at, secret) in &spans {
-            masked.extend_from_slice(&bytes[done..at.start]);
-            masked.extend_from_slice(secret.mask.as_bytes());
-            done = at.end;
-        }
-        (!spans.is_empty()).then(|| [&masked, &bytes[done..]].concat())
+        replaced(bytes, spans.into_iter().map(|(at, secret)| (at, &*secret.mask)))
     }
 
     /// A short piece at the very end may be the start of a key that the cut went through.
@@ -149,6 +163,20 @@ impl Masker {
             Some((start..bytes.len(), key))
         })
     }
+}
+
+/// The bytes with each span, in order, replaced. `None` if there is no span.
+pub fn replaced<'m>(
+    bytes: &[u8],
+    spans: impl Iterator<Item = (Range<usize>, &'m str)>,
+) -> Option<Vec<u8>> {
+    let (mut masked, mut done) = (Vec::new(), 0);
+    for (at, mask) in spans {
+        masked.extend_from_slice(&bytes[done..at.start]);
+        masked.extend_from_slice(mask.as_bytes());
+        done = at.end;
+    }
+    (done > 0).then(|| [&masked, &bytes[done..]].concat())
 }
 
 fn is_word(bytes: &[u8], at: &Range<usize>) -> bool {

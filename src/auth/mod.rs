@@ -1,21 +1,30 @@
 //! Credentials, signing in and masking.
 
+mod account;
 mod credentials;
+mod file;
 mod given;
 mod key;
+mod login;
 mod masker;
+mod oauth;
+mod options;
+mod output;
 mod secret;
+mod session;
+mod spotting;
 mod summary;
+mod token;
 
-pub use credentials::{AuthOptions, Credentials, sign_fetch};
+pub use account::{SignUp, takes_credentials};
+pub use credentials::Credentials;
 pub use key::Key;
+pub use login::{Gate, Setback, User};
 pub use masker::Masker;
+pub use options::AuthOptions;
+pub use output::{MASK, case_for_output, for_output, text_for_output};
 pub use secret::Secret;
+pub use session::{Need, Session};
+pub use spotting::is_secret_name;
 pub use summary::{KeyHeld, KeyNotGiven, KeyPlace};
-
-use crate::exchange::Interaction;
-
-/// A copy fit for writing: the secrets that the run made or received are masked.
-pub fn for_output(interaction: &Interaction) -> Interaction {
-    interaction.clone()
-}
+pub use token::Token;

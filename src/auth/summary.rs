@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::credentials::{Credentials, has_form_field, is_required_anywhere};
 use super::key::{Key, carrier};
+use super::login::Login;
 use crate::document::{Api, Location, Operation, SchemeKind, SecurityScheme};
 use crate::schedule::Standing;
 use crate::text::printable;
@@ -62,7 +63,7 @@ impl Credentials {
     /// The report's `keysHeld`: the places of the keys that go with a testable operation.
     pub fn keys_held(&self, api: &Api, standings: &[Standing]) -> Vec<KeyHeld> {
         let mut held = Vec::new();
-        for key in testable(api, standings).flat_map(|op| self.keys(op.id)).map(KeyHeld::from) {
+        for key in testable(api, standings).flat_map(|op| self.held(op.id)).map(KeyHeld::from) {
             if !held.contains(&key) {
                 held.push(key);
             }
@@ -112,7 +113,17 @@ impl Credentials {
             let name = &scheme.name;
             Some(format!("{name} ({wanted}) is {asked}; give it with --auth {name}={value}"))
         });
-        given.chain(missing).map(|line| printable(&line).into_owned()).collect()
+        let users = self.users().iter().zip(["Acting as", "The second user is"]);
+        let users = users.map(|(user, role)| {
+            let how = match user.login {
+                None => "fixed headers",
+                Some(Login::Endpoint(..)) => "a login",
+                Some(Login::OAuth(..)) => "OAuth 2",
+                Some(Login::Command(..)) => "a token command",
+            };
+            format!("{role} {}, with {how}", user.name)
+        });
+        given.chain(users).chain(missing).map(|line| printable(&line).into_owned()).collect()
     }
 
     fn missing(
@@ -142,7 +153,11 @@ impl Credentials {
     }
 
     fn serves(&self, scheme: &SecurityScheme) -> bool {
-        self.key_for(scheme).is_some()
+        let by_a_user = carrier(&scheme.kind).is_some_and(|(location, name, _)| {
+            location == Location::Cookie && self.expects_cookies()
+                || self.user_keys().iter().any(|key| key.is_at(location, name))
+        });
+        by_a_user || self.key_for(scheme).is_some()
     }
 }
 

@@ -121,6 +121,7 @@ impl ApiOptions {
         network: &Network,
         patience: &mut Patience,
     ) -> Result<Api, Failure> {
+        self.auth.check().map_err(Failure::usage)?;
         // A bad address is refused later, since a bad plan or key is to be named first.
         let api_url = self.url().ok().flatten();
         let mut is_first = true;
@@ -128,7 +129,10 @@ impl ApiOptions {
             let attempt = || transport::fetch(url, network, &self.auth, api_url.as_ref(), settings);
             if std::mem::take(&mut is_first) { patience.retry(|_| attempt()) } else { attempt() }
         };
-        document::load(source, settings, &mut fetch).map_err(Failure::nothing_tested)
+        document::load(source, settings, &mut fetch).map_err(|error| match self.auth.refusal() {
+            Some(refusal) => Failure { code: 5, message: refusal.clone() },
+            None => Failure::nothing_tested(error),
+        })
     }
 }
 

@@ -67,7 +67,7 @@ pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
     let writer = wire::Writer::new(run.api.clone(), case.op, &run.base_url, &run.settings);
     let mut request = writer.write(case).ok();
     if let Some(request) = &mut request {
-        run.credentials.keys(case.op).iter().for_each(|key| key.hide(request));
+        run.credentials.show(case.op, request);
     }
     let is_written = request.is_some();
     let nothing = Request { method: Method::Get, url: String::new(), headers: vec![], body: None };

@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod definition;
+mod auth;
 mod checks;
 mod document;
 pub mod duration;
@@ -41,6 +42,7 @@ groups! {
     checks: ChecksSettings,
     report: ReportSettings,
     reach: ReachSettings,
+    auth: AuthSettings,
 }
 
 /// The layer that gave a setting its value. Later ones win.

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use url::{Position, Url};
 
 use super::client::redirection;
-use super::{Client, Network};
-use crate::auth::{self, AuthOptions};
+use super::proxy::is_loopback;
+use super::{Client, Network, run_command, send_once};
+use crate::auth::{AuthOptions, Gate, Key, Masker};
 use crate::document::Method;
 use crate::exchange::{Header, Outcome, Request};
 use crate::settings::{EngineSettings, Settings};
@@ -24,13 +26,59 @@ pub fn fetch(
         follow_redirects: true,
         ..settings.engine.clone()
     };
-    let mut request = get(url, settings);
-    let is_the_api = api_url.is_none_or(|api| api.origin() == url.origin());
-    if is_the_api {
-        auth::sign_fetch(auth, settings, &mut request)?;
+    let get_with = |keys: &[Key]| {
+        let mut request = get(url, settings);
+        keys.iter().for_each(|key| key.sign(&mut request));
+        send(&request, url, network, engine.clone(), settings.document.fetch_timeout)
+    };
+    let is_the_api = api_url.is_some_and(|api| api.origin() == url.origin());
+    let mut keys = auth.placed_keys();
+    let mut outcome = get_with(if is_the_api { &keys } else { &[] })?;
+    // With no --url the API's origin is not known yet, so only this machine gets the benefit of
+    // the doubt.
+    let is_trusted = is_the_api || api_url.is_none() && is_loopback(url);
+    if is_trusted && matches!(outcome.status(), Some(401 | 403)) {
+        let base_url = api_url.map_or(url.origin().ascii_serialization(), Url::to_string);
+        let gate =
+            Direct { base_url: base_url.trim_end_matches('/'), network, engine: &settings.engine };
+        keys.extend(block_on(auth.further_keys(&gate))??);
+        if !keys.is_empty() {
+            outcome = get_with(&keys)?;
+        }
     }
-    let outcome = send(&request, url, network, engine, settings.document.fetch_timeout)?;
-    document_in(outcome, url, settings)
+    document_in(outcome, url, settings).map_err(|mut words| {
+        Masker::for_one_use(keys.into_iter().flat_map(|key| key.secrets)).text(&mut words);
+        words
+    })
+}
+
+/// Signs in before there is a run.
+struct Direct<'a> {
+    base_url: &'a str,
+    network: &'a Network,
+    engine: &'a EngineSettings,
+}
+
+impl Gate for Direct<'_> {
+    fn base_url(&self) -> &str {
+        self.base_url
+    }
+
+    fn time(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    async fn send(&self, request: Request) -> Outcome {
+        send_once(request, self.network, self.engine).await
+    }
+
+    async fn run(&self, command: &[String]) -> Result<String, String> {
+        run_command(command, self.engine).await
+    }
+}
+
+fn block_on<T>(task: impl Future<Output = T>) -> Result<T, String> {
+    Ok(actix_rt::Runtime::new().map_err(|error| error.to_string())?.block_on(task))
 }
 
 /// Whether the API itself answers at `url`, with whatever status; a gateway in front may be up first.
@@ -67,8 +115,7 @@ fn send(
         call_timeout: patience,
         ..engine
     };
-    let runtime = actix_rt::Runtime::new().map_err(|error| error.to_string())?;
-    Ok(runtime.block_on(async { Client::new(url, network, engine).send(request).await }).outcome)
+    block_on(async { Client::new(url, network, engine).send(request).await.outcome })
 }
 
 fn get(url: &Url, settings: &Settings) -> Request {
@@ -111,7 +158,7 @@ fn document_in(outcome: Outcome, url: &Url, settings: &Settings) -> Result<Vec<u
         (200..300, body) => Ok(body.map(|body| body.bytes.into()).unwrap_or_default()),
         (status @ (401 | 403), _) => Err(format!(
             "the server answered {status}; give a credential with --auth header:NAME=KEY or \
-             --auth-file (it goes only to the API's origin), or save the document as a file"
+             --auth-file (it goes only to the origin of --url), or save the document as a file"
         )),
         (status, _) => Err(format!("the server answered {status}")),
     }

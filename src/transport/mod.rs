@@ -2,6 +2,7 @@
 
 mod body;
 mod client;
+mod errand;
 mod fetch;
 mod head;
 mod network;
@@ -12,5 +13,6 @@ mod tap;
 mod tls;
 
 pub use client::{Client, Sent};
+pub use errand::{run_command, send_once};
 pub use fetch::{fetch, is_up};
 pub use network::{Network, NetworkOptions};

@@ -70,7 +70,7 @@ pub fn port(url: &Url) -> u16 {
     url.port_or_known_default().unwrap_or_default()
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         _ => bare_host(url).parse().is_ok_and(|address: IpAddr| address.is_loopback()),

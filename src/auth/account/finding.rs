@@ -1,0 +1,133 @@
+//! Finding a document's sign-up and login operations.
+
+use heck::ToSnakeCase;
+
+use crate::auth::spotting::{is_secret_name, letters};
+use crate::document::{Api, Location, Method, Operation};
+use crate::exchange::{Input, inputs};
+
+const LOGIN_WORDS: [&str; 4] = ["login", "signin", "logon", "authenticate"];
+const LOGIN_NOUNS: [&str; 9] = [
+    "token",
+    "tokens",
+    "session",
+    "sessions",
+    "auth",
+    "authentication",
+    "authorize",
+    "jwt",
+    "oauth",
+];
+const SIGN_UP_WORDS: [&str; 3] = ["register", "signup", "registration"];
+const ACCOUNT_NOUNS: [&str; 8] =
+    ["user", "users", "account", "accounts", "customer", "customers", "member", "members"];
+const OTHER_BUSINESS: [&str; 8] =
+    ["reset", "forgot", "change", "verify", "confirm", "logout", "invite", "delete"];
+const IDENTITY_NAMES: [&str; 11] = [
+    "user",
+    "login",
+    "loginid",
+    "loginname",
+    "name",
+    "userid",
+    "identifier",
+    "identity",
+    "account",
+    "nickname",
+    "handle",
+];
+
+/// An operation that takes a name and a password.
+pub struct Form<'a> {
+    pub operation: &'a Operation,
+    pub inputs: Vec<Input>,
+}
+
+pub fn is_email_name(field: &str) -> bool {
+    let field = letters(field);
+    field.ends_with("mail") || field == "emailaddress"
+}
+
+pub fn is_identity_name(field: &str) -> bool {
+    let name = letters(field);
+    is_email_name(field) || name.contains("username") || IDENTITY_NAMES.contains(&&*name)
+}
+
+pub fn is_password_name(field: &str) -> bool {
+    let name = letters(field);
+    (name.contains("pass") || name.contains("pwd")) && is_secret_name(field)
+}
+
+/// Whether it trades credentials for a token, so that 401 is an everyday answer.
+pub fn takes_credentials(operation: &Operation) -> bool {
+    operation.security.as_ref().is_some_and(Vec::is_empty)
+        || !operation.method.is_safe() && login_rank(operation).is_some()
+        || mentions(operation, &LOGIN_WORDS)
+}
+
+pub fn has_sign_up(api: &Api) -> bool {
+    !logins(api, &|_| true).is_empty() && !sign_ups(api, &|_| true).is_empty()
+}
+
+/// The likeliest first.
+pub fn logins<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<Form<'a>> {
+    let is_fit = |operation: &Operation| matches!(operation.method, Method::Post | Method::Get);
+    forms(api, |operation| {
+        login_rank(operation).filter(|_| is_fit(operation) && allowed(operation))
+    })
+}
+
+pub fn sign_ups<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<Form<'a>> {
+    forms(api, |operation| {
+        let is_open = !is_secured(operation) && !mentions(operation, &["admin"]);
+        let is_collection = ACCOUNT_NOUNS.contains(&&*last_segment(operation));
+        let rank = [mentions(operation, &SIGN_UP_WORDS), is_collection && is_open];
+        let rank = rank.iter().position(|holds| *holds);
+        rank.filter(|_| operation.method == Method::Post && allowed(operation))
+    })
+}
+
+pub fn is_secured(operation: &Operation) -> bool {
+    let alternatives = operation.security.as_deref().unwrap_or_default();
+    !alternatives.is_empty() && alternatives.iter().all(|names| !names.is_empty())
+}
+
+fn login_rank(operation: &Operation) -> Option<usize> {
+    let rank =
+        [mentions(operation, &LOGIN_WORDS), LOGIN_NOUNS.contains(&&*last_segment(operation))];
+    rank.iter().position(|holds| *holds).filter(|_| !mentions(operation, &SIGN_UP_WORDS))
+}
+
+fn forms<'a>(api: &'a Api, rank: impl Fn(&Operation) -> Option<usize>) -> Vec<Form<'a>> {
+    let plain = api.operations.iter().filter(|operation| {
+        operation.parameters.iter().all(|one| one.location != Location::Path)
+            && !mentions(operation, &OTHER_BUSINESS)
+    });
+    let mut ranked: Vec<_> =
+        plain.filter_map(|operation| Some((rank(operation)?, operation))).collect();
+    ranked.sort_by_key(|(rank, operation)| (*rank, operation.path.len()));
+    let forms = ranked.into_iter().map(|(_, operation)| {
+        let near = |input: &Input| input.place.segments.len() <= 3 && !input.read_only;
+        Form { operation, inputs: inputs(api, operation).into_iter().filter(near).collect() }
+    });
+    forms.filter(|form| form.has(is_password_name) && form.has(is_identity_name)).collect()
+}
+
+impl Form<'_> {
+    pub fn has(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        self.inputs.iter().any(|input| is_wanted(input.place.name()))
+    }
+}
+
+/// Whether its path or name holds one of the words, perhaps written as two (`sign-in`).
+fn mentions(operation: &Operation, wanted: &[&str]) -> bool {
+    let text = format!("{} {}", operation.path, operation.name).to_snake_case();
+    let words: Vec<_> = text.split('_').collect();
+    words.iter().any(|word| wanted.contains(word))
+        || words.windows(2).any(|pair| wanted.contains(&&*pair.concat()))
+}
+
+/// The last word of the path: `token` for `/api-token/`.
+fn last_segment(operation: &Operation) -> String {
+    operation.path.to_snake_case().rsplit('_').next().unwrap_or_default().to_owned()
+}
