@@ -17,6 +17,7 @@ use super::messages::{
     guarded,
 };
 use super::worker::Worker;
+use crate::document::OpId;
 use crate::knowledge::{Graph, Lack, ScriptId, opening_sources};
 use crate::run::Run;
 use crate::schedule::{Agenda, Course, Decision, Grant, Health, Lap, LapWatch, Phase, Quest, Stop};
@@ -205,10 +206,22 @@ impl Planner {
             }
         };
         prospect.inspect(|&prospect| self.agenda.expect(ticket.op, prospect));
-        if let Some(script) = ticket.script.filter(|&script| self.agenda.is_under_way(script)) {
-            self.cue(Cue::StepEnded(script, ticket.op, heard));
+        let has_worked = matches!(&heard, Heard::Answer(answer) if answer.exchange.succeeded());
+        let (op, script) = (ticket.op, ticket.script);
+        match self.run.steering.operations[op.0].delay_after_creating.filter(|_| has_worked) {
+            Some(delay) => self.after(delay, context, move |planner, _, _| {
+                planner.cast.memory.do_send(Release::Request(id));
+                planner.end_step(script, op, heard);
+            }),
+            None => self.end_step(script, op, heard),
         }
         self.judge_lap(context, now);
+    }
+
+    fn end_step(&mut self, script: Option<ScriptId>, op: OpId, heard: Heard) {
+        if let Some(script) = script.filter(|&script| self.agenda.is_under_way(script)) {
+            self.cue(Cue::StepEnded(script, op, heard));
+        }
     }
 
     fn follow(

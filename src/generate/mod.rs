@@ -14,6 +14,7 @@ pub mod mutation;
 mod number;
 mod object;
 mod pattern;
+mod pins;
 pub mod probes;
 mod request;
 mod sources;

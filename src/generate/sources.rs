@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::builder::{Builder, pick};
 use super::conform::{self, Cut};
 use super::field::Field;
+use super::pins;
 use super::wish::{self, Wanted, Wish};
-use super::{formats, fresh_word};
 use crate::document::Location;
 use crate::exchange::{Binding, Origin, Segment, Stated};
 use crate::schema::{Shape, Type};
@@ -203,19 +203,7 @@ impl Builder<'_> {
         // What the user gave whole is changed only by the user's own pins.
         let overruled = wishes.iter().filter(|wish| matches!(wish.wanted, Wanted::Bound(_)));
         self.settled.extend(overruled.map(|wish| wish.number));
-        let value = match value {
-            Value::String(text) if given.unique_suffix => {
-                // An e-mail address stays in its domain.
-                let (stem, domain) = text.split_at(text.rfind('@').unwrap_or(text.len()));
-                format!("{stem}{}{domain}", fresh_word(self.rng)).into()
-            }
-            Value::Number(number) if given.unique_suffix => {
-                let longer = format!("{number}{}", formats::digits(6, self.rng));
-                longer.parse().unwrap_or_else(|_| value.clone())
-            }
-            _ => value.clone(),
-        };
-        (value, Origin::given(&given.source))
+        (pins::as_sent(given, value, self.rng), Origin::given(&given.source))
     }
 
     /// A returned object is cut to the request's schema, and one of its leaves is changed.

@@ -94,6 +94,10 @@ impl Author {
     pub fn finish(&mut self, draft: Draft) -> Option<TestCase> {
         let Draft { mut case, order, change } = draft;
         let (run, id) = (self.run.clone(), case.id);
+        if order.choosing != Choosing::Exact {
+            let repeats = matches!(change, Change::Probe(probe, _) if matches!(KINDS[probe.kind].act, Act::Repeat));
+            self.generator.keep_pins(&mut case, &order.fixed, !repeats, &mut self.rng);
+        }
         match change {
             Change::Nothing => {}
             Change::Mutate(of) => {

@@ -280,7 +280,9 @@ impl Memory {
         script: Option<ScriptId>,
     ) -> Rc<Thing> {
         let thing = Rc::new(thing);
-        thing.lent_to.set(script);
+        let is_delayed =
+            self.run.steering.operations[exchange.op().0].delay_after_creating.is_some();
+        thing.lent_to.set(script.or(is_delayed.then(|| ScriptId::delay_of(exchange.id()))));
         thing.odd.set(!exchange.case().is_meant_to_work());
         thing.parents().for_each(|parent| parent.has_children.set(true));
         note_etag(&thing, exchange, &thing.recipe);

@@ -24,6 +24,11 @@ pub struct ScriptId(pub u64);
 impl ScriptId {
     /// Holds a thing while a request is out to delete it.
     pub(super) const REMOVAL: Self = Self(u64::MAX);
+
+    /// Holds a new thing for the user's `delayAfterCreating`. No script has a request's number.
+    pub(super) fn delay_of(creation: Id) -> Self {
+        Self(creation.0)
+    }
 }
 
 /// A thing that the run made and has not deleted.
@@ -110,6 +115,11 @@ impl Memory {
     /// Ends a request's hold on what it named, whether or not it left.
     pub fn release(&mut self, request: Id) {
         self.unhold(request);
+        if let Some(thing) = self.register.made_by(request)
+            && thing.lent_to.get() == Some(ScriptId::delay_of(request))
+        {
+            thing.lent_to.set(None);
+        }
     }
 
     /// Takes back what was lent to a script.

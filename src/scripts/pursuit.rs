@@ -53,9 +53,6 @@ impl Pursuer {
         }
         let made =
             Box::pin(self.obtain(maker, about, true)).await.filter(|made| made.succeeded())?;
-        if let Some(delay) = self.stage.run.steering.operations[maker.0].delay_after_creating {
-            self.stage.pause(delay).await;
-        }
         if made.status() == Some(202) {
             self.poll(&made).await;
         }

@@ -174,8 +174,10 @@ impl Plan {
         }
         for operation in selector.select(api) {
             let steered = &mut steering.operations[operation.id.0];
-            steered.create_once = hints.create_once.unwrap_or(steered.create_once);
-            steered.delay_after_creating = delay.or(steered.delay_after_creating);
+            if matches!(operation.method, Method::Post | Method::Put) {
+                steered.create_once = hints.create_once.unwrap_or(steered.create_once);
+                steered.delay_after_creating = delay.or(steered.delay_after_creating);
+            }
             steered.checks.retain(|(key, _)| !hints.checks.contains_key(key));
             steered.checks.extend(hints.checks.clone());
         }
