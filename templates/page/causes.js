@@ -70,7 +70,7 @@ function causeEvidence(cause) {
   const newIds = cause.steps.length > 1 && " (curl repeats this run's ids; replay takes new ones)";
   return [
     facts([
-      ["Set off by", cause.trigger && el("mark", "", cause.trigger)],
+      ["Trigger", cause.trigger && el("mark", "", cause.trigger)],
       ["Comes back", REPRODUCES[cause.reproduces]],
       ["Send again", [el("code", "", `restest replay OUT ${cause.id}`), el("span", "dim", newIds)]],
     ]),

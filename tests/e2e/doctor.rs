@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use crate::generated::assert_fits;
 use crate::support::{Reply, Restest, Seen, Server, document};
 
+/// This server checks only what the tests are about.
+const LENIENT: &str = "checks.invalidDataAccepted=false";
+
 fn api() -> Value {
     let replies = json!({"200": {"description": ""}, "4XX": {"description": ""}});
     let text = json!({"type": "string"});
@@ -47,7 +50,7 @@ fn answer(request: &Seen) -> Reply {
 fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
     let server = Server::start(answer);
     let run =
-        Restest::run(&api(), &server).args(&["--min-reach", "100"]).requests(400).finish().exits(1);
+        Restest::run(&api(), &server).args(&["--min-reach", "100"]).set(LENIENT).requests(400).finish().exits(1);
     let report = run.report();
     assert_eq!(report["verdict"], "reachTooLow");
     assert!(run.stdout.contains("3 operations: addOrder answered 422"), "{}", run.stdout);
@@ -92,7 +95,7 @@ fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
             second = second.file(arguments[1], file.replace("YOUR-VALUE", "zq-81-open"));
         }
     }
-    assert_eq!(second.requests(400).finish().exits(0).report()["fixes"], json!([]));
+    assert_eq!(second.set(LENIENT).requests(400).finish().exits(0).report()["fixes"], json!([]));
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn a_hint_that_no_request_used_is_reported() {
     let plan = "version: 2\nlinks:\n  - {from: admin, take: code, to: getRegion, fill: code}\n";
     let restest =
         Restest::run(&api(), &server).file("plan.yaml", plan).args(&["--campaign", "plan.yaml"]);
-    let run = restest.requests(60).finish().exits(0);
+    let run = restest.set(LENIENT).requests(60).finish().exits(0);
     assert!(run.report()["unusedHints"][0].as_str().unwrap().starts_with("plan.yaml:3"));
     assert!(run.stdout.contains("never used"), "{}", run.stdout);
 }

@@ -88,7 +88,8 @@ fn causes(out: &mut Lines, report: &Report) {
 }
 
 fn how(cause: &CauseRow) -> String {
-    let trigger = cause.trigger.as_ref().map(|it| format!("set off by {}; ", clipped(it, 80)));
+    let trigger = cause.trigger.as_ref().filter(|it| !cause.summary.contains(*it));
+    let trigger = trigger.map(|it| format!("trigger: {}; ", clipped(it, 80)));
     trigger.unwrap_or_default()
         + &match cause.reproduces {
             Reproduces::Alone => "one request brings it back; ".to_owned(),
