@@ -16,3 +16,4 @@ pub use client::{Client, Sent};
 pub use errand::{run_command, send_once};
 pub use fetch::{fetch, is_up};
 pub use network::{Network, NetworkOptions};
+pub use tls::provider;

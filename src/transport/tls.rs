@@ -72,7 +72,7 @@ impl Tls {
 }
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter to build")]
-fn provider() -> CryptoProvider {
+pub fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

@@ -1,16 +1,20 @@
 //! End-to-end tests: the real binary against real sockets. One binary, so that it links once.
 
+mod auth;
 mod command_line;
 mod demo;
 mod dictionaries;
 mod doctor;
 mod documents;
 mod generated;
+mod hostile;
 mod keeping;
 mod mutations;
+mod networks;
 mod plans;
 mod report;
 mod report_sums;
 mod settings;
+mod sign_in;
 mod support;
 mod transport;

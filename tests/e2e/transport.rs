@@ -2,6 +2,7 @@
 
 use std::io::{BufReader, Read, Write};
 use std::net::TcpStream;
+use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -17,14 +18,24 @@ const SOON: Duration = Duration::from_millis(300);
 const KEPT: usize = 1 << 20;
 
 /// A server that lets `answer` write whatever it likes after each request.
-fn server(answer: impl Fn(&Seen, &mut TcpStream) -> bool + Send + Sync + 'static) -> Server {
+pub fn server(answer: impl Fn(&Seen, &mut TcpStream) -> bool + Send + Sync + 'static) -> Server {
     Server::raw(move |mut stream| {
         let mut reader = BufReader::new(stream.try_clone().unwrap());
         while Seen::read(&mut reader).is_some_and(|seen| answer(&seen, &mut stream)) {}
     })
 }
 
-fn put(stream: &mut TcpStream, bytes: impl AsRef<[u8]>) -> bool {
+/// Repeated, it is a bomb: a thousand times as large once inflated.
+pub fn gzipped_mebibyte() -> &'static [u8] {
+    static BYTES: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+        encoder.write_all(&vec![b' '; KEPT]).unwrap();
+        encoder.finish().unwrap()
+    });
+    &BYTES
+}
+
+pub fn put(stream: &mut TcpStream, bytes: impl AsRef<[u8]>) -> bool {
     stream.write_all(bytes.as_ref()).is_ok()
 }
 
@@ -182,10 +193,8 @@ fn gzip_is_inflated_no_further_than_the_bytes_kept() {
     let reply = |body: &[u8]| {
         outcome_of([b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n", body].concat())
     };
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-    encoder.write_all(&vec![0; KEPT]).unwrap();
-    let mebibyte = encoder.finish().unwrap();
-    assert_eq!(answered(&reply(&mebibyte)).wire_length, None);
+    let mebibyte = gzipped_mebibyte();
+    assert_eq!(answered(&reply(mebibyte)).wire_length, None);
 
     let bomb = reply(&mebibyte.repeat(900));
     assert_eq!(answered(&bomb).bytes.len(), KEPT);
