@@ -40,7 +40,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "NUMBER", value_parser = parse_seed, allow_negative_numbers = true)]
     seed: Option<u64>,
     /// At the end, also send what is held back: logging out, deleting data that was there before
-    #[arg(long, conflicts_with = "read_only")]
+    #[arg(long)]
     destructive: bool,
     /// At the end, delete what the run created
     #[arg(long)]

@@ -41,8 +41,9 @@ fn may_repeat_a_secret(error: &clap::Error, arguments: &[OsString]) -> bool {
         return false;
     };
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
-    let follows_the_option =
-        words.windows(2).any(|pair| pair[0] == "--auth" && pair[1].starts_with(stray));
+    let follows_the_option = words
+        .windows(2)
+        .any(|pair| matches!(&*pair[0], "--auth" | "--url") && pair[1].starts_with(stray));
     let has_key =
         words.iter().any(|word| word.starts_with("--auth") || word.starts_with("--header"));
     let is_an_option = stray.starts_with("--") && !stray.starts_with("--auth") || stray == "--auth";

@@ -16,7 +16,7 @@ impl Generator {
             let holds = case.get(&pin.place).is_some()
                 && case.origin(&pin.place).is_some_and(Origin::is_given);
             if (!holds || renews && pin.unique_suffix)
-                && let Some(value) = rng.choice(&pin.values)
+                && let Some(value) = rng.choice(pin.values.iter())
             {
                 case.set(&pin.place, as_sent(pin, value, rng), Origin::given(&pin.source));
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::files::{Written, json, save};
-use crate::auth::for_output;
+use crate::auth::{for_output, is_secret_name};
 use crate::document::{Method, OpId, Operation};
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::run::Run;
@@ -107,6 +107,7 @@ fn is_worth_saving(run: &Run, operation: &Operation, input: &Input) -> bool {
     // The next run would take a saved key as the user's leave to overwrite what it names.
     let overwrites = matches!(operation.method, Method::Put | Method::Patch | Method::Delete);
     let is_secret = shape.write_only
+        || input.place.names().any(|name| is_secret_name(name))
         || shape.format.as_deref() == Some("password")
         || run.credentials.fills(operation.id, &input.place);
     !(is_secret

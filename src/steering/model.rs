@@ -70,7 +70,7 @@ pub struct GivenValues {
     pub place: Place,
     /// The dictionary's name.
     pub source: Arc<str>,
-    pub values: Vec<Value>,
+    pub values: Arc<[Value]>,
     /// Always sent, whatever the strategy's sources; never mutated.
     pub pinned: bool,
     /// Each use gets a fresh ending.

@@ -11,7 +11,7 @@ use super::selector::Selector;
 use super::strategy::{self, StrategyEntry};
 use super::targets::Targets;
 use super::{Source, Steering, Strategy};
-use crate::document::{Api, Method};
+use crate::document::{Api, Method, Operation};
 use crate::settings::file::{Problem, UserFile};
 use crate::settings::yaml::Node;
 use crate::settings::{self, duration};
@@ -172,9 +172,17 @@ impl Plan {
                 ));
             }
         }
+        let creates =
+            |operation: &Operation| matches!(operation.method, Method::Post | Method::Put);
+        let is_sent = |operation: &Operation| !steering.operations[operation.id.0].left_alone;
+        if (hints.create_once.is_some() || delay.is_some())
+            && !selector.select(api).any(|one| creates(one) && is_sent(one))
+        {
+            steering.warn(problem(&[], format!("\"{name}\" is no POST or PUT that this run sends, so its hints about creating are not used")));
+        }
         for operation in selector.select(api) {
             let steered = &mut steering.operations[operation.id.0];
-            if matches!(operation.method, Method::Post | Method::Put) {
+            if creates(operation) {
                 steered.create_once = hints.create_once.unwrap_or(steered.create_once);
                 steered.delay_after_creating = delay.or(steered.delay_after_creating);
             }

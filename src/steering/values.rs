@@ -1,7 +1,9 @@
 //! Giving each entry of a dictionary to the places that it names, or saying why it has none.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::dictionary::{Dictionary, Entry, Usage, Wanted};
@@ -10,7 +12,7 @@ use super::targets::Targets;
 use super::{GivenValues, Hint, Source, Steering};
 use crate::document::{Location, Method, OpId, Operation};
 use crate::exchange::{Input, Place};
-use crate::schema::{Schemas, Shape, Type};
+use crate::schema::{Schemas, Type};
 use crate::settings::file::Problem;
 use crate::settings::yaml::Node;
 
@@ -25,6 +27,25 @@ enum Unused {
     BodyGivenWhole,
     BodyOnRead,
     NeverAsked,
+}
+
+/// How what was written becomes a value for a place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reading {
+    AsWritten,
+    /// `1.10` in a path is not `1.1`.
+    NumbersAsText,
+    TextAsJson,
+}
+
+impl Reading {
+    fn of(self, node: &Node) -> Value {
+        match (self, node.text(), node.to_value()) {
+            (Self::NumbersAsText, Some(text), Value::Number(_)) => text.into(),
+            (Self::TextAsJson, Some(text), value) => serde_json::from_str(text).unwrap_or(value),
+            (.., value) => value,
+        }
+    }
 }
 
 pub fn apply(dictionaries: &[Dictionary], targets: &Targets, steering: &mut Steering) {
@@ -86,6 +107,8 @@ impl Giver<'_> {
             self.dictionary.file, entry.line, entry.operations
         ));
 
+        // Shared, since one long list may stand for thousands of places.
+        let mut lists: FxHashMap<Reading, Arc<[Value]>> = FxHashMap::default();
         let mut outcome = Err(Unused::UnknownOperation);
         for operation in selector.select(api) {
             if outcome == Err(Unused::UnknownOperation) {
@@ -103,13 +126,10 @@ impl Giver<'_> {
                     continue;
                 }
                 given.retain(|other| !rival(other));
-                let shape = api.schemas.shape(input.schema);
+                let reading = self.reading(entry, &input);
+                let read = || entry.values.iter().map(|node| reading.of(node)).collect();
                 given.push(GivenValues {
-                    values: entry
-                        .values
-                        .iter()
-                        .map(|node| self.value(node, &input.place, shape))
-                        .collect(),
+                    values: lists.entry(reading).or_insert_with(read).clone(),
                     place: input.place,
                     source: self.dictionary.name.clone(),
                     pinned,
@@ -129,6 +149,10 @@ impl Giver<'_> {
                 let mut found = self.targets.find(operation, text, !single);
                 if entry.usage == Usage::Unique && !single {
                     found.retain(|input| names_a_new_thing(operation, input, schemas));
+                }
+                // What every other request needs must not be deleted for having the same name.
+                if entry.operations == "*" && operation.method == Method::Delete {
+                    found.retain(|input| !ends_the_path(operation, input));
                 }
                 let lists =
                     entry.values.iter().any(|node| node.items().is_some() || node.is_null());
@@ -232,23 +256,17 @@ impl Giver<'_> {
         })
     }
 
-    fn value(&self, node: &Node, place: &Place, shape: &Shape) -> Value {
-        let value = node.to_value();
-        let takes_text = shape.main_type == Some(Type::String);
-        let whole_body = *place == Place::body();
-        match (node.text(), &value) {
-            (Some(text), Value::String(_))
-                if self.dictionary.untyped
-                    && !takes_text
-                    && (whole_body || shape.main_type.is_some()) =>
-            {
-                serde_json::from_str(text).unwrap_or(value)
+    fn reading(&self, entry: &Entry, input: &Input) -> Reading {
+        let kind = self.targets.api.schemas.shape(input.schema).main_type;
+        let is_offered_json =
+            entry.usage == Usage::Offered && input.place.location == Location::Body;
+        match kind {
+            Some(Type::String) if !is_offered_json => Reading::NumbersAsText,
+            Some(Type::String) => Reading::AsWritten,
+            _ if self.dictionary.untyped && (kind.is_some() || input.place == Place::body()) => {
+                Reading::TextAsJson
             }
-            // `1.10` in a path is not `1.1`.
-            (Some(text), Value::Number(_)) if takes_text && place.location != Location::Body => {
-                text.into()
-            }
-            _ => value,
+            _ => Reading::AsWritten,
         }
     }
 
@@ -280,12 +298,16 @@ impl Giver<'_> {
     }
 }
 
+fn ends_the_path(operation: &Operation, input: &Input) -> bool {
+    input.place.location == Location::Path
+        && operation.path.trim_end_matches('/').ends_with(&format!("{{{}}}", input.place.name()))
+}
+
 /// A new name belongs where things are made, not where they are looked up.
 fn names_a_new_thing(operation: &Operation, input: &Input, schemas: &Schemas) -> bool {
-    let ends_the_path = || operation.path.ends_with(&format!("{{{}}}", input.place.name()));
     matches!(schemas.shape(input.schema).main_type, None | Some(Type::String))
         && match (operation.method, input.place.location) {
-            (Method::Put, Location::Path) => ends_the_path(),
+            (Method::Put, Location::Path) => ends_the_path(operation, input),
             (_, Location::Path) => false,
             (method, _) => !method.is_safe() && method != Method::Delete,
         }

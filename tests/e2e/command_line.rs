@@ -94,6 +94,7 @@ fn a_misplaced_secret_is_never_repeated() {
         (&["--url", "http://me:Sesame42@127.0.0.1:1"], 3),
         (&["--url", "http://127.0.0.1:1/?key=Sesame42"], 3),
         (&["--url=-Sesame42"], 3),
+        (&["--url", "--Sesame42"], 2),
     ] {
         let command = Restest::command(&["run", "api.json"]).file("api.json", ping().to_string());
         let run = command.args(words).finish().exits(code);

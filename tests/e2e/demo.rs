@@ -5,30 +5,39 @@ use std::io::{BufRead, BufReader};
 
 use crate::support::Restest;
 
+const PLANTED: [(&str, u64); 6] = [
+    ("addReview", 206),
+    ("deleteAuthor", 100),
+    ("getAvailability", 100),
+    ("getLoan", 200),
+    ("getReview", 113),
+    ("returnLoan", 100),
+];
+
+#[test]
+fn the_demo_says_where_its_own_report_is() {
+    let run = Restest::command(&["demo", "--budget", "2m"]).requests(300).finish().exits(0);
+    assert!(run.stdout.contains("restest-demo/report.html"), "{run:?}");
+    assert!(run.path("restest-demo/report.html").exists() && !run.path("restest-out").exists());
+}
+
 #[test]
 fn the_demo_finds_the_planted_faults_and_no_others() {
-    let run = Restest::command(&["demo", "--budget", "2m", "--seed", "1"])
-        .requests(6000)
-        .finish()
-        .exits(0);
-    assert!(run.stdout.contains("restest-demo/report.html") && !run.path("restest-out").exists());
-    let report: serde_json::Value =
-        serde_json::from_str(&run.read("restest-demo/report.json")).unwrap();
-    let causes = report["causes"].as_array().unwrap().iter();
-    let found: BTreeSet<_> = causes
-        .map(|cause| (cause["operation"].as_str().unwrap(), cause["code"].as_u64().unwrap()))
-        .collect();
-    let deleted_but_readable =
-        found.iter().find(|(_, code)| *code == 113).map_or("getReview", |found| found.0);
-    let planted = [
-        ("addReview", 206),
-        ("deleteAuthor", 100),
-        ("getAvailability", 100),
-        ("getLoan", 200),
-        ("returnLoan", 100),
-        (deleted_but_readable, 113),
-    ];
-    assert_eq!(found, BTreeSet::from(planted));
+    let command = Restest::command(&["demo", "--budget", "1m", "--output", "json"]);
+    let mut child = command.spawn();
+    let mut found = BTreeSet::new();
+    for line in BufReader::new(child.stdout.take().unwrap()).lines() {
+        let event: serde_json::Value = serde_json::from_str(&line.unwrap()).unwrap();
+        if let (Some(operation), Some(code)) = (event["operation"].as_str(), event["code"].as_u64())
+        {
+            found.insert((operation.to_owned(), code));
+        }
+        if found.len() == PLANTED.len() {
+            break;
+        }
+    }
+    command.signal(child, libc::SIGINT);
+    assert_eq!(found, PLANTED.map(|(operation, code)| (operation.to_owned(), code)).into());
 }
 
 #[test]

@@ -65,6 +65,15 @@ fn a_pin_holds_for_every_field_of_its_name_under_every_strategy() {
 }
 
 #[test]
+fn an_id_pinned_for_every_operation_is_read_and_never_deleted() {
+    let server = office_server();
+    politely(&server, "pinned: {'*': {id: [desk-mine]}}").requests(100).finish();
+    assert!(sent(&server, "GET", "/desks").iter().all(|seen| seen.path() == "/desks/desk-mine"));
+    assert!(!sent(&server, "DELETE", "/desks").is_empty());
+    assert!(sent(&server, "DELETE", "/desks/desk-mine").is_empty());
+}
+
+#[test]
 fn a_unique_value_gets_a_new_ending_each_time() {
     let server = office_server();
     let only = ["--include", "addDesk"];

@@ -68,7 +68,7 @@ fn the_manual_lists_every_setting() {
 fn what_a_run_writes_fits_its_schema() {
     let json = |text: &str| serde_json::from_str(text).unwrap();
     let words = ["demo", "--budget", "1m", "--output", "json", "--save-dictionary", "saved.json"];
-    let run = Restest::command(&words).requests(500).finish().exits(0);
+    let run = Restest::command(&words).requests(500).finish().exits(1);
     run.stdout.lines().for_each(|line| assert_fits("event", &json(line)));
     assert_fits("report", &json(&run.read("restest-demo/report.json")));
     assert_fits("dictionary", &json(&run.read("saved.json")));

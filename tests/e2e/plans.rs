@@ -194,11 +194,13 @@ fn a_bad_plan_is_refused_at_its_line_and_sends_nothing() {
 #[test]
 fn idle_parts_of_a_plan_are_only_warned_of() {
     let plan = "version: 2\noperations: {only: [findBookings, getDsk]}\nstrategies:\n\
-                - {name: a, share: 100, kind: nominal, sources: [source: random, dictionary: mine]}";
+                - {name: a, share: 100, kind: nominal, sources: [source: random, dictionary: mine]}\n\
+                perOperation: {getDesk: {createOnce: true}}";
     let run = planned(&office_server(), plan).requests(3).finish().exits(0);
     for said in [
         ":2: no operation matches \"getDsk\"",
         ":4: `random` always has",
+        ":5: \"getDesk\" is no POST or PUT",
         ":4: no dictionary called \"mine\"",
     ] {
         assert!(run.stderr.contains(said), "{run:?}");

@@ -24,7 +24,7 @@ impl Mutated {
         let pin = |place: &Place| GivenValues {
             place: place.clone(),
             source: "pins".into(),
-            values: vec![json!("mine")],
+            values: [json!("mine")].into(),
             pinned: true,
             unique_suffix: false,
             hint: Hint::new(String::new()),
