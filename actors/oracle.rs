@@ -7,6 +7,7 @@ use actix::{Actor, Context, Handler, Recipient};
 use super::messages::{
     Delivered, Ending, Event, Judged, LateFault, Learned, Objected, Record, Reproduced, guarded,
 };
+use crate::checks::rules::Rule;
 use crate::checks::{Fault, Judge, Objection, Reproduction};
 use crate::exchange::Exchange;
 use crate::run::Run;
@@ -65,7 +66,11 @@ impl Oracle {
     /// Every cause has steps from the start, whether or not a script gets to try them.
     fn tell_steps(&self, fault: &Fault, before: &[Arc<Exchange>], exchange: &Exchange) {
         if fault.is_first {
-            let reproduction = Reproduction::untried(fault.cause.clone(), before, exchange);
+            let mut reproduction = Reproduction::untried(fault.cause.clone(), before, exchange);
+            // A rule objects only after a second trial.
+            if Rule::of(fault.cause.kind).is_some() {
+                reproduction = reproduction.confirmed();
+            }
             self.audience.reproductions.do_send(Reproduced(reproduction));
         }
     }

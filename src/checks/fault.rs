@@ -97,9 +97,9 @@ pub struct Judgement {
 #[derive(Debug)]
 pub struct Objection {
     pub kind: &'static FaultKind,
-    /// The exchange that shows it.
+    /// The exchange that is to blame.
     pub exchange: Arc<Exchange>,
-    /// The exchanges that led up to it, oldest first.
+    /// The other exchanges that it takes to see it, oldest first.
     pub before: Vec<Arc<Exchange>>,
     /// The summary names the cause, so whatever varies belongs in the details.
     pub description: Description,

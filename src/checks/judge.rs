@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::causes::Causes;
 use super::fault::Account;
 use super::{
-    CHECKS, Check, Fault, Gist, Judgement, NotChecked, Objection, Reason, Subject, Verdict,
+    CHECKS, Check, Fault, Gist, Judgement, NotChecked, Objection, Reason, Subject, Verdict, WRITE_ONLY_RETURNED, write_only,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
@@ -16,26 +16,30 @@ pub struct Judge {
     api: Arc<Api>,
     settings: Arc<Settings>,
     steering: Arc<Steering>,
-    /// For each operation, the checks that are on.
-    checks: Vec<Vec<&'static Check>>,
+    /// For each operation, the checks that are on; worked out at its first exchange.
+    checks: Vec<Option<Vec<&'static Check>>>,
     causes: Causes,
     habits_said: Vec<u16>,
 }
 
 impl Judge {
     pub fn new(api: Arc<Api>, settings: Arc<Settings>, steering: Arc<Steering>) -> Self {
-        let checks = api.operations.iter().map(|operation| {
-            let all = CHECKS.iter().copied().flatten();
-            all.filter(|check| check.kind.is_on(operation.id, &settings, &steering)).collect()
-        });
-        let checks = checks.collect();
+        let checks = vec![None; api.operations.len()];
         Self { api, settings, steering, checks, causes: Causes::default(), habits_said: Vec::new() }
     }
 
     pub fn judge(&mut self, exchange: &Exchange) -> Judgement {
         let subject = Subject::new(&self.api, exchange);
         let mut judgement = Judgement::default();
-        for check in &self.checks[exchange.op().0] {
+        let checks = self.checks[exchange.op().0].get_or_insert_with(|| {
+            let all = CHECKS.iter().copied().flatten();
+            all.filter(|check| check.kind.is_on(exchange.op(), &self.settings, &self.steering))
+                .filter(|check| {
+                    *check.kind != WRITE_ONLY_RETURNED || write_only::concerns(&self.api, subject.operation)
+                })
+                .collect()
+        });
+        for check in checks {
             let kind = check.kind;
             match (check.judge)(&subject, &self.settings.checks) {
                 Verdict::Holds => {}

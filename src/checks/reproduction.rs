@@ -29,7 +29,7 @@ pub enum Reproduces {
 pub struct Reproduction {
     pub cause: Arc<Cause>,
     pub reproduces: Reproduces,
-    /// The last is the one that fails. A step's derived values name earlier steps.
+    /// The last is the one that shows it. A step's derived values name earlier steps.
     pub steps: Vec<ReproductionStep>,
     /// The place and value that set it off, in words.
     pub trigger: Option<String>,
@@ -52,23 +52,31 @@ impl ReproductionStep {
 impl Reproduction {
     /// What is known without sending anything: the exchanges that showed the cause, after those
     /// that their values came from.
-    pub fn untried(cause: Arc<Cause>, before: &[Arc<Exchange>], failing: &Exchange) -> Self {
-        let shown = || before.iter().map(Arc::as_ref).chain([failing]);
+    pub fn untried(cause: Arc<Cause>, others: &[Arc<Exchange>], blamed: &Exchange) -> Self {
+        let mut shown: Vec<_> = others.iter().map(Arc::as_ref).chain([blamed]).collect();
+        shown.sort_by_key(|exchange| exchange.id());
+        shown.dedup_by_key(|exchange| exchange.id());
         // Earlier writes may be what broke the thing; a mere warning is not worth their length.
         let history = match cause.kind.severity {
-            Severity::Error if before.is_empty() => &failing.history[..],
+            Severity::Error if others.is_empty() => &blamed.history[..],
             _ => &[],
         };
         let written = history.iter().map(|recipe| &recipe.test_case);
-        let cases = shown().map(|exchange| &exchange.interaction.test_case).chain(written);
-        let earlier = with_prerequisites(cases).into_iter().filter(|case| case.id != failing.id());
-        let step = |test_case: Arc<TestCase>| match shown().find(|one| one.id() == test_case.id) {
-            Some(exchange) => ReproductionStep::of(exchange),
-            None => ReproductionStep { test_case, interaction: None },
-        };
-        let steps = earlier.map(step).chain([ReproductionStep::of(failing)]).collect();
-        let trigger = failing.case().mutation.as_ref().map(|change| change.description.clone());
+        let cases = shown.iter().map(|exchange| &exchange.interaction.test_case).chain(written);
+        let earlier = with_prerequisites(cases).into_iter();
+        let steps = earlier
+            .filter(|case| shown.iter().all(|exchange| exchange.id() != case.id))
+            .map(|test_case| ReproductionStep { test_case, interaction: None })
+            .chain(shown.iter().map(|exchange| ReproductionStep::of(exchange)))
+            .collect();
+        let trigger = blamed.case().mutation.as_ref().map(|change| change.description.clone());
         Self { cause, reproduces: Reproduces::NotTried, steps, trigger }
+    }
+
+    /// The same steps, now that they have been seen to work.
+    pub fn confirmed(self) -> Self {
+        let is_alone = self.steps.len() == 1;
+        Self { reproduces: if is_alone { Reproduces::Alone } else { Reproduces::AfterSteps }, ..self }
     }
 }
 

@@ -19,7 +19,9 @@ const NO_REPLY_DECLARED: Reason =
 
 fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
     let is_undeclared = matches!(subject.status, 1..500) && subject.reply.is_none();
-    if !is_undeclared || subject.sent_undeclared_media_type() {
+    // Declaring security implies a refusal of those who lack the credential.
+    let is_signed = subject.exchange.case().signed.is_usual();
+    if !is_undeclared || !is_signed || subject.sent_undeclared_media_type() {
         Verdict::Holds
     } else if subject.operation.replies_read_in_part {
         Verdict::NotJudged(&READ_IN_PART)

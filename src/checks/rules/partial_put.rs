@@ -1,0 +1,51 @@
+//! F117: after a PUT, a field that it sent is as it was, or one that it left out remains.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::thing::{self, Field};
+use super::{Finding, Rule, given, took_effect};
+use crate::checks::PARTIAL_PUT;
+use crate::document::Api;
+use crate::exchange::Exchange;
+
+pub static RULE: Rule = Rule { kind: &PARTIAL_PUT, judge, patience: Duration::ZERO };
+
+fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
+    let [.., new, full_put, filled, least_put, last] = shown else { return None };
+    given(took_effect(full_put) && took_effect(least_put))?;
+    thing::shown(new).and(thing::shown(filled)).and(thing::shown(last))?;
+
+    let (full, least) = (thing::sent(full_put), thing::sent(least_put));
+    let comparable = || full.iter().filter(|field| is_comparable(field));
+    let holds = |field: &Field, read| field.within(read).is_some_and(|v| thing::alike(v, field.value));
+
+    // What the thing held when it was new may be a default, which the PUT is right to restore.
+    let remaining = comparable()
+        .filter(|field| least.iter().all(|sent| sent.names[0] != field.names[0]))
+        .filter(|field| !holds(field, new) && holds(field, filled) && holds(field, last))
+        .map(|field| format!("{} was left out, and is still {}", field.path(), field.value));
+    if let found @ Some(Finding::Broken(..)) =
+        Finding::of(least_put, "A field that the PUT left out keeps its value", remaining)
+    {
+        return found;
+    }
+
+    // A value that moved at all may have been normalised, and a number may have been clamped.
+    let ignored = comparable().filter(|field| field.value.is_string()).filter_map(|field| {
+        let now = field.within(filled).filter(|now| field.within(new) == Some(now))?;
+        let line = || format!("{} was sent as {}, and is still {now}", field.path(), field.value);
+        (!holds(field, filled)).then(line)
+    });
+    Finding::of(full_put, "A field that the PUT sent keeps its old value", ignored)
+}
+
+/// Keys cannot change, and secrets are not shown as they are.
+fn is_comparable(field: &Field) -> bool {
+    !matches!(field.value, Value::Null | Value::Array(_) | Value::Object(_))
+        && !field.drifts()
+        && !field.is_key()
+        && !field.is_called(&["password", "secret", "token", "created"])
+}

@@ -1,0 +1,117 @@
+//! Reading a thing's fields out of requests and replies.
+
+use heck::ToSnakeCase;
+use serde_json::Value;
+
+use crate::document::Location;
+use crate::exchange::{CaseParameter, Exchange, TestCase};
+
+const DEEPEST: usize = 3;
+
+/// A member that is no object, with the names that lead to it.
+pub struct Field<'v> {
+    pub names: Vec<&'v str>,
+    pub value: &'v Value,
+}
+
+impl Field<'_> {
+    pub fn path(&self) -> String {
+        self.names.join(".")
+    }
+
+    /// Whether a word of its path is among these.
+    pub fn is_called(&self, words: &[&str]) -> bool {
+        self.names.iter().any(|name| has_word(name, words))
+    }
+
+    /// Clocks, counters and logs, which move with no fault in the API.
+    pub fn drifts(&self) -> bool {
+        self.is_called(&[
+            "at", "time", "timestamp", "date", "now", "updated", "modified", "changed", "accessed",
+            "last", "age", "ttl", "expires", "version", "versions", "revision", "revisions", "rev",
+            "v", "etag", "generation", "seq", "sequence", "lock", "views", "hits", "reads", "edits",
+            "updates", "history", "log", "events", "audit", "request", "trace", "took", "elapsed",
+        ])
+    }
+
+    pub fn is_key(&self) -> bool {
+        self.names.last().is_some_and(|name| has_word(name, &["id", "ids", "uuid", "key"]))
+    }
+
+    /// The same field in a reply, which may wrap the thing in one more object.
+    pub fn within<'r>(&self, reply: &'r Exchange) -> Option<&'r Value> {
+        let json = reply.json.as_ref()?;
+        let below = |root: &'r Value| self.names.iter().try_fold(root, |at, name| at.get(name));
+        below(json).or_else(|| {
+            let mut objects = json.as_object()?.values().filter(|member| member.is_object());
+            let is_wrapper = json.as_object()?.len() == 1;
+            below(json.get("data").or_else(|| objects.next().filter(|_| is_wrapper))?)
+        })
+    }
+}
+
+pub fn has_word(text: &str, words: &[&str]) -> bool {
+    text.to_snake_case().split('_').any(|word| words.contains(&word))
+}
+
+pub fn fields(value: &Value) -> Vec<Field<'_>> {
+    let mut found = Vec::new();
+    let mut to_open = vec![(Vec::new(), value)];
+    while let Some((names, value)) = to_open.pop() {
+        match value {
+            Value::Object(members) if names.len() < DEEPEST => {
+                let members = members.iter().rev();
+                to_open.extend(members.map(|(name, one)| ([&names[..], &[name]].concat(), one)));
+            }
+            _ if names.is_empty() => {}
+            _ => found.push(Field { names, value }),
+        }
+    }
+    found
+}
+
+pub fn sent(write: &Exchange) -> Vec<Field<'_>> {
+    write.case().body.as_ref().map_or_else(Vec::new, |body| fields(&body.value))
+}
+
+/// The fields of a successful reply, if it has any.
+pub fn shown(read: &Exchange) -> Option<Vec<Field<'_>>> {
+    Some(fields(read.json.as_ref()?)).filter(|fields| read.succeeded() && !fields.is_empty())
+}
+
+/// Equal but for what APIs normalise: case, spaces, and how a number is written.
+pub fn alike(one: &Value, other: &Value) -> bool {
+    let plain = |value: &Value| text_of(value).trim().to_lowercase();
+    let (one, other) = (plain(one), plain(other));
+    one == other || one.parse::<f64>().is_ok_and(|number| other.parse() == Ok(number))
+}
+
+pub fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Whether two reads show one thing. A field or two may be worked out for each request.
+pub fn is_same(read: &Exchange, other: &Exchange) -> bool {
+    let Some(fields) = shown(read).filter(|_| other.succeeded()) else { return false };
+    let steady: Vec<_> = fields.iter().filter(|field| !field.drifts()).collect();
+    let agreeing = steady.iter().filter(|field| field.within(other) == Some(field.value)).count();
+    agreeing * 3 >= steady.len() * 2 && agreeing > 0
+}
+
+/// The parameter that names the thing itself: the last of the path.
+pub fn key(case: &TestCase) -> Option<&CaseParameter> {
+    case.parameters.iter().rfind(|parameter| parameter.location == Location::Path)
+}
+
+/// Whether a list holds the thing that was read.
+pub fn is_listed(list: &Exchange, read: &Exchange) -> bool {
+    fn holds(value: &Value, key: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(|item| holds(item, key)),
+            Value::Object(members) => members.values().any(|member| holds(member, key)),
+            _ => alike(value, key),
+        }
+    }
+    let both = list.json.as_ref().zip(key(read.case()));
+    list.succeeded() && both.is_some_and(|(json, key)| holds(json, &key.value))
+}

@@ -1,0 +1,16 @@
+//! F927: a reply that took longer than the user allows.
+
+use super::{Check, Description, Gist, SLOW_REPLY, Verdict};
+
+pub const CHECK: Check = Check {
+    kind: &SLOW_REPLY,
+    judge: |subject, settings| {
+        let is_slow = subject.exchange.interaction.elapsed > settings.slow_reply_after;
+        Verdict::broken_if(is_slow && subject.is_answered())
+    },
+    gist: |_| Gist::of("The reply took longer than checks.slowReplyAfter"),
+    describe: Some(|subject| {
+        let took = subject.exchange.interaction.elapsed.as_millis();
+        Description::of(format!("The reply took {took} ms"))
+    }),
+};

@@ -1,0 +1,77 @@
+//! F924: a successful reply holds the value of a `writeOnly` member.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::{Check, Gist, Subject, Verdict, WRITE_ONLY_RETURNED};
+use crate::document::{Api, Operation};
+use crate::schema::{SchemaId, Schemas};
+
+pub const CHECK: Check = Check {
+    kind: &WRITE_ONLY_RETURNED,
+    judge: |subject, _| returned(subject).map_or(Verdict::Holds, Verdict::broken),
+    gist: |subject| {
+        let name = returned(subject).unwrap_or_default();
+        Gist::of(format!("The reply holds a value for \"{name}\", which is writeOnly"))
+    },
+    describe: None,
+};
+
+/// In a large document nearly every schema leads to every other.
+const MOST_SCHEMAS_SEARCHED: usize = 300;
+
+/// Few operations do, and the others are spared a walk through every reply.
+pub fn concerns(api: &Api, operation: &Operation) -> bool {
+    let content = operation.replies.iter().flat_map(|reply| &reply.content);
+    let mut to_open: VecDeque<SchemaId> = content.filter_map(|media| media.schema).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(schema) = to_open.pop_front().filter(|_| seen.len() < MOST_SCHEMAS_SEARCHED) {
+        if seen.insert(schema) {
+            let shape = api.schemas.shape(schema);
+            if shape.write_only {
+                return true;
+            }
+            to_open.extend(shape.properties.iter().map(|one| one.schema).chain(shape.items));
+        }
+    }
+    false
+}
+
+fn returned<'a>(subject: &Subject<'a>) -> Option<&'a str> {
+    let json = subject.exchange.json.as_ref().filter(|_| subject.exchange.succeeded())?;
+    search(&subject.api.schemas, subject.media?.schema?, json)
+}
+
+fn search<'s>(schemas: &'s Schemas, schema: SchemaId, value: &Value) -> Option<&'s str> {
+    let shape = schemas.shape(schema);
+    match value {
+        Value::Array(items) => items.iter().find_map(|item| search(schemas, shape.items?, item)),
+        Value::Object(members) => shape.properties.iter().find_map(|property| {
+            let member = members.get(&*property.name)?;
+            match schemas.shape(property.schema).write_only {
+                true => (!is_blanked(member)).then_some(&*property.name),
+                false => search(schemas, property.schema, member),
+            }
+        }),
+        _ => None,
+    }
+}
+
+/// Whether the API has put something in the value's place. Our own masks hide real values.
+fn is_blanked(value: &Value) -> bool {
+    const STAND_INS: [&str; 5] = ["redacted", "hidden", "filtered", "masked", "secret"];
+    match value {
+        Value::Null => true,
+        Value::String(text) => {
+            let word = text.trim_matches(|character: char| !character.is_alphanumeric());
+            text.contains("***")
+                || word.chars().all(|character| matches!(character, 'x' | 'X'))
+                || STAND_INS.iter().any(|stand_in| word.eq_ignore_ascii_case(stand_in))
+        }
+        Value::Array(items) => items.iter().all(is_blanked),
+        Value::Object(members) => members.values().all(is_blanked),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
