@@ -1,0 +1,125 @@
+//! The scripts that judge: series, second trials, and the confirming and shrinking of causes.
+
+mod access;
+mod attempts;
+mod confirm;
+mod creations;
+mod dropped;
+mod ledger;
+mod series;
+mod shrink;
+mod trial;
+mod writes;
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+
+use self::ledger::Ledger;
+use self::series::Shape;
+use self::trial::Trial;
+use super::{Script, Stage};
+use crate::checks::rules::{auth_not_enforced, connection_dropped};
+use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, Fault};
+use crate::document::OpId;
+use crate::exchange::{Exchange, TestCase};
+
+/// Chooses those scripts, and keeps what they share.
+#[derive(Default)]
+pub struct Inquiries {
+    ledger: Ledger,
+    /// How many series each operation has begun.
+    begun: FxHashMap<OpId, usize>,
+    /// The first request that each operation accepted.
+    accepted: FxHashMap<OpId, Arc<TestCase>>,
+    /// An accepted read that names no thing, to see whether the API is still up.
+    sign_of_life: Option<Arc<TestCase>>,
+}
+
+impl Inquiries {
+    /// A series for a `sequences` turn of an operation that makes things, if any fits.
+    pub fn series(&mut self, stage: Stage, create: OpId, rng: &mut Rng) -> Option<Script> {
+        let life = stage.graph.lifecycle(create)?.clone();
+        let shapes = Shape::fitting(&life, &stage.run);
+        let begun = self.begun.entry(create).or_default();
+        let round = begun.checked_div(shapes.len())?;
+        let shape = shapes[*begun % shapes.len()];
+        *begun += 1;
+        let trial = Trial::new(&stage, &self.ledger, rng.u64(..)).of_shape(shape.name());
+        Some(Script::new(stage, async move |_| {
+            trial.twice(async |trial| shape.run(trial, &life, round).await).await;
+        }))
+    }
+
+    /// The trials to run once, now that the operation has accepted a request.
+    pub fn on_reached(&mut self, stage: Stage, accepted: &Arc<Exchange>) -> Option<Script> {
+        let (op, api) = (accepted.op(), &stage.run.api);
+        let operation = api.operation(op);
+        let case = &accepted.interaction.test_case;
+        self.accepted.insert(op, case.clone());
+        if operation.method.is_safe() && case.parameters.is_empty() {
+            self.sign_of_life.get_or_insert_with(|| case.clone());
+        }
+
+        let trial = Trial::new(&stage, &self.ledger, seed(&stage, accepted));
+        let is_secured =
+            auth_not_enforced::is_secured(api, operation) && trial.wants(&AUTH_NOT_ENFORCED, op);
+        let made = stage.graph.lifecycle(op).cloned();
+        let lives = api.operations.iter().filter_map(|maker| stage.graph.lifecycle(maker.id));
+        let written = lives
+            .filter(|life| life.read.is_some() && [life.replace, life.update].contains(&Some(op)))
+            .max_by_key(|life| self.accepted.contains_key(&life.create))
+            .cloned();
+        if !is_secured && made.is_none() && written.is_none() {
+            return None;
+        }
+        let accepted = accepted.clone();
+        Some(Script::new(stage, async move |_| {
+            if is_secured {
+                access::try_credentials(&trial, &accepted).await;
+            }
+            if let Some(life) = made {
+                creations::try_all(&trial, &life).await;
+            }
+            if let Some(life) = written {
+                writes::try_all(&trial, &life, op).await;
+            }
+        }))
+    }
+
+    /// Confirms and shrinks a new cause.
+    pub fn on_cause(
+        &mut self,
+        stage: Stage,
+        fault: &Fault,
+        exchange: &Arc<Exchange>,
+    ) -> Option<Script> {
+        let sighting = confirm::Sighting {
+            cause: fault.cause.clone(),
+            exchange: exchange.clone(),
+            series: self.ledger.writes_before(exchange.case()),
+            accepted: self.accepted.get(&exchange.op()).cloned(),
+        };
+        let seed = seed(&stage, exchange) ^ fault.cause.number as u64;
+        sighting
+            .is_worth_trying(&stage.run)
+            .then(|| Script::new(stage, move |stage| confirm::confirm(stage, sighting, seed)))
+    }
+
+    /// Sees whether a request that got no reply gets its connection dropped each time.
+    pub fn on_no_reply(&mut self, stage: Stage, exchange: &Arc<Exchange>) -> Option<Script> {
+        connection_dropped::dropped(exchange)?;
+        let trial = Trial::new(&stage, &self.ledger, seed(&stage, exchange));
+        if !trial.wants(&CONNECTION_DROPPED, exchange.op()) {
+            return None;
+        }
+        self.ledger.count_doubt(&CONNECTION_DROPPED, exchange.op());
+        let (exchange, sign_of_life) = (exchange.clone(), self.sign_of_life.clone());
+        Some(Script::new(stage, move |_| dropped::try_again(trial, exchange, sign_of_life)))
+    }
+}
+
+fn seed(stage: &Stage, exchange: &Exchange) -> u64 {
+    Rng::with_seed(stage.run.seed).u64(..) ^ Rng::with_seed(exchange.id().0).u64(..)
+}

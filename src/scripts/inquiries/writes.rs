@@ -1,0 +1,177 @@
+//! The trials of a PUT or a PATCH.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::access;
+use super::trial::{Sent, Trial, about};
+use crate::checks::rules::thing::Field;
+use crate::checks::rules::{partial_put, read_only_set, refused_write_applied};
+use crate::checks::{PARTIAL_PUT, READ_ONLY_SET, REFUSED_WRITE_APPLIED};
+use crate::document::{Location, OpId};
+use crate::exchange::{Exchange, Input, Intent, Origin, Place, Segment, TestCase, inputs};
+use crate::generate::mutation::Mutator;
+use crate::generate::{Fullness, fresh_word};
+use crate::knowledge::Lifecycle;
+use crate::schema::{Shape, Type};
+use crate::scripts::Step;
+use crate::scripts::renewal::Renewal;
+use crate::steering::StrategyKind;
+
+const MUTANTS_DRAWN: usize = 40;
+const MUTANTS_SENT: usize = 4;
+
+pub async fn try_all(trial: &Trial, life: &Lifecycle, write: OpId) {
+    trial.twice(async |trial| refuse_a_write(trial, life, write).await).await;
+    trial.twice(async |trial| put_less(trial, life, write).await).await;
+    trial.twice(async |trial| set_read_only(trial, life, write).await).await;
+    trial.twice(async |trial| access::write_as_other_user(trial, life, write).await).await;
+}
+
+/// With as many fields as the API will take.
+async fn full_write(trial: &mut Trial, write: OpId, creation: &Exchange) -> Sent {
+    for fullness in [Fullness::WholeBody, Fullness::Least] {
+        let step = Step::fitting(write, &[creation.id()], fullness);
+        if let Some(accepted) = trial.accepted(step, "write to it").await {
+            return Some(accepted);
+        }
+    }
+    None
+}
+
+/// Two accepted writes; then the earlier again, with one value broken. Its others must not return.
+async fn refuse_a_write(trial: &mut Trial, life: &Lifecycle, write: OpId) -> Option<()> {
+    let run = trial.stage.run.clone();
+    let mutates = run.steering.strategies.iter().any(|one| one.kind == StrategyKind::Mutation);
+    let has_body = run.api.operation(write).body.is_some();
+    (mutates && has_body && trial.wants(&REFUSED_WRITE_APPLIED, write)).then_some(())?;
+
+    let creation = trial.create(life.create).await?;
+    let earlier = full_write(trial, write, &creation).await?;
+    let mutants = mutants(trial, earlier.case());
+    let mut state = None;
+    for mut mutant in mutants {
+        let (later, before) = match state.take() {
+            Some(unchanged) => unchanged,
+            None => {
+                let later = full_write(trial, write, &creation).await?;
+                (later, trial.read(life.read?, &creation).await?)
+            }
+        };
+        at_address_of(&before, &mut mutant);
+        let refusal = trial.send(Step::exact(mutant), "write with one value broken").await?;
+        if refusal.succeeded() {
+            continue;
+        }
+        let after = trial.repeat(&before, "read it again").await?;
+        if trial.judge(&refused_write_applied::RULE, &[&creation, &later, &before, &refusal, &after]) {
+            break;
+        }
+        state = Some((later, after));
+    }
+    Some(())
+}
+
+/// Each breaks another field. A wrong type is refused while the body is read, before anything is
+/// stored, so those come last.
+fn mutants(trial: &Trial, accepted: &TestCase) -> Vec<TestCase> {
+    let run = &trial.stage.run;
+    let mut mutator =
+        Mutator::new(run.api.clone(), accepted.op, run.settings.clone(), run.steering.clone());
+    let mut rng = Rng::with_seed(trial.seed);
+    let drawn = (0..MUTANTS_DRAWN).map_while(|_| mutator.mutate(accepted, &mut rng));
+    let mut drawn: Vec<_> = drawn.filter_map(|case| Some((case.mutation.clone()?, case))).collect();
+    drawn.retain(|(change, _)| change.location == Location::Body && change.place.parent().is_some());
+    drawn.sort_by_key(|(change, _)| ["wrongType", "sendNull", "dropRequired"].contains(&&*change.operator));
+    let mut broken = Vec::new();
+    drawn.retain(|(change, _)| !broken.contains(&change.place) && {
+        broken.push(change.place.clone());
+        true
+    });
+    drawn.into_iter().take(MUTANTS_SENT).map(|(_, case)| case).collect()
+}
+
+/// A write may have renamed the thing since the test case was made.
+fn at_address_of(read: &Exchange, case: &mut TestCase) {
+    for key in read.case().parameters.iter().filter(|one| one.location == Location::Path) {
+        let place = Place::parameter(Location::Path, &key.name);
+        if case.get(&place).is_some() {
+            case.set(&place, key.value.clone(), key.origin.clone());
+        }
+    }
+}
+
+async fn put_less(trial: &mut Trial, life: &Lifecycle, put: OpId) -> Option<()> {
+    let has_body = trial.stage.run.api.operation(put).body.is_some();
+    (life.replace == Some(put) && has_body && trial.wants(&PARTIAL_PUT, put)).then_some(())?;
+    let creation = trial.create(life.create).await?;
+    let new = trial.read(life.read?, &creation).await?;
+    let full_put = full_write(trial, put, &creation).await?;
+    let filled = trial.read(life.read?, &creation).await?;
+    let least_put = trial.accepted(about(put, &creation), "replace it with less").await?;
+    let last = trial.read(life.read?, &creation).await?;
+    trial.judge(&partial_put::RULE, &[&creation, &new, &full_put, &filled, &least_put, &last]);
+    Some(())
+}
+
+/// An ordinary write shows what the API chooses; a second one asks for something else.
+pub async fn set_read_only(trial: &mut Trial, life: &Lifecycle, write: OpId) -> Option<()> {
+    let (api, read) = (trial.stage.run.api.clone(), life.read?);
+    let mut read_only = inputs(&api, api.operation(write));
+    read_only.retain(|input| is_settable(input, api.schemas.shape(input.schema)));
+    (!read_only.is_empty() && trial.wants(&READ_ONLY_SET, write)).then_some(())?;
+
+    let creation = trial.create(life.create).await?;
+    let is_creation = write == life.create;
+    let ordinary = match is_creation {
+        true => creation.clone(),
+        false => trial.accepted(about(write, &creation), "write to it").await?,
+    };
+    let usual = trial.read(read, &creation).await?;
+    let mut case = TestCase { intent: Intent::Pushing, ..ordinary.case().clone() };
+    match is_creation {
+        true => Renewal::default().apply(&api, &mut case, &mut trial.rng),
+        false => at_address_of(&usual, &mut case),
+    }
+    for input in &read_only {
+        let chosen = field(input).within(&usual);
+        if let Some(value) = other_than(chosen, api.schemas.shape(input.schema), &mut trial.rng) {
+            case.set(&input.place, value, Origin::RANDOM);
+        }
+    }
+    let attempt = trial.accepted(Step::exact(case), "send its readOnly fields").await?;
+    let after = trial.read(read, if is_creation { &attempt } else { &creation }).await?;
+    trial.judge(&read_only_set::RULE, &[&ordinary, &usual, &attempt, &after]);
+    Some(())
+}
+
+fn field(input: &Input) -> Field<'_> {
+    Field { names: input.place.names().map(Arc::as_ref).collect(), value: &Value::Null }
+}
+
+/// A key is left alone, since setting one could overwrite another thing.
+fn is_settable(input: &Input, shape: &Shape) -> bool {
+    shape.read_only
+        && input.place.location == Location::Body
+        && !input.place.segments.contains(&Segment::Items)
+        && !matches!(shape.main_type, Some(Type::Object | Type::Array))
+        && !field(input).is_key()
+}
+
+fn other_than(chosen: Option<&Value>, shape: &Shape, rng: &mut Rng) -> Option<Value> {
+    if !shape.enumeration.is_empty() {
+        return shape.enumeration.iter().rfind(|one| Some(*one) != chosen && !one.is_null()).cloned();
+    }
+    Some(match (shape.main_type?, shape.format.as_deref()) {
+        (Type::Boolean, _) => (chosen != Some(&Value::Bool(true))).into(),
+        // Far enough that a counter does not get there by itself.
+        (Type::Integer | Type::Number, _) => {
+            chosen.and_then(Value::as_i64).unwrap_or(0).saturating_add(rng.i64(5000..9000)).into()
+        }
+        (Type::String, None) => fresh_word(rng).into(),
+        (Type::String, Some("date-time")) => "2003-04-05T06:07:08Z".into(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,174 @@
+//! Sends recorded test cases again, with new names, and with ids from the new replies.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::renewal::Renewal;
+use super::{Answer, Content, Stage, Step};
+use crate::checks::rules::thing::text_of;
+use crate::document::Location;
+use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Spot, TestCase};
+
+/// How many copies of a request it takes to meet a race.
+pub const COPIES: usize = 6;
+
+#[derive(Clone)]
+pub struct Playback {
+    stage: Stage,
+    rng: Rng,
+    renewal: Renewal,
+    /// Each with the id that it had in the record.
+    played: Vec<(Id, Arc<Exchange>)>,
+    /// The recorded ids still mean what they meant.
+    is_in_run: bool,
+    /// A step needed a value that no earlier one gave.
+    pub lacked_a_value: bool,
+}
+
+impl Playback {
+    pub fn in_run(stage: &Stage, seed: u64) -> Self {
+        Self { is_in_run: true, ..Self::on_any_server(stage, seed) }
+    }
+
+    pub fn on_any_server(stage: &Stage, seed: u64) -> Self {
+        Self {
+            stage: stage.clone(),
+            rng: Rng::with_seed(seed),
+            renewal: Renewal::default(),
+            played: Vec::new(),
+            is_in_run: false,
+            lacked_a_value: false,
+        }
+    }
+
+    /// A copy that goes on from here, and makes up other names.
+    pub fn fork(&mut self) -> Self {
+        Self { rng: self.rng.fork(), ..self.clone() }
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    pub fn exchanges(&self) -> impl Iterator<Item = &Arc<Exchange>> {
+        self.played.iter().map(|(_, exchange)| exchange)
+    }
+
+    pub fn last(&self) -> Option<&Arc<Exchange>> {
+        self.exchanges().last()
+    }
+
+    pub fn exchange_for(&self, recorded: Id) -> Option<&Arc<Exchange>> {
+        self.played.iter().rfind(|(id, _)| *id == recorded).map(|(_, exchange)| exchange)
+    }
+
+    pub async fn play(&mut self, recorded: &TestCase) -> Option<Answer> {
+        self.play_copies(recorded, 1).await
+    }
+
+    pub async fn play_copies(&mut self, recorded: &TestCase, copies: usize) -> Option<Answer> {
+        let mut case = recorded.clone();
+        // Outside its series, a step that expected a refusal is only a probe.
+        if case.sequence.take().is_some() && case.intent == Intent::RefusalExpected {
+            case.intent = Intent::Pushing;
+        }
+        self.rebind(recorded, &mut case);
+        self.renewal.apply(&self.stage.run.api, &mut case, &mut self.rng);
+        let step = match copies {
+            1 => Step::exact(case),
+            _ => Step::of(case.op, Content::Together(Box::new(case), copies)),
+        };
+        let answer = self.stage.ask(step).await?;
+        self.played.push((recorded.id, answer.exchange.clone()));
+        Some(answer)
+    }
+
+    fn rebind(&mut self, recorded: &TestCase, case: &mut TestCase) {
+        for (place, origin) in recorded.origins() {
+            let Some((derivation, old)) = origin.derivation().zip(recorded.get(&place)) else {
+                continue;
+            };
+            // An object that was sent back has been changed since; the ids in it are substituted.
+            if old.is_object() {
+                continue;
+            }
+            let (value, derivation) = match self.derive_again(derivation, old) {
+                Some((new, derivation)) => {
+                    self.renewal.replace(old, &new);
+                    (new, derivation)
+                }
+                None if self.is_in_run => continue,
+                // On this server the old id may be somebody's, so nothing may be written to it.
+                None => {
+                    self.lacked_a_value = true;
+                    (old.clone(), Derivation { own: false, ..Derivation::clone(derivation) })
+                }
+            };
+            case.set(&place, value, Origin::Derived(Arc::new(derivation)));
+        }
+    }
+
+    fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {
+        let source = self.exchange_for(derivation.from).filter(|source| source.succeeded())?;
+        let at = match &derivation.at {
+            Spot::Reply(pointer) => {
+                let wanted = self.renewal.new_for(old).unwrap_or(old);
+                Spot::Reply(nearest_pointer(source.json.as_ref()?, pointer, wanted)?)
+            }
+            elsewhere => elsewhere.clone(),
+        };
+        let new = match (old, source.value_at(&at).filter(|new| !new.is_null())?) {
+            (Value::String(_), new @ Value::Number(_)) => text_of(&new).into(),
+            (Value::Number(_), Value::String(text)) => serde_json::from_str(&text).ok()?,
+            (Value::Array(_), new) if !new.is_array() => vec![new].into(),
+            (_, new) => new,
+        };
+        // A read may show anybody's things, unless it is a read of one of ours.
+        let mut keys = source.case().parameters.iter().filter(|one| one.location == Location::Path);
+        let shows_ours = !source.interaction.request.method.is_safe()
+            || keys.any(|key| key.origin.derivation().is_some_and(|key| key.own))
+            || self.is_in_run && new == *old;
+        let (own, recipe) = (derivation.own && shows_ours, Some(Arc::new(source.recipe())));
+        Some((new, Derivation { from: source.id(), at, own, recipe, ..derivation.clone() }))
+    }
+}
+
+/// A list may have another order or length now. Of its items, takes the one that holds the wanted
+/// value, else the one at the old index, else the first that has a value there at all.
+fn nearest_pointer(json: &Value, pointer: &str, wanted: &Value) -> Option<String> {
+    let steps: Vec<&str> = pointer.split('/').collect();
+    let list = (1..steps.len()).find_map(|at| {
+        let above = steps[..at].join("/");
+        let length = json.pointer(&above)?.as_array()?.len();
+        Some((above, length, steps[at + 1..].iter().map(|step| format!("/{step}")).collect::<String>()))
+    });
+    let Some((above, length, below)) = list else { return Some(pointer.to_owned()) };
+    let items = || (0..length).map(|index| format!("{above}/{index}{below}"));
+    let has_value = |pointer: &String| json.pointer(pointer).is_some_and(|value| !value.is_null());
+    items()
+        .find(|item| json.pointer(item).is_some_and(|value| text_of(value) == text_of(wanted)))
+        .or_else(|| [pointer.to_owned()].into_iter().chain(items()).find(has_value))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_value_is_found_again_in_a_list_that_has_changed() {
+        let list = json!({"items": [{"id": 4}, {"id": 7}, {"id": 9}]});
+        let find = |pointer, wanted: i64| nearest_pointer(&list, pointer, &wanted.into());
+        assert_eq!(find("/items/0/id", 9).unwrap(), "/items/2/id");
+        assert_eq!(find("/items/1/id", 50).unwrap(), "/items/1/id");
+        assert_eq!(find("/items/30/id", 50).unwrap(), "/items/0/id");
+        assert_eq!(nearest_pointer(&json!([]), "/3/id", &1.into()), None);
+    }
+}

@@ -1,0 +1,164 @@
+//! Sends a report's steps again, and says what has become of each cause.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::playback::{COPIES, Playback};
+use super::{Answer, Stage, Step};
+use crate::checks::rules::{Finding, Rule};
+use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces, message};
+use crate::document::OpId;
+use crate::exchange::{Exchange, Outcome, TestCase};
+use crate::generate::Fullness;
+
+/// How often the steps of a cause that comes and goes are sent before it is called gone.
+const TRIES: usize = 8;
+
+/// A cause, as a report has it.
+pub struct Claim {
+    pub id: String,
+    pub kind: &'static FaultKind,
+    pub reproduces: Reproduces,
+    /// Each with the status that it got then, if that is known.
+    pub steps: Vec<(TestCase, Option<u16>)>,
+}
+
+/// Each with what was seen, in words.
+#[derive(Clone, Debug)]
+pub enum Fate {
+    StillThere(String),
+    Gone(String),
+    NotSetUp(String),
+}
+
+pub struct Replay {
+    stage: Stage,
+    rng: Rng,
+    /// A read that names nothing and that worked in the run, to tell a wrong address by.
+    landmark: Option<OpId>,
+    has_reached_the_api: bool,
+}
+
+impl Replay {
+    pub fn new(stage: Stage, landmark: Option<OpId>) -> Self {
+        Self { rng: Rng::with_seed(stage.run.seed), stage, landmark, has_reached_the_api: false }
+    }
+
+    pub async fn fate_of(&mut self, claim: &Claim) -> Fate {
+        let is_steady = !matches!(
+            claim.reproduces,
+            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain
+        );
+        let mut fate = self.play(claim).await;
+        for _ in 1..TRIES {
+            if !is_steady && matches!(fate, Fate::Gone(_)) {
+                fate = self.play(claim).await;
+            }
+        }
+        fate
+    }
+
+    async fn play(&mut self, claim: &Claim) -> Fate {
+        let mut playback = Playback::on_any_server(&self.stage, self.rng.u64(..));
+        let rule = Rule::of(claim.kind);
+        let mut hitch = None;
+        let mut last = None;
+        for (index, (case, status)) in claim.steps.iter().enumerate() {
+            let (number, is_last) = (index + 1, index + 1 == claim.steps.len());
+            if let Some(rule) = rule.filter(|_| is_last) {
+                self.stage.pause(rule.patience).await;
+            }
+            let is_race = is_last && claim.reproduces == Reproduces::OnlyConcurrently;
+            let Some(answer) = playback.play_copies(case, if is_race { COPIES } else { 1 }).await else {
+                let refused = "is held back, or would write to a thing that this replay did not make";
+                let refused = format!("step {number}, {}, {refused}", case.operation);
+                return Fate::NotSetUp(hitch.unwrap_or(refused));
+            };
+            let exchange = &answer.exchange;
+            if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange) {
+                return Fate::StillThere(format!("step {number} {}", answered(exchange)));
+            }
+            self.has_reached_the_api |= exchange.succeeded();
+            // A rule says for itself which of its steps must succeed.
+            let was_accepted = status.is_none_or(|status| (200..300).contains(&status));
+            let must_succeed = if rule.is_some() { status.is_none() } else { was_accepted };
+            if !is_last && must_succeed && !exchange.succeeded() {
+                hitch.get_or_insert(format!("step {number}, {}, {}", case.operation, answered(exchange)));
+            }
+            last = Some((answer, *status));
+        }
+        let Some((answer, recorded)) = last else { return Fate::NotSetUp("it has no steps".to_owned()) };
+        if playback.lacked_a_value {
+            hitch.get_or_insert("an earlier step did not give the value that a later one needs".to_owned());
+        }
+
+        let seen = answered(&answer.exchange);
+        let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
+        let is_there = match rule.map(|rule| (rule.judge)(&self.stage.run.api, &shown)) {
+            None => shows(claim, &answer),
+            Some(Some(Finding::Broken(_, found))) => return Fate::StillThere(found.details.join("; ")),
+            Some(Some(Finding::Holds)) => false,
+            Some(None) => return Fate::NotSetUp(hitch.unwrap_or(format!("the last step {seen}"))),
+        };
+        if is_there {
+            return Fate::StillThere(seen);
+        } else if let Some(hitch) = hitch {
+            return Fate::NotSetUp(hitch);
+        }
+        self.after_no_sign(claim, &answer.exchange, recorded).await
+    }
+
+    /// The cause did not show. It is gone only if the request got as far as it did before.
+    async fn after_no_sign(&mut self, claim: &Claim, last: &Exchange, recorded: Option<u16>) -> Fate {
+        let seen = answered(last);
+        let is_turned_away = last.status() != recorded && last.case().signed.is_usual();
+        match last.status() {
+            None => Fate::NotSetUp(format!("the last step {seen}")),
+            Some(401 | 403 | 429 | 502..=504) if is_turned_away => {
+                Fate::NotSetUp(format!("the last step {seen}"))
+            }
+            _ if *claim.kind == API_WENT_DOWN && self.landmark_status().await == Some(None) => {
+                Fate::StillThere("the API stopped answering after the last step".to_owned())
+            }
+            Some(301..=308 | 404 | 405) if !self.has_reached_the_api => {
+                match self.landmark_status().await {
+                    Some(status) if status == last.status() => {
+                        Fate::NotSetUp(format!("{seen}, as does a read that worked; check --url"))
+                    }
+                    _ => Fate::Gone(seen),
+                }
+            }
+            Some(_) => Fate::Gone(seen),
+        }
+    }
+
+    /// `None` if there is none to send.
+    async fn landmark_status(&self) -> Option<Option<u16>> {
+        Some(self.stage.send(Step::fitting(self.landmark?, &[], Fullness::Least)).await?.status())
+    }
+}
+
+/// A server error is not gone just because its message has changed.
+fn shows(claim: &Claim, answer: &Answer) -> bool {
+    let is_server_error = answer.exchange.status() >= Some(500) && claim.kind.code < 200;
+    let mut causes = answer.faults.iter().map(|fault| &fault.cause);
+    causes.any(|cause| cause.id == claim.id || is_server_error && cause.kind == claim.kind)
+}
+
+fn is_connected(exchange: &Exchange) -> bool {
+    !matches!(exchange.interaction.outcome, Outcome::Failed { connected: false, .. })
+}
+
+fn answered(exchange: &Exchange) -> String {
+    match (&exchange.interaction.outcome, exchange.status()) {
+        (Outcome::Failed { reason, .. } | Outcome::Malformed { reason, .. }, None) => {
+            format!("got no reply: {reason}")
+        }
+        (_, status) => {
+            let said = if exchange.succeeded() { String::new() } else { message::gist(exchange) };
+            let colon = if said.is_empty() { "" } else { ": " };
+            format!("answered {}{colon}{said}", status.unwrap_or_default())
+        }
+    }
+}
