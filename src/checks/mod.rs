@@ -23,6 +23,8 @@ mod slow_reply;
 mod stack_trace;
 mod status_code;
 mod valid_input_refused;
+#[cfg(test)]
+mod tests;
 mod write_only;
 
 pub use catalogue::*;

@@ -10,7 +10,7 @@ use super::{Cause, Severity};
 use crate::exchange::{Exchange, Id, Interaction, TestCase};
 
 /// More steps than this are no help to a reader, and cost too much to try.
-const MOST_STEPS: usize = 40;
+pub const MOST_STEPS: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

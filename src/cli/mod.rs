@@ -6,10 +6,13 @@
 mod argument_files;
 mod base_url;
 mod demo;
+mod earlier_run;
 mod early_signals;
 mod exit;
 mod list;
 mod options;
+mod recheck;
+mod replay;
 mod reports;
 mod run;
 mod usage;
@@ -52,6 +55,10 @@ enum Command {
     Baseline(reports::BaselineCommand),
     /// List a document's operations and its issues, sending nothing
     List(Box<list::ListCommand>),
+    /// Send the steps of a run's causes again, and say which are still there
+    Replay(Box<replay::ReplayCommand>),
+    /// Judge a stored run again, by another document or other settings, sending nothing
+    Recheck(Box<recheck::RecheckCommand>),
     /// Print a script that completes restest's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -80,6 +87,8 @@ fn dispatch(command: Command, clock: Clock) -> Exit {
         Command::Report(command) => command.execute(),
         Command::Baseline(command) => command.execute(),
         Command::List(command) => command.execute(),
+        Command::Replay(command) => command.execute(clock),
+        Command::Recheck(command) => command.execute(clock),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);

@@ -8,8 +8,10 @@ use serde_json::Value;
 use super::renewal::Renewal;
 use super::{Answer, Content, Stage, Step};
 use crate::checks::rules::thing::text_of;
+use crate::auth::MASK;
 use crate::document::Location;
-use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Spot, TestCase};
+use crate::generate::formatted;
+use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase};
 
 /// How many copies of a request it takes to meet a race.
 pub const COPIES: usize = 6;
@@ -29,16 +31,24 @@ pub struct Playback {
 
 impl Playback {
     pub fn in_run(stage: &Stage, seed: u64) -> Self {
-        Self { is_in_run: true, ..Self::on_any_server(stage, seed) }
+        Self::new(stage, seed, true)
     }
 
+    /// For steps read from a report, where the secrets that the run made up are masked.
     pub fn on_any_server(stage: &Stage, seed: u64) -> Self {
+        let mut playback = Self::new(stage, seed, false);
+        let password = formatted("password", &mut playback.rng).unwrap_or_default();
+        playback.renewal.replace(&MASK.into(), &password.into());
+        playback
+    }
+
+    fn new(stage: &Stage, seed: u64, is_in_run: bool) -> Self {
         Self {
             stage: stage.clone(),
             rng: Rng::with_seed(seed),
             renewal: Renewal::default(),
             played: Vec::new(),
-            is_in_run: false,
+            is_in_run,
             lacked_a_value: false,
         }
     }
@@ -78,8 +88,11 @@ impl Playback {
         if case.sequence.take().is_some() && case.intent == Intent::RefusalExpected {
             case.intent = Intent::Pushing;
         }
-        self.rebind(recorded, &mut case);
+        let derived = self.derived_values(recorded);
         self.renewal.apply(&self.stage.run.api, &mut case, &mut self.rng);
+        for (place, value, derivation) in derived {
+            case.set(&place, value, Origin::Derived(Arc::new(derivation)));
+        }
         let step = match copies {
             1 => Step::exact(case),
             _ => Step::of(case.op, Content::Together(Box::new(case), copies)),
@@ -89,7 +102,8 @@ impl Playback {
         Some(answer)
     }
 
-    fn rebind(&mut self, recorded: &TestCase, case: &mut TestCase) {
+    fn derived_values(&mut self, recorded: &TestCase) -> Vec<(Place, Value, Derivation)> {
+ let mut derived = Vec::new();
         for (place, origin) in recorded.origins() {
             let Some((derivation, old)) = origin.derivation().zip(recorded.get(&place)) else {
                 continue;
@@ -109,10 +123,7 @@ impl Playback {
                     self.lacked_a_value = true;
                     (old.clone(), Derivation { own: false, ..Derivation::clone(derivation) })
                 }
-            };
-            case.set(&place, value, Origin::Derived(Arc::new(derivation)));
-        }
-    }
+            }; derived.push((place, value, derivation)); } derived }
 
     fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {
         let source = self.exchange_for(derivation.from).filter(|source| source.succeeded())?;

@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use crate::document::Api;
 use crate::exchange::{Origin, TestCase, inputs};
-use crate::knowledge::guard::SMALLEST_UNUSED_NUMBER;
+
 use crate::schema::Direction;
 
-/// A shorter value may turn up elsewhere by chance.
+/// A shorter or smaller value may turn up elsewhere by chance.
 const SHORTEST_UNIQUE_TEXT: usize = 6;
+const SMALLEST_UNIQUE_NUMBER: i64 = 1_000_000;
 /// Words that keep an address among the reserved ones.
 const RESERVED: [&str; 5] = ["example", "test", "invalid", "http", "https"];
 
@@ -21,7 +22,7 @@ impl Renewal {
     pub fn replace(&mut self, old: &Value, new: &Value) {
         let is_unique = match old {
             Value::String(text) => text.len() >= SHORTEST_UNIQUE_TEXT,
-            _ => old.as_i64() >= Some(SMALLEST_UNUSED_NUMBER),
+            _ => old.as_i64() >= Some(SMALLEST_UNIQUE_NUMBER),
         };
         if is_unique && old != new && self.new_for(old).is_none() {
             self.0.push((old.clone(), new.clone()));

@@ -73,7 +73,9 @@ impl Replay {
             let Some(answer) = playback.play_copies(case, if is_race { COPIES } else { 1 }).await else {
                 let refused = "is held back, or would write to a thing that this replay did not make";
                 let refused = format!("step {number}, {}, {refused}", case.operation);
-                return Fate::NotSetUp(hitch.unwrap_or(refused));
+                if is_last { return Fate::NotSetUp(hitch.unwrap_or(refused)); }
+ hitch.get_or_insert(refused);
+ continue;
             };
             let exchange = &answer.exchange;
             if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange) {

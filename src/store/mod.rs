@@ -3,7 +3,7 @@
 mod reader;
 mod writer;
 
-pub use reader::read;
+pub use reader::{find, read};
 pub use writer::Store;
 
 /// SQLite's `user_version`.

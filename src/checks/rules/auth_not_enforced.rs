@@ -34,7 +34,7 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
         _ => return None,
     };
     // Anything else may come before or after the check of the credential.
-    given(matches!(attempt.status()?, 200..400 | 401 | 403))?;
+    given(matches!(attempt.status()?, 200..=399 | 401 | 403))?;
     let is_html = |media_type: &str| media_type.contains("html");
     let declared = operation.replies.iter().flat_map(|reply| &reply.content);
     let is_sign_in_page = attempt.interaction.outcome.body().is_some_and(|b| is_html(&b.media_type))

@@ -42,10 +42,10 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     Finding::of(full_put, "A field that the PUT sent keeps its old value", ignored)
 }
 
-/// Keys cannot change, and secrets are not shown as they are.
+/// Keys and the time of creation cannot change.
 fn is_comparable(field: &Field) -> bool {
     !matches!(field.value, Value::Null | Value::Array(_) | Value::Object(_))
         && !field.drifts()
         && !field.is_key()
-        && !field.is_called(&["password", "secret", "token", "created"])
+        && !field.is_called(&["created"])
 }

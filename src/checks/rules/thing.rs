@@ -3,6 +3,7 @@
 use heck::ToSnakeCase;
 use serde_json::Value;
 
+use crate::auth::is_secret_name;
 use crate::document::Location;
 use crate::exchange::{CaseParameter, Exchange, TestCase};
 
@@ -61,9 +62,10 @@ pub fn fields(value: &Value) -> Vec<Field<'_>> {
         match value {
             Value::Object(members) if names.len() < DEEPEST => {
                 let members = members.iter().rev();
-                to_open.extend(members.map(|(name, one)| ([&names[..], &[name]].concat(), one)));
+                to_open.extend(members.map(|(name, one)| ([&names[..], &[&**name]].concat(), one)));
             }
-            _ if names.is_empty() => {}
+            // An API shows a secret hashed or not at all, and we show none.
+ _ if names.last().is_none_or(|name| is_secret_name(name)) => {}
             _ => found.push(Field { names, value }),
         }
     }

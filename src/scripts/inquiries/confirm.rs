@@ -11,7 +11,7 @@ use crate::checks::{
     API_WENT_DOWN, Cause, Reproduces, Reproduction, ReproductionStep, Severity, with_prerequisites,
 };
 use crate::exchange::{Exchange, Origin, TestCase};
-use crate::knowledge::guard::SMALLEST_UNUSED_NUMBER;
+
 use crate::run::Run;
 use crate::scripts::playback::{COPIES, Playback};
 use crate::scripts::renewal::reworded;
@@ -21,6 +21,8 @@ const ATTEMPTS_TO_CONFIRM: usize = 12;
 const ATTEMPTS_TO_SHRINK: usize = 10;
 /// Enough to tell a fault that comes and goes from one that needs company.
 const SINGLE_RESENDS: usize = 4;
+/// Far above the ids in use, and within 32 bits.
+const UNUSED_IDS: std::ops::Range<i64> = 1_500_000_000..2_000_000_000;
 
 /// The first fault of a cause.
 pub struct Sighting {
@@ -136,7 +138,7 @@ impl Search {
     async fn find_a_way(&mut self) -> Option<Way> {
         if let Some(case) = self.naming_nothing() {
             let setup = self.blank.fork();
-            if let Some(way) = self.finish(setup, &[], case).await.ok() {
+            if let Ok(way) = self.finish(setup, &[], case).await {
                 return Some(way);
             }
         }
@@ -168,7 +170,7 @@ impl Search {
         (!original.succeeded() && !self.sighting.setup(&[]).is_empty()).then_some(())?;
         let rng = self.blank.rng();
         for (place, _) in original.case().origins().filter(|(_, one)| one.derivation().is_some()) {
-            let unused = rng.i64(SMALLEST_UNUSED_NUMBER * 15..SMALLEST_UNUSED_NUMBER * 20);
+            let unused = rng.i64(UNUSED_IDS);
             let absent = match case.get(&place)? {
                 Value::Number(_) => unused.into(),
                 Value::String(text) if text.parse::<i64>().is_ok() => unused.to_string().into(),
@@ -212,9 +214,8 @@ impl Search {
         let start = Shrunk { case: way.case, shown: way.shown, trigger: None };
         let accepted = self.sighting.accepted.as_deref();
         let shrunk = shrink::shrink(&mut self.attempts, &mut way.setup, start, accepted).await;
-        let way = Way { case: shrunk.case, shown: shrunk.shown, ..way };
-        let reproduction = Reproduction { trigger: shrunk.trigger, ..self.reproduction(&way) };
-        self.tell(reproduction.clone());
+        let mut way = Way { case: shrunk.case, shown: shrunk.shown, ..way };
+        self.tell(Reproduction { trigger: shrunk.trigger, ..self.reproduction(&way) });
 
         // A fault that comes and goes shrinks to anything, and so may one whose thing an attempt
         // changed. An accepted write has changed it too, and cannot be judged by repeating it.
@@ -222,8 +223,7 @@ impl Search {
             return;
         }
         self.attempts.allow(3);
-        let mut setup = way.setup;
-        if self.attempts.send(&mut setup.fork(), &way.case).await.is_some() {
+        if self.attempts.send(&mut way.setup.fork(), &way.case).await.is_some() {
             return;
         }
         let Some(mut anew) = self.set_up(&way.writes).await else { return };

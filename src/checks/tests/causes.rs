@@ -1,0 +1,89 @@
+use std::collections::BTreeSet;
+
+use super::*;
+use crate::checks::message;
+
+/// The id of a 500's cause, from a judge that has seen nothing else.
+fn id(sent: &str, body: &str) -> String {
+    let judgement = Bench::new(json!({})).judge(sent, reply(500, "text/plain", body));
+    judgement.faults[0].cause.id.clone()
+}
+
+#[test]
+fn echoed_input_does_not_split_a_cause() {
+    let long = "ab".repeat(5000);
+    let sent = ["qwxzrtplk", "", "7", "-1.5e9", "two words", "it's", "a\"b", "\0", "日本語", "../x", &long];
+    let wordings: [fn(&str) -> String; 4] = [
+        |value| format!("no user named {value}"),
+        |value| json!({"message": format!("cannot parse \"{value}\" as a date")}).to_string(),
+        |value| json!({"error": {"detail": format!("bad value: {value:?}, try again")}}).to_string(),
+        |value| json!({"error": "Server Error", "path": format!("/a/{value}"), "input": value}).to_string(),
+    ];
+    for wording in wordings {
+        for value in sent {
+            assert_eq!(id(value, &wording(value)), id("plain", &wording("plain")), "{}", wording(value));
+        }
+    }
+}
+
+#[test]
+fn ids_times_and_counts_do_not_split_a_cause() {
+    let first = "row 17 of 1b4e28ba-2fa1-41d2-883f-0016d3cca427 failed at 2027-01-01T04:00:00Z";
+    let second = "row 5 of abcdefab-beef-4ace-babe-7ca8ce9d01f3 failed at 2027-03-09T11:59:30.123Z";
+    assert_eq!(id("", first), id("", second));
+}
+
+#[test]
+fn two_bugs_in_one_operation_stay_two() {
+    let messages = [
+        "Cannot read properties of undefined (reading 'map')",
+        "Cannot read properties of undefined (reading 'length')",
+        "value out of range for int32",
+        "division by zero",
+        "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'name'",
+        "Traceback (most recent call last):\n  File \"a.py\", line 1\nValueError: empty",
+    ];
+    let ids: BTreeSet<_> = messages.iter().map(|message| id("a", message)).collect();
+    assert_eq!(ids.len(), messages.len());
+}
+
+#[test]
+fn the_message_is_found_in_any_frameworks_reply() {
+    let bench = Bench::new(json!({}));
+    for (body, gist) in [
+        (r#"{"timestamp": "x", "status": 500, "error": "Broken", "message": "id 7 is null"}"#, "Broken: id … is null"),
+        (r#"{"detail": [{"loc": ["body", "age"], "msg": "too old"}, {"msg": "other"}]}"#, "body: age: too old"),
+        (r#"{"age": ["Must be positive."]}"#, "age: Must be positive."),
+        ("<html><style>p {}</style><h1>Oops</h1><pre>Error: x<br>    at f (/a.js:1:2)", "Oops Error: x"),
+        ("bad \u{1b}[2J thing", "bad ?[… thing"),
+    ] {
+        assert_eq!(message::gist(&bench.exchange("", reply(500, "", body))), gist);
+    }
+}
+
+#[test]
+fn replies_off_schema_are_grouped_by_the_place_in_the_schema() {
+    let item = json!({"properties": {"a": {"maxLength": 1}, "b": {"maxLength": 1}}});
+    let mut bench = Bench::of_schema(json!({"items": item}));
+    let mut number = |body| bench.judge("", json_reply(200, body)).faults[0].cause.number;
+    assert_eq!(number(json!([{"a": "xx"}])), number(json!([{}, {"a": "yyy"}])));
+    assert_ne!(number(json!([{"a": "xx"}])), number(json!([{"b": "xx"}])));
+}
+
+#[test]
+fn ever_new_messages_make_a_bounded_number_of_causes() {
+    let mut bench = Bench::new(json!({}));
+    let mut rng = fastrand::Rng::with_seed(1);
+    let words = ["disk", "lock", "full", "stale", "row", "index", "queue", "late"];
+    let mut firsts = 0;
+    for _ in 0..2000 {
+        let message = [(); 5].map(|()| words[rng.usize(..words.len())]).join(" ");
+        firsts += usize::from(bench.judge("", reply(500, "", &message)).faults[0].is_first);
+    }
+    assert_eq!(firsts, 26);
+}
+
+#[test]
+fn a_causes_id_is_the_same_in_every_version() {
+    assert_eq!(id("", "division by zero"), "F100-00000000");
+}

@@ -1,0 +1,205 @@
+//! `restest recheck`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::exit::written;
+use super::options::{ApiOptions, SettingsOptions};
+use super::{Exit, Failure, earlier_run, say};
+use crate::checks::rules::Rule;
+use crate::checks::{
+    API_WENT_DOWN, Description, Fault, FaultKind, Judge, MOST_STEPS, Objection, Reproduction, ReproductionStep,
+};
+use crate::document::OpId;
+use crate::exchange::time::Clock;
+use crate::exchange::{Exchange, Id, Interaction};
+use crate::report::model::CauseRow;
+use crate::report::{self, Baseline, Claim, Report, STORE, Tally, screen};
+use crate::run::{Format, Output, Run};
+use crate::schedule::{Course, Standing, Stop};
+use crate::steering::SteeringOptions;
+use crate::store;
+
+
+
+#[derive(clap::Args)]
+pub struct RecheckCommand {
+    /// The --out directory of a run that had --store
+    run: PathBuf,
+    /// The OpenAPI document to judge by [default: the one that the run read]
+    #[arg(value_name = "DOCUMENT", conflicts_with = "document")]
+    other_document: Option<String>,
+    /// The same, as `replay` takes it
+    #[arg(long, value_name = "DOCUMENT")]
+    document: Option<String>,
+    /// Where the new reports are written
+    #[arg(long, value_name = "DIRECTORY", default_value = "restest-recheck")]
+    out: PathBuf,
+    /// Further reports, separated by commas
+    #[arg(long, value_name = "FORMATS", value_delimiter = ',', ignore_case = true)]
+    report: Vec<Format>,
+    /// Known causes, which do not fail the run
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    steering: SteeringOptions,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+impl RecheckCommand {
+    pub fn execute(self, clock: Clock) -> Exit {
+        let directory = if self.run.is_file() { self.run.with_file_name(".") } else { self.run.clone() };
+        let earlier = earlier_run::read(&directory)?;
+        if self.out.canonicalize().is_ok_and(|out| directory.canonicalize().is_ok_and(|run| run == out)) {
+            let out = self.out.display();
+            return Err(Failure::usage(format!("{out} holds the run to read; choose another --out")));
+        }
+        let run = Arc::new(self.resolve(&earlier, clock)?);
+        let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
+        recheck.judge_all().map_err(Failure::usage)?;
+
+        let _claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
+        let elapsed = earlier.totals.elapsed.0;
+        let mut report = recheck.tally.report(&Course { stop: Some(Stop::Spent), elapsed, ..Course::default() });
+        let files = report::write_files(&run, &mut report);
+        let _ = write!(std::io::stderr(), "{}", screen::complaints(&report));
+        written(anstream::stdout().write_all(screen::summary(&report, &files).as_bytes()))?;
+        Ok(report.exit_code.unwrap_or(4))
+    }
+
+    fn resolve(self, earlier: &Report, clock: Clock) -> Result<Run, Failure> {
+        let settings = earlier_run::settings(&self.settings, earlier)?;
+        let baseline = self.baseline.as_deref().map(Baseline::read).transpose();
+        let baseline = baseline.map_err(Failure::usage)?;
+        let document = self.document.or(self.other_document);
+        let document = document.as_ref().unwrap_or(&earlier.run.document);
+        let api = ApiOptions { url: Some(earlier.api.base_url.clone()), ..ApiOptions::default() };
+        let run = api.resolve(document, settings, &self.steering, false, clock);
+        let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
+        Ok(Run {
+            clock: Clock { started_at: earlier.timeline.started_at.0, ..clock },
+            budget: Some(earlier.timeline.budget.0),
+            seed: earlier.run.seed.parse().unwrap_or_default(),
+            output: Output { directory: self.out, formats: self.report, baseline, ..Output::default() },
+            ..run
+        })
+    }
+}
+
+struct Recheck<'r> {
+    run: Arc<Run>,
+    earlier: &'r Report,
+    store: PathBuf,
+    /// Each operation of the earlier run that the document still has.
+    operations: FxHashMap<&'r str, OpId>,
+    judge: Judge,
+    tally: Tally,
+}
+
+impl<'r> Recheck<'r> {
+    fn new(run: Arc<Run>, earlier: &'r Report, store: PathBuf) -> Self {
+        let names = earlier.operations.iter().map(|row| row.operation.as_str());
+        let operations = names
+            .filter_map(|name| Some((name, earlier_run::operation(&run.api, earlier, name)?)))
+            .filter(|(_, op)| run.standings[op.0] != Standing::LeftAlone)
+            .collect();
+        let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
+        Self { tally: Tally::new(run.clone()), run, earlier, store, operations, judge }
+    }
+
+    fn exchange(&self, mut interaction: Interaction) -> Option<Arc<Exchange>> {
+        let case = Arc::make_mut(&mut interaction.test_case);
+        case.op = *self.operations.get(&*case.operation)?;
+        case.operation = self.run.api.operation(case.op).name.clone();
+        Some(Arc::new(Exchange::new(interaction, Vec::new())))
+    }
+
+    fn judge_all(&mut self) -> Result<(), String> {
+        let (mut stored, mut left_out) = (0, 0_u64);
+        let mut firsts = Vec::new();
+        store::read(&self.store.clone(), |interaction| {
+            stored += 1;
+            let Some(exchange) = self.exchange(interaction) else { return left_out += 1 };
+            let judgement = self.judge.judge(&exchange);
+            self.tally.count(&exchange, &judgement, false);
+            let new = judgement.faults.into_iter().filter(|fault| fault.is_first);
+            firsts.extend(new.map(|fault| (fault, exchange.clone())));
+        })?;
+        for row in &self.earlier.causes {
+            if let Some(objection) = self.objection(row)?
+                && let Some(fault) = self.judge.uphold(&objection)
+            {
+                self.tally.count_fault(&objection.exchange, &fault);
+                firsts.push((fault, objection.exchange));
+            }
+        }
+        for (fault, exchange) in firsts.iter().filter(|(fault, _)| fault.is_first) {
+            let reproduction = self.reproduction(fault, exchange)?;
+            self.tally.reproduced(reproduction);
+        }
+
+        let sent = self.earlier.totals.requests;
+        if stored < sent {
+            self.notice(&format!("the store holds only {stored} of the run's {sent} exchanges"));
+        }
+        if left_out > 0 {
+            let why = "their operations are not in this document, or are filtered out";
+            self.notice(&format!("{left_out} exchanges were not judged: {why}"));
+        }
+        Ok(())
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.tally.notice(text);
+        say(text);
+    }
+
+    fn stored(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Arc<Exchange>>, String> {
+        let found = store::find(&self.store, ids)?;
+        Ok(found.into_iter().filter_map(|interaction| self.exchange(interaction)).collect())
+    }
+
+    /// A fault that took several exchanges is judged again from the steps that showed it.
+    fn objection(&self, row: &CauseRow) -> Result<Option<Objection>, String> {
+        let Some(kind) = FaultKind::with_code(row.code) else { return Ok(None) };
+        let shown = || self.stored(row.steps.iter().map(|step| step.test_case.id));
+        if let Some(rule) = Rule::of(kind) {
+            return Ok(rule.objection(&self.run.api, &shown()?));
+        } else if *kind != API_WENT_DOWN {
+            return Ok(None);
+        }
+        let blamed = shown()?.into_iter().rfind(|one| self.operations.get(&*row.operation) == Some(&one.op()));
+        let description = Description { summary: row.summary.clone(), details: row.details.clone() };
+        Ok(blamed.map(|exchange| Objection { kind, exchange, before: Vec::new(), description }))
+    }
+
+    /// What the run found out about a cause that it knew; else the steps that the values name.
+    fn reproduction(&self, fault: &Fault, exchange: &Arc<Exchange>) -> Result<Reproduction, String> {
+        let untried = Reproduction::untried(fault.cause.clone(), &[], exchange);
+        let steps = |shown: &[Arc<Exchange>]| shown.iter().map(|one| ReproductionStep::of(one)).collect();
+        if let Some(row) = self.earlier.causes.iter().find(|row| row.id == fault.cause.id) {
+            let shown = self.stored(row.steps.iter().map(|step| step.test_case.id))?;
+            if shown.len() == row.steps.len() {
+                let (reproduces, trigger) = (row.reproduces, row.trigger.clone());
+                return Ok(Reproduction { steps: steps(&shown), reproduces, trigger, ..untried });
+            }
+        }
+        let mut shown = vec![exchange.clone()];
+        let mut next = 0;
+        while let Some(step) = shown.get(next).cloned().filter(|_| shown.len() < MOST_STEPS) {
+            next += 1;
+            let sources = step.case().origins().filter_map(|(_, origin)| Some(origin.derivation()?.from));
+            for source in self.stored(sources)? {
+                if shown.iter().all(|known| known.id() != source.id()) {
+                    shown.push(source);
+                }
+            }
+        }
+        shown.sort_by_key(|step| step.id());
+        Ok(Reproduction { steps: steps(&shown), ..untried })
+    }
+}
