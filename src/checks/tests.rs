@@ -2,7 +2,6 @@
 
 mod causes;
 mod replies;
-mod table;
 
 use std::sync::Arc;
 use std::time::Duration;

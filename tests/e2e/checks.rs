@@ -1,0 +1,46 @@
+//! The checks that take several requests, causes, replay and recheck.
+
+mod causes;
+mod library;
+mod recheck;
+mod replay;
+mod rules;
+mod series;
+
+use restest::checks::{CATALOGUE, Severity};
+use serde_json::Value;
+
+use crate::generated::assert_current;
+use crate::support::Finished;
+
+fn causes(run: &Finished) -> Vec<Value> {
+    run.report()["causes"].as_array().unwrap().clone()
+}
+
+/// The run's one cause of this code.
+#[track_caller]
+fn only_cause(run: &Finished, code: u16) -> Value {
+    let found: Vec<_> = causes(run).into_iter().filter(|cause| cause["code"] == code).collect();
+    assert_eq!(found.len(), 1, "{}", run.stdout);
+    found[0].clone()
+}
+
+fn operations_of_steps(cause: &Value) -> Vec<&str> {
+    let steps = cause["steps"].as_array().unwrap().iter();
+    steps.map(|step| step["testCase"]["operation"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_generated_table_of_faults_is_current() {
+    let mut table = "| Code | Fault | Severity | Switch (`checks.`) | What to do |\n".to_owned();
+    table += "|---|---|---|---|---|\n";
+    for kind in CATALOGUE {
+        let severity = if kind.severity == Severity::Error { "error" } else { "warning" };
+        let off = if kind.is_on_by_default() { "" } else { " (off)" };
+        let (code, title, switch, advice) = (kind.code, kind.title, kind.switch(), kind.advice);
+        table += &format!("| F{code} | {title} | {severity} | `{switch}`{off} | {advice} |\n");
+    }
+    let (before, rest) = include_str!("../../docs/faults.md").split_once("| Code |").unwrap();
+    let (_, after) = rest.split_once("\n\n").unwrap();
+    assert_current("docs/faults.md", &format!("{before}{table}\n{after}"));
+}
