@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary against real sockets. One binary, so that it links once.
 
 mod auth;
+mod checks;
 mod command_line;
 mod demo;
 mod dictionaries;
