@@ -55,7 +55,8 @@ fn allow_differs(subject: &Subject) -> bool {
     }
     let counts = |method: &&str| !["", "HEAD", "OPTIONS"].contains(method);
     let allowed = || allow.split(',').map(str::trim).filter(counts);
-    let on_path = subject.api.operations.iter().filter(|other| other.path == subject.operation.path);
+    let on_path =
+        subject.api.operations.iter().filter(|other| other.path == subject.operation.path);
     let declared: Vec<_> = on_path.map(|other| other.method.as_str()).filter(counts).collect();
     allowed().any(|method| !declared.contains(&method))
         || declared.iter().any(|method| allowed().all(|allowed| allowed != *method))

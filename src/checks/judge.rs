@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::causes::Causes;
 use super::fault::Account;
 use super::{
-    CHECKS, Check, Fault, Gist, Judgement, NotChecked, Objection, Reason, Subject, Verdict, WRITE_ONLY_RETURNED, write_only,
+    CHECKS, Check, Fault, Gist, Judgement, NotChecked, Objection, Reason, Subject, Verdict,
+    WRITE_ONLY_RETURNED, write_only,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
@@ -35,7 +36,8 @@ impl Judge {
             let all = CHECKS.iter().copied().flatten();
             all.filter(|check| check.kind.is_on(exchange.op(), &self.settings, &self.steering))
                 .filter(|check| {
-                    *check.kind != WRITE_ONLY_RETURNED || write_only::concerns(&self.api, subject.operation)
+                    *check.kind != WRITE_ONLY_RETURNED
+                        || write_only::concerns(&self.api, subject.operation)
                 })
                 .collect()
         });

@@ -9,8 +9,8 @@ mod check;
 pub mod conformance;
 mod content_type;
 mod fault;
-mod invalid_data_accepted;
 mod habits;
+mod invalid_data_accepted;
 mod judge;
 pub mod message;
 mod no_reply;
@@ -22,9 +22,9 @@ mod server_error;
 mod slow_reply;
 mod stack_trace;
 mod status_code;
-mod valid_input_refused;
 #[cfg(test)]
 mod tests;
+mod valid_input_refused;
 mod write_only;
 
 pub use catalogue::*;

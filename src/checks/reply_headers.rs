@@ -29,7 +29,9 @@ fn summary(subject: &Subject) -> String {
     let status = subject.status;
     match offender(subject) {
         Some((header, None)) => format!("The {status} reply lacks the header {}", header.name),
-        Some((header, _)) => format!("The {status} reply's header {} is off its schema", header.name),
+        Some((header, _)) => {
+            format!("The {status} reply's header {} is off its schema", header.name)
+        }
         None => String::new(),
     }
 }
@@ -41,9 +43,13 @@ fn offender<'a>(subject: &Subject<'a>) -> Option<(&'a Parameter, Option<&'a str>
     let declared = reply.headers.iter().filter(|header| {
         !NOT_THE_OPERATIONS.iter().any(|name| header.name.eq_ignore_ascii_case(name))
     });
-    declared.map(|header| (header, subject.outcome().header(&header.name))).find(|(header, text)| {
-        text.map_or(header.required, |text| !text.contains(MASK) && !fits(subject, header, text))
-    })
+    declared.map(|header| (header, subject.outcome().header(&header.name))).find(
+        |(header, text)| {
+            text.map_or(header.required, |text| {
+                !text.contains(MASK) && !fits(subject, header, text)
+            })
+        },
+    )
 }
 
 /// Whether any reading of the text fits: a string, a number or boolean, or a list of either.

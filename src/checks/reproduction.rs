@@ -76,7 +76,10 @@ impl Reproduction {
     /// The same steps, now that they have been seen to work.
     pub fn confirmed(self) -> Self {
         let is_alone = self.steps.len() == 1;
-        Self { reproduces: if is_alone { Reproduces::Alone } else { Reproduces::AfterSteps }, ..self }
+        Self {
+            reproduces: if is_alone { Reproduces::Alone } else { Reproduces::AfterSteps },
+            ..self
+        }
     }
 }
 

@@ -36,17 +36,23 @@ impl Bench {
 
     /// Its 200 reply is JSON of this schema.
     fn of_schema(schema: Value) -> Self {
-        Self::new(json!({"200": {"description": "", "content": {"application/json": {"schema": schema}}}}))
+        Self::new(
+            json!({"200": {"description": "", "content": {"application/json": {"schema": schema}}}}),
+        )
     }
 
     fn exchange(&self, sent: &str, outcome: Outcome) -> Exchange {
         let operation = &self.api.operations[0];
         let mut case = TestCase::new(operation);
         case.set(&Place::parameter(Location::Query, &"q".into()), sent.into(), Origin::RANDOM);
-        let request = Request { method: operation.method, url: String::new(), headers: vec![], body: None };
+        let request =
+            Request { method: operation.method, url: String::new(), headers: vec![], body: None };
         let (id, sent_at, elapsed) = (Id(1), jiff::Timestamp::UNIX_EPOCH, Duration::from_secs(2));
         let test_case = Arc::new(case);
-        Exchange::new(Interaction { id, sent_at, elapsed, test_case, request, outcome, resent: false }, vec![])
+        Exchange::new(
+            Interaction { id, sent_at, elapsed, test_case, request, outcome, resent: false },
+            vec![],
+        )
     }
 
     fn judge(&mut self, sent: &str, outcome: Outcome) -> Judgement {
@@ -66,7 +72,11 @@ impl Bench {
 
 fn response(status: u16, media_type: &str, body: &str) -> Response {
     let bytes = body.to_owned().into();
-    let body = (!body.is_empty()).then(|| Body { media_type: media_type.into(), bytes, wire_length: None });
+    let body = (!body.is_empty()).then(|| Body {
+        media_type: media_type.into(),
+        bytes,
+        wire_length: None,
+    });
     Response { status: Some(status), body, ..Response::default() }
 }
 

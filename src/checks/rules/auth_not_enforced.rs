@@ -37,8 +37,9 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     given(matches!(attempt.status()?, 200..=399 | 401 | 403))?;
     let is_html = |media_type: &str| media_type.contains("html");
     let declared = operation.replies.iter().flat_map(|reply| &reply.content);
-    let is_sign_in_page = attempt.interaction.outcome.body().is_some_and(|b| is_html(&b.media_type))
-        && !declared.into_iter().any(|media| is_html(&media.media_type));
+    let is_sign_in_page =
+        attempt.interaction.outcome.body().is_some_and(|b| is_html(&b.media_type))
+            && !declared.into_iter().any(|media| is_html(&media.media_type));
     Finding::of(attempt, summary, (attempt.succeeded() && !is_sign_in_page).then(|| told(attempt)))
 }
 

@@ -11,8 +11,22 @@ pub static RULE: Rule = Rule { kind: &DELETED_BUT_READABLE, judge, patience: LAG
 
 /// Words with which a document, or a field, says that a deletion keeps the thing.
 const KEEPING: [&str; 16] = [
-    "soft", "archive", "archives", "archived", "deactivate", "deactivates", "disable", "disables",
-    "cancel", "cancels", "reset", "resets", "clear", "clears", "trash", "revoke",
+    "soft",
+    "archive",
+    "archives",
+    "archived",
+    "deactivate",
+    "deactivates",
+    "disable",
+    "disables",
+    "cancel",
+    "cancels",
+    "reset",
+    "resets",
+    "clear",
+    "clears",
+    "trash",
+    "revoke",
 ];
 
 fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {

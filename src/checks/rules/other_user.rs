@@ -27,7 +27,9 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     };
     let (summary, is_reached) = match attempt.interaction.request.method {
         Method::Get => ("Another user can read the thing", thing::is_same(before, attempt)),
-        Method::Delete => ("Another user can delete the thing", matches!(after.status()?, 404 | 410)),
+        Method::Delete => {
+            ("Another user can delete the thing", matches!(after.status()?, 404 | 410))
+        }
         _ => ("Another user can change the thing", after.succeeded() && is_changed()),
     };
     let evidence = format!("For the second user, {}", told(attempt));

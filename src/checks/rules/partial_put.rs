@@ -20,7 +20,8 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
 
     let (full, least) = (thing::sent(full_put), thing::sent(least_put));
     let comparable = || full.iter().filter(|field| is_comparable(field));
-    let holds = |field: &Field, read| field.within(read).is_some_and(|v| thing::alike(v, field.value));
+    let holds =
+        |field: &Field, read| field.within(read).is_some_and(|v| thing::alike(v, field.value));
 
     // What the thing held when it was new may be a default, which the PUT is right to restore.
     let remaining = comparable()

@@ -19,7 +19,8 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     thing::shown(usual).and(thing::shown(read)).filter(|_| write.succeeded())?;
 
     let inputs = inputs(api, api.operation(write.op()));
-    let read_only = inputs.iter().filter(|one| one.read_only && one.place.location == Location::Body);
+    let read_only =
+        inputs.iter().filter(|one| one.read_only && one.place.location == Location::Body);
     let paths: Vec<_> = read_only.map(|input| input.place.to_string()).collect();
     let sent = thing::sent(write);
     let evidence = sent

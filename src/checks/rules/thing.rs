@@ -28,10 +28,43 @@ impl Field<'_> {
     /// Clocks, counters and logs, which move with no fault in the API.
     pub fn drifts(&self) -> bool {
         self.is_called(&[
-            "at", "time", "timestamp", "date", "now", "updated", "modified", "changed", "accessed",
-            "last", "age", "ttl", "expires", "version", "versions", "revision", "revisions", "rev",
-            "v", "etag", "generation", "seq", "sequence", "lock", "views", "hits", "reads", "edits",
-            "updates", "history", "log", "events", "audit", "request", "trace", "took", "elapsed",
+            "at",
+            "time",
+            "timestamp",
+            "date",
+            "now",
+            "updated",
+            "modified",
+            "changed",
+            "accessed",
+            "last",
+            "age",
+            "ttl",
+            "expires",
+            "version",
+            "versions",
+            "revision",
+            "revisions",
+            "rev",
+            "v",
+            "etag",
+            "generation",
+            "seq",
+            "sequence",
+            "lock",
+            "views",
+            "hits",
+            "reads",
+            "edits",
+            "updates",
+            "history",
+            "log",
+            "events",
+            "audit",
+            "request",
+            "trace",
+            "took",
+            "elapsed",
         ])
     }
 
@@ -65,7 +98,7 @@ pub fn fields(value: &Value) -> Vec<Field<'_>> {
                 to_open.extend(members.map(|(name, one)| ([&names[..], &[&**name]].concat(), one)));
             }
             // An API shows a secret hashed or not at all, and we show none.
- _ if names.last().is_none_or(|name| is_secret_name(name)) => {}
+            _ if names.last().is_none_or(|name| is_secret_name(name)) => {}
             _ => found.push(Field { names, value }),
         }
     }

@@ -12,7 +12,13 @@ pub static RULE: Rule = Rule { kind: &WRONG_PARENT, judge, patience: Duration::Z
 
 fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     let [.., at_home, elsewhere] = shown else { return None };
-    given(at_home.succeeded() && at_home.interaction.request.url != elsewhere.interaction.request.url)?;
+    given(
+        at_home.succeeded() && at_home.interaction.request.url != elsewhere.interaction.request.url,
+    )?;
     let evidence = thing::is_same(at_home, elsewhere).then(|| [told(at_home), told(elsewhere)]);
-    Finding::of(elsewhere, "The thing is served under another parent too", evidence.into_iter().flatten())
+    Finding::of(
+        elsewhere,
+        "The thing is served under another parent too",
+        evidence.into_iter().flatten(),
+    )
 }

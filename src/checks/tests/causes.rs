@@ -12,16 +12,38 @@ fn id(sent: &str, body: &str) -> String {
 #[test]
 fn echoed_input_does_not_split_a_cause() {
     let long = "ab".repeat(5000);
-    let sent = ["qwxzrtplk", "", "7", "-1.5e9", "two words", "it's", "a\"b", "\0", "日本語", "../x", &long];
+    let sent = [
+        "qwxzrtplk",
+        "",
+        "7",
+        "-1.5e9",
+        "two words",
+        "it's",
+        "a\"b",
+        "\0",
+        "日本語",
+        "../x",
+        &long,
+    ];
     let wordings: [fn(&str) -> String; 4] = [
         |value| format!("no user named {value}"),
         |value| json!({"message": format!("cannot parse \"{value}\" as a date")}).to_string(),
-        |value| json!({"error": {"detail": format!("bad value: {value:?}, try again")}}).to_string(),
-        |value| json!({"error": "Server Error", "path": format!("/a/{value}"), "input": value}).to_string(),
+        |value| {
+            json!({"error": {"detail": format!("bad value: {value:?}, try again")}}).to_string()
+        },
+        |value| {
+            json!({"error": "Server Error", "path": format!("/a/{value}"), "input": value})
+                .to_string()
+        },
     ];
     for wording in wordings {
         for value in sent {
-            assert_eq!(id(value, &wording(value)), id("plain", &wording("plain")), "{}", wording(value));
+            assert_eq!(
+                id(value, &wording(value)),
+                id("plain", &wording("plain")),
+                "{}",
+                wording(value)
+            );
         }
     }
 }
@@ -51,10 +73,19 @@ fn two_bugs_in_one_operation_stay_two() {
 fn the_message_is_found_in_any_frameworks_reply() {
     let bench = Bench::new(json!({}));
     for (body, gist) in [
-        (r#"{"timestamp": "x", "status": 500, "error": "Broken", "message": "id 7 is null"}"#, "Broken: id … is null"),
-        (r#"{"detail": [{"loc": ["body", "age"], "msg": "too old"}, {"msg": "other"}]}"#, "body: age: too old"),
+        (
+            r#"{"timestamp": "x", "status": 500, "error": "Broken", "message": "id 7 is null"}"#,
+            "Broken: id … is null",
+        ),
+        (
+            r#"{"detail": [{"loc": ["body", "age"], "msg": "too old"}, {"msg": "other"}]}"#,
+            "body: age: too old",
+        ),
         (r#"{"age": ["Must be positive."]}"#, "age: Must be positive."),
-        ("<html><style>p {}</style><h1>Oops</h1><pre>Error: x<br>    at f (/a.js:1:2)", "Oops Error: x"),
+        (
+            "<html><style>p {}</style><h1>Oops</h1><pre>Error: x<br>    at f (/a.js:1:2)",
+            "Oops Error: x",
+        ),
         ("bad \u{1b}[2J thing", "bad ?[… thing"),
     ] {
         assert_eq!(message::gist(&bench.exchange("", reply(500, "", body))), gist);

@@ -10,7 +10,9 @@ fn anything() -> Value {
 #[test]
 fn a_server_error_is_a_fault_even_if_it_is_declared() {
     let mut bench = Bench::new(anything());
-    for (status, codes) in [(500, &[100][..]), (501, &[205]), (503, &[121]), (599, &[121]), (600, &[])] {
+    for (status, codes) in
+        [(500, &[100][..]), (501, &[205]), (503, &[121]), (599, &[121]), (600, &[])]
+    {
         assert_eq!(bench.codes(bare(status)), codes, "{status}");
     }
 }
@@ -18,7 +20,11 @@ fn a_server_error_is_a_fault_even_if_it_is_declared() {
 #[test]
 fn only_waiting_for_the_reply_is_a_timeout() {
     let mut bench = Bench::new(anything());
-    let failed = |awaited| Outcome::Failed { reason: "".into(), timed_out_waiting_for: awaited, connected: true };
+    let failed = |awaited| Outcome::Failed {
+        reason: "".into(),
+        timed_out_waiting_for: awaited,
+        connected: true,
+    };
     assert_eq!(bench.codes(failed(Some(Awaited::Reply))), [312]);
     assert_eq!(bench.codes(failed(Some(Awaited::Connection))), NONE);
     assert_eq!(bench.codes(failed(None)), NONE);
@@ -62,8 +68,14 @@ fn a_body_that_cannot_be_judged_is_counted_and_is_no_fault() {
     let mut cut = response(200, "application/json", "{\"a\":");
     cut.body.as_mut().unwrap().wire_length = Some(99);
     assert_eq!(bench.unjudged(Outcome::Answered(cut)), [(200, "cutShort")]);
-    assert_eq!(bench.unjudged(reply(200, "application/json; charset=latin1", "1")), [(200, "notUtf8")]);
-    assert_eq!(bench.unjudged(reply(200, "application/json", "{\"a\": REDACTED-AUTH}")), [(200, "keyHidden")]);
+    assert_eq!(
+        bench.unjudged(reply(200, "application/json; charset=latin1", "1")),
+        [(200, "notUtf8")]
+    );
+    assert_eq!(
+        bench.unjudged(reply(200, "application/json", "{\"a\": REDACTED-AUTH}")),
+        [(200, "keyHidden")]
+    );
     let deep = "[".repeat(1000) + &"]".repeat(1000);
     assert_eq!(bench.unjudged(reply(200, "application/json", &deep)), [(200, "shapeUnusable")]);
 
@@ -76,7 +88,9 @@ fn a_body_that_cannot_be_judged_is_counted_and_is_no_fault() {
 
 #[test]
 fn what_a_mask_could_have_caused_is_passed() {
-    let mut bench = Bench::of_schema(json!({"properties": {"key": {"maxLength": 4}, "n": {"type": "integer"}}}));
+    let mut bench = Bench::of_schema(
+        json!({"properties": {"key": {"maxLength": 4}, "n": {"type": "integer"}}}),
+    );
     assert_eq!(bench.codes(json_reply(200, json!({"key": "REDACTED-AUTH"}))), NONE);
     assert_eq!(bench.codes(json_reply(200, json!({"key": "REDACTED-AUTH", "n": "1"}))), [200]);
 }
@@ -97,12 +111,16 @@ fn a_stack_trace_is_a_fault_in_an_error_and_data_in_a_success() {
         assert_eq!(bench.codes(reply(400, "text/plain", trace)), [309], "{trace}");
         assert_eq!(bench.codes(json_reply(200, json!({"log": trace}))), NONE);
     }
-    assert_eq!(bench.codes(reply(400, "text/plain", "error at /items/0, line 3, at 10:15:30")), NONE);
+    assert_eq!(
+        bench.codes(reply(400, "text/plain", "error at /items/0, line 3, at 10:15:30")),
+        NONE
+    );
 }
 
 #[test]
 fn a_write_only_value_is_a_fault_unless_it_is_blanked() {
-    let mut bench = Bench::of_schema(json!({"items": {"properties": {"pin": {"writeOnly": true}}}}));
+    let mut bench =
+        Bench::of_schema(json!({"items": {"properties": {"pin": {"writeOnly": true}}}}));
     assert_eq!(bench.codes(json_reply(200, json!([{}, {"pin": "4711"}]))), [924]);
     for blank in [json!(null), json!(""), json!("********"), json!("[hidden]")] {
         assert_eq!(bench.codes(json_reply(200, json!([{"pin": blank}]))), NONE);
@@ -116,8 +134,12 @@ fn a_header_is_read_as_its_declared_type() {
         "X-Ids": {"schema": {"type": "array", "items": {"type": "integer"}}},
     }}}));
     let mut codes = |headers: &[(&'static str, &str)]| {
-        let headers = headers.iter().map(|&(name, value)| Header { name: name.into(), value: value.into() });
-        bench.codes(Outcome::Answered(Response { headers: headers.collect(), ..response(200, "", "") }))
+        let headers =
+            headers.iter().map(|&(name, value)| Header { name: name.into(), value: value.into() });
+        bench.codes(Outcome::Answered(Response {
+            headers: headers.collect(),
+            ..response(200, "", "")
+        }))
     };
     assert_eq!(codes(&[("x-left", "3"), ("x-ids", "1, 2")]), NONE);
     assert_eq!(codes(&[]), [925]);

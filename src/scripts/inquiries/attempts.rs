@@ -34,7 +34,11 @@ impl Attempts {
     }
 
     /// The exchange, if it shows the cause.
-    pub async fn send(&mut self, playback: &mut Playback, case: &TestCase) -> Option<Arc<Exchange>> {
+    pub async fn send(
+        &mut self,
+        playback: &mut Playback,
+        case: &TestCase,
+    ) -> Option<Arc<Exchange>> {
         self.send_copies(playback, case, 1).await
     }
 

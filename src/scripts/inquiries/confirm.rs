@@ -239,7 +239,8 @@ impl Search {
         let writes = way.writes.iter().filter_map(|write| way.setup.exchange_for(write.id));
         let kept = writes.chain([&way.shown]).map(|exchange| &exchange.interaction.test_case);
         let needed = with_prerequisites(kept);
-        let setup = way.setup.exchanges().filter(|one| needed.iter().any(|case| case.id == one.id()));
+        let setup =
+            way.setup.exchanges().filter(|one| needed.iter().any(|case| case.id == one.id()));
         let steps = setup.chain([&way.shown]).map(|one| ReproductionStep::of(one)).collect();
         Reproduction { steps, ..self.untried() }.confirmed()
     }
@@ -257,7 +258,10 @@ impl Search {
                 }
             }
             reproduces
-        } else if self.attempts.is_called_off() || self.attempts.answered == 0 || self.could_not_set_up {
+        } else if self.attempts.is_called_off()
+            || self.attempts.answered == 0
+            || self.could_not_set_up
+        {
             return;
         } else {
             Reproduces::NotAgain

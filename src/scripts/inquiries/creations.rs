@@ -46,7 +46,8 @@ async fn read_back(trial: &mut Trial, life: &Lifecycle) -> Option<()> {
 fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
     let location = creation.interaction.outcome.header("location")?;
     let url = Url::parse(&creation.interaction.request.url).ok()?.join(location).ok()?;
-    let path = url.as_str().strip_prefix(&run.base_url).filter(|path| !path.contains(['?', '#']))?;
+    let path =
+        url.as_str().strip_prefix(&run.base_url).filter(|path| !path.contains(['?', '#']))?;
     let reads = run.api.operations.iter().filter(|operation| operation.method == Method::Get);
     let matches = reads.filter_map(|read| Some((read, path_values(read, path)?)));
     let (read, values) = matches.min_by_key(|(_, values)| values.len())?;
@@ -54,7 +55,8 @@ fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
     let end = creation.value_at(&Spot::LocationEnd);
     let bind = |(parameter, text): (&crate::document::Parameter, String)| {
         let mut sent = creation.case().parameters.iter();
-        let repeated = sent.find(|sent| sent.name == parameter.name && thing::text_of(&sent.value) == text);
+        let repeated =
+            sent.find(|sent| sent.name == parameter.name && thing::text_of(&sent.value) == text);
         let value = text.into();
         let origin = match repeated {
             Some(sent) => sent.origin.clone(),
@@ -67,7 +69,12 @@ fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
             })),
             None => Origin::generated("location"),
         };
-        Binding { place: Place::parameter(Location::Path, &parameter.name), value, origin, firm: true }
+        Binding {
+            place: Place::parameter(Location::Path, &parameter.name),
+            value,
+            origin,
+            firm: true,
+        }
     };
     let fixed = read.parameters.iter().zip(values).map(bind).collect();
     let content = Content::Fitting { about: vec![creation.id()], fixed, fullness: Fullness::Least };

@@ -112,9 +112,14 @@ impl Shrinker<'_> {
         let mut edits = Vec::new();
         for input in self.inputs.iter().filter(|input| input.place.parent().as_ref() == holder) {
             let place = &input.place;
-            let (Some(value), Some(origin)) = (case.get(place), case.origin(place)) else { continue };
+            let (Some(value), Some(origin)) = (case.get(place), case.origin(place)) else {
+                continue;
+            };
             let mutated = self.mutated.as_ref().filter(|mutated| place.holds(mutated));
-            if mutated == Some(place) || origin.is_given() || is_verbatim && place.location == Location::Body {
+            if mutated == Some(place)
+                || origin.is_given()
+                || is_verbatim && place.location == Location::Body
+            {
                 continue;
             } else if !input.required && !input.essential && mutated.is_none() {
                 edits.push(Edit::Remove(place.clone()));

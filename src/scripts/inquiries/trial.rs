@@ -52,7 +52,8 @@ impl Trial {
 
     /// Runs `body`; if a rule objects, runs it again on fresh things, and tells what both found.
     pub async fn twice(&self, body: impl AsyncFn(&mut Self) -> Option<()>) {
-        let blank = || Self { shape: self.shape, ..Self::new(&self.stage, &self.ledger, self.seed) };
+        let blank =
+            || Self { shape: self.shape, ..Self::new(&self.stage, &self.ledger, self.seed) };
         let mut first = blank();
         body(&mut first).await;
         if first.suspicions.is_empty() {
@@ -145,7 +146,8 @@ impl Trial {
         let first = self.first_creation.as_ref().filter(|first| first.op() == op)?.case();
         let api = &self.stage.run.api;
         let word = fresh_word(&mut self.rng).into();
-        let is_ours_to_choose = |origin: &Origin| !origin.is_given() && origin.derivation().is_none();
+        let is_ours_to_choose =
+            |origin: &Origin| !origin.is_given() && origin.derivation().is_none();
         let free = inputs(api, api.operation(op)).into_iter().find(|input| {
             input.place.location == Location::Body
                 && thing::has_word(input.place.name(), &["name", "title", "label", "text"])
@@ -154,7 +156,12 @@ impl Trial {
                 && api.schemas.fits(input.schema, &word, Direction::Request) == Ok(true)
         })?;
         let is_marked = first.origins().any(|(_, origin)| origin.is(&Origin::FRESH));
-        (!is_marked).then_some(Binding { place: free.place, value: word, origin: Origin::FRESH, firm: true })
+        (!is_marked).then_some(Binding {
+            place: free.place,
+            value: word,
+            origin: Origin::FRESH,
+            firm: true,
+        })
     }
 }
 

@@ -66,7 +66,9 @@ async fn refuse_a_write(trial: &mut Trial, life: &Lifecycle, write: OpId) -> Opt
             continue;
         }
         let after = trial.repeat(&before, "read it again").await?;
-        if trial.judge(&refused_write_applied::RULE, &[&creation, &later, &before, &refusal, &after]) {
+        if trial
+            .judge(&refused_write_applied::RULE, &[&creation, &later, &before, &refusal, &after])
+        {
             break;
         }
         state = Some((later, after));
@@ -83,12 +85,17 @@ fn mutants(trial: &Trial, accepted: &TestCase) -> Vec<TestCase> {
     let mut rng = Rng::with_seed(trial.seed);
     let drawn = (0..MUTANTS_DRAWN).map_while(|_| mutator.mutate(accepted, &mut rng));
     let mut drawn: Vec<_> = drawn.filter_map(|case| Some((case.mutation.clone()?, case))).collect();
-    drawn.retain(|(change, _)| change.location == Location::Body && change.place.parent().is_some());
-    drawn.sort_by_key(|(change, _)| ["wrongType", "sendNull", "dropRequired"].contains(&&*change.operator));
+    drawn
+        .retain(|(change, _)| change.location == Location::Body && change.place.parent().is_some());
+    drawn.sort_by_key(|(change, _)| {
+        ["wrongType", "sendNull", "dropRequired"].contains(&&*change.operator)
+    });
     let mut broken = Vec::new();
-    drawn.retain(|(change, _)| !broken.contains(&change.place) && {
-        broken.push(change.place.clone());
-        true
+    drawn.retain(|(change, _)| {
+        !broken.contains(&change.place) && {
+            broken.push(change.place.clone());
+            true
+        }
     });
     drawn.into_iter().take(MUTANTS_SENT).map(|(_, case)| case).collect()
 }
@@ -162,7 +169,11 @@ fn is_settable(input: &Input, shape: &Shape) -> bool {
 
 fn other_than(chosen: Option<&Value>, shape: &Shape, rng: &mut Rng) -> Option<Value> {
     if !shape.enumeration.is_empty() {
-        return shape.enumeration.iter().rfind(|one| Some(*one) != chosen && !one.is_null()).cloned();
+        return shape
+            .enumeration
+            .iter()
+            .rfind(|one| Some(*one) != chosen && !one.is_null())
+            .cloned();
     }
     Some(match (shape.main_type?, shape.format.as_deref()) {
         (Type::Boolean, _) => (chosen != Some(&Value::Bool(true))).into(),
