@@ -80,6 +80,7 @@ impl Scripts {
             }
             Quest::Trials(accepted) => self.inquiries.on_reached(stage, &accepted),
             Quest::Confirm(fault, exchange) => self.inquiries.on_cause(stage, &fault, &exchange),
+            Quest::NoReply(exchange) => self.inquiries.on_no_reply(stage, &exchange),
             Quest::AfterOddWrite(write) => aftermath::after_odd_write(stage, &write, rng),
             Quest::CleanUp(leftovers) => Some(clean_up::clean_up(stage, leftovers)),
             Quest::Given => self.given.take().map(|given| given(stage)),

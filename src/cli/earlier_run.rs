@@ -15,9 +15,12 @@ pub fn read(path: &Path) -> Result<Report, Failure> {
 /// The settings given now. Where they are silent, the earlier run's way of sending and judging.
 pub fn settings(options: &SettingsOptions, earlier: &Report) -> Result<Settings, Failure> {
     let mut settings = options.resolve()?;
-    for definition in Settings::definitions().filter(|one| ["checks", "engine"].contains(&one.group)) {
+    for definition in
+        Settings::definitions().filter(|one| ["checks", "engine"].contains(&one.group))
+    {
         let key = definition.key();
-        let was_given = earlier.settings.iter().find(|row| row.key == key && row.source != "default");
+        let was_given =
+            earlier.settings.iter().find(|row| row.key == key && row.source != "default");
         if let Some(row) = was_given.filter(|_| settings.origin(&key) == Origin::Default) {
             (definition.set)(&mut settings, &row.value)
                 .map_err(|problem| Failure::usage(format!("the report's {key}: {problem}")))?;
@@ -29,8 +32,9 @@ pub fn settings(options: &SettingsOptions, earlier: &Report) -> Result<Settings,
 
 /// The operation that the earlier run called `name`. Its method and path outlive a renaming.
 pub fn operation(api: &Api, earlier: &Report, name: &str) -> Option<OpId> {
-    let row = earlier.operation(name);
-    let route = row.and_then(|row| Some(format!("{} {}", row.method?.as_str(), row.path.as_ref()?)));
+    let row = earlier.operations.iter().find(|row| row.operation == name);
+    let route =
+        row.and_then(|row| Some(format!("{} {}", row.method?.as_str(), row.path.as_ref()?)));
     Some(route.and_then(|route| api.find(&route)).or_else(|| api.find(name))?.id)
 }
 

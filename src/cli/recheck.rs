@@ -11,7 +11,8 @@ use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::checks::rules::Rule;
 use crate::checks::{
-    API_WENT_DOWN, Description, Fault, FaultKind, Judge, MOST_STEPS, Objection, Reproduction, ReproductionStep,
+    API_WENT_DOWN, Description, Fault, FaultKind, Judge, MOST_STEPS, Objection, Reproduction,
+    ReproductionStep,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
@@ -22,8 +23,6 @@ use crate::run::{Format, Output, Run};
 use crate::schedule::{Course, Standing, Stop};
 use crate::steering::SteeringOptions;
 use crate::store;
-
-
 
 #[derive(clap::Args)]
 pub struct RecheckCommand {
@@ -52,11 +51,18 @@ pub struct RecheckCommand {
 
 impl RecheckCommand {
     pub fn execute(self, clock: Clock) -> Exit {
-        let directory = if self.run.is_file() { self.run.with_file_name(".") } else { self.run.clone() };
+        let directory =
+            if self.run.is_file() { self.run.with_file_name(".") } else { self.run.clone() };
         let earlier = earlier_run::read(&directory)?;
-        if self.out.canonicalize().is_ok_and(|out| directory.canonicalize().is_ok_and(|run| run == out)) {
+        if self
+            .out
+            .canonicalize()
+            .is_ok_and(|out| directory.canonicalize().is_ok_and(|run| run == out))
+        {
             let out = self.out.display();
-            return Err(Failure::usage(format!("{out} holds the run to read; choose another --out")));
+            return Err(Failure::usage(format!(
+                "{out} holds the run to read; choose another --out"
+            )));
         }
         let run = Arc::new(self.resolve(&earlier, clock)?);
         let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
@@ -64,7 +70,8 @@ impl RecheckCommand {
 
         let _claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
         let elapsed = earlier.totals.elapsed.0;
-        let mut report = recheck.tally.report(&Course { stop: Some(Stop::Spent), elapsed, ..Course::default() });
+        let mut report =
+            recheck.tally.report(&Course { stop: Some(Stop::Spent), elapsed, ..Course::default() });
         let files = report::write_files(&run, &mut report);
         let _ = write!(std::io::stderr(), "{}", screen::complaints(&report));
         written(anstream::stdout().write_all(screen::summary(&report, &files).as_bytes()))?;
@@ -84,7 +91,12 @@ impl RecheckCommand {
             clock: Clock { started_at: earlier.timeline.started_at.0, ..clock },
             budget: Some(earlier.timeline.budget.0),
             seed: earlier.run.seed.parse().unwrap_or_default(),
-            output: Output { directory: self.out, formats: self.report, baseline, ..Output::default() },
+            output: Output {
+                directory: self.out,
+                formats: self.report,
+                baseline,
+                ..Output::default()
+            },
             ..run
         })
     }
@@ -172,15 +184,23 @@ impl<'r> Recheck<'r> {
         } else if *kind != API_WENT_DOWN {
             return Ok(None);
         }
-        let blamed = shown()?.into_iter().rfind(|one| self.operations.get(&*row.operation) == Some(&one.op()));
-        let description = Description { summary: row.summary.clone(), details: row.details.clone() };
+        let blamed = shown()?
+            .into_iter()
+            .rfind(|one| self.operations.get(&*row.operation) == Some(&one.op()));
+        let description =
+            Description { summary: row.summary.clone(), details: row.details.clone() };
         Ok(blamed.map(|exchange| Objection { kind, exchange, before: Vec::new(), description }))
     }
 
     /// What the run found out about a cause that it knew; else the steps that the values name.
-    fn reproduction(&self, fault: &Fault, exchange: &Arc<Exchange>) -> Result<Reproduction, String> {
+    fn reproduction(
+        &self,
+        fault: &Fault,
+        exchange: &Arc<Exchange>,
+    ) -> Result<Reproduction, String> {
         let untried = Reproduction::untried(fault.cause.clone(), &[], exchange);
-        let steps = |shown: &[Arc<Exchange>]| shown.iter().map(|one| ReproductionStep::of(one)).collect();
+        let steps =
+            |shown: &[Arc<Exchange>]| shown.iter().map(|one| ReproductionStep::of(one)).collect();
         if let Some(row) = self.earlier.causes.iter().find(|row| row.id == fault.cause.id) {
             let shown = self.stored(row.steps.iter().map(|step| step.test_case.id))?;
             if shown.len() == row.steps.len() {
@@ -192,7 +212,8 @@ impl<'r> Recheck<'r> {
         let mut next = 0;
         while let Some(step) = shown.get(next).cloned().filter(|_| shown.len() < MOST_STEPS) {
             next += 1;
-            let sources = step.case().origins().filter_map(|(_, origin)| Some(origin.derivation()?.from));
+            let sources =
+                step.case().origins().filter_map(|(_, origin)| Some(origin.derivation()?.from));
             for source in self.stored(sources)? {
                 if shown.iter().all(|known| known.id() != source.id()) {
                     shown.push(source);

@@ -59,9 +59,13 @@ impl ReplayCommand {
         let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
 
         let mut opening = Lines::default();
-        opening.styled(BOLD, format!("Replaying {} at {}", counted(causes.len(), "cause"), run.base_url));
+        opening.styled(
+            BOLD,
+            format!("Replaying {} at {}", counted(causes.len(), "cause"), run.base_url),
+        );
         show(opening);
-        let claims: Vec<_> = causes.iter().map(|row| (row.clone(), claim(&run.api, &report, row))).collect();
+        let claims: Vec<_> =
+            causes.iter().map(|row| (row.clone(), claim(&run.api, &report, row))).collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let told = fates.clone();
@@ -103,11 +107,16 @@ impl ReplayCommand {
 /// What took the API down goes last, since nothing can be replayed after it.
 fn chosen(report: &Report, ids: &[String]) -> Result<Vec<CauseRow>, Failure> {
     let known = || report.causes.iter().map(|row| row.id.as_str());
-    if let Some(unknown) = ids.iter().find(|id| known().all(|known| !known.eq_ignore_ascii_case(id))) {
+    if let Some(unknown) =
+        ids.iter().find(|id| known().all(|known| !known.eq_ignore_ascii_case(id)))
+    {
         let hint = did_you_mean(unknown, known());
-        return Err(Failure::usage(format!("no id among the report's causes is \"{unknown}\"{hint}")));
+        return Err(Failure::usage(format!(
+            "no id among the report's causes is \"{unknown}\"{hint}"
+        )));
     }
-    let is_chosen = |row: &&CauseRow| ids.is_empty() || ids.iter().any(|id| id.eq_ignore_ascii_case(&row.id));
+    let is_chosen =
+        |row: &&CauseRow| ids.is_empty() || ids.iter().any(|id| id.eq_ignore_ascii_case(&row.id));
     let mut causes: Vec<_> = report.causes.iter().filter(is_chosen).cloned().collect();
     causes.sort_by_key(|row| row.code == API_WENT_DOWN.code);
     Ok(causes)
@@ -136,7 +145,8 @@ fn claim(api: &Api, report: &Report, row: &CauseRow) -> Result<Claim, String> {
 }
 
 fn landmark(api: &Api, report: &Report) -> Option<OpId> {
-    let reads = report.operations.iter().filter(|row| row.reached && row.method == Some(Method::Get));
+    let reads =
+        report.operations.iter().filter(|row| row.reached && row.method == Some(Method::Get));
     let mut reads = reads.filter_map(|row| earlier_run::operation(api, report, &row.operation));
     reads.find(|&op| api.operation(op).parameters.iter().all(|parameter| !parameter.required))
 }

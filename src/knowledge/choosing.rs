@@ -62,6 +62,7 @@ impl<'a> Chooser<'a> {
                 op: self.op,
                 picks: std::mem::take(&mut self.picks),
                 made: None,
+                write: None,
             };
             self.memory.deeds.entry(script).or_default().push(deed);
         }

@@ -13,6 +13,8 @@ use super::thing::{Key, Tenure, Thing};
 use crate::document::{Location, OpId};
 use crate::exchange::{Id, Origin, Place, Recipe, TestCase};
 
+const DEEDS_IN_A_HISTORY: usize = 6;
+
 /// Marks a drafted value that should be the key of something, though nothing says of what.
 pub const SOUGHT: Origin = Origin::generated("sought");
 
@@ -106,6 +108,15 @@ impl Memory {
                     thing.lent_to.set(Some(ScriptId::REMOVAL));
                 }
             }
+        }
+        // What a script has just done, a deletion too, sets the scene for its next step.
+        let deeds = order.script.and_then(|script| self.deeds.get(&script));
+        if let Some(deeds) =
+            deeds.filter(|_| order.choosing == Choosing::Exact || !order.about.is_empty())
+        {
+            history.extend(
+                deeds.iter().rev().take(DEEDS_IN_A_HISTORY).filter_map(|deed| deed.write.clone()),
+            );
         }
         self.fillings.insert(case.id, Filling { script: order.script, picks });
         Ok(history)

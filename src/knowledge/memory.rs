@@ -15,7 +15,7 @@ use super::role::Role;
 use super::thing::Thing;
 use super::want::Need;
 use crate::document::{Location, Method, OpId};
-use crate::exchange::{Exchange, Id};
+use crate::exchange::{Exchange, Id, Recipe};
 use crate::run::Run;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,6 +50,8 @@ pub(super) struct Deed {
     pub op: OpId,
     pub picks: Vec<Pick>,
     pub made: Option<Rc<Thing>>,
+    /// Set if it was an accepted write.
+    pub write: Option<Arc<Recipe>>,
 }
 
 #[derive(Default)]
@@ -108,7 +110,10 @@ impl Memory {
         }
         let made = exchange.succeeded().then(|| self.absorb(exchange, &picks, script)).flatten();
         if let Some(script) = script {
-            self.deeds.entry(script).or_default().push(Deed { id: exchange.id(), op, picks, made });
+            let is_write = exchange.succeeded() && !exchange.interaction.request.method.is_safe();
+            let write = is_write.then(|| Arc::new(exchange.recipe()));
+            let deed = Deed { id: exchange.id(), op, picks, made, write };
+            self.deeds.entry(script).or_default().push(deed);
         }
     }
 

@@ -29,7 +29,7 @@ pub fn renew(case: &mut TestCase, rng: &mut Rng) {
 }
 
 /// Changes letters to letters and digits to digits, sparing a scheme, a domain and an extension.
-fn alike(value: &Value, rng: &mut Rng) -> Value {
+pub fn alike(value: &Value, rng: &mut Rng) -> Value {
     let Some(text) = value.as_str() else {
         let Some(number) = value.as_i64().filter(|number| *number >= 1000) else {
             return value.clone();

@@ -359,6 +359,9 @@ impl Agenda {
             let queue = if is_error { &mut self.confirmations } else { &mut self.inquiries };
             queue.push_back(Quest::Confirm(fault.clone(), exchange.clone()));
         }
+        if exchange.status().is_none() && ticket.purpose != Purpose::Inquiry {
+            self.inquiries.push_back(Quest::NoReply(exchange.clone()));
+        }
         if is_first {
             self.inquiries.push_back(Quest::Trials(exchange.clone()));
         }

@@ -19,6 +19,8 @@ pub enum Quest {
     /// Confirm and shrink a cause.
     Confirm(Fault, Arc<Exchange>),
     AfterOddWrite(Arc<Exchange>),
+    /// See whether a request gets its connection dropped each time.
+    NoReply(Arc<Exchange>),
     CleanUp(Vec<Leftover>),
     /// The one script of a replay.
     Given,
@@ -38,7 +40,9 @@ impl Quest {
         match self {
             Self::Lap => Purpose::Lap,
             Self::Pursue(..) => Purpose::Pursuit,
-            Self::Trials(_) | Self::Confirm(..) | Self::AfterOddWrite(_) => Purpose::Inquiry,
+            Self::Trials(_) | Self::Confirm(..) | Self::AfterOddWrite(_) | Self::NoReply(_) => {
+                Purpose::Inquiry
+            }
             _ => Purpose::Plan,
         }
     }

@@ -6,9 +6,10 @@ mod inquiries;
 pub mod lap;
 mod playback;
 pub mod pursuit;
-mod renewal;
+
 pub mod replay;
 mod script;
+mod stand_ins;
 
 pub use crate::knowledge::{Content, Step};
 pub use inquiries::Inquiries;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::renewal::Renewal;
+use super::stand_ins::StandIns;
 use super::{Answer, Content, Stage, Step};
-use crate::checks::rules::thing::text_of;
 use crate::auth::MASK;
+use crate::checks::rules::thing::text_of;
 use crate::document::Location;
-use crate::generate::formatted;
 use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase};
+use crate::generate::formatted;
 
 /// How many copies of a request it takes to meet a race.
 pub const COPIES: usize = 6;
@@ -20,7 +20,7 @@ pub const COPIES: usize = 6;
 pub struct Playback {
     stage: Stage,
     rng: Rng,
-    renewal: Renewal,
+    stand_ins: StandIns,
     /// Each with the id that it had in the record.
     played: Vec<(Id, Arc<Exchange>)>,
     /// The recorded ids still mean what they meant.
@@ -38,7 +38,7 @@ impl Playback {
     pub fn on_any_server(stage: &Stage, seed: u64) -> Self {
         let mut playback = Self::new(stage, seed, false);
         let password = formatted("password", &mut playback.rng).unwrap_or_default();
-        playback.renewal.replace(&MASK.into(), &password.into());
+        playback.stand_ins.replace(&MASK.into(), &password.into());
         playback
     }
 
@@ -46,7 +46,7 @@ impl Playback {
         Self {
             stage: stage.clone(),
             rng: Rng::with_seed(seed),
-            renewal: Renewal::default(),
+            stand_ins: StandIns::default(),
             played: Vec::new(),
             is_in_run,
             lacked_a_value: false,
@@ -89,7 +89,7 @@ impl Playback {
             case.intent = Intent::Pushing;
         }
         let derived = self.derived_values(recorded);
-        self.renewal.apply(&self.stage.run.api, &mut case, &mut self.rng);
+        self.stand_ins.apply(&self.stage.run.api, &mut case, &mut self.rng);
         for (place, value, derivation) in derived {
             case.set(&place, value, Origin::Derived(Arc::new(derivation)));
         }
@@ -99,11 +99,15 @@ impl Playback {
         };
         let answer = self.stage.ask(step).await?;
         self.played.push((recorded.id, answer.exchange.clone()));
+        let steering = &self.stage.run.steering.operations[recorded.op.0];
+        if let Some(delay) = steering.delay_after_creating.filter(|_| answer.exchange.succeeded()) {
+            self.stage.pause(delay).await;
+        }
         Some(answer)
     }
 
     fn derived_values(&mut self, recorded: &TestCase) -> Vec<(Place, Value, Derivation)> {
- let mut derived = Vec::new();
+        let mut derived = Vec::new();
         for (place, origin) in recorded.origins() {
             let Some((derivation, old)) = origin.derivation().zip(recorded.get(&place)) else {
                 continue;
@@ -114,7 +118,7 @@ impl Playback {
             }
             let (value, derivation) = match self.derive_again(derivation, old) {
                 Some((new, derivation)) => {
-                    self.renewal.replace(old, &new);
+                    self.stand_ins.replace(old, &new);
                     (new, derivation)
                 }
                 None if self.is_in_run => continue,
@@ -123,13 +127,17 @@ impl Playback {
                     self.lacked_a_value = true;
                     (old.clone(), Derivation { own: false, ..Derivation::clone(derivation) })
                 }
-            }; derived.push((place, value, derivation)); } derived }
+            };
+            derived.push((place, value, derivation));
+        }
+        derived
+    }
 
     fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {
         let source = self.exchange_for(derivation.from).filter(|source| source.succeeded())?;
         let at = match &derivation.at {
             Spot::Reply(pointer) => {
-                let wanted = self.renewal.new_for(old).unwrap_or(old);
+                let wanted = self.stand_ins.new_for(old).unwrap_or(old);
                 Spot::Reply(nearest_pointer(source.json.as_ref()?, pointer, wanted)?)
             }
             elsewhere => elsewhere.clone(),
@@ -157,7 +165,11 @@ fn nearest_pointer(json: &Value, pointer: &str, wanted: &Value) -> Option<String
     let list = (1..steps.len()).find_map(|at| {
         let above = steps[..at].join("/");
         let length = json.pointer(&above)?.as_array()?.len();
-        Some((above, length, steps[at + 1..].iter().map(|step| format!("/{step}")).collect::<String>()))
+        Some((
+            above,
+            length,
+            steps[at + 1..].iter().map(|step| format!("/{step}")).collect::<String>(),
+        ))
     });
     let Some((above, length, below)) = list else { return Some(pointer.to_owned()) };
     let items = || (0..length).map(|index| format!("{above}/{index}{below}"));

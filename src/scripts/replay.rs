@@ -70,15 +70,20 @@ impl Replay {
                 self.stage.pause(rule.patience).await;
             }
             let is_race = is_last && claim.reproduces == Reproduces::OnlyConcurrently;
-            let Some(answer) = playback.play_copies(case, if is_race { COPIES } else { 1 }).await else {
-                let refused = "is held back, or would write to a thing that this replay did not make";
+            let Some(answer) = playback.play_copies(case, if is_race { COPIES } else { 1 }).await
+            else {
+                let refused =
+                    "is held back, or would write to a thing that this replay did not make";
                 let refused = format!("step {number}, {}, {refused}", case.operation);
-                if is_last { return Fate::NotSetUp(hitch.unwrap_or(refused)); }
- hitch.get_or_insert(refused);
- continue;
+                if is_last {
+                    return Fate::NotSetUp(hitch.unwrap_or(refused));
+                }
+                hitch.get_or_insert(refused);
+                continue;
             };
             let exchange = &answer.exchange;
-            if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange) {
+            if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange)
+            {
                 return Fate::StillThere(format!("step {number} {}", answered(exchange)));
             }
             self.has_reached_the_api |= exchange.succeeded();
@@ -86,20 +91,30 @@ impl Replay {
             let was_accepted = status.is_none_or(|status| (200..300).contains(&status));
             let must_succeed = if rule.is_some() { status.is_none() } else { was_accepted };
             if !is_last && must_succeed && !exchange.succeeded() {
-                hitch.get_or_insert(format!("step {number}, {}, {}", case.operation, answered(exchange)));
+                hitch.get_or_insert(format!(
+                    "step {number}, {}, {}",
+                    case.operation,
+                    answered(exchange)
+                ));
             }
             last = Some((answer, *status));
         }
-        let Some((answer, recorded)) = last else { return Fate::NotSetUp("it has no steps".to_owned()) };
+        let Some((answer, recorded)) = last else {
+            return Fate::NotSetUp("it has no steps".to_owned());
+        };
         if playback.lacked_a_value {
-            hitch.get_or_insert("an earlier step did not give the value that a later one needs".to_owned());
+            hitch.get_or_insert(
+                "an earlier step did not give the value that a later one needs".to_owned(),
+            );
         }
 
         let seen = answered(&answer.exchange);
         let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
         let is_there = match rule.map(|rule| (rule.judge)(&self.stage.run.api, &shown)) {
             None => shows(claim, &answer),
-            Some(Some(Finding::Broken(_, found))) => return Fate::StillThere(found.details.join("; ")),
+            Some(Some(Finding::Broken(_, found))) => {
+                return Fate::StillThere(found.details.join("; "));
+            }
             Some(Some(Finding::Holds)) => false,
             Some(None) => return Fate::NotSetUp(hitch.unwrap_or(format!("the last step {seen}"))),
         };
@@ -112,7 +127,12 @@ impl Replay {
     }
 
     /// The cause did not show. It is gone only if the request got as far as it did before.
-    async fn after_no_sign(&mut self, claim: &Claim, last: &Exchange, recorded: Option<u16>) -> Fate {
+    async fn after_no_sign(
+        &mut self,
+        claim: &Claim,
+        last: &Exchange,
+        recorded: Option<u16>,
+    ) -> Fate {
         let seen = answered(last);
         let is_turned_away = last.status() != recorded && last.case().signed.is_usual();
         match last.status() {

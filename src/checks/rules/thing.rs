@@ -88,6 +88,33 @@ pub fn has_word(text: &str, words: &[&str]) -> bool {
     text.to_snake_case().split('_').any(|word| words.contains(&word))
 }
 
+/// Whether any word will do for a string of this name. Others may have to name something.
+pub fn is_free_text(name: &str) -> bool {
+    const FREE: [&str; 16] = [
+        "name",
+        "title",
+        "label",
+        "text",
+        "description",
+        "note",
+        "notes",
+        "comment",
+        "summary",
+        "body",
+        "content",
+        "message",
+        "nickname",
+        "bio",
+        "caption",
+        "city",
+    ];
+    let words = name.to_snake_case();
+    let (qualifier, last) = words.rsplit_once('_').unwrap_or(("", &words));
+    // `project_name` is a reference.
+    FREE.contains(&last)
+        && (last != "name" || ["", "first", "last", "full", "display"].contains(&qualifier))
+}
+
 pub fn fields(value: &Value) -> Vec<Field<'_>> {
     let mut found = Vec::new();
     let mut to_open = vec![(Vec::new(), value)];

@@ -1,6 +1,7 @@
 //! The trials of who may do what: with no credential, a made-up one, or another user's.
 
 use super::trial::{Trial, about};
+use super::writes::ways_to_write;
 use crate::checks::rules::{Rule, auth_not_enforced, other_user, thing};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Signed};
@@ -66,8 +67,8 @@ pub async fn write_as_other_user(trial: &mut Trial, life: &Lifecycle, write: OpI
     let (rule, read) = (rule_for(trial, write)?, life.read?);
     let creation = trial.create(life.create).await?;
     let before = trial.read(read, &creation).await?;
-    for fullness in [Fullness::WholeBody, Fullness::Least] {
-        let step = signed(Signed::AsSecondUser, Step::fitting(write, &[creation.id()], fullness));
+    for step in ways_to_write(trial, write, &creation) {
+        let step = signed(Signed::AsSecondUser, step);
         let attempt = trial.send(step, "write to it as the other user").await?;
         if attempt.succeeded() {
             let after = trial.repeat(&before, "read it again").await?;

@@ -2,34 +2,29 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::attempts::Attempts;
 use super::shrink::{self, Shrunk};
 use crate::checks::rules::Rule;
 use crate::checks::{
     API_WENT_DOWN, Cause, Reproduces, Reproduction, ReproductionStep, Severity, with_prerequisites,
 };
-use crate::exchange::{Exchange, Origin, TestCase};
+use crate::exchange::{Exchange, Origin, TestCase, inputs};
 
+use crate::knowledge::unused_key;
 use crate::run::Run;
 use crate::scripts::playback::{COPIES, Playback};
-use crate::scripts::renewal::reworded;
 use crate::scripts::{Stage, Told};
 
 const ATTEMPTS_TO_CONFIRM: usize = 12;
 const ATTEMPTS_TO_SHRINK: usize = 10;
 /// Enough to tell a fault that comes and goes from one that needs company.
 const SINGLE_RESENDS: usize = 4;
-/// Far above the ids in use, and within 32 bits.
-const UNUSED_IDS: std::ops::Range<i64> = 1_500_000_000..2_000_000_000;
 
 /// The first fault of a cause.
 pub struct Sighting {
     pub cause: Arc<Cause>,
     pub exchange: Arc<Exchange>,
-    /// The accepted writes of the series that it was a step of.
-    pub series: Vec<Arc<TestCase>>,
+
     /// A request that the operation accepted.
     pub accepted: Option<Arc<TestCase>>,
 }
@@ -63,7 +58,7 @@ impl Sighting {
     /// The earlier writes that may have led up to it, oldest first.
     fn writes(&self) -> Vec<Arc<TestCase>> {
         let history = self.exchange.history.iter().map(|recipe| &recipe.test_case);
-        let mut writes: Vec<_> = history.chain(&self.series).cloned().collect();
+        let mut writes: Vec<_> = history.cloned().collect();
         let needed = self.setup(&[]);
         writes.retain(|write| needed.iter().all(|case| case.id != write.id));
         writes.sort_by_key(|write| write.id);
@@ -168,15 +163,13 @@ impl Search {
     fn naming_nothing(&mut self) -> Option<TestCase> {
         let (mut case, original) = (self.case(), self.sighting.exchange.clone());
         (!original.succeeded() && !self.sighting.setup(&[]).is_empty()).then_some(())?;
-        let rng = self.blank.rng();
+        let api = &self.stage.run.api;
+        let inputs = inputs(api, api.operation(case.op));
         for (place, _) in original.case().origins().filter(|(_, one)| one.derivation().is_some()) {
-            let unused = rng.i64(UNUSED_IDS);
-            let absent = match case.get(&place)? {
-                Value::Number(_) => unused.into(),
-                Value::String(text) if text.parse::<i64>().is_ok() => unused.to_string().into(),
-                Value::String(text) => reworded(text, rng).next()?.into(),
-                _ => return None,
-            };
+            let shape = api.schemas.shape(inputs.iter().find(|input| input.place == place)?.schema);
+            let old = case.get(&place).filter(|old| old.is_string() || old.is_number())?;
+            let absent = unused_key(shape, self.blank.rng())
+                .filter(|new| new.is_string() == old.is_string())?;
             case.set(&place, absent, Origin::ABSENT);
         }
         Some(case)
@@ -186,7 +179,10 @@ impl Search {
         let mut playback = self.blank.fork();
         for case in self.sighting.setup(writes) {
             self.attempts.can_go_on().then_some(())?;
-            if !playback.play(&case).await.is_some_and(|answer| answer.exchange.succeeded()) {
+            let is_made_once = self.stage.run.steering.operations[case.op.0].create_once;
+            if is_made_once
+                || !playback.play(&case).await.is_some_and(|answer| answer.exchange.succeeded())
+            {
                 self.could_not_set_up = true;
                 return None;
             }

@@ -98,7 +98,7 @@ impl Inquiries {
         let sighting = confirm::Sighting {
             cause: fault.cause.clone(),
             exchange: exchange.clone(),
-            series: self.ledger.writes_before(exchange.case()),
+
             accepted: self.accepted.get(&exchange.op()).cloned(),
         };
         let seed = seed(&stage, exchange) ^ fault.cause.number as u64;

@@ -115,9 +115,9 @@ impl Trial {
         });
         let exchange = self.stage.send(step).await?;
         self.follows.push(exchange.id());
-        let is_write = !exchange.interaction.request.method.is_safe();
-        if self.shape.is_some() && is_write && exchange.succeeded() {
-            self.ledger.keep_series_write(exchange.interaction.test_case.clone());
+        let steering = &self.stage.run.steering.operations[exchange.op().0];
+        if let Some(delay) = steering.delay_after_creating.filter(|_| exchange.succeeded()) {
+            self.stage.pause(delay).await;
         }
         Some(exchange)
     }
@@ -150,7 +150,7 @@ impl Trial {
             |origin: &Origin| !origin.is_given() && origin.derivation().is_none();
         let free = inputs(api, api.operation(op)).into_iter().find(|input| {
             input.place.location == Location::Body
-                && thing::has_word(input.place.name(), &["name", "title", "label", "text"])
+                && thing::is_free_text(input.place.name())
                 && first.get(&input.place).is_some_and(|value| value.is_string())
                 && first.origin(&input.place).is_some_and(is_ours_to_choose)
                 && api.schemas.fits(input.schema, &word, Direction::Request) == Ok(true)

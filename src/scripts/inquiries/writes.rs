@@ -7,17 +7,17 @@ use serde_json::Value;
 
 use super::access;
 use super::trial::{Sent, Trial, about};
-use crate::checks::rules::thing::Field;
+use crate::checks::rules::thing::{self, Field};
 use crate::checks::rules::{partial_put, read_only_set, refused_write_applied};
 use crate::checks::{PARTIAL_PUT, READ_ONLY_SET, REFUSED_WRITE_APPLIED};
 use crate::document::{Location, OpId};
-use crate::exchange::{Exchange, Input, Intent, Origin, Place, Segment, TestCase, inputs};
+use crate::exchange::{Binding, Exchange, Input, Intent, Origin, Place, Segment, TestCase, inputs};
 use crate::generate::mutation::Mutator;
 use crate::generate::{Fullness, fresh_word};
-use crate::knowledge::Lifecycle;
-use crate::schema::{Shape, Type};
-use crate::scripts::Step;
-use crate::scripts::renewal::Renewal;
+use crate::knowledge::{Lifecycle, renewal};
+use crate::schema::{Direction, Shape, Type};
+use crate::scripts::{Content, Step};
+
 use crate::steering::StrategyKind;
 
 const MUTANTS_DRAWN: usize = 40;
@@ -30,10 +30,36 @@ pub async fn try_all(trial: &Trial, life: &Lifecycle, write: OpId) {
     trial.twice(async |trial| access::write_as_other_user(trial, life, write).await).await;
 }
 
-/// With as many fields as the API will take.
+/// Ways to write to a thing, the one that changes it most visibly first.
+pub fn ways_to_write(trial: &mut Trial, write: OpId, creation: &Exchange) -> [Step; 2] {
+    let api = &trial.stage.run.api;
+    let word_for = |input: Input| {
+        let (shape, value) = (api.schemas.shape(input.schema), fresh_word(&mut trial.rng).into());
+        let is_free_text = input.place.location == Location::Body
+            && shape.main_type == Some(Type::String)
+            && !input.read_only
+            && !input.in_choice
+            && thing::is_free_text(input.place.name())
+            && input.place.names().count() + usize::from(!input.essential) <= 2
+            && !input.place.segments.contains(&Segment::Items)
+            && api.schemas.fits(input.schema, &value, Direction::Request) == Ok(true);
+        let mut given = trial.stage.run.steering.operations[write.0].values.iter();
+        let is_given = given.any(|given| given.place.holds(&input.place));
+        (is_free_text && !is_given).then_some(Binding {
+            place: input.place,
+            value,
+            origin: Origin::FRESH,
+            firm: true,
+        })
+    };
+    let words = inputs(api, api.operation(write)).into_iter().filter_map(word_for).collect();
+    [(words, Fullness::WholeBody), (Vec::new(), Fullness::Least)].map(|(fixed, fullness)| {
+        Step::of(write, Content::Fitting { about: vec![creation.id()], fixed, fullness })
+    })
+}
+
 async fn full_write(trial: &mut Trial, write: OpId, creation: &Exchange) -> Sent {
-    for fullness in [Fullness::WholeBody, Fullness::Least] {
-        let step = Step::fitting(write, &[creation.id()], fullness);
+    for step in ways_to_write(trial, write, creation) {
         if let Some(accepted) = trial.accepted(step, "write to it").await {
             return Some(accepted);
         }
@@ -117,7 +143,16 @@ async fn put_less(trial: &mut Trial, life: &Lifecycle, put: OpId) -> Option<()> 
     let new = trial.read(life.read?, &creation).await?;
     let full_put = full_write(trial, put, &creation).await?;
     let filled = trial.read(life.read?, &creation).await?;
-    let least_put = trial.accepted(about(put, &creation), "replace it with less").await?;
+    let mut least = full_put.case().clone();
+    let api = &trial.stage.run.api;
+    for optional in inputs(api, api.operation(put))
+        .iter()
+        .filter(|one| !one.required && one.place.parent().is_some())
+    {
+        least.remove(&optional.place);
+    }
+    at_address_of(&filled, &mut least);
+    let least_put = trial.accepted(Step::exact(least), "replace it with less").await?;
     let last = trial.read(life.read?, &creation).await?;
     trial.judge(&partial_put::RULE, &[&creation, &new, &full_put, &filled, &least_put, &last]);
     Some(())
@@ -139,7 +174,7 @@ pub async fn set_read_only(trial: &mut Trial, life: &Lifecycle, write: OpId) -> 
     let usual = trial.read(read, &creation).await?;
     let mut case = TestCase { intent: Intent::Pushing, ..ordinary.case().clone() };
     match is_creation {
-        true => Renewal::default().apply(&api, &mut case, &mut trial.rng),
+        true => renewal::renew(&mut case, &mut trial.rng),
         false => at_address_of(&usual, &mut case),
     }
     for input in &read_only {

@@ -76,7 +76,10 @@ fn a_long_value_is_shortened() {
         _ => Reply::empty(200),
     });
     let trigger = only_cause(&run, 100)["trigger"].clone();
-    assert!(["text of 256 characters", "text of 257 characters"].contains(&trigger.as_str().unwrap()), "{trigger}");
+    assert!(
+        ["text of 256 characters", "text of 257 characters"].contains(&trigger.as_str().unwrap()),
+        "{trigger}"
+    );
 }
 
 #[test]

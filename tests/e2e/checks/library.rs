@@ -65,7 +65,8 @@ pub fn library_document() -> Value {
         }
         operation
     };
-    let key = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "integer"}});
+    let key =
+        |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "integer"}});
     let (shelf, book) = (shelf_schema(), book_schema());
     let list = |items: &Value| json!({"type": "array", "items": items});
     let mut library = document(json!({
@@ -90,15 +91,18 @@ pub fn library_document() -> Value {
             "delete": operation("deleteBook", None, "204", None),
         },
     }));
-    library["components"] = json!({"securitySchemes": {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}});
+    library["components"] =
+        json!({"securitySchemes": {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}});
     library["security"] = json!([{"key": []}]);
     library
 }
 
 /// A run as both users, of whom the first does the work.
 pub fn run(server: &Server) -> Restest {
-    let users = KEYS.map(|key| json!({"name": &key[..5], "fixedHeaders": [{"name": "X-Key", "value": key}]}));
-    let run = Restest::run(&library_document(), server).file("users.json", json!({"auth": users}).to_string());
+    let users = KEYS
+        .map(|key| json!({"name": &key[..5], "fixedHeaders": [{"name": "X-Key", "value": key}]}));
+    let run = Restest::run(&library_document(), server)
+        .file("users.json", json!({"auth": users}).to_string());
     run.args(&["--auth-file", "users.json"])
 }
 
@@ -108,8 +112,16 @@ pub fn serve(flaw: Option<Flaw>) -> Server {
 
 /// With ids that count from `first_id`.
 pub fn serve_from(first_id: i64, flaw: Option<Flaw>) -> Server {
-    let validators = [shelf_schema(), book_schema()].map(|one| jsonschema::validator_for(&one).unwrap());
-    let mut library = Library { flaw, first_id, validators, shelves: BTreeMap::new(), books: Vec::new(), deleted: Vec::new() };
+    let validators =
+        [shelf_schema(), book_schema()].map(|one| jsonschema::validator_for(&one).unwrap());
+    let mut library = Library {
+        flaw,
+        first_id,
+        validators,
+        shelves: BTreeMap::new(),
+        books: Vec::new(),
+        deleted: Vec::new(),
+    };
     Server::start(move |request| library.answer(request).unwrap_or_else(Reply::empty))
 }
 
@@ -159,7 +171,9 @@ impl Library {
             || method == "DELETE" && self.has(Flaw::OthersCanDelete) && segments.len() == 2;
         match (self.shelves.get(&id), method, &segments[2..]) {
             (None, "DELETE", []) => Ok(Reply::empty(204)),
-            (None, "GET", ["books"]) if self.has(Flaw::DeletedShelfCrashes) && self.deleted.contains(&id) => {
+            (None, "GET", ["books"])
+                if self.has(Flaw::DeletedShelfCrashes) && self.deleted.contains(&id) =>
+            {
                 crash(format!("shelf {id} is null"))
             }
             (None, ..) => Err(404),
@@ -173,7 +187,8 @@ impl Library {
 
     fn body(&self, validator: usize, request: &Seen) -> Result<Map<String, Value>, u16> {
         let is_json = request.header("content-type") == Some("application/json");
-        let body = Some(request.json()).filter(|body| is_json && self.validators[validator].is_valid(body));
+        let body = Some(request.json())
+            .filter(|body| is_json && self.validators[validator].is_valid(body));
         body.and_then(|body| body.as_object().cloned()).ok_or(400)
     }
 
@@ -186,7 +201,11 @@ impl Library {
             tags.truncate(1000);
         }
         let name = sent["name"].as_str().unwrap();
-        shelf["name"] = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(name).to_ascii_uppercase().into();
+        shelf["name"] = Some(name.trim())
+            .filter(|name| !name.is_empty())
+            .unwrap_or(name)
+            .to_ascii_uppercase()
+            .into();
         shelf["tags"] = tags.into();
         shelf["capacity"] = sent.get("capacity").cloned().unwrap_or(1.into());
         if sent.contains_key("note") || !self.has(Flaw::PutMerges) || shelf["note"].is_null() {
@@ -201,14 +220,19 @@ impl Library {
     fn add_shelf(&mut self, user: &str, request: &Seen) -> Answer {
         let sent = self.body(0, request)?;
         let is_free = |id: &i64| {
-            !(self.shelves.contains_key(id) || self.has(Flaw::DeletedShelfCrashes) && self.deleted.contains(id))
+            !(self.shelves.contains_key(id)
+                || self.has(Flaw::DeletedShelfCrashes) && self.deleted.contains(id))
         };
         let id = (self.first_id..).find(is_free).unwrap();
         let mut shelf = json!({"id": id, "featured": false, "pin": "****", "views": 0});
         self.fill(&mut shelf, &sent);
         if self.shelves.values().any(|(_, other)| other["name"] == shelf["name"]) {
             let is_crash = self.has(Flaw::DuplicateCrashes);
-            return if is_crash { crash(format!("duplicate key {}", sent["name"])) } else { Err(409) };
+            return if is_crash {
+                crash(format!("duplicate key {}", sent["name"]))
+            } else {
+                Err(409)
+            };
         }
         if !self.has(Flaw::CreationIsLost) {
             self.shelves.insert(id, (user.to_owned(), shelf.clone()));
@@ -239,7 +263,7 @@ impl Library {
                 if !self.has(Flaw::DeleteKeeps) {
                     self.shelves.remove(&id);
                     self.deleted.push(id);
-                    self.books.iter_mut().for_each(|(on, _)| drop(on.take_if(|on| *on == id)));
+                    self.books.iter_mut().for_each(|(on, _)| *on = on.filter(|on| *on != id));
                 }
                 return Ok(Reply::empty(204));
             }

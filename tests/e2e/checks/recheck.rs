@@ -30,10 +30,12 @@ fn a_stricter_document_finds_new_causes_with_their_steps() {
     let server = library::serve(None);
     let run = library::run(&server).requests(300).args(&["--store"]).finish().exits(0);
     let mut strict = library::library_document();
-    let reply = &mut strict["paths"]["/shelves/{shelfId}/books/{bookId}"]["get"]["responses"]["200"];
+    let reply =
+        &mut strict["paths"]["/shelves/{shelfId}/books/{bookId}"]["get"]["responses"]["200"];
     reply["content"]["application/json"]["schema"]["required"] = json!(["author"]);
 
-    let recheck = run.then(&["recheck", "restest-out", "strict.json", "--set", "checks.failOnWarnings=true"]);
+    let recheck =
+        run.then(&["recheck", "restest-out", "strict.json", "--set", "checks.failOnWarnings=true"]);
     let run = recheck.file("strict.json", strict.to_string()).finish().exits(1);
     let cause = &rechecked(&run)["causes"][0];
     assert_eq!(cause["code"], 200);
@@ -44,5 +46,9 @@ fn a_stricter_document_finds_new_causes_with_their_steps() {
 fn a_run_that_was_not_stored_says_how_to_store_one() {
     let run = library::run(&library::serve(None)).requests(20).finish();
     let run = run.then(&["recheck", "restest-out"]).finish().exits(2);
-    assert!(run.stderr.contains("--store") && !run.path("restest-recheck").exists(), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("--store") && !run.path("restest-recheck").exists(),
+        "{}",
+        run.stderr
+    );
 }

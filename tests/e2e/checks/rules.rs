@@ -15,7 +15,8 @@ fn run(server: &Server) -> Restest {
 
 fn replay(run: Finished, id: &str, flaw: Option<Flaw>) -> Finished {
     let fresh = library::serve_from(700, flaw);
-    run.then(&["replay", "restest-out", id, "--url", &fresh.url, "--auth-file", "users.json"]).finish()
+    run.then(&["replay", "restest-out", id, "--url", &fresh.url, "--auth-file", "users.json"])
+        .finish()
 }
 
 #[track_caller]

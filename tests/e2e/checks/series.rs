@@ -44,7 +44,12 @@ fn each_shape_takes_its_steps_on_a_thing_that_nothing_else_touches() {
 #[test]
 fn a_creation_is_sent_twice_with_the_same_values() {
     let server = library::serve(None);
-    let mut run = library::run(&server).requests(400).args(&["--include", "addBook", "--include", "addShelf"]);
+    let mut run = library::run(&server).requests(400).args(&[
+        "--include",
+        "addBook",
+        "--include",
+        "addShelf",
+    ]);
     for shape in &SHAPES[..5] {
         run = run.set(&format!("sequences.{shape}=false"));
     }
