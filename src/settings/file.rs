@@ -94,6 +94,12 @@ impl UserFile {
 
     /// Reads the whole file as a `T`.
     pub fn to<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        // serde would quote the whole of a file that was named by mistake.
+        if self.root.members().is_none() {
+            return Err(
+                self.problem(&[], "expected a map of names and values; is it the right file?")
+            );
+        }
         serde_path_to_error::deserialize(self.root.to_value()).map_err(|error| {
             let steps: Vec<String> = error
                 .path()
@@ -129,6 +135,7 @@ fn in_plain_words(message: &str) -> String {
         ("found sequence", "found a list"),
         ("found map", "found a map"),
         ("found unit value", "found null"),
+        ("expected string or map", "expected a word"),
         ("expected a sequence", "expected a list"),
         ("expected u32", "expected a whole number"),
         ("expected f64", "expected a number"),

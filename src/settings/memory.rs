@@ -3,9 +3,9 @@ use super::value::MANY;
 group! {
     /// What is learnt from replies and used in later requests.
     memory: MemorySettings {
-        /// How many of the newest values are kept per name or kind of thing; 0 keeps none.
+        /// How many things of one kind are kept, besides those the run made; 0 learns nothing.
         most_values_under_one_name: usize = 20, 0..=MANY;
-        /// How many names are kept; the one unheard for longest goes first.
+        /// How many names are learnt, each for up to ten kinds of thing on average.
         most_names: usize = 2000, 0..=MANY;
         /// A value longer than this, written out, is not kept.
         longest_value_kept: usize = 10_000, 0..=MANY;
