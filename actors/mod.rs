@@ -1,6 +1,7 @@
 //! The only concurrent code: one file for each actor, and `messages`, which reads as the protocol.
 
 mod cast;
+mod console;
 mod credit;
 mod errands;
 mod memory;

@@ -2,7 +2,7 @@
 //!
 //! It shares the Planner's thread, so it never prints or writes: it hands that to [`Errands`].
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use actix::{Actor, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot::{Receiver, error::TryRecvError};
 use tokio::time::timeout;
 
+use super::console::Console;
 use super::errands::Errands;
 use super::messages::{self, Finish, Judged, LateFault, Notice, Progress, Reproduced, guarded};
 use crate::report::events::Event;
@@ -126,54 +127,6 @@ impl Desk {
             report::write_files(&run, &mut report);
             report.tool_failures.into_iter().nth(failed_before)
         }));
-    }
-}
-
-/// Standard output and error, on one thread so that their lines keep their order.
-#[derive(Clone)]
-struct Console {
-    errands: Errands,
-    /// Standard error is a terminal, which has a progress line to erase.
-    is_live: bool,
-}
-
-impl Console {
-    fn start() -> Self {
-        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        Self { errands: Errands::start(), is_live: io::stderr().is_terminal() && !is_dumb }
-    }
-
-    fn out(&self, text: String) -> Receiver<io::Result<()>> {
-        self.print(move || anstream::stdout().write_all(text.as_bytes()))
-    }
-
-    fn err(&self, text: String) -> Receiver<io::Result<()>> {
-        self.print(move || io::stderr().write_all(text.as_bytes()))
-    }
-
-    fn print(
-        &self,
-        write: impl FnOnce() -> io::Result<()> + Send + 'static,
-    ) -> Receiver<io::Result<()>> {
-        let erase = if self.is_live { "\r\x1b[K" } else { "" };
-        self.errands.run(move || {
-            let _ = io::stderr().write_all(erase.as_bytes());
-            write()
-        })
-    }
-
-    /// Prints the last words, and waits for them no longer than `patience`.
-    async fn close(self, err: String, out: String, patience: Duration) {
-        self.err(err);
-        let problem = match timeout(patience, self.out(out)).await {
-            Err(_) => "nothing is reading it".to_owned(),
-            // Whoever closed the pipe has read all that they wanted.
-            Ok(Ok(Err(error))) if error.kind() != ErrorKind::BrokenPipe => error.to_string(),
-            Ok(_) => return,
-        };
-        let lost = format!("the end of standard output is lost ({problem}); see the report");
-        let said = Self::start().err(screen::complaint(&lost));
-        let _ = timeout(Duration::from_millis(200), said).await;
     }
 }
 

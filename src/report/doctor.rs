@@ -10,6 +10,7 @@ use super::model::{Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOper
 use super::screen::{BOLD, DIM, Lines, counted, few, rounded};
 
 const MOST_FIXES_SHOWN: usize = 20;
+const MOST_LINES: usize = 16;
 const MOST_ROWS: usize = 5;
 
 /// What `restest doctor --json` prints.
@@ -131,7 +132,10 @@ fn show(out: &mut Lines, number: usize, fix: &Fix) {
         let then = if addition.file.is_some() { ", a file with:" } else { "" };
         out.line(format!("   {verb} {}{then}", addition.arguments));
         let lines = addition.file.iter().flat_map(|file| file.lines());
-        lines.for_each(|line| out.line(format!("     {line}")));
+        lines.clone().take(MOST_LINES).for_each(|line| out.line(format!("     {line}")));
+        if let left @ 1.. = lines.skip(MOST_LINES).count() {
+            out.styled(DIM, format!("     # and {} in --json", counted(left, "more line")));
+        }
     }
 }
 

@@ -76,14 +76,14 @@ impl<'a> Event<'a> {
         Self::Progress { elapsed: Length(elapsed), glance }
     }
 
-    pub fn cause(NewCause { cause, finding }: &'a NewCause, known: bool) -> Self {
+    pub fn cause(NewCause { cause, summary, finding }: &'a NewCause, known: bool) -> Self {
         Self::CauseFound {
             id: &cause.id,
             operation: &finding.operation,
             code: cause.kind.code,
             severity: cause.kind.severity,
             title: cause.kind.title,
-            summary: &cause.summary,
+            summary,
             known,
             status: finding.status,
             curl: &finding.curl,

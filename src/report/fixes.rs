@@ -7,18 +7,30 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::model::{Addition, Fix, Obstacle, OperationRow, WhyNotReached};
+use super::model::{Addition, Fix, Obstacle, OperationRow, Suspect, WhyNotReached};
 use super::screen::clipped;
+use crate::checks::message;
 use crate::document::Method;
 use crate::run::Run;
+use crate::text::printable;
 
 /// Prerequisites may go round in a circle.
 const LONGEST_CHAIN: usize = 16;
+
+/// Advice, and what to add to the next run.
+type Remedy = (&'static str, Vec<Addition>);
 
 #[derive(Clone, Copy)]
 struct Miss<'r> {
     row: &'r OperationRow,
     why: &'r WhyNotReached,
+}
+
+/// Operations that take one fix, and all that wait for them.
+#[derive(Default)]
+struct Group<'r> {
+    roots: IndexMap<&'r str, Miss<'r>>,
+    unblocks: Vec<String>,
 }
 
 /// Those that would unblock the most come first.
@@ -27,19 +39,21 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
         operations.iter().filter_map(|row| Some(Miss { row, why: row.why_not_reached.as_ref()? }));
     let by_name: FxHashMap<&str, Miss> =
         misses.clone().map(|miss| (&*miss.row.operation, miss)).collect();
-    let mut groups = IndexMap::<_, (Miss, Vec<String>)>::new();
+    let mut groups = IndexMap::<_, Group>::new();
     for miss in misses {
         let blocker = |miss: &Miss| by_name.get(miss.why.prerequisite.as_deref()?).copied();
-        let root =
-            std::iter::successors(Some(miss), blocker).take(LONGEST_CHAIN).last().unwrap_or(miss);
-        let group =
-            groups.entry((root.obstacle(), root.what_is_shared())).or_insert((root, Vec::new()));
-        group.1.push(miss.row.operation.clone());
+        let chain = std::iter::successors(Some(miss), blocker).take(LONGEST_CHAIN);
+        let root = chain.last().unwrap_or(miss);
+        let group = groups.entry((root.obstacle(), root.what_is_shared())).or_default();
+        group.roots.insert(&root.row.operation, root);
+        group.unblocks.push(miss.row.operation.clone());
     }
-    let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|(_, unblocks)| Reverse(unblocks.len()));
-    let fix = |(index, (root, unblocks)): (usize, (Miss, Vec<String>))| {
-        let (advice, additions) = root.remedy(run, operations, &format!("fix-{}", index + 1));
+    let mut groups: Vec<Group> = groups.into_values().collect();
+    groups.sort_by_key(|group| Reverse(group.unblocks.len()));
+    let fix = |(index, Group { roots, unblocks }): (usize, Group)| {
+        let (root, file) = (roots[0], format!("fix-{}", index + 1));
+        let roots = roots.into_keys().map(str::to_owned).collect();
+        let (advice, additions) = root.remedy(run, operations, roots, &file);
         Fix {
             reason: root.obstacle(),
             operation: root.row.operation.clone(),
@@ -70,7 +84,13 @@ impl<'r> Miss<'r> {
             Obstacle::NotAuthorised | Obstacle::Redirected => format!("{:?}", self.status()),
             Obstacle::NotFound => self.missing_thing().map_or("", |(path, _)| path).to_owned(),
             Obstacle::RateLimited | Obstacle::NoReply | Obstacle::NothingSent => String::new(),
-            _ => self.row.operation.clone(),
+            _ => match &self.why.message {
+                Some(said) => {
+                    let places = self.why.suspects.iter().map(|suspect| &suspect.place);
+                    format!("{} {:?}", message::identity(said), places.collect::<Vec<_>>())
+                }
+                None => self.row.operation.clone(),
+            },
         }
     }
 
@@ -91,59 +111,63 @@ impl<'r> Miss<'r> {
         }
     }
 
-    fn remedy(self, run: &Run, all: &[OperationRow], file: &str) -> (&'static str, Vec<Addition>) {
+    /// `alike` names the operations that were turned away in the same way.
+    fn remedy(self, run: &Run, all: &[OperationRow], alike: Vec<String>, file: &str) -> Remedy {
         let typed = |arguments: &str| vec![Addition { arguments: arguments.into(), file: None }];
-        match self.obstacle() {
-            Obstacle::NotAuthorised => self.credential(run),
-            Obstacle::NotFound => match self.missing_thing() {
-                Some((path, name)) => {
-                    let pin = self.pin(&format!("{path}*"), 1, file);
-                    let advice = "Give the key of a thing that exists (the run may then change or delete it), or say which reply holds one.";
-                    (advice, pin.into_iter().chain(link(all, path, name, file)).collect())
-                }
-                None => (
-                    "The server lacks this path, or a thing named in the request. Check the path in --url, and that the document is for this version.",
-                    vec![],
-                ),
-            },
-            Obstacle::RefusedValues => match self.pin(&self.row.operation, usize::MAX, file) {
+        match (self.obstacle(), self.missing_thing()) {
+            (Obstacle::NotAuthorised, _) => self.credential(run),
+            (Obstacle::NotFound, Some((path, name))) => {
+                let pin = pin(&using(all, path), &self.why.suspects[..1], file);
+                let advice = "Give the key of a thing that exists, or say which reply holds one. \
+                    The dictionary leaves out the writes to the thing itself, so that it survives.";
+                (advice, pin.into_iter().chain(link(all, path, name, file)).collect())
+            }
+            (Obstacle::NotFound, None) => (
+                "The server lacks this path, or a thing that the request names. Check the path \
+                 in --url, and that the document is for this version of the API.",
+                vec![],
+            ),
+            (Obstacle::RefusedValues, _) => match pin(&alike, &self.why.suspects, file) {
                 Some(pin) => (
                     "Give values that the server accepts; delete the lines that are not to blame.",
                     vec![pin],
                 ),
                 None => (
-                    "The server wants something that the document does not declare, or another state. Declare it, or add it with --header.",
+                    "The server wants another state, or something that the document does not \
+                     declare. Declare it, or add it with --header.",
                     vec![],
                 ),
             },
-            Obstacle::RateLimited => (
+            (Obstacle::RateLimited, _) => (
                 "Lift the API's rate limit for the test, or keep below it.",
                 typed("--set engine.mostRequestsPerMinute=60"),
             ),
-            Obstacle::ServerError => (
-                "It fails before it can succeed. Fix the server error; its steps are among the causes.",
+            (Obstacle::ServerError, _) => {
+                ("It fails before it can succeed. Fix the server error first.", vec![])
+            }
+            (Obstacle::NotSupported, _) => (
+                "The server does not take the method or media type that the document declares. \
+                 Correct one of them.",
                 vec![],
             ),
-            Obstacle::NotSupported => (
-                "The server does not take the method or media type that the document declares. Correct one of them.",
-                vec![],
-            ),
-            Obstacle::Redirected => (
-                "Redirects are judged as the reply. Put their target in --url, sign in if they lead to a login, or follow them.",
+            (Obstacle::Redirected, _) => (
+                "A redirect is judged as the reply. Put its target in --url, sign in if it leads \
+                 to a login, or follow it.",
                 typed("--set engine.followRedirects=true"),
             ),
-            Obstacle::NoReply => (
+            (Obstacle::NoReply, _) => (
                 "Check that the API is up at --url. If it is only slow, raise engine.readTimeout.",
                 vec![],
             ),
-            Obstacle::NothingSent | Obstacle::PrerequisiteFailed => (
-                "The run ended before its turn, or no request could be built for it. Give a longer --budget, or try `restest sample` on it.",
+            (Obstacle::NothingSent | Obstacle::PrerequisiteFailed, _) => (
+                "The run ended before its turn, or no request could be built for it. Give a \
+                 longer --budget, or try `restest sample` on it.",
                 vec![],
             ),
         }
     }
 
-    fn credential(self, run: &Run) -> (&'static str, Vec<Addition>) {
+    fn credential(self, run: &Run) -> Remedy {
         let operation = run.api.find(&self.row.operation);
         let is_signed = operation.is_some_and(|operation| run.credentials.signs(operation.id));
         // A name from the document is offered for a shell only if it is one plain word.
@@ -163,26 +187,40 @@ impl<'r> Miss<'r> {
         let advice = match (is_signed, self.status()) {
             (false, _) => "Give a credential; for one that needs a login, use --auth-file.",
             (true, Some(403)) => {
-                "The credential is not allowed to do this. Give one with more rights, or switch the feature on in the API."
+                "The credential is not allowed to do this. Give one with more rights, or switch \
+                 the feature on in the API."
             }
             (true, _) => "The credential was refused. Give one that is valid for these operations.",
         };
         (advice, vec![Addition { arguments, file: None }])
     }
+}
 
-    /// A dictionary that pins the first few suspects, in the operations that `selector` names.
-    fn pin(self, selector: &str, most: usize, name: &str) -> Option<Addition> {
-        self.why.suspects.first()?;
-        let mut file =
-            format!("version: 1\nname: {name}\nkeyedBy: operationAndParameter\npinned:\n");
-        let _ = writeln!(file, "  {}:", quoted(selector));
-        for suspect in self.why.suspects.iter().take(most) {
-            let sent = suspect.value.as_ref().map(|value| clipped(&value.to_string(), 60));
-            let sent = sent.map_or("not sent".to_owned(), |value| format!("sent {value}"));
-            let _ = writeln!(file, "    {}: [YOUR-VALUE]  # {sent}", quoted(&suspect.place));
-        }
-        Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
+/// Selectors for the operations that read the thing at `path`, or work below it.
+fn using(all: &[OperationRow], path: &str) -> Vec<String> {
+    let below = format!("{path}/");
+    let is_below = |row: &OperationRow| row.path.as_ref().is_some_and(|it| it.starts_with(&below));
+    let reading = all
+        .iter()
+        .filter(|row| row.path.as_deref() == Some(path) && row.method.is_some_and(Method::is_safe));
+    let below = all.iter().any(is_below).then(|| format!("{below}*"));
+    reading.map(OperationRow::route).chain(below).collect()
+}
+
+/// A dictionary that pins the suspects, in the operations that the selectors name.
+fn pin(selectors: &[String], suspects: &[Suspect], name: &str) -> Option<Addition> {
+    let (first, others) = selectors.split_first().filter(|_| !suspects.is_empty())?;
+    let mut file = format!("version: 1\nname: {name}\nkeyedBy: operationAndParameter\npinned:\n");
+    let anchor = if others.is_empty() { "" } else { " &same" };
+    let _ = writeln!(file, "  {}:{anchor}", quoted(first));
+    for suspect in suspects {
+        let sent = suspect.value.as_ref().map(|value| clipped(&value.to_string(), 60));
+        let sent = sent.map_or("not sent".to_owned(), |value| format!("sent {value}"));
+        let _ =
+            writeln!(file, "    {}: [YOUR-VALUE]  # {}", quoted(&suspect.place), printable(&sent));
     }
+    file.extend(others.iter().map(|selector| format!("  {}: *same\n", quoted(selector))));
+    Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
 }
 
 /// A plan with a link from the operation that makes or lists the things at `path`, if one worked.
@@ -196,7 +234,8 @@ fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Option<
     let (from, to, fill) =
         (quoted(&producer.operation), quoted(&format!("{path}*")), quoted(variable));
     let file = format!(
-        "version: 2\nlinks:\n  - from: {from}\n    take: id  # the member of its reply that holds the key\n    to: {to}\n    fill: {fill}\n"
+        "version: 2\nlinks:\n  - from: {from}\n    to: {to}\n    fill: {fill}\n    \
+         take: id  # the member of the reply that holds the key\n"
     );
     Some(Addition { arguments: format!("--campaign {name}-plan.yaml"), file: Some(file) })
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::model::{ByClass, Finding, Length, Moment, StepRow};
-use crate::checks::{Fault, ReproductionStep};
+use crate::checks::{Description, Fault, ReproductionStep};
 use crate::document::Method;
 use crate::exchange::{Body, Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
@@ -18,7 +18,13 @@ const MOST_BYTES_IN_A_STEP: usize = 4096;
 pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
     // Described from the masked copy, since a description may quote any value.
     let masked = Exchange::new(auth::for_output(&exchange.interaction), Vec::new());
-    let description = fault.describe(&run.api, &masked);
+    let Description { summary, details } = fault.describe(&run.api, &masked);
+    // One that took several exchanges was worded before it came here.
+    let words = auth::text_for_output(
+        &[vec![summary], details].concat().join("\n"),
+        Some(&exchange.interaction),
+    );
+    let mut lines = words.lines().map(str::to_owned);
     let mut interaction = masked.interaction;
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept;
@@ -32,8 +38,8 @@ pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
     Finding {
         category: fault.cause.kind.into(),
         operation: exchange.case().operation.to_string(),
-        summary: description.summary,
-        details: description.details,
+        summary: lines.next().unwrap_or_default(),
+        details: lines.collect(),
         curl,
         status: exchange.status(),
         status_class: ByClass::name(exchange.status()).to_owned(),

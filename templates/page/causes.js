@@ -2,6 +2,9 @@
 
 const operationsByName = new Map(report.operations.map((row) => [row.operation, row]));
 
+// The folder that the page lies in, if its name is one plain word for a shell.
+const folder = location.pathname.match(/\/(\w[\w.-]*)\/[^/]*$/)?.[1] ?? "OUT";
+
 /** @type {Record<string, string>} */
 const REPRODUCES = {
   alone: "One request brings it back",
@@ -72,7 +75,7 @@ function causeEvidence(cause) {
     facts([
       ["Trigger", cause.trigger && el("mark", "", cause.trigger)],
       ["Comes back", REPRODUCES[cause.reproduces]],
-      ["Send again", [el("code", "", `restest replay OUT ${cause.id}`), el("span", "dim", newIds)]],
+      ["Send again", [el("code", "", `restest replay ${folder} ${cause.id}`), el("span", "dim", newIds)]],
     ]),
     evidence(cause, cause.operation, cause.summary, cause.details, cause.steps),
   ];

@@ -17,7 +17,7 @@ function overview() {
     el("div", "tiles",
       causes("error", totals.errors, "ink c5"),
       causes("warning", totals.warnings, "ink c4"),
-      tile("", `${number(reach.reached)} of ${number(reach.testable)}`, `operations answered 2xx (${reach.percent}%)`),
+      tile("", `${number(reach.reached)} of ${number(reach.testable)}`, "operations answered 2xx"),
       tile("", number(totals.requests), `requests in ${time(seconds(totals.elapsed))}`)),
   ];
 }

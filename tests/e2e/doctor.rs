@@ -49,8 +49,12 @@ fn answer(request: &Seen) -> Reply {
 #[test]
 fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
     let server = Server::start(answer);
-    let run =
-        Restest::run(&api(), &server).args(&["--min-reach", "100"]).set(LENIENT).requests(400).finish().exits(1);
+    let run = Restest::run(&api(), &server)
+        .args(&["--min-reach", "100"])
+        .set(LENIENT)
+        .requests(400)
+        .finish()
+        .exits(1);
     let report = run.report();
     assert_eq!(report["verdict"], "reachTooLow");
     assert!(run.stdout.contains("3 operations: addOrder answered 422"), "{}", run.stdout);

@@ -193,3 +193,24 @@ fn what_is_no_report_is_refused_by_name() {
         assert!(other.stderr.contains("report.json: missing field"), "{}", other.stderr);
     }
 }
+
+#[test]
+fn a_secret_that_the_api_hands_out_is_in_no_output() {
+    const SECRET: &str = "quietlygivenword";
+    let server = Server::start(|request| {
+        let body = json!({"message": format!("no use for {SECRET} here"), "token": SECRET});
+        match request.path() {
+            "/good" => Reply::empty(200),
+            "/bad" => Reply::json(500, body),
+            _ => Reply::json(400, body),
+        }
+    });
+    let restest = Restest::run(&plain_document(&["good", "bad", "picky"]), &server);
+    let everything = ["--store", "--report", "junit,sarif,har,markdown,wfc"];
+    let run = restest.args(&everything).requests(40).finish().exits(1);
+    assert!(run.stdout.contains("no use for") && !run.stdout.contains(SECRET), "{}", run.stdout);
+    for file in std::fs::read_dir(run.path("restest-out")).unwrap().flatten() {
+        let content = std::fs::read(file.path()).unwrap();
+        assert!(!String::from_utf8_lossy(&content).contains(SECRET), "{:?}", file.path());
+    }
+}

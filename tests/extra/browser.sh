@@ -22,5 +22,5 @@ npx tsc
 
 node hostile-run.mjs "$restest" runs/hostile 0
 node hostile-run.mjs "$restest" runs/large 1000
-"$restest" demo --out runs/demo >/dev/null
+"$restest" demo --out runs/restest-demo >/dev/null
 RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs

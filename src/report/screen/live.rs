@@ -24,9 +24,9 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn cause(&mut self, run: &Run, NewCause { cause, finding }: &NewCause) -> String {
+    pub fn cause(&mut self, run: &Run, NewCause { cause, summary, finding }: &NewCause) -> String {
         let (limits, mut out) = (&run.settings.report, Lines::default());
-        let key = (cause.kind.code, cause.summary.clone());
+        let key = (cause.kind.code, summary.clone());
         let is_warning = cause.kind.severity == Severity::Warning;
         let mut enough = |said: &mut bool, what: &str| {
             if !std::mem::replace(said, true) {

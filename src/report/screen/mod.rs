@@ -1,5 +1,6 @@
 //! What a person is shown. Nothing here prints: it gives text, which `anstream` writes or strips.
 
+mod complaints;
 mod live;
 mod opening;
 mod summary;
@@ -9,9 +10,10 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+pub use complaints::complaints;
 pub use live::{Live, progress};
 pub use opening::opening;
-pub use summary::{complaints, files, summary};
+pub use summary::{files, summary};
 
 use crate::checks::Severity;
 use crate::text::printable;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{BOLD, DIM, GREEN, Lines, RED, clipped, complaint, counted, few, grouped, rounded};
+use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded};
 use crate::checks::{Reproduces, Severity};
+use crate::report::Written;
 use crate::report::model::{CauseRow, Report};
-use crate::report::{Verdict, Written};
 
 const MOST_CAUSES: usize = 10;
 const MOST_ROWS: usize = 3;
@@ -257,53 +257,4 @@ fn gaps(out: &mut Lines, report: &Report) {
         let replies = counted(engine.replies_echoing_a_key, "reply");
         out.line(format!("{replies} repeated a key back; it is masked in every output"));
     }
-}
-
-/// The lines for standard error that go with the summary.
-pub fn complaints(report: &Report) -> String {
-    let mut said: Vec<String> = Vec::new();
-    said.extend(report.cut_short.then(|| "stopped by a signal; the report is partial".to_owned()));
-    if let Some(stop) = &report.unauthorized {
-        let held = stop.keys_held.iter();
-        let advice = match few(usize::MAX, held) {
-            held if held.is_empty() => "give a credential with --auth or --auth-file".to_owned(),
-            held => format!("check the key sent in {held}"),
-        };
-        let lap = counted(stop.lap_requests, "request");
-        said.push(format!(
-            "the whole opening lap ({lap}) was answered 401, so the run stopped; {advice}"
-        ));
-    }
-    if report.engine.abandoned > 0 {
-        let count = counted(report.engine.abandoned, "request");
-        said.push(format!("gave up waiting for {count}, left out of every count"));
-    }
-    said.extend(report.tool_failures.iter().cloned());
-    let missed = report.operations.iter().filter_map(|row| row.why_not_reached.as_ref());
-    let base = &report.api.base_url;
-    said.extend(match report.verdict {
-        Verdict::NothingTested if report.engine.not_built > 0 => {
-            Some("nothing was tested: no request could be built".to_owned())
-        }
-        Verdict::NothingTested => {
-            Some("nothing was tested: no request left in time; give a longer --budget".to_owned())
-        }
-        Verdict::NothingAnswered => {
-            let why = missed.filter_map(|why| why.message.as_deref()).next().unwrap_or("no reply");
-            Some(format!(
-                "nothing answered at {base} ({why}); is the API running, and is --url right?"
-            ))
-        }
-        Verdict::NothingReached => {
-            Some(format!("{base} accepted next to nothing; check the path in --url, and --auth"))
-        }
-        Verdict::ReachTooLow => report.reach.least_percent.map(|least| {
-            format!(
-                "{}% of the operations reached a 2xx; --min-reach is {least}%",
-                report.reach.percent
-            )
-        }),
-        _ => None,
-    });
-    said.iter().map(|line| complaint(line)).collect()
 }

@@ -234,7 +234,7 @@ fn run_row(run: &Run) -> RunRow {
         Some(mut url) => {
             // Only an address with no host refuses these, and it has no password either.
             let _ = (url.set_username(""), url.set_password(None));
-            url.into()
+            crate::auth::text_for_output(url.as_str(), None)
         }
         None => std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string()),
     };

@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+use super::NewCause;
+use crate::auth::text_for_output;
 use crate::checks::{Cause, Fault, FaultKind, Reproduces, Reproduction};
 use crate::document::OpId;
 use crate::exchange::Exchange;
@@ -29,6 +31,8 @@ struct CauseTally {
     last: Timestamp,
     /// No more of its faults will be written up.
     is_closed: bool,
+    /// The cause's own, masked.
+    summary: String,
     details: Vec<String>,
     reproduces: Reproduces,
     steps: Arc<Vec<StepRow>>,
@@ -36,8 +40,8 @@ struct CauseTally {
 }
 
 impl Faults {
-    /// Gives the fault's write-up if it is the first of its cause.
-    pub fn count(&mut self, run: &Run, fault: &Fault, exchange: &Exchange) -> Option<Arc<Finding>> {
+    /// Gives the cause if this is its first fault.
+    pub fn count(&mut self, run: &Run, fault: &Fault, exchange: &Exchange) -> Option<NewCause> {
         let sent_at = exchange.interaction.sent_at;
         let tally = tally_of(&mut self.causes, &fault.cause, sent_at);
         let is_new = tally.by_class.total() == 0;
@@ -60,18 +64,24 @@ impl Faults {
             self.findings.push(finding.clone());
         }
         if is_new {
+            tally.summary = text_for_output(&fault.cause.summary, Some(&exchange.interaction));
             tally.details = finding.details.clone();
         }
         if tally.steps.is_empty() {
             tally.steps = Arc::new(vec![write_up::step(run, &exchange.interaction)]);
         }
-        is_new.then_some(finding)
+        is_new.then(|| NewCause {
+            cause: fault.cause.clone(),
+            summary: tally.summary.clone(),
+            finding,
+        })
     }
 
     pub fn reproduced(&mut self, run: &Run, reproduction: Reproduction) {
         let tally = tally_of(&mut self.causes, &reproduction.cause, run.clock.started_at);
         tally.reproduces = reproduction.reproduces;
-        tally.trigger = reproduction.trigger;
+        let failing = reproduction.steps.last().and_then(|step| step.interaction.as_ref());
+        tally.trigger = reproduction.trigger.map(|words| text_for_output(&words, failing));
         if !reproduction.steps.is_empty() {
             let steps = reproduction.steps.iter();
             tally.steps =
@@ -144,7 +154,7 @@ impl Faults {
             operation: run.api.operation(tally.cause.op).name.to_string(),
             code: tally.cause.kind.code,
             severity: tally.cause.kind.severity,
-            summary: tally.cause.summary.clone(),
+            summary: tally.summary.clone(),
             count: tally.by_class.total(),
             reproduces: tally.reproduces,
             steps: tally.steps.clone(),
@@ -177,6 +187,7 @@ fn tally_of<'t>(
         first: at,
         last: at,
         is_closed: false,
+        summary: String::new(),
         details: Vec::new(),
         reproduces: Reproduces::NotTried,
         steps: Arc::default(),

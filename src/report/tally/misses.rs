@@ -14,14 +14,15 @@ use crate::report::write_up;
 use crate::run::Run;
 
 /// Reading a message costs more than the rest of the tally, so after these only a sample is read.
-const READ_IN_FULL: u64 = 1000;
-const THEN_ONE_IN: u64 = 100;
+const READ_IN_FULL: u64 = 500;
+const THEN_ONE_IN: u64 = 101;
 const MOST_GROUPS: usize = 12;
 const MOST_SUSPECTS: usize = 6;
 
 #[derive(Default)]
 pub struct Misses {
     groups: Vec<Group>,
+    /// Replies that needed reading.
     met: u64,
     refused: u64,
 }
@@ -30,6 +31,8 @@ struct Group {
     status: Option<u16>,
     /// What the messages of the group share. It is not masked, and never written.
     key: String,
+    /// Of its latest reply. One just like it is counted without being read.
+    fingerprint: u64,
     message: String,
     count: u64,
     /// Kept only until the operation answers 2xx.
@@ -49,6 +52,11 @@ impl Misses {
             return;
         }
         self.refused += u64::from(is_refusal(status));
+        let fingerprint = message::fingerprint(exchange);
+        if let Some(group) = self.groups.iter_mut().find(|group| group.fingerprint == fingerprint) {
+            group.count += 1;
+            return;
+        }
         self.met += 1;
         if self.met > READ_IN_FULL && !self.met.is_multiple_of(THEN_ONE_IN) {
             return;
@@ -56,7 +64,7 @@ impl Misses {
         let key = message::identity(&message::gist(exchange));
         let same = |group: &&mut Group| group.status == status && group.key == key;
         if let Some(group) = self.groups.iter_mut().find(same) {
-            group.count += 1;
+            (group.count, group.fingerprint) = (group.count + 1, fingerprint);
             return;
         }
         if self.groups.len() == MOST_GROUPS {
@@ -66,7 +74,14 @@ impl Misses {
         }
         let masked = Exchange::new(auth::for_output(&exchange.interaction), Vec::new());
         let sample = (!is_reached).then(|| Arc::new(write_up::step(run, &exchange.interaction)));
-        self.groups.push(Group { status, key, message: said(&masked), count: 1, sample });
+        self.groups.push(Group {
+            status,
+            key,
+            fingerprint,
+            message: said(&masked),
+            count: 1,
+            sample,
+        });
     }
 
     pub fn forget_samples(&mut self) {

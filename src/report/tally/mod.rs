@@ -43,6 +43,8 @@ pub struct Tally {
 /// A cause, and the write-up of its first fault.
 pub struct NewCause {
     pub cause: Arc<Cause>,
+    /// The cause's own, masked.
+    pub summary: String,
     pub finding: Arc<Finding>,
 }
 
@@ -103,8 +105,7 @@ impl Tally {
         let id = exchange.id();
         let remembered = &mut self.faulty[id.0 as usize % FAULTY_REMEMBERED];
         self.with_faults += u64::from(remembered.replace(id) != Some(id));
-        let finding = self.faults.count(&self.run, fault, exchange)?;
-        Some(NewCause { cause: fault.cause.clone(), finding })
+        self.faults.count(&self.run, fault, exchange)
     }
 
     pub fn count_echoed_key(&mut self) {

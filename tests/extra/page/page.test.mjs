@@ -105,7 +105,7 @@ test("a thousand operations sort and filter", () =>
   }));
 
 test("nothing overflows a phone", () =>
-  visit("demo", { viewport: { width: 360, height: 740 } }, async (page) => {
+  visit("restest-demo", { viewport: { width: 360, height: 740 } }, async (page) => {
     await page.screenshot({ path: `${runs}/phone.png`, fullPage: true });
     await openEverything(page);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
@@ -114,15 +114,15 @@ test("nothing overflows a phone", () =>
 test("it follows the reader's choice of light or dark", async () => {
   const backgrounds = new Set();
   for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
-    await visit("demo", { colorScheme }, async (page) => {
+    await visit("restest-demo", { colorScheme }, async (page) => {
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
-      await page.screenshot({ path: `${runs}/${colorScheme}.png`, fullPage: true });
+      await page.screenshot({ path: `${runs}/${colorScheme}.png`, fullPage: true, clip: { x: 0, y: 0, width: 1180, height: 1830 } });
     });
   }
   assert.equal(backgrounds.size, 2);
 });
 
 test("without JavaScript it points to report.json", () =>
-  visit("demo", { javaScriptEnabled: false }, async (page) => {
+  visit("restest-demo", { javaScriptEnabled: false }, async (page) => {
     assert.match(await page.locator("noscript p").innerText(), /Errors found.*report\.json/);
   }));
