@@ -10,7 +10,7 @@ const PLANTED: [(&str, u64); 6] = [
     ("deleteAuthor", 100),
     ("getAvailability", 100),
     ("getLoan", 200),
-    ("getReview", 113),
+    ("deleteReview", 113),
     ("returnLoan", 100),
 ];
 
