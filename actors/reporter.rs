@@ -76,8 +76,8 @@ impl Desk {
         let is_known = output.baseline.as_ref().is_some_and(|it| it.knows(&new.cause.id));
         if output.json_events {
             self.console.out(Event::cause(&new, is_known).line());
-        } else if !is_known {
-            self.console.out(self.live.cause(&self.run, &new));
+        } else if !is_known && let Some(text) = self.live.cause(&self.run, &new) {
+            self.console.out(text);
         }
     }
 

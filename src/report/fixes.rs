@@ -1,18 +1,15 @@
 //! From the operations that never answered 2xx to a short, ranked list of things to do.
 
 use std::cmp::Reverse;
-use std::fmt::Write;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
-use super::model::{Addition, Fix, Obstacle, OperationRow, Suspect, WhyNotReached};
-use super::screen::clipped;
+use super::additions::{link, pin, using};
+use super::model::{Addition, Fix, Obstacle, OperationRow, WhyNotReached};
 use crate::checks::message;
 use crate::document::Method;
 use crate::run::Run;
-use crate::text::printable;
 
 /// Prerequisites may go round in a circle.
 const LONGEST_CHAIN: usize = 16;
@@ -39,9 +36,19 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
         operations.iter().filter_map(|row| Some(Miss { row, why: row.why_not_reached.as_ref()? }));
     let by_name: FxHashMap<&str, Miss> =
         misses.clone().map(|miss| (&*miss.row.operation, miss)).collect();
+    // By the path of their collection.
+    let makers = misses.clone().filter(|miss| miss.row.method == Some(Method::Post));
+    let makers: FxHashMap<&str, &str> = makers
+        .filter_map(|Miss { row, .. }| {
+            Some((row.path.as_ref()?.trim_end_matches('/'), &*row.operation))
+        })
+        .collect();
     let mut groups = IndexMap::<_, Group>::new();
     for miss in misses {
-        let blocker = |miss: &Miss| by_name.get(miss.why.prerequisite.as_deref()?).copied();
+        let blocker = |miss: &Miss| {
+            let maker = || Some(*makers.get(miss.missing_thing()?.0.rsplit_once('/')?.0)?);
+            by_name.get(miss.why.prerequisite.as_deref().or_else(maker)?).copied()
+        };
         let chain = std::iter::successors(Some(miss), blocker).take(LONGEST_CHAIN);
         let root = chain.last().unwrap_or(miss);
         let group = groups.entry((root.obstacle(), root.what_is_shared())).or_default();
@@ -75,7 +82,15 @@ impl<'r> Miss<'r> {
 
     /// What stopped its own requests, whatever its prerequisite did.
     fn obstacle(self) -> Obstacle {
-        self.why.sample.as_ref().map_or(Obstacle::NothingSent, |sample| Obstacle::of(sample.status))
+        match self.why.sample.as_ref().map(|sample| Obstacle::of(sample.status)) {
+            // The path is real, so a thing that the query or the body names is not.
+            Some(Obstacle::NotFound)
+                if self.missing_thing().is_none() && !self.why.suspects.is_empty() =>
+            {
+                Obstacle::RefusedValues
+            }
+            obstacle => obstacle.unwrap_or(Obstacle::NothingSent),
+        }
     }
 
     /// Misses that agree on this, and on their obstacle, take one fix.
@@ -96,6 +111,7 @@ impl<'r> Miss<'r> {
 
     /// The path up to the first variable that is suspected, and that variable.
     fn missing_thing(self) -> Option<(&'r str, &'r str)> {
+        self.status().filter(|&status| Obstacle::of(Some(status)) == Obstacle::NotFound)?;
         let (path, name) = (self.row.path.as_deref()?, &self.why.suspects.first()?.place);
         let variable = format!("{{{name}}}");
         Some((&path[..path.find(&variable)? + variable.len()], name))
@@ -194,53 +210,4 @@ impl<'r> Miss<'r> {
         };
         (advice, vec![Addition { arguments, file: None }])
     }
-}
-
-/// Selectors for the operations that read the thing at `path`, or work below it.
-fn using(all: &[OperationRow], path: &str) -> Vec<String> {
-    let below = format!("{path}/");
-    let is_below = |row: &OperationRow| row.path.as_ref().is_some_and(|it| it.starts_with(&below));
-    let reading = all
-        .iter()
-        .filter(|row| row.path.as_deref() == Some(path) && row.method.is_some_and(Method::is_safe));
-    let below = all.iter().any(is_below).then(|| format!("{below}*"));
-    reading.map(OperationRow::route).chain(below).collect()
-}
-
-/// A dictionary that pins the suspects, in the operations that the selectors name.
-fn pin(selectors: &[String], suspects: &[Suspect], name: &str) -> Option<Addition> {
-    let (first, others) = selectors.split_first().filter(|_| !suspects.is_empty())?;
-    let mut file = format!("version: 1\nname: {name}\nkeyedBy: operationAndParameter\npinned:\n");
-    let anchor = if others.is_empty() { "" } else { " &same" };
-    let _ = writeln!(file, "  {}:{anchor}", quoted(first));
-    for suspect in suspects {
-        let sent = suspect.value.as_ref().map(|value| clipped(&value.to_string(), 60));
-        let sent = sent.map_or("not sent".to_owned(), |value| format!("sent {value}"));
-        let _ =
-            writeln!(file, "    {}: [YOUR-VALUE]  # {}", quoted(&suspect.place), printable(&sent));
-    }
-    file.extend(others.iter().map(|selector| format!("  {}: *same\n", quoted(selector))));
-    Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
-}
-
-/// A plan with a link from the operation that makes or lists the things at `path`, if one worked.
-fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Option<Addition> {
-    let collection = path.rsplit_once('/')?.0;
-    let at_collection = |row: &&OperationRow| {
-        row.reached && row.path.as_ref().is_some_and(|it| it.trim_end_matches('/') == collection)
-    };
-    let with = |method| all.iter().filter(at_collection).find(|row| row.method == Some(method));
-    let producer = with(Method::Post).or_else(|| with(Method::Get))?;
-    let (from, to, fill) =
-        (quoted(&producer.operation), quoted(&format!("{path}*")), quoted(variable));
-    let file = format!(
-        "version: 2\nlinks:\n  - from: {from}\n    to: {to}\n    fill: {fill}\n    \
-         take: id  # the member of the reply that holds the key\n"
-    );
-    Some(Addition { arguments: format!("--campaign {name}-plan.yaml"), file: Some(file) })
-}
-
-/// A JSON string is a YAML string too.
-fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
 }

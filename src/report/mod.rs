@@ -3,6 +3,7 @@
 //! A [`Tally`] counts exchanges and gives a [`Report`]; [`write_files`] and [`screen::summary`]
 //! turn that into everything else.
 
+mod additions;
 mod baseline;
 mod doctor;
 pub mod events;

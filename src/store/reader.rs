@@ -26,7 +26,8 @@ pub fn find(path: &Path, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Intera
         let mut query = connection.prepare("SELECT document FROM interaction WHERE id = ?1")?;
         let mut found = Vec::new();
         for id in ids {
-            let row = query.query_row([id.to_string()], |row| row.get::<_, String>(0)).optional()?;
+            let row =
+                query.query_row([id.to_string()], |row| row.get::<_, String>(0)).optional()?;
             found.extend(row.map(|document| serde_json::from_str(&document)).transpose()?);
         }
         Ok(found)

@@ -112,3 +112,25 @@ fn a_hint_that_no_request_used_is_reported() {
     assert!(run.report()["unusedHints"][0].as_str().unwrap().starts_with("plan.yaml:3"));
     assert!(run.stdout.contains("never used"), "{}", run.stdout);
 }
+
+#[test]
+fn a_key_given_as_the_doctor_says_does_not_get_its_thing_deleted() {
+    let server = Server::start(answer);
+    let mut api = api();
+    let region = &mut api["paths"]["/regions/{code}"];
+    region["delete"] = region["get"].clone();
+    region["delete"]["operationId"] = "deleteRegion".into();
+    let run = Restest::run(&api, &server).set(LENIENT).requests(200).finish().exits(0);
+    let report = run.report();
+    let mut additions = report["fixes"].as_array().unwrap().iter().map(|fix| &fix["additions"][0]);
+    let file =
+        additions.find_map(|one| one["file"].as_str().filter(|file| file.contains("/regions")));
+    let second = run.then(&["run", "api.json", "--url", &server.url, "--dictionary", "fix.yaml"]);
+    let second = second.file("fix.yaml", file.unwrap().replace("YOUR-VALUE", "zq-81-open"));
+    second.set(LENIENT).requests(200).finish().exits(0);
+    let methods =
+        server.seen().into_iter().filter(|request| request.path() == "/regions/zq-81-open");
+    let methods: std::collections::BTreeSet<String> =
+        methods.map(|request| request.method).collect();
+    assert_eq!(Vec::from_iter(methods), ["GET"]);
+}

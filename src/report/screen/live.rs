@@ -24,7 +24,11 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn cause(&mut self, run: &Run, NewCause { cause, summary, finding }: &NewCause) -> String {
+    pub fn cause(
+        &mut self,
+        run: &Run,
+        NewCause { cause, summary, finding }: &NewCause,
+    ) -> Option<String> {
         let (limits, mut out) = (&run.settings.report, Lines::default());
         let key = (cause.kind.code, summary.clone());
         let is_warning = cause.kind.severity == Severity::Warning;
@@ -35,7 +39,7 @@ impl Live {
             }
         };
         if self.shown.contains(&key) {
-            return out.0;
+            return None;
         } else if self.shown.len() >= limits.faults_shown_on_the_console {
             enough(&mut self.said_enough_faults, "faults");
         } else if is_warning && self.warnings >= limits.warnings_shown_on_the_console {
@@ -45,7 +49,7 @@ impl Live {
             self.warnings += usize::from(is_warning);
             show(&mut out, finding, limits.details_shown_per_fault);
         }
-        out.0
+        Some(out.0).filter(|text| !text.is_empty())
     }
 }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded};
 use crate::checks::{Reproduces, Severity};
-use crate::report::Written;
 use crate::report::model::{CauseRow, Report};
+use crate::report::{Verdict, Written};
 
 const MOST_CAUSES: usize = 10;
 const MOST_ROWS: usize = 3;
@@ -34,7 +34,8 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
 }
 
 fn fixes(out: &mut Lines, report: &Report, written: &[Written]) {
-    if report.fixes.is_empty() || report.totals.requests == 0 {
+    let is_silent = matches!(report.verdict, Verdict::NothingTested | Verdict::NothingAnswered);
+    if report.fixes.is_empty() || is_silent {
         return;
     }
     let folder = written.first().and_then(|file| file.path.parent());
@@ -185,7 +186,7 @@ fn faults(out: &mut Lines, report: &Report) {
             errors.operations_answering_any_5xx
         ));
     }
-    if totals.faults == 0 {
+    if totals.faults == 0 && report.verdict != Verdict::NothingAnswered {
         out.line("No faults");
     }
     let effect = match report.fails_on_warnings() {

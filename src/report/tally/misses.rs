@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use serde_json::Value;
-
+use super::suspects::{is_made_up, suspects};
 use crate::auth;
 use crate::checks::message;
 use crate::document::{Api, Location, Operation};
-use crate::exchange::{Exchange, Input, Origin, Outcome, inputs};
-use crate::report::model::{Obstacle, Refusal, StepRow, Suspect, WhyNotReached};
+use crate::exchange::{Exchange, Outcome, TestCase};
+use crate::report::model::{Obstacle, Refusal, StepRow, WhyNotReached};
 use crate::report::write_up;
 use crate::run::Run;
 
@@ -17,7 +16,6 @@ use crate::run::Run;
 const READ_IN_FULL: u64 = 500;
 const THEN_ONE_IN: u64 = 101;
 const MOST_GROUPS: usize = 12;
-const MOST_SUSPECTS: usize = 6;
 
 #[derive(Default)]
 pub struct Misses {
@@ -35,6 +33,9 @@ struct Group {
     fingerprint: u64,
     message: String,
     count: u64,
+    /// The keys in the path of its sample that named no known thing. The sample is the reply with
+    /// the fewest.
+    made_up: usize,
     /// Kept only until the operation answers 2xx.
     sample: Option<Arc<StepRow>>,
 }
@@ -52,36 +53,40 @@ impl Misses {
             return;
         }
         self.refused += u64::from(is_refusal(status));
-        let fingerprint = message::fingerprint(exchange);
-        if let Some(group) = self.groups.iter_mut().find(|group| group.fingerprint == fingerprint) {
-            group.count += 1;
-            return;
+        let Some(group) = self.group_of(exchange) else { return };
+        group.count += 1;
+        if !is_reached
+            && let made_up = made_up_keys(exchange.case())
+            && made_up < group.made_up
+        {
+            group.made_up = made_up;
+            group.sample = Some(Arc::new(write_up::step(run, &exchange.interaction)));
+        }
+    }
+
+    fn group_of(&mut self, exchange: &Exchange) -> Option<&mut Group> {
+        let (status, fingerprint) = (exchange.status(), message::fingerprint(exchange));
+        if let Some(at) = self.groups.iter().position(|group| group.fingerprint == fingerprint) {
+            return self.groups.get_mut(at);
         }
         self.met += 1;
         if self.met > READ_IN_FULL && !self.met.is_multiple_of(THEN_ONE_IN) {
-            return;
+            return None;
         }
         let key = message::identity(&message::gist(exchange));
-        let same = |group: &&mut Group| group.status == status && group.key == key;
-        if let Some(group) = self.groups.iter_mut().find(same) {
-            (group.count, group.fingerprint) = (group.count + 1, fingerprint);
-            return;
+        let same = |group: &Group| group.status == status && group.key == key;
+        if let Some(at) = self.groups.iter().position(same) {
+            self.groups[at].fingerprint = fingerprint;
+            return self.groups.get_mut(at);
         }
         if self.groups.len() == MOST_GROUPS {
             // A message seen once gives way, so that a common one which comes late is not shut out.
-            let Some(rare) = self.groups.iter().position(|group| group.count == 1) else { return };
-            self.groups.remove(rare);
+            self.groups.remove(self.groups.iter().position(|group| group.count == 1)?);
         }
-        let masked = Exchange::new(auth::for_output(&exchange.interaction), Vec::new());
-        let sample = (!is_reached).then(|| Arc::new(write_up::step(run, &exchange.interaction)));
-        self.groups.push(Group {
-            status,
-            key,
-            fingerprint,
-            message: said(&masked),
-            count: 1,
-            sample,
-        });
+        let message = said(&Exchange::new(auth::for_output(&exchange.interaction), Vec::new()));
+        let (count, made_up, sample) = (0, usize::MAX, None);
+        self.groups.push(Group { status, key, fingerprint, message, count, made_up, sample });
+        self.groups.last_mut()
     }
 
     pub fn forget_samples(&mut self) {
@@ -111,13 +116,15 @@ impl Misses {
         operation: &Operation,
         prerequisite: Option<&str>,
     ) -> WhyNotReached {
+        // What real keys were told says more than what guesses were, however many those are.
+        let fewest = self.groups.iter().map(|group| group.made_up).min();
+        let furthest = || self.groups.iter().filter(|group| Some(group.made_up) == fewest);
         let weight = |obstacle| -> u64 {
-            let alike = self.groups.iter().filter(|group| Obstacle::of(group.status) == obstacle);
+            let alike = furthest().filter(|group| Obstacle::of(group.status) == obstacle);
             alike.map(|group| group.count).sum()
         };
-        let groups = self.groups.iter();
         let commonest =
-            groups.max_by_key(|group| (weight(Obstacle::of(group.status)), group.count));
+            furthest().max_by_key(|group| (weight(Obstacle::of(group.status)), group.count));
         let seen = commonest.map_or(Obstacle::NothingSent, |group| Obstacle::of(group.status));
         // No prerequisite would have got a request past these.
         let is_barred = matches!(seen, Obstacle::NotAuthorised | Obstacle::RateLimited);
@@ -125,7 +132,7 @@ impl Misses {
         let sample = commonest.and_then(|group| group.sample.clone());
         let suspects = match &sample {
             Some(sample) if matches!(seen, Obstacle::NotFound | Obstacle::RefusedValues) => {
-                suspects(&inputs(api, operation), sample)
+                suspects(api, operation, sample)
             }
             _ => Vec::new(),
         };
@@ -146,48 +153,7 @@ fn said(exchange: &Exchange) -> String {
     }
 }
 
-/// For a 404, the path's made-up values, or its last. Else those that the reply names, or all sent.
-fn suspects(inputs: &[Input], sample: &StepRow) -> Vec<Suspect> {
-    let plain = |word: &str| word.replace(['_', '-'], "").to_lowercase();
-    let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text()).unwrap_or("");
-    let said = serde_json::from_str(reply).map_or(reply.to_owned(), |json| complaint(&json));
-    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-    let words: Vec<String> = words.filter(|word| !word.is_empty()).map(plain).collect();
-    let sent = |input: &Input| sample.test_case.get(&input.place);
-    let is_not_found = Obstacle::of(sample.status) == Obstacle::NotFound;
-    let in_path = |input: &Input| input.place.location == Location::Path;
-    let is_named = |input: &Input| words.contains(&plain(input.place.name()));
-    let is_leaf = |input: &Input| sent(input).is_some_and(|it| !it.is_object() && !it.is_array());
-    let is_real =
-        |input: &Input| matches!(sample.test_case.origin(&input.place), Some(Origin::Derived(_)));
-    let last_in_path = inputs.iter().rfind(|input| in_path(input)).map(|input| &input.place);
-    let rules: [&dyn Fn(&Input) -> bool; 5] = [
-        &|input| is_not_found && in_path(input) && !is_real(input),
-        &|input| is_not_found && last_in_path == Some(&input.place),
-        &|input| is_named(input) && is_leaf(input),
-        &|input| is_named(input) && !input.read_only,
-        &is_leaf,
-    ];
-    let rule = rules.into_iter().find(|rule| inputs.iter().any(rule));
-    let blamed = inputs.iter().filter(|input| rule.is_some_and(|rule| rule(input)));
-    let suspect =
-        |input: &Input| Suspect { place: input.place.to_string(), value: sent(input).cloned() };
-    blamed.take(MOST_SUSPECTS).map(suspect).collect()
-}
-
-/// The words of a JSON refusal. Its own members (`type`, `title`, `message`) are no complaint
-/// about inputs of those names, so a member's name counts only if a list of reasons is under it.
-fn complaint(json: &Value) -> String {
-    match json {
-        Value::String(text) => format!("{text} "),
-        Value::Array(items) => items.iter().map(complaint).collect(),
-        Value::Object(members) => members
-            .iter()
-            .map(|(name, value)| {
-                let name = if value.get(0).is_some_and(Value::is_string) { name } else { "" };
-                format!("{name} {}", complaint(value))
-            })
-            .collect(),
-        _ => String::new(),
-    }
+fn made_up_keys(case: &TestCase) -> usize {
+    let keys = case.parameters.iter().filter(|one| one.location == Location::Path);
+    keys.filter(|one| is_made_up(&one.origin)).count()
 }

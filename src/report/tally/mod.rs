@@ -7,6 +7,7 @@ mod assemble;
 mod faults;
 mod misses;
 mod operation;
+mod suspects;
 mod timeline;
 
 use std::sync::Arc;

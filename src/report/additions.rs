@@ -1,0 +1,59 @@
+//! The dictionaries and plans that the doctor offers.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::model::{Addition, OperationRow, Suspect};
+use super::screen::clipped;
+use crate::document::Method;
+use crate::text::printable;
+
+/// Selectors for the operations that read the thing at `path`, or work below it.
+pub fn using(all: &[OperationRow], path: &str) -> Vec<String> {
+    let below = format!("{path}/");
+    let is_below = |row: &OperationRow| row.path.as_ref().is_some_and(|it| it.starts_with(&below));
+    let reading = all
+        .iter()
+        .filter(|row| row.path.as_deref() == Some(path) && row.method.is_some_and(Method::is_safe));
+    let below = all.iter().any(is_below).then(|| format!("{below}*"));
+    reading.map(OperationRow::route).chain(below).collect()
+}
+
+/// A dictionary that pins the suspects, in the operations that the selectors name.
+pub fn pin(selectors: &[String], suspects: &[Suspect], name: &str) -> Option<Addition> {
+    let (first, others) = selectors.split_first().filter(|_| !suspects.is_empty())?;
+    let mut file = format!("version: 1\nname: {name}\nkeyedBy: operationAndParameter\npinned:\n");
+    let anchor = if others.is_empty() { "" } else { " &same" };
+    let _ = writeln!(file, "  {}:{anchor}", quoted(first));
+    for suspect in suspects {
+        let sent = suspect.value.as_ref().map(|value| clipped(&value.to_string(), 60));
+        let sent = sent.map_or("not sent".to_owned(), |value| format!("sent {value}"));
+        let _ =
+            writeln!(file, "    {}: [YOUR-VALUE]  # {}", quoted(&suspect.place), printable(&sent));
+    }
+    file.extend(others.iter().map(|selector| format!("  {}: *same\n", quoted(selector))));
+    Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
+}
+
+/// A plan with a link from the operation that makes or lists the things at `path`, if one worked.
+pub fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Option<Addition> {
+    let collection = path.rsplit_once('/')?.0;
+    let at_collection = |row: &&OperationRow| {
+        row.reached && row.path.as_ref().is_some_and(|it| it.trim_end_matches('/') == collection)
+    };
+    let with = |method| all.iter().filter(at_collection).find(|row| row.method == Some(method));
+    let producer = with(Method::Post).or_else(|| with(Method::Get))?;
+    let (from, to, fill) =
+        (quoted(&producer.operation), quoted(&format!("{path}*")), quoted(variable));
+    let file = format!(
+        "version: 2\nlinks:\n  - from: {from}\n    to: {to}\n    fill: {fill}\n    \
+         take: id  # the member of the reply that holds the key\n"
+    );
+    Some(Addition { arguments: format!("--campaign {name}-plan.yaml"), file: Some(file) })
+}
+
+/// A JSON string is a YAML string too.
+fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}

@@ -1,0 +1,74 @@
+//! Which inputs of a refused request are most likely to blame.
+
+use serde_json::Value;
+
+use crate::document::{Api, Location, Operation};
+use crate::exchange::{Input, Origin, inputs};
+use crate::report::model::{Obstacle, StepRow, Suspect};
+
+const MOST: usize = 6;
+
+/// Whether a key was a guess. A value of an enumeration is no key.
+pub fn is_made_up(origin: &Origin) -> bool {
+    use crate::exchange::Stated::Enumeration;
+    !origin.is_given()
+        && !matches!(origin, Origin::Derived(_) | Origin::Declared { stated: Enumeration })
+}
+
+/// The inputs that the first of some rules picks out, from the surest rule to the vaguest.
+pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspect> {
+    let (inputs, case, words) = (inputs(api, operation), &sample.test_case, words(sample));
+    let is_not_found = Obstacle::of(sample.status) == Obstacle::NotFound;
+    let in_path = |input: &Input| input.place.location == Location::Path;
+    let is_guess = |input: &Input| case.origin(&input.place).is_some_and(is_made_up);
+    let ends_path = |input: &Input| operation.path.ends_with(&format!("{{{}}}", input.place));
+    let is_named = |input: &Input| !in_path(input) && words.contains(&plain(input.place.name()));
+    let is_leaf =
+        |input: &Input| case.get(&input.place).is_some_and(|it| !it.is_object() && !it.is_array());
+    let rules: [&dyn Fn(&Input) -> bool; 6] = [
+        &|input| is_not_found && in_path(input) && is_guess(input),
+        &|input| is_not_found && in_path(input) && ends_path(input),
+        &|input| is_named(input) && is_leaf(input),
+        &|input| is_named(input) && !input.read_only,
+        &|input| is_leaf(input) && (!in_path(input) || is_guess(input)),
+        &|input| {
+            is_not_found
+                && Some(&input.place) == inputs.iter().rfind(|it| in_path(it)).map(|it| &it.place)
+        },
+    ];
+    let rule = rules.into_iter().find(|rule| inputs.iter().any(rule));
+    let blamed = inputs.iter().filter(|input| rule.is_some_and(|rule| rule(input)));
+    let suspect = |input: &Input| Suspect {
+        place: input.place.to_string(),
+        value: case.get(&input.place).cloned(),
+    };
+    blamed.take(MOST).map(suspect).collect()
+}
+
+fn plain(word: &str) -> String {
+    word.replace(['_', '-'], "").to_lowercase()
+}
+
+fn words(sample: &StepRow) -> Vec<String> {
+    let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text()).unwrap_or("");
+    let said = serde_json::from_str(reply).map_or(reply.to_owned(), |json| complaint(&json));
+    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    words.filter(|word| !word.is_empty()).map(plain).collect()
+}
+
+/// The words of a JSON refusal. Its own members (`type`, `title`, `message`) are no complaint
+/// about inputs of those names, so a member's name counts only if a list of reasons is under it.
+fn complaint(json: &Value) -> String {
+    match json {
+        Value::String(text) => format!("{text} "),
+        Value::Array(items) => items.iter().map(complaint).collect(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, value)| {
+                let name = if value.get(0).is_some_and(Value::is_string) { name } else { "" };
+                format!("{name} {}", complaint(value))
+            })
+            .collect(),
+        _ => String::new(),
+    }
+}
