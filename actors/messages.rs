@@ -236,11 +236,28 @@ pub fn guarded<T>(
     actor: &str,
     handler: impl FnOnce() -> T,
 ) -> Option<T> {
-    let result = catch_unwind(AssertUnwindSafe(handler));
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        #[cfg(debug_assertions)]
+        panic_if_a_test_asks(actor);
+        handler()
+    }));
     if let Err(panic) = &result {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
         planner.do_send(Event::ToolFailed(format!("the {actor} panicked: {text}")));
     }
     result.ok()
+}
+
+/// `RESTEST_PANIC_IN=Oracle` breaks that actor's third message. Release builds lack this.
+#[cfg(debug_assertions)]
+fn panic_if_a_test_asks(actor: &str) {
+    use std::sync::LazyLock;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static VICTIM: LazyLock<Option<String>> =
+        LazyLock::new(|| std::env::var("RESTEST_PANIC_IN").ok());
+    static MESSAGES: AtomicUsize = AtomicUsize::new(0);
+    let is_due = VICTIM.as_deref() == Some(actor) && MESSAGES.fetch_add(1, Ordering::Relaxed) == 2;
+    assert!(!is_due, "as a test asked");
 }

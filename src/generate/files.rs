@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use serde_json::Value;
@@ -52,6 +53,10 @@ static KINDS: [FileKind; 13] = [
 ];
 
 impl FileKind {
+    pub fn in_base64(&self, rng: &mut fastrand::Rng) -> String {
+        BASE64_STANDARD.encode((self.make)(&fresh_word(rng)))
+    }
+
     pub fn asked_for_by(text: &str) -> Option<&'static Self> {
         let text = heck::ToSnakeCase::to_snake_case(text);
         let asks = |clue| text.split('_').any(|word| word == clue);

@@ -34,6 +34,7 @@ pub enum Format {
     Path,
     PersonName,
     Phone,
+    SshKey,
     Ulid,
     Url,
     Uuid,
@@ -89,6 +90,7 @@ impl Format {
             | "httpurl" => Self::Url,
             "uuid" | "uuid4" | "uuidv4" | "guid" => Self::Uuid,
             "ulid" => Self::Ulid,
+            "sshkey" => Self::SshKey,
             "ipv4" | "ip" | "ipaddress" | "ipvanyaddress" => Self::Ipv4,
             "ipv6" => Self::Ipv6,
             "cidr" | "ipv4cidr" | "ipvanynetwork" => Self::Cidr,
@@ -162,6 +164,11 @@ impl Format {
             Self::Phone => {
                 let area = [202, 212, 312, 415, 617][rng.usize(..5)];
                 format!("+1{area}55501{:02}", rng.u8(..100))
+            }
+            // RFC 8709: the algorithm's name and any 32 bytes, each after its length.
+            Self::SshKey => {
+                let key = format!("\0\0\0\x0bssh-ed25519\0\0\0\x20{}", letters(32, rng));
+                format!("ssh-ed25519 {}", BASE64_STANDARD.encode(key))
             }
             Self::Ulid => format!("01{}", hex(24, rng).to_uppercase()),
             Self::Url => ["https://", DOMAIN, "/", &letters(8, rng)].concat(),

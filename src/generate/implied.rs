@@ -48,6 +48,7 @@ const STANDARDS: &[(&str, &str)] = &[
     ("semver|semantic version", "semver"),
     ("iana time|tz database", "timezone"),
     ("cidr", "cidr"),
+    ("ssh key|ssh public key|openssh", "ssh-key"),
 ];
 
 /// Last words of names that are the names of formats too.
@@ -116,7 +117,9 @@ impl Clues {
             _ => (None, None),
         };
         let is_unique = is_identifier || name.ends_in(UNIQUE) || last.ends_with("name");
-        let mut texts = [&snake, &description].into_iter().filter(|_| wire::is_file(shape));
+        let mut texts = [&snake, &description].into_iter().filter(|_| {
+            wire::is_file(shape) || format == Some(Format::Base64) && shape.max_length.is_none()
+        });
         let file = texts.find_map(|text| FileKind::asked_for_by(text));
         Self { format, era, amount, is_unique, is_identifier, affirms: name.has(AFFIRMATIVE), file }
     }

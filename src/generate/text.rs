@@ -78,6 +78,7 @@ impl Builder<'_> {
             _ if plan.doubtful || !plan.patterns.is_empty() && format.is_none() => {
                 self.patterned(field, shape, plan, clues)?
             }
+            Some(Format::Base64) if let Some(file) = clues.file => file.in_base64(self.rng),
             Some(format) => format.make(clues.era, self.rng),
             None => {
                 let lengths = self.word_lengths(shape, clues);

@@ -12,13 +12,16 @@ use super::lessons::Lessons;
 use super::memory::ScriptId;
 use super::remedy::{Remedy, Workshop};
 use super::step::{Content, Pursuit, Step, Task};
+use super::words::Words;
 use super::{guard, probing, renewal};
+use crate::checks::message;
 use crate::document::{Location, OpId};
-use crate::exchange::{Binding, Exchange, Id, Input, Intent, Signed, TestCase};
+use crate::exchange::{Binding, Exchange, Id, Input, Intent, Place, Signed, TestCase};
 use crate::generate::mutation::Mutator;
 use crate::generate::probes::{Act, KINDS, Probe, Walk};
 use crate::generate::{Brief, Declined, Fullness, Generator};
 use crate::run::{Run, Standing};
+use crate::schema::Type;
 use crate::steering::{Source, StrategyKind};
 
 /// A request that still needs its real values.
@@ -49,6 +52,8 @@ pub struct Author {
     /// The first accepted request, which is usually the plainest, then the newest.
     accepted: VecDeque<Arc<TestCase>>,
     attempts: usize,
+    /// How often it has been asked for another thing.
+    remakes: usize,
     ends_session: bool,
 }
 
@@ -69,6 +74,7 @@ impl Author {
             lessons: Lessons::default(),
             accepted: VecDeque::new(),
             attempts: 0,
+            remakes: 0,
             run,
             graph,
             op,
@@ -113,9 +119,9 @@ impl Author {
                 case = mutator.mutate(&case, &mut self.rng).unwrap_or(case);
                 case.id = id;
             }
-            Change::Probe(probe, of) => self.in_workshop(|_, workshop| {
-                probing::apply(probe, of, &mut case, &run.api.schemas, workshop)
-            })?,
+            Change::Probe(probe, of) => {
+                self.in_workshop(|_, workshop| probing::apply(probe, of, &mut case, workshop))?
+            }
         }
         if self.ends_session {
             case.signed = Signed::WithSpareToken;
@@ -193,6 +199,7 @@ impl Author {
                 workshop.apply(&Remedy::Redo, &input.place, &mut draft.case);
             }
         });
+        draft.order.is_proven = false;
         Ok(draft)
     }
 
@@ -250,7 +257,7 @@ impl Author {
             self.in_workshop(|_, workshop| {
                 workshop.apply(&Remedy::Complete, place, &mut draft.case)
             });
-            draft.order.choosing = Choosing::Usual;
+            draft.order.is_proven = false;
         }
         Ok(Draft { change: Change::Probe(probe, of), ..draft })
     }
@@ -280,10 +287,14 @@ impl Author {
             Content::Repair(refused, mut pursuit) => {
                 let mut draft = self.like(refused.case(), Choosing::Exploring);
                 draft.case.id = id;
-                self.in_workshop(|lessons, workshop| {
+                let is_informed = self.in_workshop(|lessons, workshop| {
                     lessons.repair(&refused, &mut draft.case, workshop)
                 });
-                if refused.status() != Some(404) || self.rng.bool() {
+                draft.order.is_proven = false;
+                draft.order.fixed = self.lessons.made_up().collect();
+                draft.order.refusal = Words::of(&message::said(&refused));
+                // A refusal that names no field may be about the things in the path.
+                if is_informed || self.rng.f32() < 0.4 {
                     pursuit.about.push(refused.id());
                 }
                 (draft, pursuit)
@@ -318,15 +329,20 @@ impl Author {
                 workshop.put(place, value.clone(), origin.clone(), &mut draft.case);
             }
         });
-        draft.order.fixed = fixed.iter().map(|binding| binding.place.clone()).collect();
+        draft.order.fixed.extend(fixed.iter().map(|binding| binding.place.clone()));
         Ok(draft)
     }
 
     fn attempt(&mut self, sources: &[Source]) -> Result<Draft, Declined> {
         if !self.accepted.is_empty() && self.run.settings.reach.vary_accepted {
             let base = self.base();
-            let choosing = if self.rng.f32() < 0.7 { Choosing::Best } else { Choosing::Exploring };
-            return Ok(self.like(&base, choosing));
+            let choosing = if self.rng.f32() < 0.8 { Choosing::Best } else { Choosing::Exploring };
+            let mut draft = self.like(&base, choosing);
+            self.remakes += 1;
+            if self.remakes == 1 || self.rng.f32() < 0.25 {
+                self.enrich(&mut draft);
+            }
+            return Ok(draft);
         }
         self.attempts += 1;
         let turn = self.attempts - 1;
@@ -353,6 +369,27 @@ impl Author {
         )?;
         draft.order.observed = Some([0.0, 0.6, 0.3][turn % 3]);
         Ok(draft)
+    }
+
+    /// A thing made with its flags set and some options given is often good for more.
+    fn enrich(&mut self, draft: &mut Draft) {
+        let (run, is_first) = (self.run.clone(), self.remakes == 1);
+        self.in_workshop(|lessons, workshop| {
+            for input in workshop
+                .inputs
+                .iter()
+                .filter(|input| !input.read_only && input.place.parent() == Some(Place::body()))
+            {
+                if run.api.schemas.shape(input.schema).main_type == Some(Type::Boolean) {
+                    let flag = Remedy::OneOf(vec![(is_first || workshop.rng.bool()).into()]);
+                    workshop.apply(&flag, &input.place, &mut draft.case);
+                } else if !is_first && workshop.rng.f32() < 0.3 {
+                    workshop.apply(&Remedy::Supply, &input.place, &mut draft.case);
+                }
+            }
+            lessons.apply(&mut draft.case, workshop);
+        });
+        draft.order.is_proven = is_first;
     }
 
     fn base(&mut self) -> Arc<TestCase> {
@@ -384,7 +421,9 @@ impl Author {
         let mut case = renewal::copy(base);
         case.intent = Intent::Unknown;
         renewal::renew(&mut case, &mut self.rng);
-        self.ordered(case, choosing)
+        let mut draft = self.ordered(case, choosing);
+        draft.order.is_proven = true;
+        draft
     }
 
     fn ordered(&self, case: TestCase, choosing: Choosing) -> Draft {
@@ -392,7 +431,9 @@ impl Author {
             choosing,
             script: None,
             about: Vec::new(),
-            fixed: Vec::new(),
+            fixed: self.lessons.made_up().collect(),
+            is_proven: false,
+            refusal: Words::default(),
             insists: false,
             is_making: false,
             is_reckless: false,
@@ -406,7 +447,13 @@ impl Author {
         let operation = self.run.api.operation(self.op);
         work(
             &mut self.lessons,
-            &mut Workshop { operation, inputs, generator: &mut self.generator, rng: &mut self.rng },
+            &mut Workshop {
+                operation,
+                schemas: &self.run.api.schemas,
+                inputs,
+                generator: &mut self.generator,
+                rng: &mut self.rng,
+            },
         )
     }
 }

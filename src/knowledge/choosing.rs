@@ -1,7 +1,7 @@
 //! Choosing, for each want of one request, a link and then a thing.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use super::affinity::converted;
 use super::catalogue::ColumnId;
@@ -122,14 +122,12 @@ impl<'a> Chooser<'a> {
             _ if origin.derivation().is_some() => true,
             // An example's name is taken by the second request, but it may be the only valid one.
             _ if want.names_new_thing => match self.order.choosing {
+                _ if self.order.is_proven => false,
                 Choosing::Opening | Choosing::Best => true,
-                Choosing::Familiar => false,
                 _ => rng.f32() < 0.7,
             },
             Need::Key => true,
-            Need::Reference => {
-                self.order.choosing != Choosing::Familiar && self.order.observed.is_some()
-            }
+            Need::Reference => !self.order.is_proven && self.order.observed.is_some(),
             Need::Plain => {
                 !origin.is(&Origin::FRESH)
                     && self.order.observed.is_some_and(|chance| rng.f32() < chance)
@@ -184,7 +182,9 @@ impl<'a> Chooser<'a> {
             &run.settings,
         );
         let mut weights = self.weights(at);
-        if let Some(pick) = self.inherited(at).or_else(|| self.related(at, &weights)) {
+        if let Some(pick) =
+            self.inherited(at).or_else(|| self.repeated(at)).or_else(|| self.related(at, &weights))
+        {
             return Ok(Some(pick));
         }
         if is_sought
@@ -228,7 +228,13 @@ impl<'a> Chooser<'a> {
         if !is_credible && is_needed && self.order.insists && !want.makers.is_empty() {
             return Err(Lack::Thing(self.maker(want)));
         }
-        Ok(best.map(|(.., pick)| pick).or_else(|| is_sought.then(|| self.wide(at)).flatten()))
+        let is_lost = want.need == Need::Key
+            && self.order.choosing == Choosing::Exploring
+            && !self.names_made_thing(at)
+            && self.memory.rng.bool();
+        Ok(best
+            .map(|(.., pick)| pick)
+            .or_else(|| (is_sought || is_lost).then(|| self.wide(at)).flatten()))
     }
 
     fn is_required(&self, want: &Want) -> bool {
@@ -245,7 +251,10 @@ impl<'a> Chooser<'a> {
 
     fn weights(&self, at: usize) -> Vec<f32> {
         let local = &self.memory.experience[self.op.0].scores[at];
-        let local = |link: usize| local.get(link).copied().unwrap_or_default();
+        // Until it is reached, an operation's failures only steer the tries at reaching it.
+        let counts = self.order.choosing == Choosing::Exploring
+            || self.memory.experience[self.op.0].successes > 0;
+        let local = |link: usize| local.get(link).copied().filter(|_| counts).unwrap_or_default();
         let links = self.memory.slots[self.want(at).slot].links.iter().enumerate();
         let mut weights: Vec<f32> = links.map(|(index, link)| link.weight(local(index))).collect();
         if self.names_made_thing(at) {
@@ -306,6 +315,23 @@ impl<'a> Chooser<'a> {
         })
     }
 
+    /// A field named like one of the path's keys usually repeats it.
+    fn repeated(&mut self, at: usize) -> Option<Pick> {
+        let want = self.want(at);
+        let is_namesake =
+            |pick: &&Pick| pick.want < self.profile.keys && self.want(pick.want).name == want.name;
+        let key = self.picks.iter().find(is_namesake).filter(|_| want.need != Need::Key)?.clone();
+        let may_mean_another =
+            key.want + 1 == self.profile.keys && self.profile.role != Role::Changes;
+        let value = converted(&key.value, self.shape(at));
+        (!may_mean_another || self.memory.rng.f32() < 0.3).then_some(Pick {
+            want: at,
+            link: None,
+            value,
+            ..key
+        })
+    }
+
     /// A field of an anchor, or of a thing that the path already names, or of their parents.
     fn related(&mut self, at: usize, weights: &[f32]) -> Option<Pick> {
         let want = self.want(at);
@@ -324,13 +350,21 @@ impl<'a> Chooser<'a> {
                 .filter_map(|key| key.thing.as_ref())
                 .filter(|_| want.need == Need::Key),
         );
-        let things: Vec<Rc<Thing>> = self
+        let mut things: Vec<Rc<Thing>> = self
             .anchors
             .iter()
             .chain(named)
             .filter(|thing| !self.is_kept_from(at, thing))
             .cloned()
             .collect();
+        if want.need == Need::Key && at + 1 < self.profile.keys {
+            let referred: Vec<_> = things
+                .iter()
+                .flat_map(|thing| &thing.references)
+                .filter_map(Weak::upgrade)
+                .collect();
+            things.extend(referred);
+        }
         let slot = &self.memory.slots[want.slot];
         let best = weights[1..].iter().copied().fold(0.0, f32::max);
         let mut weights = weights.to_vec();
@@ -360,10 +394,11 @@ impl<'a> Chooser<'a> {
             .filter(|pick| pick.want >= self.profile.keys)
             .find_map(column_of);
         let count = self.memory.catalogue.columns.len();
+        let mut likely = self.columns_spoken_of();
+        likely.extend(earlier.filter(|_| likely.is_empty()));
         for attempt in 0..count.min(400) {
-            let column = earlier
-                .filter(|_| attempt == 0)
-                .unwrap_or_else(|| ColumnId(self.memory.rng.usize(..count)));
+            let is_likely = !likely.is_empty();
+            let column = likely.pop().unwrap_or_else(|| ColumnId(self.memory.rng.usize(..count)));
             let found = self.memory.catalogue.column(column);
             let is_text =
                 self.shape(at).main_type.is_none_or(|kind| kind == crate::schema::Type::String);
@@ -374,7 +409,8 @@ impl<'a> Chooser<'a> {
                     .iter()
                     .any(|key| self.keys.iter().any(|known| known.position == key.position))
             };
-            let is_far = !self.keys.is_empty()
+            let is_far = !is_likely
+                && !self.keys.is_empty()
                 && attempt < 200
                 && !pool.kept.iter().chain(&pool.foreign).any(is_nearby);
             if !found.identifies || found.sample.is_string() != is_text || is_far {
@@ -386,6 +422,25 @@ impl<'a> Chooser<'a> {
             }
         }
         None
+    }
+
+    /// The keys of the kinds of thing that the last refusal spoke of, the likeliest last.
+    fn columns_spoken_of(&mut self) -> Vec<ColumnId> {
+        let Memory { catalogue, rng, .. } = &mut *self.memory;
+        let pools =
+            catalogue.pools.iter().filter(|pool| self.order.refusal.find(&pool.nouns[0]).is_some());
+        let mut columns: Vec<(f32, ColumnId)> = Vec::new();
+        for pool in pools {
+            let fit = pool.nouns[0].iter().count() as f32;
+            columns.extend(
+                pool.columns
+                    .values()
+                    .filter(|&&column| catalogue.column(column).identifies)
+                    .map(|&column| (fit + 1.5 * rng.f32(), column)),
+            );
+        }
+        columns.sort_by(|a, b| a.0.total_cmp(&b.0));
+        columns.into_iter().map(|(_, column)| column).collect()
     }
 
     fn through(&mut self, at: usize, link: usize) -> Option<Pick> {
@@ -402,7 +457,7 @@ impl<'a> Chooser<'a> {
             ..0.85 => [&pool.own, &pool.kept, &pool.foreign],
             _ => [&pool.foreign, &pool.kept, &pool.own],
         };
-        let rivals = if is_greedy { 24 } else { 1 + start % 3 };
+        let rivals = if is_greedy || luck < 0.35 { 24 } else { 1 + start % 3 };
         shelves.into_iter().find_map(|shelf| {
             let turned = (0..shelf.len()).map(|index| &shelf[(start + index) % shelf.len()]);
             let fitting = turned.filter(|thing| self.may_name(at, thing) && self.agrees(thing));

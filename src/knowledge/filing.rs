@@ -49,8 +49,14 @@ impl Memory {
         if profile.makes {
             let at_home = || sightings.iter().filter(|sighting| sighting.pool == home);
             let fresh = fresh_texts(exchange.case());
-            let main =
-                at_home().find(|sighting| !sighting.in_list || echoes(sighting.value, &fresh));
+            let is_bulk = exchange
+                .case()
+                .body
+                .as_ref()
+                .and_then(|body| body.value.as_array())
+                .is_some_and(|sent| sent.len() == at_home().count());
+            let main = at_home()
+                .find(|sighting| !sighting.in_list || is_bulk || echoes(sighting.value, &fresh));
             let mut fields = main.map_or_else(Vec::new, |main| self.fields(main, &recipe));
             let shown = fields.len();
             self.add_fields_around_reply(exchange, &recipe, home, &mut fields);
@@ -62,18 +68,13 @@ impl Memory {
                         || exchange.case().mutation.is_none() && (fresh.is_empty() || shown <= 3)
                 }
             };
-            if is_vouched_for && self.mark_new_keys(exchange, home, &scope, &mut fields) {
-                made = Some(self.file_own(
-                    exchange,
-                    Thing::new(
-                        home,
-                        recipe.clone(),
-                        scope.iter().map(Key::adopted).collect(),
-                        fields,
-                        Tenure::Spare,
-                    ),
-                    script,
-                ));
+            if is_vouched_for && self.mark_new_keys(exchange, &scope, &mut fields) {
+                let adopted = scope.iter().map(Key::adopted).collect();
+                let mut thing = Thing::new(home, recipe.clone(), adopted, fields, Tenure::Spare);
+                let references = picks.iter().filter(|pick| pick.want >= profile.keys);
+                thing.references =
+                    references.filter_map(|pick| pick.thing.as_ref().map(Rc::downgrade)).collect();
+                made = Some(self.file_own(exchange, thing, script));
             } else if !fields.is_empty() {
                 self.file_foreign(Thing::new(
                     home,
@@ -138,7 +139,7 @@ impl Memory {
     pub(super) fn bury(&mut self, thing: &Thing) {
         thing.gone.set(true);
         for field in thing.fields.borrow().iter().filter(|field| field.is_new_key) {
-            self.register.forget(self.mark(&field.value, thing.pool, &thing.scope));
+            self.register.forget(self.mark(field, &thing.scope));
         }
     }
 
@@ -148,8 +149,11 @@ impl Memory {
         successes.is_multiple_of((1 + successes / 8).min(256))
     }
 
-    fn mark(&self, value: &Value, pool: PoolId, scope: &[Key]) -> Mark {
-        Mark::of(value, &self.catalogue.pool(pool).nouns[0], scope)
+    fn mark(&self, field: &Field, scope: &[Key]) -> Mark {
+        let column = self.catalogue.column(field.column);
+        // A key that stands alone is what a list would call the id.
+        let name = if column.name.is_empty() { "id" } else { &column.path };
+        Mark::of(&field.value, &self.catalogue.pool(column.pool).nouns[0], name, scope)
     }
 
     fn sightings<'j>(&mut self, exchange: &'j Exchange) -> Vec<Sighting<'j>> {
@@ -230,13 +234,7 @@ impl Memory {
     }
 
     /// A thing is the run's own only if its creation gave a key that was not seen before.
-    fn mark_new_keys(
-        &self,
-        exchange: &Exchange,
-        pool: PoolId,
-        scope: &[Key],
-        fields: &mut [Field],
-    ) -> bool {
+    fn mark_new_keys(&self, exchange: &Exchange, scope: &[Key], fields: &mut [Field]) -> bool {
         let case = exchange.case();
         let sent = self.graph.profile(case.op).wants.iter();
         let sent: Vec<_> = sent
@@ -246,9 +244,8 @@ impl Memory {
         for field in fields.iter_mut() {
             let column = self.catalogue.column(field.column);
             let is_long = field.value.as_str().is_some_and(is_unguessable);
-            let is_unseen = || {
-                !self.register.was_seen_before(self.mark(&field.value, pool, scope), exchange.id())
-            };
+            let is_unseen =
+                || !self.register.was_seen_before(self.mark(field, scope), exchange.id());
             let is_from_request = matches!(field.spot, Spot::Request(_));
             let echoed = sent
                 .iter()
@@ -320,7 +317,7 @@ impl Memory {
         let mut marks = fields
             .iter()
             .filter(|field| identifies(field))
-            .map(|field| self.mark(&field.value, thing.pool, &thing.scope));
+            .map(|field| self.mark(field, &thing.scope));
         let nouns = &self.catalogue.pool(thing.pool).nouns;
         let is_same_kind = |own: &Rc<Thing>| {
             self.catalogue
@@ -335,10 +332,9 @@ impl Memory {
             for field in fields.iter().filter(|_| own.pool == thing.pool) {
                 if known.iter().all(|old| old.column != field.column) {
                     let is_new_key = identifies(field)
-                        && !self.register.was_seen_before(
-                            self.mark(&field.value, own.pool, &own.scope),
-                            own.recipe.exchange,
-                        );
+                        && !self
+                            .register
+                            .was_seen_before(self.mark(field, &own.scope), own.recipe.exchange);
                     known.push(Field { is_new_key, ..field.clone() });
                 }
             }
@@ -384,7 +380,7 @@ impl Memory {
             if self.catalogue.column(field.column).identifies
                 || field.value.as_str().is_some_and(is_unguessable)
             {
-                let mark = self.mark(&field.value, thing.pool, &thing.scope);
+                let mark = self.mark(field, &thing.scope);
                 self.register.see(mark, self.newest);
                 chosen.extend(is_chosen(field).then_some(mark));
             }
@@ -401,10 +397,11 @@ impl Memory {
             .flatten()
             .map(|(name, value)| (name.as_str(), value));
         for (name, value) in
-            members.chain([(KEY, sighting.value)]).filter(|(_, value)| is_key_like(value))
+            members.chain([("id", sighting.value)]).filter(|(_, value)| is_key_like(value))
         {
             if columns.get(name).is_none_or(|&column| self.catalogue.column(column).identifies) {
-                self.register.see(self.mark(value, sighting.pool, scope), self.newest);
+                let noun = &self.catalogue.pool(sighting.pool).nouns[0];
+                self.register.see(Mark::of(value, noun, name, scope), self.newest);
             }
         }
     }

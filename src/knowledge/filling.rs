@@ -10,6 +10,7 @@ use super::graph::Profile;
 use super::memory::{Filling, Memory, ScriptId};
 use super::role::Role;
 use super::thing::{Key, Tenure, Thing};
+use super::words::Words;
 use crate::document::{Location, OpId};
 use crate::exchange::{Id, Origin, Place, Recipe, TestCase};
 
@@ -40,6 +41,10 @@ pub struct Order {
     pub about: Vec<Id>,
     /// Places whose values the script has set.
     pub fixed: Vec<Place>,
+    /// The draft is like one that was accepted, so what was made up in it can stay so.
+    pub is_proven: bool,
+    /// What the API said of the request that this one repairs.
+    pub refusal: Words,
     /// Say what is lacking, rather than make a key up.
     pub insists: bool,
     /// The request is wanted for the thing that it makes.

@@ -11,6 +11,7 @@ use super::rules;
 use crate::checks::message;
 use crate::document::Location;
 use crate::exchange::{Exchange, Id, Input, Origin, Place, TestCase};
+use crate::schema::{Schemas, Type};
 
 const MOST_LESSONS: usize = 64;
 const MOST_REMEMBERED: usize = 2048;
@@ -40,7 +41,8 @@ pub struct Lessons {
 impl Lessons {
     pub fn apply(&self, case: &mut TestCase, workshop: &mut Workshop) {
         for Lesson { place, remedy } in &self.kept {
-            let is_needed = matches!(remedy, Remedy::Supply | Remedy::Complete | Remedy::Refer);
+            let is_needed = matches!(remedy, Remedy::Supply | Remedy::Complete | Remedy::Refer)
+                || *place == Place::body();
             let is_held = place.parent().is_none_or(|parent| case.get(&parent).is_some());
             if is_held && (is_needed || case.get(place).is_some()) {
                 workshop.apply(remedy, place, case);
@@ -48,8 +50,20 @@ impl Lessons {
         }
     }
 
+    /// The places where a real value was refused as taken.
+    pub fn made_up(&self) -> impl Iterator<Item = Place> {
+        let lessons = self.kept.iter().chain(self.trials.values().flat_map(|trial| &trial.lessons));
+        lessons.filter(|lesson| lesson.remedy == Remedy::Fresh).map(|lesson| lesson.place.clone())
+    }
+
     /// Changes `case`, a copy of the refused one, by what the refusal says, or else by a guess.
-    pub fn repair(&mut self, refused: &Exchange, case: &mut TestCase, workshop: &mut Workshop) {
+    /// Says whether the refusal named a field.
+    pub fn repair(
+        &mut self,
+        refused: &Exchange,
+        case: &mut TestCase,
+        workshop: &mut Workshop,
+    ) -> bool {
         if self.tries.len() > MOST_REMEMBERED || self.trials.len() > MOST_REMEMBERED {
             self.tries.clear();
             self.trials.clear();
@@ -57,9 +71,10 @@ impl Lessons {
         let text =
             refused.interaction.outcome.body().and_then(|body| body.text()).unwrap_or_default();
         let mut lessons: Vec<Lesson> = Vec::new();
+        let inputs = with_undeclared(workshop.inputs, case);
         let said = complaints(refused.json.as_ref(), if text.starts_with('<') { "" } else { text });
         for complaint in &said {
-            let mut options = options(complaint, case, workshop.inputs);
+            let mut options = options(complaint, case, &inputs);
             // One complaint for each place: the branches of a choice contradict each other.
             if options
                 .first()
@@ -79,6 +94,10 @@ impl Lessons {
             };
             lessons.extend(self.try_least_tried(vec![Lesson { place, remedy }], case, workshop));
         }
+        if refused.status() == Some(415) && case.body.is_none() {
+            let lesson = Lesson { place: Place::body(), remedy: Remedy::OfType(Type::Object) };
+            lessons = Vec::from_iter(self.try_least_tried(vec![lesson], case, workshop));
+        }
         let is_informed = !lessons.is_empty();
         if !is_informed {
             let is_missing = refused.status() == Some(404)
@@ -89,6 +108,7 @@ impl Lessons {
             lessons.retain(|Lesson { place, remedy }| workshop.apply(remedy, place, case));
         }
         self.trials.insert(case.id, Trial { lessons, refusal: summary(refused), is_informed });
+        is_informed
     }
 
     /// Keeps a repair that was accepted, or that moved the API on to another complaint.
@@ -99,6 +119,12 @@ impl Lessons {
         }
         for lesson in trial.lessons.into_iter().filter(|lesson| lesson.remedy != Remedy::Redo) {
             self.tries.remove(&(lesson.place.clone(), discriminant(&lesson.remedy)));
+            // A guess is kept as the value that it hit on.
+            let hit = exchange.case().get(&lesson.place).filter(|_| lesson.remedy == Remedy::Guess);
+            let lesson = Lesson {
+                remedy: hit.map_or(lesson.remedy, |hit| Remedy::OneOf(vec![hit.clone()])),
+                ..lesson
+            };
             let is_outdated = |old: &Lesson| {
                 let stays_needed = old.remedy == Remedy::Supply
                     && !matches!(lesson.remedy, Remedy::Omit | Remedy::Supply);
@@ -131,6 +157,21 @@ impl Lessons {
     }
 }
 
+/// The inputs, and the members that earlier repairs added though the document lacks them.
+fn with_undeclared(inputs: &[Input], case: &TestCase) -> Vec<Input> {
+    let added =
+        case.pieces.iter().filter(|piece| inputs.iter().all(|input| input.place != piece.place));
+    let added = added.map(|piece| Input {
+        place: piece.place.clone(),
+        schema: Schemas::ANY,
+        required: true,
+        essential: false,
+        read_only: false,
+        in_choice: false,
+    });
+    inputs.iter().cloned().chain(added).collect()
+}
+
 fn summary(exchange: &Exchange) -> String {
     let text = exchange.interaction.outcome.body().and_then(|body| body.text()).unwrap_or_default();
     let fields =
@@ -161,11 +202,10 @@ fn options(complaint: &Complaint, case: &TestCase, inputs: &[Input]) -> Vec<Less
     if let Some(name) = rules::missing_name(&complaint.text)
         .filter(|name| places.iter().all(|place| !place.name().eq_ignore_ascii_case(name)))
     {
-        let holder = places
-            .first()
-            .filter(|_| !complaint.field.is_empty())
-            .cloned()
-            .unwrap_or_else(Place::body);
+        let is_holder = |place: &&Place| {
+            !complaint.field.is_empty() || case.get(place).is_some_and(Value::is_object)
+        };
+        let holder = places.iter().find(is_holder).cloned().unwrap_or_else(Place::body);
         let holder =
             if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
         if case.get(&holder).is_some_and(Value::is_object) {
@@ -191,9 +231,17 @@ fn options(complaint: &Complaint, case: &TestCase, inputs: &[Input]) -> Vec<Less
             match case.get(place) {
                 None => vec![Remedy::Supply],
                 Some(_) if is_required => {
-                    vec![Remedy::Redo, Remedy::Refer, Remedy::Complete, Remedy::Fresh]
+                    vec![
+                        Remedy::Guess,
+                        Remedy::Redo,
+                        Remedy::Refer,
+                        Remedy::Complete,
+                        Remedy::Fresh,
+                    ]
                 }
-                Some(_) => vec![Remedy::Omit, Remedy::Redo, Remedy::Refer, Remedy::Complete],
+                Some(_) => {
+                    vec![Remedy::Guess, Remedy::Omit, Remedy::Redo, Remedy::Refer, Remedy::Complete]
+                }
             },
         )
     });
@@ -234,7 +282,7 @@ fn guesses(
         ..8 if !absent.is_empty() => {
             (absent, Remedy::Supply, [0.0, 0.2, 0.5, 1.0][workshop.rng.usize(..4)])
         }
-        8 => (invented(), Remedy::Refer, 0.3),
+        8 => (invented(), if workshop.rng.bool() { Remedy::Guess } else { Remedy::Refer }, 0.3),
         _ => (present, if workshop.rng.bool() { Remedy::Redo } else { Remedy::Complete }, 0.3),
     };
     let surely = workshop.rng.usize(..inputs.len().max(1));

@@ -183,6 +183,7 @@ impl Memory {
             let is_last_key = pick.want + 1 == profile.keys;
             let (win, loss) = match want.need {
                 _ if exchange.succeeded() => (1.0, 0.0),
+                Need::Key if status >= 500 && is_proven => continue,
                 Need::Key if is_missing && (is_last_key || !is_proven) => (0.0, 1.0),
                 Need::Key => (0.0, if is_proven { 0.05 } else { 0.3 }),
                 _ => (0.0, 0.4),

@@ -11,6 +11,7 @@ mod filing;
 mod filling;
 mod graph;
 pub mod guard;
+mod guesses;
 pub mod hazard;
 mod invention;
 mod lessons;

@@ -7,16 +7,9 @@ use crate::document::Location;
 use crate::exchange::{Id, Input, Intent, Mutation, Origin, Place, TestCase};
 use crate::generate::Fullness;
 use crate::generate::probes::{Act, HALF_CHARACTER, KINDS, Probe, Site};
-use crate::schema::Schemas;
 
 /// `None` if the probe changes nothing in this case. `of` is the accepted request.
-pub fn apply(
-    probe: Probe,
-    of: Id,
-    case: &mut TestCase,
-    schemas: &Schemas,
-    workshop: &mut Workshop,
-) -> Option<()> {
+pub fn apply(probe: Probe, of: Id, case: &mut TestCase, workshop: &mut Workshop) -> Option<()> {
     let (kind, input) = (&KINDS[probe.kind], &workshop.inputs[probe.input]);
     let (place, origin) = (&input.place, Origin::generated(kind.name));
     match kind.act {
@@ -24,7 +17,7 @@ pub fn apply(
             let held = case.get(place).filter(|value| !value.is_null()).cloned();
             let value = held.clone().or_else(|| workshop.invent(place, Fullness::Least))?;
             let mut site = Site {
-                shape: schemas.shape(input.schema),
+                shape: workshop.schemas.shape(input.schema),
                 value,
                 variant: probe.variant,
                 rng: workshop.rng,

@@ -14,15 +14,15 @@ use crate::exchange::Id;
 const KEYS_IN_A_GENERATION: usize = 50_000;
 const FIRST_SWEEP: usize = 4096;
 
-/// Stands for a key. A long one means the same anywhere; `7` only within its kind and parents.
+/// Stands for a key. A long one means the same anywhere; `7` only within its kind, field and parents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mark(u64);
 
 impl Mark {
-    pub fn of(value: &Value, noun: &Words, scope: &[Key]) -> Self {
+    pub fn of(value: &Value, noun: &Words, field: &str, scope: &[Key]) -> Self {
         let mut hasher = FxHasher::default();
         if !value.as_str().is_some_and(is_unguessable) {
-            noun.hash(&mut hasher);
+            (noun, field).hash(&mut hasher);
             scope.iter().for_each(|key| hash_key(&key.value, &mut hasher));
         }
         hash_key(value, &mut hasher);

@@ -4,11 +4,13 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::filling::SOUGHT;
+use super::guesses::guess;
 use crate::document::{Location, Operation};
 use crate::exchange::{CaseBody, Input, Origin, Place, TestCase};
 use crate::generate::{Fullness, Generator, formatted, fresh_word, matching};
 use crate::schema::{Schemas, Type};
 
+const SUPPLIED: Origin = Origin::generated("supplied");
 const LONGEST: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,8 @@ pub enum Remedy {
     /// Invent another value.
     Redo,
     Fresh,
+    /// A word that its description quotes, or one that such fields often take.
+    Guess,
     /// Make it the key of something that exists.
     Refer,
     OneOf(Vec<Value>),
@@ -37,6 +41,7 @@ pub enum Remedy {
 /// What a remedy needs to make values.
 pub struct Workshop<'a> {
     pub operation: &'a Operation,
+    pub schemas: &'a Schemas,
     pub inputs: &'a [Input],
     pub generator: &'a mut Generator,
     pub rng: &'a mut Rng,
@@ -57,6 +62,7 @@ impl Workshop<'_> {
             remedy,
             Remedy::Refer
                 | Remedy::Fresh
+                | Remedy::Guess
                 | Remedy::OneOf(_)
                 | Remedy::Matching(_)
                 | Remedy::Formatted(_)
@@ -116,8 +122,15 @@ impl Workshop<'_> {
     ) -> Option<(Value, Origin)> {
         let taught = |value: Value| Some((value, Origin::LESSON));
         let invented = |value: Value| {
-            let is_fresh = value.as_str().is_some_and(super::guard::is_unguessable);
-            Some((value, if is_fresh { Origin::FRESH } else { Origin::RANDOM }))
+            let is_word = |text: &str| {
+                text.bytes().all(|byte| byte.is_ascii_lowercase())
+                    || text.contains('@')
+                    || text.len() == 36
+            };
+            let is_fresh = value
+                .as_str()
+                .is_some_and(|text| is_word(text) && super::guard::is_unguessable(text));
+            Some((value, if is_fresh { Origin::FRESH } else { SUPPLIED }))
         };
         match remedy {
             Remedy::Omit => None,
@@ -142,6 +155,14 @@ impl Workshop<'_> {
             Remedy::Refer => {
                 let value = sent.cloned().or_else(|| self.invent(place, Fullness::Least))?;
                 (value.is_string() || value.is_number()).then_some((value, SOUGHT))
+            }
+            Remedy::Guess => {
+                let shape = self
+                    .schemas
+                    .shape(self.input(place).map_or(Schemas::ANY, |input| input.schema));
+                sent.filter(|sent| sent.is_string() && shape.enumeration.is_empty())?;
+                guess(self.operation, place, shape, self.rng)
+                    .map(|word| (word.into(), Origin::LESSON))
             }
             Remedy::OneOf(values) => taught(self.rng.choice(values)?.clone()),
             Remedy::Matching(pattern) => taught(matching(pattern, self.rng)?.into()),

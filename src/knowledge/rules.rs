@@ -28,6 +28,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("date", &["date"]),
     ("url", &["url", "uri"]),
     ("color", &["color", "colour"]),
+    ("ssh-key", &["ssh"]),
     ("byte", &["base64", "base 64"]),
     ("cron", &["cron"]),
     ("timezone", &["timezone", "time zone"]),
@@ -108,7 +109,7 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
             r"(?:must be|should be|expected|not|not of type|to be)[ :`']+(?:an? )?(?:valid )?(?:of type )?[`']?(bool|int|number|float|array|list|sequence|object|dict|map|str)",
         ),
         missing_name: text(
-            r"(?:required|missing) (?:[a-z]+ )?(?:property|field|parameter|key|member|attribute)s?[ :]*[`'\x22]?([a-z_][a-z0-9_]*)|[`'\x22]([a-z_][a-z0-9_]*)[`'\x22]? (?:is|field is|is a) (?:required|missing)|^([a-z_][a-z0-9_]*) is (?:required|missing)",
+            r"(?:required|missing) (?:[a-z]+ )?(?:property|field|parameter|key|member|attribute|option|setting)s?[ :]+[`'\x22]?([a-z_][a-z0-9_]*)|must (?:include|contain|have) (?:the |an? )?[`'\x22]?([a-z_][a-z0-9_.]*)[`'\x22]? (?:key|label|field|property|member|entry)|[`'\x22]([a-z_][a-z0-9_]*)[`'\x22]? (?:is|field is|is a) (?:required|missing)|^([a-z_][a-z0-9_]*) is (?:required|missing)",
         ),
         quoted: text(r"[`'\x22]([^`'\x22 ,\\]{1,60})\\?[`'\x22]"),
     }

@@ -1,7 +1,7 @@
 //! Something that exists in the API.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -30,6 +30,8 @@ pub struct Thing {
     pub recipe: Arc<Recipe>,
     /// The keys in that exchange's path, which are its parents' keys.
     pub scope: Vec<Key>,
+    /// What its creation named outside the path.
+    pub references: Vec<Weak<Thing>>,
     pub fields: RefCell<Vec<Field>>,
     pub tenure: Cell<Tenure>,
     pub lent_to: Cell<Option<ScriptId>>,
@@ -74,6 +76,7 @@ impl Thing {
             pool,
             recipe,
             scope,
+            references: Vec::new(),
             fields: fields.into(),
             tenure: tenure.into(),
             lent_to: None.into(),

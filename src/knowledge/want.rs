@@ -81,8 +81,8 @@ impl Want {
         };
         if !is_key {
             want.read_name(operation, input, nouns);
-            want.read_description(operation, shape, nouns);
         }
+        want.read_description(operation, shape, nouns);
         Some(want)
     }
 
@@ -103,7 +103,10 @@ impl Want {
         let holder = holder(&self.place);
         let is_known = |noun: &Words| nouns.iter().any(|known| known.likeness(noun) >= 0.7);
         let is_of_subject = holder.is_none()
-            && (stem.is_empty() || attribute.is_some() && stem.likeness(&subject) >= 0.8);
+            && (stem.is_empty()
+                || attribute.is_some()
+                    && (stem.likeness(&subject) >= 0.8
+                        || attribute == Some("name") && subject.find(&stem).is_some()));
         let in_body = self.place.location == Location::Body;
         let is_serial = attribute.is_some_and(is_serial);
         let has_key = role::key_count(operation) > 0;
@@ -127,6 +130,12 @@ impl Want {
                 && !(has_key && operation.method == crate::document::Method::Delete);
             self.guarded = self.limits_removal || is_of_subject;
             self.need = Need::Reference;
+        }
+        // A tag's `type` is one of the tag types.
+        let qualified = subject.followed_by(&stem);
+        if !stem.is_empty() && nouns.contains(&qualified) {
+            self.need = Need::Reference;
+            self.nouns.push((qualified, 1.0));
         }
         match holder {
             Some(holder) if stem.is_empty() => self.nouns.push((holder, 1.0)),

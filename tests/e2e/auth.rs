@@ -95,7 +95,8 @@ fn a_key_by_place_and_a_plain_header_go_with_every_request() {
 #[test]
 fn a_missing_key_is_named_and_does_not_stop_the_run() {
     let server = Server::start(|_| Reply::empty(200));
-    let run = short_run(&api_key("query"), &server, &[]).env("RESTEST_AUTH", "abc").finish().exits(0);
+    let run =
+        short_run(&api_key("query"), &server, &[]).env("RESTEST_AUTH", "abc").finish().exits(0);
     let missing = json!([{"scheme": "key", "in": "query", "name": "x-key", "operations": 1}]);
     assert_eq!(run.report()["keysNotGiven"], missing);
     assert!(run.stdout.contains("--auth key=KEY"), "{}", run.stdout);
@@ -143,7 +144,9 @@ fn an_echoed_key_appears_in_no_output() {
 #[test]
 fn the_document_is_fetched_with_the_key_only_from_the_apis_origin() {
     let serve = |seen: &Seen| match seen.header("authorization") {
-        Some("Bearer tok-1234") => Reply::json(200, secured(json!({"b": {"type": "http", "scheme": "bearer"}}))),
+        Some("Bearer tok-1234") => {
+            Reply::json(200, secured(json!({"b": {"type": "http", "scheme": "bearer"}})))
+        }
         _ => Reply::empty(401),
     };
     let (api, elsewhere) = (Server::start(serve), Server::start(serve));

@@ -24,7 +24,8 @@ fn api(paths: &[&str]) -> Value {
 }
 
 fn misbehave(seen: &Seen, stream: &mut TcpStream) -> bool {
-    let good = format!("{JSON}Content-Length: {}\r\n\r\n\"{}\"", seen.path().len() + 2, seen.path());
+    let good =
+        format!("{JSON}Content-Length: {}\r\n\r\n\"{}\"", seen.path().len() + 2, seen.path());
     let mut pour = |start: &str, drop: &[u8], pause| {
         put(stream, format!("{JSON}{start}"));
         while put(stream, drop) {
@@ -36,7 +37,10 @@ fn misbehave(seen: &Seen, stream: &mut TcpStream) -> bool {
         "/silent" => return true,
         "/dripped" => pour("\r\n", b" ", 50),
         "/endless" => pour("\r\n", &[b' '; 65536], 0),
-        "/bomb" => [JSON.as_bytes(), b"Content-Encoding: gzip\r\n\r\n", &gzipped_mebibyte().repeat(900)].concat(),
+        "/bomb" => {
+            [JSON.as_bytes(), b"Content-Encoding: gzip\r\n\r\n", &gzipped_mebibyte().repeat(900)]
+                .concat()
+        }
         "/garbage" => b"\x00\xff\x1b[2Jnot http\r\n\r\n".into(),
         "/cut" => format!("{JSON}Content-Length: 99\r\n\r\n\"/c").into(),
         "/chunks" => format!("{JSON}Transfer-Encoding: chunked\r\n\r\n-1\r\nx\r\n").into(),
@@ -69,7 +73,8 @@ fn faults(report: &Value) -> Vec<(&str, u64)> {
 /// The operation, the kind of outcome and the status of every stored exchange.
 fn stored(file: &std::path::Path) -> Vec<(String, String, Option<u16>)> {
     let store = rusqlite::Connection::open(file).unwrap();
-    let query = "SELECT DISTINCT operation, outcome, status_code FROM interaction ORDER BY operation";
+    let query =
+        "SELECT DISTINCT operation, outcome, status_code FROM interaction ORDER BY operation";
     let mut query = store.prepare(query).unwrap();
     query.query_map([], |row| row.try_into()).unwrap().map(Result::unwrap).collect()
 }
@@ -92,19 +97,24 @@ fn each_broken_reply_is_classified_and_none_is_blamed_on_a_neighbour() {
     let server = server(misbehave);
     let run = Restest::run(&api(&expected.map(|(path, ..)| path)), &server).args(&["--store"]);
     let run = run.requests(80).finish();
-    let expected = expected.map(|(path, kind, status)| (path[1..].to_owned(), kind.to_owned(), status));
+    let expected =
+        expected.map(|(path, kind, status)| (path[1..].to_owned(), kind.to_owned(), status));
     assert_eq!(stored(&run.path("restest-out/run.sqlite")), expected);
     let report = run.report();
     assert_eq!(report["toolFailures"], json!([]));
     for (operation, code) in faults(&report) {
-        assert!(!["good", "closing", "interim", "bomb", "endless"].contains(&operation), "{operation} {code}");
+        assert!(
+            !["good", "closing", "interim", "bomb", "endless"].contains(&operation),
+            "{operation} {code}"
+        );
     }
 }
 
 #[test]
 fn only_silence_is_a_timeout_fault_and_the_run_ends_on_time() {
     let server = server(misbehave);
-    let run = Restest::run(&api(&["/good", "/silent", "/dripped"]), &server).args(&["--budget", "4s"]);
+    let run =
+        Restest::run(&api(&["/good", "/silent", "/dripped"]), &server).args(&["--budget", "4s"]);
     let began = Instant::now();
     let run = run.set("engine.readTimeout=1500ms").set("engine.callTimeout=10m").finish().exits(1);
     assert!(began.elapsed() < Duration::from_secs(30), "{:?}", began.elapsed());
@@ -124,7 +134,9 @@ fn an_operation_that_hangs_or_drops_does_not_starve_the_others() {
 
 #[test]
 fn an_absurd_retry_after_does_not_outlast_the_budget() {
-    for wait in ["99999999999999999999999", "18446744073709551615", "-5", "Fri, 31 Dec 9999 23:59:59 GMT"] {
+    for wait in
+        ["99999999999999999999999", "18446744073709551615", "-5", "Fri, 31 Dec 9999 23:59:59 GMT"]
+    {
         let server = Server::start(move |_| Reply::empty(429).header("Retry-After", wait));
         let began = Instant::now();
         let run = Restest::run(&api(&["/a", "/b"]), &server).args(&["--budget", "1s"]).finish();

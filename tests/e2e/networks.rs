@@ -40,10 +40,15 @@ fn tls_server(identity: &Authority, clients_of: Option<&Authority>) -> (Server, 
         WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build().unwrap()
     });
     let key = PrivatePkcs8KeyDer::from(identity.key().serialize_der()).into();
-    let config = builder.with_client_cert_verifier(verifier).with_single_cert(vec![identity.der().clone()], key);
+    let config = builder
+        .with_client_cert_verifier(verifier)
+        .with_single_cert(vec![identity.der().clone()], key);
     let config = Arc::new(config.unwrap());
     let server = Server::raw(move |socket| {
-        let mut stream = BufReader::new(StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket));
+        let mut stream = BufReader::new(StreamOwned::new(
+            ServerConnection::new(config.clone()).unwrap(),
+            socket,
+        ));
         while Seen::read(&mut stream).is_some() {
             let _ = Reply::json(200, api()).write(stream.get_mut(), true);
             let _ = stream.get_mut().flush();
@@ -56,7 +61,9 @@ fn tls_server(identity: &Authority, clients_of: Option<&Authority>) -> (Server, 
 }
 
 fn run_at(url: &str) -> Restest {
-    Restest::command(&["run", "api.json", "--url", url]).file("api.json", api().to_string()).requests(3)
+    Restest::command(&["run", "api.json", "--url", url])
+        .file("api.json", api().to_string())
+        .requests(3)
 }
 
 fn trusting(run: Restest, authority: &Authority) -> Restest {
@@ -100,7 +107,9 @@ fn a_client_certificate_is_shown_and_its_lack_is_explained() {
     let (_server, url) = tls_server(&issue(&issuer, "127.0.0.1"), Some(&issuer));
     let client = issue(&issuer, "client.test");
     let with_key = |key: &KeyPair| {
-        let run = trusting(run_at(&url), &issuer).file("me.pem", client.pem()).file("me.key", key.serialize_pem());
+        let run = trusting(run_at(&url), &issuer)
+            .file("me.pem", client.pem())
+            .file("me.key", key.serialize_pem());
         run.args(&["--client-cert", "me.pem", "--client-key", "me.key"]).finish()
     };
     with_key(client.key()).exits(0);
@@ -121,7 +130,8 @@ fn https_to_a_plain_server_and_a_wrong_ca_file_are_explained() {
 
 #[test]
 fn a_proxy_gets_the_whole_address_and_its_password_unless_the_host_is_exempt() {
-    let (server, proxy) = (Server::start(|_| Reply::empty(200)), Server::start(|_| Reply::empty(200)));
+    let (server, proxy) =
+        (Server::start(|_| Reply::empty(200)), Server::start(|_| Reply::empty(200)));
     let run = || run_at(&server.url).env("HTTP_PROXY", &proxy.url.replace("//", "//ana:p%40ss@"));
     run().finish().exits(0);
     assert!(server.seen().is_empty());

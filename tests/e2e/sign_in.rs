@@ -53,21 +53,27 @@ impl Accounts {
                 Reply::empty(201)
             }
             ("/register", ..) => Reply::empty(400),
-            ("/login", Some(name), Some(password)) if self.passwords.get(&name) == Some(&password) => {
+            ("/login", Some(name), Some(password))
+                if self.passwords.get(&name) == Some(&password) =>
+            {
                 let token = format!("t{:016x}", fastrand::u64(..));
                 self.tokens.insert(token.clone(), 0);
                 self.issued.push(token.clone());
                 Reply::json(200, json!({"data": {"token": token}}))
                     .header("Set-Cookie", &format!("visit={token}; Path=/; HttpOnly"))
             }
-            ("/login", ..) => Reply::json(401, json!({"error": "no such pair", "got": seen.json()})),
+            ("/login", ..) => {
+                Reply::json(401, json!({"error": "no such pair", "got": seen.json()}))
+            }
             (path, ..) => match (path, self.admits(seen)) {
                 (_, None) => Reply::empty(401),
                 ("/logout", Some(token)) => {
                     self.tokens.remove(&token);
                     Reply::empty(204)
                 }
-                ("/notes", Some(token)) => Reply::json(500, json!({"message": format!("lost {token}")})),
+                ("/notes", Some(token)) => {
+                    Reply::json(500, json!({"message": format!("lost {token}")}))
+                }
                 _ => Reply::json(200, json!({})),
             },
         }
@@ -96,7 +102,9 @@ fn api(paths: &[&str]) -> Value {
         "properties": {"username": text, "password": text}}}}});
     let responses = json!({"default": {"description": "any"}});
     let operation = |path: &str| match path {
-        "/register" | "/login" => json!({"post": {"security": [], "requestBody": pair, "responses": responses}}),
+        "/register" | "/login" => {
+            json!({"post": {"security": [], "requestBody": pair, "responses": responses}})
+        }
         "/logout" => json!({"post": {"responses": responses}}),
         _ => json!({"get": {"responses": responses}}),
     };
@@ -132,7 +140,8 @@ fn one_login_signs_every_request_and_nothing_shows_its_secrets() {
     for file in [LOGIN, &cookies] {
         let (server, state) = Accounts::default().serve();
         let run = with_file(run(&["/me", "/notes"], &server), file);
-        let run = run.args(&["--store", "--report", "junit,sarif,har,markdown,wfc"]).finish().exits(1);
+        let run =
+            run.args(&["--store", "--report", "junit,sarif,har,markdown,wfc"]).finish().exits(1);
         assert_eq!(statuses(&server, "/login"), [200]);
         assert!(statuses(&server, "/me").iter().all(|status| *status == 200));
         assert_eq!(run.report()["supportRequests"], 1);
@@ -144,7 +153,8 @@ fn one_login_signs_every_request_and_nothing_shows_its_secrets() {
 #[test]
 fn a_wrong_password_is_said_once_with_the_servers_answer() {
     let (server, _) = Accounts::default().serve();
-    let run = with_file(run(&["/me"], &server), LOGIN).env("PASSWORD", "wr0ng-guess").finish().exits(5);
+    let run =
+        with_file(run(&["/me"], &server), LOGIN).env("PASSWORD", "wr0ng-guess").finish().exits(5);
     assert!(run.stderr.contains("401") && run.stderr.contains("no such pair"), "{}", run.stderr);
     assert_eq!(server.seen().len(), 1);
     assert_hidden(&run, &["wr0ng-guess"]);
@@ -186,7 +196,8 @@ fn logout_is_tested_with_a_spare_token() {
 #[test]
 fn the_document_is_fetched_after_a_login() {
     let (server, _) = Accounts::default().serve();
-    let run = || Restest::command(&["run", &format!("{}/api.json", server.url), "--url", &server.url]);
+    let run =
+        || Restest::command(&["run", &format!("{}/api.json", server.url), "--url", &server.url]);
     with_file(run(), LOGIN).requests(5).finish().exits(0);
     with_file(run(), LOGIN).env("PASSWORD", "wr0ng-guess").finish().exits(5);
 }
@@ -207,10 +218,17 @@ fn a_file_can_create_its_users_and_a_command_can_print_the_token() {
     };
     assert!(names.iter().any(|name| name.starts_with("new_") && name.len() == 9), "{names:?}");
 
-    let command = "auth: [{name: ci, tokenCommand: {run: 'echo \"${T}\"', sendTemplate: 'Token {token}'}}]";
+    let command =
+        "auth: [{name: ci, tokenCommand: {run: 'echo \"${T}\"', sendTemplate: 'Token {token}'}}]";
     with_file(run(&["/me"], &server), command).env("T", &token).finish().exits(0);
     let failing = "auth: [{name: ci, tokenCommand: {run: 'echo not logged in >&2; exit 7'}}]";
-    assert!(with_file(run(&["/me"], &server), failing).finish().exits(5).stderr.contains("not logged in"));
+    assert!(
+        with_file(run(&["/me"], &server), failing)
+            .finish()
+            .exits(5)
+            .stderr
+            .contains("not logged in")
+    );
 }
 
 #[test]
@@ -219,7 +237,10 @@ fn an_oauth_token_is_refreshed_before_it_expires() {
     let authority = Server::start(move |_| {
         issued += 1;
         let (access, refresh) = (format!("access-{issued}"), format!("refresh-{issued}"));
-        Reply::json(200, json!({"access_token": access, "refresh_token": refresh, "expires_in": 0.3}))
+        Reply::json(
+            200,
+            json!({"access_token": access, "refresh_token": refresh, "expires_in": 0.3}),
+        )
     });
     let server = Server::start(|_| Reply::empty(200).after(std::time::Duration::from_millis(20)));
     let file = format!(
@@ -227,13 +248,17 @@ fn an_oauth_token_is_refreshed_before_it_expires() {
           clientSecret: s3cret, username: ana, password: '${{PASSWORD}}', scope: read}}}}]",
         authority.url
     );
-    let run = with_file(run(&["/me"], &server), &file).args(&["-H", "X-Tenant: blue"]).requests(100_000);
+    let run =
+        with_file(run(&["/me"], &server), &file).args(&["-H", "X-Tenant: blue"]).requests(100_000);
     let child = run.spawn();
     authority.wait_for(3);
     run.signal(child, libc::SIGINT);
     let asked = authority.seen();
     let body = |at: usize| String::from_utf8_lossy(&asked[at].body).into_owned();
-    assert_eq!(body(0), "grant_type=password&username=ana&password=c0rrect%22horse%26staple&scope=read");
+    assert_eq!(
+        body(0),
+        "grant_type=password&username=ana&password=c0rrect%22horse%26staple&scope=read"
+    );
     assert_eq!(body(2), "grant_type=refresh_token&refresh_token=refresh-2");
     assert_eq!(asked[0].header("authorization"), Some("Basic YXBwOnMzY3JldA=="));
     assert_eq!(asked[0].header("x-tenant"), None);
@@ -254,7 +279,9 @@ fn with_no_credential_the_run_makes_an_account_and_hides_what_it_made() {
 
 #[test]
 fn the_switch_and_the_filter_each_forbid_an_account() {
-    for arguments in [&["--set", "auth.signUp=false"][..], &["--exclude", "POST /register"], &["--read-only"]] {
+    for arguments in
+        [&["--set", "auth.signUp=false"][..], &["--exclude", "POST /register"], &["--read-only"]]
+    {
         let (server, _) = Accounts::default().serve();
         let run = run(&["/register", "/login", "/me"], &server).args(arguments).finish();
         assert_eq!(run.report()["supportRequests"], 0);

@@ -73,7 +73,10 @@ fn send(server: &Server, engine: EngineSettings, request: Request) -> Outcome {
 /// What is made of these bytes, after which the server hangs up.
 fn outcome_of(bytes: impl Into<Vec<u8>>) -> Outcome {
     let bytes = bytes.into();
-    let server = server(move |_, stream| { put(stream, &bytes); false });
+    let server = server(move |_, stream| {
+        put(stream, &bytes);
+        false
+    });
     send(&server, EngineSettings::default(), get(&server, "/"))
 }
 

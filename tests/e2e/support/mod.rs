@@ -1,5 +1,7 @@
 mod command;
 mod server;
+mod shelf;
 
 pub use command::{Finished, Restest, document};
 pub use server::{Reply, Seen, Server};
+pub use shelf::{Shelf, body, collection, keyed, operation};
