@@ -15,6 +15,7 @@ mod recheck;
 mod replay;
 mod reports;
 mod run;
+mod sample;
 mod usage;
 mod wait_for_api;
 
@@ -59,6 +60,8 @@ enum Command {
     Replay(Box<replay::ReplayCommand>),
     /// Judge a stored run again, by another document or other settings, sending nothing
     Recheck(Box<recheck::RecheckCommand>),
+    /// Print the requests that a run would begin with, one JSON line each, and send none
+    Sample(Box<sample::SampleCommand>),
     /// Print a script that completes restest's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -89,6 +92,7 @@ fn dispatch(command: Command, clock: Clock) -> Exit {
         Command::List(command) => command.execute(),
         Command::Replay(command) => command.execute(clock),
         Command::Recheck(command) => command.execute(clock),
+        Command::Sample(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);

@@ -12,6 +12,7 @@ use super::{Failure, base_url, say};
 use crate::auth::{AuthOptions, Credentials};
 use crate::document::{self, Api};
 use crate::exchange::time::Clock;
+use crate::generate;
 use crate::run::{Output, Run};
 use crate::schedule::standings;
 use crate::settings::file::UserFile;
@@ -74,8 +75,8 @@ impl ApiOptions {
         let files = SteeringFiles::read(steering)?;
         let network = Network::resolve(&self.network).map_err(Failure::usage)?;
         let mut patience = self.patience();
-        let api = self.fetch(source, &settings, &network, &mut patience)?;
-        let steering = steer(files, &api)?;
+        let mut api = self.fetch(source, &settings, &network, &mut patience)?;
+        let steering = steer(files, &mut api, &settings)?;
         let credentials =
             Credentials::resolve(&self.auth, &api, &settings, &mut |warning| say(&warning))
                 .map_err(Failure::usage)?;
@@ -129,16 +130,24 @@ impl ApiOptions {
             let attempt = || transport::fetch(url, network, &self.auth, api_url.as_ref(), settings);
             if std::mem::take(&mut is_first) { patience.retry(|_| attempt()) } else { attempt() }
         };
-        document::load(source, settings, &mut fetch).map_err(|error| match self.auth.refusal() {
+        let loaded = document::load(source, settings, &mut fetch);
+        let mut api = loaded.map_err(|error| match self.auth.refusal() {
             Some(refusal) => Failure { code: 5, message: refusal.clone() },
             None => Failure::nothing_tested(error),
-        })
+        })?;
+        generate::survey(&mut api, settings);
+        Ok(api)
     }
 }
 
 /// Applies the user's files to the document, and says what is wrong with them.
-pub fn steer(files: SteeringFiles, api: &Api) -> Result<Steering, Failure> {
+pub fn steer(
+    files: SteeringFiles,
+    api: &mut Api,
+    settings: &Settings,
+) -> Result<Steering, Failure> {
     let steering = files.resolve(api)?;
+    generate::reconsider(api, settings, &steering);
     for (_, reason) in &steering.refused_dictionaries {
         say(&format!("{reason} (going on without this dictionary)"));
     }

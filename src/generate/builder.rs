@@ -46,6 +46,11 @@ pub struct Builder<'a> {
     /// Remembered values are passed over, identifiers apart.
     pub forgetful: bool,
 
+    /// Only whether the request can be built is of interest, not its values.
+    pub rehearsal: bool,
+    /// The pointer that a JSON Patch changes; empty in an operation that takes none.
+    pub patch_target: &'a str,
+
     pub pieces: Vec<Piece>,
     /// The numbers of the insistent wishes that were granted, or overruled.
     pub settled: Vec<usize>,
@@ -84,6 +89,8 @@ impl<'a> Builder<'a> {
             choices: 0,
             varied: false,
             forgetful: false,
+            rehearsal: false,
+            patch_target: "",
             pieces: Vec::new(),
             settled: Vec::new(),
             misfits: 0,
@@ -119,7 +126,7 @@ impl<'a> Builder<'a> {
         }
         match self.ask_sources(field, shape, wishes) {
             Some(made) => Ok(made),
-            None if shape.needs_checking && !self.brief.awkward => {
+            None if shape.needs_checking && !self.brief.awkward && !self.rehearsal => {
                 self.checked(field, shape, wishes)
             }
             None => self.invent(field, shape, wishes),
@@ -193,8 +200,8 @@ impl<'a> Builder<'a> {
         if !shape.alternatives.is_empty() {
             return self.choice(field, shape, wishes);
         }
-        if let Some(file) = self.file(field, shape) {
-            return Ok((file, Origin::RANDOM));
+        if let Some(value) = self.file(field, shape).or_else(|| self.patch(shape)) {
+            return Ok((value, Origin::RANDOM));
         }
         let value = match self.type_to_build(shape, wishes) {
             Type::Null => Value::Null,
@@ -210,12 +217,11 @@ impl<'a> Builder<'a> {
     }
 
     fn type_to_build(&mut self, shape: &Shape, wishes: &[Wish]) -> Type {
-        use Type::{Array, Boolean, Integer, Null, Number, Object, String};
+        use Type::{Array, Null, Object, String};
 
         if self.varied && !shape.not.is_empty() {
-            let all = [String, Integer, Number, Boolean, Array, Object];
-            let allowed = |kind: &&Type| shape.types.is_empty() || shape.types.has(**kind);
-            if let Some(kind) = pick(self.rng, &all, allowed) {
+            let allowed = |kind: &&Type| **kind != Null && shape.types.allows(**kind);
+            if let Some(kind) = pick(self.rng, &Type::ALL, allowed) {
                 return *kind;
             }
         }
@@ -223,7 +229,6 @@ impl<'a> Builder<'a> {
             self.path.is_empty() && self.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
         let below = wishes.iter().filter(|wish| wish.insists()).find_map(|wish| wish.below.first());
         shape.main_type.unwrap_or(match below {
-            _ if shape.types.has(Null) => Null,
             Some(Segment::Items) => Array,
             Some(Segment::Member(_)) => Object,
             None if is_whole_body => Object,

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::formats;
 use crate::schema::{Direction, SchemaId, Schemas, Shape, Type};
 
 /// A schema that cannot judge refuses nothing.
@@ -16,6 +17,39 @@ pub fn stated(schemas: &Schemas, schema: SchemaId, value: &Value, omit_hal: bool
     (!value.is_null() && fits(schemas, schema, &value)).then_some(value)
 }
 
+/// Points the web and e-mail addresses of an example at a reserved domain, since the API may call
+/// or write to them.
+pub fn disarmed(example: &Value) -> Value {
+    match example {
+        Value::String(text) => {
+            with_reserved_host(text).map_or_else(|| example.clone(), Value::from)
+        }
+        Value::Array(items) => items.iter().map(disarmed).collect(),
+        Value::Object(members) => members.iter().map(|(key, one)| (key, disarmed(one))).collect(),
+        _ => example.clone(),
+    }
+}
+
+fn with_reserved_host(text: &str) -> Option<String> {
+    let (before, rest) = match text.split_once("://") {
+        _ if text.contains(char::is_whitespace) => return None,
+        Some((scheme, _)) if matches!(scheme, "http" | "https") => text.split_at(scheme.len() + 3),
+        Some(_) => return None,
+        None => text.split_at(text.rfind('@').filter(|at| *at > 0)? + 1),
+    };
+    let (host, after) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
+    let mut labels = host.split(':').next()?.rsplit('.');
+    let is_real = match (labels.next()?, labels.next()) {
+        ("test" | "invalid" | "example", _) | ("com" | "net" | "org", Some("example")) => false,
+        // Not an address, but a version as in `name@1.2`.
+        (top, second) if before.ends_with('@') => {
+            second.is_some() && top.chars().all(char::is_alphabetic)
+        }
+        _ => true,
+    };
+    is_real.then(|| [before, formats::DOMAIN, after].concat())
+}
+
 /// A quick look at type, enumeration and length, for where a full check would cost too much.
 pub fn suits(shape: &Shape, value: &Value) -> bool {
     has_type(shape, value)
@@ -24,16 +58,7 @@ pub fn suits(shape: &Shape, value: &Value) -> bool {
 }
 
 pub fn has_type(shape: &Shape, value: &Value) -> bool {
-    let types = shape.types;
-    types.is_empty()
-        || match value {
-            Value::Null => types.has(Type::Null),
-            Value::Bool(_) => types.has(Type::Boolean),
-            Value::Number(n) => types.has(Type::Number) || types.has(Type::Integer) && !n.is_f64(),
-            Value::String(_) => types.has(Type::String),
-            Value::Array(_) => types.has(Type::Array),
-            Value::Object(_) => types.has(Type::Object),
-        }
+    shape.types.allows(Type::of(value))
 }
 
 pub fn has_length(shape: &Shape, value: &Value) -> bool {

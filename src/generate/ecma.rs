@@ -44,7 +44,7 @@ fn escape(rest: &mut Peekable<Chars>, out: &mut String) {
     match rest.next() {
         Some(letter @ ('p' | 'P' | 'u' | 'x')) if rest.peek() == Some(&'{') => {
             let name: String = rest.by_ref().skip(1).take_while(|next| *next != '}').collect();
-            let name = if name == "Alnum" { "Alphabetic" } else { &name };
+
             out.push_str(&format!("\\{letter}{{{name}}}"));
         }
         // Half of a surrogate pair is no character here.
@@ -53,8 +53,8 @@ fn escape(rest: &mut Peekable<Chars>, out: &mut String) {
             out.push_str(r"\u{fffd}");
         }
         Some('0') => out.push_str(r"\x00"),
-        Some('Z') => out.push('$'),
-        Some(letter) if "AbBdDfnpPrsStuvwWxz".contains(letter) => out.extend(['\\', letter]),
+
+        Some(letter) if "bBdDfnpPrsStuvwWx".contains(letter) => out.extend(['\\', letter]),
         Some(other) => literal(other, out),
         None => literal('\\', out),
     }
@@ -70,26 +70,14 @@ fn class(rest: &mut Peekable<Chars>, out: &mut String) {
         return out.push('.');
     }
     out.push_str(if negated { "[^" } else { "[" });
-    let is_set = |next: Option<char>| next.is_some_and(|next| "dDpPsSwW".contains(next));
-    // A hyphen makes a range only between two single characters.
-    let (mut may_start_range, mut in_range) = (false, false);
     while let Some(character) = rest.next() {
-        let mut ahead = rest.clone();
-        let (next, after) = (ahead.next(), ahead.next());
-        let ends_range = std::mem::take(&mut in_range);
         match character {
             ']' => return out.push(']'),
-            '-' if may_start_range
-                && next != Some(']')
-                && !(next == Some('\\') && is_set(after)) =>
-            {
-                out.push('-');
-                in_range = true;
-            }
+            // Two hyphens would take one set from another.
+            '-' if !out.ends_with('-') => out.push('-'),
             '\\' => escape(rest, out),
             _ => literal(character, out),
         }
-        may_start_range = !(in_range || ends_range || character == '\\' && is_set(next));
     }
 }
 

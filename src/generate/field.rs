@@ -86,9 +86,10 @@ impl Field {
         }
         Some(self.stated.get_or_init(|| {
             let usable = |value: &Value| conform::stated(schemas, self.schema, value, omit_hal);
-            let mut examples: Vec<Value> = self.own_examples.iter().filter_map(usable).collect();
+            let example = |value: &Value| usable(&conform::disarmed(value));
+            let mut examples: Vec<Value> = self.own_examples.iter().filter_map(example).collect();
             if examples.is_empty() {
-                examples = shape.examples.iter().filter_map(usable).collect();
+                examples = shape.examples.iter().filter_map(example).collect();
             }
             Box::new(Stated { examples, default: shape.default.as_ref().and_then(usable) })
         }))

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use jiff::Timestamp;
 
 /// Reserved for documentation, and accepted by validators that refuse `.test`.
-const DOMAIN: &str = "example.com";
+pub const DOMAIN: &str = "example.com";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -9,15 +9,18 @@ mod ecma;
 mod field;
 mod files;
 mod formats;
+pub mod idl;
 mod implied;
 pub mod mutation;
 mod number;
 mod object;
+mod patch;
 mod pattern;
 mod pins;
 pub mod probes;
 mod request;
 mod sources;
+mod survey;
 mod text;
 mod wish;
 
@@ -29,13 +32,14 @@ use serde_json::Value;
 
 use crate::document::{Api, OpId};
 use crate::exchange::{Binding, TestCase};
-use crate::schema::SchemaId;
+use crate::schema::{SchemaId, repair_pattern};
 use crate::settings::Settings;
 use crate::steering::{Source, Steering};
 use builder::Builder;
 use field::{Field, Members};
 use pattern::Pattern;
 use request::Layout;
+pub use survey::{reconsider, survey};
 
 /// How much of what is optional a request carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +144,8 @@ pub fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
     const REPETITIONS: usize = 8;
     const LONGEST: usize = 10_000;
 
-    let parsed = Pattern::parse(pattern)?;
+    let pattern = repair_pattern(pattern)?;
+    let parsed = Pattern::parse(&pattern)?;
     // Only a pattern that looks around or refers back needs a judge.
     let judge = (!parsed.exact)
         .then(|| jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).ok())

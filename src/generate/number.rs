@@ -133,7 +133,7 @@ fn is_nearly_whole(value: f64) -> bool {
     (value - value.round()).abs() < 1e-9
 }
 
-fn to_json(value: f64) -> Value {
+pub fn to_json(value: f64) -> Value {
     if value.fract() != 0.0 {
         value.into()
     } else if value.abs() < i64::MAX as f64 {

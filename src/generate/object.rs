@@ -41,6 +41,9 @@ impl Builder<'_> {
         }
         self.fill_up(&mut object, shape, &fields)?;
         self.add_dependents(&mut object, shape, &fields)?;
+        if !self.patch_target.is_empty() {
+            self.mend_patch(&mut object, &fields, wishes)?;
+        }
         Ok(object.into())
     }
 
@@ -59,7 +62,12 @@ impl Builder<'_> {
         }
     }
 
-    fn add(&mut self, object: &mut Object, field: &Field, wishes: &[Wish]) -> Result<(), Declined> {
+    pub fn add(
+        &mut self,
+        object: &mut Object,
+        field: &Field,
+        wishes: &[Wish],
+    ) -> Result<(), Declined> {
         self.depth += 1;
         let value = self.make_piece(Segment::Member(field.name.clone()), field, wishes);
         self.depth -= 1;

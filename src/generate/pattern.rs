@@ -49,6 +49,10 @@ impl Pattern {
         Some(Self { root: Node::of(&hir)?, open_start, open_end, exact })
     }
 
+    pub fn shortest(&self) -> usize {
+        self.root.shortest
+    }
+
     /// A match with one of the `lengths`, and at least `liked` characters if it can have them.
     /// `wide` draws on every printable character, not only on letters and digits.
     pub fn make(

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::builder::{Builder, Made};
 use super::field::Field;
+use super::idl::Rules;
 use super::wish::{self, Wanted, Wish};
-use super::{Declined, Fullness};
+use super::{Declined, Fullness, patch};
 use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
 use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, Segment, TestCase};
 use crate::schema::Schemas;
@@ -26,6 +27,8 @@ pub struct Layout {
     parameters: Vec<(Field, Presence)>,
     /// One for each media type, with the name it is sent under.
     bodies: Vec<(Field, Arc<str>, Syntax)>,
+    rules: Rules,
+    patch_target: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +54,12 @@ impl Layout {
             let syntax = Syntax::of(&media_type);
             (Field::described(&"".into(), schema, None, &media.examples), media_type, syntax)
         });
-        Self { parameters: parameters.collect(), bodies: bodies.collect() }
+        Self {
+            parameters: parameters.collect(),
+            bodies: bodies.collect(),
+            rules: Rules::new(api, operation),
+            patch_target: patch::target(api, operation),
+        }
     }
 }
 
@@ -78,10 +86,11 @@ impl<'a> Builder<'a> {
     pub fn test_case(
         mut self,
         operation: &'a Operation,
-        layout: &Layout,
+        layout: &'a Layout,
         wishes: &[Wish],
     ) -> Result<TestCase, Declined> {
         let mut case = TestCase::new(operation);
+        self.patch_target = &layout.patch_target;
         let is_optional = |(_, presence): &&(Field, Presence)| *presence == Presence::Sometimes;
         let mut optional_left = layout.parameters.iter().filter(is_optional).count();
         let mut to_send = self.optional_parameter_count(optional_left);
@@ -120,6 +129,8 @@ impl<'a> Builder<'a> {
         self.grant_the_rest(&mut case, wishes);
         if self.has_awkward {
             case.intent = Intent::Pushing;
+        } else if !self.rehearsal && !layout.rules.is_empty() {
+            layout.rules.keep(&mut self, &mut case, wishes);
         }
         Ok(case)
     }
@@ -163,8 +174,11 @@ impl<'a> Builder<'a> {
         let Some(described) = &operation.body else { return Ok(None) };
         let settings = self.settings;
         let needed = described.required || wish::insist(wishes);
-        let wanted = !matches!(operation.method, Method::Get | Method::Head)
+        let wanted = !self.rehearsal
+            && !matches!(operation.method, Method::Get | Method::Head)
             && (self.brief.fullness != Fullness::Usual
+// The rules may ask for a field of the body.
+|| !layout.rules.is_empty()
                 || self.chance(settings.optional_body_chance));
         if !needed && !wanted {
             return Ok(None);

@@ -16,13 +16,18 @@ use crate::schema::{SchemaId, Schemas, Shape};
 
 /// A way of making strings is trusted if so many of its strings in a row fit.
 const SAMPLES: usize = 12;
+const LONGEST_SAMPLE: u64 = 1000;
+/// What the pattern of an address holds.
+const ADDRESSES: [(&str, Format); 4] =
+    [("@", Format::Email), ("http", Format::Url), (r"\.", Format::Hostname), (r"\.", Format::Ipv4)];
 const ATTEMPTS: usize = 24;
+const NO_MATCH: &str = "has a pattern whose shortest match is too long";
 const FRESH_LENGTHS: (usize, usize) = (8, 12);
 const WORD_LENGTHS: (usize, usize) = (5, 10);
 
 /// How the strings of one field are made.
 pub struct TextPlan {
-    /// The format that the schema names.
+    /// The format that the schema names, or that its pattern spells out.
     declared: Option<Format>,
     /// The format that the name or description suggests, if it fits the schema.
     implied: Option<Format>,
@@ -45,13 +50,21 @@ impl TextPlan {
         };
         let declared = shape.format.as_deref().and_then(Format::named);
         let declared = declared.filter(|format| *format != Format::Password);
-        let implied = clues.format.filter(|_| declared.is_none());
-        let implied = implied.filter(|format| always_fits(&|rng| format.make(clues.era, rng)));
-        let suffices = match declared {
-            Some(format) => always_fits(&|rng| format.make(clues.era, rng)),
-            None if shape.patterns.is_empty() || shape.min_length > Some(1000) => false,
-            None => always_fits(&|rng| word(shape, (WORD_LENGTHS.0, FRESH_LENGTHS.1), rng)),
-        };
+        let words_fit = shape.patterns.is_empty()
+            || declared.is_none()
+                && shape.min_length <= Some(LONGEST_SAMPLE)
+                && always_fits(&|rng| word(shape, (WORD_LENGTHS.0, FRESH_LENGTHS.1), rng));
+        let mut format_fits = |format: &Format| always_fits(&|rng| format.make(clues.era, rng));
+        let implied = clues.format.filter(|format| declared.is_none() && format_fits(format));
+        let suffices = declared.as_ref().map_or(words_fit, &mut format_fits);
+        if declared.is_none() && !suffices {
+            // Letters drawn to fit the pattern of an address could spell a real one.
+            let hinted = ADDRESSES.iter().filter(|(hint, _)| shape.patterns[0].contains(hint));
+            let mut formats = implied.into_iter().chain(hinted.map(|(_, format)| *format));
+            if let Some(format) = formats.find(format_fits) {
+                return Self { declared: Some(format), implied, patterns: vec![], doubtful: false };
+            }
+        }
         let patterns = shape.patterns.iter().filter(|_| !suffices);
         let patterns: Vec<Pattern> = patterns.filter_map(|text| Pattern::parse(text)).collect();
         let doubtful = match &patterns[..] {
@@ -71,6 +84,14 @@ impl Builder<'_> {
         }
         if shape.max_length.is_some_and(|most| (most as usize) < least) {
             return Err(self.decline("has a minLength above its maxLength"));
+        }
+        if self.rehearsal {
+            let most = self.longest(shape);
+            let mut patterns = shape.patterns.iter().filter_map(|text| Pattern::parse(text));
+            return match patterns.any(|pattern| pattern.shortest() > most) {
+                true => Err(self.decline(NO_MATCH)),
+                false => Ok((formats::letters(8, self.rng).into(), Origin::RANDOM)),
+            };
         }
         let (plan, clues) = (field.text(self.schemas, shape), field.clues(shape));
         let format = plan.declared.or_else(|| plan.implied.filter(|_| self.wants_implied()));
@@ -95,6 +116,11 @@ impl Builder<'_> {
             && (self.is_plain() || self.chance(self.settings.implied_format_chance))
     }
 
+    fn longest(&self, shape: &Shape) -> usize {
+        let longest = self.settings.longest_string;
+        shape.max_length.map_or(longest, |most| longest.min(most as usize))
+    }
+
     fn word_lengths(&mut self, shape: &Shape, clues: &Clues) -> (usize, usize) {
         let longest = self.settings.usual_longest_string;
         let (shortest, usual) = match clues.is_unique {
@@ -114,9 +140,7 @@ impl Builder<'_> {
         plan: &TextPlan,
         clues: &Clues,
     ) -> Result<String, Declined> {
-        let longest = self.settings.longest_string;
-        let most = shape.max_length.map_or(longest, |most| longest.min(most as usize));
-        let lengths = shape.min_length.unwrap_or(0) as usize..=most;
+        let lengths = shape.min_length.unwrap_or(0) as usize..=self.longest(shape);
         let liked = if clues.is_unique { FRESH_LENGTHS.0 } else { 1 };
         let mut first = None;
         for attempt in 0..ATTEMPTS {
@@ -136,7 +160,10 @@ impl Builder<'_> {
             first.get_or_insert(text);
         }
         self.misfits += 1;
-        first.ok_or_else(|| self.decline("has a pattern that no string of its length matches"))
+        if plan.patterns.iter().any(|pattern| pattern.shortest() > *lengths.end()) {
+            return Err(self.decline(NO_MATCH));
+        }
+        Ok(first.unwrap_or_else(|| word(shape, WORD_LENGTHS, self.rng)))
     }
 }
 

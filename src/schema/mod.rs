@@ -21,6 +21,7 @@ use serde_json::Value;
 pub(crate) use dialect::{switch, word};
 pub use lenient::BEYOND_DOUBLE;
 pub(crate) use node::{Arity, Discriminator, Node, Role};
+pub use pattern::repair as repair_pattern;
 pub use shape::{Bound, Property, Shape, Type, Types};
 
 /// Names one schema of a document.

@@ -16,6 +16,7 @@ use serde_json::Value;
 
 pub use curl::curl;
 pub use media::{Syntax, concrete_type, is_file};
+pub use style::plain;
 pub use upload::Upload;
 
 use crate::document::{Api, Location, OpId, Operation, Status};

@@ -1,0 +1,88 @@
+//! JSON Patch, whose schemas seldom say what makes an operation well formed.
+
+use serde_json::{Map, Value, json};
+
+use super::builder::Builder;
+use super::field::Field;
+use super::wish::{self, Wish};
+use super::{Declined, conform, fresh_word};
+use crate::document::{Api, Method, Operation, Status};
+use crate::schema::{Shape, Type};
+
+/// A pointer to a member that the patched thing is likely to have: a free text among those that
+/// the operation, or a read of its path, returns. Empty unless the method is PATCH: some frameworks
+/// list the media type for every body.
+pub fn target(api: &Api, operation: &Operation) -> String {
+    if operation.method != Method::Patch {
+        return String::new();
+    }
+    let readers = api.operations.iter().filter(|other| other.path == operation.path);
+    let replies = readers.flat_map(|reader| &reader.replies);
+    let successes = replies.filter(|reply| matches!(reply.status, Status::Exact(200..300)));
+    let schemas = successes.flat_map(|reply| &reply.content).filter_map(|media| media.schema);
+    let texts = schemas.flat_map(|schema| &api.schemas.shape(schema).properties).filter(|one| {
+        let shape = api.schemas.shape(one.schema);
+        shape.main_type == Some(Type::String)
+            && !shape.read_only
+            && shape.format.is_none()
+            && shape.enumeration.is_empty()
+    });
+    // Changing a name or a key may lose the thing.
+    let best = texts.min_by_key(|one| {
+        let field = Field::new(&one.name, one.schema);
+        field.clues(api.schemas.shape(one.schema)).is_unique
+    });
+    let name = best.map_or("description", |one| &one.name);
+    format!("/{}", name.replace('~', "~0").replace('/', "~1"))
+}
+
+impl Builder<'_> {
+    /// A whole patch, for a body of that media type whose schema says nothing of its parts.
+    pub fn patch(&mut self, shape: &Shape) -> Option<Value> {
+        let (media, _) =
+            self.media.filter(|_| self.path.is_empty() && !self.patch_target.is_empty())?;
+        let items = shape.items.map_or(shape, |items| self.schemas.shape(items));
+        let is_vague = items.properties.is_empty() && items.alternatives.is_empty();
+        (is_vague && media.media_type.contains("json-patch")).then(
+            || json!([{ "op": "add", "path": self.patch_target, "value": fresh_word(self.rng) }]),
+        )
+    }
+
+    /// If the object is one operation of a patch, makes its members agree with each other.
+    pub fn mend_patch(
+        &mut self,
+        object: &mut Map<String, Value>,
+        fields: &[Field],
+        wishes: &[Wish],
+    ) -> Result<(), Declined> {
+        let named = |name: &str| fields.iter().find(|field| *field.name == *name);
+        let (Some(op), Some(path)) = (named("op"), named("path")) else { return Ok(()) };
+        if self.brief.awkward || wish::insist(wishes) {
+            return Ok(());
+        }
+        let schemas = self.schemas;
+        let allows = |field: &Field, value: &Value| conform::fits(schemas, field.schema, value);
+        let is_free = schemas.shape(op.schema).enumeration.is_empty();
+        // Adding a member that is there replaces it, so it works either way.
+        let mut safest = ["add", "replace"].into_iter().map(Value::from);
+        if (is_free || self.is_plain() || !object.contains_key("op"))
+            && let Some(verb) = safest.find(|verb| allows(op, verb))
+        {
+            object.insert("op".into(), verb);
+        }
+        let verb = object.get("op").and_then(Value::as_str).unwrap_or_default();
+        let takes_source = matches!(verb, "move" | "copy");
+        let takes_value = matches!(verb, "add" | "replace" | "test");
+        let target = Value::from(self.patch_target);
+        for field in [path].into_iter().chain(named("from").filter(|_| takes_source)) {
+            let pointer = object.get(&*field.name).and_then(Value::as_str);
+            if !pointer.is_some_and(|text| text.starts_with('/')) && allows(field, &target) {
+                object.insert(field.name.to_string(), target.clone());
+            }
+        }
+        match named("value").filter(|_| takes_value && !object.contains_key("value")) {
+            Some(value) => self.add(object, value, &[]),
+            None => Ok(()),
+        }
+    }
+}
