@@ -40,7 +40,7 @@ pub fn expand(
 }
 
 /// The words of a file, or the number of a line whose quote is left open.
-fn split(text: &str) -> Result<Vec<String>, usize> {
+pub fn split(text: &str) -> Result<Vec<String>, usize> {
     let mut words = Vec::new();
     for (index, line) in text.lines().enumerate() {
         let mut characters = line.chars().peekable();

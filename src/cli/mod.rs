@@ -3,7 +3,7 @@
 //! A command is a file here with a `clap::Args` struct whose `execute` gives an [`Exit`], and one
 //! line each in `Command` and `dispatch`. `options` has the groups of options that commands share.
 
-mod argument_files;
+pub mod argument_files;
 mod base_url;
 mod demo;
 mod earlier_run;

@@ -7,38 +7,14 @@ use super::{Direction, SchemaId, Schemas, Type, Violation};
 /// Stands for a number too large for a double, which a [`Value`] cannot hold.
 pub const BEYOND_DOUBLE: f64 = 1.797693e308;
 
-const MOST_BREACHES: usize = 32;
-/// Tools agree on what these formats mean. Any other is only a hint.
-const BINDING_FORMATS: [&str; 14] = [
-    "date",
-    "date-time",
-    "time",
-    "email",
-    "uuid",
-    "uri",
-    "url",
-    "ipv4",
-    "ipv6",
-    "hostname",
-    "int32",
-    "int64",
-    "float",
-    "double",
-];
+pub(super) const MOST_BREACHES: usize = 32;
 
 impl Schemas {
-    /// The violations of a request's value that nobody would argue with. Fitting two branches of
-    /// a `oneOf` is not one: the document's author rarely meant them to exclude each other.
+    /// The violations of a request's value that nobody would argue with.
     pub fn breaches(&self, id: SchemaId, value: &Value) -> Vec<Violation> {
         let mut found =
             self.violations(id, value, Direction::Request, MOST_BREACHES).unwrap_or_default();
-        found.retain(|violation| match violation.keyword.as_str() {
-            "oneOfSeveral" => false,
-            "format" => BINDING_FORMATS
-                .iter()
-                .any(|name| violation.message.ends_with(&format!("\"{name}\""))),
-            _ => true,
-        });
+        found.retain(|violation| !violation.disputed);
         found
     }
 

@@ -45,9 +45,11 @@ pub struct Violation {
     /// A JSON Pointer into the value.
     pub at: String,
     pub schema_path: String,
-    /// The keyword that is broken; `oneOfSeveral` if the value fits more than one branch.
     pub keyword: String,
     pub message: String,
+    /// Reasonable readers of the schema would let it pass: it is of a format that tools do not
+    /// agree on, or the value fits two branches of a `oneOf`.
+    pub disputed: bool,
 }
 
 /// Every schema of a document, compiled on first use. `Send + Sync`.

@@ -7,6 +7,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, Keyword, PatternOptions, ValidationError, Validator};
 use serde_json::{Number, Value};
 
+use super::lenient::MOST_BREACHES;
 use super::standalone::{self, DEFERRED};
 use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, Unusable, Violation};
 
@@ -14,6 +15,9 @@ use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, Unusable, Violation};
 const MOST_STEPS: u32 = 1_000_000;
 const MOST_BACKTRACKING: usize = 100_000;
 const LONGEST_MESSAGE: usize = 300;
+/// Tools agree on what these formats mean. Any other is only a hint.
+const BINDING_FORMATS: &str =
+    "date date-time time email uuid uri url ipv4 ipv6 hostname int32 int64 float double";
 
 thread_local! {
     /// What the judgement under way may still spend; zero once it has met something unusable.
@@ -64,13 +68,29 @@ pub(super) fn violations(
                 STEPS_LEFT.set(0);
                 break;
             }
-            Kind::OneOfMultipleValid { .. } => "oneOfSeveral",
             kind => kind.keyword(),
         };
         let (at, keyword) = (at.to_owned(), keyword.to_owned());
-        found.push(Violation { at, schema_path, keyword, message: message(&error) });
+        let (message, disputed) = (message(&error), is_disputed(arena, &error, way));
+        found.push(Violation { at, schema_path, keyword, message, disputed });
     }
     found
+}
+
+fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, way: Direction) -> bool {
+    match error.kind() {
+        Kind::OneOfMultipleValid { .. } | Kind::BacktrackLimitExceeded { .. } => true,
+        Kind::Format { format } => !BINDING_FORMATS.split(' ').any(|binding| binding == format),
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            context.iter().any(|branch| branch.iter().all(|error| is_disputed(arena, error, way)))
+        }
+        Kind::Custom { message, .. } => {
+            let piece = SchemaId(message.parse().unwrap_or_default());
+            let inside = violations(arena, piece, error.instance(), way, MOST_BREACHES);
+            inside.iter().all(|violation| violation.disputed)
+        }
+        _ => false,
+    }
 }
 
 /// Quotes a value only if it is short.

@@ -1,0 +1,7 @@
+//! The body of a 4xx reply.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let json = serde_json::from_str(text).ok();
+    restest::knowledge::refusal::complaints(json.as_ref(), text);
+});
