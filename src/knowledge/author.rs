@@ -131,7 +131,13 @@ impl Author {
         }
         let profile = self.graph.profile(self.op);
         for place in &profile.withheld {
-            case.remove(place);
+            // The exact text would still hold it.
+            let is_exact = case.body.as_ref().is_some_and(|body| body.sent_as.is_some());
+            if case.remove(place).is_some()
+                && (is_exact || case.mutation.as_ref().is_some_and(|change| change.place == *place))
+            {
+                return None;
+            }
         }
         guard::permits(profile, &case).then_some(case)
     }

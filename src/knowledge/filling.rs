@@ -100,6 +100,14 @@ impl Memory {
             self.check_room(profile, case.op, order)?;
             Chooser::new(self, profile, case.op, order).fill(case)?
         };
+        let is_stale = |pick: &Pick| {
+            pick.origin.derivation().is_some_and(|derivation| {
+                derivation.recipe.is_some() && derivation.from <= self.restarted_after
+            })
+        };
+        if picks.iter().any(|pick| profile.wants[pick.want].guarded && is_stale(pick)) {
+            return Err(Lack::Room(None));
+        }
         let mut history = Vec::new();
         if let Some(last) = picks.iter_mut().find(|pick| pick.want + 1 == profile.keys)
             && let Some(thing) = &last.thing

@@ -34,7 +34,11 @@ fn is_harmless(value: &Value, origin: &Origin, location: Location) -> bool {
 pub fn names_nothing(value: &Value) -> bool {
     match value {
         Value::Number(number) => {
-            number.as_f64().is_some_and(|number| number.abs() >= SMALLEST_UNUSED_NUMBER as f64)
+            // A lenient server reads `1e300` as 1, and one that keeps 32 bits reads 2^32 + 1 so.
+            let whole = number.as_i128().map(|whole| (whole.abs(), whole as u32));
+            whole.is_some_and(|(size, low)| {
+                size >= SMALLEST_UNUSED_NUMBER.into() && !(1..10_000_000).contains(&low)
+            })
         }
         Value::String(text) => is_unguessable(text),
         _ => false,
@@ -44,6 +48,8 @@ pub fn names_nothing(value: &Value) -> bool {
 pub fn is_unguessable(text: &str) -> bool {
     // Lenient servers read `7abc` as 7, and some match with wildcards. A UUID has its own parser.
     let digits = text.trim_start_matches(['-', '+', ' ']).bytes().take_while(u8::is_ascii_digit);
-    let reads_as_small_number = (1..9).contains(&digits.count()) && text.len() < 20;
+    let is_hash =
+        text.len() >= 20 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let reads_as_small_number = (1..9).contains(&digits.count()) && !is_hash;
     text.len() >= SHORTEST_UNGUESSABLE && !reads_as_small_number && !text.contains(['*', '%', ','])
 }

@@ -75,6 +75,8 @@ pub struct Memory {
     pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
     pub(super) identities: Vec<String>,
     pub(super) newest: Id,
+    /// The last request before the API restarted.
+    pub(super) restarted_after: Id,
 }
 
 impl Memory {
@@ -92,6 +94,7 @@ impl Memory {
             deeds: FxHashMap::default(),
             identities: run.credentials.identities(),
             newest: Id::default(),
+            restarted_after: Id::default(),
             run,
             graph,
             rng,
@@ -156,6 +159,7 @@ impl Memory {
             pool.strays = 0;
         }
         self.register = Register::default();
+        self.restarted_after = self.newest;
         self.experience
             .iter_mut()
             .for_each(|experience| experience.successes = experience.successes.min(1));

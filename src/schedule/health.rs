@@ -138,9 +138,13 @@ impl Health {
             Ailment::Unauthorized => status == Some(401) || !has_witness,
         };
         if !is_ill {
+            let was_refused = |failed: &Arc<Exchange>| {
+                matches!(failed.interaction.outcome, Outcome::Failed { connected: false, .. })
+            };
+            let was_down = failed > 0 || self.silence.outbreak.failed.iter().any(was_refused);
             (self.suspicion, self.silence, self.refusals) =
                 (None, Streak::default(), Streak::default());
-            return if failed > 0 && ailment == Ailment::Down {
+            return if was_down && ailment == Ailment::Down {
                 Finding::Recovered
             } else {
                 Finding::FalseAlarm

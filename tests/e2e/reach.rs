@@ -17,6 +17,7 @@ fn reaches_all(
     let server = Server::start(handler);
     let report = Restest::run(&document(paths), &server)
         .args(&["--seed", "7"])
+        .set("engine.maxConcurrency=1")
         .requests(requests)
         .finish()
         .report();
