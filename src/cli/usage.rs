@@ -44,8 +44,9 @@ fn may_repeat_a_secret(error: &clap::Error, arguments: &[OsString]) -> bool {
     let follows_the_option = words
         .windows(2)
         .any(|pair| matches!(&*pair[0], "--auth" | "--url") && pair[1].starts_with(stray));
-    let has_key =
-        words.iter().any(|word| word.starts_with("--auth") || word.starts_with("--header"));
+    let has_key = words
+        .iter()
+        .any(|word| ["--auth", "--header", "-H"].iter().any(|option| word.starts_with(option)));
     let is_an_option = stray.starts_with("--") && !stray.starts_with("--auth") || stray == "--auth";
     follows_the_option
         || has_key && !is_an_option
