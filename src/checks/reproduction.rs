@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Severity};
-use crate::exchange::{Exchange, Id, Interaction, TestCase};
+use crate::exchange::{Exchange, Id, Interaction, Mutation, TestCase};
 
 /// More steps than this are no help to a reader, and cost too much to try.
 pub const MOST_STEPS: usize = 40;
@@ -69,7 +69,10 @@ impl Reproduction {
             .map(|test_case| ReproductionStep { test_case, interaction: None })
             .chain(shown.iter().map(|exchange| ReproductionStep::of(exchange)))
             .collect();
-        let trigger = blamed.case().mutation.as_ref().map(|change| change.description.clone());
+        // The one change to an accepted request is the likely trigger of an error. A warning tends
+        // to come with any request.
+        let change = blamed.case().mutation.as_deref().filter(|change| change.of != Id::default());
+        let trigger = change.filter(|_| cause.kind.severity == Severity::Error).map(trigger_of);
         Self { cause, reproduces: Reproduces::NotTried, steps, trigger }
     }
 
@@ -80,6 +83,18 @@ impl Reproduction {
             reproduces: if is_alone { Reproduces::Alone } else { Reproduces::AfterSteps },
             ..self
         }
+    }
+}
+
+/// A change with its place, which a probe's description leaves out.
+pub fn trigger_of(change: &Mutation) -> String {
+    match change
+        .description
+        .split(' ')
+        .any(|word| word.trim_matches(['"', '`', ',']) == change.path)
+    {
+        true => change.description.clone(),
+        false => format!("{}: {}", change.path, change.description),
     }
 }
 

@@ -57,7 +57,11 @@ impl Rule {
     }
 
     pub fn objection(&self, api: &Api, shown: &[Arc<Exchange>]) -> Option<Objection> {
-        let Finding::Broken(blamed, description) = (self.judge)(api, shown)? else { return None };
+        self.objection_to((self.judge)(api, shown)?, shown)
+    }
+
+    pub fn objection_to(&self, finding: Finding, shown: &[Arc<Exchange>]) -> Option<Objection> {
+        let Finding::Broken(blamed, description) = finding else { return None };
         let before = shown.iter().filter(|other| other.id() != blamed.id()).cloned().collect();
         Some(Objection { kind: self.kind, exchange: blamed.clone(), before, description })
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Check, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED, OTHER_SERVER_ERROR, Subject,
-    Verdict, message,
+    Verdict, message, trigger_of,
 };
 
 pub static CHECKS: [Check; 3] = [
@@ -42,7 +42,7 @@ pub(super) fn describe(subject: &Subject) -> Description {
     let change = subject.exchange.case().mutation.iter();
     Description {
         summary: answered(subject.status, &message::said(subject.exchange)),
-        details: change.map(|change| format!("Changed: {}", change.description)).collect(),
+        details: change.map(|change| format!("Changed: {}", trigger_of(change))).collect(),
     }
 }
 

@@ -60,7 +60,7 @@ fn search<'s>(schemas: &'s Schemas, schema: SchemaId, value: &Value) -> Option<&
 }
 
 /// Whether the API has put something in the value's place. Our own masks hide real values.
-fn is_blanked(value: &Value) -> bool {
+pub(super) fn is_blanked(value: &Value) -> bool {
     const STAND_INS: [&str; 5] = ["redacted", "hidden", "filtered", "masked", "secret"];
     match value {
         Value::Null => true,

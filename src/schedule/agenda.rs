@@ -86,6 +86,8 @@ pub struct Agenda {
     blanks: usize,
     resting_until: Duration,
     is_reckless: bool,
+    /// The last request left alone, so its script is heard before anything else leaves.
+    was_alone: bool,
 }
 
 impl Agenda {
@@ -124,6 +126,7 @@ impl Agenda {
             blanks: 0,
             resting_until: Duration::ZERO,
             is_reckless: false,
+            was_alone: false,
             turns,
             run,
             graph,
@@ -167,7 +170,12 @@ impl Agenda {
 
     pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
         if self.scripts.contains_key(&script) {
-            self.steps.extend(steps.into_iter().map(|step| (script, step)));
+            for step in steps {
+                match step.alone {
+                    true => self.steps.push_front((script, step)),
+                    false => self.steps.push_back((script, step)),
+                }
+            }
         }
     }
 
@@ -192,7 +200,8 @@ impl Agenda {
             && self
                 .quota()
                 .is_some_and(|quota| self.sent < quota && self.sent + self.flight.count() >= quota);
-        if self.phase == Phase::Closed || is_spent || self.flight.has_one_alone() {
+        let is_floor_held = self.flight.has_one_alone() || self.was_alone && self.cued > 0;
+        if self.phase == Phase::Closed || is_spent || is_floor_held {
             return Decision::Wait(None);
         }
         if busy >= self.limiter.limit()
@@ -285,6 +294,7 @@ impl Agenda {
             .and_then(|script| self.scripts.get(&script))
             .map_or(Purpose::Plan, |(purpose, _)| *purpose);
         let is_alone = matches!(&task, Task::Step(step) if step.alone);
+        self.was_alone = is_alone;
         self.flight.take_off(
             id,
             Ticket { op, script, purpose, granted: now, is_alone, is_stalled: false },

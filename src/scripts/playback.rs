@@ -27,6 +27,8 @@ pub struct Playback {
     is_in_run: bool,
     /// A step needed a value that no earlier one gave.
     pub lacked_a_value: bool,
+    /// Nothing else is sent meanwhile.
+    pub is_alone: bool,
 }
 
 impl Playback {
@@ -50,6 +52,7 @@ impl Playback {
             played: Vec::new(),
             is_in_run,
             lacked_a_value: false,
+            is_alone: false,
         }
     }
 
@@ -97,7 +100,7 @@ impl Playback {
             1 => Step::exact(case),
             _ => Step::of(case.op, Content::Together(Box::new(case), copies)),
         };
-        let answer = self.stage.ask(step).await?;
+        let answer = self.stage.ask(Step { alone: self.is_alone && copies == 1, ..step }).await?;
         self.played.push((recorded.id, answer.exchange.clone()));
         let steering = &self.stage.run.steering.operations[recorded.op.0];
         if let Some(delay) = steering.delay_after_creating.filter(|_| answer.exchange.succeeded()) {

@@ -1,5 +1,8 @@
 //! Taking out of a message what we sent, and what differs from one reply to the next.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::exchange::TestCase;
@@ -20,9 +23,24 @@ pub fn scrub(message: &str, case: &TestCase) -> String {
     // The longest first, since one value may hold another.
     sent.sort_unstable_by_key(|value| std::cmp::Reverse(value.len()));
 
-    let mut text = sent.iter().fold(message.to_owned(), |text, value| without_echo(text, value));
+    let mut text =
+        sent.iter().fold(without_dumps(message), |text, value| without_echo(text, value));
     text = without_varying_quotes(&text, &sent);
     without_varying_words(&text, &sent)
+}
+
+/// A statement or an object that a message quotes has whichever fields were sent, and is long
+/// enough to crowd out the reason that follows it.
+fn without_dumps(message: &str) -> String {
+    static DUMP: LazyLock<Regex> = LazyLock::new(|| {
+        let dumps = [
+            r#"\b(?:select|insert into|update|delete from) (?:distinct |count\()?["`*].*? - "#,
+            r"\[SQL: .*",
+            r#"\{\s*["'][\w$@-]+["']\s*:.*(?:\}|$)"#,
+        ];
+        Regex::new(&format!("(?s){}", dumps.join("|"))).expect("a constant pattern")
+    });
+    DUMP.replace_all(message, "… ").into_owned()
 }
 
 fn strings<'v>(value: &'v Value, found: &mut Vec<&'v str>) {

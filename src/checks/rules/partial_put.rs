@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::thing::{self, Field};
 use super::{Finding, Rule, given, took_effect};
 use crate::checks::PARTIAL_PUT;
+use crate::checks::write_only::is_blanked;
 use crate::document::Api;
 use crate::exchange::Exchange;
 
@@ -38,7 +39,7 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     let ignored = comparable().filter(|field| field.value.is_string()).filter_map(|field| {
         let now = field.within(filled).filter(|now| field.within(new) == Some(now))?;
         let line = || format!("{} was sent as {}, and is still {now}", field.path(), field.value);
-        (!holds(field, filled)).then(line)
+        (!holds(field, filled) && !is_blanked(now)).then(line)
     });
     Finding::of(full_put, "A field that the PUT sent keeps its old value", ignored)
 }

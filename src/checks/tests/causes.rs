@@ -56,6 +56,14 @@ fn ids_times_and_counts_do_not_split_a_cause() {
 }
 
 #[test]
+fn a_quoted_statement_neither_splits_a_cause_nor_hides_its_reason() {
+    let columns = |count| vec!["\"column\""; count].join(", ");
+    let failed = |count, why| id("", &format!("insert into \"t\" ({}) - {why}", columns(count)));
+    assert_eq!(failed(1, "too long"), failed(60, "too long"));
+    assert_ne!(failed(60, "not unique"), failed(60, "too long"));
+}
+
+#[test]
 fn two_bugs_in_one_operation_stay_two() {
     let messages = [
         "Cannot read properties of undefined (reading 'map')",

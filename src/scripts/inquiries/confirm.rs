@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::attempts::Attempts;
 use super::shrink::{self, Shrunk};
 use crate::checks::rules::Rule;
+use crate::checks::rules::thing::has_word;
 use crate::checks::{
     API_WENT_DOWN, Cause, Reproduces, Reproduction, ReproductionStep, Severity, with_prerequisites,
 };
@@ -19,6 +20,18 @@ const ATTEMPTS_TO_CONFIRM: usize = 12;
 const ATTEMPTS_TO_SHRINK: usize = 10;
 /// Enough to tell a fault that comes and goes from one that needs company.
 const SINGLE_RESENDS: usize = 4;
+const ALWAYS_TRIED_ALONE: usize = 10;
+const OF_A_RACE: [&str; 9] = [
+    "lock",
+    "locked",
+    "deadlock",
+    "busy",
+    "concurrent",
+    "concurrently",
+    "concurrency",
+    "serialize",
+    "stale",
+];
 
 /// The first fault of a cause.
 pub struct Sighting {
@@ -27,6 +40,8 @@ pub struct Sighting {
 
     /// A request that the operation accepted.
     pub accepted: Option<Arc<TestCase>>,
+    /// How many errors were taken up before it.
+    pub rank: usize,
 }
 
 impl Sighting {
@@ -45,6 +60,12 @@ impl Sighting {
     fn gets_one_resend(&self) -> bool {
         self.cause.kind.severity == Severity::Warning
             || matches!(self.exchange.status(), None | Some(502..))
+    }
+
+    /// Only that tells a race from a plain fault, but it holds up the whole run.
+    fn is_tried_alone(&self) -> bool {
+        !self.gets_one_resend()
+            && (self.rank < ALWAYS_TRIED_ALONE || has_word(&self.cause.summary, &OF_A_RACE))
     }
 
     /// What to send first: these writes, and whatever they and the failing request need.
@@ -89,7 +110,8 @@ struct Search {
 pub async fn confirm(stage: Stage, sighting: Sighting, seed: u64) {
     let mut attempts = Attempts::new(sighting.cause.clone());
     attempts.allow(ATTEMPTS_TO_CONFIRM);
-    let blank = Playback::in_run(&stage, seed);
+    let mut blank = Playback::in_run(&stage, seed);
+    blank.is_alone = sighting.is_tried_alone();
     let mut search = Search { stage, sighting, attempts, blank, could_not_set_up: false };
     if search.sighting.gets_one_resend() {
         search.resend_once().await;

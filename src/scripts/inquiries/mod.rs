@@ -21,7 +21,7 @@ use self::series::Shape;
 use self::trial::Trial;
 use super::{Script, Stage};
 use crate::checks::rules::{auth_not_enforced, connection_dropped};
-use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, Fault};
+use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, Fault, Severity};
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
 
@@ -35,6 +35,8 @@ pub struct Inquiries {
     accepted: FxHashMap<OpId, Arc<TestCase>>,
     /// An accepted read that names no thing, to see whether the API is still up.
     sign_of_life: Option<Arc<TestCase>>,
+    /// How many causes of errors have been taken up.
+    errors: usize,
 }
 
 impl Inquiries {
@@ -100,7 +102,9 @@ impl Inquiries {
             exchange: exchange.clone(),
 
             accepted: self.accepted.get(&exchange.op()).cloned(),
+            rank: self.errors,
         };
+        self.errors += usize::from(fault.cause.kind.severity == Severity::Error);
         let seed = seed(&stage, exchange) ^ fault.cause.number as u64;
         sighting
             .is_worth_trying(&stage.run)

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::attempts::Attempts;
 use crate::auth;
-use crate::checks::message;
+use crate::checks::{message, trigger_of};
 use crate::document::Location;
-use crate::exchange::{Exchange, Input, Origin, Place, TestCase, inputs};
+use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
 use crate::scripts::playback::Playback;
 
 /// Just past the usual limits. Halving over these takes four attempts at most.
@@ -32,6 +32,15 @@ enum Edit {
     Revert(Place, Value, Origin),
 }
 
+impl Edit {
+    fn apply(&self, case: &mut TestCase) {
+        match self {
+            Self::Remove(place) => drop(case.remove(place)),
+            Self::Revert(place, value, origin) => case.set(place, value.clone(), origin.clone()),
+        }
+    }
+}
+
 struct Shrinker<'s> {
     attempts: &'s mut Attempts,
     setup: &'s mut Playback,
@@ -50,10 +59,10 @@ pub async fn shrink(
     let api = &setup.stage().run.api;
     let inputs = inputs(api, api.operation(start.case.op));
     let mutated = start.case.mutation.as_ref().map(|change| change.place.clone());
-    // But for its one change, a mutation is an accepted request already.
-    let accepted = accepted.filter(|_| mutated.is_none());
+
     let mut shrinker = Shrinker { attempts, setup, best: start, inputs, accepted, mutated };
 
+    shrinker.undo_mutation().await;
     let mut needed = shrinker.simplify().await;
     needed.extend(shrinker.mutated.clone());
     // What the API wrongly accepts is as small as the document's limit lets it be.
@@ -62,7 +71,7 @@ pub async fn shrink(
         is_resized |= shrinker.resize(place).await;
     }
     let trigger = match &shrinker.best.case.mutation {
-        Some(change) if needed.len() == 1 && !is_resized => Some(change.description.clone()),
+        Some(change) if needed == [change.place.clone()] && !is_resized => Some(trigger_of(change)),
         _ => in_words(&needed, &shrinker.best.shown),
     };
     Shrunk { trigger, ..shrinker.best }
@@ -77,18 +86,39 @@ impl Shrinker<'_> {
         true
     }
 
+    /// A server error may have met a mutation by chance.
+    async fn undo_mutation(&mut self) {
+        let Some(place) = self.mutated.clone().filter(|_| !self.best.shown.succeeded()) else {
+            return;
+        };
+        let mut case =
+            TestCase { mutation: None, intent: Intent::Pushing, ..self.best.case.clone() };
+        let is_optional = self
+            .inputs
+            .iter()
+            .any(|input| input.place == place && !input.required && !input.essential);
+        let edit = match case.get(&place) {
+            Some(_) if is_optional => Some(Edit::Remove(place)),
+            value => self.reversion(&place, value.unwrap_or(&Value::Null)),
+        };
+        let is_needed = match edit {
+            Some(edit) => {
+                edit.apply(&mut case);
+                !self.adopts(case).await
+            }
+            // An operation that has accepted nothing may fail whatever it is sent.
+            None => self.accepted.is_some(),
+        };
+        self.mutated.take_if(|_| !is_needed);
+    }
+
     /// Tries all edits at once, then halves. Gives the places that the fault was seen to need.
     async fn simplify(&mut self) -> Vec<Place> {
         let mut needed = Vec::new();
         let mut groups = VecDeque::from([self.edits_in(None)]);
         while let Some(mut group) = groups.pop_front().filter(|_| self.attempts.can_go_on()) {
             let mut case = self.best.case.clone();
-            for edit in &group {
-                match edit.clone() {
-                    Edit::Remove(place) => drop(case.remove(&place)),
-                    Edit::Revert(place, value, origin) => case.set(&place, value, origin),
-                }
-            }
+            group.iter().for_each(|edit| edit.apply(&mut case));
             if group.is_empty() || self.adopts(case).await {
                 continue;
             }
@@ -125,7 +155,10 @@ impl Shrinker<'_> {
                 edits.push(Edit::Remove(place.clone()));
             } else if value.is_object() || value.get(0).is_some() {
                 edits.extend(self.edits_in(Some(place)));
-            } else if origin.derivation().is_none() && !origin.is(&Origin::ABSENT) {
+            } else if origin.derivation().is_none()
+                && !origin.is(&Origin::ABSENT)
+                && case.mutation.is_none()
+            {
                 edits.extend(self.reversion(place, value));
             }
         }

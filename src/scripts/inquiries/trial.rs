@@ -1,17 +1,18 @@
 //! A few requests about things of their own, judged by a rule, and believed only the second time.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use fastrand::Rng;
 
 use super::ledger::Ledger;
-use crate::checks::rules::{Rule, thing};
+use crate::checks::rules::Rule;
 use crate::checks::{FaultKind, Objection};
-use crate::document::{Location, OpId};
-use crate::exchange::{Binding, Exchange, Id, Origin, Sequence, inputs};
-use crate::generate::{Fullness, fresh_word};
-use crate::schema::Direction;
-use crate::scripts::{Content, Stage, Step, Told};
+use crate::document::OpId;
+use crate::exchange::{Exchange, Id, Sequence};
+use crate::generate::Fullness;
+
+use crate::scripts::{Stage, Step, Told};
 
 pub type Sent = Option<Arc<Exchange>>;
 
@@ -26,9 +27,12 @@ pub struct Trial {
     shape: Option<&'static str>,
     follows: Vec<Id>,
     suspicions: Vec<Objection>,
-    creation: Sent,
-    /// In a second trial: what the first one created.
-    first_creation: Sent,
+    has_created: bool,
+    /// A rule has had what it takes to judge.
+    is_judged: Cell<bool>,
+    /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a thing that
+    /// is long gone may reach ours.
+    is_alone: bool,
 }
 
 impl Trial {
@@ -41,8 +45,9 @@ impl Trial {
             shape: None,
             follows: Vec::new(),
             suspicions: Vec::new(),
-            creation: None,
-            first_creation: None,
+            has_created: false,
+            is_judged: Cell::new(false),
+            is_alone: false,
         }
     }
 
@@ -56,10 +61,15 @@ impl Trial {
             || Self { shape: self.shape, ..Self::new(&self.stage, &self.ledger, self.seed) };
         let mut first = blank();
         body(&mut first).await;
+        // A series comes round again; any other trial has only this turn.
+        if self.shape.is_none() && !first.follows.is_empty() && !first.is_judged.get() {
+            first = Self { rng: first.rng, ..blank() };
+            body(&mut first).await;
+        }
         if first.suspicions.is_empty() {
             return;
         }
-        let mut second = Self { rng: first.rng, first_creation: first.creation, ..blank() };
+        let mut second = Self { rng: first.rng, is_alone: first.has_created, ..blank() };
         body(&mut second).await;
         let blame = |one: &Objection| (one.kind, one.exchange.op());
         for (kind, op) in first.suspicions.iter().map(blame) {
@@ -85,7 +95,9 @@ impl Trial {
 
     pub fn would_object(&self, rule: &Rule, shown: &[&Arc<Exchange>]) -> Option<Objection> {
         let shown: Vec<_> = shown.iter().copied().cloned().collect();
-        let objection = rule.objection(&self.stage.run.api, &shown)?;
+        let finding = (rule.judge)(&self.stage.run.api, &shown)?;
+        self.is_judged.set(true);
+        let objection = rule.objection_to(finding, &shown)?;
         self.wants(rule.kind, objection.exchange.op()).then_some(objection)
     }
 
@@ -107,6 +119,7 @@ impl Trial {
     }
 
     pub async fn send(&mut self, mut step: Step, description: &'static str) -> Sent {
+        step.alone = self.is_alone;
         step.sequence = self.shape.map(|shape| Sequence {
             shape: shape.into(),
             step: self.follows.len() + 1,
@@ -131,37 +144,12 @@ impl Trial {
     }
 
     pub async fn create(&mut self, op: OpId) -> Sent {
-        let fixed = self.mark(op).into_iter().collect();
-        let content = Content::Fitting { about: Vec::new(), fixed, fullness: Fullness::Least };
-        self.creation = self.accepted(Step::of(op, content), "create it").await;
-        self.creation.clone()
+        self.has_created = true;
+        self.accepted(Step::fitting(op, &[], Fullness::Least), "create it").await
     }
 
     pub async fn read(&mut self, op: OpId, creation: &Exchange) -> Sent {
         self.accepted(about(op, creation), "read it").await
-    }
-
-    /// A word that no other thing holds, so that one which inherits the id is not taken for ours.
-    fn mark(&mut self, op: OpId) -> Option<Binding> {
-        let first = self.first_creation.as_ref().filter(|first| first.op() == op)?.case();
-        let api = &self.stage.run.api;
-        let word = fresh_word(&mut self.rng).into();
-        let is_ours_to_choose =
-            |origin: &Origin| !origin.is_given() && origin.derivation().is_none();
-        let free = inputs(api, api.operation(op)).into_iter().find(|input| {
-            input.place.location == Location::Body
-                && thing::is_free_text(input.place.name())
-                && first.get(&input.place).is_some_and(|value| value.is_string())
-                && first.origin(&input.place).is_some_and(is_ours_to_choose)
-                && api.schemas.fits(input.schema, &word, Direction::Request) == Ok(true)
-        })?;
-        let is_marked = first.origins().any(|(_, origin)| origin.is(&Origin::FRESH));
-        (!is_marked).then_some(Binding {
-            place: free.place,
-            value: word,
-            origin: Origin::FRESH,
-            firm: true,
-        })
     }
 }
 

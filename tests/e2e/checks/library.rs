@@ -2,7 +2,7 @@
 //! things: it trims names, fills in defaults, counts versions and views, hands out freed ids again,
 //! lets a second DELETE succeed, and keeps a deleted book with a mark on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
@@ -120,7 +120,7 @@ pub fn serve_from(first_id: i64, flaw: Option<Flaw>) -> Server {
         validators,
         shelves: BTreeMap::new(),
         books: Vec::new(),
-        deleted: Vec::new(),
+        deleted: BTreeSet::new(),
     };
     Server::start(move |request| library.answer(request).unwrap_or_else(Reply::empty))
 }
@@ -133,7 +133,7 @@ struct Library {
     shelves: BTreeMap<i64, (String, Value)>,
     /// Each with its shelf, while that stands.
     books: Vec<(Option<i64>, Value)>,
-    deleted: Vec<i64>,
+    deleted: BTreeSet<i64>,
 }
 
 /// The error is a status.
@@ -219,9 +219,9 @@ impl Library {
 
     fn add_shelf(&mut self, user: &str, request: &Seen) -> Answer {
         let sent = self.body(0, request)?;
+        // A stray request for an old id could hide a flaw from its one trial.
         let is_free = |id: &i64| {
-            !(self.shelves.contains_key(id)
-                || self.has(Flaw::DeletedShelfCrashes) && self.deleted.contains(id))
+            !(self.shelves.contains_key(id) || self.flaw.is_some() && self.deleted.contains(id))
         };
         let id = (self.first_id..).find(is_free).unwrap();
         let mut shelf = json!({"id": id, "featured": false, "pin": "****", "views": 0});
@@ -234,7 +234,9 @@ impl Library {
                 Err(409)
             };
         }
-        if !self.has(Flaw::CreationIsLost) {
+        if self.has(Flaw::CreationIsLost) {
+            self.deleted.insert(id);
+        } else {
             self.shelves.insert(id, (user.to_owned(), shelf.clone()));
         }
         let location = if self.has(Flaw::LocationIsDead) { id + 5000 } else { id };
@@ -262,7 +264,7 @@ impl Library {
             _ => {
                 if !self.has(Flaw::DeleteKeeps) {
                     self.shelves.remove(&id);
-                    self.deleted.push(id);
+                    self.deleted.insert(id);
                     self.books.iter_mut().for_each(|(on, _)| *on = on.filter(|on| *on != id));
                 }
                 return Ok(Reply::empty(204));

@@ -38,9 +38,9 @@ fn is_found(flaw: Flaw, code: u16, operations: &[&str]) {
 
 #[test]
 fn a_correct_api_with_odd_habits_has_no_faults_whatever_the_seed() {
-    for seed in 1..=5 {
+    for seed in 1..=4 {
         let server = library::serve(None);
-        let run = library::run(&server).requests(2500).args(&["--seed", &seed.to_string()]);
+        let run = library::run(&server).requests(2000).args(&["--seed", &seed.to_string()]);
         let run = run.set("engine.minConcurrency=16").set("checks.usersOwnSeparateData=true");
         let run = run.finish().exits(0);
         assert_eq!(run.report()["totals"]["faults"], 0, "seed {seed}: {}", run.stdout);

@@ -7,7 +7,7 @@ const SHAPES: [&str; 6] =
 
 /// With only this shape on: for each shelf, the requests that named it, in order.
 fn lives(shape: &str) -> Vec<String> {
-    // With this flaw no id is handed out twice.
+    // With a flaw, no id is handed out twice.
     let server = library::serve(Some(Flaw::DeletedShelfCrashes));
     let mut run = library::run(&server).requests(600).set("checks.confirmAndShrink=false");
     for other in SHAPES.iter().filter(|other| **other != shape) {
