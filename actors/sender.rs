@@ -29,6 +29,8 @@ struct Pool {
     client: Client,
     line: Line,
     accounts: Accounts,
+    /// For each operation, whether 401 is an everyday answer of it.
+    takes_credentials: Vec<bool>,
     /// Under a rate limit one request at a time gets ready, so that its token is still good
     /// when its turn comes.
     queue: Mutex<()>,
@@ -46,9 +48,19 @@ impl Sender {
     ) -> Self {
         let base = Url::parse(&run.base_url).expect("the base URL was checked");
         let client = Client::new(&base, &run.network, run.settings.engine.clone());
+        let takes_credentials = run.api.operations.iter().map(takes_credentials).collect();
         let line = Line::new(run, planner, reporter);
         let (accounts, (queue, stop, stops)) = (Accounts::new(&line), Default::default());
-        Self(Rc::new(Pool { client, line, accounts, queue, stop, stops, oracle }))
+        Self(Rc::new(Pool {
+            client,
+            line,
+            accounts,
+            takes_credentials,
+            queue,
+            stop,
+            stops,
+            oracle,
+        }))
     }
 }
 
@@ -147,7 +159,7 @@ impl Pool {
             Some(200..300) => session.accepted(op),
             Some(401) if is_retry => session.refused_again(op, self.line.now()),
             Some(401) => {
-                let is_login = || takes_credentials(self.line.run.api.operation(op));
+                let is_login = self.takes_credentials[op.0];
                 return session.refused(op, generation, is_login, self.line.now());
             }
             _ => {}

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use indexmap::IndexSet;
 use url::Url;
 
 use super::account::has_sign_up;
@@ -42,12 +43,14 @@ struct Outline {
 }
 
 impl Outline {
-    fn of(user: &User, token: &[Key]) -> Self {
+    fn of(user: &User, token: &[Key], given: &[Given]) -> Self {
         let keys = user.fixed.iter().chain(token);
-        let claimed = token.iter().flat_map(|key| names_in(&key.value));
+        let telling = token.iter().chain(given.iter().map(|given| &given.key));
+        let claimed = telling.flat_map(|key| names_in(&key.value));
+        let identities: IndexSet<_> = user.identities.iter().cloned().chain(claimed).collect();
         Self {
             keys: keys.map(|key| Key::plain(key.location, &key.name, &key.shown)).collect(),
-            identities: user.identities.iter().cloned().chain(claimed).collect(),
+            identities: identities.into_iter().collect(),
         }
     }
 }
@@ -75,14 +78,13 @@ impl Credentials {
             users.truncate(2);
         }
         users.iter_mut().for_each(|user| look_up_endpoints(user, api));
-        let first_user = users.first().map(|user| {
-            Outline::of(user, user.carrier().map(|carrier| carrier.key("")).as_slice())
-        });
+        let first = users.first().cloned().unwrap_or_default();
+        let token = first.carrier().map(|carrier| carrier.key(""));
         let is_nobody = given.is_empty() && users.is_empty();
         let mut credentials = Self {
             may_sign_up: is_nobody && settings.auth.sign_up && has_sign_up(api),
             refresh_token: options.early_refresh_token(),
-            first_user: first_user.unwrap_or_default(),
+            first_user: Outline::of(&first, token.as_slice(), &given),
             given,
             headers,
             users,
@@ -114,10 +116,8 @@ impl Credentials {
 
     /// The user names that the credentials reveal: a Basic name, a JWT's subject, a login's name.
     /// Those of a token, or of an account that the run makes, are known once it has signed in.
-    pub fn identities(&self) -> Vec<String> {
-        let given = self.given.iter().flat_map(|given| names_in(&given.key.value));
-        let all = self.outline().identities.iter().cloned().chain(given);
-        all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    pub fn identities(&self) -> &[String] {
+        &self.outline().identities
     }
 
     /// Gives a request that was never sent the headers and masks that it would have had.
@@ -151,7 +151,7 @@ impl Credentials {
 
     pub fn note_sign_in(&self, user: &User, token: &Token) {
         if !token.keys.is_empty() {
-            self.signed_in.get_or_init(|| Outline::of(user, &token.keys));
+            self.signed_in.get_or_init(|| Outline::of(user, &token.keys, &self.given));
         }
     }
 

@@ -12,6 +12,8 @@ const GAP: Duration = Duration::from_secs(1);
 const BURST: u32 = 3;
 /// A token is renewed when a tenth of its life is left, or this much if that is less.
 const LONGEST_MARGIN: Duration = Duration::from_secs(30);
+/// Each token that still dies on its way widens that margin by as much again, this often.
+const MOST_WIDENINGS: u32 = 3;
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
 const LONGEST_STATED_WAIT: Duration = Duration::from_secs(300);
 /// With the back-off, about two minutes.
@@ -32,6 +34,9 @@ pub struct Session {
     /// Counts the tokens, so that a late 401 to an old one is not held against the new.
     generation: u64,
     renew_at: Option<Duration>,
+    widenings: u32,
+    /// The last token that widened the margin.
+    widened_for: u64,
     /// The token is known not to work, so requests are held until there is another.
     is_dead: bool,
     is_over: bool,
@@ -96,7 +101,9 @@ impl Session {
     }
 
     pub fn signed_in(&mut self, asked_at: Duration, lifetime: Option<Duration>) {
-        let useful = lifetime.map(|lifetime| lifetime - (lifetime / 10).min(LONGEST_MARGIN));
+        let margin =
+            |lifetime: Duration| (lifetime / 10).min(LONGEST_MARGIN) * (1 + self.widenings);
+        let useful = lifetime.map(|lifetime| lifetime - margin(lifetime));
         self.renew_at = useful.map(|useful| asked_at.saturating_add(useful));
         self.generation += 1;
         (self.is_dead, self.api_is_silent, self.failures) = (false, false, 0);
@@ -133,11 +140,21 @@ impl Session {
         &mut self,
         op: OpId,
         generation: u64,
-        takes_credentials: impl Fn() -> bool,
+        takes_credentials: bool,
         now: Duration,
     ) -> bool {
-        if self.is_over || generation < self.generation {
-            return !self.is_over;
+        let is_old = generation < self.generation;
+        if self.is_over || takes_credentials {
+            return !self.is_over && (is_old || self.is_dead);
+        }
+        if self.accepting.get(&op).is_some_and(|record| !record.cries_wolf)
+            && self.widened_for < generation
+        {
+            (self.widenings, self.widened_for) =
+                (MOST_WIDENINGS.min(self.widenings + 1), generation);
+        }
+        if is_old {
+            return true;
         }
         let is_due = self.renew_at.is_some_and(|due| due <= now);
         let is_believed = self.accepting.get_mut(&op).is_some_and(|record| {
@@ -146,7 +163,7 @@ impl Session {
                 [!record.cries_wolf, self.wary_until <= now, record.refusals_in_a_row >= INSISTENT];
             signs.into_iter().filter(|sign| *sign).count() >= 2
         });
-        self.is_dead |= (is_due || is_believed) && !takes_credentials();
+        self.is_dead |= is_due || is_believed;
         self.is_dead
     }
 
@@ -184,7 +201,7 @@ mod tests {
         let mut session = signed_in(None);
         session.accepted(OP);
         for now in (0..6000).map(|tick| at(f64::from(tick) / 100.0)) {
-            if session.refused(OP, session.generation(), || false, now)
+            if session.refused(OP, session.generation(), false, now)
                 && session.need(now) == Need::SignIn
             {
                 session.signing_in(now);
@@ -203,13 +220,23 @@ mod tests {
     }
 
     #[test]
+    fn a_token_that_died_on_its_way_makes_the_next_renewal_earlier() {
+        let mut session = signed_in(Some(at(100.0)));
+        session.accepted(OP);
+        session.refused(OP, 1, false, at(100.0));
+        session.signed_in(at(100.0), Some(at(100.0)));
+        assert_eq!(session.need(at(179.0)), Need::Nothing);
+        assert_eq!(session.need(at(180.0)), Need::SignIn);
+    }
+
+    #[test]
     fn only_a_401_from_an_operation_that_took_the_token_renews_it() {
         let mut session = signed_in(None);
-        assert!(!session.refused(OP, 1, || false, at(5.0)));
+        assert!(!session.refused(OP, 1, false, at(5.0)));
         session.accepted(OP);
-        assert!(!session.refused(OP, 1, || true, at(5.0)));
+        assert!(!session.refused(OP, 1, true, at(5.0)));
         assert_eq!(session.need(at(5.0)), Need::Nothing);
-        assert!(session.refused(OP, 1, || false, at(5.0)));
+        assert!(session.refused(OP, 1, false, at(5.0)));
         assert_eq!(session.need(at(5.0)), Need::SignIn);
     }
 
@@ -218,7 +245,7 @@ mod tests {
         let mut session = signed_in(None);
         session.accepted(OP);
         session.signed_in(at(1.0), None);
-        assert!(session.refused(OP, 1, || false, at(1.0)));
+        assert!(session.refused(OP, 1, false, at(1.0)));
         assert_eq!(session.need(at(1.0)), Need::Nothing);
     }
 

@@ -591,7 +591,7 @@ impl<'a> Chooser<'a> {
         let is_new = want.names_new_thing || self.names_made_thing(at);
         let is_stale = drafted.1.derivation().is_some();
         let is_optional = want.need == Need::Reference && !self.is_required(want);
-        let Memory { run, rng, identities, slots, .. } = &mut *self.memory;
+        let Memory { run, rng, slots, .. } = &mut *self.memory;
         let shape = run.api.schemas.shape(want.schema);
         let (value, origin) =
             if is_optional && !is_new && self.order.observed.is_some() && rng.f32() < 0.7 {
@@ -600,7 +600,7 @@ impl<'a> Chooser<'a> {
                 && !is_new
                 && want.nouns.iter().any(|(noun, _)| noun.is_person())
                 && shape.main_type != Some(crate::schema::Type::Integer)
-                && let Some(name) = rng.choice(identities.iter())
+                && let Some(name) = rng.choice(run.credentials.identities())
             {
                 (name.as_str().into(), Origin::generated("identity"))
             } else if (want.guarded || is_new || is_stale)

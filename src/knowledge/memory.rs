@@ -73,7 +73,6 @@ pub struct Memory {
     pub(super) experience: Vec<Experience>,
     pub(super) fillings: FxHashMap<Id, Filling>,
     pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
-    pub(super) identities: Vec<String>,
     pub(super) newest: Id,
     /// The last request before the API restarted.
     pub(super) restarted_after: Id,
@@ -92,7 +91,6 @@ impl Memory {
             experience: experience.collect(),
             fillings: FxHashMap::default(),
             deeds: FxHashMap::default(),
-            identities: run.credentials.identities(),
             newest: Id::default(),
             restarted_after: Id::default(),
             run,

@@ -156,3 +156,17 @@ fn a_redirect_elsewhere_is_the_reply() {
     assert_eq!(row(&report, "away")["statuses"][0]["status"], 307);
     assert!(elsewhere.seen().is_empty());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn huge_replies_leave_memory_under_150_mb() {
+    let (served, count) = std::sync::mpsc::channel();
+    let server = server(move |seen, stream| served.send(()).is_ok() && misbehave(seen, stream));
+    let run = Restest::run(&api(&["/bomb", "/endless", "/headers", "/deep"]), &server);
+    let child = run.spawn();
+    (0..600).for_each(|_| count.recv_timeout(Duration::from_secs(60)).unwrap());
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    run.signal(child, libc::SIGINT);
+    let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
+    assert!(peak.parse::<u64>().unwrap() < 150_000, "{peak} kB");
+}

@@ -74,7 +74,7 @@ impl Accounts {
                 ("/notes", Some(token)) => {
                     Reply::json(500, json!({"message": format!("lost {token}")}))
                 }
-                _ => Reply::json(200, json!({})),
+                _ => Reply::json(200, json!({"username": "ana"})),
             },
         }
     }
@@ -299,4 +299,50 @@ fn sign_ins_keep_the_rate_too() {
         assert!((seen.at - began).as_millis() >= 100 * earlier as u128);
     }
     assert!(statuses(&server, "/login").len() > 1);
+}
+
+#[test]
+fn the_login_is_never_tested_with_our_own_name() {
+    let (server, _) = Accounts::default().serve();
+    let run = with_file(run(&["/register", "/login", "/me"], &server), LOGIN);
+    let report = run.requests(400).finish().report();
+    let with_our_name = |seen: &&Seen| seen.path() == "/login" && seen.json()["username"] == "ana";
+    assert_eq!(server.seen().iter().filter(with_our_name).count(), 1);
+    assert!(judged(&report, "POST /login").contains(&200));
+}
+
+#[test]
+fn an_account_that_the_api_forgets_is_made_anew() {
+    let (server, _) = Accounts { uses: Some(25), forgets: true, ..Accounts::default() }.serve();
+    let run = run(&["/register", "/login", "/me"], &server).requests(100_000);
+    let child = run.spawn();
+    while statuses(&server, "/me").iter().filter(|status| **status == 200).count() < 30 {
+        server.wait_for(server.seen().len() + 1);
+    }
+    let run = run.signal(child, libc::SIGINT);
+    assert!(run.stderr.matches("made the account").count() > 1, "{}", run.stderr);
+}
+
+#[test]
+fn a_login_that_is_briefly_down_is_waited_for() {
+    let mut accounts = Accounts::default();
+    accounts.passwords.insert("ana".into(), PASSWORD.into());
+    let mut outages = 1..2;
+    let server = Server::start(move |seen| match outages.next() {
+        Some(_) => Reply::empty(503),
+        None => accounts.answer(seen),
+    });
+    with_file(run(&["/me"], &server), LOGIN).requests(3).finish().exits(0);
+    assert_eq!(statuses(&server, "/login"), [503, 200]);
+    assert!((server.seen()[1].at - server.seen()[0].at).as_millis() >= 1000);
+}
+
+#[test]
+fn replay_signs_in_the_same_way() {
+    let (server, state) = Accounts::default().serve();
+    let found = with_file(run(&["/notes"], &server), LOGIN).requests(10).finish().exits(1);
+    let replay = found.then(&["replay", "restest-out/report.json", "--url", &server.url]);
+    let replayed = with_file(replay, LOGIN).finish().exits(1);
+    assert_eq!(statuses(&server, "/login"), [200, 200]);
+    assert_hidden(&replayed, &state.lock().unwrap().issued);
 }
