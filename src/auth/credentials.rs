@@ -1,19 +1,20 @@
-//! Who the run is, and which keys go with which operation.
+//! Who the run is.
 
 use std::sync::OnceLock;
 
 use indexmap::IndexSet;
+use serde_json::Value;
 use url::Url;
 
-use super::account::has_sign_up;
+use super::account::{has_sign_up, is_identity_name, is_password_name};
 use super::given::Given;
-use super::key::{Key, carrier};
+use super::key::Key;
 use super::login::{Login, Proof, User};
 use super::options::AuthOptions;
 use super::secret::{Secret, names_in};
 use super::token::Token;
-use crate::document::{Api, Location, OpId, Operation, SecurityScheme};
-use crate::exchange::{Header, Place, Request};
+use crate::document::{Api, Location, OpId};
+use crate::exchange::{Header, Place, Request, TestCase};
 use crate::settings::Settings;
 
 /// Who the run is. Tokens that change live in the Sender.
@@ -120,6 +121,22 @@ impl Credentials {
         &self.outline().identities
     }
 
+    /// Whether a test case pairs one of our users' names with a password that the user did not
+    /// give. A few such logins would lock the account.
+    pub fn risks_a_lock_out(&self, case: &TestCase) -> bool {
+        let names =
+            || self.identities().iter().chain(self.users.iter().flat_map(|user| &user.identities));
+        let is_ours = |field: &str, value: &Value| {
+            is_identity_name(field) && names().any(|name| value == name)
+        };
+        names().next().is_some()
+            && has_field(case, &is_ours)
+            && has_field(case, &|field, _| is_password_name(field))
+            && !case
+                .origins()
+                .any(|(place, origin)| origin.is_given() && is_password_name(place.name()))
+    }
+
     /// Gives a request that was never sent the headers and masks that it would have had.
     pub fn show(&self, op: OpId, request: &mut Request) {
         self.headers.iter().chain(self.held(op)).for_each(|key| key.put(&key.shown, request));
@@ -194,39 +211,15 @@ impl Credentials {
     fn outline(&self) -> &Outline {
         self.signed_in.get().unwrap_or(&self.first_user)
     }
+}
 
-    /// The key that serves a scheme: its own, or one that travels in the same way.
-    pub(super) fn key_for(&self, scheme: &SecurityScheme) -> Option<&Given> {
-        let (location, name, template) = carrier(&scheme.kind)?;
-        let word = template.trim_end_matches("{token}");
-        self.given.iter().find(|Given { key, scheme }| {
-            key.is_at(location, name) && (scheme.is_none() || key.value.starts_with(word))
-        })
+fn has_field(case: &TestCase, is_wanted: &dyn Fn(&str, &Value) -> bool) -> bool {
+    fn search(name: &str, value: &Value, is_wanted: &dyn Fn(&str, &Value) -> bool) -> bool {
+        let mut members = value.as_object().into_iter().flatten();
+        is_wanted(name, value) || members.any(|(name, member)| search(name, member, is_wanted))
     }
-
-    fn carry(&self, api: &Api, operation: &Operation) -> Vec<Key> {
-        let key_named = |name: &String| {
-            self.key_for(api.security_schemes.iter().find(|scheme| scheme.name == *name)?)
-        };
-        let mut alternatives = operation.security.iter().flatten().filter(|one| !one.is_empty());
-        let chosen = alternatives.find_map(|names| names.iter().map(key_named).collect());
-        let chosen: Vec<&Given> = chosen.unwrap_or_default();
-        let is_public = operation.security.as_ref().is_some_and(Vec::is_empty);
-        let mut keys = Vec::new();
-        for given @ Given { key, scheme } in &self.given {
-            let is_field = key.location == Location::Query && has_form_field(api, operation, key);
-            let is_declared = is_field
-                || operation.parameters.iter().any(|one| key.is_at(one.location, &one.name));
-            let goes = scheme.as_ref().is_none_or(|scheme| {
-                is_declared
-                    || chosen.iter().any(|one| std::ptr::eq(*one, given))
-                    || !is_public && !is_required_anywhere(api, scheme)
-            });
-            keys.extend(goes.then(|| key.clone()));
-            keys.extend(is_field.then(|| Key { location: Location::Body, ..key.clone() }));
-        }
-        keys
-    }
+    case.parameters.iter().any(|one| search(&one.name, &one.value, is_wanted))
+        || case.body.iter().any(|body| search("", &body.value, is_wanted))
 }
 
 fn look_up_endpoints(user: &mut User, api: &Api) {
@@ -237,17 +230,4 @@ fn look_up_endpoints(user: &mut User, api: &Api) {
     for call in login.into_iter().chain(&mut user.creation) {
         call.is_documented = api.operations.iter().any(|one| one.path == call.request.url);
     }
-}
-
-pub(super) fn is_required_anywhere(api: &Api, scheme: &str) -> bool {
-    let alternatives = api.operations.iter().flat_map(|op| op.security.iter().flatten());
-    alternatives.flatten().any(|name| name == scheme)
-}
-
-pub(super) fn has_form_field(api: &Api, operation: &Operation, key: &Key) -> bool {
-    let media = operation.body.iter().flat_map(|body| &body.content);
-    let forms = media.filter(|media| media.media_type.contains("form"));
-    let mut fields =
-        forms.filter_map(|form| form.schema).flat_map(|id| &api.schemas.shape(id).properties);
-    fields.any(|field| *field.name == *key.name)
 }

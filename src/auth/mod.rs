@@ -10,6 +10,7 @@ mod masker;
 mod oauth;
 mod options;
 mod output;
+mod schemes;
 mod secret;
 mod session;
 mod spotting;

@@ -202,26 +202,26 @@ fn is_from_a_secret(origin: &Origin) -> bool {
     })
 }
 
-/// The field that a mutation changed, or those that hold a value from the awkward list.
+/// The secret fields that were given an odd value on purpose.
 fn awkward_fields(case: &TestCase) -> Vec<String> {
-    if let Some(mutation) = &case.mutation {
-        let is_ours = |origin: &Origin| origin.derivation().is_none() && !origin.is_given();
-        let changed = case.origin(&mutation.place).is_some_and(is_ours);
-        return changed.then(|| mutation.place.name().to_owned()).into_iter().collect();
-    }
     let mut fields = Vec::new();
-    if case.intent == Intent::Pushing {
+    if matches!(case.intent, Intent::Pushing | Intent::RefusalExpected) {
         case.parameters.iter().for_each(|one| list_awkward(&one.name, &one.value, &mut fields));
         case.body.iter().for_each(|body| list_awkward("", &body.value, &mut fields));
     }
+    let real =
+        case.origins().filter(|(_, origin)| origin.is_given() || origin.derivation().is_some());
+    real.for_each(|(place, _)| fields.retain(|field| field != place.name()));
     fields
 }
 
 fn list_awkward(name: &str, value: &Value, fields: &mut Vec<String>) {
     match value {
-        Value::String(_) if is_secret_name(name) => {
-            let is_awkward =
-                awkward::of(Type::String).contains(value) || awkward::harsh().contains(value);
+        Value::String(text) if is_secret_name(name) => {
+            let is_awkward = !text.bytes().all(|byte| byte.is_ascii_graphic())
+                || text.len() > LONGEST_ECHO
+                || awkward::of(Type::String).contains(value)
+                || awkward::harsh().contains(value);
             fields.extend(is_awkward.then(|| name.to_owned()));
         }
         Value::Array(items) => items.iter().for_each(|item| list_awkward(name, item, fields)),

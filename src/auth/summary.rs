@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::credentials::{Credentials, has_form_field, is_required_anywhere};
+use super::credentials::Credentials;
 use super::key::{Key, carrier};
 use super::login::Login;
+use super::schemes::{has_form_field, is_required_anywhere};
 use crate::document::{Api, Location, Operation, SchemeKind, SecurityScheme};
 use crate::schedule::Standing;
 use crate::text::printable;

@@ -71,14 +71,7 @@ impl Client {
         let outcome = loop {
             let (head, body) = match self.prepare(&slot.client, request) {
                 Ok(prepared) => prepared,
-                Err(error) => {
-                    let reason = format!("the request cannot be sent: {error}");
-                    break Outcome::Failed {
-                        reason,
-                        timed_out_waiting_for: None,
-                        connected: false,
-                    };
-                }
+                Err(error) => break unsent(&format!("the request cannot be sent: {error}")),
             };
             match slot.attempt(head, body, began, &self.engine).await {
                 Attempt { stale: true, .. } if !resent => resent = true,
@@ -86,6 +79,11 @@ impl Client {
             }
         };
         self.idle.borrow_mut().push(slot);
+        if outcome.status() == Some(407) && self.route.forwarding_proxy().is_some() {
+            let reason =
+                "the proxy wants a password; write HTTP_PROXY as http://user:password@host:port";
+            return Sent { outcome: unsent(reason), resent };
+        }
         Sent { outcome, resent }
     }
 
@@ -154,6 +152,11 @@ impl Client {
         }
         sent
     }
+}
+
+/// The outcome of a request that never reached the API.
+pub(super) fn unsent(reason: &str) -> Outcome {
+    Outcome::Failed { reason: reason.to_owned(), timed_out_waiting_for: None, connected: false }
 }
 
 /// Where a reply to a request for `url` redirects to.

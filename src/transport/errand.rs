@@ -6,6 +6,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 use url::Url;
 
+use super::client::unsent;
 use super::{Client, Network};
 use crate::exchange::{Header, Outcome, Request};
 use crate::settings::{EngineSettings, duration};
@@ -19,8 +20,7 @@ pub async fn send_once(
     engine: &EngineSettings,
 ) -> Outcome {
     let Ok(url) = Url::parse(&request.url) else {
-        let reason = "that is not an address".to_owned();
-        return Outcome::Failed { reason, timed_out_waiting_for: None, connected: false };
+        return unsent("that is not an address");
     };
     for (name, value) in
         [("Accept", "application/json, */*;q=0.5"), ("User-Agent", &engine.user_agent)]

@@ -138,6 +138,9 @@ fn a_proxy_gets_the_whole_address_and_its_password_unless_the_host_is_exempt() {
     assert_eq!(proxy.seen()[0].target, format!("{}/ping", server.url));
     assert_eq!(proxy.seen()[0].header("proxy-authorization"), Some("Basic YW5hOnBAc3M="));
 
+    let strict = Server::start(|_| Reply::empty(407));
+    assert_advises(run().env("HTTP_PROXY", &strict.url).finish(), 3, "wants a password");
+
     run().env("no_proxy", "127.0.0.0/8").finish().exits(0);
     assert_eq!(server.seen()[0].header("proxy-authorization"), None);
 }

@@ -304,11 +304,13 @@ fn sign_ins_keep_the_rate_too() {
 #[test]
 fn the_login_is_never_tested_with_our_own_name() {
     let (server, _) = Accounts::default().serve();
-    let run = with_file(run(&["/register", "/login", "/me"], &server), LOGIN);
-    let report = run.requests(400).finish().report();
+    let mut api = api(&["/login", "/me"]);
+    let schema = &mut api["paths"]["/login"]["post"]["requestBody"]["content"]["application/json"]["schema"];
+    schema["properties"]["username"]["example"] = "ana".into();
+    with_file(Restest::run(&api, &server), LOGIN).requests(200).finish().exits(0);
     let with_our_name = |seen: &&Seen| seen.path() == "/login" && seen.json()["username"] == "ana";
     assert_eq!(server.seen().iter().filter(with_our_name).count(), 1);
-    assert!(judged(&report, "POST /login").contains(&200));
+    assert!(statuses(&server, "/login").contains(&401));
 }
 
 #[test]
