@@ -22,6 +22,8 @@ use crate::exchange::{Interaction, Request, Signed, TestCase};
 use crate::run::Run;
 use crate::transport::{Client, Sent};
 
+const MOST_RETRIES: u32 = 3;
+
 pub struct Sender(Rc<Pool>);
 
 /// What the requests in flight share. Each is a task of its own, on the Sender's thread.
@@ -81,7 +83,7 @@ impl Pool {
     async fn exchange(&self, case: Arc<TestCase>, mut request: Request) -> Option<Interaction> {
         let (line, stops) = (&self.line, self.stops.get());
         let account = self.accounts.get(case.signed == Signed::AsSecondUser);
-        let mut is_retry = false;
+        let mut retries = 0;
         loop {
             let is_ready = !line.is_limited()
                 && case.signed != Signed::WithSpareToken
@@ -118,12 +120,14 @@ impl Pool {
             let has_session = matches!(case.signed, Signed::AsUsual | Signed::AsSecondUser);
             if has_session
                 && user.login.is_some()
-                && self.blames_the_token(account, case.op, outcome.status(), generation, is_retry)
-                && self.stops.get() == stops
+                && self.blames_the_token(account, case.op, outcome.status(), generation, retries)
             {
                 line.planner.do_send(Event::SupportRequestSent);
-                is_retry = true;
-                continue;
+                retries += 1;
+                if self.stops.get() == stops {
+                    continue;
+                }
+                return None;
             }
             keys.for_each(|key| key.hide(&mut request));
             let (id, test_case) = (case.id, case);
@@ -157,12 +161,16 @@ impl Pool {
         op: OpId,
         status: Option<u16>,
         generation: u64,
-        is_retry: bool,
+        retries: u32,
     ) -> bool {
         let mut session = account.session.borrow_mut();
         match status {
             Some(200..300) => session.accepted(op),
-            Some(401) if is_retry => session.refused_again(op, self.line.now()),
+            // The new token may have ended too while the request was on its way.
+            Some(401) if retries > 0 && session.has_given_up_on(generation) => {
+                return retries < MOST_RETRIES;
+            }
+            Some(401) if retries > 0 => session.refused_again(op, self.line.now()),
             Some(401) => {
                 let is_login = self.takes_credentials[op.0];
                 return session.refused(op, generation, is_login, self.line.now());

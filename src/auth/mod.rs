@@ -23,7 +23,7 @@ pub use key::Key;
 pub use login::{Gate, Setback, User};
 pub use masker::Masker;
 pub use options::AuthOptions;
-pub use output::{MASK, case_for_output, for_output, text_for_output};
+pub use output::{MASK, for_output, text_for_output};
 pub use secret::Secret;
 pub use session::{Need, Session};
 pub use spotting::is_secret_name;

@@ -20,22 +20,12 @@ pub const MASK: &str = "REDACTED-Secret.1";
 const SHORTEST_ECHO: usize = 7;
 /// Bounds the search for echoes. Each secret is still masked in its own field.
 const MOST_ECHOES: usize = 200;
-const LONGEST_ECHO: usize = 4096;
+const LONGEST_ECHO: usize = 16 << 10;
 
 /// A copy fit for writing: the secrets that the run made or received are masked.
 pub fn for_output(interaction: &Interaction) -> Interaction {
     let mut copy = interaction.clone();
     Found::in_interaction(&mut copy).masker().everywhere(&mut copy);
-    copy
-}
-
-/// The same for a test case alone.
-pub fn case_for_output(case: &Arc<TestCase>) -> Arc<TestCase> {
-    let (mut copy, mut found) = (case.clone(), Found::default());
-    found.case(&mut copy, false);
-    if !found.values.is_empty() {
-        found.masker().test_case(Arc::make_mut(&mut copy));
-    }
     copy
 }
 
@@ -218,8 +208,8 @@ fn awkward_fields(case: &TestCase) -> Vec<String> {
 fn list_awkward(name: &str, value: &Value, fields: &mut Vec<String>) {
     match value {
         Value::String(text) if is_secret_name(name) => {
-            let is_awkward = !text.bytes().all(|byte| byte.is_ascii_graphic())
-                || text.len() > LONGEST_ECHO
+            // Any other odd value may be a real secret with something added.
+            let is_awkward = text.chars().all(|letter| text.starts_with(letter))
                 || awkward::of(Type::String).contains(value)
                 || awkward::harsh().contains(value);
             fields.extend(is_awkward.then(|| name.to_owned()));

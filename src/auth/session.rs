@@ -73,6 +73,10 @@ impl Session {
         self.is_over
     }
 
+    pub fn has_given_up_on(&self, generation: u64) -> bool {
+        !self.is_over && (self.is_dead || generation < self.generation)
+    }
+
     pub fn need(&self, now: Duration) -> Need {
         if self.is_over || !(self.is_dead || self.renew_at.is_some_and(|due| due <= now)) {
             return Need::Nothing;
@@ -143,9 +147,8 @@ impl Session {
         takes_credentials: bool,
         now: Duration,
     ) -> bool {
-        let is_old = generation < self.generation;
         if self.is_over || takes_credentials {
-            return !self.is_over && (is_old || self.is_dead);
+            return self.has_given_up_on(generation);
         }
         if self.accepting.get(&op).is_some_and(|record| !record.cries_wolf)
             && self.widened_for < generation
@@ -153,7 +156,7 @@ impl Session {
             (self.widenings, self.widened_for) =
                 (MOST_WIDENINGS.min(self.widenings + 1), generation);
         }
-        if is_old {
+        if generation < self.generation {
             return true;
         }
         let is_due = self.renew_at.is_some_and(|due| due <= now);

@@ -38,8 +38,8 @@ pub fn assert_hidden(run: &Finished, secrets: &[impl AsRef<str>]) {
     let finder = aho_corasick::AhoCorasick::new(secrets.iter().map(AsRef::as_ref)).unwrap();
     for (name, bytes) in files.chain([screen]) {
         if let Some(at) = finder.find(&bytes) {
-            let around = &bytes[at.start().saturating_sub(200)..at.end()];
-            panic!("{} shows a secret: {}", name.display(), String::from_utf8_lossy(around));
+            let around = &bytes[at.start().saturating_sub(200)..bytes.len().min(at.end() + 600)];
+            panic!("{} shows a secret: {}", name.display(), around.escape_ascii());
         }
     }
 }

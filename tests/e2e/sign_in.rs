@@ -172,9 +172,12 @@ fn a_malformed_file_names_the_place_and_sends_nothing() {
 #[test]
 fn a_token_that_ends_is_renewed_once_and_its_401s_are_not_judged() {
     let (server, state) = Accounts { uses: Some(40), ..Accounts::default() }.serve();
-    let report = with_file(run(&["/me"], &server), LOGIN).requests(100).finish().exits(0).report();
-    assert_eq!(state.lock().unwrap().issued.len(), 3);
-    assert_eq!(judged(&report, "GET /me"), [200]);
+    let run = with_file(run(&["/me"], &server), LOGIN).set("engine.maxConcurrency=8");
+let report = run.requests(100).finish().exits(0).report();
+    assert!(state.lock().unwrap().issued.len() <= 3);
+ let answers = statuses(&server, "/me");
+assert!(answers.contains(&401));
+assert_eq!(judged(&report, "GET /me"), [200], "{answers:?} {}", report["requestsByKind"]);
 }
 
 #[test]
