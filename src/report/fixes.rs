@@ -117,6 +117,12 @@ impl<'r> Miss<'r> {
         Some((&path[..path.find(&variable)? + variable.len()], name))
     }
 
+    fn would_expose_a_thing(self) -> bool {
+        let path = self.row.path.as_deref().unwrap_or("");
+        let mut variables = self.why.suspects.iter().map(|one| format!("{{{}}}", one.place));
+        self.row.method.is_some_and(|it| !it.is_safe()) && variables.any(|one| path.contains(&one))
+    }
+
     fn problem(self) -> String {
         let name = &self.row.operation;
         let said = self.why.message.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
@@ -144,6 +150,11 @@ impl<'r> Miss<'r> {
                 vec![],
             ),
             (Obstacle::RefusedValues, _) => match pin(&alike, &self.why.suspects, file) {
+                Some(pin) if self.would_expose_a_thing() => (
+                    "Give values that the server accepts. A key given for this write lets the \
+                     run change or delete that thing.",
+                    vec![pin],
+                ),
                 Some(pin) => (
                     "Give values that the server accepts; delete the lines that are not to blame.",
                     vec![pin],
@@ -162,8 +173,8 @@ impl<'r> Miss<'r> {
                 ("It fails before it can succeed. Fix the server error first.", vec![])
             }
             (Obstacle::NotSupported, _) => (
-                "The server does not take the method or media type that the document declares. \
-                 Correct one of them.",
+                "The server lacks the operation, or its media type, as the document declares it. \
+                 Correct one of them, or leave it out with --exclude.",
                 vec![],
             ),
             (Obstacle::Redirected, _) => (

@@ -8,7 +8,7 @@ const OUTCOMES = {
   notAuthorised: "Not authorised",
   rateLimited: "Rate-limited",
   serverError: "Server error",
-  notSupported: "Method or type refused",
+  notSupported: "Not supported",
   redirected: "Redirected",
   noReply: "No reply",
   nothingSent: "Got no request",

@@ -20,7 +20,7 @@ const LONGEST_SPAN: usize = 300;
 const MOST_OTHER_ROWS: usize = 5;
 
 pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
-    let folds = report.folded_causes();
+    let folds = report.worst_causes(MOST_CAUSES);
     let fixes = report.fixes.iter().take(3).map(|fix| {
         let unblocks = counted(fix.unblocks.len(), "operation");
         json!({"unblocks": unblocks, "problem": fix.problem})
@@ -36,8 +36,8 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         "errors": grouped(report.totals.errors),
         "warnings": grouped(report.totals.warnings),
         "cause_count": report.causes.len(),
-        "causes": folds.iter().take(MOST_CAUSES).map(|fold| entry(fold)).collect::<Value>(),
-        "causes_left": folds.iter().skip(MOST_CAUSES).map(Vec::len).sum::<usize>(),
+        "causes": folds.iter().map(|fold| entry(fold)).collect::<Value>(),
+        "causes_left": report.causes.len() - folds.iter().map(Vec::len).sum::<usize>(),
         "fixes": fixes.collect::<Value>(),
         "untestable": report.skipped_operations.len(),
         "gone": few(MOST_OTHER_ROWS, gone),

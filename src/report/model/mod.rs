@@ -109,12 +109,26 @@ impl Report {
     }
 
     /// The causes, with those that differ only in their operation together. Worst first.
-    pub fn folded_causes(&self) -> Vec<Vec<&CauseRow>> {
+    fn folded_causes(&self) -> Vec<Vec<&CauseRow>> {
         let mut folds = indexmap::IndexMap::<_, Vec<_>>::new();
         for cause in &self.causes {
             folds.entry((cause.known, cause.code, &cause.summary)).or_default().push(cause);
         }
         folds.into_values().collect()
+    }
+
+    /// The worst of those folds, in order, with room made so that one kind cannot hide the others.
+    pub fn worst_causes(&self, most: usize) -> Vec<Vec<&CauseRow>> {
+        const OF_ONE_KIND: usize = 3;
+        let mut of_kind = FxHashMap::<u16, usize>::default();
+        let mut folds: Vec<_> = self.folded_causes().into_iter().enumerate().collect();
+        folds.sort_by_cached_key(|(_, fold)| {
+            let nth = *of_kind.entry(fold[0].code).and_modify(|nth| *nth += 1).or_default();
+            (fold[0].known, fold[0].severity, nth.min(OF_ONE_KIND))
+        });
+        folds.truncate(most);
+        folds.sort_by_key(|(position, _)| *position);
+        folds.into_iter().map(|(_, fold)| fold).collect()
     }
 }
 

@@ -100,7 +100,7 @@ pub enum Obstacle {
     NotAuthorised,
     RateLimited,
     ServerError,
-    /// 405, 406 or 415: the server does not take what the document describes.
+    /// 405, 406, 415 or 501: the server does not take what the document describes.
     NotSupported,
     Redirected,
     NoReply,
@@ -115,7 +115,7 @@ impl Obstacle {
             Some(..=399) => Self::Redirected,
             Some(401 | 403 | 407) => Self::NotAuthorised,
             Some(404 | 410) => Self::NotFound,
-            Some(405 | 406 | 415) => Self::NotSupported,
+            Some(405 | 406 | 415 | 501) => Self::NotSupported,
             Some(429) => Self::RateLimited,
             Some(500..) => Self::ServerError,
             Some(_) => Self::RefusedValues,

@@ -62,13 +62,13 @@ pub fn files(written: &[Written]) -> String {
 }
 
 fn causes(out: &mut Lines, report: &Report) {
-    let folds = report.folded_causes();
+    let folds = report.worst_causes(MOST_CAUSES);
     if folds.is_empty() {
         return;
     }
     out.gap();
     out.styled(BOLD, format!("{}, worst first", counted(report.causes.len(), "cause")));
-    for fold in folds.iter().take(MOST_CAUSES) {
+    for fold in &folds {
         let first = fold[0];
         match first.known {
             true => out.part(DIM, "known  "),
@@ -82,7 +82,7 @@ fn causes(out: &mut Lines, report: &Report) {
         };
         out.styled(DIM, format!("        {times} in {}", clipped(&place, 300)));
     }
-    match folds.iter().skip(MOST_CAUSES).map(Vec::len).sum::<usize>() {
+    match report.causes.len() - folds.iter().map(Vec::len).sum::<usize>() {
         0 => {}
         left => out.styled(DIM, format!("and {} in the report", counted(left, "other cause"))),
     }

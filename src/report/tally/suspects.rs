@@ -22,7 +22,9 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspe
     let in_path = |input: &Input| input.place.location == Location::Path;
     let is_guess = |input: &Input| case.origin(&input.place).is_some_and(is_made_up);
     let ends_path = |input: &Input| operation.path.ends_with(&format!("{{{}}}", input.place));
-    let is_named = |input: &Input| !in_path(input) && words.contains(&plain(input.place.name()));
+    let is_named = |input: &Input| {
+        !(is_not_found && in_path(input)) && words.contains(&plain(input.place.name()))
+    };
     let is_leaf =
         |input: &Input| case.get(&input.place).is_some_and(|it| !it.is_object() && !it.is_array());
     let rules: [&dyn Fn(&Input) -> bool; 6] = [
@@ -38,11 +40,15 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspe
     ];
     let rule = rules.into_iter().find(|rule| inputs.iter().any(rule));
     let blamed = inputs.iter().filter(|input| rule.is_some_and(|rule| rule(input)));
+    // A message that gives a path names everything on the way down.
+    let holds_another = |outer: &Input| {
+        blamed.clone().any(|it| it.place != outer.place && outer.place.holds(&it.place))
+    };
     let suspect = |input: &Input| Suspect {
         place: input.place.to_string(),
         value: case.get(&input.place).cloned(),
     };
-    blamed.take(MOST).map(suspect).collect()
+    blamed.clone().filter(|input| !holds_another(input)).take(MOST).map(suspect).collect()
 }
 
 fn plain(word: &str) -> String {
