@@ -94,9 +94,9 @@ pub fn rounded(length: Duration) -> String {
     let seconds = length.as_secs();
     match length.as_millis() {
         ..10 => format!("{:.1}ms", length.as_secs_f64() * 1000.0),
-        millis @ ..1000 => format!("{millis}ms"),
-        ..100_000 => format!("{:.1}s", length.as_secs_f64()),
-        ..3_600_000 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        millis @ 10..1000 => format!("{millis}ms"),
+        1000..100_000 => format!("{:.1}s", length.as_secs_f64()),
+        100_000..3_600_000 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         _ => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
     }
 }
