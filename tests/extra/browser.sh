@@ -22,5 +22,6 @@ npx tsc
 
 node hostile-run.mjs "$restest" runs/hostile 0
 node hostile-run.mjs "$restest" runs/large 1000
-"$restest" demo --out runs/restest-demo >/dev/null
+"$restest" demo --out runs/restest-demo --budget 1m \
+    --set schedule.stopAfterRequests=true --set schedule.requestsBeforeStopping=2000 >/dev/null
 RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs
