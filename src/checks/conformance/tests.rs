@@ -176,7 +176,8 @@ fn only_formats_that_everyone_agrees_on_bind() {
     let verdict = |format: &str| queries(json!({"type": "string", "format": format}), &["p=%28"]);
     assert_eq!(
         ["password", "binary", "isbn", "duration", "date", "uuid"].map(verdict).concat(),
-        "AAA?FF");
+        "AAA?FF"
+    );
     let either = json!({"anyOf": [{"type": "number"}, {"type": "string", "format": "duration"}]});
     assert_eq!(json_bodies(either, &[r#""soon""#, "true"]), "?F");
 }
@@ -246,7 +247,10 @@ fn a_flaw_elsewhere_is_not_blamed_on_the_changed_place() {
     let focus = [Segment::Member("s".into())];
     let at = |at: &str, keyword: &str, message: &str| {
         let (at, keyword, message) = (at.into(), keyword.into(), message.into());
-        concerns(&Violation { at, schema_path: String::new(), keyword, message, disputed: false }, &focus)
+        concerns(
+            &Violation { at, schema_path: String::new(), keyword, message, disputed: false },
+            &focus,
+        )
     };
     assert!(at("/s", "type", "") && at("/s/0", "type", "") && at("", "anyOf", ""));
     assert!(at("", "required", "\"s\" is a required property"));

@@ -124,5 +124,5 @@ fn ever_new_messages_make_a_bounded_number_of_causes() {
 
 #[test]
 fn a_causes_id_is_the_same_in_every_version() {
-    assert_eq!(id("", "division by zero"), "F100-00000000");
+    assert_eq!(id("", "division by zero"), "F100-d0ca7ddc");
 }

@@ -24,6 +24,7 @@ use crate::checks::rules::{auth_not_enforced, connection_dropped};
 use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, Fault, Severity};
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
+use crate::knowledge::Lifecycle;
 
 /// Chooses those scripts, and keeps what they share.
 #[derive(Default)]
@@ -42,7 +43,7 @@ pub struct Inquiries {
 impl Inquiries {
     /// A series for a `sequences` turn of an operation that makes things, if any fits.
     pub fn series(&mut self, stage: Stage, create: OpId, rng: &mut Rng) -> Option<Script> {
-        let life = stage.graph.lifecycle(create)?.clone();
+        let life = life_from(&stage, create)?.clone();
         let shapes = Shape::fitting(&life, &stage.run);
         let begun = self.begun.entry(create).or_default();
         let round = begun.checked_div(shapes.len())?;
@@ -67,11 +68,11 @@ impl Inquiries {
         let trial = Trial::new(&stage, &self.ledger, seed(&stage, accepted));
         let is_secured =
             auth_not_enforced::is_secured(api, operation) && trial.wants(&AUTH_NOT_ENFORCED, op);
-        let made = stage.graph.lifecycle(op).cloned();
+        let made = life_from(&stage, op).cloned();
         let lives = api.operations.iter().filter_map(|maker| stage.graph.lifecycle(maker.id));
         let written = lives
             .filter(|life| life.read.is_some() && [life.replace, life.update].contains(&Some(op)))
-            .max_by_key(|life| self.accepted.contains_key(&life.create))
+            .max_by_key(|life| (life.create != op, self.accepted.contains_key(&life.create)))
             .cloned();
         if !is_secured && made.is_none() && written.is_none() {
             return None;
@@ -122,6 +123,16 @@ impl Inquiries {
         let (exchange, sign_of_life) = (exchange.clone(), self.sign_of_life.clone());
         Some(Script::new(stage, move |_| dropped::try_again(trial, exchange, sign_of_life)))
     }
+}
+
+/// A PUT may only replace, so it counts as making things only where nothing else makes them.
+fn life_from(stage: &Stage, create: OpId) -> Option<&Lifecycle> {
+    let life = stage.graph.lifecycle(create)?;
+    let mut others = stage.run.api.operations.iter().filter(|other| other.id != create);
+    let is_replaced = |other: &Lifecycle| other.replace == Some(create);
+    let only_replaces = is_replaced(life)
+        && others.any(|other| stage.graph.lifecycle(other.id).is_some_and(is_replaced));
+    (!only_replaces).then_some(life)
 }
 
 fn seed(stage: &Stage, exchange: &Exchange) -> u64 {

@@ -8,11 +8,12 @@ use fastrand::Rng;
 use super::ledger::Ledger;
 use crate::checks::rules::Rule;
 use crate::checks::{FaultKind, Objection};
-use crate::document::OpId;
+use crate::document::{Method, OpId};
 use crate::exchange::{Exchange, Id, Sequence};
 use crate::generate::Fullness;
 
-use crate::scripts::{Stage, Step, Told};
+use crate::knowledge::Pursuit;
+use crate::scripts::{Content, Stage, Step, Told};
 
 pub type Sent = Option<Arc<Exchange>>;
 
@@ -145,7 +146,14 @@ impl Trial {
 
     pub async fn create(&mut self, op: OpId) -> Sent {
         self.has_created = true;
-        self.accepted(Step::fitting(op, &[], Fullness::Least), "create it").await
+        let step = match self.stage.run.api.operation(op).method {
+            // Otherwise it may name a thing that is there already.
+            Method::Put => {
+                Step::of(op, Content::Attempt(Pursuit { is_making: true, ..Pursuit::default() }))
+            }
+            _ => Step::fitting(op, &[], Fullness::Least),
+        };
+        self.accepted(step, "create it").await
     }
 
     pub async fn read(&mut self, op: OpId, creation: &Exchange) -> Sent {
