@@ -100,7 +100,11 @@ fn walk<'j>(value: &'j Value, depth: usize, room: &mut usize, visit: &mut dyn Fn
                 walk(member, depth - 1, room, visit);
             }
             let mut others = members.iter().filter(|(name, _)| !is_telling(name) && !varies(name));
-            while let Some((_, member)) = others.next().filter(|_| *room == before) {
+            while let Some((name, member)) = others.next().filter(|_| *room == before) {
+                // Complaints listed under the field that they are about.
+                if member.get(0).is_some_and(Value::is_string) {
+                    visit(name);
+                }
                 walk(member, depth - 1, room, visit);
             }
         }

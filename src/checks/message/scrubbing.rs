@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::exchange::TestCase;
@@ -30,17 +30,19 @@ pub fn scrub(message: &str, case: &TestCase) -> String {
 }
 
 /// A statement or an object that a message quotes has whichever fields were sent, and is long
-/// enough to crowd out the reason that follows it.
+/// enough to crowd out the reason that follows it. A UUID may have groups that read as words.
 fn without_dumps(message: &str) -> String {
     static DUMP: LazyLock<Regex> = LazyLock::new(|| {
         let dumps = [
             r#"\b(?:select|insert into|update|delete from) (?:distinct |count\()?["`*].*? - "#,
             r"\[SQL: .*",
+            r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
             r#"\{\s*["'][\w$@-]+["']\s*:.*(?:\}|$)"#,
         ];
         Regex::new(&format!("(?s){}", dumps.join("|"))).expect("a constant pattern")
     });
-    DUMP.replace_all(message, "… ").into_owned()
+    DUMP.replace_all(message, |dump: &Captures| if dump[0].ends_with(' ') { "… " } else { "…" })
+        .into_owned()
 }
 
 fn strings<'v>(value: &'v Value, found: &mut Vec<&'v str>) {
