@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::builder::Builder;
 use super::field::Field;
 use super::wish::{self, Wish};
-use super::{Declined, Fullness};
+use super::{Declined, Fullness, conform, number};
 use crate::document::Location;
 use crate::exchange::Segment;
 use crate::schema::Shape;
@@ -32,7 +32,9 @@ impl Builder<'_> {
         let count = self.item_count(least, &wishes).max(leading.len()).min(most);
         let mut items = Vec::with_capacity(count);
         for index in 0..count {
-            let is_contained = index + 1 == contained;
+            // How many must be contained is left to the validator.
+            let is_contained =
+                index + 1 == contained || contained > 0 && shape.needs_checking && self.rng.bool();
             let field = leading.get(index).unwrap_or(&others[usize::from(is_contained)]);
             let mark = self.mark();
             let granted = |wish: &&Wish| index > 0 && wish.insists();
@@ -81,10 +83,7 @@ impl Builder<'_> {
             return Ok(item);
         }
         self.rewind(mark);
-        let members = &self.schemas.shape(field.schema).enumeration;
-        if let Some(member) = members.iter().find(|member| !taken.contains(member)) {
-            return Ok(member.clone());
-        }
+
         (self.brief.sources, self.varied) = (&[], true);
         let found = (0..self.settings.unique_attempts).any(|_| {
             self.rewind(mark);
@@ -94,6 +93,20 @@ impl Builder<'_> {
             })
         });
         (self.brief.sources, self.varied) = (sources, varied);
-        found.then_some(item).ok_or_else(|| self.decline("has too few different items to draw on"))
+        found
+            .then_some(item)
+            .or_else(|| self.unused(field, taken))
+            .ok_or_else(|| self.decline("has too few different items to draw on"))
+    }
+
+    /// Where values are few, chance seldom finds the last ones, so they are gone through in order.
+    fn unused(&self, field: &Field, taken: &[Value]) -> Option<Value> {
+        let shape = self.schemas.shape(field.schema);
+        let step = shape.multiple_of.unwrap_or(1.0);
+        let first = shape.minimum.map_or(0.0, |min| (min.value / step).ceil());
+        let numbers = (0..taken.len() + 2).map(|at| number::to_json((first + at as f64) * step));
+        let mut all =
+            shape.enumeration.iter().cloned().chain([true.into(), false.into()]).chain(numbers);
+        all.find(|one| !taken.contains(one) && conform::fits(self.schemas, field.schema, one))
     }
 }

@@ -41,6 +41,8 @@ pub struct Builder<'a> {
     pub depth: usize,
     /// How many choices are open around it.
     pub choices: usize,
+    /// The next value is a branch of a choice that is checked as a whole.
+    pub vouched_for: bool,
     /// The plainest value has been tried, so any that fits is welcome.
     pub varied: bool,
     /// Remembered values are passed over, identifiers apart.
@@ -87,6 +89,7 @@ impl<'a> Builder<'a> {
             path: Vec::new(),
             depth: 0,
             choices: 0,
+            vouched_for: false,
             varied: false,
             forgetful: false,
             rehearsal: false,
@@ -103,6 +106,9 @@ impl<'a> Builder<'a> {
     pub fn make(&mut self, field: &Field, wishes: &[Wish]) -> Made {
         let shape = self.schemas.shape(field.schema);
         self.work += 1;
+        let needs_checking = !std::mem::take(&mut self.vouched_for)
+            && shape.needs_checking
+            && shape.enumeration.is_empty();
         if let Some(made) = self.insisted(wishes) {
             return Ok(made);
         }
@@ -126,7 +132,7 @@ impl<'a> Builder<'a> {
         }
         match self.ask_sources(field, shape, wishes) {
             Some(made) => Ok(made),
-            None if shape.needs_checking && !self.brief.awkward && !self.rehearsal => {
+            None if needs_checking && !self.brief.awkward && !self.rehearsal => {
                 self.checked(field, shape, wishes)
             }
             None => self.invent(field, shape, wishes),
@@ -191,7 +197,7 @@ impl<'a> Builder<'a> {
     }
 
     fn invent(&mut self, field: &Field, shape: &Shape, wishes: &[Wish]) -> Made {
-        if let Some(made) = self.enumerated(shape) {
+        if let Some(made) = self.enumerated(field, shape) {
             return Ok(made);
         }
         if shape.types.has(Type::Null) && !wish::insist(wishes) && self.wants_null() {

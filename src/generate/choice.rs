@@ -18,12 +18,17 @@ impl Builder<'_> {
             return Err(self.decline("is a choice without end"));
         }
         self.choices += 1;
-        let made = self.first_branch_that_builds(field.inner(shape), wishes);
+        let made = self.first_branch_that_builds(field.inner(shape), shape.needs_checking, wishes);
         self.choices -= 1;
         made
     }
 
-    fn first_branch_that_builds(&mut self, branches: &[Field], wishes: &[Wish]) -> Made {
+    fn first_branch_that_builds(
+        &mut self,
+        branches: &[Field],
+        is_checked: bool,
+        wishes: &[Wish],
+    ) -> Made {
         let schemas = self.schemas;
         let insistent = || wishes.iter().filter(|wish| wish.insists());
         let has = |branch: &Field, wish: &Wish| has_place(schemas, branch.schema, wish, 0, 0);
@@ -45,6 +50,7 @@ impl Builder<'_> {
                 wish.insists() && !has(branch, wish) && branches.iter().any(|one| has(one, wish))
             });
             self.settled.extend(dropped.iter().map(|wish| wish.number));
+            self.vouched_for = is_checked;
             match self.make(branch, &kept) {
                 Ok(made) => return Ok(made),
                 Err(why) => refusal = Some(why),

@@ -41,6 +41,7 @@ pub struct Field {
     /// Rises when a value was found to fit, and falls when none could be.
     pub luck: AtomicI32,
     stated: OnceLock<Box<Stated>>,
+    members: OnceLock<Box<[Value]>>,
     clues: OnceLock<Clues>,
     text: OnceLock<Box<TextPlan>>,
     inner: OnceLock<Box<[Field]>>,
@@ -70,6 +71,7 @@ impl Field {
             own_examples: examples.into(),
             luck: AtomicI32::new(0),
             stated: OnceLock::new(),
+            members: OnceLock::new(),
             clues: OnceLock::new(),
             text: OnceLock::new(),
             inner: OnceLock::new(),
@@ -93,6 +95,22 @@ impl Field {
             }
             Box::new(Stated { examples, default: shape.default.as_ref().and_then(usable) })
         }))
+    }
+
+    /// The members of the enumeration that the schema's other rules allow, or else all of them.
+    pub fn enumeration<'s>(&'s self, schemas: &Schemas, shape: &'s Shape) -> &'s [Value] {
+        let has_rules = shape.needs_checking
+            || !shape.patterns.is_empty()
+            || shape.multiple_of.is_some()
+            || shape.minimum.or(shape.maximum).is_some()
+            || shape.min_length.or(shape.max_length).is_some();
+        if shape.enumeration.len() < 2 || !has_rules {
+            return &shape.enumeration;
+        }
+        let fits = |member: &&Value| conform::fits(schemas, self.schema, member);
+        let fitting =
+            self.members.get_or_init(|| shape.enumeration.iter().filter(fits).cloned().collect());
+        if fitting.is_empty() { &shape.enumeration } else { fitting }
     }
 
     pub fn clues(&self, shape: &Shape) -> &Clues {

@@ -31,7 +31,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::document::{Api, OpId};
-use crate::exchange::{Binding, TestCase};
+use crate::exchange::{Binding, Origin, Place, TestCase};
 use crate::schema::{SchemaId, repair_pattern};
 use crate::settings::Settings;
 use crate::steering::{Source, Steering};
@@ -119,9 +119,32 @@ impl Generator {
         let field = self.asked.entry((schema, name.into()));
         let field = field.or_insert_with_key(|(_, name)| Field::new(name, schema));
         let brief = Brief::invented(fullness);
-        Builder::new(&self.api.schemas, &self.settings.generation, &mut self.members, brief, rng)
-            .make(field, &[])
-            .map(|(value, _)| value)
+        let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
+        let operation = self.api.operation(self.op);
+        let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
+        let mut builder = Builder::new(schemas, settings, &mut self.members, brief, rng);
+        layout.locate(&mut builder, operation, field);
+        builder.make(field, &[]).map(|(value, _)| value)
+    }
+
+    /// Makes a test case that was changed after `build` keep the rules between its parameters again,
+    /// without touching the `fixed` places.
+    pub fn keep_rules(&mut self, case: &mut TestCase, fixed: &[Place], rng: &mut Rng) {
+        let Some(layout) = self.layout.as_ref().filter(|layout| !layout.rules.is_empty()) else {
+            return;
+        };
+        let held = |place: &Place| Binding {
+            place: place.clone(),
+            value: Value::Null,
+            origin: Origin::RANDOM,
+            firm: true,
+        };
+        let bindings: Vec<Binding> = fixed.iter().map(held).collect();
+        let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
+        let brief = Brief::invented(Fullness::Least);
+        let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
+        let mut builder = Builder::new(schemas, settings, &mut self.members, brief, rng);
+        layout.rules.keep(&mut builder, case, &wish::gather(given, &bindings));
     }
 }
 

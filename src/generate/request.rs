@@ -27,7 +27,7 @@ pub struct Layout {
     parameters: Vec<(Field, Presence)>,
     /// One for each media type, with the name it is sent under.
     bodies: Vec<(Field, Arc<str>, Syntax)>,
-    rules: Rules,
+    pub rules: Rules,
     patch_target: String,
 }
 
@@ -61,6 +61,33 @@ impl Layout {
             patch_target: patch::target(api, operation),
         }
     }
+
+    /// Sets a builder at the body, or at a member of it, if that is what the schema describes.
+    /// Files and patches can be made only there.
+    pub fn locate<'a>(
+        &'a self,
+        builder: &mut Builder<'a>,
+        operation: &'a Operation,
+        field: &Field,
+    ) {
+        let (Some(body), Some((root, _, syntax))) = (&operation.body, self.bodies.first()) else {
+            return;
+        };
+        let schemas = builder.schemas;
+        let is_member = schemas.shape(root.schema).properties.iter().any(|one| {
+            one.name == field.name
+                && (one.schema == field.schema
+                    || schemas.shape(one.schema).items == Some(field.schema))
+        });
+        if is_member {
+            builder.path.push(Segment::Member(field.name.clone()));
+            builder.depth = 1;
+        } else if root.schema != field.schema || !field.name.is_empty() {
+            return;
+        }
+        builder.media = Some((&body.content[0], *syntax));
+        builder.patch_target = &self.patch_target;
+    }
 }
 
 fn presence(api: &Api, parameter: &Parameter) -> Presence {
@@ -74,10 +101,11 @@ fn presence(api: &Api, parameter: &Parameter) -> Presence {
     });
     match parameter.required {
         _ if parameter.location == Location::Path => Presence::Always,
-        _ if is_key || among(NEVER_INVENTED) => Presence::IfKnown,
+        _ if among(NEVER_INVENTED) => Presence::IfKnown,
         _ if is_header && !wire::is_header_name(&parameter.name) => Presence::IfKnown,
+        // A key that the user gave takes the place of the invented one.
         true => Presence::Always,
-        false if among(INVENTED_IF_REQUIRED) => Presence::IfKnown,
+        false if is_key || among(INVENTED_IF_REQUIRED) => Presence::IfKnown,
         false => Presence::Sometimes,
     }
 }

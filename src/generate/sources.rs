@@ -84,8 +84,10 @@ impl Builder<'_> {
     ) -> Option<Answer<'v>> {
         match source {
             Source::Random => Some(Answer::Invent),
-            Source::Enum if shape.needs_checking => None,
-            Source::Enum => Some(Answer::Declared(self.member_of(shape)?, Stated::Enumeration)),
+
+            Source::Enum => {
+                Some(Answer::Declared(self.member_of(field, shape)?, Stated::Enumeration))
+            }
             Source::Example | Source::Default => self.stated(source, field, shape, wishes),
             Source::Observed => self.observed(field, shape, wishes),
             Source::Dictionaries | Source::Dictionary(_) => self.given(source, wishes),
@@ -107,23 +109,22 @@ impl Builder<'_> {
         }
     }
 
-    pub fn enumerated(&mut self, shape: &Shape) -> Option<(Value, Origin)> {
-        Some((self.member_of(shape)?.clone(), Origin::Declared { stated: Stated::Enumeration }))
+    pub fn enumerated(&mut self, field: &Field, shape: &Shape) -> Option<(Value, Origin)> {
+        Some((
+            self.member_of(field, shape)?.clone(),
+            Origin::Declared { stated: Stated::Enumeration },
+        ))
     }
 
-    fn member_of<'v>(&mut self, shape: &'v Shape) -> Option<&'v Value> {
-        let members = &shape.enumeration;
+    fn member_of<'v>(&mut self, field: &'v Field, shape: &'v Shape) -> Option<&'v Value> {
+        let members = field.enumeration(self.schemas, shape);
         if members.is_empty() {
             return None;
         }
         let (location, plain) = (self.location, self.is_plain() || !self.can_say_null());
-        let fits = |value: &&Value| {
-            conform::has_type(shape, value)
-                && conform::has_length(shape, value)
-                && wire::can_travel(location, value)
-        };
-        pick(self.rng, members, |value| fits(value) && !(plain && is_blank(value)))
-            .or_else(|| pick(self.rng, members, fits))
+        let travels = |value: &&Value| wire::can_travel(location, value);
+        pick(self.rng, members, |value| travels(value) && !(plain && is_blank(value)))
+            .or_else(|| pick(self.rng, members, travels))
             .or(members.first())
     }
 

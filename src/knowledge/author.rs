@@ -103,6 +103,9 @@ impl Author {
         if order.choosing != Choosing::Exact {
             let repeats = matches!(change, Change::Probe(probe, _) if matches!(KINDS[probe.kind].act, Act::Repeat));
             self.generator.keep_pins(&mut case, &order.fixed, !repeats, &mut self.rng);
+            if matches!(change, Change::Nothing) && case.is_meant_to_work() {
+                self.generator.keep_rules(&mut case, &order.fixed, &mut self.rng);
+            }
         }
         match change {
             Change::Nothing => {}

@@ -151,7 +151,10 @@ impl<'a> Parts<'a> {
             .filter_map(|place| self.all_of(self.nodes().filter_map(|node| at(node, place))))
             .collect();
         shape.items = self.together(Role::Items).or_else(|| self.together(Role::UnevaluatedItems));
-        shape.contains = self.together(Role::Contains);
+        // The item that must be there is an item like the others, too.
+        let contained = self.together(Role::Contains);
+        shape.contains =
+            contained.and_then(|one| self.all_of(shape.items.into_iter().chain([one])));
         shape.needs_checking |=
             self.rules("maxContains").chain(self.rules("minContains")).count() > 0;
     }
