@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::conform;
 use super::implied::Clues;
 use super::text::TextPlan;
+use crate::exchange::Place;
 use crate::schema::{SchemaId, Schemas, Shape};
 
 /// The fields of each object schema. A schema that holds itself is worked out only once.
@@ -16,6 +17,8 @@ use crate::schema::{SchemaId, Schemas, Shape};
 pub struct Members {
     declared: FxHashMap<SchemaId, Arc<[Field]>>,
     nameless: FxHashMap<SchemaId, Arc<Field>>,
+    /// Where a fresh value has had to match a pattern.
+    pub patterned: Vec<(Place, SchemaId)>,
 }
 
 impl Members {
@@ -24,6 +27,14 @@ impl Members {
         let properties = &schemas.shape(object).properties;
         let fields = || properties.iter().map(|one| Field::new(&one.name, one.schema)).collect();
         self.declared.entry(object).or_insert_with(fields).clone()
+    }
+
+    pub fn note_patterned(&mut self, place: Place, field: &Field) {
+        const MOST: usize = 32;
+
+        if self.patterned.len() < MOST && self.patterned.iter().all(|(known, _)| *known != place) {
+            self.patterned.push((place, field.schema));
+        }
     }
 
     /// The field for the keys or the values of a map.

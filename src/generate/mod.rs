@@ -127,6 +127,17 @@ impl Generator {
         builder.make(field, &[]).map(|(value, _)| value)
     }
 
+    /// Makes anew the fresh values that must match a pattern, which changing letters would break.
+    pub fn renew_patterned(&mut self, case: &mut TestCase, rng: &mut Rng) {
+        for (place, schema) in self.members.patterned.clone() {
+            if case.origin(&place).is_some_and(|origin| origin.is(&Origin::FRESH))
+                && let Ok(value) = self.value(schema, place.name(), Fullness::Least, rng)
+            {
+                case.set(&place, value, Origin::FRESH);
+            }
+        }
+    }
+
     /// Makes a test case that was changed after `build` keep the rules between its parameters again,
     /// without touching the `fixed` places.
     pub fn keep_rules(&mut self, case: &mut TestCase, fixed: &[Place], rng: &mut Rng) {

@@ -9,6 +9,7 @@ use super::{Declined, Fullness, conform, formats, matching};
 use crate::document::Location;
 use crate::exchange::Segment;
 use crate::schema::{SchemaId, Schemas, Shape};
+use crate::wire::Syntax;
 
 /// How many levels of a body `Fullness::WholeBody` fills.
 const WHOLE_LEVELS: usize = 2;
@@ -96,8 +97,10 @@ impl Builder<'_> {
         }
         let is_map = fields.is_empty() && self.brief.fullness == Fullness::Usual;
         let extra = if is_map && self.has_room_for_optional() { self.rng.usize(..3) } else { 0 };
-        // An empty object leaves no trace in a parameter.
-        let shown = usize::from(self.location != Location::Body);
+        // An empty object leaves no trace in a parameter, and parsers refuse a multipart of no parts.
+        let is_multipart =
+            self.path.is_empty() && matches!(self.media, Some((_, Syntax::Multipart)));
+        let shown = usize::from(self.location != Location::Body || is_multipart);
         let most = shape.max_properties.map_or(usize::MAX, |most| most as usize);
         let wanted = least.max(extra).max(shown).min(most);
         if object.len() >= wanted {

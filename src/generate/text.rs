@@ -86,6 +86,7 @@ impl Builder<'_> {
             return Err(self.decline("has a minLength above its maxLength"));
         }
         if self.rehearsal {
+            self.work += least / 64;
             let most = self.longest(shape);
             let mut patterns = shape.patterns.iter().filter_map(|text| Pattern::parse(text));
             return match patterns.any(|pattern| pattern.shortest() > most) {
@@ -108,6 +109,9 @@ impl Builder<'_> {
         };
         self.work += text.len() / 64;
         let is_fresh = format.map_or(clues.is_unique, Format::is_fresh);
+        if is_fresh && !plan.patterns.is_empty() {
+            self.members.note_patterned(self.place(), field);
+        }
         Ok((text.into(), if is_fresh { Origin::FRESH } else { Origin::RANDOM }))
     }
 

@@ -430,6 +430,7 @@ impl Author {
         let mut case = renewal::copy(base);
         case.intent = Intent::Unknown;
         renewal::renew(&mut case, &mut self.rng);
+        self.generator.renew_patterned(&mut case, &mut self.rng);
         let mut draft = self.ordered(case, choosing);
         draft.order.is_proven = true;
         draft

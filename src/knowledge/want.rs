@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::graph::RouteId;
 use super::role::{self, Role};
 use super::words::{Words, is_serial};
-use crate::document::{Api, Location, OpId, Operation};
+use crate::document::{Api, Location, OpId, Operation, RequestBody};
 use crate::exchange::{Input, Place, Spot};
 use crate::schema::{SchemaId, Shape, Type};
 use crate::steering::Hint;
+use crate::wire::{Syntax, is_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
@@ -61,6 +62,12 @@ impl Want {
         let shape = api.schemas.shape(input.schema);
         let is_key = input.place.location == Location::Path;
         if input.read_only || !shape.enumeration.is_empty() || !is_key && !is_scalar(api, shape) {
+            return None;
+        }
+        // A file is no key, and neither is a whole body of text.
+        let is_raw = |body: &RequestBody| Syntax::of(&body.content[0].media_type) == Syntax::Raw;
+        let is_whole = input.place.segments.is_empty();
+        if is_file(shape) || is_whole && operation.body.as_ref().is_some_and(is_raw) {
             return None;
         }
         let name = meaningful_name(&input.place);

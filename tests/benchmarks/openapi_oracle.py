@@ -5,6 +5,7 @@ dangling reference, an unknown type, a pattern that does not compile) allows any
 """
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -39,7 +40,7 @@ class Yaml12(yaml.CSafeLoader):
 
 Yaml12.yaml_implicit_resolvers = {
     None: [
-        (f"tag:yaml.org,2002:{tag}", regex.compile(f"({pattern})$"))
+        (f"tag:yaml.org,2002:{tag}", re.compile(f"({pattern})$"))
         for tag, pattern in SCALARS.items()
     ]
 }

@@ -13,7 +13,9 @@ use crate::schema::{Schemas, Type};
 use crate::wire;
 
 /// Mending one rule may break another, so the search goes round; this often at most.
-const ROUNDS: usize = 60;
+const ROUNDS: usize = 200;
+/// After so many rounds it starts again from what is required.
+const PATIENCE: usize = 10;
 const VALUE_ATTEMPTS: usize = 8;
 
 /// The rules of an operation that can be read, and the places that they name.
@@ -67,9 +69,13 @@ impl Rules {
     /// Rules that contradict each other, or the wishes, are left broken.
     pub fn keep(&self, builder: &mut Builder, case: &mut TestCase, wishes: &[Wish]) {
         let mut search = Search { rules: self, builder, case, wishes };
-        for _ in 0..ROUNDS {
+        for round in 1..=ROUNDS {
             let Some(broken) = self.rules.iter().find(|rule| !search.holds(rule)) else { break };
-            search.make(broken, true);
+            if round % PATIENCE == 0 {
+                self.subjects.iter().for_each(|subject| search.remove(&subject.field.name));
+            } else {
+                search.make(broken, true);
+            }
         }
     }
 

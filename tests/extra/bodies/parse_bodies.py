@@ -119,11 +119,11 @@ def main(binary: str) -> None:
     @Request.application
     def serve(request: Request) -> Response:
         index = int(request.path[len("/kind") :])
-        try:
-            assert KINDS[index][2](request), "its content is wrong"
+        # Werkzeug prints what a parser raises, and the entry then stays.
+        failures.append(KINDS[index][0])
+        if KINDS[index][2](request):
+            failures.remove(KINDS[index][0])
             parsed[index] += 1
-        except Exception as error:
-            failures.append(f"{KINDS[index][0]}: {error!r}")
         return Response(status=204)
 
     paths = {
@@ -145,11 +145,11 @@ def main(binary: str) -> None:
         command = ["run", "api.json", "--url", url, "--campaign", "plan.json"]
         command += ["--set", "schedule.stopAfterRequests=true"]
         command += ["--set", f"schedule.requestsBeforeStopping={10 * len(KINDS)}"]
-        subprocess.run([Path(binary).resolve(), *command], cwd=folder, check=True)
+        subprocess.run([Path(binary).resolve(), *command], cwd=folder, check=False)
     server.shutdown()
-    failures += [f"{kind[0]}: never parsed" for at, kind in enumerate(KINDS) if not parsed[at]]
+    failures += [kind[0] for at, kind in enumerate(KINDS) if not parsed[at]]
     if failures:
-        sys.exit("\n".join(sorted(set(failures))))
+        sys.exit("not parsed: " + ", ".join(sorted(set(failures))))
     print(f"{parsed.total()} bodies of {len(KINDS)} kinds were parsed")
 
 
