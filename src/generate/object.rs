@@ -149,9 +149,10 @@ impl Builder<'_> {
         };
         let field = self.members.nameless(names);
         let mark = self.mark();
-        let name = self.make(&field, &[]);
+        // As a piece, so that a schema of names that includes itself runs into the limit on depth.
+        let name = self.make_piece(Segment::Items, &field, &[]);
         self.rewind(mark);
-        Some((name.ok()?.0.as_str()?.to_owned(), schema))
+        Some((name.ok()?.as_str()?.to_owned(), schema))
     }
 
     fn add_dependents(

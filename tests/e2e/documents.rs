@@ -120,3 +120,12 @@ fn a_documents_text_cannot_steer_the_terminal() {
         Restest::command(&["list", "api.json"]).file("api.json", api.to_string()).finish().exits(0);
     assert!(listed.stdout.contains("a?[31m") && !listed.stdout.contains('\u{1b}'));
 }
+
+#[test]
+fn a_schema_of_names_that_includes_itself_ends() {
+    let schema = json!({"minProperties": 1, "propertyNames": {"$ref": "#/components/schemas/S"}});
+    let content = json!({"application/json": {"schema": {"$ref": "#/components/schemas/S"}}});
+    let mut api = document(json!({"/a": {"post": {"requestBody": {"content": content}}}}));
+    api["components"] = json!({"schemas": {"S": schema}});
+    assert_eq!(listing(list("api.json", api.to_string()).finish())["operations"][0]["path"], "/a");
+}

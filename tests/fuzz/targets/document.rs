@@ -17,7 +17,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for operation in &api.operations {
         let op = operation.id;
         let mut generator = Generator::new(api.clone(), op, settings.clone(), Arc::default());
-        let Ok(case) = generator.build(&Brief::invented(Fullness::Most), &mut rng) else { continue };
+        let Ok(case) = generator.build(&Brief::invented(Fullness::Most), &mut rng) else {
+            continue;
+        };
         let mut mutator = Mutator::new(api.clone(), op, settings.clone(), Arc::default());
         let writer = Writer::new(api.clone(), op, "http://api.test", &settings);
         let mutated = (0..3).filter_map(|_| mutator.mutate(&case, &mut rng));
