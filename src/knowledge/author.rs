@@ -310,8 +310,10 @@ impl Author {
             }
         };
         let Pursuit { about, insists, is_making } = pursuit;
+        let is_private = is_making || !insists;
         let observed = observed_share(sources).and(draft.order.observed);
-        draft.order = Order { script, about, insists, is_making, observed, ..draft.order };
+        draft.order =
+            Order { script, about, insists, is_making, is_private, observed, ..draft.order };
         let case = &mut draft.case;
         case.sequence = step.sequence.map(Box::new).or(case.sequence.take());
         case.intent = step.intent.unwrap_or(case.intent);
@@ -446,6 +448,7 @@ impl Author {
             refusal: Words::default(),
             insists: false,
             is_making: false,
+            is_private: true,
             is_reckless: false,
             observed: Some(0.0),
         };

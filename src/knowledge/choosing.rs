@@ -32,6 +32,7 @@ pub struct Chooser<'a> {
     keys: Vec<Key>,
     /// The things that a script wants named.
     anchors: Vec<Rc<Thing>>,
+    lacks_spare: bool,
 }
 
 impl<'a> Chooser<'a> {
@@ -50,7 +51,7 @@ impl<'a> Chooser<'a> {
                 })),
             }
         }
-        Self { memory, profile, op, order, picks: Vec::new(), keys, anchors }
+        Self { memory, profile, op, order, picks: Vec::new(), keys, anchors, lacks_spare: false }
     }
 
     pub fn fill(mut self, case: &mut TestCase) -> Result<Vec<Pick>, Lack> {
@@ -62,6 +63,7 @@ impl<'a> Chooser<'a> {
                 op: self.op,
                 picks: std::mem::take(&mut self.picks),
                 made: None,
+                lacked_spare: Some(self.lacks_spare),
                 write: None,
             };
             self.memory.deeds.entry(script).or_default().push(deed);
@@ -226,6 +228,7 @@ impl<'a> Chooser<'a> {
         let is_needed = want.need == Need::Key || is_sought || self.is_required(want);
         let is_credible = best.as_ref().is_some_and(|(_, weight, _)| *weight >= CREDIBLE);
         if !is_credible && is_needed && self.order.insists && !want.makers.is_empty() {
+            self.lacks_spare = self.spoils(at);
             return Err(Lack::Thing(self.maker(want)));
         }
         let is_lost = want.need == Need::Key
@@ -470,9 +473,13 @@ impl<'a> Chooser<'a> {
         })
     }
 
+    fn spoils(&self, at: usize) -> bool {
+        at + 1 == self.profile.keys && self.profile.spoils_last_key()
+            || self.want(at).limits_removal
+    }
+
     fn may_name(&self, at: usize, thing: &Thing) -> bool {
-        let is_last = at + 1 == self.profile.keys;
-        let spoils = is_last && self.profile.spoils_last_key() || self.want(at).limits_removal;
+        let spoils = self.spoils(at);
         let is_free = match thing.tenure.get() {
             Tenure::Foreign => !self.is_guarded(self.want(at)),
             Tenure::Kept if spoils => {
@@ -494,8 +501,7 @@ impl<'a> Chooser<'a> {
 
     /// A script may spoil what it made, but not what everything else is built on.
     fn is_kept_from(&self, at: usize, thing: &Thing) -> bool {
-        let spoils = at + 1 == self.profile.keys && self.profile.spoils_last_key();
-        spoils
+        self.spoils(at)
             && thing.tenure.get() == Tenure::Kept
             && thing.lent_to.get().is_none()
             && !self.anchors.iter().any(|anchor| std::ptr::eq(&**anchor, thing))

@@ -293,7 +293,9 @@ impl Memory {
         let parent = |thing: &Thing| thing.parents().next_back().map(Rc::as_ptr);
         let siblings = pool.kept.iter().filter(|kept| parent(kept) == parent(&thing)).count();
         let has_room = siblings < KEPT_UNDER_ONE_PARENT && pool.kept.len() < KEPT_IN_A_POOL;
-        let is_sound = !thing.odd.get() && thing.parents().all(|parent| parent.is_lasting());
+        let is_sound = !thing.odd.get()
+            && (script.is_none() || made_once)
+            && thing.parents().all(|parent| parent.is_lasting());
         if is_sound && has_room && (settings.keep_things_alive || made_once) {
             thing.tenure.set(Tenure::Kept);
             pool.kept.push_back(thing.clone());

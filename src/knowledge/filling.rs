@@ -47,6 +47,8 @@ pub struct Order {
     pub refusal: Words,
     /// Say what is lacking, rather than make a key up.
     pub insists: bool,
+    /// What it makes is for the script alone.
+    pub is_private: bool,
     /// The request is wanted for the thing that it makes.
     pub is_making: bool,
     /// `--destructive` has lifted the rule that a write names only what the run made.
@@ -131,8 +133,20 @@ impl Memory {
                 deeds.iter().rev().take(DEEDS_IN_A_HISTORY).filter_map(|deed| deed.write.clone()),
             );
         }
-        self.fillings.insert(case.id, Filling { script: order.script, picks });
+        self.fillings.insert(
+            case.id,
+            Filling { script: order.script, borrower: self.borrower(order), picks },
+        );
         Ok(history)
+    }
+
+    /// A thing made because one was lacking is for all to build on, unless it is to be spoilt.
+    fn borrower(&self, order: &Order) -> Option<ScriptId> {
+        let deeds = order.script.and_then(|script| self.deeds.get(&script)).into_iter().flatten();
+        let mut lacks = deeds
+            .filter(|deed| order.about.contains(&deed.id))
+            .filter_map(|deed| deed.lacked_spare);
+        order.script.filter(|_| lacks.next_back().unwrap_or(order.is_private))
     }
 
     /// Finds the things that a finished test case names.

@@ -41,6 +41,8 @@ pub struct Leftover {
 /// A request in flight.
 pub(super) struct Filling {
     pub script: Option<ScriptId>,
+    /// The script that is lent what the request makes.
+    pub borrower: Option<ScriptId>,
     pub picks: Vec<Pick>,
 }
 
@@ -50,6 +52,8 @@ pub(super) struct Deed {
     pub op: OpId,
     pub picks: Vec<Pick>,
     pub made: Option<Rc<Thing>>,
+    /// For a step that lacked a thing: whether it would have spoilt it.
+    pub lacked_spare: Option<bool>,
     /// Set if it was an accepted write.
     pub write: Option<Arc<Recipe>>,
 }
@@ -100,7 +104,7 @@ impl Memory {
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {
-        let Some(Filling { script, picks }) = self.unhold(exchange.id()) else { return };
+        let Some(Filling { script, borrower, picks }) = self.unhold(exchange.id()) else { return };
         let (op, case) = (exchange.op(), exchange.case());
         // A changed path no longer names what was picked.
         if case.mutation.as_ref().is_some_and(|change| change.location == Location::Path) {
@@ -109,11 +113,11 @@ impl Memory {
         if case.is_meant_to_work() && case.mutation.is_none() {
             self.score(exchange, &picks);
         }
-        let made = exchange.succeeded().then(|| self.absorb(exchange, &picks, script)).flatten();
+        let made = exchange.succeeded().then(|| self.absorb(exchange, &picks, borrower)).flatten();
         if let Some(script) = script {
             let is_write = exchange.succeeded() && !exchange.interaction.request.method.is_safe();
             let write = is_write.then(|| Arc::new(exchange.recipe()));
-            let deed = Deed { id: exchange.id(), op, picks, made, write };
+            let deed = Deed { id: exchange.id(), op, picks, made, lacked_spare: None, write };
             self.deeds.entry(script).or_default().push(deed);
         }
     }

@@ -231,7 +231,7 @@ impl Complaint {
             let name = Words::of(input.place.name());
             let (stem, _) = name.split();
             let rank = match words.find(&name) {
-                Some(_) if is_quoted(&self.text, input.place.name()) => 0,
+                _ if is_quoted(&self.text, input.place.name()) => 0,
                 _ if is_echoed => 1,
                 Some(at) => 100 + at - 10 * name.iter().count().min(5),
                 None => match words.find(&stem).filter(|_| !stem.is_empty()) {

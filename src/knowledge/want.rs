@@ -123,12 +123,26 @@ impl Want {
             self.guarded = is_serial;
         } else if is_of_subject {
             self.guarded = role == Role::Changes && is_serial;
-            if is_serial || !in_body || role != Role::Changes {
+            let is_new_name = matches!(
+                attribute,
+                Some("name" | "slug" | "key" | "code" | "login" | "handle" | "path")
+            );
+            if !is_new_name || !in_body || role != Role::Changes {
                 self.need = Need::Reference;
             }
         } else if is_serial
             || is_known(&stem)
             || holder.as_ref().is_some_and(is_known) && stem.is_empty()
+        {
+            self.need = Need::Reference;
+        }
+        let is_for_new_account =
+            ["email", "username"].iter().any(|name| self.name == Words::of(name));
+        if role == Role::Adds && in_body && is_for_new_account {
+            self.need = Need::Plain;
+        } else if role == Role::Changes
+            && input.required
+            && self.name.has_any(&["version", "revision", "rev", "etag"])
         {
             self.need = Need::Reference;
         }
@@ -161,8 +175,9 @@ impl Want {
         }
         let opening: String = text.chars().take(120).collect();
         let words = Words::of(&opening);
-        let subject = subject(operation);
-        let named = nouns.iter().filter(|noun| **noun != subject && words.find(noun).is_some());
+        let path = Words::of(&operation.path);
+        let named =
+            nouns.iter().filter(|noun| path.find(noun).is_none() && words.find(noun).is_some());
         self.nouns.extend(named.take(3).map(|noun| (noun.clone(), 0.5)));
     }
 }

@@ -246,6 +246,13 @@ impl Agenda {
         if has_room && let Some(quest) = self.next_quest(now) {
             return Some(Decision::Start(self.begin(&quest), quest));
         }
+        // Reach comes first: a slot that pursuit cannot use would only slow it down.
+        let is_pursuing = || {
+            self.scripts.values().filter(|(purpose, _)| *purpose == Purpose::Pursuit).count() >= 2
+        };
+        if self.pursuit_share >= 0.9 && self.flight.moving() + self.cued >= 2 && is_pursuing() {
+            return None;
+        }
         let mut skipped = Vec::new();
         let op = self.turns.next(|op| {
             let is_waiting = self.waiting.until(op) > now;
@@ -270,7 +277,12 @@ impl Agenda {
         if let Some(quest) = self.urgent.pop_front() {
             return Some(quest);
         }
+        // A script's cost shows only later, so few may begin on one balance.
+        let inquiring =
+            || self.scripts.values().filter(|(purpose, _)| *purpose == Purpose::Inquiry).count();
         if self.inquiry.is_open()
+            && !(self.confirmations.is_empty() && self.inquiries.is_empty())
+            && inquiring() <= self.limiter.limit() / 8
             && let Some(quest) =
                 self.confirmations.pop_front().or_else(|| self.inquiries.pop_front())
         {

@@ -29,6 +29,8 @@ struct Record {
     spent: f64,
     /// How many operations wait for what it makes.
     dependants: usize,
+    /// The operations that make what its path names.
+    makers: Vec<OpId>,
 }
 
 pub struct Turns {
@@ -55,10 +57,17 @@ impl Turns {
             is_pursued: false,
             spent: 0.0,
             dependants: 0,
+            makers: Vec::new(),
         };
         let mut records = vec![record; graph.profiles.len()];
-        for maker in operations.iter().filter_map(|&op| graph.maker_of_last_key(op)) {
-            records[maker.0].dependants += 1;
+        for &op in operations {
+            let profile = graph.profile(op);
+            let makers: Vec<OpId> = profile.wants[..profile.keys]
+                .iter()
+                .filter_map(|key| key.makers.first().copied())
+                .collect();
+            makers.iter().for_each(|maker| records[maker.0].dependants += 1);
+            records[op.0].makers = makers;
         }
         let mut unreached = operations.to_vec();
         unreached.sort_by_key(|&op| {
@@ -173,17 +182,17 @@ impl Turns {
 
     /// The unreached operation that has had least spent on it, for what it would unblock.
     pub fn next_pursuit(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
-        let open = self
-            .unreached
-            .iter()
-            .copied()
-            .filter(|&op| !self.records[op.0].is_pursued && may_go(op));
+        // While one script works on a maker, the others would only make its mistakes again.
+        let is_free = |op: &OpId| !self.records[op.0].is_pursued || self.is_reached(*op);
+        let open = self.unreached.iter().copied().filter(|op| {
+            is_free(op) && self.records[op.0].makers.iter().all(is_free) && may_go(*op)
+        });
         let price = |op: &OpId| {
             self.records[op.0].spent / (1.0 + self.records[op.0].dependants as f64).sqrt()
         };
         let op = open.min_by(|a, b| price(a).total_cmp(&price(b)))?;
+        self.occupy(op, true);
         let record = &mut self.records[op.0];
-        record.is_pursued = true;
         record.pursuits += 1;
         Some((op, record.pursuits - 1))
     }
@@ -193,8 +202,13 @@ impl Turns {
     }
 
     pub fn end_pursuit(&mut self, op: OpId) {
-        let record = &mut self.records[op.0];
-        record.is_pursued = false;
-        record.spent += record.cost;
+        self.occupy(op, false);
+        self.records[op.0].spent += self.records[op.0].cost;
+    }
+
+    fn occupy(&mut self, op: OpId, is_pursued: bool) {
+        for taken in self.records[op.0].makers.clone().into_iter().chain([op]) {
+            self.records[taken.0].is_pursued = is_pursued;
+        }
     }
 }
