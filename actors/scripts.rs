@@ -72,7 +72,9 @@ impl Scripts {
         let mut rng = self.rng.fork();
         match quest {
             Quest::Lap => Some(lap::opening_lap(stage)),
-            Quest::Pursue(op, round) => Some(pursuit::pursue(stage, op, round, rng)),
+            Quest::Pursue { op, round, is_reached } => {
+                Some(pursuit::pursue(stage, op, round, is_reached, rng))
+            }
             Quest::Supply(maker) => Some(pursuit::supply(stage, maker, rng)),
             Quest::Series(op) => {
                 let upset = aftermath::upset(stage.clone(), op, rng.fork());

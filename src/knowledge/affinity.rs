@@ -124,7 +124,7 @@ fn attribute_fit(want: &Want, column: &Column) -> f32 {
         (None, Some("id")) => 0.7,
         (None, Some(_)) => 0.4,
         (_, None) if want.name.ends_with(&column.name) => 0.8,
-        (_, None) if is_text && column.name == Words::of("title") => 0.35,
+        (_, None) if is_text && ["title", "secret", "token"].contains(&column.name.last()) => 0.4,
         (_, None) => {
             if is_text {
                 0.06

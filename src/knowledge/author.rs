@@ -52,8 +52,6 @@ pub struct Author {
     /// The first accepted request, which is usually the plainest, then the newest.
     accepted: VecDeque<Arc<TestCase>>,
     attempts: usize,
-    /// How often it has been asked for another thing.
-    remakes: usize,
     ends_session: bool,
 }
 
@@ -74,7 +72,7 @@ impl Author {
             lessons: Lessons::default(),
             accepted: VecDeque::new(),
             attempts: 0,
-            remakes: 0,
+
             run,
             graph,
             op,
@@ -292,7 +290,7 @@ impl Author {
             Content::Fitting { about, fixed, fullness } => {
                 (self.fitting(&ranked(fullness), &fixed)?, Pursuit { about, ..Pursuit::default() })
             }
-            Content::Attempt(pursuit) => (self.attempt(sources)?, pursuit),
+            Content::Attempt(pursuit) => (self.attempt(sources, pursuit.is_making)?, pursuit),
             Content::Repair(refused, mut pursuit) => {
                 let mut draft = self.like(refused.case(), Choosing::Exploring);
                 draft.case.id = id;
@@ -300,7 +298,8 @@ impl Author {
                     lessons.repair(&refused, &mut draft.case, workshop)
                 });
                 draft.order.is_proven = false;
-                draft.order.fixed = self.lessons.made_up().collect();
+                draft.order.fixed = self.lessons.places(Remedy::Fresh);
+                draft.order.needed = self.lessons.places(Remedy::Supply);
                 draft.order.refusal = Words::of(&message::said(&refused));
                 // A refusal that names no field may be about the things in the path.
                 if is_informed || self.rng.f32() < 0.4 {
@@ -344,14 +343,13 @@ impl Author {
         Ok(draft)
     }
 
-    fn attempt(&mut self, sources: &[Source]) -> Result<Draft, Declined> {
+    fn attempt(&mut self, sources: &[Source], is_making: bool) -> Result<Draft, Declined> {
         if !self.accepted.is_empty() && self.run.settings.reach.vary_accepted {
             let base = self.base();
             let choosing = if self.rng.f32() < 0.8 { Choosing::Best } else { Choosing::Exploring };
             let mut draft = self.like(&base, choosing);
-            self.remakes += 1;
-            if self.remakes == 1 || self.rng.f32() < 0.25 {
-                self.enrich(&mut draft);
+            if !is_making || self.rng.f32() < 0.2 {
+                self.enrich(&mut draft, !is_making);
             }
             return Ok(draft);
         }
@@ -383,8 +381,8 @@ impl Author {
     }
 
     /// A thing made with its flags set and some options given is often good for more.
-    fn enrich(&mut self, draft: &mut Draft) {
-        let (run, is_first) = (self.run.clone(), self.remakes == 1);
+    fn enrich(&mut self, draft: &mut Draft, only_flags: bool) {
+        let run = self.run.clone();
         self.in_workshop(|lessons, workshop| {
             for input in workshop
                 .inputs
@@ -392,15 +390,15 @@ impl Author {
                 .filter(|input| !input.read_only && input.place.parent() == Some(Place::body()))
             {
                 if run.api.schemas.shape(input.schema).main_type == Some(Type::Boolean) {
-                    let flag = Remedy::OneOf(vec![(is_first || workshop.rng.bool()).into()]);
+                    let flag = Remedy::OneOf(vec![(only_flags || workshop.rng.bool()).into()]);
                     workshop.apply(&flag, &input.place, &mut draft.case);
-                } else if !is_first && workshop.rng.f32() < 0.3 {
+                } else if !only_flags && workshop.rng.f32() < 0.3 {
                     workshop.apply(&Remedy::Supply, &input.place, &mut draft.case);
                 }
             }
             lessons.apply(&mut draft.case, workshop);
         });
-        draft.order.is_proven = is_first;
+        draft.order.is_proven = only_flags;
     }
 
     fn base(&mut self) -> Arc<TestCase> {
@@ -443,7 +441,8 @@ impl Author {
             choosing,
             script: None,
             about: Vec::new(),
-            fixed: self.lessons.made_up().collect(),
+            fixed: self.lessons.places(Remedy::Fresh),
+            needed: self.lessons.places(Remedy::Supply),
             is_proven: false,
             refusal: Words::default(),
             insists: false,

@@ -183,7 +183,7 @@ impl<'a> Chooser<'a> {
             catalogue,
             &run.settings,
         );
-        let mut weights = self.weights(at);
+        let weights = self.weights(at);
         if let Some(pick) =
             self.inherited(at).or_else(|| self.repeated(at)).or_else(|| self.related(at, &weights))
         {
@@ -195,38 +195,11 @@ impl<'a> Chooser<'a> {
         {
             return Ok(Some(pick));
         }
-        let is_greedy =
-            matches!(self.order.choosing, Choosing::Opening | Choosing::Best | Choosing::Familiar);
-        let mut best: Option<(f32, f32, Pick)> = None;
-        let mut rounds = if is_greedy { 4 } else { self.memory.rng.usize(1..=2) };
-        while rounds > 0
-            && let Some(link) = self.draw(&weights, is_greedy)
-        {
-            let weight = std::mem::take(&mut weights[link]);
-            if best.as_ref().is_some_and(|(_, known, _)| weight < known / 4.0)
-                || link == INVENTION && best.is_some()
-            {
-                break;
-            }
-            if link == INVENTION {
-                if weight >= CREDIBLE {
-                    return Ok(None);
-                }
-                break;
-            }
-            let Some(pick) = self.through(at, link) else { continue };
-            let thing = pick.thing.as_ref();
-            let merit = weight
-                * thing.map_or(1.0, |thing| {
-                    (4 + thing.fitness()) as f32 * if thing.is_own() { 2.0 } else { 1.0 }
-                });
-            rounds -= 1;
-            if best.as_ref().is_none_or(|(known, ..)| merit > *known) {
-                best = Some((merit, weight, pick));
-            }
-        }
+        let (best, is_credible) = match self.contest(at, weights) {
+            Some((None, _)) => return Ok(None),
+            contest => contest.unwrap_or_default(),
+        };
         let is_needed = want.need == Need::Key || is_sought || self.is_required(want);
-        let is_credible = best.as_ref().is_some_and(|(_, weight, _)| *weight >= CREDIBLE);
         if !is_credible && is_needed && self.order.insists && !want.makers.is_empty() {
             self.lacks_spare = self.spoils(at);
             return Err(Lack::Thing(self.maker(want)));
@@ -235,13 +208,59 @@ impl<'a> Chooser<'a> {
             && self.order.choosing == Choosing::Exploring
             && !self.names_made_thing(at)
             && self.memory.rng.bool();
-        Ok(best
-            .map(|(.., pick)| pick)
-            .or_else(|| (is_sought || is_lost).then(|| self.wide(at)).flatten()))
+        Ok(best.or_else(|| (is_sought || is_lost).then(|| self.wide(at)).flatten()))
+    }
+
+    /// Lets a few links each offer a thing. Gives the winner, which is `None` for invention, and
+    /// whether any credible link had an offer.
+    fn contest(&mut self, at: usize, mut weights: Vec<f32>) -> Option<(Option<Pick>, bool)> {
+        let (is_greedy, mut offers) = match self.order.choosing {
+            Choosing::Exploring => (false, 5),
+            Choosing::Usual => (false, 1),
+            Choosing::Familiar => (true, 1),
+            _ => (true, 4),
+        };
+        let mut best: Option<(f32, Option<Pick>)> = None;
+        let mut is_credible = false;
+        while offers > 0
+            && let Some(link) = self.draw(&weights, is_greedy)
+        {
+            let weight = std::mem::take(&mut weights[link]);
+            let pick = self.through(at, link);
+            if pick.is_none() && (link != INVENTION || weight < CREDIBLE) {
+                continue;
+            }
+            offers -= 1;
+            is_credible |= self.memory.slots[self.want(at).slot].links[link]
+                .weight(Score::default())
+                .max(weight)
+                >= CREDIBLE;
+            let thing = pick.as_ref().and_then(|pick| pick.thing.as_ref());
+            let merit = thing.map_or(2.0, |thing| self.merit(thing).sqrt());
+            let merit = if is_greedy {
+                weight * merit
+            } else {
+                weight.sqrt() * merit * self.memory.rng.f32()
+            };
+            if best.as_ref().is_none_or(|(known, _)| merit > *known) {
+                best = Some((merit, pick));
+            }
+        }
+        best.map(|(_, pick)| (pick, is_credible))
+    }
+
+    /// Rich things first; for an operation that is not reached yet, those that it has not refused.
+    fn merit(&self, thing: &Thing) -> f32 {
+        let is_tried =
+            self.memory.experience[self.op.0].successes == 0 && thing.refused.has(self.op);
+        (2 + thing.fitness()) as f32
+            * if thing.is_own() { 2.0 } else { 1.0 }
+            * if is_tried { 0.01 } else { 1.0 }
     }
 
     fn is_required(&self, want: &Want) -> bool {
-        self.profile.inputs.iter().any(|input| input.required && input.place == want.place)
+        self.order.needed.contains(&want.place)
+            || self.profile.inputs.iter().any(|input| input.required && input.place == want.place)
     }
 
     /// One that has worked, if there is one; else the likeliest, mostly.
@@ -369,12 +388,12 @@ impl<'a> Chooser<'a> {
             things.extend(referred);
         }
         let slot = &self.memory.slots[want.slot];
-        let best = weights[1..].iter().copied().fold(0.0, f32::max);
+        let best = slot.links[1..].iter().map(|link| link.prior).fold(0.0, f32::max);
         let mut weights = weights.to_vec();
         let mut offers = Vec::new();
         for (index, link) in slot.links.iter().enumerate() {
-            let is_likely = weights[index] >= CREDIBLE.min(best) / 2.0
-                && (link.prior >= 0.25 || link.score.wins > 0.0);
+            let is_likely = link.prior >= (best * 0.45).max(0.2)
+                || link.score.wins > 0.0 && weights[index] >= CREDIBLE;
             let offer = link.column.filter(|_| is_likely).and_then(|column| {
                 things.iter().find_map(|thing| self.pick_from(at, index, column, thing))
             });
@@ -456,19 +475,27 @@ impl<'a> Chooser<'a> {
         let (luck, start) = (self.memory.rng.f32(), self.memory.rng.usize(..usize::MAX / 2));
         let pool = self.memory.catalogue.pool(self.memory.catalogue.column(column).pool);
         let shelves: [&VecDeque<Rc<Thing>>; 3] = match luck {
-            _ if is_greedy || luck < 0.6 => [&pool.kept, &pool.foreign, &pool.own],
+            _ if is_greedy || luck < 0.7 => [&pool.kept, &pool.foreign, &pool.own],
             ..0.85 => [&pool.own, &pool.kept, &pool.foreign],
             _ => [&pool.foreign, &pool.kept, &pool.own],
         };
-        let rivals = if is_greedy || luck < 0.35 { 24 } else { 1 + start % 3 };
+        let rivals =
+            if is_greedy || luck < 0.35 || self.order.choosing == Choosing::Exploring && luck < 0.8
+            {
+                24
+            } else {
+                1 + start % 3
+            };
         shelves.into_iter().find_map(|shelf| {
             let turned = (0..shelf.len()).map(|index| &shelf[(start + index) % shelf.len()]);
             let fitting = turned.filter(|thing| self.may_name(at, thing) && self.agrees(thing));
             let offering =
                 fitting.filter(|thing| self.field(at, link, column, thing, |_| ()).is_some());
-            let thing = offering
-                .take(rivals)
-                .max_by_key(|thing| (thing.fitness(), std::cmp::Reverse(thing.recipe.exchange)))?;
+            let thing = offering.take(rivals).max_by(|a, b| {
+                self.merit(a)
+                    .total_cmp(&self.merit(b))
+                    .then(b.recipe.exchange.cmp(&a.recipe.exchange))
+            })?;
             self.pick_from(at, link, column, thing)
         })
     }

@@ -41,6 +41,8 @@ pub struct Order {
     pub about: Vec<Id>,
     /// Places whose values the script has set.
     pub fixed: Vec<Place>,
+    /// Places that the API requires, though the document does not.
+    pub needed: Vec<Place>,
     /// The draft is like one that was accepted, so what was made up in it can stay so.
     pub is_proven: bool,
     /// What the API said of the request that this one repairs.

@@ -95,6 +95,15 @@ impl Graph {
         self.lifecycles[create.0].as_ref()
     }
 
+    /// Whether other operations' paths name what this one makes.
+    pub fn is_built_on(&self, maker: OpId) -> bool {
+        self.profiles
+            .iter()
+            .filter(|profile| profile.is_sent_to && !profile.ends_in_key)
+            .filter_map(Profile::last_key)
+            .any(|key| key.makers.contains(&maker))
+    }
+
     /// Each producer, consumer and place that the document suggests.
     pub fn links(&self) -> impl Iterator<Item = (OpId, OpId, &Place)> {
         self.profiles.iter().enumerate().flat_map(|(consumer, profile)| {
@@ -273,6 +282,8 @@ impl Builder {
             };
             want.slot = self.slots.insert_full((scope, want.place.to_string())).0;
         }
+        let (path, others) = wants.split_at_mut(keys);
+        others.iter_mut().for_each(|want| want.follow_namesake(path));
         let withheld = inputs.iter().filter(|input| {
             hazard::writes_own_account(operation) && hazard::is_sign_in_field(input)
         });

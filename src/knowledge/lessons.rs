@@ -50,10 +50,13 @@ impl Lessons {
         }
     }
 
-    /// The places where a real value was refused as taken.
-    pub fn made_up(&self) -> impl Iterator<Item = Place> {
+    /// The places that have been given this remedy.
+    pub fn places(&self, remedy: Remedy) -> Vec<Place> {
         let lessons = self.kept.iter().chain(self.trials.values().flat_map(|trial| &trial.lessons));
-        lessons.filter(|lesson| lesson.remedy == Remedy::Fresh).map(|lesson| lesson.place.clone())
+        lessons
+            .filter(|lesson| lesson.remedy == remedy)
+            .map(|lesson| lesson.place.clone())
+            .collect()
     }
 
     /// Changes `case`, a copy of the refused one, by what the refusal says, or else by a guess.

@@ -189,6 +189,7 @@ impl Memory {
             let is_last_key = pick.want + 1 == profile.keys;
             let (win, loss) = match want.need {
                 _ if exchange.succeeded() => (1.0, 0.0),
+                Need::Key if at == INVENTION && !matches!(status, 400 | 422) => (0.0, 1.0),
                 Need::Key if status >= 500 && is_proven => continue,
                 Need::Key if is_missing && (is_last_key || !is_proven) => (0.0, 1.0),
                 Need::Key => (0.0, if is_proven { 0.05 } else { 0.3 }),
@@ -208,6 +209,10 @@ impl Memory {
             return;
         }
         experience.favourite.clear();
+        picks
+            .iter()
+            .filter_map(|pick| pick.thing.as_ref())
+            .for_each(|thing| thing.refused.add(exchange.op()));
         if is_missing && experience.successes > 0 && profile.ends_in_key {
             self.subject(exchange.op(), picks).inspect(|thing| thing.gone.set(true));
         }
@@ -226,8 +231,8 @@ impl Memory {
         let profile = graph.profile(op);
         let keys = picks.iter().filter(|pick| pick.want < profile.keys);
         for thing in keys.filter_map(|pick| pick.thing.as_ref()) {
-            thing.served(op);
-            thing.parents().for_each(|parent| parent.served(op));
+            thing.served.add(op);
+            thing.parents().for_each(|parent| parent.served.add(op));
         }
         let subject = self.subject(op, picks).filter(|_| profile.ends_in_key).cloned();
         if profile.role == Role::Removes {

@@ -41,8 +41,22 @@ pub struct Thing {
     pub has_children: Cell<bool>,
     pub etag: RefCell<Option<(Value, Origin)>>,
     pub writes: RefCell<Vec<Arc<Recipe>>>,
-    /// A bit for each operation that has accepted it.
-    served: Cell<[u64; 8]>,
+    pub served: Operations,
+    pub refused: Operations,
+}
+
+/// A set of operations, exact for documents with up to 512.
+#[derive(Debug, Default)]
+pub struct Operations([Cell<u64>; 8]);
+
+impl Operations {
+    pub fn add(&self, op: OpId) {
+        self.0[op.0 / 64 % 8].update(|bits| bits | 1 << (op.0 % 64));
+    }
+
+    pub fn has(&self, op: OpId) -> bool {
+        self.0[op.0 / 64 % 8].get() & 1 << (op.0 % 64) != 0
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +99,8 @@ impl Thing {
             has_children: false.into(),
             etag: None.into(),
             writes: Vec::new().into(),
-            served: [0; 8].into(),
+            served: Operations::default(),
+            refused: Operations::default(),
         }
     }
 
@@ -113,15 +128,11 @@ impl Thing {
         lasts(self) && self.parents().all(|parent| lasts(parent))
     }
 
-    /// How many operations have accepted it: the more, the richer its state.
+    /// The more operations have accepted it, and the more it was made with, the richer its state.
     pub fn fitness(&self) -> u32 {
-        self.served.get().iter().map(|bits| bits.count_ones()).sum()
-    }
-
-    pub fn served(&self, op: OpId) {
-        let mut bits = self.served.get();
-        bits[op.0 / 64 % 8] |= 1 << (op.0 % 64);
-        self.served.set(bits);
+        let body = self.recipe.test_case.body.as_ref().and_then(|body| body.value.as_object());
+        let flags = body.into_iter().flatten().filter(|(_, value)| **value == true).count().min(4);
+        8 * flags as u32 + self.served.0.iter().map(|bits| bits.get().count_ones()).sum::<u32>()
     }
 
     pub fn written_by(&self, recipe: Arc<Recipe>) {

@@ -103,6 +103,17 @@ impl Want {
         scores.fold(0.0, f32::max)
     }
 
+    /// A field named like one of the path's keys names the same kind of thing.
+    pub fn follow_namesake(&mut self, keys: &[Self]) {
+        let is_vague =
+            self.name.split().0.is_empty() && matches!(self.attribute(), Some("name" | "id"));
+        if let Some(key) = keys.iter().find(|key| key.name == self.name).filter(|_| !is_vague) {
+            self.guarded &= !self.names_new_thing;
+            (self.need, self.names_new_thing, self.home) = (Need::Reference, false, key.home);
+            self.nouns.clone_from(&key.nouns);
+        }
+    }
+
     fn read_name(&mut self, operation: &Operation, input: &Input, nouns: &[Words]) {
         let (stem, attribute) = self.name.split();
         let role = Role::of(operation);

@@ -159,7 +159,7 @@ impl Agenda {
 
     pub fn begin(&mut self, quest: &Quest) -> ScriptId {
         self.last_id += 1;
-        let pursued = if let Quest::Pursue(op, _) = quest { Some(*op) } else { None };
+        let pursued = if let Quest::Pursue { op, .. } = quest { Some(*op) } else { None };
         self.scripts.insert(ScriptId(self.last_id), (quest.purpose(), pursued));
         ScriptId(self.last_id)
     }
@@ -296,7 +296,7 @@ impl Agenda {
         let (op, round) = self
             .turns
             .next_pursuit(|op| self.waiting.until(op) <= now && self.flight.has_room_for(op))?;
-        Some(Quest::Pursue(op, round))
+        Some(Quest::Pursue { op, round, is_reached: self.turns.is_reached(op) })
     }
 
     fn grant(&mut self, op: OpId, task: Task, script: Option<ScriptId>, now: Duration) -> Decision {

@@ -10,8 +10,12 @@ use crate::knowledge::Leftover;
 #[derive(Debug)]
 pub enum Quest {
     Lap,
-    /// With the number of earlier pursuits.
-    Pursue(OpId, usize),
+    /// `round` counts the earlier pursuits. One that is reached is only pursued for its things.
+    Pursue {
+        op: OpId,
+        round: usize,
+        is_reached: bool,
+    },
     Supply(OpId),
     Series(OpId),
     /// The checks to make once an operation has accepted a request.
@@ -39,7 +43,7 @@ impl Quest {
     pub fn purpose(&self) -> Purpose {
         match self {
             Self::Lap => Purpose::Lap,
-            Self::Pursue(..) => Purpose::Pursuit,
+            Self::Pursue { .. } => Purpose::Pursuit,
             Self::Trials(_) | Self::Confirm(..) | Self::AfterOddWrite(_) | Self::NoReply(_) => {
                 Purpose::Inquiry
             }

@@ -25,6 +25,8 @@ struct Record {
     blanks: u32,
     pursuits: usize,
     is_pursued: bool,
+    /// It is to be pursued once even if it is reached, since others build on its things.
+    needs_stock: bool,
     /// What pursuing it has cost.
     spent: f64,
     /// How many operations wait for what it makes.
@@ -55,6 +57,7 @@ impl Turns {
             blanks: 0,
             pursuits: 0,
             is_pursued: false,
+            needs_stock: false,
             spent: 0.0,
             dependants: 0,
             makers: Vec::new(),
@@ -68,6 +71,7 @@ impl Turns {
                 .collect();
             makers.iter().for_each(|maker| records[maker.0].dependants += 1);
             records[op.0].makers = makers;
+            records[op.0].needs_stock = profile.role == Role::Adds && graph.is_built_on(op);
         }
         let mut unreached = operations.to_vec();
         unreached.sort_by_key(|&op| {
@@ -148,7 +152,9 @@ impl Turns {
         self.since_last_reach += 1;
         let is_first = is_accepted && !std::mem::replace(&mut record.is_reached, true);
         if is_first {
-            self.unreached.retain(|&other| other != op);
+            if !record.needs_stock {
+                self.unreached.retain(|&other| other != op);
+            }
             self.since_last_reach = 0;
         }
         is_first
@@ -183,7 +189,10 @@ impl Turns {
     /// The unreached operation that has had least spent on it, for what it would unblock.
     pub fn next_pursuit(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
         // While one script works on a maker, the others would only make its mistakes again.
-        let is_free = |op: &OpId| !self.records[op.0].is_pursued || self.is_reached(*op);
+        let is_free = |op: &OpId| {
+            !self.records[op.0].is_pursued
+                || self.is_reached(*op) && !self.records[op.0].needs_stock
+        };
         let open = self.unreached.iter().copied().filter(|op| {
             is_free(op) && self.records[op.0].makers.iter().all(is_free) && may_go(*op)
         });
@@ -203,7 +212,11 @@ impl Turns {
 
     pub fn end_pursuit(&mut self, op: OpId) {
         self.occupy(op, false);
-        self.records[op.0].spent += self.records[op.0].cost;
+        let record = &mut self.records[op.0];
+        record.spent += record.cost;
+        if std::mem::take(&mut record.needs_stock) && record.is_reached {
+            self.unreached.retain(|&other| other != op);
+        }
     }
 
     fn occupy(&mut self, op: OpId, is_pursued: bool) {

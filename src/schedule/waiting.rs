@@ -12,6 +12,11 @@ use crate::settings::ScheduleSettings;
 /// No test is served by a longer wait, and a run without a budget would never end it.
 const LONGEST_STATED: Duration = Duration::from_secs(3600);
 
+/// Many APIs ration a few operations, such as signing in, by the minute. Two of those must not
+/// stop all the rest, so a longer wait holds the whole API only when nothing else gets through.
+const LONGEST_ON_TWO: Duration = Duration::from_secs(10);
+const PROOF_IN_A_ROW: usize = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Told {
     Nothing,
@@ -80,6 +85,10 @@ impl Wait {
 #[derive(Default)]
 pub struct Waiting {
     whole: Wait,
+    /// The operations told to wait since any other reply.
+    told_in_a_row: Vec<OpId>,
+    /// If it is told again, the limit may be its own, and its guess must grow too.
+    last_to_hold_all: Option<OpId>,
     operations: IndexMap<OpId, Wait, rustc_hash::FxBuildHasher>,
 }
 
@@ -111,20 +120,34 @@ impl Waiting {
         settings: &ScheduleSettings,
     ) -> bool {
         let Told::Wait(stated) = told else {
+            self.told_in_a_row.clear();
             for wait in self.operations.get_mut(&op).into_iter().chain([&mut self.whole]) {
                 wait.guess = wait.guess.filter(|_| sent < wait.until);
             }
             return false;
         };
+        if !self.told_in_a_row.contains(&op) {
+            self.told_in_a_row.push(op);
+        }
         if sent < self.whole.until {
             self.whole.extend(stated, now);
         } else if sent < self.until(op) {
             self.operations.entry(op).or_default().extend(stated, now);
-        } else if self.operations.iter().any(|(other, wait)| *other != op && wait.until > now) {
-            self.whole.begin(stated, now, settings);
-            return true;
         } else {
-            self.operations.entry(op).or_default().begin(stated, now, settings);
+            let is_second =
+                self.operations.iter().any(|(other, wait)| *other != op && wait.until > now);
+            let is_for_all = is_second
+                && (stated.is_none_or(|length| length <= LONGEST_ON_TWO)
+                    || self.told_in_a_row.len() >= PROOF_IN_A_ROW);
+            let is_repeated = stated.is_none() && self.last_to_hold_all == Some(op);
+            if !is_for_all || is_repeated {
+                self.operations.entry(op).or_default().begin(stated, now, settings);
+            }
+            if is_for_all {
+                self.whole.begin(stated, now, settings);
+                self.last_to_hold_all = Some(op);
+            }
+            return is_for_all;
         }
         false
     }
@@ -170,6 +193,16 @@ mod tests {
             (waiting.until(OpId(0)), each[0].1.times, each[0].1.waited),
             (seconds(8), 1, seconds(6))
         );
+    }
+
+    #[test]
+    fn a_long_wait_holds_the_whole_api_only_when_nothing_else_gets_through() {
+        let mut waiting = Waiting::default();
+        let minute = Told::Wait(Some(seconds(60)));
+        assert!(!(0..3).any(|op| tell(&mut waiting, op, minute, 0, 0)));
+        tell(&mut waiting, 9, Told::Nothing, 0, 0);
+        assert!(!(3..6).any(|op| tell(&mut waiting, op, minute, 0, 0)));
+        assert!(tell(&mut waiting, 6, minute, 0, 0));
     }
 
     #[test]

@@ -18,10 +18,14 @@ const MOST_REPAIRS: usize = 10;
 const MOST_POLLS: u32 = 8;
 
 /// `round` counts the earlier pursuits of this operation.
-pub fn pursue(stage: Stage, op: OpId, round: usize, rng: Rng) -> Script {
+pub fn pursue(stage: Stage, op: OpId, round: usize, is_reached: bool, rng: Rng) -> Script {
     Script::new(stage, move |stage| async move {
         let mut pursuer = Pursuer { stage, rng, chain: Vec::new(), round };
         let last = pursuer.obtain(op, Vec::new(), false).await?;
+        if last.succeeded() && !is_reached && pursuer.stage.graph.is_built_on(op) {
+            // A second thing, made more richly than the first.
+            pursuer.obtain(op, Vec::new(), false).await;
+        }
         let is_about_state = matches!(last.status(), Some(400..=428)) && last.status() != Some(401);
         if is_about_state && pursuer.stage.run.settings.reach.walk_states && round > 0 {
             pursuer.walk(op, &last).await;
@@ -92,8 +96,8 @@ impl Pursuer {
                     self.read_again(op, &last).await;
                     2
                 }
-                Some(400 | 409 | 415 | 422) if has_inputs => 3,
-                Some(400 | 422) => 1,
+                Some(400 | 409 | 422) if has_inputs => 3,
+                Some(400 | 415 | 422) => 1,
                 Some(403 | 404 | 500)
                     if has_inputs && !self.stage.run.api.operation(op).method.is_safe() =>
                 {

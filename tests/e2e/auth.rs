@@ -179,14 +179,24 @@ fn secrets_that_the_run_makes_or_receives_work_and_are_never_written() {
         count += 1;
         let password = seen.json()["password"].as_str().unwrap_or_default().to_owned();
         match seen.segments()[..] {
-            ["grants"] if count % 5 == 0 => Reply::json(500, json!({"message": format!("bad {password}")})),
+            ["grants"] if count % 5 == 0 => {
+                Reply::json(500, json!({"message": format!("bad {password}")}))
+            }
             ["grants"] => Reply::json(201, json!({"token": format!("granted{count}x")}))
                 .header("Set-Cookie", "visit=crumbs-of-it; Path=/"),
-            [_, token] if token.starts_with("granted") => Reply::of(500, "text/plain", format!("{token} broke")),
+            [_, token] if token.starts_with("granted") => {
+                Reply::of(500, "text/plain", format!("{token} broke"))
+            }
             _ => Reply::empty(404),
         }
     });
-    let outputs = ["--store", "--report", "junit,sarif,har,markdown,wfc", "--save-dictionary", "restest-out/saved.yaml"];
+    let outputs = [
+        "--store",
+        "--report",
+        "junit,sarif,har,markdown,wfc",
+        "--save-dictionary",
+        "restest-out/saved.yaml",
+    ];
     let run = Restest::run(&api, &server).args(&outputs).requests(200).finish().exits(1);
     assert!(server.seen().iter().any(|seen| seen.path().starts_with("/grants/granted")));
     let first = server.seen()[0].json()["password"].as_str().unwrap().to_owned();

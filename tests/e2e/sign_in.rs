@@ -173,11 +173,11 @@ fn a_malformed_file_names_the_place_and_sends_nothing() {
 fn a_token_that_ends_is_renewed_once_and_its_401s_are_not_judged() {
     let (server, state) = Accounts { uses: Some(40), ..Accounts::default() }.serve();
     let run = with_file(run(&["/me"], &server), LOGIN).set("engine.maxConcurrency=8");
-let report = run.requests(100).finish().exits(0).report();
+    let report = run.requests(100).finish().exits(0).report();
     assert!(state.lock().unwrap().issued.len() <= 3);
- let answers = statuses(&server, "/me");
-assert!(answers.contains(&401));
-assert_eq!(judged(&report, "GET /me"), [200], "{answers:?} {}", report["requestsByKind"]);
+    let answers = statuses(&server, "/me");
+    assert!(answers.contains(&401));
+    assert_eq!(judged(&report, "GET /me"), [200], "{answers:?} {}", report["requestsByKind"]);
 }
 
 #[test]
@@ -308,7 +308,8 @@ fn sign_ins_keep_the_rate_too() {
 fn the_login_is_never_tested_with_our_own_name() {
     let (server, _) = Accounts::default().serve();
     let mut api = api(&["/login", "/me"]);
-    let schema = &mut api["paths"]["/login"]["post"]["requestBody"]["content"]["application/json"]["schema"];
+    let schema =
+        &mut api["paths"]["/login"]["post"]["requestBody"]["content"]["application/json"]["schema"];
     schema["properties"]["username"]["example"] = "ana".into();
     with_file(Restest::run(&api, &server), LOGIN).requests(200).finish().exits(0);
     let with_our_name = |seen: &&Seen| seen.path() == "/login" && seen.json()["username"] == "ana";
