@@ -10,6 +10,7 @@ use crate::actors::reporter::TOOL_FAILED;
 use crate::knowledge::Leftover;
 use crate::schedule::{CleanUp, Phase, Quest, Stop};
 
+const LONGEST_CLOSING: Duration = Duration::from_secs(120);
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(120);
 
 #[derive(Default)]
@@ -115,7 +116,10 @@ impl Planner {
         self.closing.stage = Stage::Reporting;
         self.course.abandoned = self.agenda.in_flight();
         let closing = self.cast.recorder.as_ref().map(|recorder| recorder.send(CloseStore));
-        let patience = self.run.settings.schedule.interrupt_writing_grace;
+        let patience = match self.course.stop {
+            Some(Stop::Signal(_)) => self.run.settings.schedule.interrupt_writing_grace,
+            _ => LONGEST_CLOSING,
+        };
         let closed = async move {
             // What the other actors still have to say arrives meanwhile.
             actix_rt::time::sleep(Duration::from_millis(1)).await;

@@ -140,6 +140,7 @@ impl Planner {
             match self.agenda.next(now) {
                 Decision::Grant(grant) => self.grant(grant, context),
                 Decision::Start(script, quest) => self.cue(Cue::Start(script, quest)),
+                Decision::Skip(script, op) => self.cue(Cue::StepEnded(script, op, Heard::Nothing)),
                 Decision::Wait(Some(until)) if self.alarm.is_none_or(|alarm| until < alarm) => {
                     self.alarm = Some(until);
                     return self.after(until - now, context, |planner, _, _| planner.alarm = None);

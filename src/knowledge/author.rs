@@ -278,6 +278,7 @@ impl Author {
         let run = self.run.clone();
         let sources = opening_sources(&run).unwrap_or(&[Source::Random]);
         let ranked = |fullness| Brief { sources, ranked: true, ..Brief::invented(fullness) };
+        let is_pursuit = matches!(step.content, Content::Attempt(_) | Content::Repair(..));
         let (mut draft, pursuit) = match step.content {
             Content::Opening => {
                 let mut draft = self.built(&ranked(Fullness::Least), false, Choosing::Opening)?;
@@ -309,7 +310,7 @@ impl Author {
             }
         };
         let Pursuit { about, insists, is_making } = pursuit;
-        let is_private = is_making || !insists;
+        let is_private = is_making || !is_pursuit;
         let observed = observed_share(sources).and(draft.order.observed);
         draft.order =
             Order { script, about, insists, is_making, is_private, observed, ..draft.order };

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
+use serde_json::Value;
+
 use super::affinity::converted;
 use super::catalogue::ColumnId;
 use super::filling::{Choosing, Lack, Order, Pick, SOUGHT};
@@ -16,10 +18,13 @@ use super::thing::{Field, Key, Tenure, Thing, same_key};
 use super::want::{Need, Want};
 use crate::document::OpId;
 use crate::exchange::{Origin, TestCase};
+use crate::generate::formatted;
 use crate::schema::Shape;
 
 /// Below this weight a link is a long shot, and making the right thing is the better bet.
 const CREDIBLE: f32 = 0.006;
+/// A long text is content, not a name that something else must match.
+const LONGEST_REUSED: usize = 200;
 const WIDE_PRIOR: f32 = 0.08;
 
 pub struct Chooser<'a> {
@@ -512,7 +517,11 @@ impl<'a> Chooser<'a> {
             Tenure::Kept if spoils => {
                 let made_once =
                     self.memory.run.steering.operations[thing.recipe.test_case.op.0].create_once;
-                let is_bare = self.order.choosing == Choosing::Opening && !thing.has_children.get();
+                // With no other way to get one, a kept thing that nothing stands on will do.
+                let is_last_resort =
+                    self.order.script.is_some() && !self.order.insists && !self.order.is_private;
+                let is_bare = (self.order.choosing == Choosing::Opening || is_last_resort)
+                    && !thing.has_children.get();
                 if made_once { self.profile.role != Role::Removes } else { is_bare }
             }
             _ => true,
@@ -578,7 +587,13 @@ impl<'a> Chooser<'a> {
                 && (is_same_thing || field.value.is_string())
         };
         let is_allowed = !self.is_guarded(want) || self.is_own_key(at, link, field, thing);
-        (is_allowed && !self.picks.iter().any(is_twin)).then(|| then(field))
+        (is_allowed
+            && field
+                .value
+                .as_str()
+                .is_none_or(|text| text.len() <= LONGEST_REUSED || want.need != Need::Plain)
+            && !self.picks.iter().any(is_twin))
+        .then(|| then(field))
     }
 
     /// Whether this value, in this place, can only name something that the run made.
@@ -637,7 +652,10 @@ impl<'a> Chooser<'a> {
             {
                 (name.as_str().into(), Origin::generated("identity"))
             } else if (want.guarded || is_new || is_stale)
-                && let Some(key) = unused_key(shape, rng)
+                && let Some(key) = (want.name.last() == "email")
+                    .then(|| formatted("email", rng).map(Value::from))
+                    .flatten()
+                    .or_else(|| unused_key(shape, rng))
             {
                 (key, if is_new { Origin::FRESH } else { Origin::ABSENT })
             } else {

@@ -279,7 +279,16 @@ fn guesses(
     let invented = || present.iter().copied().filter(is_invented).collect();
     let optional: Vec<&Input> = present.iter().copied().filter(|input| !input.required).collect();
     let (inputs, remedy, chance): (Vec<&Input>, _, f32) = match workshop.rng.u8(..10) {
-        ..6 if is_taken => (invented(), Remedy::Fresh, 0.7),
+        ..7 if is_taken => (
+            present
+                .iter()
+                .copied()
+                .filter(|input| case.get(&input.place).is_some_and(Value::is_string))
+                .collect(),
+            Remedy::Fresh,
+            0.6,
+        ),
+        _ if present.is_empty() => (absent, Remedy::Supply, [0.3, 1.0][workshop.rng.usize(..2)]),
         ..5 if is_missing => (invented(), Remedy::Refer, 0.7),
         ..5 if !optional.is_empty() => (optional, Remedy::Omit, 0.5),
         ..8 if !absent.is_empty() => {

@@ -61,7 +61,11 @@ impl Want {
     pub fn of(api: &Api, operation: &Operation, input: &Input, nouns: &[Words]) -> Option<Self> {
         let shape = api.schemas.shape(input.schema);
         let is_key = input.place.location == Location::Path;
-        if input.read_only || !shape.enumeration.is_empty() || !is_key && !is_scalar(api, shape) {
+        if input.read_only
+            || shape.format.as_deref() == Some("binary")
+            || !shape.enumeration.is_empty()
+            || !is_key && !is_scalar(api, shape)
+        {
             return None;
         }
         // A file is no key, and neither is a whole body of text.
@@ -129,7 +133,9 @@ impl Want {
         let is_serial = attribute.is_some_and(is_serial);
         let has_key = role::key_count(operation) > 0;
 
-        if is_of_subject && in_body && role == Role::Adds {
+        if self.name.iter().next() == Some("new") && attribute == Some("name") {
+            self.names_new_thing = true;
+        } else if is_of_subject && in_body && role == Role::Adds {
             self.names_new_thing = true;
             self.guarded = is_serial;
         } else if is_of_subject {
@@ -150,7 +156,10 @@ impl Want {
         let is_for_new_account =
             ["email", "username"].iter().any(|name| self.name == Words::of(name));
         if role == Role::Adds && in_body && is_for_new_account {
-            self.need = Need::Plain;
+            (self.need, self.names_new_thing) = (
+                Need::Plain,
+                self.names_new_thing || subject.iter().any(|word| Words::of(word).is_person()),
+            );
         } else if role == Role::Changes
             && input.required
             && self.name.has_any(&["version", "revision", "rev", "etag"])

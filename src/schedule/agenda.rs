@@ -28,6 +28,7 @@ const MOST_INQUIRIES_WAITING: usize = 2000;
 const RECKLESS_AFTER: f64 = 0.9;
 /// What stands for the budget of a run that has none, in deciding what comes late.
 const NOMINAL_BUDGET: Duration = Duration::from_secs(1200);
+const LONGEST_PARKED: Duration = Duration::from_secs(5);
 const BLANKS_BEFORE_RESTING: usize = 500;
 const REST: Duration = Duration::from_millis(50);
 
@@ -47,6 +48,8 @@ pub struct Grant {
 pub enum Decision {
     Grant(Grant),
     Start(ScriptId, Quest),
+    /// The operation has been told to wait for longer than this script can.
+    Skip(ScriptId, OpId),
     /// Until something happens, or until this time.
     Wait(Option<Duration>),
 }
@@ -218,6 +221,14 @@ impl Agenda {
         if let Some((until, reason)) = holds.into_iter().find(|(until, _)| *until > now) {
             self.flight.idle_because(reason, now);
             return Decision::Wait(Some(until));
+        }
+        let is_hopeless =
+            |(_, step): &(ScriptId, Step)| self.waiting.until(step.op) > now + LONGEST_PARKED;
+        if self.phase == Phase::Open
+            && let Some((script, step)) =
+                self.steps.iter().position(is_hopeless).and_then(|at| self.steps.remove(at))
+        {
+            return Decision::Skip(script, step.op);
         }
         if let Some(at) = self.steps.iter().position(|(_, step)| self.waiting.until(step.op) <= now)
         {
@@ -412,7 +423,7 @@ impl Agenda {
             self.flight.took(op, timed_out_waiting_for.is_none().then_some(took));
             return;
         }
-        self.limiter.answered(took, self.flight.usual(op));
+        self.limiter.answered(op, exchange.succeeded(), took);
         self.flight.took(op, Some(took));
         let settings = &self.run.settings.schedule;
         if settings.wait_when_told_to && self.phase != Phase::Closed {
@@ -434,7 +445,13 @@ impl Agenda {
     fn account(&mut self, ticket: &Ticket, status: Option<u16>, now: Duration) {
         let progress = self.progress(now);
         if self.sent.is_multiple_of(8) || ticket.purpose == Purpose::Pursuit {
-            let most = if progress < 0.35 { 1.0 } else { 0.25 };
+            let most = if progress < 0.4 {
+                1.0
+            } else if progress < 0.6 {
+                0.3
+            } else {
+                0.1
+            };
             self.pursuit_share = self.turns.pursuit_share().min(most);
         }
         let cost = self.turns.cost(ticket.op);
@@ -445,7 +462,16 @@ impl Agenda {
         {
             // No other values will change these answers.
             let is_hopeless = matches!(status, None | Some(401 | 403 | 405 | 501));
-            self.turns.spend_on(*pursued, if is_hopeless { 4.0 * cost } else { cost });
+            self.turns.spend_on(
+                *pursued,
+                if is_hopeless {
+                    8.0 * cost
+                } else if *pursued == ticket.op {
+                    cost
+                } else {
+                    0.3 * cost
+                },
+            );
         }
         if progress >= self.run.settings.reach.harsh_values_after && self.chances.allow_harsh() {
             self.turns.start_over();

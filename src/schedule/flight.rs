@@ -72,10 +72,6 @@ impl Flight {
         self.tickets.values().any(|ticket| ticket.purpose == purpose)
     }
 
-    pub fn usual(&self, op: OpId) -> Option<Duration> {
-        self.lanes[op.0].usual
-    }
-
     /// An operation that may hang gets one request at a time.
     pub fn has_room_for(&self, op: OpId) -> bool {
         let lane = self.lanes[op.0];

@@ -2,15 +2,21 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use crate::document::OpId;
 use crate::settings::EngineSettings;
 
 /// Below this, a slower reply is the noise of scheduling, not strain.
-const NOTICEABLE: Duration = Duration::from_millis(5);
+const NOTICEABLE: Duration = Duration::from_millis(20);
 
 pub struct Limiter {
     limit: usize,
     lowest: usize,
+    /// Slow replies alone do not take the limit below this.
+    initial: usize,
+    /// For each operation, apart for refusals: how long a reply takes with no queue.
+    quickest: FxHashMap<(OpId, bool), Duration>,
     highest: usize,
     slowdown_factor: f64,
     has_been_full: bool,
@@ -22,6 +28,8 @@ impl Limiter {
     pub fn new(settings: &EngineSettings) -> Self {
         Self {
             limit: settings.initial_concurrency,
+            initial: settings.initial_concurrency,
+            quickest: FxHashMap::default(),
             lowest: settings.min_concurrency,
             highest: settings.max_concurrency,
             slowdown_factor: settings.slowdown_factor,
@@ -42,14 +50,13 @@ impl Limiter {
         self.set(self.lowest);
     }
 
-    /// `usual` is the operation's own mean, since some operations are always slow.
-    pub fn answered(&mut self, took: Duration, usual: Option<Duration>) {
+    /// More requests than the API can work on only queue up, and make every chain of steps slower.
+    pub fn answered(&mut self, op: OpId, is_accepted: bool, took: Duration) {
         self.last_failed = None;
-        if took > NOTICEABLE
-            && usual.is_some_and(|usual| {
-                took.as_secs_f64() > usual.as_secs_f64() * self.slowdown_factor
-            })
-        {
+        let quickest = self.quickest.entry((op, is_accepted)).or_insert(took);
+        // It creeps up, so that an API whose data has grown is not taken for a strained one.
+        *quickest = took.min(*quickest + *quickest / 64);
+        if took > quickest.mul_f64(self.slowdown_factor) + NOTICEABLE && self.limit > self.initial {
             self.set(self.limit - 1);
         } else if self.has_been_full {
             self.set(self.limit + 1);
@@ -78,12 +85,12 @@ mod tests {
     fn it_grows_only_when_full_and_shrinks_under_strain() {
         let mut limiter = Limiter::new(&EngineSettings::default());
         let usual = Duration::from_millis(10);
-        limiter.answered(usual, Some(usual));
+        limiter.answered(OpId(0), true, usual);
         assert_eq!(limiter.limit(), 4);
         limiter.was_full();
-        limiter.answered(usual, Some(usual));
+        limiter.answered(OpId(0), true, usual);
         assert_eq!(limiter.limit(), 5);
-        limiter.answered(usual * 3, Some(usual));
+        limiter.answered(OpId(0), true, usual * 5);
         assert_eq!(limiter.limit(), 4);
     }
 

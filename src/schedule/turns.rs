@@ -35,6 +35,13 @@ struct Record {
     makers: Vec<OpId>,
 }
 
+impl Record {
+    /// Each failed round makes the next less likely to pay, however cheap it is.
+    fn price(&self) -> f64 {
+        self.pursuits as f64 * (self.spent / (1.0 + self.dependants as f64)).powf(0.4)
+    }
+}
+
 pub struct Turns {
     records: Vec<Record>,
     /// Stride scheduling: the operation with the smallest pass goes next.
@@ -196,10 +203,8 @@ impl Turns {
         let open = self.unreached.iter().copied().filter(|op| {
             is_free(op) && self.records[op.0].makers.iter().all(is_free) && may_go(*op)
         });
-        let price = |op: &OpId| {
-            self.records[op.0].spent / (1.0 + self.records[op.0].dependants as f64).sqrt()
-        };
-        let op = open.min_by(|a, b| price(a).total_cmp(&price(b)))?;
+        let op =
+            open.min_by(|a, b| self.records[a.0].price().total_cmp(&self.records[b.0].price()))?;
         self.occupy(op, true);
         let record = &mut self.records[op.0];
         record.pursuits += 1;

@@ -89,7 +89,7 @@ impl Pursuer {
         let mut last = self.send(op, &mut pursuit, Content::Attempt).await?;
         let has_inputs =
             self.stage.graph.profile(op).inputs.len() > self.stage.graph.profile(op).keys;
-        let mut idle = 0;
+        let mut idle = 0_u32;
         for _ in 0..if self.stage.run.settings.reach.repair { MOST_REPAIRS } else { 0 } {
             let patience = match last.status() {
                 Some(412 | 428) => {
@@ -101,7 +101,7 @@ impl Pursuer {
                 Some(403 | 404 | 500)
                     if has_inputs && !self.stage.run.api.operation(op).method.is_safe() =>
                 {
-                    1 + self.round.min(1)
+                    2
                 }
                 _ => 0,
             };

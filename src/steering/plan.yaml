@@ -5,28 +5,28 @@ version: 2
 strategies:
   # Requests meant to work.
   - name: nominal
-    share: 45
+    share: 20
     kind: nominal
     sources:
       - source: enum
       - weighted: {example: 15, random: 20, observed: 20, dictionaries: 40, default: 5}
   # Several requests about one new thing, such as reading it after deleting it.
   - name: sequences
-    share: 15
+    share: 5
     kind: sequences
     sources:
       - source: enum
       - weighted: {example: 15, random: 20, observed: 20, dictionaries: 40, default: 5}
   # An accepted request with one thing changed.
   - name: mutation
-    share: 30
+    share: 25
     kind: mutation
     sources:
       - source: enum
       - weighted: {example: 15, random: 20, observed: 20, dictionaries: 40, default: 5}
   # Awkward values.
   - name: fuzzing
-    share: 10
+    share: 50
     kind: fuzzing
     sources:
       - source: random
