@@ -117,10 +117,19 @@ impl Pool {
             let Sent { outcome, resent } = self.client.send(&request).await;
             let (sent_at, elapsed) = (line.run.clock.moment(left), line.now() - left);
 
-            let has_session = matches!(case.signed, Signed::AsUsual | Signed::AsSecondUser);
+            let has_session = user.login.is_some()
+                && matches!(case.signed, Signed::AsUsual | Signed::AsSecondUser);
+            if has_session && matches!(outcome.status(), Some(200..300)) {
+                account.session.borrow_mut().accepted(case.op);
+                account.witnesses.borrow_mut().accepted(
+                    line.run.api.operation(case.op),
+                    &case,
+                    &request,
+                );
+            }
             if has_session
-                && user.login.is_some()
-                && self.blames_the_token(account, case.op, outcome.status(), generation, retries)
+                && outcome.status() == Some(401)
+                && Box::pin(self.blames_the_token(account, case.op, generation, retries)).await
             {
                 line.planner.do_send(Event::SupportRequestSent);
                 retries += 1;
@@ -153,31 +162,39 @@ impl Pool {
         Some(spare.unwrap_or_else(|| account.token()))
     }
 
-    /// Tells the session of a reply. If it is a 401 that says more of our token than of the API,
-    /// the request is sent once more with a new token, and only that reply is judged.
-    fn blames_the_token(
+    /// Whether a 401 says more of our token than of the API. Then the request is sent again with
+    /// a new token, and only that reply is judged.
+    async fn blames_the_token(
         &self,
         account: &Account,
         op: OpId,
-        status: Option<u16>,
         generation: u64,
         retries: u32,
     ) -> bool {
-        let mut session = account.session.borrow_mut();
-        match status {
-            Some(200..300) => session.accepted(op),
-            // The new token may have ended too while the request was on its way.
-            Some(401) if retries > 0 && session.has_given_up_on(generation) => {
-                return retries < MOST_RETRIES;
-            }
-            Some(401) if retries > 0 => session.refused_again(op, self.line.now()),
-            Some(401) => {
-                let is_login = self.takes_credentials[op.0];
-                return session.refused(op, generation, is_login, self.line.now());
-            }
-            _ => {}
+        let is_login = self.takes_credentials[op.0];
+        let witness = account.witnesses.borrow_mut().refused(op);
+        if let Some((case, request)) = witness.filter(|_| !is_login)
+            && !account.session.borrow().has_given_up_on(generation)
+        {
+            self.probe(case, request).await;
         }
-        false
+        let mut session = account.session.borrow_mut();
+        match retries {
+            0 => session.refused(op, generation, is_login, self.line.now()),
+            // The new token may have ended too while the request was on its way.
+            _ if session.has_given_up_on(generation) => retries < MOST_RETRIES,
+            _ => {
+                session.refused_again(op, self.line.now());
+                false
+            }
+        }
+    }
+
+    /// Sends a support request, and gives its status.
+    async fn probe(&self, case: Arc<TestCase>, request: Request) -> Option<u16> {
+        let interaction = self.exchange(case, request).await?;
+        self.line.planner.do_send(Event::SupportRequestSent);
+        interaction.outcome.status()
     }
 
     async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
@@ -223,11 +240,7 @@ impl Handler<Probe> for Sender {
     type Result = ResponseFuture<Option<u16>>;
     fn handle(&mut self, Probe(case, request): Probe, _: &mut Context<Self>) -> Self::Result {
         let pool = self.0.clone();
-        Box::pin(async move {
-            let interaction = pool.guard(pool.exchange(case, request)).await??;
-            pool.line.planner.do_send(Event::SupportRequestSent);
-            interaction.outcome.status()
-        })
+        Box::pin(async move { pool.guard(pool.probe(case, request)).await? })
     }
 }
 

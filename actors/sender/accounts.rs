@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 
 use super::line::Line;
 use crate::actors::messages::{Event, Notice};
-use crate::auth::{Masker, Need, Session, Setback, SignUp, Token, User};
+use crate::auth::{Masker, Need, Session, Setback, SignUp, Token, User, Witnesses};
 
 /// How many replaced tokens are still masked.
 const MOST_RETIRED: usize = 32;
@@ -32,6 +32,7 @@ pub struct Account {
     token: RefCell<Rc<Token>>,
     refresh: RefCell<Option<String>>,
     pub session: RefCell<Session>,
+    pub witnesses: RefCell<Witnesses>,
     signing_in: Mutex<()>,
 }
 

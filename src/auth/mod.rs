@@ -16,6 +16,7 @@ mod session;
 mod spotting;
 mod summary;
 mod token;
+mod witnesses;
 
 pub use account::{SignUp, takes_credentials};
 pub use credentials::Credentials;
@@ -29,3 +30,4 @@ pub use session::{Need, Session};
 pub use spotting::is_secret_name;
 pub use summary::{KeyHeld, KeyNotGiven, KeyPlace};
 pub use token::Token;
+pub use witnesses::Witnesses;

@@ -155,8 +155,8 @@ impl Credentials {
 
     fn serves(&self, scheme: &SecurityScheme) -> bool {
         let by_a_user = carrier(&scheme.kind).is_some_and(|(location, name, _)| {
-            location == Location::Cookie && self.expects_cookies()
-                || self.user_keys().iter().any(|key| key.is_at(location, name))
+            // Documents often declare only the key that scripts use, where a session does as well.
+            self.expects_cookies() || self.user_keys().iter().any(|key| key.is_at(location, name))
         });
         by_a_user || self.key_for(scheme).is_some()
     }

@@ -145,7 +145,7 @@ fn one_login_signs_every_request_and_nothing_shows_its_secrets() {
         assert_eq!(statuses(&server, "/login"), [200]);
         assert!(statuses(&server, "/me").iter().all(|status| *status == 200));
         assert_eq!(run.report()["supportRequests"], 1);
-        assert_eq!(run.report()["keysNotGiven"].as_array().unwrap().is_empty(), file == LOGIN);
+        assert_eq!(run.report()["keysNotGiven"], json!([]));
         assert_hidden(&run, &["c0rrect", &state.lock().unwrap().issued[0]]);
     }
 }
@@ -351,4 +351,12 @@ fn replay_signs_in_the_same_way() {
     let replayed = with_file(replay, LOGIN).finish().exits(1);
     assert_eq!(statuses(&server, "/login"), [200, 200]);
     assert_hidden(&replayed, &state.lock().unwrap().issued);
+}
+
+#[test]
+fn a_token_that_ends_in_the_opening_lap_costs_no_operation() {
+    let (server, _) = Accounts { uses: Some(3), ..Accounts::default() }.serve();
+    let run = with_file(run(&["/a", "/b", "/c", "/d", "/e"], &server), LOGIN);
+    let report = run.set("engine.maxConcurrency=1").requests(5).finish().exits(0).report();
+    assert_eq!(judged(&report, "GET /d"), [200]);
 }

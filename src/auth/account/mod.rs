@@ -5,8 +5,10 @@ mod finding;
 use fastrand::Rng;
 use serde_json::Value;
 
-use self::finding::{Form, is_email_name, is_secured};
-pub use self::finding::{has_sign_up, is_identity_name, is_password_name, takes_credentials};
+use self::finding::{Form, is_email_name};
+pub use self::finding::{
+    has_sign_up, is_identity_name, is_password_name, is_secured, takes_credentials,
+};
 use super::key::{carrier, mask};
 use super::login::{Call, Gate, Login, Proof, Setback, User};
 use super::secret::Secret;
