@@ -397,7 +397,7 @@ impl<'a> Chooser<'a> {
         let mut weights = weights.to_vec();
         let mut offers = Vec::new();
         for (index, link) in slot.links.iter().enumerate() {
-            let is_likely = link.prior >= (best * 0.45).max(0.2)
+            let is_likely = link.prior >= (best * 0.55).max(0.2)
                 || link.score.wins > 0.0 && weights[index] >= CREDIBLE;
             let offer = link.column.filter(|_| is_likely).and_then(|column| {
                 things.iter().find_map(|thing| self.pick_from(at, index, column, thing))

@@ -223,7 +223,14 @@ impl Graph {
                 if at_home || likeness >= 0.5 {
                     let effort =
                         profile.keys as f32 * 0.06 + f32::from(profile.role != Role::Adds) * 0.25;
-                    scored.push((likeness + f32::from(at_home) - effort, maker));
+                    // A copy of a thing is no way to get the first one.
+                    let is_copy = want.home.is_some()
+                        && !profile.ends_in_key
+                        && profile.last_key().is_some_and(|key| key.home == want.home);
+                    scored.push((
+                        likeness + f32::from(at_home) - effort - 2.0 * f32::from(is_copy),
+                        maker,
+                    ));
                 }
             }
         }

@@ -195,10 +195,18 @@ impl Want {
         }
         let opening: String = text.chars().take(120).collect();
         let words = Words::of(&opening);
-        let path = Words::of(&operation.path);
-        let named =
-            nouns.iter().filter(|noun| path.find(noun).is_none() && words.find(noun).is_some());
-        self.nouns.extend(named.take(3).map(|noun| (noun.clone(), 0.5)));
+        let path: Vec<Words> = role::segments(operation).map(Words::of).collect();
+        let others =
+            nouns.iter().filter(|noun| path.iter().all(|segment| segment.likeness(noun) < 0.9));
+        let mut named: Vec<(usize, &Words)> =
+            others.filter_map(|noun| Some((words.find(noun)?, noun))).collect();
+        named.sort_by_key(|(at, _)| *at);
+        self.nouns.extend(
+            named
+                .into_iter()
+                .zip([0.6, 0.3, 0.3])
+                .map(|((_, noun), weight)| (noun.clone(), weight)),
+        );
     }
 }
 
