@@ -6,8 +6,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::rules::thing::has_word;
 use super::{Cause, Severity};
-use crate::exchange::{Exchange, Id, Interaction, Mutation, TestCase};
+use crate::auth::is_secret_name;
+use crate::document::Location;
+use crate::exchange::{
+    Derivation, Exchange, Id, Interaction, Mutation, Place, Recipe, Spot, TestCase,
+};
 
 /// More steps than this are no help to a reader, and cost too much to try.
 pub const MOST_STEPS: usize = 40;
@@ -58,7 +63,7 @@ impl Reproduction {
         shown.dedup_by_key(|exchange| exchange.id());
         // Earlier writes may be what broke the thing; a mere warning is not worth their length.
         let history = match cause.kind.severity {
-            Severity::Error if others.is_empty() => &blamed.history[..],
+            Severity::Error if others.is_empty() => writes_behind(blamed),
             _ => &[],
         };
         let written = history.iter().map(|recipe| &recipe.test_case);
@@ -86,6 +91,14 @@ impl Reproduction {
     }
 }
 
+/// The earlier writes that may have led up to an exchange.
+pub fn writes_behind(exchange: &Exchange) -> &[Arc<Recipe>] {
+    // With its path changed, the request did not name the thing that was written to.
+    let missed =
+        exchange.case().mutation.as_ref().is_some_and(|change| change.location == Location::Path);
+    if missed { &[] } else { &exchange.history }
+}
+
 /// A change with its place, which a probe's description leaves out.
 pub fn trigger_of(change: &Mutation) -> String {
     match change
@@ -98,7 +111,26 @@ pub fn trigger_of(change: &Mutation) -> String {
     }
 }
 
-/// The test cases and those that their values came from, in the order that they were sent.
+/// Any other value that was seen somewhere, such as a colour or a count, will do as it is.
+pub fn names_a_thing(place: &Place, derivation: &Derivation) -> bool {
+    const OF_KEYS: [&str; 12] = [
+        "id", "ids", "uuid", "key", "name", "username", "login", "slug", "sha", "number", "token",
+        "email",
+    ];
+    let is_from_a_key = match &derivation.at {
+        Spot::Reply(pointer) => {
+            pointer.rsplit('/').next().is_some_and(|name| has_word(name, &OF_KEYS))
+        }
+        Spot::Header(_) | Spot::LocationEnd => true,
+        Spot::Request(from) => has_word(from.name(), &OF_KEYS) || is_secret_name(from.name()),
+    };
+    place.location == Location::Path
+        || derivation.own
+        || is_from_a_key
+        || has_word(place.name(), &OF_KEYS[..3])
+}
+
+/// The test cases and those that made the things they name, in the order that they were sent.
 pub fn with_prerequisites<'c>(
     cases: impl IntoIterator<Item = &'c Arc<TestCase>>,
 ) -> Vec<Arc<TestCase>> {
@@ -107,7 +139,10 @@ pub fn with_prerequisites<'c>(
     let mut next = 0;
     while let Some(case) = queue.get(next).cloned() {
         next += 1;
-        let recipes = case.origins().filter_map(|(_, origin)| origin.derivation()?.recipe.as_ref());
+        let recipes = case.origins().filter_map(|(place, origin)| {
+            let derivation = origin.derivation().filter(|one| names_a_thing(&place, one))?;
+            derivation.recipe.as_ref()
+        });
         for recipe in recipes {
             if found.len() < MOST_STEPS && !found.contains_key(&recipe.exchange) {
                 found.insert(recipe.exchange, recipe.test_case.clone());

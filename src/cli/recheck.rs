@@ -12,7 +12,7 @@ use super::{Exit, Failure, earlier_run, say};
 use crate::checks::rules::Rule;
 use crate::checks::{
     API_WENT_DOWN, Description, Fault, FaultKind, Judge, MOST_STEPS, Objection, Reproduction,
-    ReproductionStep,
+    ReproductionStep, names_a_thing,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
@@ -212,8 +212,9 @@ impl<'r> Recheck<'r> {
         let mut next = 0;
         while let Some(step) = shown.get(next).cloned().filter(|_| shown.len() < MOST_STEPS) {
             next += 1;
-            let sources =
-                step.case().origins().filter_map(|(_, origin)| Some(origin.derivation()?.from));
+            let sources = step.case().origins().filter_map(|(place, origin)| {
+                Some(origin.derivation().filter(|one| names_a_thing(&place, one))?.from)
+            });
             for source in self.stored(sources)? {
                 if shown.iter().all(|known| known.id() != source.id()) {
                     shown.push(source);

@@ -389,14 +389,16 @@ impl Agenda {
 
         for fault in faults.iter().filter(|fault| fault.is_first) {
             let is_error = fault.cause.kind.severity == Severity::Error;
-            let queue = if is_error { &mut self.confirmations } else { &mut self.inquiries };
+            // Accepted invalid data is common, and its steps work untried.
+            let is_urgent = is_error && !exchange.succeeded();
+            let queue = if is_urgent { &mut self.confirmations } else { &mut self.inquiries };
             queue.push_back(Quest::Confirm(fault.clone(), exchange.clone()));
         }
         if exchange.status().is_none() && ticket.purpose != Purpose::Inquiry {
             self.inquiries.push_back(Quest::NoReply(exchange.clone()));
         }
         if is_first {
-            self.inquiries.push_back(Quest::Trials(exchange.clone()));
+            self.inquiries.push_front(Quest::Trials(exchange.clone()));
         }
         let is_odd_write = exchange.succeeded()
             && case.mutation.is_some()

@@ -8,9 +8,12 @@ use serde_json::Value;
 use super::stand_ins::StandIns;
 use super::{Answer, Content, Stage, Step};
 use crate::auth::MASK;
-use crate::checks::rules::thing::text_of;
+use crate::checks::names_a_thing;
+use crate::checks::rules::thing::{self, text_of};
 use crate::document::Location;
-use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase};
+use crate::exchange::{
+    CaseParameter, Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase,
+};
 use crate::generate::formatted;
 
 /// How many copies of a request it takes to meet a race.
@@ -116,10 +119,13 @@ impl Playback {
                 continue;
             };
             // An object that was sent back has been changed since; the ids in it are substituted.
-            if old.is_object() {
+            if old.is_object()
+                || !names_a_thing(&place, derivation)
+                    && self.exchange_for(derivation.from).is_none()
+            {
                 continue;
             }
-            let (value, derivation) = match self.derive_again(derivation, old) {
+            let (value, mut again) = match self.derive_again(derivation, old) {
                 Some((new, derivation)) => {
                     self.stand_ins.replace(old, &new);
                     (new, derivation)
@@ -131,9 +137,20 @@ impl Playback {
                     (old.clone(), Derivation { own: false, ..Derivation::clone(derivation) })
                 }
             };
-            derived.push((place, value, derivation));
+            again.own |= derivation.own && self.is_parent_of_ours(recorded, &place, &value);
+            derived.push((place, value, again));
         }
         derived
+    }
+
+    /// A path may name anybody's thing on its way to a child that we made there, or to nothing.
+    fn is_parent_of_ours(&self, recorded: &TestCase, place: &Place, parent: &Value) -> bool {
+        let is_below =
+            |key: &&CaseParameter| place.location == Location::Path && *key.name != *place.name();
+        let Some(child) = thing::key(recorded).filter(is_below) else { return false };
+        let Some(derivation) = child.origin.derivation() else { return !child.origin.is_given() };
+        let creation = self.exchange_for(derivation.from).filter(|_| derivation.own);
+        creation.is_some_and(|made| made.case().parameters.iter().any(|key| key.value == *parent))
     }
 
     fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {

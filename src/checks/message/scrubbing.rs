@@ -35,6 +35,7 @@ fn without_dumps(message: &str) -> String {
     static DUMP: LazyLock<Regex> = LazyLock::new(|| {
         let dumps = [
             r#"\b(?:select|insert into|update|delete from) (?:distinct |count\()?["`*].*? - "#,
+            r"\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) .*? - ",
             r"\[SQL: .*",
             r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
             r#"\{\s*["'][\w$@-]+["']\s*:.*(?:\}|$)"#,

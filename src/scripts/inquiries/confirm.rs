@@ -8,6 +8,7 @@ use crate::checks::rules::Rule;
 use crate::checks::rules::thing::has_word;
 use crate::checks::{
     API_WENT_DOWN, Cause, Reproduces, Reproduction, ReproductionStep, Severity, with_prerequisites,
+    writes_behind,
 };
 use crate::exchange::{Exchange, Origin, TestCase, inputs};
 
@@ -78,7 +79,7 @@ impl Sighting {
 
     /// The earlier writes that may have led up to it, oldest first.
     fn writes(&self) -> Vec<Arc<TestCase>> {
-        let history = self.exchange.history.iter().map(|recipe| &recipe.test_case);
+        let history = writes_behind(&self.exchange).iter().map(|recipe| &recipe.test_case);
         let mut writes: Vec<_> = history.cloned().collect();
         let needed = self.setup(&[]);
         writes.retain(|write| needed.iter().all(|case| case.id != write.id));

@@ -101,15 +101,11 @@ impl Shrinker<'_> {
             Some(_) if is_optional => Some(Edit::Remove(place)),
             value => self.reversion(&place, value.unwrap_or(&Value::Null)),
         };
-        let is_needed = match edit {
-            Some(edit) => {
-                edit.apply(&mut case);
-                !self.adopts(case).await
-            }
-            // An operation that has accepted nothing may fail whatever it is sent.
-            None => self.accepted.is_some(),
-        };
-        self.mutated.take_if(|_| !is_needed);
+        let Some(edit) = edit else { return };
+        edit.apply(&mut case);
+        if self.adopts(case).await {
+            self.mutated = None;
+        }
     }
 
     /// Tries all edits at once, then halves. Gives the places that the fault was seen to need.
