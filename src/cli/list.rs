@@ -7,7 +7,12 @@ use serde::Serialize;
 
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, print};
-use crate::document::{Api, DocumentIssue};
+use crate::auth::Credentials;
+use crate::document::{Api, DocumentIssue, OpId};
+use crate::exchange::Place;
+use crate::knowledge::Graph;
+use crate::schedule::standings;
+use crate::steering::Steering;
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -17,6 +22,9 @@ pub struct ListCommand {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Show which operations' replies are expected to feed which inputs
+    #[arg(long)]
+    links: bool,
     #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
@@ -29,6 +37,18 @@ struct Listing<'a> {
     schema: u32,
     operations: Vec<Row<'a>>,
     document_issues: &'a [DocumentIssue],
+    /// Only with `--links`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    links: Option<Vec<Link<'a>>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Link<'a> {
+    consumer: &'a str,
+    /// In the notation of dictionaries.
+    place: String,
+    /// The likeliest first.
+    producers: Vec<&'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,7 +65,9 @@ struct Row<'a> {
 impl ListCommand {
     pub fn execute(self) -> Exit {
         let api = self.api.load(&self.document, &self.settings.resolve()?)?;
-        let listing = Listing { schema: 1, operations: rows(&api), document_issues: &api.issues };
+        let links = self.links.then(|| links(&api));
+        let listing =
+            Listing { schema: 1, operations: rows(&api), document_issues: &api.issues, links };
         if self.json {
             print(&(serde_json::to_string_pretty(&listing).map_err(Failure::broken)? + "\n"))
         } else {
@@ -76,6 +98,19 @@ fn rows(api: &Api) -> Vec<Row<'_>> {
     readable.chain(unreadable).collect()
 }
 
+fn links(api: &Api) -> Vec<Link<'_>> {
+    let steering = Steering::built_in(api);
+    let graph =
+        Graph::new(api, &standings(api, &steering, &Credentials::default(), false), &steering);
+    let name = |op: &OpId| &*api.operation(*op).name;
+    let link = |(consumer, place, producers): (OpId, &Place, Vec<OpId>)| Link {
+        consumer: name(&consumer),
+        place: place.to_string(),
+        producers: producers.iter().map(name).collect(),
+    };
+    graph.links().map(link).collect()
+}
+
 impl Listing<'_> {
     fn to_text(&self) -> Result<String, std::fmt::Error> {
         const WIDEST_PATH: usize = 60;
@@ -91,6 +126,16 @@ impl Listing<'_> {
             )?;
             if let Some(reason) = reason {
                 writeln!(text, "        cannot be tested: {}", printable(reason))?;
+            }
+        }
+        if let Some(links) = &self.links {
+            writeln!(text, "\nLinks (a run finds more in replies, and keeps those that work):")?;
+            for Link { consumer, place, producers } in links {
+                writeln!(
+                    text,
+                    "  {}",
+                    printable(&format!("{consumer}: {place} <- {}", producers.join(", ")))
+                )?;
             }
         }
         if !self.document_issues.is_empty() {

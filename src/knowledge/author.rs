@@ -11,6 +11,7 @@ use super::hazard::Hazard;
 use super::lessons::Lessons;
 use super::memory::ScriptId;
 use super::remedy::{Remedy, Workshop};
+use super::role::Role;
 use super::step::{Content, Pursuit, Step, Task};
 use super::words::Words;
 use super::{guard, probing, renewal};
@@ -180,7 +181,12 @@ impl Author {
             },
             _ => {
                 let draft = self.nominal(sources)?;
-                Draft { order: Order { observed: observed_share(sources), ..draft.order }, ..draft }
+                let is_fresh = settings.generation.fresh_where_made
+                    && self.graph.profile(self.op).role == Role::Adds
+                    && self.rng.f64() < settings.generation.fresh_where_made_chance;
+                let observed =
+                    observed_share(sources).map(|share| if is_fresh { 0.0 } else { share });
+                Draft { order: Order { observed, ..draft.order }, ..draft }
             }
         };
         draft.order.insists =
@@ -200,11 +206,17 @@ impl Author {
         }
         let base = self.accepted[self.rng.usize(..self.accepted.len())].clone();
         let mut draft = self.like(&base, Choosing::Usual);
+        let attempts = self.run.settings.generation.changed_value_attempts;
         self.in_workshop(|_, workshop| {
-            let is_free = |input: &&Input| !input.read_only && !input.essential;
-            if let Some(input) = workshop.rng.choice(workshop.inputs).filter(is_free) {
-                workshop.apply(&Remedy::Redo, &input.place, &mut draft.case);
-            }
+            (0..attempts).any(|_| {
+                let input = workshop
+                    .rng
+                    .choice(workshop.inputs)
+                    .filter(|input| !input.read_only && input.place.location != Location::Path);
+                input.is_some_and(|input| {
+                    workshop.apply(&Remedy::Redo, &input.place, &mut draft.case)
+                })
+            })
         });
         draft.order.is_proven = false;
         Ok(draft)

@@ -98,6 +98,7 @@ impl Memory {
         self.newest = self.newest.max(case.id);
         let graph = self.graph.clone();
         let profile = graph.profile(case.op);
+        self.check_once(profile, case.op)?;
         let mut picks = if order.choosing == Choosing::Exact {
             self.recognise(profile, case)
         } else {
@@ -137,7 +138,7 @@ impl Memory {
         }
         self.fillings.insert(
             case.id,
-            Filling { script: order.script, borrower: self.borrower(order), picks },
+            Filling { op: case.op, script: order.script, borrower: self.borrower(order), picks },
         );
         Ok(history)
     }
@@ -164,17 +165,25 @@ impl Memory {
         .collect()
     }
 
+    /// What the user wants made once is not made again, nor while a request for it is out.
+    fn check_once(&self, profile: &Profile, op: OpId) -> Result<(), Lack> {
+        if profile.role != Role::Adds || !self.run.steering.operations[op.0].create_once {
+            return Ok(());
+        }
+        let is_made = self.catalogue.pools[profile.route.0].own.iter().any(|own| own.is_alive());
+        match is_made || self.fillings.values().any(|filling| filling.op == op) {
+            true => Err(Lack::Room(None)),
+            false => Ok(()),
+        }
+    }
+
     /// A long run recycles its things, and slows down making those that it cannot delete.
     fn check_room(&mut self, profile: &Profile, op: OpId, order: &Order) -> Result<(), Lack> {
         if profile.role != Role::Adds {
             return Ok(());
         }
         let pool = &mut self.catalogue.pools[profile.route.0];
-        if self.run.steering.operations[op.0].create_once
-            && pool.own.iter().any(|own| own.is_alive())
-        {
-            return Err(Lack::Room(None));
-        }
+
         let most = self.run.settings.reach.most_things_of_one_kind;
         if pool.own.len() < most {
             return Ok(());

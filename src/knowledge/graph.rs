@@ -104,12 +104,21 @@ impl Graph {
             .any(|key| key.makers.contains(&maker))
     }
 
-    /// Each producer, consumer and place that the document suggests.
-    pub fn links(&self) -> impl Iterator<Item = (OpId, OpId, &Place)> {
-        self.profiles.iter().enumerate().flat_map(|(consumer, profile)| {
-            profile.wants.iter().flat_map(move |want| {
-                want.makers.iter().map(move |&maker| (maker, OpId(consumer), &want.place))
-            })
+    /// Each consumer and place, with the operations that make what it names or else list it.
+    pub fn links(&self) -> impl Iterator<Item = (OpId, &Place, Vec<OpId>)> {
+        let all = || self.profiles.iter().enumerate().map(|(op, profile)| (OpId(op), profile));
+        let wants = all()
+            .flat_map(|(consumer, profile)| profile.wants.iter().map(move |want| (consumer, want)));
+        wants.filter_map(move |(consumer, want)| {
+            let lists = all().filter(|(op, other)| {
+                *op != consumer
+                    && other.role == Role::Reads
+                    && !other.ends_in_key
+                    && Some(other.route) == want.home
+            });
+            let producers: Vec<OpId> =
+                want.makers.iter().copied().chain(lists.map(|(op, _)| op)).collect();
+            (!producers.is_empty()).then_some((consumer, &want.place, producers))
         })
     }
 

@@ -40,6 +40,7 @@ pub struct Leftover {
 
 /// A request in flight.
 pub(super) struct Filling {
+    pub op: OpId,
     pub script: Option<ScriptId>,
     /// The script that is lent what the request makes.
     pub borrower: Option<ScriptId>,
@@ -104,7 +105,9 @@ impl Memory {
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {
-        let Some(Filling { script, borrower, picks }) = self.unhold(exchange.id()) else { return };
+        let Some(Filling { script, borrower, picks, .. }) = self.unhold(exchange.id()) else {
+            return;
+        };
         let (op, case) = (exchange.op(), exchange.case());
         // A changed path no longer names what was picked.
         if case.mutation.as_ref().is_some_and(|change| change.location == Location::Path) {

@@ -291,3 +291,11 @@ fn faults_that_take_one_odd_value_or_a_deleted_parent_are_found() {
         .position(|request| String::from_utf8_lossy(&request.body).contains("\\u0000"));
     assert!(first_nul >= Some(1700), "harsh values come late, not at request {first_nul:?}");
 }
+
+#[test]
+fn list_shows_the_inferred_links() {
+    let list = Restest::command(&["list", "api.json", "--links"]);
+    let stdout =
+        list.file("api.json", document(collection("/notes")).to_string()).finish().exits(0).stdout;
+    assert!(stdout.contains("DELETE /notes/{id}: id <- POST /notes"), "{stdout}");
+}
