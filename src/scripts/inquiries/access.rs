@@ -25,7 +25,7 @@ pub async fn try_credentials(trial: &Trial, accepted: &Exchange) {
         Some(trial.judge(&auth_not_enforced::RULE, &[&attempt]))
     };
     let both = async |trial: &mut Trial| {
-        if !attempt(trial, Signed::NotAtAll).await? && run.credentials.signs(op) {
+        if !attempt(trial, Signed::NotAtAll).await? {
             attempt(trial, Signed::Wrongly).await;
         }
         Some(())

@@ -66,8 +66,10 @@ impl Inquiries {
         }
 
         let trial = Trial::new(&stage, &self.ledger, seed(&stage, accepted));
-        let is_secured =
-            auth_not_enforced::is_secured(api, operation) && trial.wants(&AUTH_NOT_ENFORCED, op);
+        // A run with no credential is usually aimed at a copy that has been told to ask for none.
+        let is_secured = stage.run.credentials.signs(op)
+            && auth_not_enforced::is_secured(api, operation)
+            && trial.wants(&AUTH_NOT_ENFORCED, op);
         let made = life_from(&stage, op).cloned();
         let lives = api.operations.iter().filter_map(|maker| stage.graph.lifecycle(maker.id));
         let written = lives
