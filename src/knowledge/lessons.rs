@@ -85,7 +85,11 @@ impl Lessons {
             {
                 continue;
             }
-            options.retain(|option| lessons.iter().all(|done| !done.place.holds(&option.place)));
+            options.retain(|option| {
+                lessons.iter().all(|done| {
+                    !done.place.holds(&option.place) && !option.place.holds(&done.place)
+                })
+            });
             lessons.extend(self.try_least_tried(options, case, workshop));
         }
         if matches!(refused.status(), Some(412 | 428)) {

@@ -1,31 +1,29 @@
 //! Putting what an accepted request showed into the catalogue, and telling what the run made.
 
+mod making;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::catalogue::{KEY, LOCATION, PoolId};
-use super::filling::Pick;
-use super::guard::is_unguessable;
-use super::memory::{Memory, ScriptId};
-use super::mining::{self, Sighting, is_key_like};
-use super::register::Mark;
-use super::role::Role;
-use super::thing::{Field, Key, Tenure, Thing};
-use super::want::Need;
-use crate::document::Location;
 use crate::exchange::{Exchange, Origin, Recipe, Spot, TestCase};
+use crate::knowledge::catalogue::PoolId;
+use crate::knowledge::filling::Pick;
+use crate::knowledge::guard::is_unguessable;
+use crate::knowledge::memory::{Memory, ScriptId};
+use crate::knowledge::mining::{self, Sighting, is_key_like};
+use crate::knowledge::register::Mark;
+use crate::knowledge::role::Role;
+use crate::knowledge::thing::{Field, Key, Tenure, Thing};
 
 /// A thing that took more requests than this to get at is not worth building on.
 const DEEPEST_RECIPE: usize = 12;
 const FILED_FROM_EACH_END_OF_A_LIST: usize = 4;
-const KEPT_UNDER_ONE_PARENT: usize = 3;
-const KEPT_IN_A_POOL: usize = 12;
 
 impl Memory {
     /// Gives the thing that the request made, if it made one.
-    pub(super) fn file(
+    pub(in crate::knowledge) fn file(
         &mut self,
         exchange: &Exchange,
         picks: &[Pick],
@@ -108,7 +106,7 @@ impl Memory {
     }
 
     /// Takes in what a read or a write of a known thing showed.
-    pub(super) fn update(&mut self, thing: &Rc<Thing>, exchange: &Exchange) {
+    pub(in crate::knowledge) fn update(&mut self, thing: &Rc<Thing>, exchange: &Exchange) {
         let is_write = self.graph.profile(exchange.op()).role != Role::Reads;
         let has_etag = exchange.interaction.outcome.header("etag").is_some();
         if !is_write && !has_etag && !self.is_due(exchange) {
@@ -136,7 +134,7 @@ impl Memory {
         }
     }
 
-    pub(super) fn bury(&mut self, thing: &Thing) {
+    pub(in crate::knowledge) fn bury(&mut self, thing: &Thing) {
         thing.gone.set(true);
         for field in thing.fields.borrow().iter().filter(|field| field.is_new_key) {
             self.register.forget(self.mark(field, &thing.scope));
@@ -190,127 +188,6 @@ impl Memory {
             },
         );
         fields
-    }
-
-    /// A creation may show its thing's key only in a header, or take it from the request.
-    fn add_fields_around_reply(
-        &mut self,
-        exchange: &Exchange,
-        recipe: &Arc<Recipe>,
-        pool: PoolId,
-        fields: &mut Vec<Field>,
-    ) {
-        let profile = self.graph.profile(exchange.op());
-        let sent = profile.wants.iter().enumerate().filter_map(|(at, want)| {
-            let name = match want.need {
-                Need::Key if profile.ends_in_key && at + 1 == profile.keys => KEY,
-                Need::Key => return None,
-                _ if want.place.names().count() > 2 || want.place.location == Location::Header => {
-                    return None;
-                }
-                _ if !self.run.settings.memory.remember_accepted_requests => return None,
-                _ if want.place.names().count() == 2 && !want.names_new_thing => return None,
-                _ => want.place.name(),
-            };
-            exchange.case().get(&want.place).map(|_| (name, Spot::Request(want.place.clone())))
-        });
-        let headers =
-            profile.headers_read.iter().map(|name| (name.as_str(), Spot::Header(name.clone())));
-        for (name, spot) in sent.chain(headers).chain([(LOCATION, Spot::LocationEnd)]) {
-            let Some(value) = exchange.value_at(&spot).filter(is_key_like) else { continue };
-            let column = self.catalogue.column_at(pool, name, &value);
-            if let Some(column) =
-                column.filter(|&column| fields.iter().all(|field| field.column != column))
-            {
-                fields.push(Field {
-                    column,
-                    value,
-                    spot,
-                    recipe: recipe.clone(),
-                    is_new_key: false,
-                });
-            }
-        }
-    }
-
-    /// A thing is the run's own only if its creation gave a key that was not seen before.
-    fn mark_new_keys(&self, exchange: &Exchange, scope: &[Key], fields: &mut [Field]) -> bool {
-        let case = exchange.case();
-        let sent = self.graph.profile(case.op).wants.iter();
-        let sent: Vec<_> = sent
-            .filter_map(|want| Some((case.get(&want.place)?, case.origin(&want.place)?)))
-            .collect();
-        let mut has_old_id = false;
-        for field in fields.iter_mut() {
-            let column = self.catalogue.column(field.column);
-            let is_long = field.value.as_str().is_some_and(is_unguessable);
-            let is_unseen =
-                || !self.register.was_seen_before(self.mark(field, scope), exchange.id());
-            let is_from_request = matches!(field.spot, Spot::Request(_));
-            let echoed = sent
-                .iter()
-                .find(|(value, _)| **value == field.value)
-                .filter(|_| is_from_request || field.value.is_string());
-            field.is_new_key = !column.refers
-                && match echoed {
-                    Some((_, Origin::Derived(derivation))) => {
-                        derivation.own && &*column.path == KEY
-                    }
-                    Some((value, origin)) => {
-                        is_made_up(origin) && super::guard::names_nothing(value)
-                    }
-                    None => (column.identifies || is_long) && is_unseen(),
-                };
-            has_old_id |= matches!(&*column.path, "id" | "_id" | "uuid")
-                && echoed.is_none()
-                && !field.is_new_key;
-        }
-        let is_own = !has_old_id && fields.iter().any(|field| field.is_new_key);
-        fields.iter_mut().for_each(|field| field.is_new_key &= is_own);
-        is_own
-    }
-
-    fn file_own(
-        &mut self,
-        exchange: &Exchange,
-        thing: Thing,
-        script: Option<ScriptId>,
-    ) -> Rc<Thing> {
-        let thing = Rc::new(thing);
-        let is_delayed =
-            self.run.steering.operations[exchange.op().0].delay_after_creating.is_some();
-        thing.lent_to.set(script.or(is_delayed.then(|| ScriptId::delay_of(exchange.id()))));
-        thing.odd.set(!exchange.case().is_meant_to_work());
-        thing.parents().for_each(|parent| parent.has_children.set(true));
-        note_etag(&thing, exchange, &thing.recipe);
-        let marks = self.see_fields(&thing, |field| field.is_new_key);
-        self.register.adopt(&thing, marks.into_iter());
-
-        let settings = &self.run.settings.reach;
-        let made_once = self.run.steering.operations[exchange.op().0].create_once;
-        let pool = &mut self.catalogue.pools[thing.pool.0];
-        pool.kept.retain(|kept| kept.is_alive() && kept.is_lasting());
-        let parent = |thing: &Thing| thing.parents().next_back().map(Rc::as_ptr);
-        let siblings = pool.kept.iter().filter(|kept| parent(kept) == parent(&thing)).count();
-        let has_room = siblings < KEPT_UNDER_ONE_PARENT && pool.kept.len() < KEPT_IN_A_POOL;
-        let is_sound = !thing.odd.get()
-            && (script.is_none() || made_once)
-            && thing.parents().all(|parent| parent.is_lasting());
-        if is_sound && has_room && (settings.keep_things_alive || made_once) {
-            thing.tenure.set(Tenure::Kept);
-            pool.kept.push_back(thing.clone());
-        }
-        pool.own.push_back(thing.clone());
-        if pool.own.len().is_multiple_of(16) {
-            pool.own.retain(|own| own.is_alive());
-        }
-        if pool.own.len() > 2 * settings.most_things_of_one_kind
-            && let Some(oldest) = pool.own.iter().position(|own| own.tenure.get() == Tenure::Spare)
-        {
-            pool.own.remove(oldest);
-            pool.strays += 1;
-        }
-        thing
     }
 
     fn file_foreign(&mut self, thing: Thing) {
@@ -409,10 +286,6 @@ impl Memory {
     }
 }
 
-fn is_made_up(origin: &Origin) -> bool {
-    matches!(origin, Origin::Generated { given: false, .. })
-}
-
 /// The texts in a request that the API cannot have known before.
 fn fresh_texts(case: &TestCase) -> Vec<&str> {
     let is_fresh = |origin: &Origin| origin.is(&Origin::FRESH) || origin.is(&Origin::ABSENT);
@@ -438,7 +311,8 @@ fn echoes(thing: &Value, fresh: &[&str]) -> bool {
 
 fn note_etag(thing: &Thing, exchange: &Exchange, recipe: &Arc<Recipe>) {
     if let Some(etag) = exchange.interaction.outcome.header("etag") {
-        let origin = super::thing::derived(recipe, Spot::Header("ETag".to_owned()), false);
+        let origin =
+            crate::knowledge::thing::derived(recipe, Spot::Header("ETag".to_owned()), false);
         thing.etag.replace(Some((etag.into(), origin)));
     }
 }
