@@ -8,6 +8,9 @@ use crate::exchange::{Origin, Place, TestCase};
 /// A word that is no number, no member of a list and the name of nothing.
 pub(super) const NONSENSE: &str = "qzxwvkjq";
 
+/// Gives `None` for a text that it cannot spoil.
+type Spoiler = fn(&str) -> Option<String>;
+
 #[derive(Clone, Debug)]
 pub(super) enum Edit {
     Set(Value),
@@ -20,7 +23,7 @@ pub(super) enum Edit {
     Remove,
     Move(Location),
     /// Rewrites the body's JSON text.
-    Spoil(fn(&str) -> Option<String>),
+    Spoil(Spoiler),
     Relabel(&'static str),
 }
 
@@ -92,7 +95,7 @@ pub(super) fn resized(text: &str, length: usize) -> String {
 }
 
 /// The ways in which a body stops being JSON, each with its description.
-pub(super) const SPOILERS: [(fn(&str) -> Option<String>, &str); 6] = [
+pub(super) const SPOILERS: [(Spoiler, &str); 6] = [
     (|json| spoilt(json[..json.floor_char_boundary(json.len() / 2)].to_owned()), "is cut in half"),
     (|_| spoilt("plain words".to_owned()), "is plain words"),
     (|json| spoilt(format!("{json} more")), "has a word after its end"),
