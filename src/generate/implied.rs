@@ -138,7 +138,9 @@ fn described(description: &str) -> Option<Format> {
         row.map(|(_, meaning)| *meaning)
     };
     let outline = description.replace(|one: char| one.is_ascii_digit(), "0").replace('\'', "");
-    if let Some(notation) = find(NOTATIONS, &outline) {
+    if ["yyyy", "0000", "hh:"].iter().any(|sign| outline.contains(sign))
+        && let Some(notation) = find(NOTATIONS, &outline)
+    {
         return Some(Format::Moment(notation));
     }
     match find(STANDARDS, description) {

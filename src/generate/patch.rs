@@ -4,10 +4,11 @@ use serde_json::{Map, Value, json};
 
 use super::builder::Builder;
 use super::field::Field;
+use super::implied::Clues;
 use super::wish::{self, Wish};
 use super::{Declined, conform, fresh_word};
 use crate::document::{Api, Method, Operation, Status};
-use crate::schema::{Shape, Type};
+use crate::schema::{Property, Shape, Type};
 
 /// A pointer to a member that the patched thing is likely to have: a free text among those that
 /// the operation, or a read of its path, returns. Empty unless the method is PATCH: some frameworks
@@ -20,18 +21,18 @@ pub fn target(api: &Api, operation: &Operation) -> String {
     let replies = readers.flat_map(|reader| &reader.replies);
     let successes = replies.filter(|reply| matches!(reply.status, Status::Exact(200..300)));
     let schemas = successes.flat_map(|reply| &reply.content).filter_map(|media| media.schema);
-    let texts = schemas.flat_map(|schema| &api.schemas.shape(schema).properties).filter(|one| {
-        let shape = api.schemas.shape(one.schema);
-        shape.main_type == Some(Type::String)
-            && !shape.read_only
-            && shape.format.is_none()
-            && shape.enumeration.is_empty()
-    });
+    let mut texts =
+        schemas.flat_map(|schema| &api.schemas.shape(schema).properties).filter(|one| {
+            let shape = api.schemas.shape(one.schema);
+            shape.main_type == Some(Type::String)
+                && !shape.read_only
+                && shape.format.is_none()
+                && shape.enumeration.is_empty()
+        });
     // Changing a name or a key may lose the thing.
-    let best = texts.min_by_key(|one| {
-        let field = Field::new(&one.name, one.schema);
-        field.clues(api.schemas.shape(one.schema)).is_unique
-    });
+    let is_key =
+        |one: &&Property| Clues::read(&one.name, "", api.schemas.shape(one.schema)).is_unique;
+    let best = texts.clone().find(|one| !is_key(one)).or(texts.next());
     let name = best.map_or("description", |one| &one.name);
     format!("/{}", name.replace('~', "~0").replace('/', "~1"))
 }

@@ -159,11 +159,13 @@ fn characters(class: &Class) -> Option<Kind> {
         .chain([any().filter(|one| !one.is_control()).take(32).collect(), any().take(1).collect()])
         .find(|set| !set.is_empty())?;
     let (letters, digits) = (among('a'..='z'), among('0'..='9'));
-    let alphanumeric = wide.iter().copied().filter(char::is_ascii_alphanumeric).collect();
+    let alphanumeric: Box<[char]> =
+        wide.iter().copied().filter(char::is_ascii_alphanumeric).collect();
     let plain = match letters.len() {
         26 => letters,
         1.. => [letters, digits].concat().into(),
-        0 => Some(alphanumeric).filter(|set: &Box<[char]>| !set.is_empty()).unwrap_or(wide.clone()),
+        0 if alphanumeric.is_empty() => wide.clone(),
+        0 => alphanumeric,
     };
     Some(Kind::Class(plain, wide))
 }
