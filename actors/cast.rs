@@ -1,5 +1,6 @@
 //! Starts the actors, and introduces them to each other.
 
+use std::io::Write;
 use std::sync::Arc;
 
 use actix::{Actor, Addr, AsyncContext, Context, Handler, Message, Recipient};
@@ -17,6 +18,7 @@ use super::scripts::Scripts;
 use super::sender::Sender;
 use super::signals;
 use crate::knowledge::Graph;
+use crate::report::screen;
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
 use crate::scripts::{Script, Stage};
@@ -50,7 +52,7 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
     let given = if let Mission::Perform(given) = mission { Some(given) } else { None };
     let reporter =
         given.is_none().then(|| Reporter::new(run.clone(), planner.clone().recipient()).start());
-    let notices = ear::<Notice>(&reporter);
+    let notices = reporter.clone().map_or_else(|| Crier.start().recipient(), Addr::recipient);
     let reproductions = ear::<Reproduced>(&reporter);
     let recorder = run
         .output
@@ -98,6 +100,20 @@ where
     Reporter: Actor<Context = Context<Reporter>> + Handler<M>,
 {
     reporter.clone().map_or_else(|| Nobody.start().recipient(), Addr::recipient)
+}
+
+/// Says notices in a command that has no Reporter.
+struct Crier;
+
+impl Actor for Crier {
+    type Context = Context<Self>;
+}
+
+impl Handler<Notice> for Crier {
+    type Result = ();
+    fn handle(&mut self, Notice(message): Notice, _: &mut Context<Self>) {
+        let _ = std::io::stderr().write_all(screen::complaint(&message).as_bytes());
+    }
 }
 
 struct Nobody;

@@ -58,7 +58,7 @@ impl Planner {
             workers: vec![None; graph.profiles.len()],
             settlements: None,
             agenda: Agenda::new(run.clone(), graph.clone(), rng),
-            health: Health::new(graph.profiles.len()),
+            health: Health::new(&run.api),
             lap_watch: LapWatch::default(),
             course: Course::default(),
             leading: None,

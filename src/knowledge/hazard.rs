@@ -4,7 +4,7 @@ use super::role::{self, Role};
 use super::want::names_what_is_removed;
 use super::words::Words;
 use crate::document::{Api, Location, Operation};
-use crate::exchange::{Input, inputs};
+use crate::exchange::{Input, Place, inputs};
 
 const SELF: &[&str] = &["me", "self", "user", "account", "profile", "current", "my"];
 const SESSION: &[&str] = &["session", "token", "credential", "secret", "apikey"];
@@ -75,9 +75,20 @@ pub fn writes_own_account(operation: &Operation) -> bool {
         && role::segments(operation).any(about_self)
 }
 
+/// Whether the operation trades a name and a password for a session.
+pub fn signs_in(operation: &Operation, inputs: &[Input]) -> bool {
+    const WORDS: &[&str] =
+        &["login", "logon", "signin", "in", "authenticate", "auth", "token", "session"];
+    role::last_words(operation).has_any(WORDS) && inputs.iter().any(is_password)
+}
+
+fn is_password(input: &Input) -> bool {
+    Words::of(input.place.name()).has_any(&["password", "passwd"])
+}
+
 /// Whether an input is part of how one signs in.
-pub fn is_sign_in_field(input: &Input) -> bool {
-    let name = Words::of(input.place.name());
+pub fn is_sign_in_field(place: &Place) -> bool {
+    let name = Words::of(place.name());
     name.has_any(&["password", "passwd", "login", "email"]) && name.iter().count() <= 2
         || name == Words::of("username")
 }
@@ -88,8 +99,6 @@ fn has_key(api: &Api, operation: &Operation) -> bool {
 }
 
 fn changes_password(path: &Words, role: Role, inputs: &[Input]) -> bool {
-    let is_password =
-        |input: &Input| Words::of(input.place.name()).has_any(&["password", "passwd"]);
     // A reset that takes a mailed token, or only mails one, cannot change ours.
     let needs_token = inputs.iter().any(|input| input.essential && input.place.name() == "token");
     let sets_one = inputs.iter().any(is_password) || inputs.len() <= 1;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::outbreak::Outbreak;
-use crate::document::OpId;
+use crate::auth::takes_credentials;
+use crate::document::{Api, OpId};
 use crate::exchange::{Exchange, Outcome, TestCase};
 
 const REMEMBERED: usize = 16;
@@ -47,6 +48,8 @@ pub struct Health {
     reached: Vec<bool>,
     /// For each safe operation, the request that it last accepted.
     witnesses: Vec<Option<Arc<TestCase>>>,
+    /// For each operation, whether 401 is an everyday answer of it, as of a login.
+    refuses_often: Vec<bool>,
     has_answered: bool,
     silence: Streak,
     refusals: Streak,
@@ -55,8 +58,10 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn new(operations: usize) -> Self {
+    pub fn new(api: &Api) -> Self {
+        let operations = api.operations.len();
         Self {
+            refuses_often: api.operations.iter().map(takes_credentials).collect(),
             reached: vec![false; operations],
             witnesses: vec![None; operations],
             ..Self::default()
@@ -84,7 +89,11 @@ impl Health {
         } else if self.silence.length > 0 && self.suspicion.is_none() {
             self.silence = Streak::default();
         }
-        if status == Some(401) && self.reached[op.0] && case.is_meant_to_work() {
+        if status == Some(401)
+            && !self.refuses_often[op.0]
+            && self.reached[op.0]
+            && case.is_meant_to_work()
+        {
             self.refusals.extend(exchange, &self.recent);
         } else if exchange.succeeded() && case.signed.is_usual() {
             self.reached[op.0] = true;

@@ -299,3 +299,28 @@ fn list_shows_the_inferred_links() {
         list.file("api.json", document(collection("/notes")).to_string()).finish().exits(0).stdout;
     assert!(stdout.contains("DELETE /notes/{id}: id <- POST /notes"), "{stdout}");
 }
+
+#[test]
+fn a_login_gets_the_name_and_password_of_an_account_that_the_run_made() {
+    let form = || {
+        body(
+            json!({"type": "object", "required": ["email", "password"], "properties": {"email": text(), "password": text()}}),
+        )
+    };
+    let paths =
+        json!({"/members": {"get": operation(), "post": form()}, "/login": {"post": form()}});
+    let mut accounts = Vec::new();
+    let server = Server::start(move |request| match (request.method.as_str(), request.path()) {
+        ("GET", _) => Reply::json(200, json!([{"id": 1, "email": "owner@example.com"}])),
+        (_, "/members") => {
+            accounts.push(request.json());
+            Reply::json(201, json!({"id": accounts.len() + 1, "email": request.json()["email"]}))
+        }
+        _ => Reply::empty(if accounts.contains(&request.json()) { 204 } else { 401 }),
+    });
+    Restest::run(&document(paths), &server).requests(1500).finish();
+    let logins: Vec<_> =
+        server.answered().into_iter().filter(|(request, _)| request.path() == "/login").collect();
+    assert!(logins.iter().any(|(_, status)| *status == 204));
+    assert!(logins.iter().all(|(request, _)| request.json()["email"] != "owner@example.com"));
+}

@@ -54,18 +54,25 @@ impl Chooser<'_> {
         })
     }
 
+    /// A name and its password, or an owner and its project, are of one thing; two ids are not.
+    fn is_companion(&self, other: usize, at: usize) -> bool {
+        let (other, want) = (self.want(other), self.want(at));
+        other.place.parent() == want.place.parent()
+            && (other.guarded && want.guarded || other.home.is_some() && other.home == want.home)
+    }
+
     /// A field of an anchor, or of a thing that the path already names, or of their parents.
     pub(super) fn related(&mut self, at: usize, weights: &[f32]) -> Option<Pick> {
         let want = self.want(at);
-        let named = self
-            .picks
-            .iter()
-            .filter(|pick| pick.want < self.profile.keys)
-            .filter_map(|pick| pick.thing.as_ref());
         // A reference may well mean another thing of the path's kind, as a parent task does.
         let means_named = want.need != Need::Reference
             || want.guarded && !want.limits_removal
             || self.memory.rng.f32() < 0.6;
+        let named = self
+            .picks
+            .iter()
+            .filter(|pick| pick.want < self.profile.keys || self.is_companion(pick.want, at))
+            .filter_map(|pick| pick.thing.as_ref());
         let named = named.filter(|_| means_named).chain(
             self.keys
                 .iter()

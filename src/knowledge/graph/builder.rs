@@ -54,6 +54,13 @@ impl Builder {
         let mut wants: Vec<Want> =
             inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
         wants.retain(|want| want.need != Need::Key || want.place.segments.len() == 1);
+        if hazard::signs_in(operation, &inputs) {
+            // Only the run's own accounts: wrong passwords would lock other people out.
+            for want in wants.iter_mut().filter(|want| hazard::is_sign_in_field(&want.place)) {
+                (want.need, want.guarded, want.names_new_thing) = (Need::Reference, true, false);
+                want.nouns = vec![(Words::of("user"), 1.0)];
+            }
+        }
         let keys = wants.iter().filter(|want| want.need == Need::Key).count();
         let names_what_it_removes = wants.iter().any(|want| want.limits_removal);
         for want in &mut wants {
@@ -69,7 +76,7 @@ impl Builder {
         let (path, others) = wants.split_at_mut(keys);
         others.iter_mut().for_each(|want| want.follow_namesake(path));
         let withheld = inputs.iter().filter(|input| {
-            hazard::writes_own_account(operation) && hazard::is_sign_in_field(input)
+            hazard::writes_own_account(operation) && hazard::is_sign_in_field(&input.place)
         });
         let ends_in_key = role::ends_in_key(operation);
         let is_put_or_post = matches!(operation.method, Method::Put | Method::Post);
