@@ -15,6 +15,8 @@ pub enum Format {
     OneOf(&'static str),
     Digits(usize),
     Hex(usize),
+    /// With the dot of the root at its end.
+    AbsoluteDomain,
     Base64,
     Base64Url,
     Cidr,
@@ -36,6 +38,7 @@ pub enum Format {
     Phone,
     SshKey,
     Ulid,
+    UpperCase,
     Url,
     Uuid,
     Version,
@@ -90,12 +93,15 @@ impl Format {
             | "httpurl" => Self::Url,
             "uuid" | "uuid4" | "uuidv4" | "guid" => Self::Uuid,
             "ulid" => Self::Ulid,
+            "absolutedomain" => Self::AbsoluteDomain,
+            "uppercase" => Self::UpperCase,
+            "seconds" | "googleduration" => Self::OneOf("86400s 259200s"),
             "sshkey" => Self::SshKey,
             "ipv4" | "ip" | "ipaddress" | "ipvanyaddress" => Self::Ipv4,
             "ipv6" => Self::Ipv6,
             "cidr" | "ipv4cidr" | "ipvanynetwork" => Self::Cidr,
             "mac" | "macaddress" => Self::Mac,
-            "byte" | "base64" => Self::Base64,
+            "byte" | "bytes" | "base64" => Self::Base64,
             "base64url" => Self::Base64Url,
             "jsonpointer" | "path" => Self::Path,
             "relativejsonpointer" => Self::OneOf("0 1"),
@@ -130,7 +136,10 @@ impl Format {
     /// Whether each string is one that the API has not seen, in a place where that may matter.
     pub fn is_fresh(self) -> bool {
         matches!(self, Self::Email | Self::Uuid | Self::Ulid | Self::Word | Self::PersonName)
-            || matches!(self, Self::Hostname | Self::FileName)
+            || matches!(
+                self,
+                Self::Hostname | Self::AbsoluteDomain | Self::UpperCase | Self::FileName
+            )
     }
 
     pub fn make(self, era: Era, rng: &mut Rng) -> String {
@@ -142,6 +151,8 @@ impl Format {
             }
             Self::Digits(count) => digits(count, rng),
             Self::Hex(count) => hex(count, rng),
+            Self::AbsoluteDomain => letters(10, rng) + "." + DOMAIN + ".",
+            Self::UpperCase => letters(10, rng).to_uppercase(),
             Self::Base64 => BASE64_STANDARD.encode(letters(12, rng)),
             Self::Base64Url => BASE64_URL_SAFE_NO_PAD.encode(letters(12, rng)),
             Self::Cidr => format!("198.51.100.{}/28", rng.u8(..16) * 16),

@@ -172,6 +172,11 @@ pub fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
     formats::Format::named(format).map(|format| format.make(formats::Era::Past, rng))
 }
 
+/// Whether each string of a format is one that the API has not seen.
+pub fn is_fresh_format(format: &str) -> bool {
+    formats::Format::named(format).is_some_and(formats::Format::is_fresh)
+}
+
 /// A string that matches a regular expression, if one can be built.
 pub fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
     const ATTEMPTS: usize = 16;

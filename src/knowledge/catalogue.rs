@@ -123,11 +123,18 @@ impl Catalogue {
         let is_key = path == KEY || path == LOCATION;
         let name = names.next().filter(|_| !is_key).unwrap_or_default();
         let is_subject = |noun: &Words| nouns.iter().any(|known| known.likeness(noun) >= 0.7);
-        let holder = names.next().filter(|holder| !holder.is_wrapper());
+        // `metadata.name` and `orderInfo.id` are the thing's own; an order's `order.id` is another's.
+        let is_own_part = |holder: &Words| {
+            holder.is_wrapper()
+                || holder.last() == "metadata"
+                || holder.bare() != *holder && holder.bare() == nouns[0]
+        };
+        let holder = names.next().filter(|holder| !is_own_part(holder));
         let (stem, attribute) = name.split();
         let is_of_other = !stem.is_empty() && attribute.is_some() && !is_subject(&stem);
         let refers = holder.is_some() || is_of_other && attribute != Some("name");
-        let identifies = !refers && (is_key || attribute.is_some() && !is_of_other);
+        let identifies =
+            !refers && (is_key || attribute.is_some() && !is_of_other || name == nouns[0]);
         let id = ColumnId(self.columns.len());
         columns.insert(path.into(), id);
         let sample = sample.clone();

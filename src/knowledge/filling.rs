@@ -45,6 +45,8 @@ pub struct Order {
     pub needed: Vec<Place>,
     /// The draft is like one that was accepted, so what was made up in it can stay so.
     pub is_proven: bool,
+    /// The request that this one repairs was refused for something other than its references.
+    pub keeps_references: bool,
     /// What the API said of the request that this one repairs.
     pub refusal: Words,
     /// Say what is lacking, rather than make a key up.

@@ -11,7 +11,13 @@ pub const SMALLEST_UNUSED_NUMBER: i64 = 100_000_000;
 const SHORTEST_UNGUESSABLE: usize = 8;
 
 pub fn permits(profile: &Profile, case: &TestCase) -> bool {
-    let mut guarded = profile.wants.iter().filter(|want| want.guarded);
+    let last_key = profile
+        .last_key()
+        .filter(|_| profile.adds_when_new)
+        .and_then(|key| case.origin(&key.place));
+    let parents =
+        if last_key.is_some_and(|origin| origin.is(&Origin::FRESH)) { profile.keys - 1 } else { 0 };
+    let mut guarded = profile.wants[parents..].iter().filter(|want| want.guarded);
     guarded.all(|want| match (case.get(&want.place), case.origin(&want.place)) {
         (Some(value), Some(origin)) => is_harmless(value, origin, want.place.location),
         // Without the names of what to remove, a removal may take everything.

@@ -19,6 +19,7 @@ const CUSTOMARY: &[(&[&str], &[&str])] = &[
     (&["priority", "level", "severity"], &["low", "high", "info", "medium"]),
     (&["reaction", "emoji", "vote"], &["+1", "heart", "like", "up"]),
     (&["branch", "ref"], &["main", "master", "HEAD"]),
+    (&["algorithm", "digest"], &["sha256", "hmac-sha256", "SHA256", "HS256", "RS256"]),
     (&["mode", "kind", "strategy"], &["default", "auto", "manual"]),
 ];
 
@@ -26,7 +27,14 @@ pub fn guess(operation: &Operation, place: &Place, shape: &Shape, rng: &mut Rng)
     let parameter = operation.parameters.iter().find(|one| *one.name == *place.name());
     let description = parameter.and_then(|one| one.description.as_deref());
     let description = description.or(shape.description.as_deref()).unwrap_or_default();
-    let quoted = description.split(['`', '"']).skip(1).step_by(2);
+    let instances = ["e.g. ", "for example ", "such as "]
+        .into_iter()
+        .filter_map(|lead| description.split_once(lead)?.1.split([' ', ',', ')']).next());
+    let quoted = description
+        .split(['`', '"', '“', '”'])
+        .skip(1)
+        .step_by(2)
+        .chain(instances.filter(|word| word.starts_with(char::is_alphanumeric)));
     let mut words: Vec<&str> =
         quoted.filter(|word| (1..40).contains(&word.len()) && !word.contains(' ')).collect();
     if words.is_empty() || rng.f32() < 0.2 {

@@ -1,25 +1,32 @@
 //! Repairing one operation's refused requests, and keeping the repairs that helped.
 
+use std::collections::VecDeque;
 use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
-use super::refusal::{Complaint, complaints};
+use super::options::{Lesson, guesses, options};
+use super::refusal::complaints;
 use super::remedy::{Remedy, Workshop};
 use super::rules;
 use crate::checks::message;
 use crate::document::Location;
-use crate::exchange::{Exchange, Id, Input, Origin, Place, TestCase};
+use crate::exchange::{Exchange, Id, Input, Place, TestCase};
 use crate::schema::{Schemas, Type};
 
 const MOST_LESSONS: usize = 64;
+const MOST_TRIALS: usize = 4;
 const MOST_REMEMBERED: usize = 2048;
 
-#[derive(Clone, Debug)]
-struct Lesson {
-    place: Place,
-    remedy: Remedy,
+/// A place, and a remedy apart from its numbers and values.
+type Try = (Place, Discriminant<Remedy>, &'static str);
+
+fn try_of(Lesson { place, remedy }: &Lesson) -> Try {
+    (
+        place.clone(),
+        discriminant(remedy),
+        if let Remedy::Formatted(form) = remedy { form } else { "" },
+    )
 }
 
 /// A repaired request on its way.
@@ -34,8 +41,11 @@ struct Trial {
 #[derive(Default)]
 pub struct Lessons {
     kept: Vec<Lesson>,
-    trials: FxHashMap<Id, Trial>,
-    tries: FxHashMap<(Place, Discriminant<Remedy>), u32>,
+    /// Optional by the document, but the API has asked for them.
+    demanded: Vec<Place>,
+    /// The newest last.
+    trials: VecDeque<(Id, Trial)>,
+    tries: FxHashMap<Try, u32>,
 }
 
 impl Lessons {
@@ -50,11 +60,34 @@ impl Lessons {
         }
     }
 
-    /// The places that have been given this remedy.
-    pub fn places(&self, remedy: Remedy) -> Vec<Place> {
-        let lessons = self.kept.iter().chain(self.trials.values().flat_map(|trial| &trial.lessons));
+    /// Makes anew what was made to a pattern, which renewal does not know of.
+    pub fn renew(&self, case: &mut TestCase, workshop: &mut Workshop) {
+        for Lesson { place, remedy } in &self.kept {
+            if matches!(remedy, Remedy::Matching(_)) && case.get(place).is_some() {
+                workshop.apply(remedy, place, case);
+            }
+        }
+    }
+
+    /// The places that the API has asked for.
+    pub fn needed(&self) -> Vec<Place> {
+        self.places(|remedy| *remedy == Remedy::Supply)
+    }
+
+    /// The places whose values are to be made up, not taken from things.
+    pub fn made_up(&self) -> Vec<Place> {
+        self.places(|remedy| {
+            matches!(remedy, Remedy::Fresh | Remedy::Formatted(_) | Remedy::Matching(_))
+        })
+    }
+
+    fn places(&self, is_meant: impl Fn(&Remedy) -> bool) -> Vec<Place> {
+        let lessons = self
+            .kept
+            .iter()
+            .chain(self.trials.back().into_iter().flat_map(|(_, trial)| &trial.lessons));
         lessons
-            .filter(|lesson| lesson.remedy == remedy)
+            .filter(|lesson| is_meant(&lesson.remedy))
             .map(|lesson| lesson.place.clone())
             .collect()
     }
@@ -67,14 +100,18 @@ impl Lessons {
         case: &mut TestCase,
         workshop: &mut Workshop,
     ) -> bool {
-        if self.tries.len() > MOST_REMEMBERED || self.trials.len() > MOST_REMEMBERED {
+        if self.tries.len() > MOST_REMEMBERED {
             self.tries.clear();
-            self.trials.clear();
+        }
+        if self.trials.len() == MOST_TRIALS {
+            self.trials.pop_front();
         }
         let text =
             refused.interaction.outcome.body().and_then(|body| body.text()).unwrap_or_default();
         let mut lessons: Vec<Lesson> = Vec::new();
-        let inputs = with_undeclared(workshop.inputs, case);
+        let mut inputs = with_undeclared(workshop.inputs, case);
+        let needed = &self.demanded;
+        inputs.iter_mut().for_each(|input| input.required |= needed.contains(&input.place));
         let said = complaints(refused.json.as_ref(), if text.starts_with('<') { "" } else { text });
         for complaint in &said {
             let mut options = options(complaint, case, &inputs);
@@ -101,7 +138,12 @@ impl Lessons {
             };
             lessons.extend(self.try_least_tried(vec![Lesson { place, remedy }], case, workshop));
         }
-        if refused.status() == Some(415) && case.body.is_none() {
+        let may_lack_body = refused.status() == Some(415)
+            || lessons.is_empty()
+                && inputs.iter().all(|input| input.place.location == Location::Path)
+                && !workshop.operation.method.is_safe()
+                && matches!(refused.status(), Some(400 | 422));
+        if may_lack_body && case.body.is_none() {
             let lesson = Lesson { place: Place::body(), remedy: Remedy::OfType(Type::Object) };
             lessons = Vec::from_iter(self.try_least_tried(vec![lesson], case, workshop));
         }
@@ -111,21 +153,32 @@ impl Lessons {
                 || said.iter().any(|one| rules::says_no_such_thing(&one.text));
             let is_taken = refused.status() == Some(409)
                 || said.iter().any(|one| rules::says_taken(&one.text));
-            lessons = guesses(case, workshop, is_missing, is_taken);
+            lessons = guesses(case, &inputs, workshop.rng, is_missing, is_taken);
             lessons.retain(|Lesson { place, remedy }| workshop.apply(remedy, place, case));
         }
-        self.trials.insert(case.id, Trial { lessons, refusal: summary(refused), is_informed });
+        self.trials.push_back((case.id, Trial { lessons, refusal: summary(refused), is_informed }));
         is_informed
     }
 
     /// Keeps a repair that was accepted, or that moved the API on to another complaint.
     pub fn hear(&mut self, exchange: &Exchange) {
-        let Some(trial) = self.trials.remove(&exchange.id()) else { return };
+        let at = self.trials.iter().position(|(id, _)| *id == exchange.id());
+        let Some((_, trial)) = at.and_then(|at| self.trials.remove(at)) else { return };
         if !exchange.succeeded() && (!trial.is_informed || summary(exchange) == trial.refusal) {
             return;
         }
         for lesson in trial.lessons.into_iter().filter(|lesson| lesson.remedy != Remedy::Redo) {
-            self.tries.remove(&(lesson.place.clone(), discriminant(&lesson.remedy)));
+            // Only an accepted request proves a value; a new complaint may be about the same place.
+            if exchange.succeeded() || lesson.remedy == Remedy::Supply {
+                self.tries.remove(&try_of(&lesson));
+            }
+            if lesson.remedy == Remedy::Supply
+                && trial.is_informed
+                && !self.demanded.contains(&lesson.place)
+                && self.demanded.len() < MOST_LESSONS
+            {
+                self.demanded.push(lesson.place.clone());
+            }
             // A guess is kept as the value that it hit on.
             let hit = exchange.case().get(&lesson.place).filter(|_| lesson.remedy == Remedy::Guess);
             let lesson = Lesson {
@@ -151,15 +204,14 @@ impl Lessons {
         case: &mut TestCase,
         workshop: &mut Workshop,
     ) -> Option<Lesson> {
-        let key = |lesson: &Lesson| (lesson.place.clone(), discriminant(&lesson.remedy));
         let mut ranked: Vec<(usize, Lesson)> = options.into_iter().enumerate().collect();
         ranked.sort_by_cached_key(|(rank, lesson)| {
-            self.tries.get(&key(lesson)).map_or(0, |tries| *tries as usize * 4) + rank
+            self.tries.get(&try_of(lesson)).map_or(0, |tries| *tries as usize * 4) + rank
         });
         let (_, lesson) = ranked
             .into_iter()
             .find(|(_, lesson)| workshop.apply(&lesson.remedy, &lesson.place, case))?;
-        *self.tries.entry(key(&lesson)).or_default() += 1;
+        *self.tries.entry(try_of(&lesson)).or_default() += 1;
         Some(lesson)
     }
 }
@@ -201,111 +253,4 @@ fn summary(exchange: &Exchange) -> String {
         message::gist(exchange),
         fields.chain(named).collect::<String>()
     )
-}
-
-/// What the complaint asks for in each place that it may mean, then what is worth a try there.
-fn options(complaint: &Complaint, case: &TestCase, inputs: &[Input]) -> Vec<Lesson> {
-    let mut places = complaint.places(inputs, case);
-    if let Some(name) = rules::missing_name(&complaint.text)
-        .filter(|name| places.iter().all(|place| !place.name().eq_ignore_ascii_case(name)))
-    {
-        let is_holder = |place: &&Place| {
-            !complaint.field.is_empty() || case.get(place).is_some_and(Value::is_object)
-        };
-        let holder = places.iter().find(is_holder).cloned().unwrap_or_else(Place::body);
-        let holder =
-            if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
-        if case.get(&holder).is_some_and(Value::is_object) {
-            places.insert(0, holder.member(&name.into()));
-        } else if places.is_empty() {
-            places.push(Place::parameter(Location::Query, &name.into()));
-        }
-    }
-    let lessons = |place: &Place, remedies: Vec<Remedy>| -> Vec<Lesson> {
-        remedies.into_iter().map(|remedy| Lesson { place: place.clone(), remedy }).collect()
-    };
-    places.retain(|place| {
-        place.location != Location::Path
-            || case.origin(place).is_some_and(|origin| origin.derivation().is_none())
-    });
-    let stated = places
-        .iter()
-        .flat_map(|place| lessons(place, rules::remedies(&complaint.text, case.get(place))));
-    let general = places.iter().flat_map(|place| {
-        let is_required = inputs.iter().any(|input| input.required && input.place == *place);
-        lessons(
-            place,
-            match case.get(place) {
-                None => vec![Remedy::Supply],
-                Some(_) if is_required => {
-                    vec![
-                        Remedy::Guess,
-                        Remedy::Redo,
-                        Remedy::Refer,
-                        Remedy::Complete,
-                        Remedy::Fresh,
-                    ]
-                }
-                Some(_) => {
-                    vec![Remedy::Guess, Remedy::Omit, Remedy::Redo, Remedy::Refer, Remedy::Complete]
-                }
-            },
-        )
-    });
-    stated.chain(general).collect()
-}
-
-/// When the refusal names nothing: drop, add or swap some of the fields.
-fn guesses(
-    case: &TestCase,
-    workshop: &mut Workshop,
-    is_missing: bool,
-    is_taken: bool,
-) -> Vec<Lesson> {
-    let is_at_hand = |input: &&Input| {
-        let is_held = input.place.parent().is_none_or(|parent| case.get(&parent).is_some());
-        is_held
-            && !input.read_only
-            && input.place.location != Location::Path
-            && input.place != Place::body()
-    };
-    let (present, absent): (Vec<&Input>, Vec<&Input>) = workshop
-        .inputs
-        .iter()
-        .filter(is_at_hand)
-        .partition(|input| case.get(&input.place).is_some());
-    let is_invented = |input: &&Input| {
-        let is_scalar =
-            case.get(&input.place).is_some_and(|value| value.is_string() || value.is_number());
-        is_scalar
-            && case.origin(&input.place).is_none_or(|origin: &Origin| origin.derivation().is_none())
-    };
-    let invented = || present.iter().copied().filter(is_invented).collect();
-    let optional: Vec<&Input> = present.iter().copied().filter(|input| !input.required).collect();
-    let (inputs, remedy, chance): (Vec<&Input>, _, f32) = match workshop.rng.u8(..10) {
-        ..7 if is_taken => (
-            present
-                .iter()
-                .copied()
-                .filter(|input| case.get(&input.place).is_some_and(Value::is_string))
-                .collect(),
-            Remedy::Fresh,
-            0.6,
-        ),
-        _ if present.is_empty() => (absent, Remedy::Supply, [0.3, 1.0][workshop.rng.usize(..2)]),
-        ..5 if is_missing => (invented(), Remedy::Refer, 0.7),
-        ..5 if !optional.is_empty() => (optional, Remedy::Omit, 0.5),
-        ..8 if !absent.is_empty() => {
-            (absent, Remedy::Supply, [0.0, 0.2, 0.5, 1.0][workshop.rng.usize(..4)])
-        }
-        8 => (invented(), if workshop.rng.bool() { Remedy::Guess } else { Remedy::Refer }, 0.3),
-        _ => (present, if workshop.rng.bool() { Remedy::Redo } else { Remedy::Complete }, 0.3),
-    };
-    let surely = workshop.rng.usize(..inputs.len().max(1));
-    let chosen =
-        inputs.iter().enumerate().filter(|(at, _)| *at == surely || workshop.rng.f32() < chance);
-    chosen
-        .take(24)
-        .map(|(_, input)| Lesson { place: input.place.clone(), remedy: remedy.clone() })
-        .collect()
 }

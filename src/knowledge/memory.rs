@@ -14,9 +14,12 @@ use super::register::Register;
 use super::role::Role;
 use super::thing::Thing;
 use super::want::Need;
+use super::words::Words;
 use crate::document::{Location, Method, OpId};
-use crate::exchange::{Exchange, Id, Recipe};
+use crate::exchange::{Body, Exchange, Id, Recipe};
 use crate::run::Run;
+
+const LONGEST_READ: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ScriptId(pub u64);
@@ -185,6 +188,23 @@ impl Memory {
         let profile = self.graph.profile(exchange.op());
         let experience = &mut self.experience[exchange.op().0];
         let is_missing = matches!(status, 404 | 410);
+        // Reading the refusal costs, and pays only until the operation is reached.
+        let said = exchange
+            .interaction
+            .outcome
+            .body()
+            .and_then(Body::text)
+            .filter(|_| experience.successes == 0 && !exchange.succeeded());
+        let said =
+            said.map(|text| (text, Words::of(&text[..text.floor_char_boundary(LONGEST_READ)])));
+        let is_blamed = |pick: &Pick| {
+            said.as_ref().is_some_and(|(text, words)| {
+                let want = &profile.wants[pick.want];
+                pick.value.as_str().is_some_and(|value| text.contains(value))
+                    || want.need != Need::Key && words.find(&want.name).is_some()
+            })
+        };
+        let is_other_blamed = picks.iter().any(is_blamed);
         for pick in picks.iter().filter(|_| self.run.settings.reach.score_links) {
             let (want, Some(at)) = (&profile.wants[pick.want], pick.link) else { continue };
             let link = &mut self.slots[want.slot].links[at];
@@ -193,9 +213,11 @@ impl Memory {
             let (win, loss) = match want.need {
                 _ if exchange.succeeded() => (1.0, 0.0),
                 Need::Key if at == INVENTION && !matches!(status, 400 | 422) => (0.0, 1.0),
-                Need::Key if status >= 500 && is_proven => continue,
+                _ if is_blamed(pick) && (want.need != Need::Key || !is_proven) => (0.0, 1.0),
                 Need::Key if is_missing && (is_last_key || !is_proven) => (0.0, 1.0),
-                Need::Key => (0.0, if is_proven { 0.05 } else { 0.3 }),
+                Need::Key if is_proven => continue,
+                _ if is_other_blamed => continue,
+                Need::Key => (0.0, 0.3),
                 _ => (0.0, 0.4),
             };
             let scores = &mut experience.scores[pick.want];
@@ -216,7 +238,11 @@ impl Memory {
             .iter()
             .filter_map(|pick| pick.thing.as_ref())
             .for_each(|thing| thing.refused.add(exchange.op()));
-        if is_missing && experience.successes > 0 && profile.ends_in_key {
+        if is_missing
+            && experience.successes > 0
+            && profile.ends_in_key
+            && exchange.case().body.is_none()
+        {
             self.subject(exchange.op(), picks).inspect(|thing| thing.gone.set(true));
         }
     }

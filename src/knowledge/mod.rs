@@ -19,6 +19,7 @@ mod lifecycle;
 mod links;
 mod memory;
 mod mining;
+mod options;
 mod probing;
 pub mod refusal;
 mod register;

@@ -234,6 +234,7 @@ impl Complaint {
                 _ if is_quoted(&self.text, input.place.name()) => 0,
                 _ if is_echoed => 1,
                 Some(at) => 100 + at - 10 * name.iter().count().min(5),
+                None if let Some(at) = words.find(&name.ending(2)) => 500 + at,
                 None => match words.find(&stem).filter(|_| !stem.is_empty()) {
                     Some(at) => 1000 + at,
                     None => continue,

@@ -7,7 +7,7 @@ use super::filling::SOUGHT;
 use super::guesses::guess;
 use crate::document::{Location, Operation};
 use crate::exchange::{CaseBody, Input, Origin, Place, TestCase};
-use crate::generate::{Fullness, Generator, formatted, fresh_word, matching};
+use crate::generate::{Fullness, Generator, formatted, fresh_word, is_fresh_format, matching};
 use crate::schema::{Schemas, Type};
 
 const SUPPLIED: Origin = Origin::generated("supplied");
@@ -165,8 +165,14 @@ impl Workshop<'_> {
                     .map(|word| (word.into(), Origin::LESSON))
             }
             Remedy::OneOf(values) => taught(self.rng.choice(values)?.clone()),
-            Remedy::Matching(pattern) => taught(matching(pattern, self.rng)?.into()),
-            Remedy::Formatted(format) => taught(formatted(format, self.rng)?.into()),
+            Remedy::Matching(pattern) => Some((matching(pattern, self.rng)?.into(), Origin::FRESH)),
+            Remedy::Formatted(format) => {
+                let text = formatted(format, self.rng)?;
+                Some((
+                    text.into(),
+                    if is_fresh_format(format) { Origin::FRESH } else { Origin::LESSON },
+                ))
+            }
             Remedy::OfType(kind) => taught(of_type(*kind, sent, self.rng)),
             Remedy::Within(lowest, highest) => {
                 let sent = sent.cloned().or_else(|| self.invent(place, Fullness::Least))?;

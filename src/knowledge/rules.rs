@@ -34,6 +34,9 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("timezone", &["timezone", "time zone"]),
     ("semver", &["semver", "semantic version"]),
     ("duration", &["duration", "timedelta"]),
+    ("seconds", &["duration"]),
+    ("absolute-domain", &["dns", "fqdn", "trailing dot", "fully qualified"]),
+    ("upper-case", &["uppercase", "upper case", "capital"]),
     ("phone", &["phone"]),
     ("ipv4", &["ip address", "ipv4"]),
     ("hostname", &["hostname", "domain"]),
@@ -84,7 +87,7 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
             r"require|missing|mandatory|(?:not|n't|cannot) be (?:blank|empty|null|none)|not (?:present|provided|set|given|specified)|must (?:be )?(?:provide|specif|set|give|suppl|present)|is (?:empty|blank|null)|non-?empty|empty |at least one|needs? ",
         ),
         unwanted: phrase(
-            r"unknown (?:field|member|propert|key|param)|unrecogni|extra|additional propert|not (?:allowed|permitted|supported)|unsupported|read-?only|only one of|not both|both |mutually|cannot be (?:set|changed|used|combined)|should not exist",
+            r"unknown (?:field|member|propert|key|param)|unrecogni|extra|additional propert|not (?:allowed|permitted|supported)|unsupported|read-?only|only one of|oneof|at most one|not both|both |mutually|cannot be (?:set|changed|used|combined)|should not exist",
         ),
         taken: phrase(r"already|taken|duplicate|unique|conflict|in use"),
         no_such: phrase(
@@ -157,7 +160,7 @@ pub fn remedies(text: &str, sent: Option<&Value>) -> Vec<Remedy> {
     found.extend(
         formats
             .filter(|_| sent.is_none_or(Value::is_string))
-            .take(2)
+            .take(3)
             .map(|(format, _)| Remedy::Formatted(format)),
     );
     found

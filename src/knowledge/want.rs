@@ -124,16 +124,18 @@ impl Want {
         let subject = subject(operation);
         let holder = holder(&self.place);
         let is_known = |noun: &Words| nouns.iter().any(|known| known.likeness(noun) >= 0.7);
+        let is_serial = attribute.is_some_and(is_serial);
         let is_of_subject = holder.is_none()
             && (stem.is_empty()
                 || attribute.is_some()
-                    && (stem.likeness(&subject) >= 0.8
+                    && (stem.likeness(&subject) >= if is_serial { 0.9 } else { 0.8 }
                         || attribute == Some("name") && subject.find(&stem).is_some()));
         let in_body = self.place.location == Location::Body;
-        let is_serial = attribute.is_some_and(is_serial);
         let has_key = role::key_count(operation) > 0;
 
-        if self.name.iter().next() == Some("new") && attribute == Some("name") {
+        if self.name.iter().next() == Some("new") && attribute == Some("name")
+            || self.name == subject && holder.is_none() && in_body && role == Role::Adds && !has_key
+        {
             self.names_new_thing = true;
         } else if is_of_subject && in_body && role == Role::Adds {
             self.names_new_thing = true;

@@ -47,6 +47,12 @@ const PEOPLE: &[&str] = &[
     "person",
     "recipient",
     "participant",
+    "customer",
+    "buyer",
+    "seller",
+    "employee",
+    "manager",
+    "sender",
 ];
 
 /// Members that only wrap what a reply is about.
@@ -122,9 +128,12 @@ impl Words {
     }
 
     pub fn of_schema(name: &str) -> Self {
-        let mut words = Self::of(name.rsplit('.').next().unwrap_or(name));
-        words.0.retain(|word| !SCHEMA_WORDS.contains(&word.as_str()));
-        words
+        Self::of(name.rsplit('.').next().unwrap_or(name)).bare()
+    }
+
+    /// `order` for `order info`.
+    pub fn bare(&self) -> Self {
+        Self(self.0.iter().filter(|word| !SCHEMA_WORDS.contains(&word.as_str())).cloned().collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -150,6 +159,10 @@ impl Words {
     /// Where `part` stands in these words, if it does.
     pub fn find(&self, part: &Self) -> Option<usize> {
         self.0.windows(part.0.len().max(1)).position(|window| window == part.0)
+    }
+
+    pub fn ending(&self, count: usize) -> Self {
+        Self(self.0[self.0.len().saturating_sub(count)..].to_vec())
     }
 
     pub fn followed_by(&self, more: &Self) -> Self {

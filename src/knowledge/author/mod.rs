@@ -18,7 +18,7 @@ use crate::knowledge::graph::{Graph, Profile};
 use crate::knowledge::hazard::Hazard;
 use crate::knowledge::lessons::Lessons;
 use crate::knowledge::memory::ScriptId;
-use crate::knowledge::remedy::{Remedy, Workshop};
+use crate::knowledge::remedy::Workshop;
 use crate::knowledge::step::{Step, Task};
 use crate::knowledge::words::Words;
 use crate::knowledge::{guard, probing, renewal};
@@ -191,6 +191,7 @@ impl Author {
         case.intent = Intent::Unknown;
         renewal::renew(&mut case, &mut self.rng);
         self.generator.renew_patterned(&mut case, &mut self.rng);
+        self.in_workshop(|lessons, workshop| lessons.renew(&mut case, workshop));
         let mut draft = self.ordered(case, choosing);
         draft.order.is_proven = true;
         draft
@@ -201,9 +202,10 @@ impl Author {
             choosing,
             script: None,
             about: Vec::new(),
-            fixed: self.lessons.places(Remedy::Fresh),
-            needed: self.lessons.places(Remedy::Supply),
+            fixed: self.lessons.made_up(),
+            needed: self.lessons.needed(),
             is_proven: false,
+            keeps_references: false,
             refusal: Words::default(),
             insists: false,
             is_making: false,

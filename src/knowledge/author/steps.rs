@@ -44,8 +44,9 @@ impl Author {
                     lessons.repair(&refused, &mut draft.case, workshop)
                 });
                 draft.order.is_proven = false;
-                draft.order.fixed = self.lessons.places(Remedy::Fresh);
-                draft.order.needed = self.lessons.places(Remedy::Supply);
+                draft.order.fixed = self.lessons.made_up();
+                draft.order.needed = self.lessons.needed();
+                draft.order.keeps_references = is_informed;
                 draft.order.refusal = Words::of(&message::said(&refused));
                 // A refusal that names no field may be about the things in the path.
                 if is_informed || self.rng.f32() < 0.4 {

@@ -94,7 +94,8 @@ impl<'a> Chooser<'a> {
                 }
                 continue;
             }
-            let known = favourite.iter().find(|pick| pick.want == at && pick.thing.is_some());
+            let known =
+                favourite.iter().find(|pick| pick.want == at && pick.thing.is_some() && !is_sought);
             let pick = match known {
                 Some(known) => Some(Pick { is_held: false, ..known.clone() }),
                 None if want.names_new_thing && !is_sought && origin.derivation().is_none() => None,
@@ -135,7 +136,20 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// The picks of an earlier request that this one repeats.
     fn favourite(&mut self) -> Vec<Pick> {
+        if self.order.keeps_references {
+            let deeds = self.order.script.and_then(|script| self.memory.deeds.get(&script));
+            let refused = deeds.and_then(|deeds| {
+                deeds.iter().rfind(|deed| deed.op == self.op && deed.lacked_spare.is_none())
+            });
+            return refused
+                .iter()
+                .flat_map(|deed| &deed.picks)
+                .filter(|pick| pick.want >= self.profile.keys)
+                .cloned()
+                .collect();
+        }
         let chance = match self.order.choosing {
             _ if !self.order.about.is_empty() || self.order.is_making => 0.0,
             Choosing::Familiar => 0.95,
@@ -202,7 +216,7 @@ impl<'a> Chooser<'a> {
             self.lacks_spare = self.spoils(at);
             return Err(Lack::Thing(self.maker(want)));
         }
-        let is_lost = want.need == Need::Key
+        let is_lost = (want.need == Need::Key || want.need == Need::Reference && is_needed)
             && self.order.choosing == Choosing::Exploring
             && !self.names_made_thing(at)
             && self.memory.rng.bool();

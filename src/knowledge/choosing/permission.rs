@@ -2,6 +2,7 @@
 
 use super::Chooser;
 use crate::document::OpId;
+use crate::exchange::Origin;
 use crate::knowledge::affinity::converted;
 use crate::knowledge::catalogue::ColumnId;
 use crate::knowledge::filling::{Choosing, Pick};
@@ -16,7 +17,15 @@ const LONGEST_REUSED: usize = 200;
 
 impl Chooser<'_> {
     pub(super) fn is_guarded(&self, want: &Want) -> bool {
-        want.guarded && !self.order.is_reckless
+        // A POST of something new only adds to the parents that it names.
+        let is_new = |pick: &Pick| {
+            self.profile.adds_when_new
+                && pick.want + 1 == self.profile.keys
+                && pick.origin.is(&Origin::FRESH)
+        };
+        want.guarded
+            && !self.order.is_reckless
+            && !(want.need == Need::Key && self.picks.iter().any(is_new))
     }
 
     pub(super) fn spoils(&self, at: usize) -> bool {
@@ -128,7 +137,7 @@ impl Chooser<'_> {
         let is_made_at_home =
             |maker: &OpId| Some(self.memory.graph.profile(*maker).route) == want.home;
         let is_right_kind = pool.route == want.home
-            || want.fancies(&pool.nouns[0]) >= 0.8 && !want.makers.iter().any(is_made_at_home);
+            || want.fancies(&pool.nouns[0]) >= 0.9 && !want.makers.iter().any(is_made_at_home);
         let links = &self.memory.slots[want.slot].links;
         let is_better = |other: &Field| {
             links

@@ -88,6 +88,7 @@ impl Builder {
             route,
             is_sent_to,
             ends_in_key,
+            adds_when_new: may_be_new && operation.method == Method::Post,
             makes: role == Role::Adds || may_be_new,
             withheld: withheld.map(|input| input.place.clone()).collect(),
             inputs,

@@ -28,6 +28,8 @@ pub struct Profile {
     pub ends_in_key: bool,
     /// It may make a thing: a POST, or a PUT of something new.
     pub makes: bool,
+    /// It is a POST to a key, which overwrites nothing if that key is new.
+    pub adds_when_new: bool,
     pub inputs: Vec<Input>,
     /// The keys first, in the path's order.
     pub wants: Vec<Want>,

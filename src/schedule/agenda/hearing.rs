@@ -51,7 +51,7 @@ impl Agenda {
         self.blanks = 0;
         self.adapt(exchange, now);
 
-        let has_found = faults.iter().any(|fault| fault.is_first) && exchange.status() >= Some(500);
+        let has_found = faults.iter().any(|fault| fault.is_first) && exchange.status() == Some(500);
         let is_first = self.turns.answered(
             op,
             took,
