@@ -13,11 +13,12 @@ const MOST_PER_OPERATION_AND_KIND: usize = 25;
 const MOST: usize = 5000;
 const MOST_FINGERPRINTS: usize = 16_384;
 
+type ByIdentity = FxHashMap<String, Arc<Cause>>;
+
 #[derive(Default)]
 pub struct Causes {
     count: usize,
-    /// Each with its identity.
-    known: FxHashMap<(OpId, u16), Vec<(String, Arc<Cause>)>>,
+    known: FxHashMap<(OpId, u16), ByIdentity>,
     by_fingerprint: FxHashMap<(OpId, u16, u64), Arc<Cause>>,
 }
 
@@ -51,11 +52,10 @@ impl Causes {
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
         let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND || self.count >= MOST;
-        let is_known = known.iter().any(|(identity, _)| *identity == gist.identity);
-        if is_full && !is_known {
+        if is_full && !known.contains_key(&gist.identity) {
             gist = Gist::of("Further messages, too many to tell apart");
         }
-        if let Some((_, cause)) = known.iter().find(|(identity, _)| *identity == gist.identity) {
+        if let Some(cause) = known.get(&gist.identity) {
             return (cause.clone(), false);
         }
         let cause = Arc::new(Cause {
@@ -66,7 +66,7 @@ impl Causes {
             summary: printable(&gist.summary).into_owned(),
         });
         self.count += 1;
-        known.push((gist.identity, cause.clone()));
+        known.insert(gist.identity, cause.clone());
         (cause, true)
     }
 }

@@ -66,11 +66,11 @@ fn without_echo(text: String, value: &str) -> String {
     for (at, _) in text.match_indices(value) {
         let (before, after) = (&text[..at], &text[at + value.len()..]);
         let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
-        let is_whole = !(before.ends_with(is_word) && value.starts_with(is_word))
-            && !(after.starts_with(is_word) && value.ends_with(is_word));
+        let is_inside_a_word = before.ends_with(is_word) && value.starts_with(is_word)
+            || after.starts_with(is_word) && value.ends_with(is_word);
         let is_set_apart = before.trim_end().ends_with([':', '=', '/', '[', '(', '"', '\'', '`'])
             && !after.starts_with(' ');
-        if is_whole && (!is_short || is_set_apart || after.is_empty()) {
+        if !is_inside_a_word && (!is_short || is_set_apart || after.is_empty()) {
             kept += &text[from..at];
             kept.push(GAP);
             from = at + value.len();

@@ -9,16 +9,18 @@ use super::trial::{Trial, about};
 use super::{access, writes};
 use crate::checks::rules::{created_but_not_found, dead_location, thing, wrong_parent};
 use crate::checks::{CREATED_BUT_NOT_FOUND, DEAD_LOCATION, WRONG_PARENT};
-use crate::document::{Location, Method, Operation};
+use crate::document::{Location, Method, Operation, Parameter};
 use crate::exchange::{Binding, Derivation, Exchange, Intent, Origin, Place, Spot};
 use crate::generate::Fullness;
 use crate::knowledge::Lifecycle;
 use crate::run::Run;
 use crate::scripts::{Content, Step};
 
-pub async fn try_all(trial: &Trial, life: &Lifecycle) {
+pub async fn try_all(trial: &Trial, life: &Lifecycle, accepted: &Exchange) {
+    let has_location = accepted.interaction.outcome.header("location").is_some();
     let wants = |kind| trial.wants(kind, life.create);
-    if wants(&CREATED_BUT_NOT_FOUND) && life.read.is_some() || wants(&DEAD_LOCATION) {
+    if wants(&CREATED_BUT_NOT_FOUND) && life.read.is_some() || wants(&DEAD_LOCATION) && has_location
+    {
         trial.twice(async |trial| read_back(trial, life).await).await;
     }
     trial.twice(async |trial| writes::set_read_only(trial, life, life.create).await).await;
@@ -53,7 +55,7 @@ fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
     let (read, values) = matches.min_by_key(|(_, values)| values.len())?;
 
     let end = creation.value_at(&Spot::LocationEnd);
-    let bind = |(parameter, text): (&crate::document::Parameter, String)| {
+    let bind = |(parameter, text): (&Parameter, String)| {
         let mut sent = creation.case().parameters.iter();
         let repeated =
             sent.find(|sent| sent.name == parameter.name && thing::text_of(&sent.value) == text);

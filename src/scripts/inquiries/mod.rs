@@ -85,7 +85,7 @@ impl Inquiries {
                 access::try_credentials(&trial, &accepted).await;
             }
             if let Some(life) = made {
-                creations::try_all(&trial, &life).await;
+                creations::try_all(&trial, &life, &accepted).await;
             }
             if let Some(life) = written {
                 writes::try_all(&trial, &life, op).await;

@@ -29,6 +29,8 @@ pub struct Trial {
     follows: Vec<Id>,
     suspicions: Vec<Objection>,
     has_created: bool,
+    /// A step that had to succeed did not.
+    has_stumbled: bool,
     /// A rule has had what it takes to judge.
     is_judged: Cell<bool>,
     /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a thing that
@@ -47,6 +49,7 @@ impl Trial {
             follows: Vec::new(),
             suspicions: Vec::new(),
             has_created: false,
+            has_stumbled: false,
             is_judged: Cell::new(false),
             is_alone: false,
         }
@@ -63,7 +66,7 @@ impl Trial {
         let mut first = blank();
         body(&mut first).await;
         // A series comes round again; any other trial has only this turn.
-        if self.shape.is_none() && !first.follows.is_empty() && !first.is_judged.get() {
+        if self.shape.is_none() && first.has_stumbled && !first.is_judged.get() {
             first = Self { rng: first.rng, ..blank() };
             body(&mut first).await;
         }
@@ -137,7 +140,9 @@ impl Trial {
     }
 
     pub async fn accepted(&mut self, step: Step, description: &'static str) -> Sent {
-        self.send(step, description).await.filter(|exchange| exchange.succeeded())
+        let accepted = self.send(step, description).await.filter(|exchange| exchange.succeeded());
+        self.has_stumbled |= accepted.is_none();
+        accepted
     }
 
     pub async fn repeat(&mut self, exchange: &Exchange, description: &'static str) -> Sent {
