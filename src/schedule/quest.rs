@@ -44,9 +44,7 @@ impl Quest {
         match self {
             Self::Lap => Purpose::Lap,
             Self::Pursue { .. } => Purpose::Pursuit,
-            Self::Trials(_) | Self::Confirm(..) | Self::AfterOddWrite(_) | Self::NoReply(_) => {
-                Purpose::Inquiry
-            }
+            Self::Trials(_) | Self::Confirm(..) | Self::NoReply(_) => Purpose::Inquiry,
             _ => Purpose::Plan,
         }
     }

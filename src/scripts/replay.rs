@@ -108,6 +108,17 @@ impl Replay {
             );
         }
 
+        // What took a duplicate in the run is the first of its kind on a fresh server.
+        let is_first =
+            answer.exchange.succeeded() && !answer.exchange.interaction.request.method.is_safe();
+        if is_first
+            && recorded >= Some(500)
+            && let Some((case, _)) = claim.steps.last()
+            && let Some(again) = playback.play(case).await.filter(|again| shows(claim, again))
+        {
+            return Fate::StillThere(format!("sent twice, {}", answered(&again.exchange)));
+        }
+
         let seen = answered(&answer.exchange);
         let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
         let is_there = match rule.map(|rule| (rule.judge)(&self.stage.run.api, &shown)) {

@@ -1,5 +1,6 @@
 //! Finding the message in a reply: JSON of any framework, a page, or plain text.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -60,7 +61,7 @@ pub fn message(exchange: &Exchange) -> String {
     } else if let Some(body) = exchange.interaction.outcome.body() {
         text = String::from_utf8_lossy(&body.bytes[..body.bytes.len().min(MOST_BYTES_READ)]);
         if text.trim_start().starts_with('<') {
-            return without_trace(&text_of_page(&text)).to_owned();
+            return unescaped(without_trace(&text_of_page(&text)));
         }
         said.push(&text);
     }
@@ -71,7 +72,7 @@ pub fn message(exchange: &Exchange) -> String {
             message += &part[..part.floor_char_boundary(MOST_BYTES_READ)];
         }
     }
-    message
+    unescaped(&message)
 }
 
 /// Visits the strings that make up the message.
@@ -142,11 +143,16 @@ fn without_trace(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+/// Some APIs escape a message for HTML even inside JSON, which hides what it echoes.
+fn unescaped(text: &str) -> String {
+    quick_xml::escape::unescape(text).map_or_else(|_| text.to_owned(), Cow::into_owned)
+}
+
 fn text_of_page(page: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?is)<style.*?(</style>|$)|<script.*?(</script>|$)|<[^>]*>|&#?[a-z0-9]+;")
+        Regex::new(r"(?is)<style.*?(</style>|$)|<script.*?(</script>|$)|<[^>]*>")
             .expect("a constant pattern")
     });
-    let page = page.replace("<br>", "\n").replace("&quot;", "\"").replace("&#39;", "'");
+    let page = page.replace("<br>", "\n").replace("&nbsp;", " ");
     MARKUP.replace_all(&page, " ").into_owned()
 }

@@ -25,7 +25,8 @@ fn echoed_input_does_not_split_a_cause() {
         "../x",
         &long,
     ];
-    let wordings: [fn(&str) -> String; 4] = [
+    let wordings: [fn(&str) -> String; 5] = [
+        |value| format!("For input: &quot;{}&quot;", quick_xml::escape::escape(value)),
         |value| format!("no user named {value}"),
         |value| json!({"message": format!("cannot parse \"{value}\" as a date")}).to_string(),
         |value| {

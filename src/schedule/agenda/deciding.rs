@@ -109,10 +109,13 @@ impl Agenda {
         if self.inquiry.is_open()
             && !(self.confirmations.is_empty() && self.inquiries.is_empty())
             && inquiring() <= self.limiter.limit() / 8
-            && let Some(quest) =
-                self.confirmations.pop_front().or_else(|| self.inquiries.pop_front())
         {
-            return Some(quest);
+            // Hundreds of causes must not keep the trials, which find others, from their turn.
+            let is_trial = |quest: &mut Quest| matches!(quest, Quest::Trials(_)) && self.rng.bool();
+            let trial = self.inquiries.pop_front_if(is_trial);
+            return trial
+                .or_else(|| self.confirmations.pop_front())
+                .or_else(|| self.inquiries.pop_front());
         }
         let pursues = self.run.settings.reach.pursue
             && crate::knowledge::opening_sources(&self.run).is_some();

@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use super::attempts::Attempts;
 use super::shrink::{self, Shrunk};
-use crate::checks::rules::Rule;
-use crate::checks::rules::thing::has_word;
-use crate::checks::{
-    API_WENT_DOWN, Cause, Reproduces, Reproduction, ReproductionStep, Severity, with_prerequisites,
-    writes_behind,
-};
-use crate::exchange::{Exchange, Origin, TestCase, inputs};
+use super::sighting::Sighting;
+use crate::checks::rules::thing::{has_word, is_free_text};
+use crate::checks::{Reproduces, Reproduction, ReproductionStep, with_prerequisites};
+use crate::document::Location;
+use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
+use crate::generate::fresh_word;
 
 use crate::knowledge::unused_key;
-use crate::run::Run;
+
 use crate::scripts::playback::{COPIES, Playback};
 use crate::scripts::{Stage, Told};
 
@@ -21,73 +20,6 @@ const ATTEMPTS_TO_CONFIRM: usize = 12;
 const ATTEMPTS_TO_SHRINK: usize = 10;
 /// Enough to tell a fault that comes and goes from one that needs company.
 const SINGLE_RESENDS: usize = 4;
-const ALWAYS_TRIED_ALONE: usize = 10;
-const OF_A_RACE: [&str; 9] = [
-    "lock",
-    "locked",
-    "deadlock",
-    "busy",
-    "concurrent",
-    "concurrently",
-    "concurrency",
-    "serialize",
-    "stale",
-];
-
-/// The first fault of a cause.
-pub struct Sighting {
-    pub cause: Arc<Cause>,
-    pub exchange: Arc<Exchange>,
-
-    /// A request that the operation accepted.
-    pub accepted: Option<Arc<TestCase>>,
-    /// How many errors were taken up before it.
-    pub rank: usize,
-}
-
-impl Sighting {
-    pub fn is_worth_trying(&self, run: &Run) -> bool {
-        let kind = self.cause.kind;
-        let is_safe = self.exchange.interaction.request.method.is_safe();
-        run.settings.checks.confirm_and_shrink
-            && (kind.severity == Severity::Error || is_safe || self.setup(&[]).is_empty())
-            && Rule::of(kind).is_none()
-            // A habit is said once, so it would not show again.
-            && !kind.is_habit()
-            && *kind != API_WENT_DOWN
-    }
-
-    /// A warning is worth no more, and a hang or a gateway's error may be the API going down.
-    fn gets_one_resend(&self) -> bool {
-        self.cause.kind.severity == Severity::Warning
-            || matches!(self.exchange.status(), None | Some(502..))
-    }
-
-    /// Only that tells a race from a plain fault, but it holds up the whole run.
-    fn is_tried_alone(&self) -> bool {
-        !self.gets_one_resend()
-            && (self.rank < ALWAYS_TRIED_ALONE || has_word(&self.cause.summary, &OF_A_RACE))
-    }
-
-    /// What to send first: these writes, and whatever they and the failing request need.
-    fn setup(&self, writes: &[Arc<TestCase>]) -> Vec<Arc<TestCase>> {
-        let failing = &self.exchange.interaction.test_case;
-        let mut setup = with_prerequisites([failing].into_iter().chain(writes));
-        setup.retain(|case| case.id != failing.id);
-        setup
-    }
-
-    /// The earlier writes that may have led up to it, oldest first.
-    fn writes(&self) -> Vec<Arc<TestCase>> {
-        let history = writes_behind(&self.exchange).iter().map(|recipe| &recipe.test_case);
-        let mut writes: Vec<_> = history.cloned().collect();
-        let needed = self.setup(&[]);
-        writes.retain(|write| needed.iter().all(|case| case.id != write.id));
-        writes.sort_by_key(|write| write.id);
-        writes.dedup_by_key(|write| write.id);
-        writes
-    }
-}
 
 /// Steps that showed the cause.
 struct Way {
@@ -160,26 +92,47 @@ impl Search {
                 return Some(way);
             }
         }
+        if let Some(case) = self.with_new_names()
+            && let Some(way) = self.try_after(&[], case).await
+        {
+            return Some(way);
+        }
         let writes = self.sighting.writes();
         let mut lengths = vec![0, writes.len().min(1), writes.len()];
         lengths.dedup();
         for length in lengths {
-            let writes = &writes[writes.len() - length..];
-            let Some(setup) = self.set_up(writes).await else { continue };
-            let after = match self.finish(setup, writes, self.case()).await {
-                Ok(way) => return Some(way),
-                Err(after) => after,
-            };
-            // It may take a duplicate, or a transition that has been made already.
-            let first = after.last().filter(|first| first.succeeded() && length == 0);
-            if first.is_some_and(|first| !first.interaction.request.method.is_safe()) {
-                let itself = [self.sighting.exchange.interaction.test_case.clone()];
-                if let Ok(way) = self.finish(after, &itself, self.case()).await {
-                    return Some(way);
-                }
+            if let Some(way) = self.try_after(&writes[writes.len() - length..], self.case()).await {
+                return Some(way);
             }
         }
         None
+    }
+
+    async fn try_after(&mut self, writes: &[Arc<TestCase>], case: TestCase) -> Option<Way> {
+        let setup = self.set_up(writes).await?;
+        let after = match self.finish(setup, writes, case.clone()).await {
+            Ok(way) => return Some(way),
+            Err(after) => after,
+        };
+        // It may take a duplicate, or a transition that has been made already.
+        let first = after.last().filter(|first| first.succeeded() && writes.is_empty())?;
+        (!first.interaction.request.method.is_safe()).then_some(())?;
+        self.finish(after, &[Arc::new(case.clone())], case).await.ok()
+    }
+
+    /// A request that met a name which was taken seems to fail alone, but only on this server.
+    fn with_new_names(&mut self) -> Option<TestCase> {
+        has_word(&self.sighting.cause.summary, &["duplicate", "unique", "already"]).then_some(())?;
+        let (mut case, api) = (self.case(), &self.stage.run.api);
+        let is_name = |input: &Input| input.essential && is_free_text(input.place.name());
+        let names: Vec<_> =
+            inputs(api, api.operation(case.op)).into_iter().filter(is_name).collect();
+        for Input { place, .. } in names.iter().filter(|name| name.place.location == Location::Body)
+        {
+            case.mutation.take_if(|change| change.place == *place);
+            case.set(place, fresh_word(self.blank.rng()).into(), Origin::FRESH);
+        }
+        (!names.is_empty()).then_some(case)
     }
 
     /// The failing request with made-up keys, for a fault that comes before any thing is looked up.

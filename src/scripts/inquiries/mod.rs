@@ -8,6 +8,7 @@ mod dropped;
 mod ledger;
 mod series;
 mod shrink;
+mod sighting;
 mod trial;
 mod writes;
 
@@ -18,6 +19,7 @@ use rustc_hash::FxHashMap;
 
 use self::ledger::Ledger;
 use self::series::Shape;
+use self::sighting::Sighting;
 use self::trial::Trial;
 use super::{Script, Stage};
 use crate::checks::rules::{auth_not_enforced, connection_dropped};
@@ -100,7 +102,7 @@ impl Inquiries {
         fault: &Fault,
         exchange: &Arc<Exchange>,
     ) -> Option<Script> {
-        let sighting = confirm::Sighting {
+        let sighting = Sighting {
             cause: fault.cause.clone(),
             exchange: exchange.clone(),
 

@@ -5,11 +5,18 @@ use super::library::{self, Flaw};
 const SHAPES: [&str; 6] =
     ["readAfterDelete", "deleteTwice", "writeUnderDeleted", "putTwice", "safeGet", "createTwice"];
 
+const MOSTLY_SERIES: &str = "version: 2
+strategies:
+  - {name: nominal, share: 20, kind: nominal, sources: [source: observed, source: random]}
+  - {name: series, share: 80, kind: sequences, sources: [source: observed, source: random]}
+";
+
 /// With only this shape on: for each shelf, the requests that named it, in order.
 fn lives(shape: &str) -> Vec<String> {
     // With a flaw, no id is handed out twice.
     let server = library::serve(Some(Flaw::DeletedShelfCrashes));
-    let mut run = library::run(&server).requests(600).set("checks.confirmAndShrink=false");
+    let mut run = library::run(&server).requests(500).set("checks.confirmAndShrink=false");
+    run = run.file("plan.yaml", MOSTLY_SERIES).args(&["--campaign", "plan.yaml"]);
     for other in SHAPES.iter().filter(|other| **other != shape) {
         run = run.set(&format!("sequences.{other}=false"));
     }

@@ -1,0 +1,76 @@
+//! The first fault of a cause, and what it is worth spending on it.
+
+use std::sync::Arc;
+
+use crate::checks::rules::Rule;
+use crate::checks::rules::thing::has_word;
+use crate::checks::{API_WENT_DOWN, Cause, Severity, with_prerequisites, writes_behind};
+use crate::exchange::{Exchange, TestCase};
+use crate::run::Run;
+
+const ALWAYS_TRIED_ALONE: usize = 10;
+const OF_A_RACE: [&str; 9] = [
+    "lock",
+    "locked",
+    "deadlock",
+    "busy",
+    "concurrent",
+    "concurrently",
+    "concurrency",
+    "serialize",
+    "stale",
+];
+
+pub struct Sighting {
+    pub cause: Arc<Cause>,
+    pub exchange: Arc<Exchange>,
+
+    /// A request that the operation accepted.
+    pub accepted: Option<Arc<TestCase>>,
+    /// How many errors were taken up before it.
+    pub rank: usize,
+}
+
+impl Sighting {
+    pub fn is_worth_trying(&self, run: &Run) -> bool {
+        let kind = self.cause.kind;
+        let is_safe = self.exchange.interaction.request.method.is_safe();
+        run.settings.checks.confirm_and_shrink
+            && (kind.severity == Severity::Error || is_safe || self.setup(&[]).is_empty())
+            && Rule::of(kind).is_none()
+            // A habit is said once, so it would not show again.
+            && !kind.is_habit()
+            && *kind != API_WENT_DOWN
+    }
+
+    /// A warning is worth no more, and a hang or a gateway's error may be the API going down.
+    pub fn gets_one_resend(&self) -> bool {
+        self.cause.kind.severity == Severity::Warning
+            || matches!(self.exchange.status(), None | Some(502..))
+    }
+
+    /// Only that tells a race from a plain fault, but it holds up the whole run.
+    pub fn is_tried_alone(&self) -> bool {
+        !self.gets_one_resend()
+            && (self.rank < ALWAYS_TRIED_ALONE || has_word(&self.cause.summary, &OF_A_RACE))
+    }
+
+    /// What to send first: these writes, and whatever they and the failing request need.
+    pub fn setup(&self, writes: &[Arc<TestCase>]) -> Vec<Arc<TestCase>> {
+        let failing = &self.exchange.interaction.test_case;
+        let mut setup = with_prerequisites([failing].into_iter().chain(writes));
+        setup.retain(|case| case.id != failing.id);
+        setup
+    }
+
+    /// The earlier writes that may have led up to it, oldest first.
+    pub fn writes(&self) -> Vec<Arc<TestCase>> {
+        let history = writes_behind(&self.exchange).iter().map(|recipe| &recipe.test_case);
+        let mut writes: Vec<_> = history.cloned().collect();
+        let needed = self.setup(&[]);
+        writes.retain(|write| needed.iter().all(|case| case.id != write.id));
+        writes.sort_by_key(|write| write.id);
+        writes.dedup_by_key(|write| write.id);
+        writes
+    }
+}
