@@ -102,7 +102,7 @@ impl Replay {
         let Some((answer, recorded)) = last else {
             return Fate::NotSetUp("it has no steps".to_owned());
         };
-        if playback.lacked_a_value {
+        if playback.lacked_a_value && !answer.exchange.succeeded() {
             hitch.get_or_insert(
                 "an earlier step did not give the value that a later one needs".to_owned(),
             );

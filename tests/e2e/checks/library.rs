@@ -106,6 +106,11 @@ pub fn run(server: &Server) -> Restest {
     run.args(&["--auth-file", "users.json"])
 }
 
+/// Slow enough for every trial to end, though one may pause for a second twice.
+pub fn patient_run(server: &Server) -> Restest {
+    run(server).requests(1500).set("engine.mostRequestsPerMinute=20000")
+}
+
 pub fn serve(flaw: Option<Flaw>) -> Server {
     serve_from(1, flaw)
 }

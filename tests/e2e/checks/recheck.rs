@@ -11,7 +11,7 @@ fn rechecked(run: &Finished) -> Value {
 #[test]
 fn the_same_document_gives_the_same_faults_and_nothing_is_sent_or_overwritten() {
     let server = library::serve(Some(Flaw::PutMerges));
-    let run = library::run(&server).requests(1200).args(&["--store"]).finish().exits(0);
+    let run = library::patient_run(&server).args(&["--store"]).finish().exits(0);
     let (first, sent) = (run.report(), server.seen().len());
     assert_eq!(causes(&run)[0]["code"], 117);
 

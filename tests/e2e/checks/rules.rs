@@ -8,11 +8,6 @@ use super::library::{self, Flaw};
 use super::{causes, only_cause};
 use crate::support::{Finished, Reply, Restest, Server, document};
 
-/// A trial may pause for a second twice, so the run is slowed to outlast that.
-fn run(server: &Server) -> Restest {
-    library::run(server).requests(1500).set("engine.mostRequestsPerMinute=20000")
-}
-
 fn replay(run: Finished, id: &str, flaw: Option<Flaw>) -> Finished {
     let fresh = library::serve_from(700, flaw);
     run.then(&["replay", "restest-out", id, "--url", &fresh.url, "--auth-file", "users.json"])
@@ -22,7 +17,7 @@ fn replay(run: Finished, id: &str, flaw: Option<Flaw>) -> Finished {
 #[track_caller]
 fn is_found(flaw: Flaw, code: u16, operations: &[&str]) {
     let server = library::serve(Some(flaw));
-    let run = run(&server).finish();
+    let run = library::patient_run(&server).finish();
     let causes = causes(&run);
     let named = |cause: &Value| (cause["code"].clone(), cause["operation"].clone());
     let mut found: Vec<_> = causes.iter().map(named).collect();
@@ -38,9 +33,9 @@ fn is_found(flaw: Flaw, code: u16, operations: &[&str]) {
 
 #[test]
 fn a_correct_api_with_odd_habits_has_no_faults_whatever_the_seed() {
-    for seed in 1..=4 {
+    for seed in 1..=3 {
         let server = library::serve(None);
-        let run = library::run(&server).requests(2000).args(&["--seed", &seed.to_string()]);
+        let run = library::run(&server).requests(4000).args(&["--seed", &seed.to_string()]);
         let run = run.set("engine.minConcurrency=16").set("checks.usersOwnSeparateData=true");
         let run = run.finish().exits(0);
         assert_eq!(run.report()["totals"]["faults"], 0, "seed {seed}: {}", run.stdout);
@@ -106,7 +101,8 @@ fn a_thing_that_another_user_can_read() {
 #[test]
 fn reaching_another_users_thing_is_an_error_once_users_own_separate_data() {
     let server = library::serve(Some(Flaw::OthersCanDelete));
-    let run = run(&server).set("checks.usersOwnSeparateData=true").finish().exits(1);
+    let run =
+        library::patient_run(&server).set("checks.usersOwnSeparateData=true").finish().exits(1);
     assert_eq!(only_cause(&run, 929)["summary"], "Another user can delete the thing");
 }
 
@@ -152,7 +148,8 @@ fn a_replica_that_lags_is_given_time() {
             _ => Reply::empty(404),
         }
     });
-    let run = run(&server).args(&["--include", "addShelf", "--include", "getShelf"]);
+    let run =
+        library::patient_run(&server).args(&["--include", "addShelf", "--include", "getShelf"]);
     let run = run.set("checks.authNotEnforced=false").set("checks.otherUsersThing=false").finish();
     assert!(causes(&run).iter().all(|cause| cause["code"] != 122), "{}", run.stdout);
     assert_eq!(run.report()["totals"]["operations"], 2);

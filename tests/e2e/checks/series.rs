@@ -57,6 +57,7 @@ fn a_creation_is_sent_twice_with_the_same_values() {
         "--include",
         "addShelf",
     ]);
+    run = run.file("plan.yaml", MOSTLY_SERIES).args(&["--campaign", "plan.yaml"]);
     for shape in &SHAPES[..5] {
         run = run.set(&format!("sequences.{shape}=false"));
     }
