@@ -49,6 +49,10 @@ impl FaultKind {
         own.map_or_else(|| (self.is_set)(&settings.checks), |(_, on)| *on)
     }
 
+    pub fn is_server_error(&self) -> bool {
+        *self == INTERNAL_SERVER_ERROR || *self == OTHER_SERVER_ERROR
+    }
+
     /// It comes of the framework rather than of one operation, so it is said once for the API.
     pub fn is_habit(&self) -> bool {
         self.switch == NO_ALLOW.switch

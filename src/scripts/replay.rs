@@ -46,20 +46,24 @@ impl Replay {
     }
 
     pub async fn fate_of(&mut self, claim: &Claim) -> Fate {
-        let is_steady = !matches!(
-            claim.reproduces,
-            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain
-        );
-        let mut fate = self.play(claim).await;
-        for _ in 1..TRIES {
-            if !is_steady && matches!(fate, Fate::Gone(_)) {
-                fate = self.play(claim).await;
+        // Every other try sends copies of the last step at once, in case the cause is a race.
+        let tries = match claim.reproduces {
+            Reproduces::Alone | Reproduces::AfterSteps => 1,
+            Reproduces::NotTried => 1 + usize::from(claim.kind.is_server_error()),
+            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain => TRIES,
+        };
+        let fate = self.play(claim, 1).await;
+        for copies in [COPIES, 1].into_iter().cycle().take(tries - 1) {
+            if matches!(fate, Fate::Gone(_))
+                && let again @ Fate::StillThere(_) = self.play(claim, copies).await
+            {
+                return again;
             }
         }
         fate
     }
 
-    async fn play(&mut self, claim: &Claim) -> Fate {
+    async fn play(&mut self, claim: &Claim, copies: usize) -> Fate {
         let mut playback = Playback::on_any_server(&self.stage, self.rng.u64(..));
         let rule = Rule::of(claim.kind);
         let mut hitch = None;
@@ -69,8 +73,8 @@ impl Replay {
             if let Some(rule) = rule.filter(|_| is_last) {
                 self.stage.pause(rule.patience).await;
             }
-            let is_race = is_last && claim.reproduces == Reproduces::OnlyConcurrently;
-            let Some(answer) = playback.play_copies(case, if is_race { COPIES } else { 1 }).await
+
+            let Some(answer) = playback.play_copies(case, if is_last { copies } else { 1 }).await
             else {
                 let refused =
                     "is held back, or would write to a thing that this replay did not make";
@@ -174,9 +178,10 @@ impl Replay {
 
 /// A server error is not gone just because its message has changed.
 fn shows(claim: &Claim, answer: &Answer) -> bool {
-    let is_server_error = answer.exchange.status() >= Some(500) && claim.kind.code < 200;
     let mut causes = answer.faults.iter().map(|fault| &fault.cause);
-    causes.any(|cause| cause.id == claim.id || is_server_error && cause.kind == claim.kind)
+    causes.any(|cause| {
+        cause.id == claim.id || claim.kind.is_server_error() && cause.kind == claim.kind
+    })
 }
 
 fn is_connected(exchange: &Exchange) -> bool {

@@ -39,7 +39,9 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     let ignored = comparable().filter(|field| field.value.is_string()).filter_map(|field| {
         let now = field.within(filled).filter(|now| field.within(new) == Some(now))?;
         let line = || format!("{} was sent as {}, and is still {now}", field.path(), field.value);
-        (!holds(field, filled) && !is_blanked(now)).then(line)
+        // The name by which the path finds the thing is a key too.
+        let is_key = thing::key(filled.case()).is_some_and(|key| thing::alike(&key.value, now));
+        (!holds(field, filled) && !is_blanked(now) && !is_key).then(line)
     });
     Finding::of(full_put, "A field that the PUT sent keeps its old value", ignored)
 }
