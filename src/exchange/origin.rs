@@ -101,13 +101,10 @@ pub struct Recipe {
     pub depth: usize,
 }
 
-/// A value for a place, chosen before the request is built.
+/// A value for a place, which a script has chosen.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub place: Place,
     pub value: Value,
     pub origin: Origin,
-    /// A firm value is sent, even in an optional place, unless the user gave one. Any other is
-    /// only an offer to the `observed` source.
-    pub firm: bool,
 }

@@ -45,8 +45,6 @@ pub struct Builder<'a> {
     pub vouched_for: bool,
     /// The plainest value has been tried, so any that fits is welcome.
     pub varied: bool,
-    /// Remembered values are passed over, identifiers apart.
-    pub forgetful: bool,
 
     /// Only whether the request can be built is of interest, not its values.
     pub rehearsal: bool,
@@ -91,7 +89,6 @@ impl<'a> Builder<'a> {
             choices: 0,
             vouched_for: false,
             varied: false,
-            forgetful: false,
             rehearsal: false,
             patch_target: "",
             pieces: Vec::new(),

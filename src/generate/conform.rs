@@ -13,7 +13,7 @@ pub fn fits(schemas: &Schemas, schema: SchemaId, value: &Value) -> bool {
 /// An example or a default as it can be sent, if it can.
 pub fn stated(schemas: &Schemas, schema: SchemaId, value: &Value, omit_hal: bool) -> Option<Value> {
     let mut value = value.clone();
-    Cut { schemas, omit_hal, undeclared: false }.apply(schema, &mut value);
+    cut(schemas, schema, omit_hal, &mut value);
     (!value.is_null() && fits(schemas, schema, &value)).then_some(value)
 }
 
@@ -71,35 +71,23 @@ pub fn is_hal(name: &str) -> bool {
 }
 
 /// Takes out of a value the members that a request does not carry.
-pub struct Cut<'a> {
-    pub schemas: &'a Schemas,
-    pub omit_hal: bool,
-    /// Also those that the schema does not declare, and nulls that it does not allow.
-    pub undeclared: bool,
-}
-
-impl Cut<'_> {
-    pub fn apply(&self, schema: SchemaId, value: &mut Value) {
-        let shape = self.schemas.shape(schema);
-        match value {
-            Value::Array(items) => {
-                let schema = shape.items.unwrap_or(Schemas::ANY);
-                items.iter_mut().for_each(|item| self.apply(schema, item));
-            }
-            Value::Object(members) => members.retain(|name, member| {
-                let branches = shape.alternatives.iter().map(|&one| self.schemas.shape(one));
-                let mut all = [shape].into_iter().chain(branches).flat_map(|one| &one.properties);
-                let declared = all.find(|one| *one.name == **name);
-                let schema = declared.map(|one| one.schema).or(shape.additional);
-                let inner = self.schemas.shape(schema.unwrap_or(Schemas::ANY));
-                let unknown = schema.is_none() && !shape.properties.is_empty() || inner.impossible;
-                let unwanted = inner.read_only
-                    || self.omit_hal && is_hal(name) && !declared.is_some_and(|one| one.required)
-                    || self.undeclared && (unknown || !has_type(inner, member));
-                self.apply(schema.unwrap_or(Schemas::ANY), member);
-                !unwanted
-            }),
-            _ => {}
+fn cut(schemas: &Schemas, schema: SchemaId, omit_hal: bool, value: &mut Value) {
+    let shape = schemas.shape(schema);
+    match value {
+        Value::Array(items) => {
+            let schema = shape.items.unwrap_or(Schemas::ANY);
+            items.iter_mut().for_each(|item| cut(schemas, schema, omit_hal, item));
         }
+        Value::Object(members) => members.retain(|name, member| {
+            let branches = shape.alternatives.iter().map(|&one| schemas.shape(one));
+            let mut all = [shape].into_iter().chain(branches).flat_map(|one| &one.properties);
+            let declared = all.find(|one| *one.name == **name);
+            let schema =
+                declared.map(|one| one.schema).or(shape.additional).unwrap_or(Schemas::ANY);
+            cut(schemas, schema, omit_hal, member);
+            let is_optional_hal = is_hal(name) && !declared.is_some_and(|one| one.required);
+            !(schemas.shape(schema).read_only || omit_hal && is_optional_hal)
+        }),
+        _ => {}
     }
 }

@@ -61,10 +61,9 @@ pub struct Brief<'a> {
     pub sources: &'a [Source],
     /// Weighted groups become a ranking, as in the opening lap.
     pub ranked: bool,
-    /// Values come from the awkward list, except in places with a firm binding.
+    /// Values come from the awkward list, except in pinned places.
     pub awkward: bool,
     pub fullness: Fullness,
-    pub bindings: &'a [Binding],
     /// An index into the body's `content`.
     pub media: usize,
 }
@@ -97,7 +96,7 @@ impl Generator {
         let operation = self.api.operation(self.op);
         let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
         let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
-        let wishes = wish::gather(given, brief.bindings);
+        let wishes = wish::gather(given, &[]);
         Builder::new(&self.api.schemas, &self.settings.generation, &mut self.members, *brief, rng)
             .test_case(operation, layout, &wishes)
     }
@@ -148,7 +147,6 @@ impl Generator {
             place: place.clone(),
             value: Value::Null,
             origin: Origin::RANDOM,
-            firm: true,
         };
         let bindings: Vec<Binding> = fixed.iter().map(held).collect();
         let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
@@ -163,7 +161,7 @@ impl Brief<'_> {
     /// Every value is made up, and the body has its first media type.
     pub fn invented(fullness: Fullness) -> Self {
         let sources = &[Source::Random];
-        Self { sources, ranked: false, awkward: false, fullness, bindings: &[], media: 0 }
+        Self { sources, ranked: false, awkward: false, fullness, media: 0 }
     }
 }
 

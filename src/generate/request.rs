@@ -202,11 +202,11 @@ impl<'a> Builder<'a> {
         let Some(described) = &operation.body else { return Ok(None) };
         let settings = self.settings;
         let needed = described.required || wish::insist(wishes);
+        let may_be_ruled_in = !layout.rules.is_empty();
         let wanted = !self.rehearsal
             && !matches!(operation.method, Method::Get | Method::Head)
             && (self.brief.fullness != Fullness::Usual
-// The rules may ask for a field of the body.
-|| !layout.rules.is_empty()
+                || may_be_ruled_in
                 || self.chance(settings.optional_body_chance));
         if !needed && !wanted {
             return Ok(None);
@@ -216,9 +216,7 @@ impl<'a> Builder<'a> {
         self.location = Location::Body;
         self.path.clear();
         self.media = Some((&described.content[index], *syntax));
-        self.forgetful = operation.method == Method::Post
-            && settings.fresh_where_made
-            && self.chance(settings.fresh_where_made_chance);
+
         // A form has only members to carry. Some value is still better than none.
         let is_form = matches!(syntax, Syntax::Form | Syntax::Multipart) && !self.brief.awkward;
         let writable = |value: &Value| !is_form || value.is_object();

@@ -5,12 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::Value;
 
 use super::builder::{Builder, pick};
-use super::conform::{self, Cut};
 use super::field::Field;
 use super::pins;
 use super::wish::{self, Wanted, Wish};
-use crate::document::Location;
-use crate::exchange::{Binding, Origin, Segment, Stated};
+use crate::exchange::{Origin, Stated};
 use crate::schema::{Shape, Type};
 use crate::steering::{GivenValues, Source};
 use crate::wire;
@@ -20,12 +18,11 @@ use crate::wire;
 enum Answer<'v> {
     Declared(&'v Value, Stated),
     Given(&'v GivenValues, &'v Value),
-    Observed(&'v Binding),
     Invent,
 }
 
 impl Builder<'_> {
-    /// The pinned or firmly bound value of this place, if it has one.
+    /// The pinned or bound value of this place, if it has one.
     pub fn insisted(&mut self, wishes: &[Wish]) -> Option<(Value, Origin)> {
         let here = || wishes.iter().filter(|wish| wish.below.is_empty() && wish.insists());
         let last = here().next_back()?;
@@ -35,28 +32,8 @@ impl Builder<'_> {
                 let value = &given.values[self.rng.usize(..given.values.len())];
                 Some(self.take_given(given, value, wishes))
             }
-            Wanted::Bound(binding) => Some(match self.outbid(wishes) {
-                Some(Answer::Given(given, value)) => self.take_given(given, value, wishes),
-                _ => (binding.value.clone(), binding.origin.clone()),
-            }),
+            Wanted::Bound(binding) => Some((binding.value.clone(), binding.origin.clone())),
         }
-    }
-
-    /// The dictionary value that goes in the place of a firm binding, which has `observed`'s weight.
-    fn outbid<'v>(&mut self, wishes: &[Wish<'v>]) -> Option<Answer<'v>> {
-        if self.brief.awkward {
-            return None;
-        }
-        self.brief.sources.iter().find_map(|source| {
-            let Source::Weighted(group) = source else { return self.given(source, wishes) };
-            let (answer, weight) = group
-                .iter()
-                .find_map(|(source, weight)| Some((self.given(source, wishes)?, *weight)))?;
-            let observed = group.iter().find(|(source, _)| *source == Source::Observed);
-            let rival = observed.map_or(100_u8.saturating_sub(weight), |(_, weight)| *weight);
-            self.chance(f64::from(weight) / (f64::from(weight) + f64::from(rival)))
-                .then_some(answer)
-        })
     }
 
     /// `None` if the value is to be invented.
@@ -70,7 +47,6 @@ impl Builder<'_> {
         match sources.find_map(|source| self.ask(source, field, shape, wishes))? {
             Answer::Declared(value, stated) => Some((value.clone(), Origin::Declared { stated })),
             Answer::Given(given, value) => Some(self.take_given(given, value, wishes)),
-            Answer::Observed(binding) => self.take_observed(binding, field),
             Answer::Invent => None,
         }
     }
@@ -89,7 +65,8 @@ impl Builder<'_> {
                 Some(Answer::Declared(self.member_of(field, shape)?, Stated::Enumeration))
             }
             Source::Example | Source::Default => self.stated(source, field, shape, wishes),
-            Source::Observed => self.observed(field, shape, wishes),
+            // The Memory puts these in, once the request is drafted.
+            Source::Observed => None,
             Source::Dictionaries | Source::Dictionary(_) => self.given(source, wishes),
             Source::Weighted(group) => {
                 let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
@@ -152,33 +129,6 @@ impl Builder<'_> {
         Some(Answer::Declared(pick(self.rng, values, usable)?, kind))
     }
 
-    fn observed<'v>(
-        &mut self,
-        field: &Field,
-        shape: &Shape,
-        wishes: &[Wish<'v>],
-    ) -> Option<Answer<'v>> {
-        if wishes.is_empty()
-            || self.forgetful && !field.clues(shape).is_identifier
-            || must_be_built(shape, wishes)
-        {
-            return None;
-        }
-        let (location, schemas) = (self.location, self.schemas);
-        let offered = pick(self.rng, wishes, |wish| {
-            let Wanted::Bound(Binding { value, .. }) = wish.wanted else { return false };
-            let mut branches = shape.alternatives.iter().map(|&branch| schemas.shape(branch));
-            wish.below.is_empty()
-                && conform::suits(shape, value)
-                && (branches.len() == 0 || branches.any(|branch| conform::suits(branch, value)))
-                && wire::can_travel(location, value)
-        })?;
-        match offered.wanted {
-            Wanted::Bound(binding) => Some(Answer::Observed(binding)),
-            Wanted::Given(_) => None,
-        }
-    }
-
     fn given<'v>(&mut self, source: &Source, wishes: &[Wish<'v>]) -> Option<Answer<'v>> {
         let location = self.location;
         let is_asked = |given: &GivenValues| match source {
@@ -206,54 +156,9 @@ impl Builder<'_> {
         self.settled.extend(overruled.map(|wish| wish.number));
         (pins::as_sent(given, value, self.rng), Origin::given(&given.source))
     }
-
-    /// A returned object is cut to the request's schema, and one of its leaves is changed.
-    fn take_observed(&mut self, binding: &Binding, field: &Field) -> Option<(Value, Origin)> {
-        let mut value = binding.value.clone();
-        if !value.is_object() && !value.is_array() {
-            return Some((value, binding.origin.clone()));
-        }
-        let omit_hal = self.settings.omit_hal_properties;
-        Cut { schemas: self.schemas, omit_hal, undeclared: true }.apply(field.schema, &mut value);
-        if !conform::fits(self.schemas, field.schema, &value) {
-            return None;
-        }
-        if self.location == Location::Body && value.is_object() {
-            (0..self.settings.changed_value_attempts).any(|_| self.change_leaf(field, &mut value));
-        }
-        Some((value, binding.origin.clone()))
-    }
-
-    fn change_leaf(&mut self, holder: &Field, value: &mut Value) -> bool {
-        let fields = self.members.of(self.schemas, holder.schema);
-        let schemas = self.schemas;
-        let changeable = |field: &&Field| {
-            value.get(&*field.name).is_some_and(|member| !member.is_array())
-                && !field.clues(schemas.shape(field.schema)).is_identifier
-        };
-        let Some(field) = pick(self.rng, &fields, changeable) else { return false };
-        let (member, segment) = (&mut value[&*field.name], Segment::Member(field.name.clone()));
-        if member.is_object() {
-            self.path.push(segment);
-            let changed = self.change_leaf(field, member);
-            self.path.pop();
-            return changed;
-        }
-        let mark = self.mark();
-        match self.make_piece(segment, field, &[]) {
-            Ok(other) if other != *member => {
-                *member = other;
-                true
-            }
-            _ => {
-                self.rewind(mark);
-                false
-            }
-        }
-    }
 }
 
-/// A firm piece can be put into a ready-made object, but it decides an array's length and a
+/// A pinned piece can be put into a ready-made object, but it decides an array's length and a
 /// choice's branch.
 fn must_be_built(shape: &Shape, wishes: &[Wish]) -> bool {
     (shape.main_type == Some(Type::Array) || !shape.alternatives.is_empty()) && wish::insist(wishes)

@@ -1,4 +1,4 @@
-//! Values that others have chosen for places: the user's, and the memory's.
+//! Values that others have chosen for places: the user's, and those that a script has set.
 
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ impl<'a> Wish<'a> {
     pub fn insists(&self) -> bool {
         match self.wanted {
             Wanted::Given(given) => given.pinned && !given.values.is_empty(),
-            Wanted::Bound(binding) => binding.firm,
+            Wanted::Bound(_) => true,
         }
     }
 }

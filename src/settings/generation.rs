@@ -47,7 +47,7 @@ group! {
         fresh_where_made: bool = true;
         /// The chance that a POST body is made fresh.
         fresh_where_made_chance: f64 = 0.3, CHANCE;
-        /// Tries at changing something in an object that the API returned.
+        /// Tries at changing something in a request that the API accepted.
         changed_value_attempts: usize = 4, 1..=10_000;
         /// The most repeats for a *, + or {n,} in a pattern.
         usual_repetitions: usize = 8, 0..=10_000;

@@ -1,11 +1,11 @@
-//! What the generator makes of schemas, sources and bindings. The judge is `jsonschema` itself,
+//! What the generator makes of schemas, sources and pins. The judge is `jsonschema` itself,
 //! given each schema as it is written.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 use restest::document::{self as documents, Api, OpId};
-use restest::exchange::{Binding, Intent, Origin, Place, TestCase};
+use restest::exchange::{Intent, Origin, Place, TestCase};
 use restest::generate::{Brief, Fullness, Generator, idl, survey};
 use restest::settings::Settings;
 use restest::steering::{GivenValues, Hint, Source, Steering};
@@ -42,10 +42,6 @@ fn place(path: &str) -> Place {
         _ => place.member(&name.into()),
     };
     path.split('.').fold(Place::body(), step)
-}
-
-fn bound(path: &str, value: Value, firm: bool) -> Binding {
-    Binding { place: place(path), value, origin: Origin::LESSON, firm }
 }
 
 fn given(path: &str, value: Value, pinned: bool) -> GivenValues {
@@ -214,54 +210,46 @@ fn an_example_is_sent_if_it_fits_and_never_names_a_real_host() {
 }
 
 #[test]
-fn a_firm_binding_makes_what_holds_it_and_chooses_its_branch() {
+fn a_pin_makes_what_holds_it_and_chooses_its_branch() {
     let branch =
         |name: &str| json!({"properties": {name: {"type": "integer"}}, "required": [name]});
     let schema = json!({"properties": {
         "tags": {"type": "array", "items": {"properties": {"id": {}}}},
         "pay": {"anyOf": [branch("card"), branch("bank")]},
     }});
-    let bindings = &[
-        bound("tags.[].id", json!(5), true),
-        bound("pay.bank", json!(6), true),
-        bound("undeclared", json!(7), true),
-    ];
+    let pins = [("tags.[].id", 5), ("pay.bank", 6), ("undeclared", 7)];
     for fullness in EVERY_FULLNESS {
-        for body in bodies(&schema, Brief { bindings, ..Brief::invented(fullness) }, 8) {
-            assert_eq!(body, json!({"tags": [{"id": 5}], "pay": {"bank": 6}, "undeclared": 7}));
+        let pins = pins.map(|(path, value)| given(path, json!(value), true)).into();
+        for case in cases(with_body(&schema), pins, Brief::invented(fullness), 8) {
+            assert_eq!(
+                case.body.unwrap().value,
+                json!({"tags": [{"id": 5}], "pay": {"bank": 6}, "undeclared": 7})
+            );
         }
     }
 }
 
 #[test]
-fn pins_beat_bindings_and_dictionaries_share_with_them() {
-    let schema =
-        json!({"properties": {"a": {}, "b": {}, "c": {"type": "integer"}}, "required": ["c"]});
-    let bindings = &[
-        bound("a", json!("bound"), true),
-        bound("b", json!("bound"), true),
-        bound("c", json!("not a number"), false),
-        bound("c", json!(77), false),
-    ];
+fn a_pin_is_always_sent_and_a_dictionary_takes_its_share() {
+    let schema = json!({"properties": {"a": {}, "b": {}}, "required": ["b"]});
     let values = vec![given("a", json!("pinned"), true), given("b", json!("listed"), false)];
     let hint = values[1].hint.clone();
-    let sources = &[Source::Weighted(vec![(Source::Observed, 50), (Source::Dictionaries, 50)])];
-    let brief = Brief { sources, bindings, ..Brief::invented(Fullness::Least) };
+    let sources = &[Source::Weighted(vec![(Source::Random, 50), (Source::Dictionaries, 50)])];
+    let brief = Brief { sources, ..Brief::invented(Fullness::Least) };
     let cases = cases(with_body(&schema), values, brief, 30);
     let count =
         |path, value: Value| cases.iter().filter(|it| it.get(&place(path)) == Some(&value)).count();
-    assert_eq!((count("a", json!("pinned")), count("c", json!(77))), (30, 30));
-    assert!(count("b", json!("bound")) > 5 && count("b", json!("listed")) > 5);
+    assert_eq!(count("a", json!("pinned")), 30);
+    assert!((6..25).contains(&count("b", json!("listed"))));
     assert!(cases[0].origin(&place("a")).unwrap().is_given());
     assert!(hint.used.load(std::sync::atomic::Ordering::Relaxed));
 }
 
 #[test]
-fn awkward_requests_keep_their_firm_values_and_hold_nothing_harsh() {
+fn awkward_requests_keep_their_pins_and_hold_nothing_harsh() {
     let operation = with_body(&json!({"properties": {"id": {}, "note": {}}, "required": ["note"]}));
-    let bindings = &[bound("id", json!(5), true)];
-    let brief = Brief { awkward: true, bindings, ..Brief::invented(Fullness::Usual) };
-    for case in cases(operation, Vec::new(), brief, 300) {
+    let brief = Brief { awkward: true, ..Brief::invented(Fullness::Usual) };
+    for case in cases(operation, vec![given("id", json!(5), true)], brief, 300) {
         assert_eq!((case.intent, case.get(&place("id"))), (Intent::Pushing, Some(&json!(5))));
         let text = case.body.unwrap().value.to_string();
         assert!(text.len() < 400 && !text.contains("\\u00"), "{text}");

@@ -71,12 +71,7 @@ fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
             })),
             None => Origin::generated("location"),
         };
-        Binding {
-            place: Place::parameter(Location::Path, &parameter.name),
-            value,
-            origin,
-            firm: true,
-        }
+        Binding { place: Place::parameter(Location::Path, &parameter.name), value, origin }
     };
     let fixed = read.parameters.iter().zip(values).map(bind).collect();
     let content = Content::Fitting { about: vec![creation.id()], fixed, fullness: Fullness::Least };

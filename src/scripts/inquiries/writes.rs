@@ -49,7 +49,6 @@ pub fn ways_to_write(trial: &mut Trial, write: OpId, creation: &Exchange) -> [St
             place: input.place,
             value,
             origin: Origin::FRESH,
-            firm: true,
         })
     };
     let words = inputs(api, api.operation(write)).into_iter().filter_map(word_for).collect();
