@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use actix::{Actor, Addr, AsyncContext, Context, Handler, Message, Recipient};
+use actix::{Actor, Addr, Arbiter, AsyncContext, Context, Handler, Message, Recipient};
 use fastrand::Rng;
 use tokio::sync::oneshot;
 
@@ -69,13 +69,12 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
         recorder: recorder.clone().map(Addr::recipient),
     };
     let oracle = Oracle::new(run.clone(), audience).start();
-    let sender = Sender::new(
-        run.clone(),
-        oracle.clone().recipient(),
-        planner.clone().recipient(),
-        notices.clone(),
-    )
-    .start();
+    // Sockets and HTTP are half of a request's cost, so they get a core of their own.
+    let sender = Sender::start_in_arbiter(&Arbiter::new().handle(), {
+        let (run, notices) = (run.clone(), notices.clone());
+        let (oracle, planner) = (oracle.clone().recipient(), planner.clone().recipient());
+        move |_| Sender::new(run, oracle, planner, notices)
+    });
     let listeners = super::scripts::Listeners {
         planner: planner.clone().recipient(),
         events: planner.recipient(),

@@ -221,7 +221,8 @@ impl Handler<Dispatch> for Sender {
     type Result = ();
     fn handle(&mut self, dispatch: Dispatch, _: &mut Context<Self>) {
         let pool = self.0.clone();
-        actix_rt::spawn(async move { pool.guard(pool.deliver(dispatch)).await });
+        // Boxed where it is made: the future is large, and each wrapper would copy it.
+        actix_rt::spawn(async move { pool.guard(Box::pin(pool.deliver(dispatch))).await });
     }
 }
 

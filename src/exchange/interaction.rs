@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, Recipe, Request, Spot, TestCase, time};
+use super::{Body, Outcome, Recipe, Request, Spot, TestCase, time};
 use crate::document::OpId;
 
 /// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
@@ -67,6 +68,25 @@ pub struct Interaction {
     pub resent: bool,
 }
 
+impl Interaction {
+    /// Keeps the first `most` bytes of each body.
+    pub fn cut_bodies(&mut self, most: usize) {
+        let reply = match &mut self.outcome {
+            Outcome::Answered(response) | Outcome::Malformed { response, .. } => {
+                response.body.as_mut()
+            }
+            Outcome::Failed { .. } => None,
+        };
+        for Body { bytes, wire_length, .. } in self.request.body.iter_mut().chain(reply) {
+            if bytes.len() > most {
+                wire_length.get_or_insert(bytes.len());
+            }
+            // A copy, because a slice would keep the connection's whole buffer alive.
+            *bytes = Bytes::copy_from_slice(&bytes[..bytes.len().min(most)]);
+        }
+    }
+}
+
 /// An interaction whose reply has been parsed, once for all who read it.
 #[derive(Debug)]
 pub struct Exchange {
@@ -85,6 +105,16 @@ impl Exchange {
             serde_json::from_slice(bytes).ok()
         });
         Self { interaction, json, history }
+    }
+
+    /// For keeping in a queue: a large reply is cut, and so not parsed.
+    pub fn lightened(self: &Arc<Self>, most: usize) -> Arc<Self> {
+        if self.interaction.outcome.body().is_none_or(|body| body.bytes.len() <= most) {
+            return self.clone();
+        }
+        let mut interaction = self.interaction.clone();
+        interaction.cut_bodies(most);
+        Arc::new(Self { interaction, json: None, history: self.history.clone() })
     }
 
     pub fn id(&self) -> Id {

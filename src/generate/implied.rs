@@ -71,7 +71,6 @@ pub struct Clues {
     pub amount: Option<(f64, f64)>,
     /// The API may refuse a value that it has seen before.
     pub is_unique: bool,
-    pub is_identifier: bool,
     /// The plain value of a boolean.
     pub affirms: bool,
     pub file: Option<&'static FileKind>,
@@ -121,7 +120,7 @@ impl Clues {
             wire::is_file(shape) || format == Some(Format::Base64) && shape.max_length.is_none()
         });
         let file = texts.find_map(|text| FileKind::asked_for_by(text));
-        Self { format, era, amount, is_unique, is_identifier, affirms: name.has(AFFIRMATIVE), file }
+        Self { format, era, amount, is_unique, affirms: name.has(AFFIRMATIVE), file }
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::catalogue::{Catalogue, Column, KEY, LOCATION};
 use super::want::{Need, StatedLink, Want};
-use super::words::is_serial;
+use super::words::{Words, is_serial};
 use crate::exchange::Spot;
 use crate::schema::{Shape, Type};
 use crate::settings::MemorySettings;
@@ -28,9 +28,17 @@ pub fn affinity(
         return if is_same_name { 0.3 } else { 0.0 };
     }
 
-    let (stem, attribute) = column.name.split();
+    let stem = &column.stem;
     let of_pool =
         pool.nouns.iter().map(|noun| want.fancies(noun)).fold(f32::from(at_home), f32::max);
+    let is_about_other = |other: &Words| want.fancies(other) == 0.0;
+    if of_pool == 0.0
+        && !is_same_name
+        && is_about_other(stem)
+        && column.holder.iter().all(is_about_other)
+    {
+        return 0.0;
+    }
     let by_own_field = match &column.holder {
         None if column.refers && !is_same_name => of_pool * 0.1,
         None => of_pool * attribute_fit(want, column),
@@ -42,7 +50,9 @@ pub fn affinity(
     // An order's `customer_id` is a customer's key.
     let by_reference = match stem.is_empty() || column.identifies {
         true => 0.0,
-        false => want.fancies(&stem) * if attribute == want.attribute() { 0.6 } else { 0.3 },
+        false => {
+            want.fancies(stem) * if column.name.attribute() == want.attribute() { 0.6 } else { 0.3 }
+        }
     };
     let by_kind = match settings.identifiers_by_resource && is_allowed(want, settings) {
         true => by_own_field.max(by_reference),
@@ -96,7 +106,7 @@ fn is_allowed(want: &Want, settings: &MemorySettings) -> bool {
 
 /// How well a field of the right kind of thing suits the want.
 fn attribute_fit(want: &Want, column: &Column) -> f32 {
-    let (stem, attribute) = column.name.split();
+    let (stem, attribute) = (&column.stem, column.name.attribute());
     let is_text = column.sample.is_string();
     match (want.attribute(), attribute) {
         _ if &*column.path == KEY => 1.0,

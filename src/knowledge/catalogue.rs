@@ -48,6 +48,8 @@ pub struct Column {
     pub pool: PoolId,
     pub path: Box<str>,
     pub name: Words,
+    /// The name without its identifying attribute.
+    pub stem: Words,
     /// The nested object that it is in.
     pub holder: Option<Words>,
     pub sample: Value,
@@ -142,6 +144,7 @@ impl Catalogue {
             pool,
             path: path.into(),
             name,
+            stem,
             holder,
             sample,
             identifies,

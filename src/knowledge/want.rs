@@ -98,7 +98,7 @@ impl Want {
     }
 
     pub fn attribute(&self) -> Option<&str> {
-        self.name.split().1
+        self.name.attribute()
     }
 
     /// From 0 to 1: how likely it names a thing of this kind.

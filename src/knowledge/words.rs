@@ -183,11 +183,22 @@ impl Words {
 
     /// The thing and its identifying attribute: `owner id` is `owner` and `id`.
     pub fn split(&self) -> (Self, Option<&str>) {
+        (Self(self.0[..self.stem_length()].to_vec()), self.attribute())
+    }
+
+    pub fn attribute(&self) -> Option<&str> {
+        self.0.get(self.stem_length()).map(String::as_str)
+    }
+
+    fn stem_length(&self) -> usize {
         let is_attribute = |word: &String| IDENTIFIERS.contains(&word.as_str()) || word == "or";
         let stem = self.0.iter().rposition(|word| !is_attribute(word)).map_or(0, |at| at + 1);
         // In `key id`, the key is the thing.
-        let stem = if self.0.len() == 2 && stem == 0 { 1 } else { stem };
-        (Self(self.0[..stem].to_vec()), self.0.get(stem).map(String::as_str))
+        if self.0.len() == 2 && stem == 0 { 1 } else { stem }
+    }
+
+    fn letters(&self) -> impl Iterator<Item = u8> {
+        self.iter().flat_map(str::bytes)
     }
 
     /// From 0 to 1: how likely the two name the same kind of thing.
@@ -196,7 +207,7 @@ impl Words {
         let abbreviated = a.len().min(b.len()) >= 3 && (a.starts_with(b) || b.starts_with(a));
         if self.is_empty() || other.is_empty() {
             0.0
-        } else if self == other || self.0.concat() == other.0.concat() {
+        } else if self.letters().eq(other.letters()) {
             1.0
         } else if abbreviated && self.0.len() == 1 && other.0.len() == 1 {
             0.9

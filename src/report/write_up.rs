@@ -3,12 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-
 use super::model::{ByClass, Finding, Length, Moment, StepRow};
 use crate::checks::{Description, Fault, ReproductionStep};
 use crate::document::Method;
-use crate::exchange::{Body, Exchange, Interaction, Outcome, Request};
+use crate::exchange::{Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
 use crate::{auth, wire};
 
@@ -28,7 +26,7 @@ pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
     let mut interaction = masked.interaction;
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept;
-    cut_bodies(&mut interaction, most);
+    interaction.cut_bodies(most);
     if let Some(body) = &mut Arc::make_mut(&mut interaction.test_case).body
         && let Some(text) = body.sent_as.as_mut().filter(|text| text.len() > most)
     {
@@ -52,7 +50,7 @@ pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
     let mut interaction = auth::for_output(interaction);
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept.min(MOST_BYTES_IN_A_STEP);
-    cut_bodies(&mut interaction, most);
+    interaction.cut_bodies(most);
     StepRow {
         test_case: interaction.test_case,
         request: Some(interaction.request),
@@ -89,18 +87,4 @@ pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
     let StepRow { test_case, request, curl, .. } = step(run, &unsent);
     let (request, curl) = (request.filter(|_| is_written), curl.filter(|_| is_written));
     StepRow { test_case, request, curl, status: None, outcome: None, sent_at: None, elapsed: None }
-}
-
-fn cut_bodies(interaction: &mut Interaction, most: usize) {
-    let reply = match &mut interaction.outcome {
-        Outcome::Answered(response) | Outcome::Malformed { response, .. } => response.body.as_mut(),
-        Outcome::Failed { .. } => None,
-    };
-    for Body { bytes, wire_length, .. } in interaction.request.body.iter_mut().chain(reply) {
-        if bytes.len() > most {
-            wire_length.get_or_insert(bytes.len());
-        }
-        // A copy, because a slice would keep the connection's whole buffer alive.
-        *bytes = Bytes::copy_from_slice(&bytes[..bytes.len().min(most)]);
-    }
 }

@@ -10,6 +10,7 @@ use crate::document::{Api, OpId};
 use crate::exchange::{Exchange, Outcome, TestCase};
 
 const REMEMBERED: usize = 16;
+const LONGEST_REMEMBERED: usize = 16 << 10;
 const SUSPICIOUS_STREAK: usize = 8;
 /// With no read to check by, it takes this long a streak to be sure.
 const CONVINCING_STREAK: usize = 200;
@@ -113,7 +114,7 @@ impl Health {
         if self.recent.len() == REMEMBERED {
             self.recent.pop_front();
         }
-        self.recent.push_back(exchange.clone());
+        self.recent.push_back(exchange.lightened(LONGEST_REMEMBERED));
 
         let ailment = match self.suspicion {
             None if self.silence.length >= SUSPICIOUS_STREAK => Ailment::Down,

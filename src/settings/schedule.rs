@@ -8,7 +8,7 @@ group! {
         /// How many series and other scripts may be under way, as a multiple of engine.maxConcurrency; at least 4.
         work_ahead_factor: usize = 2, 1..=1000;
         /// How many exchanges may wait to be written to run.sqlite before sending pauses.
-        announcements_allowed_to_pile_up: usize = 1000, 1..=MANY;
+        announcements_allowed_to_pile_up: usize = 2000, 1..=MANY;
         /// How long the last replies are awaited at the end, beyond engine.readTimeout.
         straggler_grace: Duration = Duration::from_millis(250), WAIT_OR_NONE;
         /// How long replies are awaited after Ctrl-C or another signal.

@@ -110,12 +110,16 @@ impl Chooser<'_> {
         let rivals =
             if is_greedy || luck < 0.35 || self.order.choosing == Choosing::Exploring && luck < 0.8
             {
-                24
+                12
             } else {
                 1 + start % 3
             };
+        // An ordinary turn would rather do without than search a long shelf.
+        let most_looked_at =
+            if self.order.script.is_some() && !self.keys.is_empty() { usize::MAX } else { 32 };
         shelves.into_iter().find_map(|shelf| {
-            let turned = (0..shelf.len()).map(|index| &shelf[(start + index) % shelf.len()]);
+            let turned = (0..shelf.len().min(most_looked_at))
+                .map(|index| &shelf[(start + index) % shelf.len()]);
             let fitting = turned.filter(|thing| self.may_name(at, thing) && self.agrees(thing));
             let offering =
                 fitting.filter(|thing| self.field(at, link, column, thing, |_| ()).is_some());

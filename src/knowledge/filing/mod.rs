@@ -73,7 +73,7 @@ impl Memory {
                 thing.references =
                     references.filter_map(|pick| pick.thing.as_ref().map(Rc::downgrade)).collect();
                 made = Some(self.file_own(exchange, thing, script));
-            } else if !fields.is_empty() {
+            } else if !fields.is_empty() && self.is_due(exchange) {
                 self.file_foreign(Thing::new(
                     home,
                     recipe.clone(),

@@ -67,18 +67,32 @@ impl Agenda {
         }
         self.account(&ticket, exchange.status(), now);
 
+        self.follow_up(exchange, faults, &ticket, is_first);
+        Some(ticket)
+    }
+
+    /// Queues the scripts that an exchange calls for. `is_first` is for its operation's first 2xx.
+    fn follow_up(
+        &mut self,
+        exchange: &Arc<Exchange>,
+        faults: &[Fault],
+        ticket: &Ticket,
+        is_first: bool,
+    ) {
+        let (op, case) = (ticket.op, exchange.case());
+        let kept = || exchange.lightened(self.run.settings.report.most_body_bytes_kept);
         for fault in faults.iter().filter(|fault| fault.is_first) {
             let is_error = fault.cause.kind.severity == Severity::Error;
             // Accepted invalid data is common, and its steps work untried.
             let is_urgent = is_error && !exchange.succeeded();
             let queue = if is_urgent { &mut self.confirmations } else { &mut self.inquiries };
-            queue.push_back(Quest::Confirm(fault.clone(), exchange.clone()));
+            queue.push_back(Quest::Confirm(fault.clone(), kept()));
         }
         if exchange.status().is_none() && ticket.purpose != Purpose::Inquiry {
             self.inquiries.push_back(Quest::NoReply(exchange.clone()));
         }
         if is_first {
-            self.inquiries.push_front(Quest::Trials(exchange.clone()));
+            self.inquiries.push_front(Quest::Trials(kept()));
         }
         let is_odd_write = exchange.succeeded()
             && case.mutation.is_some()
@@ -93,7 +107,6 @@ impl Agenda {
         }
         self.confirmations.truncate(MOST_INQUIRIES_WAITING);
         self.inquiries.truncate(MOST_INQUIRIES_WAITING);
-        Some(ticket)
     }
 
     /// Moves the limit and the waits.
