@@ -12,13 +12,25 @@ pub const CHECK: Check =
 /// absent, and stop reading at the end of the first value.
 const OFTEN_A_DEFAULT: [&str; 4] = ["wrongType", "sendNull", "notJson", "wrongContentType"];
 
+/// An API that lets one of these through does so wherever it can, for one reason. They are one cause
+/// for each operation, with these words.
+const HABITS: [(&str, &str); 6] = [
+    ("wrongType", "a value has the wrong type"),
+    ("sendNull", "a value is null that may not be"),
+    ("sendEmpty", "a value is empty that may not be"),
+    ("breakAFormat", "a value is not in its format"),
+    ("beyondItsWidth", "a number is beyond its type's range"),
+    ("oversize", "a value is far larger than allowed"),
+];
+
 fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
     // A 207 holds a status for each part, and may refuse them all.
     let accepted = subject.is_answered() && subject.exchange.succeeded() && subject.status != 207;
     match mutation(subject).filter(|_| accepted) {
-        Some(mutation) if broken_rule(subject, mutation).is_some() => {
-            Verdict::broken((&mutation.operator, &mutation.place))
-        }
+        Some(mutation) if broken_rule(subject, mutation).is_some() => Verdict::broken((
+            &mutation.operator,
+            habit(mutation).is_none().then_some(&mutation.place),
+        )),
         _ => Verdict::Holds,
     }
 }
@@ -38,14 +50,24 @@ fn broken_rule(subject: &Subject, mutation: &Mutation) -> Option<String> {
     }
 }
 
-/// One cause for each operator and place, whichever value showed it.
+fn habit(mutation: &Mutation) -> Option<&'static str> {
+    HABITS.iter().find(|(operator, _)| *operator == mutation.operator).map(|(_, words)| *words)
+}
+
+fn accepted(change: &str) -> String {
+    message::shortened(&format!("Accepted a request in which {change}"))
+}
+
+/// Habits apart, one cause for each operator and place, whichever value showed it.
 fn gist(subject: &Subject) -> Gist {
-    let Some(Mutation { operator, location, path, description, .. }) = mutation(subject) else {
-        return Gist::of("");
-    };
-    Gist {
-        identity: format!("{operator} {location:?} {path}"),
-        summary: message::shortened(&format!("Accepted a request in which {description}")),
+    let Some(mutation) = mutation(subject) else { return Gist::of("") };
+    let Mutation { operator, location, path, description, .. } = mutation;
+    match habit(mutation) {
+        Some(words) => Gist { identity: operator.to_string(), summary: accepted(words) },
+        None => Gist {
+            identity: format!("{operator} {location:?} {path}"),
+            summary: accepted(description),
+        },
     }
 }
 
@@ -60,5 +82,10 @@ fn describe(subject: &Subject) -> Description {
             );
         }
     }
-    Description { summary: gist(subject).summary, details }
+    Description {
+        summary: mutation(subject)
+            .map(|mutation| accepted(&mutation.description))
+            .unwrap_or_default(),
+        details,
+    }
 }

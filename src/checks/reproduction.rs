@@ -61,9 +61,9 @@ impl Reproduction {
         let mut shown: Vec<_> = others.iter().map(Arc::as_ref).chain([blamed]).collect();
         shown.sort_by_key(|exchange| exchange.id());
         shown.dedup_by_key(|exchange| exchange.id());
-        // Earlier writes may be what broke the thing; a mere warning is not worth their length.
+        // Earlier writes may be what broke the thing. A warning, or a success, is not worth them.
         let history = match cause.kind.severity {
-            Severity::Error if others.is_empty() => writes_behind(blamed),
+            Severity::Error if others.is_empty() && !blamed.succeeded() => writes_behind(blamed),
             _ => &[],
         };
         let written = history.iter().map(|recipe| &recipe.test_case);

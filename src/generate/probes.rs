@@ -235,12 +235,27 @@ pub fn kind_of(arm: usize) -> usize {
     arm / LOCATIONS
 }
 
+/// Small, since a large API has a million of them waiting.
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
-    pub kind: usize,
+    kind: u8,
+    variant: u8,
+    input: u16,
+}
+
+impl Probe {
+    pub fn kind(self) -> &'static Kind {
+        &KINDS[usize::from(self.kind)]
+    }
+
+    pub fn variant(self) -> usize {
+        self.variant.into()
+    }
+
     /// An index into the operation's inputs.
-    pub input: usize,
-    pub variant: usize,
+    pub fn input(self) -> usize {
+        self.input.into()
+    }
 }
 
 struct Lane {
@@ -263,7 +278,8 @@ impl Walk {
         is_open: impl Fn(&Input) -> bool,
         rng: &mut Rng,
     ) -> Self {
-        let mut order: Vec<usize> = (0..inputs.len()).filter(|&at| is_open(&inputs[at])).collect();
+        let mut order: Vec<usize> =
+            (0..inputs.len().min(u16::MAX.into())).filter(|&at| is_open(&inputs[at])).collect();
         rng.shuffle(&mut order);
         order.sort_by_key(|&at| {
             std::cmp::Reverse((!inputs[at].essential, inputs[at].place.names().count()))
@@ -282,7 +298,11 @@ impl Walk {
                 let variants = branches.fold(fits(found, shape), usize::max).min(MOST_VARIANTS);
                 let variants =
                     if matches!(act, Act::Repeat) && method.is_safe() { 0 } else { variants };
-                let probes = (0..variants).rev().map(|variant| Probe { kind, input, variant });
+                let probes = (0..variants).rev().map(|variant| Probe {
+                    kind: kind as u8,
+                    input: input as u16,
+                    variant: variant as u8,
+                });
                 lanes[arm(kind, found.place.location)].left.extend(probes);
             }
         }

@@ -186,7 +186,7 @@ impl Memory {
         }
         let pool = &mut self.catalogue.pools[profile.route.0];
 
-        let most = self.run.settings.reach.most_things_of_one_kind;
+        let most = self.room;
         if pool.own.len() < most {
             return Ok(());
         }
@@ -197,8 +197,9 @@ impl Memory {
         if delete.is_some() {
             pool.own.retain(|own| own.is_alive());
         }
+        let plenty = (5 * self.run.settings.reach.most_things_of_one_kind) as f64;
         let chance = if delete.is_some() && pool.own.len() >= most { 0.1 } else { 1.0 };
-        match self.rng.f64() < chance * (5 * most) as f64 / count.max((5 * most) as f64) {
+        match self.rng.f64() < chance * plenty / count.max(plenty) {
             true => Ok(()),
             false => Err(Lack::Room(delete)),
         }

@@ -19,6 +19,9 @@ use crate::document::{Location, Method, OpId};
 use crate::exchange::{Body, Exchange, Id, Recipe};
 use crate::run::Run;
 
+/// Shared among the kinds of a large API, since each thing keeps the request that made it.
+const MOST_THINGS: usize = 2500;
+const LEAST_ROOM: usize = 6;
 const LONGEST_READ: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,6 +84,8 @@ pub struct Memory {
     pub(super) experience: Vec<Experience>,
     pub(super) fillings: FxHashMap<Id, Filling>,
     pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
+    /// How many things of one kind may be alive before making more slows down.
+    pub(super) room: usize,
     pub(super) newest: Id,
     /// The last request before the API restarted.
     pub(super) restarted_after: Id,
@@ -88,6 +93,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng) -> Self {
+        let kinds = graph.profiles.iter().filter(|profile| profile.makes).count();
         let experience = graph.profiles.iter().map(|profile| Experience {
             scores: vec![Vec::new(); profile.wants.len()],
             ..Experience::default()
@@ -99,6 +105,11 @@ impl Memory {
             experience: experience.collect(),
             fillings: FxHashMap::default(),
             deeds: FxHashMap::default(),
+            room: run
+                .settings
+                .reach
+                .most_things_of_one_kind
+                .min((MOST_THINGS / kinds.max(1)).max(LEAST_ROOM)),
             newest: Id::default(),
             restarted_after: Id::default(),
             run,

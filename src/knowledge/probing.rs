@@ -6,11 +6,11 @@ use super::remedy::{Remedy, Workshop};
 use crate::document::Location;
 use crate::exchange::{Id, Input, Intent, Mutation, Origin, Place, TestCase};
 use crate::generate::Fullness;
-use crate::generate::probes::{Act, HALF_CHARACTER, KINDS, Probe, Site};
+use crate::generate::probes::{Act, HALF_CHARACTER, Probe, Site};
 
 /// `None` if the probe changes nothing in this case. `of` is the accepted request.
 pub fn apply(probe: Probe, of: Id, case: &mut TestCase, workshop: &mut Workshop) -> Option<()> {
-    let (kind, input) = (&KINDS[probe.kind], &workshop.inputs[probe.input]);
+    let (kind, input) = (probe.kind(), &workshop.inputs[probe.input()]);
     let (place, origin) = (&input.place, Origin::generated(kind.name));
     match kind.act {
         Act::Put(make) => {
@@ -19,7 +19,7 @@ pub fn apply(probe: Probe, of: Id, case: &mut TestCase, workshop: &mut Workshop)
             let mut site = Site {
                 shape: workshop.schemas.shape(input.schema),
                 value,
-                variant: probe.variant,
+                variant: probe.variant(),
                 rng: workshop.rng,
             };
             let value = make(&mut site).filter(|value| Some(value) != held.as_ref())?;

@@ -34,8 +34,10 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
         report.fail(format!("{shown} vanished during the run, with all that was in it"));
     }
     // Finding the lines reads the document again, which is too slow for the run's own thread.
-    for (row, line) in report.operations.iter_mut().zip(run.api.operation_lines()) {
-        row.line = line;
+    if report.verdict != Verdict::Unfinished {
+        for (row, line) in report.operations.iter_mut().zip(run.api.operation_lines()) {
+            row.line = line;
+        }
     }
     let (mut written, failures) = attempt(run, report);
     let has_failed = !failures.is_empty();

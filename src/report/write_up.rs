@@ -54,7 +54,8 @@ pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
     StepRow {
         test_case: interaction.test_case,
         request: Some(interaction.request),
-        curl: Some(curl),
+        // The test case holds it all, and `replay` sends it.
+        curl: Some(curl).filter(|curl| curl.len() <= 4 * MOST_BYTES_IN_A_STEP),
         status: interaction.outcome.status(),
         outcome: Some(interaction.outcome),
         sent_at: Some(Moment(interaction.sent_at)),

@@ -11,6 +11,8 @@ use crate::exchange::{Exchange, Outcome, TestCase};
 
 const REMEMBERED: usize = 16;
 const LONGEST_REMEMBERED: usize = 16 << 10;
+/// All that were in flight, at the usual concurrency.
+const MOST_FAILURES_KEPT: usize = 40;
 const SUSPICIOUS_STREAK: usize = 8;
 /// With no read to check by, it takes this long a streak to be sure.
 const CONVINCING_STREAK: usize = 200;
@@ -179,7 +181,7 @@ impl Streak {
         if self.length == 0 {
             self.outbreak.before.extend(recent.iter().cloned());
         }
-        if self.length < SUSPICIOUS_STREAK {
+        if self.length < MOST_FAILURES_KEPT {
             self.outbreak.failed.push(exchange.clone());
         }
         if !self.operations.contains(&exchange.op()) {

@@ -16,7 +16,7 @@ pub struct Outbreak {
 impl Outbreak {
     pub fn went_down(&self) -> String {
         let suspect =
-            self.culprit().map_or(String::new(), |culprit| format!(" after {}", name(culprit)));
+            self.culprit().map_or(String::new(), |culprit| format!(" around {}", name(culprit)));
         format!("the API stopped answering{suspect}; waiting for it to come back")
     }
 
@@ -33,7 +33,11 @@ impl Outbreak {
         let exchange = self.culprit()?.clone();
         let others =
             self.before.iter().chain(&self.failed).filter(|other| other.id() != exchange.id());
-        let details = others.map(|other| format!("around then: {}", name(other))).collect();
+        let mut others: Vec<_> = others.collect();
+        // An odd request is the likelier to blame, and the screen shows only the first few.
+        others.sort_by_key(|other| (other.case().is_meant_to_work(), other.status().is_some()));
+        let details =
+            others.into_iter().map(|other| format!("around then: {}", name(other))).collect();
         let description = Description { summary: "The API stopped answering".to_owned(), details };
         Some(Objection { kind: &API_WENT_DOWN, exchange, before: Vec::new(), description })
     }

@@ -26,7 +26,7 @@ group! {
         /// Write report.html.
         html: bool = true;
         /// How often a long run writes an unfinished report, in case it is killed; 0s never does.
-        interim_every: Duration = Duration::from_secs(120), WAIT_OR_NONE;
+        interim_every: Duration = Duration::from_secs(60), WAIT_OR_NONE;
         /// How large run.sqlite may grow, in MiB, before only exchanges with a fault are added.
         most_megabytes_stored: usize = 4096, 1..=MANY;
     }

@@ -107,12 +107,14 @@ impl Mutator {
                 self.is_text(place, accepted)
             };
             for &operator in &operators {
-                let changes = self.changes(operator, site, is_text, accepted);
-                if !changes.is_empty() {
-                    let mut pair =
-                        Pair { operator, site, changes: [None, None], tried: 0, misses: 0 };
-                    pair.changes[usize::from(is_text)] = Some(changes);
-                    self.pairs.push(pair);
+                if !self.changes(operator, site, is_text, accepted).is_empty() {
+                    self.pairs.push(Pair {
+                        operator,
+                        site,
+                        changes: [None, None],
+                        tried: 0,
+                        misses: 0,
+                    });
                 }
             }
         }
@@ -146,7 +148,10 @@ impl Mutator {
         let known = self.pairs[at].changes[usize::from(is_text)].clone();
         let changes = known.unwrap_or_else(|| self.changes(operator, site, is_text, accepted));
         let pair = &mut self.pairs[at];
-        pair.changes[usize::from(is_text)] = Some(changes.clone());
+        // A large API gets to each pair once at most, and some changes are huge.
+        let is_worth_keeping =
+            pair.tried >= 2 && !matches!(operator, Operator::Oversize | Operator::BeyondItsWidth);
+        pair.changes[usize::from(is_text)] = Some(changes.clone()).filter(|_| is_worth_keeping);
         pair.tried += 1;
         let (edit, words) = changes.get((pair.tried - 1) % changes.len().max(1))?;
 

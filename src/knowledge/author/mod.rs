@@ -11,7 +11,7 @@ use fastrand::Rng;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Intent, Signed, TestCase};
 use crate::generate::mutation::Mutator;
-use crate::generate::probes::{Act, KINDS, Probe, Walk};
+use crate::generate::probes::{Act, Probe, Walk};
 use crate::generate::{Brief, Declined, Generator};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::graph::{Graph, Profile};
@@ -24,6 +24,9 @@ use crate::knowledge::words::Words;
 use crate::knowledge::{guard, probing, renewal};
 use crate::run::{Run, Standing};
 use crate::steering::{Source, StrategyKind};
+
+/// What an operation keeps of accepted bodies, about. Parsed, they take twenty times as much.
+const ACCEPTED_BYTES: usize = 2048;
 
 /// A request that still needs its real values.
 #[derive(Debug)]
@@ -100,7 +103,7 @@ impl Author {
         let Draft { mut case, order, change } = draft;
         let (run, id) = (self.run.clone(), case.id);
         if order.choosing != Choosing::Exact {
-            let repeats = matches!(change, Change::Probe(probe, _) if matches!(KINDS[probe.kind].act, Act::Repeat));
+            let repeats = matches!(change, Change::Probe(probe, _) if matches!(probe.kind().act, Act::Repeat));
             self.generator.keep_pins(&mut case, &order.fixed, !repeats, &mut self.rng);
             if matches!(change, Change::Nothing) && case.is_meant_to_work() {
                 self.generator.keep_rules(&mut case, &order.fixed, &mut self.rng);
@@ -149,8 +152,11 @@ impl Author {
         let case = &exchange.interaction.test_case;
         if exchange.succeeded() && case.is_meant_to_work() && case.sequence.is_none() {
             self.accepted.push_back(case.clone());
-            let most = self.run.settings.mutation.accepted_kept;
-            if self.accepted.len() > most {
+            let size =
+                exchange.interaction.request.body.as_ref().map_or(0, |body| body.bytes.len());
+            let most =
+                self.run.settings.mutation.accepted_kept.min((ACCEPTED_BYTES / size.max(1)).max(2));
+            while self.accepted.len() > most {
                 self.accepted.remove(most.min(2).saturating_sub(1));
             }
         }

@@ -3,7 +3,7 @@
 use super::{Author, Change, Draft, observed_share};
 use crate::document::Location;
 use crate::exchange::{Id, Input};
-use crate::generate::probes::{Act, KINDS, Probe, Walk};
+use crate::generate::probes::{Act, Probe, Walk};
 use crate::generate::{Brief, Declined, Fullness};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::remedy::Remedy;
@@ -108,8 +108,8 @@ impl Author {
 
     pub(super) fn for_probe(&mut self, probe: Probe) -> Result<Draft, Declined> {
         let graph = self.graph.clone();
-        let place = &graph.profile(self.op).inputs[probe.input].place;
-        let act = &KINDS[probe.kind].act;
+        let place = &graph.profile(self.op).inputs[probe.input()].place;
+        let act = &probe.kind().act;
         let having = self.accepted.iter().find(|case| case.get(place).is_some());
         let base = match act {
             Act::Repeat => self.accepted.back(),

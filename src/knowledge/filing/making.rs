@@ -13,6 +13,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 const KEPT_UNDER_ONE_PARENT: usize = 3;
+const MOST_TO_CLEAN_UP: usize = 5000;
 const KEPT_IN_A_POOL: usize = 12;
 
 impl Memory {
@@ -133,7 +134,9 @@ impl Memory {
         if pool.own.len().is_multiple_of(16) {
             pool.own.retain(|own| own.is_alive());
         }
-        if pool.own.len() > 2 * settings.most_things_of_one_kind
+        // A clean-up must be able to find them all.
+        let most = if self.run.clean_up { MOST_TO_CLEAN_UP } else { 2 * self.room };
+        if pool.own.len() > most
             && let Some(oldest) = pool.own.iter().position(|own| own.tenure.get() == Tenure::Spare)
         {
             pool.own.remove(oldest);

@@ -4,11 +4,15 @@ use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ring::digest::{SHA256, digest};
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 use tera::{Context, Tera};
 
 use crate::report::model::Report;
 
 const TEMPLATE: &str = include_str!("../../../templates/report.html");
+/// No title can hold this, since tera escapes its `<`.
+const DATA_PLACE: &str = "<the report>";
 const STYLE: &str = include_str!("../../../templates/page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../templates/page/elements.js"),
@@ -29,7 +33,24 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
     context.insert("script", SCRIPT);
     context.insert("style_hash", &hash(STYLE));
     context.insert("script_hash", &hash(SCRIPT));
-    // With no `<` in it, nothing in the data can end its element.
-    context.insert("data", &serde_json::to_string(report)?.replace('<', "\\u003c"));
-    Tera::new().render_str_to(TEMPLATE, &context, true, to).map_err(io::Error::other)
+    // The data may be tens of megabytes, so it is streamed into the place that the page leaves.
+    context.insert("data", DATA_PLACE);
+    let page = Tera::new().render_str(TEMPLATE, &context, true).map_err(io::Error::other)?;
+    let (before, after) = page.split_once(DATA_PLACE).ok_or(io::ErrorKind::InvalidData)?;
+    to.write_all(before.as_bytes())?;
+    report.serialize(&mut Serializer::with_formatter(&mut *to, WithoutTags))?;
+    to.write_all(after.as_bytes())
+}
+
+/// Compact JSON with no `<` in it, so that nothing in the data can end its element.
+struct WithoutTags;
+
+impl Formatter for WithoutTags {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        to: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        to.write_all(text.replace('<', "\\u003c").as_bytes())
+    }
 }

@@ -16,6 +16,9 @@ use crate::report::model::*;
 use crate::report::{Baseline, write_up};
 use crate::run::Run;
 
+/// Later causes have only the test cases of their earlier steps, which is all that a replay needs.
+const MOST_WITH_ALL_COMMANDS: usize = 1000;
+
 #[derive(Default)]
 pub struct Faults {
     /// By the cause's number.
@@ -83,9 +86,17 @@ impl Faults {
         let failing = reproduction.steps.last().and_then(|step| step.interaction.as_ref());
         tally.trigger = reproduction.trigger.map(|words| text_for_output(&words, failing));
         if !reproduction.steps.is_empty() {
-            let steps = reproduction.steps.iter();
-            tally.steps =
-                Arc::new(steps.map(|one| write_up::reproduction_step(run, one)).collect());
+            let mut steps: Vec<StepRow> = reproduction
+                .steps
+                .iter()
+                .map(|one| write_up::reproduction_step(run, one))
+                .collect();
+            if reproduction.cause.number >= MOST_WITH_ALL_COMMANDS {
+                for step in steps.iter_mut().rev().skip(1) {
+                    (step.request, step.curl) = (None, None);
+                }
+            }
+            tally.steps = Arc::new(steps);
         }
     }
 
