@@ -143,7 +143,7 @@ impl Planner {
                     }
                     None => 0,
                 };
-                done.map(|done| done.send((course, code)))
+                done.map(|done| done.send((course, code)).is_ok())
             });
         }));
     }

@@ -172,7 +172,7 @@ impl Memory {
         if profile.role != Role::Adds || !self.run.steering.operations[op.0].create_once {
             return Ok(());
         }
-        let is_made = self.catalogue.pools[profile.route.0].own.iter().any(|own| own.is_alive());
+        let is_made = self.experience[op.0].made_since_restart;
         match is_made || self.fillings.values().any(|filling| filling.op == op) {
             true => Err(Lack::Room(None)),
             false => Ok(()),

@@ -72,6 +72,7 @@ pub(super) struct Experience {
     /// The values of the last request that was accepted.
     pub favourite: Vec<Pick>,
     pub successes: u64,
+    pub made_since_restart: bool,
 }
 
 pub struct Memory {
@@ -179,9 +180,10 @@ impl Memory {
         }
         self.register = Register::default();
         self.restarted_after = self.newest;
-        self.experience
-            .iter_mut()
-            .for_each(|experience| experience.successes = experience.successes.min(1));
+        for experience in &mut self.experience {
+            (experience.successes, experience.made_since_restart) =
+                (experience.successes.min(1), false);
+        }
     }
 
     fn unhold(&mut self, request: Id) -> Option<Filling> {
@@ -267,6 +269,7 @@ impl Memory {
     ) -> Option<Rc<Thing>> {
         let op = exchange.op();
         self.experience[op.0].successes += 1;
+        self.experience[op.0].made_since_restart = true;
         let graph = self.graph.clone();
         let profile = graph.profile(op);
         let keys = picks.iter().filter(|pick| pick.want < profile.keys);

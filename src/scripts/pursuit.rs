@@ -92,7 +92,7 @@ impl Pursuer {
         let mut idle = 0_u32;
         for _ in 0..if self.stage.run.settings.reach.repair { MOST_REPAIRS } else { 0 } {
             let patience = match last.status() {
-                Some(412 | 428) => {
+                Some(412 | 425 | 428) => {
                     self.read_again(op, &last).await;
                     2
                 }
@@ -168,7 +168,7 @@ impl Pursuer {
         Some(())
     }
 
-    /// A read brings the thing's current ETag.
+    /// A read brings the thing's current ETag, and gives it time.
     async fn read_again(&self, op: OpId, refused: &Exchange) -> Option<Arc<Exchange>> {
         let read = self.stage.graph.siblings(op).find(|&other| {
             let profile = self.stage.graph.profile(other);
@@ -177,7 +177,7 @@ impl Pursuer {
         self.stage.send(Step::fitting(read, &[refused.id()], Fullness::Least)).await
     }
 
-    /// Tries the operation on a new thing, after one or two other operations on it.
+    /// Tries the operation on a new thing, after other operations on it.
     async fn walk(&mut self, op: OpId, refused: &Exchange) -> Option<()> {
         let graph = self.stage.graph.clone();
         let said = message::said(refused);
@@ -187,7 +187,7 @@ impl Pursuer {
             .collect();
         steps.sort_by(|a, b| b.0.total_cmp(&a.0));
         steps.truncate(self.rng.usize(1..=2 + self.round / 4).min(4));
-        if steps.is_empty() {
+        if steps.is_empty() && graph.maker_of_last_key(op).is_none() {
             return None;
         }
         self.rng.shuffle(&mut steps);

@@ -1,6 +1,7 @@
 //! Getting to a 2xx: small APIs with one obstacle each.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -149,7 +150,7 @@ fn a_202_is_polled_and_an_etag_is_carried() {
         "/disks/{id}": keyed(&["id"], "integer", json!({"get": operation(), "put": object(json!({"size": {"type": "integer"}}))})),
     });
     let mut reads: HashMap<String, u32> = HashMap::new();
-    reaches_all(paths, 80, move |request| {
+    let mut answer = move |request: &Seen| {
         let Some(id) = request.segments().get(1).map(|id| id.to_string()) else {
             reads.insert((reads.len() + 500).to_string(), 0);
             return Reply::json(202, json!({"id": reads.len() + 499}));
@@ -166,7 +167,9 @@ fn a_202_is_polled_and_an_etag_is_carried() {
             (_, None) => Reply::empty(428),
             (_, sent) => Reply::empty(if sent == Some(&etag) { 204 } else { 412 }),
         }
-    });
+    };
+    // Slowly, or the requests would be spent during the pauses between polls.
+    reaches_all(paths, 120, move |request| answer(request).after(Duration::from_millis(10)));
 }
 
 #[test]

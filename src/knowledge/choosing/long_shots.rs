@@ -1,6 +1,7 @@
 //! Trying keys that no name points to.
 
 use super::Chooser;
+use crate::knowledge::affinity::stated;
 use crate::knowledge::catalogue::ColumnId;
 use crate::knowledge::filling::Pick;
 use crate::knowledge::memory::Memory;
@@ -41,7 +42,9 @@ impl Chooser<'_> {
                 && !self.keys.is_empty()
                 && attempt < 200
                 && !pool.kept.iter().chain(&pool.foreign).any(is_nearby);
-            if !found.identifies || found.sample.is_string() != is_text || is_far {
+            let is_forbidden = stated(self.want(at), found, &self.memory.catalogue)
+                .is_some_and(|link| link.forbidden);
+            if is_forbidden || !found.identifies || found.sample.is_string() != is_text || is_far {
                 continue;
             }
             if let Some(mut pick) = self.find(at, 0, column) {
