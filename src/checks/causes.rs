@@ -10,7 +10,8 @@ use crate::text::printable;
 
 /// Past these, further messages share one cause for each operation and kind.
 const MOST_PER_OPERATION_AND_KIND: usize = 25;
-const MOST: usize = 5000;
+/// Server errors apart, which a flood of lesser causes must not crowd out.
+const MOST: usize = 2000;
 const MOST_FINGERPRINTS: usize = 16_384;
 
 type ByIdentity = FxHashMap<String, Arc<Cause>>;
@@ -51,7 +52,8 @@ impl Causes {
         mut gist: Gist,
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
-        let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND || self.count >= MOST;
+        let is_full =
+            known.len() >= MOST_PER_OPERATION_AND_KIND || self.count >= MOST && kind.code != 100;
         if is_full && !known.contains_key(&gist.identity) {
             gist = Gist::of("Further messages, too many to tell apart");
         }

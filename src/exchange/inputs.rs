@@ -67,3 +67,18 @@ pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
     }
     found
 }
+
+/// The inputs that a run works through. A large API leaves no time for the deep optional ones, so
+/// they would only take room.
+pub fn inputs_to_test(api: &Api, operation: &Operation) -> Vec<Input> {
+    const IN_ALL: usize = 30_000;
+
+    let mut room = IN_ALL / api.operations.len().max(1);
+    let mut kept = inputs(api, operation);
+    kept.retain(|input| {
+        room = room.saturating_sub(1);
+        room > 0 || input.essential || input.place.names().count() <= 1
+    });
+    kept.shrink_to_fit();
+    kept
+}

@@ -153,7 +153,7 @@ const fn harsh(
     fits: fn(&Input, &Shape) -> usize,
     act: Act,
 ) -> Kind {
-    Kind { name, description, promise, is_harsh: true, fits, act }
+    Kind { is_harsh: true, ..mild(name, description, promise, fits, act) }
 }
 
 use Act::Put;
@@ -307,6 +307,7 @@ impl Walk {
             }
         }
         lanes.retain(|lane| !lane.left.is_empty());
+        lanes.shrink_to_fit();
         Self { lanes }
     }
 

@@ -1,7 +1,7 @@
 //! The places of an operation that may be changed, and how much care each takes.
 
 use crate::document::{Api, Location, Method, Operation, SchemeKind};
-use crate::exchange::{Input, Place, inputs};
+use crate::exchange::{Input, Place, inputs_to_test};
 use crate::steering::Steering;
 
 pub(super) struct Site {
@@ -27,7 +27,7 @@ pub(super) fn sites(api: &Api, operation: &Operation, steering: &Steering) -> Ve
     let given = steering.operations.get(operation.id.0).map_or(&[][..], |own| &own.values);
     let pinned: Vec<_> = given.iter().filter(|one| one.pinned).map(|one| &one.place).collect();
     let mut sites: Vec<Site> = Vec::new();
-    for input in inputs(api, operation) {
+    for input in inputs_to_test(api, operation) {
         let place = &input.place;
         let care = match care_of_writing(operation, place) {
             _ if input.read_only || is_credential(api, place) => Care::Untouched,

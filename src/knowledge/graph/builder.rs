@@ -50,7 +50,7 @@ impl Builder {
         nouns: &[Words],
     ) -> Profile {
         let role = Role::of(operation);
-        let inputs = inputs(api, operation);
+        let inputs = inputs_to_test(api, operation);
         let mut wants: Vec<Want> =
             inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
         wants.retain(|want| want.need != Need::Key || want.place.segments.len() == 1);
@@ -61,6 +61,7 @@ impl Builder {
                 want.nouns = vec![(Words::of("user"), 1.0)];
             }
         }
+        wants.shrink_to_fit();
         let keys = wants.iter().filter(|want| want.need == Need::Key).count();
         let names_what_it_removes = wants.iter().any(|want| want.limits_removal);
         for want in &mut wants {
