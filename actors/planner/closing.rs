@@ -10,6 +10,7 @@ use crate::actors::reporter::TOOL_FAILED;
 use crate::knowledge::Leftover;
 use crate::schedule::{CleanUp, Phase, Quest, Stop};
 
+const NOT_CLOSED: &str = "run.sqlite could not be closed in time";
 const LONGEST_CLOSING: Duration = Duration::from_secs(120);
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(120);
 
@@ -39,6 +40,10 @@ impl Planner {
         let is_abrupt = matches!(stop, Stop::Signal(_) | Stop::Broken);
         let is_first_signal = is_abrupt && !matches!(self.course.stop, Some(Stop::Signal(_)));
         match self.closing.stage {
+            Stage::Reporting if is_first_signal => {
+                self.course.stop = Some(stop);
+                return self.wait_for_store(schedule.interrupt_writing_grace, context);
+            }
             Stage::Reporting => return,
             Stage::Running | Stage::CleaningUp => {}
             _ if is_first_signal => {}
@@ -115,36 +120,40 @@ impl Planner {
     fn report(&mut self, context: &mut Context<Self>) {
         self.closing.stage = Stage::Reporting;
         self.course.abandoned = self.agenda.in_flight();
+        self.course.elapsed = self.now();
         let closing = self.cast.recorder.as_ref().map(|recorder| recorder.send(CloseStore));
+        let closed = async move {
+            // What the other actors still have to say arrives meanwhile.
+            actix_rt::time::sleep(Duration::from_millis(1)).await;
+            closing?.await.unwrap_or_else(|_| Err(NOT_CLOSED.to_owned())).err()
+        };
+        context.spawn(closed.into_actor(self).map(|failure, planner, _| planner.finish(failure)));
         let patience = match self.course.stop {
             Some(Stop::Signal(_)) => self.run.settings.schedule.interrupt_writing_grace,
             _ => LONGEST_CLOSING,
         };
-        let closed = async move {
-            // What the other actors still have to say arrives meanwhile.
-            actix_rt::time::sleep(Duration::from_millis(1)).await;
-            match closing {
-                Some(closing) => closing
-                    .timeout(patience)
-                    .await
-                    .unwrap_or_else(|_| Err("run.sqlite could not be closed in time".to_owned())),
-                None => Ok(()),
-            }
-        };
-        let elapsed = self.now();
-        context.spawn(closed.into_actor(self).map(move |closed, planner, _| {
-            planner.course.tool_failures.extend(closed.err());
-            let course = planner.snapshot(elapsed);
-            let (finish, done) = (planner.cast.finish.clone(), planner.done.take());
-            actix_rt::spawn(async move {
-                let code = match finish {
-                    Some(reporter) => {
-                        reporter.send(Finish(course.clone())).await.unwrap_or(TOOL_FAILED)
-                    }
-                    None => 0,
-                };
-                done.map(|done| done.send((course, code)).is_ok())
-            });
-        }));
+        self.wait_for_store(patience, context);
+    }
+
+    fn wait_for_store(&self, patience: Duration, context: &mut Context<Self>) {
+        if self.cast.recorder.is_some() {
+            context.run_later(patience, |planner, _| planner.finish(Some(NOT_CLOSED.to_owned())));
+        }
+    }
+
+    /// Has the Reporter write, the first time that it is called.
+    fn finish(&mut self, store_failure: Option<String>) {
+        let Some(done) = self.done.take() else { return };
+        self.course.tool_failures.extend(store_failure);
+        let (course, reporter) = (self.snapshot(self.course.elapsed), self.cast.finish.clone());
+        actix_rt::spawn(async move {
+            let code = match reporter {
+                Some(reporter) => {
+                    reporter.send(Finish(course.clone())).await.unwrap_or(TOOL_FAILED)
+                }
+                None => 0,
+            };
+            done.send((course, code)).is_ok()
+        });
     }
 }

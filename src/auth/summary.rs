@@ -8,7 +8,7 @@ use super::key::{Key, carrier};
 use super::login::Login;
 use super::schemes::{has_form_field, is_required_anywhere};
 use crate::document::{Api, Location, Operation, SchemeKind, SecurityScheme};
-use crate::schedule::Standing;
+use crate::run::Standing;
 use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -33,7 +33,7 @@ pub struct ListCommand {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Listing<'a> {
+pub struct Listing<'a> {
     schema: u32,
     operations: Vec<Row<'a>>,
     document_issues: &'a [DocumentIssue],

@@ -9,13 +9,13 @@ mod demo;
 mod earlier_run;
 mod early_signals;
 mod exit;
-mod list;
+pub mod list;
 mod options;
 mod recheck;
 mod replay;
 mod reports;
 mod run;
-mod sample;
+pub mod sample;
 mod usage;
 mod wait_for_api;
 

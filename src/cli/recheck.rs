@@ -19,8 +19,8 @@ use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Id, Interaction};
 use crate::report::model::CauseRow;
 use crate::report::{self, Baseline, Claim, Report, STORE, Tally, screen};
-use crate::run::{Format, Output, Run};
-use crate::schedule::{Course, Standing, Stop};
+use crate::run::{Format, Output, Run, Standing};
+use crate::schedule::{Course, Stop};
 use crate::steering::SteeringOptions;
 use crate::store;
 

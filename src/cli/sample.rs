@@ -45,9 +45,9 @@ pub struct SampleCommand {
     settings: SettingsOptions,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Line {
+pub struct Line {
     test_case: TestCase,
     request: Request,
 }

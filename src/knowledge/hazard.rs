@@ -7,6 +7,8 @@ use crate::document::{Api, Location, Operation};
 use crate::exchange::{Input, Place, inputs};
 
 const SELF: &[&str] = &["me", "self", "user", "account", "profile", "current", "my"];
+const LOCKING_OUT: &[&str] =
+    &["deactivate", "close", "suspend", "disable", "lock", "ban", "cancel"];
 const SESSION: &[&str] = &["session", "token", "credential", "secret", "apikey"];
 const STOPPING: &[&str] =
     &["shutdown", "restart", "reboot", "maintenance", "halt", "poweroff", "seal", "quit", "freeze"];
@@ -24,13 +26,13 @@ pub enum Hazard {
 impl Hazard {
     /// An operation with a key in its path is no hazard: the key will be of the run's own making.
     pub fn of(api: &Api, operation: &Operation) -> Option<Self> {
-        let role = Role::of(operation);
+        let role = Role::of(api, operation);
         let path = Words::of(&role::segments(operation).collect::<Vec<_>>().join("_"));
         let says = |phrase: &str| path.find(&Words::of(phrase)).is_some();
         if ["logout", "log out", "signout", "sign out", "logoff"].into_iter().any(says) {
             return Some(Self::EndsSession);
         }
-        let action = role::last_words(operation);
+        let action = role::action(api, operation);
         let is_bare = action.iter().count() == 1;
         if role == Role::Reads {
             return (is_bare && action.has_any(&STOPPING[..3])).then_some(Self::StopsServer);
@@ -41,16 +43,21 @@ impl Hazard {
         let inputs = inputs(api, operation);
         let renews = path.has_any(&["revoke", "rotate", "regenerate", "invalidate", "reset"]);
         let summary = Words::of(operation.summary.as_deref().unwrap_or_default());
+        // A list of states or kinds is a filter, and names no thing.
+        let names_things = |input: &Input| {
+            names_what_is_removed(input) && api.schemas.shape(input.schema).enumeration.is_empty()
+        };
         if path.has_any(SESSION) && renews {
             Some(Self::EndsSession)
         } else if changes_password(&path, role, &inputs) {
             Some(Self::ChangesCredential)
-        } else if path.has_any(STOPPING)
-            || summary.has_any(&STOPPING[..4])
+        } else if writes_own_account(api, operation) && action.has_any(LOCKING_OUT) {
+            Some(Self::EndsSession)
+        } else if !action.is_empty() && (path.has_any(STOPPING) || summary.has_any(&STOPPING[..4]))
             || is_bare && action.has_any(STOPPING_THE_WHOLE)
         {
             Some(Self::StopsServer)
-        } else if role == Role::Removes && !inputs.iter().any(names_what_is_removed) {
+        } else if role == Role::Removes && !inputs.iter().any(names_things) {
             Some(if path.has_any(SESSION) { Self::EndsSession } else { Self::RemovesUnnamed })
         } else {
             None
@@ -68,9 +75,12 @@ impl Hazard {
 }
 
 /// Whether the operation writes to the caller's own account, whose sign-in must stay as it is.
-pub fn writes_own_account(operation: &Operation) -> bool {
+pub fn writes_own_account(api: &Api, operation: &Operation) -> bool {
     let about_self = |segment: &str| !segment.ends_with('s') && Words::of(segment).has_any(SELF);
-    Role::of(operation) == Role::Changes
+    // A POST to `/user` or `/account` may be a sign-up, but not one to `/users/me`.
+    let is_surely_self = role::last_words(operation).has_any(&["me", "self", "profile", "current"]);
+    let role = Role::of(api, operation);
+    (role == Role::Changes || role == Role::Adds && is_surely_self)
         && role::key_count(operation) == 0
         && role::segments(operation).any(about_self)
 }

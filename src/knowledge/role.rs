@@ -1,7 +1,7 @@
 //! What an operation does to things, as far as its method and path tell.
 
 use super::words::Words;
-use crate::document::{Location, Method, Operation};
+use crate::document::{Api, Location, Method, Operation};
 
 /// A POST that ends in one of these only asks.
 const QUESTIONS: &[&str] = &[
@@ -34,6 +34,20 @@ const CHANGES: &[&str] = &[
     "close",
     "overwrite",
     "replace",
+    "change",
+    "stop",
+    "kill",
+    "terminate",
+    "shutdown",
+    "restart",
+    "reboot",
+    "lock",
+    "block",
+    "rotate",
+    "regenerate",
+    "restore",
+    "expire",
+    "invalidate",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +61,13 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(operation: &Operation) -> Self {
-        let action = last_words(operation);
+    pub fn of(api: &Api, operation: &Operation) -> Self {
+        let action = action(api, operation);
         match operation.method {
             Method::Delete => Self::Removes,
             Method::Put | Method::Patch => Self::Changes,
             Method::Post if action.has_any(REMOVALS) => Self::Removes,
-            Method::Post if action.has_any(QUESTIONS) => Self::Reads,
+            Method::Post if action.has_any(QUESTIONS) && !ends_in_key(operation) => Self::Reads,
             Method::Post if action.has_any(CHANGES) || ends_in_key(operation) => Self::Changes,
             Method::Post => Self::Adds,
             // Some APIs delete on a GET.
@@ -68,6 +82,30 @@ impl Role {
     pub fn is_guarded(self) -> bool {
         matches!(self, Self::Changes | Self::Removes)
     }
+}
+
+/// The words that say what an operation does. `/price-lists` and `/merge-requests` say nothing of
+/// that, if the document shows them to be collections.
+pub fn action(api: &Api, operation: &Operation) -> Words {
+    let path = operation.path.trim_end_matches('/');
+    let is_item = |other: &Operation| {
+        other.path.strip_prefix(path).is_some_and(|rest| rest.starts_with("/{"))
+    };
+    let is_collection = operation.method == Method::Post
+        && path.ends_with('s')
+        && api.operations.iter().any(is_item);
+    if is_collection { Words::default() } else { last_words(operation) }
+}
+
+/// Whether a segment is one word that says what is done to a thing.
+pub fn is_action(segment: &Words) -> bool {
+    segment.iter().count() == 1
+        && segment.last() != "password"
+        && (segment.has_any(CHANGES) || segment.has_any(REMOVALS))
+}
+
+pub fn overwrites(action: &Words) -> bool {
+    action.has_any(CHANGES)
 }
 
 pub fn segments(operation: &Operation) -> impl DoubleEndedIterator<Item = &str> {

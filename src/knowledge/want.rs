@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::graph::RouteId;
 use super::role::{self, Role};
 use super::words::{Words, is_serial};
-use crate::document::{Api, Location, OpId, Operation, RequestBody};
-use crate::exchange::{Input, Place, Spot};
+use crate::document::{Api, Location, Method, OpId, Operation, RequestBody};
+use crate::exchange::{Input, Place, Segment, Spot};
 use crate::schema::{SchemaId, Shape, Type};
 use crate::steering::Hint;
 use crate::wire::{Syntax, is_file};
@@ -91,7 +91,7 @@ impl Want {
             name,
         };
         if !is_key {
-            want.read_name(operation, input, nouns);
+            want.read_name(operation, Role::of(api, operation), input, nouns);
         }
         want.read_description(operation, shape, nouns);
         Some(want)
@@ -118,9 +118,8 @@ impl Want {
         }
     }
 
-    fn read_name(&mut self, operation: &Operation, input: &Input, nouns: &[Words]) {
+    fn read_name(&mut self, operation: &Operation, role: Role, input: &Input, nouns: &[Words]) {
         let (stem, attribute) = self.name.split();
-        let role = Role::of(operation);
         let subject = subject(operation);
         let holder = holder(&self.place);
         let is_known = |noun: &Words| nouns.iter().any(|known| known.likeness(noun) >= 0.7);
@@ -168,9 +167,22 @@ impl Want {
         {
             self.need = Need::Reference;
         }
+        // With no key in its path, a change finds its thing by what it is sent.
+        let is_in_query = self.place.location == Location::Query;
+        let is_target = is_of_subject
+            && (is_in_query || input.essential && operation.method == Method::Post)
+            || is_serial && input.essential;
+        if role == Role::Changes
+            && !has_key
+            && attribute.is_some()
+            && is_target
+            && !self.names_new_thing
+        {
+            (self.need, self.guarded) = (Need::Reference, true);
+        }
         if role == Role::Removes && (names_what_is_removed(input) || is_serial) {
-            self.limits_removal = names_what_is_removed(input)
-                && !(has_key && operation.method == crate::document::Method::Delete);
+            self.limits_removal =
+                names_what_is_removed(input) && !(has_key && operation.method == Method::Delete);
             self.guarded = self.limits_removal || is_of_subject;
             self.need = Need::Reference;
         }
@@ -215,7 +227,7 @@ impl Want {
 /// Whether an input of a removal says which things to remove.
 pub fn names_what_is_removed(input: &Input) -> bool {
     let name = meaningful_name(&input.place);
-    let is_list = matches!(input.place.segments.last(), Some(crate::exchange::Segment::Items));
+    let is_list = matches!(input.place.segments.last(), Some(Segment::Items));
     let is_header = matches!(input.place.location, Location::Header | Location::Cookie);
     input.essential && !is_header && (is_list || name.is_identifier() || name.last() == "email")
 }
@@ -223,6 +235,8 @@ pub fn names_what_is_removed(input: &Input) -> bool {
 /// The kind of thing that an operation is about: the last noun of its path.
 pub fn subject(operation: &Operation) -> Words {
     let fixed = role::segments(operation).rev().filter(|segment| !role::is_key(segment));
+    let fixed =
+        fixed.filter(|segment| segment.ends_with('s') || !role::is_action(&Words::of(segment)));
     fixed.map(Words::of_segment).find(|noun| !noun.is_empty()).unwrap_or_default()
 }
 

@@ -236,9 +236,10 @@ fn is_version(word: &str) -> bool {
 /// Parts a word that was run together, such as `username`, and makes it singular.
 fn parts(word: &str) -> impl Iterator<Item = String> {
     let word = singular(word);
-    let split = ["name", "path", "id"].into_iter().find_map(|end| {
+    let split = ["name", "path", "id", "password"].into_iter().find_map(|end| {
         let stem = word.strip_suffix(end)?;
-        (stem.len() >= 4 && !word.ends_with("valid")).then(|| (singular(stem), end.to_owned()))
+        (stem.len() >= 4 - usize::from(end == "password") && !word.ends_with("valid"))
+            .then(|| (singular(stem), end.to_owned()))
     });
     let (first, second) = split.map_or((word, None), |(stem, end)| (stem, Some(end)));
     std::iter::once(first).chain(second)

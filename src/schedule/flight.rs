@@ -72,6 +72,10 @@ impl Flight {
         self.tickets.values().any(|ticket| ticket.purpose == purpose)
     }
 
+    pub fn is_stalled(&self, op: OpId) -> bool {
+        self.lanes[op.0].stalled > 0
+    }
+
     /// An operation that may hang gets one request at a time.
     pub fn has_room_for(&self, op: OpId) -> bool {
         let lane = self.lanes[op.0];

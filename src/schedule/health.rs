@@ -41,6 +41,8 @@ pub enum Finding {
 struct Streak {
     length: usize,
     operations: Vec<OpId>,
+    /// Of other operations.
+    successes_meanwhile: usize,
     outbreak: Outbreak,
 }
 
@@ -100,6 +102,7 @@ impl Health {
             self.refusals.extend(exchange, &self.recent);
         } else if exchange.succeeded() && case.signed.is_usual() {
             self.reached[op.0] = true;
+            self.refusals.successes_meanwhile += usize::from(self.refusals.length > 0);
             if self.refusals.operations.contains(&op) && self.suspicion.is_none() {
                 self.refusals = Streak::default();
             }
@@ -120,10 +123,7 @@ impl Health {
 
         let ailment = match self.suspicion {
             None if self.silence.length >= SUSPICIOUS_STREAK => Ailment::Down,
-            None if self.refusals.length >= CONVINCING_STREAK => Ailment::Unauthorized,
-            None if self.refusals.length >= SUSPICIOUS_STREAK
-                && self.witness_among(&self.refusals.operations).is_some() =>
-            {
+            None if self.refusals.length >= SUSPICIOUS_STREAK && self.is_worth_probing() => {
                 Ailment::Unauthorized
             }
             _ => return false,
@@ -132,12 +132,31 @@ impl Health {
         true
     }
 
+    /// One operation may refuse for reasons of its own, such as a thing that is gone.
+    fn is_worth_probing(&self) -> bool {
+        let is_widespread = 2 * self.refusals.operations.len()
+            >= self.reached.iter().filter(|reached| **reached).count();
+        match self.witness_among(&self.refusals.operations) {
+            Some(witness) => is_widespread || witness.parameters.is_empty(),
+            None => {
+                is_widespread
+                    && self.refusals.length >= CONVINCING_STREAK
+                    && self.refusals.successes_meanwhile < self.refusals.length / 4
+            }
+        }
+    }
+
     /// A read that the API used to accept. `None` if there was none.
     pub fn witness(&self) -> Option<Arc<TestCase>> {
         match self.suspicion? {
             (Ailment::Unauthorized, _) => self.witness_among(&self.refusals.operations),
-            (Ailment::Down, _) => {
-                self.witnesses.iter().flatten().min_by_key(|case| case.parameters.len()).cloned()
+            // They take turns, since one read may stay broken when the rest are back.
+            (Ailment::Down, failed) => {
+                let mut witnesses: Vec<_> = self.witnesses.iter().flatten().collect();
+                witnesses.sort_by_key(|case| case.parameters.len());
+                witnesses
+                    .get(failed as usize % witnesses.len().clamp(1, 4))
+                    .map(|&case| case.clone())
             }
         }
     }

@@ -24,5 +24,3 @@ pub use lap_watch::LapWatch;
 pub use pace::Pace;
 pub use quest::Quest;
 pub use restraint::standings;
-
-pub use crate::run::Standing;

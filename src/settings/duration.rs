@@ -4,15 +4,26 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 
+/// A century. Sums of such lengths cannot overflow a clock.
+const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+
 /// Reads a length of time of zero or more whole milliseconds.
 pub fn parse(text: &str) -> Result<Duration, String> {
     let text = text.trim().to_ascii_lowercase();
-    let bare_seconds = text.ends_with(|last: char| last.is_ascii_digit());
-    let text = if bare_seconds { text + "s" } else { text };
-    text.parse::<Span>()
-        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()))
-        .and_then(Duration::try_from)
-        .ok()
+    let is_vague = |unit: &str| unit.starts_with("mo") || unit.starts_with('y');
+    let duration = if text.starts_with('p') {
+        let span = text
+            .parse::<Span>()
+            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        span.and_then(Duration::try_from).ok()
+    } else if text.ends_with(|last: char| last.is_ascii_digit()) {
+        humantime::parse_duration(&(text + "s")).ok()
+    } else {
+        let has_vague_unit = text.split(|letter: char| !letter.is_alphabetic()).any(is_vague);
+        humantime::parse_duration(&text).ok().filter(|_| !has_vague_unit)
+    };
+    duration
+        .filter(|duration| *duration <= LONGEST)
         .filter(|duration| duration.subsec_nanos() % 1_000_000 == 0)
         .ok_or_else(|| {
             "expected a length of time in whole milliseconds, such as 500ms, 30s, 5m, 2h or PT1M30S"

@@ -35,7 +35,7 @@ group! {
         wrong_content_type: bool = true;
         /// Send a number too large for its int32, int64, float or double format.
         beyond_its_width: bool = true;
-        /// How many accepted requests are kept per operation to start from.
+        /// How many accepted requests are kept per operation to start from; fewer if their bodies are large.
         accepted_kept: usize = 16, 0..=MANY;
         /// The characters or digits in an oversized value.
         oversized_length: usize = 10_000, 1..=10_000_000;

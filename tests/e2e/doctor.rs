@@ -58,14 +58,7 @@ fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
     let report = run.report();
     assert_eq!(report["verdict"], "reachTooLow");
     assert!(run.stdout.contains("3 operations: addOrder answered 422"), "{}", run.stdout);
-    let row = |name: &str| {
-        report["operations"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|row| row["operation"] == name)
-            .unwrap()
-    };
+    let row = |name| crate::support::row(&report, name);
     assert!(row("ping")["first2xxAfter"].is_string() && row("ping")["whyNotReached"].is_null());
     assert_eq!(
         row("ping")["parameters"],

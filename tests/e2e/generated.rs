@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::support::Restest;
 
-/// Every JSON that restest reads or writes, by the name of its file in `schemas/`.
+/// Every format of our own, by the name of its file in `schemas/`.
 fn schemas() -> Vec<(&'static str, Value)> {
     vec![
         ("baseline", read::<BaselineFile>()),
@@ -20,6 +20,8 @@ fn schemas() -> Vec<(&'static str, Value)> {
         ("dictionary", read::<DictionaryFile>()),
         ("doctor", written::<Diagnosis>()),
         ("event", written::<EventLine>()),
+        ("list", written::<restest::cli::list::Listing>()),
+        ("sample", written::<restest::cli::sample::Line>()),
         ("report", written::<Report>()),
         ("settings", read::<Settings>()),
     ]

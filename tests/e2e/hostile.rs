@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Restest, Seen, Server, document};
+use crate::support::{Reply, Restest, Seen, Server, document, row};
 use crate::transport::{gzipped_mebibyte, put, server};
 
 const JSON: &str = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n";
@@ -53,10 +53,6 @@ fn misbehave(seen: &Seen, stream: &mut TcpStream) -> bool {
     };
     let _ = stream.write_all(&last_words);
     false
-}
-
-fn row<'r>(report: &'r Value, name: &str) -> &'r Value {
-    report["operations"].as_array().unwrap().iter().find(|row| row["operation"] == name).unwrap()
 }
 
 /// The operation and the code of every finding.

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{
-    Finished, Reply, Restest, Server, Shelf, body, collection, document, keyed, operation,
+    Reply, Restest, Seen, Server, Shelf, body, collection, document, keyed, operation, row,
 };
 
 fn stocked() -> (Server, Arc<Mutex<Shelf>>) {
@@ -15,17 +15,6 @@ fn stocked() -> (Server, Arc<Mutex<Shelf>>) {
     }
     let served = shelf.clone();
     (Server::start(move |request| served.lock().unwrap().serve(request)), shelf)
-}
-
-fn row(finished: &Finished, name: &str) -> Value {
-    let report = finished.report();
-    report["operations"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|row| row["operation"] == name)
-        .unwrap()
-        .clone()
 }
 
 #[test]
@@ -41,9 +30,10 @@ fn what_the_api_held_before_is_neither_changed_nor_deleted() {
             assert_eq!(shelf.lock().unwrap().things.get(&id), Some(&thing), "seed {seed}");
         }
         assert!(
-            row(&finished, "DELETE /notes/{id}")["replies"]["byClass"]["2xx"].as_u64() > Some(0)
+            row(&finished.report(), "DELETE /notes/{id}")["replies"]["byClass"]["2xx"].as_u64()
+                > Some(0)
         );
-        assert_eq!(row(&finished, "DELETE /notes")["state"], "leftAloneByThePlan");
+        assert_eq!(row(&finished.report(), "DELETE /notes")["state"], "leftAloneByThePlan");
     }
 }
 
@@ -88,12 +78,20 @@ fn what_could_end_the_run_is_held_back_and_named() {
         "/me/password": {"put": password()},
         "/admin/shutdown": {"post": operation()},
         "/maintenance": {"post": operation()},
+        "/me/deactivate": {"post": operation()},
+        "/changepassword": {"post": password()},
+        "/purge": {"post": body(json!({"type": "object", "required": ["kinds"], "properties": {"kinds": {"type": "array", "items": {"enum": ["old", "new"]}}}}))},
         "/notes/bulk-delete": {"post": operation()},
     });
     let server = Server::start(|_| Reply::empty(200));
     let finished = Restest::run(&document(paths), &server).requests(200).finish().exits(0);
     assert!(server.seen().iter().all(|request| request.path() == "/ping"));
-    assert!(row(&finished, "POST /auth/logout")["reason"].as_str().unwrap().contains("session"));
+    assert!(
+        row(&finished.report(), "POST /auth/logout")["reason"]
+            .as_str()
+            .unwrap()
+            .contains("session")
+    );
     assert!(finished.stdout.contains("POST /auth/logout"), "{}", finished.stdout);
 }
 
@@ -104,7 +102,12 @@ fn editing_the_own_profile_leaves_the_sign_in_as_it_is() {
         json!({"type": "object", "properties": {"bio": text, "password": text, "username": text}}),
     );
     let server = Server::start(|_| Reply::empty(200));
-    Restest::run(&document(json!({"/me": {"patch": profile}})), &server).requests(400).finish();
+    Restest::run(
+        &document(json!({"/me": {"patch": profile}, "/users/me": {"post": profile}})),
+        &server,
+    )
+    .requests(400)
+    .finish();
     let sent: Vec<String> =
         server.seen().iter().map(|request| String::from_utf8_lossy(&request.body).into()).collect();
     assert!(sent.iter().any(|body| body.contains("\"bio\"")));
@@ -151,4 +154,42 @@ fn a_long_run_recycles_its_things() {
         .count();
     let left = shelf.lock().unwrap().things.len();
     assert!(made > 200 && left < made / 3, "{left} of {made} are left");
+}
+
+#[test]
+fn a_post_that_changes_a_thing_never_names_one_that_was_there() {
+    let needs = |name: &str, kind: &str| {
+        body(json!({"type": "object", "required": [name], "properties": {name: {"type": kind}}}))
+    };
+    let on_note = |operation| keyed(&["id"], "integer", json!({"post": operation}));
+    let paths = json!({
+        "/notes": {"get": operation()},
+        "/notes/{id}/lock": on_note(operation()),
+        "/notes/{id}/shutdown": on_note(operation()),
+        "/notes/{id}/delete": on_note(needs("reasonCode", "string")),
+        "/notes/{id}/rename/{name}": keyed(&["id", "name"], "string", json!({"post": operation()})),
+        "/notes/cancel": {"post": needs("noteId", "integer")},
+    });
+    let server = Server::start(|request| match request.method.as_str() {
+        "GET" => Reply::json(200, json!([{"id": 4711, "name": "theirs"}])),
+        _ => Reply::empty(404),
+    });
+    Restest::run(&document(paths), &server).requests(1200).finish();
+    let posts: Vec<_> =
+        server.seen().into_iter().filter(|request| request.method == "POST").collect();
+    let names_theirs = |request: &&Seen| {
+        ["4711", "theirs"].contains(&request.segments()[1]) || request.json()["noteId"] == 4711
+    };
+    assert!(posts.len() > 100);
+    assert_eq!(posts.iter().find(names_theirs).map(|request| &request.target), None);
+}
+
+#[test]
+fn a_collection_with_a_verb_in_its_name_is_a_collection() {
+    for path in ["/price-lists", "/merge-requests", "/drop-zones", "/maintenance-windows"] {
+        let mut shelf = Shelf::default();
+        let server = Server::start(move |request| shelf.serve(request));
+        Restest::run(&document(collection(path)), &server).requests(6).finish();
+        assert!(server.answered().iter().all(|(_, status)| *status < 300), "{path}");
+    }
 }

@@ -232,3 +232,22 @@ fn a_panic_in_any_actor_gives_exit_4_and_a_report() {
         assert!(finished.stderr.contains(&format!("the {actor} panicked")), "{}", finished.stderr);
     }
 }
+
+#[test]
+fn one_operation_that_turns_to_401_is_no_lost_credential() {
+    let mut paths = reads(&["/a"]);
+    paths["paths"]["/invitations"] = json!({"post": operation()});
+    let mut is_used = false;
+    let server = Server::start(move |request| {
+        Reply::empty(if request.method == "POST" && std::mem::replace(&mut is_used, true) {
+            401
+        } else {
+            200
+        })
+    });
+    Restest::run(&paths, &server)
+        .args(&["--auth", "header:X-Key=sesame-1234"])
+        .requests(1500)
+        .finish()
+        .exits(0);
+}

@@ -89,7 +89,10 @@ impl Memory {
                     Some((value, origin)) => {
                         is_made_up(origin) && crate::knowledge::guard::names_nothing(value)
                     }
-                    None => (column.identifies || is_long) && is_unseen(),
+                    None => {
+                        (column.identifies || is_long && column.name.has_any(&["secret", "token"]))
+                            && is_unseen()
+                    }
                 };
             has_old_id |= matches!(&*column.path, "id" | "_id" | "uuid")
                 && echoed.is_none()

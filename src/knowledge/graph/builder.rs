@@ -2,7 +2,7 @@
 
 use super::{Profile, RouteId};
 use crate::document::{Api, Location, Method, Operation, Status};
-use crate::exchange::inputs;
+use crate::exchange::{Segment, inputs_to_test};
 use crate::knowledge::hazard;
 use crate::knowledge::role::{self, Role};
 use crate::knowledge::want::{Need, Want, subject};
@@ -49,7 +49,7 @@ impl Builder {
         is_sent_to: bool,
         nouns: &[Words],
     ) -> Profile {
-        let role = Role::of(operation);
+        let role = Role::of(api, operation);
         let inputs = inputs_to_test(api, operation);
         let mut wants: Vec<Want> =
             inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
@@ -63,7 +63,9 @@ impl Builder {
         }
         wants.shrink_to_fit();
         let keys = wants.iter().filter(|want| want.need == Need::Key).count();
-        let names_what_it_removes = wants.iter().any(|want| want.limits_removal);
+        let names_what_it_removes = wants
+            .iter()
+            .any(|want| want.limits_removal && want.place.segments.last() == Some(&Segment::Items));
         for want in &mut wants {
             let scope = if want.need == Need::Key {
                 want.guarded = role.is_guarded() && !names_what_it_removes;
@@ -77,7 +79,7 @@ impl Builder {
         let (path, others) = wants.split_at_mut(keys);
         others.iter_mut().for_each(|want| want.follow_namesake(path));
         let withheld = inputs.iter().filter(|input| {
-            hazard::writes_own_account(operation) && hazard::is_sign_in_field(&input.place)
+            hazard::writes_own_account(api, operation) && hazard::is_sign_in_field(&input.place)
         });
         let ends_in_key = role::ends_in_key(operation);
         let is_put_or_post = matches!(operation.method, Method::Put | Method::Post);
@@ -89,7 +91,9 @@ impl Builder {
             route,
             is_sent_to,
             ends_in_key,
-            adds_when_new: may_be_new && operation.method == Method::Post,
+            adds_when_new: may_be_new
+                && !role::overwrites(&role::last_words(operation))
+                && operation.method == Method::Post,
             makes: role == Role::Adds || may_be_new,
             withheld: withheld.map(|input| input.place.clone()).collect(),
             inputs,

@@ -1,8 +1,7 @@
 //! What is said before the first request.
 
 use super::{BOLD, DIM, Lines, counted, few};
-use crate::run::Run;
-use crate::schedule::Standing;
+use crate::run::{Run, Standing};
 use crate::settings::{Origin, duration};
 use crate::steering::{Source, StrategyKind};
 

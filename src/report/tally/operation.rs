@@ -7,8 +7,7 @@ use crate::checks::NotChecked;
 use crate::document::{Operation, Status};
 use crate::exchange::{Exchange, Place};
 use crate::report::model::*;
-use crate::run::Run;
-use crate::schedule::Standing;
+use crate::run::{Run, Standing};
 
 #[derive(Default)]
 pub struct OperationTally {

@@ -37,8 +37,9 @@ impl Agenda {
             self.flight.idle_because(reason, now);
             return Decision::Wait(Some(until));
         }
-        let is_hopeless =
-            |(_, step): &(ScriptId, Step)| self.waiting.until(step.op) > now + LONGEST_PARKED;
+        let is_hopeless = |(_, step): &(ScriptId, Step)| {
+            self.waiting.until(step.op) > now + LONGEST_PARKED || self.flight.is_stalled(step.op)
+        };
         if self.phase == Phase::Open
             && let Some((script, step)) =
                 self.steps.iter().position(is_hopeless).and_then(|at| self.steps.remove(at))

@@ -42,7 +42,7 @@ pub struct Grant {
 pub enum Decision {
     Grant(Grant),
     Start(ScriptId, Quest),
-    /// The operation has been told to wait for longer than this script can.
+    /// The operation hangs, or has been told to wait for longer than this script can.
     Skip(ScriptId, OpId),
     /// Until something happens, or until this time.
     Wait(Option<Duration>),

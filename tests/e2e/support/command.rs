@@ -135,3 +135,9 @@ impl Finished {
             .args(arguments)
     }
 }
+
+/// An operation's row in a report.
+#[track_caller]
+pub fn row<'r>(report: &'r Value, name: &str) -> &'r Value {
+    report["operations"].as_array().unwrap().iter().find(|row| row["operation"] == name).unwrap()
+}
