@@ -26,7 +26,13 @@ SWITCHES = [
 
 def measure(binary: str, off: str | None, options: argparse.Namespace) -> str:
     arena = rig.ROOT / "tests/arena"
-    command = [arena / "arena", "--targets-dir", arena / "targets", "--targets-dir", arena / "trials"]
+    command: list[str | Path] = [
+        arena / "arena",
+        "--targets-dir",
+        arena / "targets",
+        "--targets-dir",
+        arena / "trials",
+    ]
     command += ["run", "--tool", "restest", "--budget", options.budget]
     command += ["--target", *options.targets, "--seed", *options.seeds]
     with tempfile.TemporaryDirectory() as folder:
@@ -35,13 +41,18 @@ def measure(binary: str, off: str | None, options: argparse.Namespace) -> str:
         wrapper.write_text(f'#!/bin/sh\nexec "{binary}" "$@" {setting}\n')
         wrapper.chmod(0o755)
         env = os.environ | {"RESTEST_BIN": str(wrapper)}
-        printed = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+        printed = subprocess.run(
+            command, env=env, capture_output=True, text=True, check=True
+        ).stdout
     results = [json.loads(line) for line in printed.splitlines()]
 
     def mean(target: str, column: str) -> float:
         return float(statistics.mean(one[column] for one in results if one["target"] == target))
 
-    cells = [f"{mean(name, 'ops_2xx'):.0f} / {mean(name, 'failures_500'):.0f}" for name in options.targets]
+    cells = [
+        f"{mean(name, 'ops_2xx'):.0f} / {mean(name, 'failures_500'):.0f}"
+        for name in options.targets
+    ]
     return " | ".join(cells)
 
 

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 const INQUIRY_SHARE: f64 = 0.12;
 const MOST_INQUIRIES_WAITING: usize = 2000;
+const SIGHTINGS_TRIED: usize = 3;
 /// The last part of the budget, in which `--destructive` applies.
 const RECKLESS_AFTER: f64 = 0.9;
 /// What stands for the budget of a run that has none, in deciding what comes late.
@@ -87,6 +88,20 @@ impl Agenda {
             let is_urgent = is_error && !exchange.succeeded();
             let queue = if is_urgent { &mut self.confirmations } else { &mut self.inquiries };
             queue.push_back(Quest::Confirm(fault.clone(), kept()));
+        }
+        // A first sighting may owe itself to a race. A script sends its requests in a known order.
+        if ticket.purpose == Purpose::Plan
+            && ticket.script.is_some()
+            && exchange.status() == Some(500)
+        {
+            for fault in faults.iter().filter(|fault| fault.cause.kind.severity == Severity::Error)
+            {
+                let seen = self.seen_in_scripts.entry(fault.cause.number).or_default();
+                *seen += 1;
+                if *seen <= SIGHTINGS_TRIED && !fault.is_first {
+                    self.confirmations.push_back(Quest::Confirm(fault.clone(), kept()));
+                }
+            }
         }
         if exchange.status().is_none() && ticket.purpose != Purpose::Inquiry {
             self.inquiries.push_back(Quest::NoReply(exchange.clone()));

@@ -72,6 +72,8 @@ pub struct Agenda {
     steps: VecDeque<(ScriptId, Step)>,
     urgent: VecDeque<Quest>,
     confirmations: VecDeque<Quest>,
+    /// How often the plan's scripts have met each cause, by its number.
+    seen_in_scripts: FxHashMap<usize, usize>,
     inquiries: VecDeque<Quest>,
     pursuit: Allowance,
     pursuit_share: f64,
@@ -113,6 +115,7 @@ impl Agenda {
             steps: VecDeque::new(),
             urgent: VecDeque::new(),
             confirmations: VecDeque::new(),
+            seen_in_scripts: FxHashMap::default(),
             inquiries: VecDeque::new(),
             pursuit: Allowance::default(),
             pursuit_share: 1.0,

@@ -1,6 +1,10 @@
 //! Finds the shortest steps that bring a cause back. Requests are dear: each way is tried once.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::attempts::Attempts;
 use super::shrink::{self, Shrunk};
@@ -10,9 +14,7 @@ use crate::checks::{Reproduces, Reproduction, ReproductionStep, with_prerequisit
 use crate::document::Location;
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::generate::fresh_word;
-
 use crate::knowledge::unused_key;
-
 use crate::scripts::playback::{COPIES, Playback};
 use crate::scripts::{Stage, Told};
 
@@ -20,6 +22,9 @@ const ATTEMPTS_TO_CONFIRM: usize = 12;
 const ATTEMPTS_TO_SHRINK: usize = 10;
 /// Enough to tell a fault that comes and goes from one that needs company.
 const SINGLE_RESENDS: usize = 4;
+
+/// The causes, by number, for which steps have been found.
+pub type Solved = Rc<RefCell<FxHashSet<usize>>>;
 
 /// Steps that showed the cause.
 struct Way {
@@ -40,18 +45,23 @@ struct Search {
     could_not_set_up: bool,
 }
 
-pub async fn confirm(stage: Stage, sighting: Sighting, seed: u64) {
+pub async fn confirm(stage: Stage, sighting: Sighting, solved: Solved, seed: u64) {
     let mut attempts = Attempts::new(sighting.cause.clone());
     attempts.allow(ATTEMPTS_TO_CONFIRM);
     let mut blank = Playback::in_run(&stage, seed);
     blank.is_alone = sighting.is_tried_alone();
     let mut search = Search { stage, sighting, attempts, blank, could_not_set_up: false };
+    let (number, is_first) = (search.sighting.cause.number, search.sighting.is_first);
     if search.sighting.gets_one_resend() {
         search.resend_once().await;
     } else if let Some(way) = search.find_a_way().await {
+        solved.borrow_mut().insert(number);
         search.shrink(way).await;
-    } else {
-        search.try_where_it_was().await;
+    } else if is_first
+        && let Some(reproduces) = search.try_where_it_was().await
+        && !solved.borrow().contains(&number)
+    {
+        search.tell(Reproduction { reproduces, ..search.untried() });
     }
 }
 
@@ -218,7 +228,7 @@ impl Search {
     }
 
     /// No steps on new things showed it. The steps stay those that led to it in the run.
-    async fn try_where_it_was(&mut self) {
+    async fn try_where_it_was(&mut self) -> Option<Reproduces> {
         let reproduces = if self.resend(1).await {
             if self.could_not_set_up { Reproduces::AfterSteps } else { Reproduces::Sometimes }
         } else if self.resend(COPIES).await {
@@ -234,10 +244,10 @@ impl Search {
             || self.attempts.answered == 0
             || self.could_not_set_up
         {
-            return;
+            return None;
         } else {
             Reproduces::NotAgain
         };
-        self.tell(Reproduction { reproduces, ..self.untried() });
+        Some(reproduces)
     }
 }

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
+use self::confirm::Solved;
 use self::ledger::Ledger;
 use self::series::Shape;
 use self::sighting::Sighting;
@@ -40,6 +41,7 @@ pub struct Inquiries {
     sign_of_life: Option<Arc<TestCase>>,
     /// How many causes of errors have been taken up.
     errors: usize,
+    solved: Solved,
 }
 
 impl Inquiries {
@@ -95,25 +97,29 @@ impl Inquiries {
         }))
     }
 
-    /// Confirms and shrinks a new cause.
+    /// Confirms and shrinks a cause. A later sighting is tried only while no steps are known.
     pub fn on_cause(
         &mut self,
         stage: Stage,
         fault: &Fault,
         exchange: &Arc<Exchange>,
     ) -> Option<Script> {
+        if self.solved.borrow().contains(&fault.cause.number) {
+            return None;
+        }
         let sighting = Sighting {
             cause: fault.cause.clone(),
             exchange: exchange.clone(),
-
+            is_first: fault.is_first,
             accepted: self.accepted.get(&exchange.op()).cloned(),
             rank: self.errors,
         };
-        self.errors += usize::from(fault.cause.kind.severity == Severity::Error);
+        self.errors += usize::from(fault.is_first && fault.cause.kind.severity == Severity::Error);
+        let solved = self.solved.clone();
         let seed = seed(&stage, exchange) ^ fault.cause.number as u64;
-        sighting
-            .is_worth_trying(&stage.run)
-            .then(|| Script::new(stage, move |stage| confirm::confirm(stage, sighting, seed)))
+        sighting.is_worth_trying(&stage.run).then(|| {
+            Script::new(stage, move |stage| confirm::confirm(stage, sighting, solved, seed))
+        })
     }
 
     /// Sees whether a request that got no reply gets its connection dropped each time.

@@ -24,7 +24,7 @@ const OF_A_RACE: [&str; 9] = [
 pub struct Sighting {
     pub cause: Arc<Cause>,
     pub exchange: Arc<Exchange>,
-
+    pub is_first: bool,
     /// A request that the operation accepted.
     pub accepted: Option<Arc<TestCase>>,
     /// How many errors were taken up before it.
