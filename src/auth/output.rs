@@ -21,6 +21,8 @@ const SHORTEST_ECHO: usize = 7;
 /// Bounds the search for echoes. Each secret is still masked in its own field.
 const MOST_ECHOES: usize = 200;
 const LONGEST_ECHO: usize = 16 << 10;
+/// A long value may be a secret with padding, and its echo may be cut short.
+const HEAD_OF_A_LONG_ONE: usize = 128;
 
 /// A copy fit for writing: the secrets that the run made or received are masked.
 pub fn for_output(interaction: &Interaction) -> Interaction {
@@ -76,12 +78,13 @@ impl Found {
         if value.is_empty() || value.contains("REDACTED") || is_made_up(value) || is_spared {
             return false;
         }
-        let may_echo = (SHORTEST_ECHO..=LONGEST_ECHO).contains(&value.len());
-        if may_echo
-            && self.values.len() < MOST_ECHOES
-            && !self.values.iter().any(|one| one == value)
-        {
-            self.values.push(value.to_owned());
+        for echo in [value, &value[..value.floor_char_boundary(HEAD_OF_A_LONG_ONE)]] {
+            if (SHORTEST_ECHO..=LONGEST_ECHO).contains(&echo.len())
+                && self.values.len() < MOST_ECHOES
+                && !self.values.iter().any(|one| one == echo)
+            {
+                self.values.push(echo.to_owned());
+            }
         }
         true
     }
@@ -221,5 +224,22 @@ fn list_awkward(name: &str, value: &Value, fields: &mut Vec<String>) {
             members.iter().for_each(|(name, one)| list_awkward(name, one, fields))
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_padded_secret_is_masked_in_an_echo_of_any_length() {
+        for (padding, echoed) in [(70_000, 70_000), (5_000, 200)] {
+            let padded = format!("On8!hidden{}", "pad".repeat(padding));
+            let mut found = Found::default();
+            found.note("password", &padded);
+            let mut echo = format!("bad {}", &padded[..echoed]);
+            found.masker().text(&mut echo);
+            assert!(echo.starts_with(&format!("bad {MASK}")) && !echo.contains("hidden"));
+        }
     }
 }
