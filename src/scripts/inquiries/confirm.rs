@@ -189,10 +189,10 @@ impl Search {
     }
 
     async fn shrink(&mut self, mut way: Way) {
-        // Told at once, since the budget may end before the rest does.
-        self.tell(self.reproduction(&way));
-        self.attempts.allow(ATTEMPTS_TO_SHRINK);
         let unshrunk = self.reproduction(&way);
+        // Told at once, since the budget may end before the rest does.
+        self.tell(unshrunk.clone());
+        self.attempts.allow(ATTEMPTS_TO_SHRINK);
         let start = Shrunk { case: way.case, shown: way.shown, trigger: None };
         let accepted = self.sighting.accepted.as_deref();
         let shrunk = shrink::shrink(&mut self.attempts, &mut way.setup, start, accepted).await;
