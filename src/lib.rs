@@ -10,6 +10,7 @@ pub mod document;
 pub mod exchange;
 pub mod generate;
 pub mod knowledge;
+pub mod names;
 pub mod report;
 pub mod run;
 pub mod schedule;

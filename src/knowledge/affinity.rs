@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::catalogue::{Catalogue, Column, KEY, LOCATION};
 use super::want::{Need, StatedLink, Want};
-use super::words::{Words, is_serial};
 use crate::exchange::Spot;
+use crate::names::{Words, is_serial};
 use crate::schema::{Shape, Type};
 use crate::settings::MemorySettings;
 

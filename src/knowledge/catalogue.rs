@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::graph::{Graph, RouteId};
 use super::thing::Thing;
-use super::words::Words;
+use crate::knowledge::likeness::Likeness;
+use crate::names::Words;
 
 /// Replies that use data as member names would have no end of either.
 const MOST_POOLS: usize = 20_000;

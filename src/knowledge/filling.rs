@@ -10,9 +10,9 @@ use super::graph::Profile;
 use super::memory::{Filling, Memory, ScriptId};
 use super::role::Role;
 use super::thing::{Key, Tenure, Thing};
-use super::words::Words;
 use crate::document::{Location, OpId};
 use crate::exchange::{Id, Origin, Place, Recipe, TestCase};
+use crate::names::Words;
 
 const DEEDS_IN_A_HISTORY: usize = 6;
 

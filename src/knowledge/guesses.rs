@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::want::subject;
-use super::words::Words;
 use crate::document::Operation;
 use crate::exchange::Place;
+use crate::names::Words;
 use crate::schema::Shape;
 
 /// Words in the name of a field or of its thing, and values that such fields commonly take.

@@ -2,9 +2,9 @@
 
 use super::role::{self, Role};
 use super::want::names_what_is_removed;
-use super::words::Words;
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Input, Place, inputs};
+use crate::names::Words;
 
 const SELF: &[&str] = &["me", "self", "user", "account", "profile", "current", "my"];
 const LOCKING_OUT: &[&str] =

@@ -2,8 +2,8 @@
 
 use super::graph::Graph;
 use super::role::{self, Role};
-use super::words::Words;
 use crate::document::{Api, Method, OpId, Operation};
+use crate::names::Words;
 
 /// The operations around the things that one operation makes. It lists only testable ones.
 #[derive(Clone, Debug, Default)]

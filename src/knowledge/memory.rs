@@ -14,9 +14,10 @@ use super::register::Register;
 use super::role::Role;
 use super::thing::Thing;
 use super::want::Need;
-use super::words::Words;
 use crate::document::{Location, Method, OpId};
 use crate::exchange::{Body, Exchange, Id, Recipe};
+use crate::knowledge::likeness::Likeness;
+use crate::names::Words;
 use crate::run::Run;
 
 /// Shared among the kinds of a large API, since each thing keeps the request that made it.

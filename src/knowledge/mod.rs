@@ -16,6 +16,7 @@ pub mod hazard;
 mod invention;
 mod lessons;
 mod lifecycle;
+mod likeness;
 mod links;
 mod memory;
 mod mining;
@@ -30,7 +31,6 @@ mod rules;
 mod step;
 mod thing;
 mod want;
-mod words;
 
 pub use author::{Author, Draft, opening_sources};
 pub use filling::{Choosing, Lack, Order};

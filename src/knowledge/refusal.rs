@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::words::Words;
 use crate::document::Location;
 use crate::exchange::{Input, Place, TestCase};
+use crate::names::Words;
 
 const MOST_COMPLAINTS: usize = 24;
 const LONGEST_TEXT: usize = 800;

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::guard::is_unguessable;
 use super::thing::{Key, Thing};
-use super::words::Words;
 use crate::exchange::Id;
+use crate::names::Words;
 
 const KEYS_IN_A_GENERATION: usize = 50_000;
 const FIRST_SWEEP: usize = 4096;

@@ -1,7 +1,7 @@
 //! What an operation does to things, as far as its method and path tell.
 
-use super::words::Words;
 use crate::document::{Api, Location, Method, Operation};
+use crate::names::Words;
 
 /// A POST that ends in one of these only asks.
 const QUESTIONS: &[&str] = &[

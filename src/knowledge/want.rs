@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::graph::RouteId;
 use super::role::{self, Role};
-use super::words::{Words, is_serial};
 use crate::document::{Api, Location, Method, OpId, Operation, RequestBody};
 use crate::exchange::{Input, Place, Segment, Spot};
+use crate::knowledge::likeness::Likeness;
+use crate::names::{Words, is_serial};
 use crate::schema::{SchemaId, Shape, Type};
 use crate::steering::Hint;
 use crate::wire::{Syntax, is_file};

@@ -20,8 +20,8 @@ use crate::knowledge::lessons::Lessons;
 use crate::knowledge::memory::ScriptId;
 use crate::knowledge::remedy::Workshop;
 use crate::knowledge::step::{Step, Task};
-use crate::knowledge::words::Words;
 use crate::knowledge::{guard, probing, renewal};
+use crate::names::Words;
 use crate::run::{Run, Standing};
 use crate::steering::{Source, StrategyKind};
 

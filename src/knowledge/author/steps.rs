@@ -8,7 +8,7 @@ use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::memory::ScriptId;
 use crate::knowledge::remedy::Remedy;
 use crate::knowledge::step::{Content, Pursuit, Step};
-use crate::knowledge::words::Words;
+use crate::names::Words;
 use crate::schema::Type;
 use crate::steering::Source;
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use crate::exchange::{Exchange, Origin, Recipe, Spot, TestCase};
 use crate::knowledge::catalogue::PoolId;
 use crate::knowledge::filling::Pick;
 use crate::knowledge::guard::is_unguessable;
+use crate::knowledge::likeness::Likeness;
 use crate::knowledge::memory::{Memory, ScriptId};
 use crate::knowledge::mining::{self, Sighting, is_key_like};
 use crate::knowledge::register::Mark;

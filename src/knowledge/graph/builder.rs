@@ -6,7 +6,7 @@ use crate::exchange::{Segment, inputs_to_test};
 use crate::knowledge::hazard;
 use crate::knowledge::role::{self, Role};
 use crate::knowledge::want::{Need, Want, subject};
-use crate::knowledge::words::Words;
+use crate::names::Words;
 use crate::schema::{SchemaId, Shape};
 use indexmap::{IndexMap, IndexSet};
 

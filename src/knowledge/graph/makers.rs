@@ -5,7 +5,7 @@ use crate::document::{Api, Location, OpId};
 use crate::exchange::{Place, Spot};
 use crate::knowledge::role::Role;
 use crate::knowledge::want::{Need, StatedLink, Want};
-use crate::knowledge::words::Words;
+use crate::names::Words;
 use crate::steering::Steering;
 use indexmap::{IndexMap, IndexSet};
 

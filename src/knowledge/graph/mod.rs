@@ -11,7 +11,7 @@ use crate::exchange::{Input, Place};
 use crate::knowledge::lifecycle::{self, Lifecycle};
 use crate::knowledge::role::Role;
 use crate::knowledge::want::Want;
-use crate::knowledge::words::Words;
+use crate::names::Words;
 use crate::run::Standing;
 use crate::steering::Steering;
 

@@ -197,31 +197,10 @@ impl Words {
         if self.0.len() == 2 && stem == 0 { 1 } else { stem }
     }
 
-    fn letters(&self) -> impl Iterator<Item = u8> {
-        self.iter().flat_map(str::bytes)
-    }
-
-    /// From 0 to 1: how likely the two name the same kind of thing.
-    pub fn likeness(&self, other: &Self) -> f32 {
-        let (a, b) = (self.last(), other.last());
-        let abbreviated = a.len().min(b.len()) >= 3 && (a.starts_with(b) || b.starts_with(a));
-        if self.is_empty() || other.is_empty() {
-            0.0
-        } else if self.letters().eq(other.letters()) {
-            1.0
-        } else if abbreviated && self.0.len() == 1 && other.0.len() == 1 {
-            0.9
-        } else if self.is_person() && other.is_person() {
-            0.8
-        } else if self.ends_with(other) || other.ends_with(self) {
-            0.7
-        } else if abbreviated {
-            0.35
-        } else if self.find(other).is_some() || other.find(self).is_some() {
-            0.3
-        } else {
-            0.0
-        }
+    /// Whether the two differ only in where their words are parted.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let ours = self.iter().flat_map(str::bytes);
+        !self.is_empty() && ours.eq(other.iter().flat_map(str::bytes))
     }
 }
 
