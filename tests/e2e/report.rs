@@ -93,7 +93,7 @@ fn a_known_cause_does_not_fail_the_run_and_a_new_one_on_its_operation_does() {
     let first = run.read("restest-baseline.json");
     let with_it = ["--baseline", "restest-baseline.json"];
 
-    let run = again(run, &server, &with_it).exits(0);
+    let run = again(run, &server, &[with_it, ["--seed", "2"]].concat()).exits(0);
     let report = run.report();
     assert_eq!(
         (&report["verdict"], &report["causes"][0]["known"]),

@@ -62,9 +62,18 @@ impl Restest {
         self.folder.path().join(name)
     }
 
+    /// A command that draws at random gets a fixed seed unless it has one, so that tests repeat.
+    fn seeded_arguments(&self) -> Vec<&str> {
+        let mut words: Vec<&str> = self.arguments.iter().map(String::as_str).collect();
+        if matches!(words[..], ["run" | "demo" | "sample", ..]) && !words.contains(&"--seed") {
+            words.insert(1, "--seed=1");
+        }
+        words
+    }
+
     pub fn spawn(&self) -> Child {
         Command::new(env!("CARGO_BIN_EXE_restest"))
-            .args(&self.arguments)
+            .args(self.seeded_arguments())
             .current_dir(self.folder.path())
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
