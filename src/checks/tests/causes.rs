@@ -123,7 +123,48 @@ fn ever_new_messages_make_a_bounded_number_of_causes() {
     assert_eq!(firsts, 26);
 }
 
+/// Users' baselines hold these ids. Each row takes another way through reading and scrubbing.
 #[test]
 fn a_causes_id_is_the_same_in_every_version() {
-    assert_eq!(id("", "division by zero"), "F100-d0ca7ddc");
+    let long = ["the disk is full and"; 30].join(" ");
+    let rows = [
+        ("", "division by zero", "F100-d0ca7ddc"),
+        ("", "", "F100-8df4755b"),
+        ("", &long, "F100-d04d3c01"),
+        ("walnut", "no shelf called walnut, nor WALNUT", "F100-ad9fbdf7"),
+        ("on", "switch on failed for mode=on", "F100-7baec5ab"),
+        ("日本語", "cannot store 日本 here", "F100-79c73c46"),
+        ("", "column 'title' can't hold 'x!' or \"null\"", "F100-a3ac1eef"),
+        ("", "int64 overflow in row 17 at ab12 on 2027-01-01", "F100-f6af76c6"),
+        ("", "no row abcdefab-beef-4ace-babe-7ca8ce9d01f3 left", "F100-9cad4745"),
+        ("", r#"insert into "t" ("a", "b") - value too long"#, "F100-4423c5cd"),
+        ("", "UPDATE t SET a = b - check failed", "F100-bd7a3152"),
+        ("", "not null violated [SQL: INSERT INTO t (a) VALUES (?)]", "F100-a913bbdd"),
+        ("", "cannot save {'a': 'b'} twice", "F100-dd216918"),
+        (
+            "",
+            "Traceback (most recent call last):\n  File \"a.py\"\nKeyError: 'name'",
+            "F100-d5e4580f",
+        ),
+        ("", "NullPointerException: owner\n\tat a.B.c(B.java:1)", "F100-c8cfcb99"),
+        ("", "<html><style>p {}</style><h1>Oops &amp; sorry</h1><br>try later", "F100-e08dafde"),
+        (
+            "",
+            r#"{"error": "Broken", "message": "Broken", "path": "/a", "cause": "disk"}"#,
+            "F100-561e80ac",
+        ),
+        (
+            "",
+            r#"{"detail": [{"loc": ["body", "age"], "msg": "too old"}, {"msg": "b"}]}"#,
+            "F100-134822ec",
+        ),
+        ("", r#"{"age": ["Must be positive."], "traceId": "abc"}"#, "F100-58c1098c"),
+        (
+            "",
+            r#"{"type": "https://a.test/e", "title": "Lost", "rootException": "Gone"}"#,
+            "F100-fed09a3b",
+        ),
+    ];
+    let found = rows.map(|(sent, body, _)| id(sent, body));
+    assert_eq!(found, rows.map(|(.., id)| id));
 }
