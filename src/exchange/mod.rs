@@ -5,6 +5,7 @@ mod inputs;
 mod interaction;
 mod origin;
 mod place;
+mod source;
 mod test_case;
 pub mod time;
 
@@ -13,4 +14,5 @@ pub use inputs::{Input, inputs, inputs_to_test};
 pub use interaction::{Exchange, Id, Interaction};
 pub use origin::{Binding, Derivation, Origin, Recipe, Spot, Stated};
 pub use place::{Place, Segment};
+pub use source::Source;
 pub use test_case::{CaseBody, CaseParameter, Intent, Mutation, Piece, Sequence, Signed, TestCase};

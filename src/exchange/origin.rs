@@ -1,54 +1,44 @@
 //! Where a value came from, and how to obtain it again.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Id, Place, TestCase};
+use super::{Id, Place, Source, TestCase};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum Origin {
-    Declared {
-        stated: Stated,
-    },
-    Generated {
-        /// One of the constants below, a mutation operator, or a dictionary's name.
-        source: Cow<'static, str>,
-        /// The user gave it.
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        given: bool,
-    },
+    Declared { stated: Stated },
+    Generated(Source),
     Derived(Arc<Derivation>),
 }
 
 impl Origin {
-    pub const RANDOM: Self = Self::generated("random");
-    /// Made up to be new to the API. A replay makes up another.
-    pub const FRESH: Self = Self::generated("fresh");
-    /// Made up to name nothing.
-    pub const ABSENT: Self = Self::generated("absent");
-    /// Taken from what a refusal said.
-    pub const LESSON: Self = Self::generated("lesson");
+    pub const RANDOM: Self = Self::Generated(Source::Random);
+    pub const FRESH: Self = Self::Generated(Source::Fresh);
+    pub const ABSENT: Self = Self::Generated(Source::Absent);
+    pub const LESSON: Self = Self::Generated(Source::Lesson);
 
-    pub const fn generated(source: &'static str) -> Self {
-        Self::Generated { source: Cow::Borrowed(source), given: false }
+    /// From the tool's own source of this name.
+    pub const fn generated(name: &'static str) -> Self {
+        Self::Generated(Source::built_in(name))
     }
 
     /// From the user's dictionary or plan of this name.
-    pub fn given(source: &str) -> Self {
-        Self::Generated { source: source.to_owned().into(), given: true }
+    pub fn given(name: &str) -> Self {
+        Self::Generated(Source::Given(name.to_owned()))
     }
 
     pub fn is_given(&self) -> bool {
-        matches!(self, Self::Generated { given: true, .. })
+        matches!(self, Self::Generated(Source::Given(_)))
     }
 
+    /// Whether both were generated, and by the same source.
     pub fn is(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Generated { source: a, .. }, Self::Generated { source: b, .. }) if a == b)
+        matches!((self, other), (Self::Generated(a), Self::Generated(b)) if a == b)
     }
 
     pub fn derivation(&self) -> Option<&Arc<Derivation>> {

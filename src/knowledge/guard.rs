@@ -28,7 +28,7 @@ pub fn permits(profile: &Profile, case: &TestCase) -> bool {
 fn is_harmless(value: &Value, origin: &Origin, location: Location) -> bool {
     match origin {
         Origin::Derived(derivation) => derivation.own,
-        Origin::Generated { given: true, .. } => true,
+        Origin::Generated(_) if origin.is_given() => true,
         Origin::Generated { .. } => {
             names_nothing(value) || value.is_null() && location == Location::Body
         }

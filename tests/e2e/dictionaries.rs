@@ -41,6 +41,18 @@ fn given_values_are_sent_as_they_were_written() {
 }
 
 #[test]
+fn a_dictionary_called_fresh_does_not_have_its_values_scrambled() {
+    let server = office_server();
+    let dictionary = HEAD.replace("mine", "fresh") + "values: {addDesk: {body.title: [walnut]}}";
+    with(planned(&server, POLITE), &dictionary).requests(200).finish();
+    let desks = desks(&server);
+    // Scrambling keeps the length. The words that a sequence makes up are longer.
+    let titles = desks.iter().filter_map(|desk| desk["title"].as_str());
+    let alike: BTreeSet<_> = titles.filter(|title| title.len() == "walnut".len()).collect();
+    assert_eq!(alike, BTreeSet::from(["walnut"]));
+}
+
+#[test]
 fn a_whole_body_is_sent_whole() {
     let server = office_server();
     politely(&server, "values: {addDesk: {body: [{title: t, extra: [1]}]}}").requests(20).finish();

@@ -150,5 +150,5 @@ impl Memory {
 }
 
 fn is_made_up(origin: &Origin) -> bool {
-    matches!(origin, Origin::Generated { given: false, .. })
+    matches!(origin, Origin::Generated(_)) && !origin.is_given()
 }
