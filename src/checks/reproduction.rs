@@ -6,13 +6,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rules::thing::has_word;
 use super::{Cause, Severity};
 use crate::auth::is_secret_name;
 use crate::document::Location;
 use crate::exchange::{
     Derivation, Exchange, Id, Interaction, Mutation, Place, Recipe, Spot, TestCase,
 };
+use crate::names::{has_id_word, may_identify};
 
 /// More steps than this are no help to a reader, and cost too much to try.
 pub const MOST_STEPS: usize = 40;
@@ -113,21 +113,12 @@ pub fn trigger_of(change: &Mutation) -> String {
 
 /// Any other value that was seen somewhere, such as a colour or a count, will do as it is.
 pub fn names_a_thing(place: &Place, derivation: &Derivation) -> bool {
-    const OF_KEYS: [&str; 12] = [
-        "id", "ids", "uuid", "key", "name", "username", "login", "slug", "sha", "number", "token",
-        "email",
-    ];
     let is_from_a_key = match &derivation.at {
-        Spot::Reply(pointer) => {
-            pointer.rsplit('/').next().is_some_and(|name| has_word(name, &OF_KEYS))
-        }
+        Spot::Reply(pointer) => pointer.rsplit('/').next().is_some_and(may_identify),
         Spot::Header(_) | Spot::LocationEnd => true,
-        Spot::Request(from) => has_word(from.name(), &OF_KEYS) || is_secret_name(from.name()),
+        Spot::Request(from) => may_identify(from.name()) || is_secret_name(from.name()),
     };
-    place.location == Location::Path
-        || derivation.own
-        || is_from_a_key
-        || has_word(place.name(), &OF_KEYS[..3])
+    place.location == Location::Path || derivation.own || is_from_a_key || has_id_word(place.name())
 }
 
 /// The test cases and those that made the things they name, in the order that they were sent.

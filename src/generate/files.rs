@@ -11,6 +11,7 @@ use super::builder::Builder;
 use super::field::Field;
 use super::fresh_word;
 use crate::exchange::Segment;
+use crate::names::Spelling;
 use crate::schema::{Shape, Type};
 use crate::wire::{self, Syntax, Upload};
 
@@ -58,8 +59,8 @@ impl FileKind {
     }
 
     pub fn asked_for_by(text: &str) -> Option<&'static Self> {
-        let text = heck::ToSnakeCase::to_snake_case(text);
-        let asks = |clue| text.split('_').any(|word| word == clue);
+        let text = Spelling::of(text);
+        let asks = |clue| text.words().any(|word| word == clue);
         KINDS.iter().find(|kind| kind.clues.split(' ').any(asks))
     }
 }

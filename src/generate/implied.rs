@@ -1,9 +1,9 @@
 //! What a field's name and description suggest about its values.
 
-use heck::ToSnakeCase;
-
 use super::files::FileKind;
 use super::formats::{Era, Format};
+use crate::names::accounts::takes_password;
+use crate::names::{Spelling, may_be_unique};
 use crate::schema::{Shape, Type};
 use crate::wire;
 
@@ -55,10 +55,6 @@ const STANDARDS: &[(&str, &str)] = &[
 const SAY_THEIR_FORMAT: &str = "cidr color colour country cron currency date datetime domain \
     duration email fqdn guid host hostname iban ip ipv4 ipv6 isbn json lang language locale mac \
     md5 password phone regex semver sha1 sha256 tel timestamp timezone tz ulid uri url uuid version";
-/// Last words of names whose values tell one thing from another.
-const UNIQUE: &str = "alias code handle id identifier key label login name namespace nickname \
-    ref reference sku slug tag title username";
-const IDENTIFIERS: &str = "guid guids id identifier ids key pk uid uuid uuids";
 const ENDS: &str = "before checkout deadline due end ended ending ends expiration expire expires \
     expiry finish max return stop till to until";
 const AFFIRMATIVE: &str = "accept accepted active agree agreed confirm confirmed consent enable \
@@ -76,16 +72,16 @@ pub struct Clues {
     pub file: Option<&'static FileKind>,
 }
 
+/// A name, to be looked up in the lists of this file.
 struct Name<'a> {
-    words: Vec<&'a str>,
+    spelling: &'a Spelling,
     last: &'a str,
-    /// The last two words, run together.
     ending: String,
 }
 
 impl Name<'_> {
     fn has(&self, list: &str) -> bool {
-        self.words.iter().any(|word| among(list, word))
+        self.spelling.words().any(|word| among(list, word))
     }
 
     fn ends_in(&self, list: &str) -> bool {
@@ -94,11 +90,9 @@ impl Name<'_> {
 }
 
 impl Clues {
-    pub fn read(name: &str, description: &str, shape: &Shape) -> Self {
-        let snake = name.to_snake_case();
-        let words: Vec<&str> = snake.split('_').collect();
-        let last = words.last().copied().unwrap_or_default();
-        let name = Name { ending: words[words.len().saturating_sub(2)..].concat(), last, words };
+    pub fn read(written: &str, description: &str, shape: &Shape) -> Self {
+        let spelling = Spelling::of(written);
+        let name = Name { spelling: &spelling, last: spelling.last(), ending: spelling.ending() };
         let description =
             description[..description.floor_char_boundary(LONGEST_READ)].to_lowercase();
         let era = match () {
@@ -106,7 +100,6 @@ impl Clues {
             () if name.has(ENDS) => Era::Future,
             () => Era::Past,
         };
-        let is_identifier = name.ends_in(IDENTIFIERS);
         let (format, amount) = match shape.main_type {
             Some(Type::Integer | Type::Number) => (None, amount(&name, &description, shape, era)),
             Some(Type::String) | None if shape.format.as_deref() == Some("password") => {
@@ -115,11 +108,11 @@ impl Clues {
             Some(Type::String) | None => (described(&description).or_else(|| named(&name)), None),
             _ => (None, None),
         };
-        let is_unique = is_identifier || name.ends_in(UNIQUE) || last.ends_with("name");
-        let mut texts = [&snake, &description].into_iter().filter(|_| {
+        let is_unique = may_be_unique(&spelling);
+        let mut texts = [written, &description].into_iter().filter(|_| {
             wire::is_file(shape) || format == Some(Format::Base64) && shape.max_length.is_none()
         });
-        let file = texts.find_map(|text| FileKind::asked_for_by(text));
+        let file = texts.find_map(FileKind::asked_for_by);
         Self { format, era, amount, is_unique, affirms: name.has(AFFIRMATIVE), file }
     }
 }
@@ -158,7 +151,7 @@ fn described(description: &str) -> Option<Format> {
 fn named(name: &Name) -> Option<Format> {
     let singular = name.last.strip_suffix('s').unwrap_or(name.last);
     let is = |list| name.ends_in(list) || among(list, singular);
-    let several = name.words.len() > 1;
+    let several = name.spelling.words().count() > 1;
     Some(match () {
         () if is("birthday birthdate dob ofbirth") => Format::DATE,
         () if is("datetime time since until deadline expiry expires expiration")
@@ -169,9 +162,7 @@ fn named(name: &Name) -> Option<Format> {
         }
         () if is("mail emailaddress") => Format::Email,
         () if is("avatar callback endpoint homepage href link webhook website") => Format::Url,
-        () if is("passwd pwd passphrase secret") || name.has("password") && !is("id token") => {
-            Format::Password
-        }
+        () if takes_password(name.spelling) => Format::Password,
         () if is("mobile telephone fax phonenumber mobilenumber") => Format::Phone,
         () if is("firstname lastname surname givenname familyname middlename fullname") => {
             Format::PersonName
@@ -195,7 +186,7 @@ fn named(name: &Name) -> Option<Format> {
 fn amount(name: &Name, description: &str, shape: &Shape, era: Era) -> Option<(f64, f64)> {
     let is_moment = shape.format.as_deref() == Some("unix-time")
         || name.ends_in("timestamp epoch")
-        || name.words.len() > 1 && name.last == "at"
+        || name.spelling.words().count() > 1 && name.last == "at"
         || ["unix time", "epoch"].iter().any(|clue| description.contains(clue));
     Some(match () {
         () if is_moment => {

@@ -6,6 +6,7 @@ use super::builder::{Builder, Made};
 use super::field::Field;
 use crate::document::Location;
 use crate::exchange::Origin;
+use crate::names::is_bare_id;
 use crate::schema::{Bound, Shape};
 
 /// Past this, a double no longer holds every whole number.
@@ -18,10 +19,8 @@ const MULTIPLE_ATTEMPTS: usize = 8;
 impl Builder<'_> {
     pub fn number(&mut self, field: &Field, shape: &Shape, whole: bool) -> Made {
         let clues = field.clues(shape);
-        let is_own_id = whole
-            && self.location == Location::Body
-            && self.depth == 1
-            && field.name.eq_ignore_ascii_case("id");
+        let is_own_id =
+            whole && self.location == Location::Body && self.depth == 1 && is_bare_id(&field.name);
         let settings = self.settings;
         let (wanted, origin) = if is_own_id {
             (UNUSED_IDS, Origin::FRESH)

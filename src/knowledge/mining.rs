@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::catalogue::{Catalogue, ColumnId, KEY, PoolId};
 use super::graph::RouteId;
+use crate::names::ID_MEMBERS;
 use crate::settings::MemorySettings;
 
 const MOST_ELEMENTS: usize = 1000;
@@ -74,8 +75,7 @@ impl<'j> Search<'_, 'j> {
 }
 
 fn has_identifier(members: &Map<String, Value>) -> bool {
-    let names = ["id", "_id", "uuid", "name", "key", "slug", "Id", "ID", "Name"];
-    names.iter().any(|name| members.get(*name).is_some_and(is_key_like))
+    ID_MEMBERS.iter().any(|name| members.get(*name).is_some_and(is_key_like))
 }
 
 /// Whether a value could be anything's key.

@@ -1,5 +1,15 @@
 //! What names say: how they are split into words, and every list of words. No scores.
 
+pub mod accounts;
+mod fields;
+mod ids;
+mod spelling;
 mod words;
 
-pub use words::{Words, is_serial};
+pub use fields::{drifts, is_free_text};
+pub use ids::{
+    ID_MEMBERS, RIVALS_OF_ID, has_id_or_key_word, has_id_word, is_bare_id, is_serial,
+    may_be_unique, may_identify,
+};
+pub use spelling::{Spelling, folded, has_word};
+pub use words::Words;

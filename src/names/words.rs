@@ -1,35 +1,7 @@
 //! The English in names: which thing a name speaks of, and which of its attributes.
 
-use heck::ToSnakeCase;
-
-/// Attributes that tell one thing from another.
-const IDENTIFIERS: &[&str] = &[
-    "id",
-    "uuid",
-    "guid",
-    "uid",
-    "pk",
-    "identifier",
-    "key",
-    "slug",
-    "name",
-    "number",
-    "index",
-    "code",
-    "login",
-    "handle",
-    "ref",
-    "sha",
-    "hash",
-    "checksum",
-    "arn",
-    "no",
-    "path",
-];
-
-/// Identifiers that the server usually hands out.
-const SERIALS: &[&str] =
-    &["id", "uuid", "guid", "uid", "pk", "identifier", "number", "index", "no"];
+use super::Spelling;
+use super::ids::IDENTIFIERS;
 
 /// Roles that people play, all of which name a user.
 const PEOPLE: &[&str] = &[
@@ -107,8 +79,7 @@ pub struct Words(Vec<String>);
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let snake = name.to_snake_case();
-        Self(snake.split('_').filter(|word| !word.is_empty()).flat_map(parts).collect())
+        Self(Spelling::of(name).words().flat_map(parts).collect())
     }
 
     /// The thing that a path's segment names; empty for `search`, `v2` or `by-id`.
@@ -202,10 +173,6 @@ impl Words {
         let ours = self.iter().flat_map(str::bytes);
         !self.is_empty() && ours.eq(other.iter().flat_map(str::bytes))
     }
-}
-
-pub fn is_serial(attribute: &str) -> bool {
-    SERIALS.contains(&attribute)
 }
 
 fn is_version(word: &str) -> bool {

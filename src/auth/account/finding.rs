@@ -1,41 +1,13 @@
 //! Finding a document's sign-up and login operations.
 
-use heck::ToSnakeCase;
-
-use crate::auth::spotting::{is_secret_name, letters};
+use crate::auth::spotting::is_secret_name;
 use crate::document::{Api, Location, Method, Operation};
 use crate::exchange::{Input, inputs};
-
-const LOGIN_WORDS: [&str; 4] = ["login", "signin", "logon", "authenticate"];
-const LOGIN_NOUNS: [&str; 9] = [
-    "token",
-    "tokens",
-    "session",
-    "sessions",
-    "auth",
-    "authentication",
-    "authorize",
-    "jwt",
-    "oauth",
-];
-const SIGN_UP_WORDS: [&str; 3] = ["register", "signup", "registration"];
-const ACCOUNT_NOUNS: [&str; 8] =
-    ["user", "users", "account", "accounts", "customer", "customers", "member", "members"];
-const OTHER_BUSINESS: [&str; 8] =
-    ["reset", "forgot", "change", "verify", "confirm", "logout", "invite", "delete"];
-const IDENTITY_NAMES: [&str; 11] = [
-    "user",
-    "login",
-    "loginid",
-    "loginname",
-    "name",
-    "userid",
-    "identifier",
-    "identity",
-    "account",
-    "nickname",
-    "handle",
-];
+use crate::names::Spelling;
+use crate::names::accounts::{
+    ACCOUNT_NOUNS, LOGIN_NOUNS, LOGIN_WORDS, OTHER_BUSINESS, SIGN_UP_WORDS, may_be_password,
+};
+pub use crate::names::accounts::{is_email_name, is_identity_name};
 
 /// An operation that takes a name and a password.
 pub struct Form<'a> {
@@ -43,26 +15,15 @@ pub struct Form<'a> {
     pub inputs: Vec<Input>,
 }
 
-pub fn is_email_name(field: &str) -> bool {
-    let field = letters(field);
-    field.ends_with("mail") || field == "emailaddress"
-}
-
-pub fn is_identity_name(field: &str) -> bool {
-    let name = letters(field);
-    is_email_name(field) || name.contains("username") || IDENTITY_NAMES.contains(&&*name)
-}
-
 pub fn is_password_name(field: &str) -> bool {
-    let name = letters(field);
-    (name.contains("pass") || name.contains("pwd")) && is_secret_name(field)
+    may_be_password(field) && is_secret_name(field)
 }
 
 /// Whether it trades credentials for a token, so that 401 is an everyday answer.
 pub fn takes_credentials(operation: &Operation) -> bool {
     operation.security.as_ref().is_some_and(Vec::is_empty)
         || !operation.method.is_safe() && login_rank(operation).is_some()
-        || mentions(operation, &LOGIN_WORDS)
+        || mentions(operation, LOGIN_WORDS)
 }
 
 pub fn has_sign_up(api: &Api) -> bool {
@@ -80,8 +41,8 @@ pub fn logins<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<Fo
 pub fn sign_ups<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<Form<'a>> {
     forms(api, |operation| {
         let is_open = !is_secured(operation) && !mentions(operation, &["admin"]);
-        let is_collection = ACCOUNT_NOUNS.contains(&&*last_segment(operation));
-        let rank = [mentions(operation, &SIGN_UP_WORDS), is_collection && is_open];
+        let is_collection = ends_in(operation, ACCOUNT_NOUNS);
+        let rank = [mentions(operation, SIGN_UP_WORDS), is_collection && is_open];
         let rank = rank.iter().position(|holds| *holds);
         rank.filter(|_| operation.method == Method::Post && allowed(operation))
     })
@@ -93,15 +54,14 @@ pub fn is_secured(operation: &Operation) -> bool {
 }
 
 fn login_rank(operation: &Operation) -> Option<usize> {
-    let rank =
-        [mentions(operation, &LOGIN_WORDS), LOGIN_NOUNS.contains(&&*last_segment(operation))];
-    rank.iter().position(|holds| *holds).filter(|_| !mentions(operation, &SIGN_UP_WORDS))
+    let rank = [mentions(operation, LOGIN_WORDS), ends_in(operation, LOGIN_NOUNS)];
+    rank.iter().position(|holds| *holds).filter(|_| !mentions(operation, SIGN_UP_WORDS))
 }
 
 fn forms<'a>(api: &'a Api, rank: impl Fn(&Operation) -> Option<usize>) -> Vec<Form<'a>> {
     let plain = api.operations.iter().filter(|operation| {
         operation.parameters.iter().all(|one| one.location != Location::Path)
-            && !mentions(operation, &OTHER_BUSINESS)
+            && !mentions(operation, OTHER_BUSINESS)
     });
     let mut ranked: Vec<_> =
         plain.filter_map(|operation| Some((rank(operation)?, operation))).collect();
@@ -119,15 +79,11 @@ impl Form<'_> {
     }
 }
 
-/// Whether its path or name holds one of the words, perhaps written as two (`sign-in`).
 fn mentions(operation: &Operation, wanted: &[&str]) -> bool {
-    let text = format!("{} {}", operation.path, operation.name).to_snake_case();
-    let words: Vec<_> = text.split('_').collect();
-    words.iter().any(|word| wanted.contains(word))
-        || words.windows(2).any(|pair| wanted.contains(&&*pair.concat()))
+    Spelling::of(&format!("{} {}", operation.path, operation.name)).mentions(wanted)
 }
 
-/// The last word of the path: `token` for `/api-token/`.
-fn last_segment(operation: &Operation) -> String {
-    operation.path.to_snake_case().rsplit('_').next().unwrap_or_default().to_owned()
+/// By the last word of the path: `token` for `/api-token/`.
+fn ends_in(operation: &Operation, wanted: &[&str]) -> bool {
+    wanted.contains(&Spelling::of(&operation.path).last())
 }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use heck::ToSnakeCase;
-
 use super::{Finding, LAG, Rule, given, thing, told, took_effect};
 use crate::checks::CREATED_BUT_NOT_FOUND;
 use crate::document::{Api, Location};
 use crate::exchange::{CaseParameter, Exchange, Spot};
+use crate::names::{RIVALS_OF_ID, Spelling};
 
 pub static RULE: Rule = Rule { kind: &CREATED_BUT_NOT_FOUND, judge, patience: LAG };
 
@@ -32,11 +31,9 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
 
 /// Which field reads a thing is a guess of ours, and a wrong guess gets a 404 too.
 fn is_surely_the_key(key: &CaseParameter, creation: &Exchange) -> bool {
-    const RIVALS: [&str; 8] = ["uuid", "uid", "guid", "iid", "slug", "number", "key", "code"];
     let Some(derivation) = key.origin.derivation().filter(|from| from.from == creation.id()) else {
         return false;
     };
-    let wanted = key.name.to_snake_case();
     let (holder, name) = match &derivation.at {
         Spot::Reply(pointer) => pointer.rsplit_once('/').unwrap_or_default(),
         // What we asked for counts only if the API says that it took it.
@@ -48,9 +45,10 @@ fn is_surely_the_key(key: &CaseParameter, creation: &Exchange) -> bool {
     let Some(made) = creation.json.as_ref().and_then(|json| json.pointer(holder)) else {
         return false;
     };
-    let is_plain_id = name.to_snake_case() == "id" && wanted.ends_with("_id");
-    let has_rival = RIVALS.iter().any(|rival| *rival != name && made.get(rival).is_some());
+    let (found, wanted) = (Spelling::of(name), Spelling::of(&key.name));
+    let is_plain_id = found.is_only("id") && wanted.last() == "id";
+    let has_rival = RIVALS_OF_ID.iter().any(|rival| *rival != name && made.get(rival).is_some());
     made.get(name).is_some_and(|value| thing::alike(value, &key.value))
-        && (name.to_snake_case() == wanted || is_plain_id)
-        && !(has_rival && name.to_snake_case() == "id")
+        && (found == wanted || is_plain_id)
+        && !(has_rival && found.is_only("id"))
 }

@@ -6,6 +6,7 @@ use super::{Finding, LAG, Rule, given, thing, told, took_effect};
 use crate::checks::DELETED_BUT_READABLE;
 use crate::document::Api;
 use crate::exchange::Exchange;
+use crate::names::has_word;
 
 pub static RULE: Rule = Rule { kind: &DELETED_BUT_READABLE, judge, patience: LAG };
 
@@ -34,7 +35,7 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     given(before.succeeded() && took_effect(deletion))?;
     let operation = api.operation(deletion.op());
     let words = operation.summary.iter().chain(&operation.description).map(String::as_str);
-    given(!words.chain([&*operation.name]).any(|text| thing::has_word(text, &KEEPING)))?;
+    given(!words.chain([&*operation.name]).any(|text| has_word(text, &KEEPING)))?;
     // The deletion may name a part of what the read shows, or a whole collection.
     given(thing::key(deletion.case())?.value == thing::key(after.case())?.value)?;
 

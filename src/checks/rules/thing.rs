@@ -1,11 +1,11 @@
 //! Reading a thing's fields out of requests and replies.
 
-use heck::ToSnakeCase;
 use serde_json::Value;
 
 use crate::auth::is_secret_name;
 use crate::document::Location;
 use crate::exchange::{CaseParameter, Exchange, TestCase};
+use crate::names::{drifts, has_id_or_key_word, has_word};
 
 const DEEPEST: usize = 3;
 
@@ -25,51 +25,12 @@ impl Field<'_> {
         self.names.iter().any(|name| has_word(name, words))
     }
 
-    /// Clocks, counters and logs, which move with no fault in the API.
     pub fn drifts(&self) -> bool {
-        self.is_called(&[
-            "at",
-            "time",
-            "timestamp",
-            "date",
-            "now",
-            "updated",
-            "modified",
-            "changed",
-            "accessed",
-            "last",
-            "age",
-            "ttl",
-            "expires",
-            "version",
-            "versions",
-            "revision",
-            "revisions",
-            "rev",
-            "v",
-            "etag",
-            "generation",
-            "seq",
-            "sequence",
-            "lock",
-            "views",
-            "hits",
-            "reads",
-            "edits",
-            "updates",
-            "history",
-            "log",
-            "events",
-            "audit",
-            "request",
-            "trace",
-            "took",
-            "elapsed",
-        ])
+        self.names.iter().any(|name| drifts(name))
     }
 
     pub fn is_key(&self) -> bool {
-        self.names.last().is_some_and(|name| has_word(name, &["id", "ids", "uuid", "key"]))
+        self.names.last().is_some_and(|name| has_id_or_key_word(name))
     }
 
     /// The same field in a reply, which may wrap the thing in one more object.
@@ -82,37 +43,6 @@ impl Field<'_> {
             below(json.get("data").or_else(|| objects.next().filter(|_| is_wrapper))?)
         })
     }
-}
-
-pub fn has_word(text: &str, words: &[&str]) -> bool {
-    text.to_snake_case().split('_').any(|word| words.contains(&word))
-}
-
-/// Whether any word will do for a string of this name. Others may have to name something.
-pub fn is_free_text(name: &str) -> bool {
-    const FREE: [&str; 16] = [
-        "name",
-        "title",
-        "label",
-        "text",
-        "description",
-        "note",
-        "notes",
-        "comment",
-        "summary",
-        "body",
-        "content",
-        "message",
-        "nickname",
-        "bio",
-        "caption",
-        "city",
-    ];
-    let words = name.to_snake_case();
-    let (qualifier, last) = words.rsplit_once('_').unwrap_or(("", &words));
-    // `project_name` is a reference.
-    FREE.contains(&last)
-        && (last != "name" || ["", "first", "last", "full", "display"].contains(&qualifier))
 }
 
 pub fn fields(value: &Value) -> Vec<Field<'_>> {

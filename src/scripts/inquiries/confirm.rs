@@ -9,12 +9,12 @@ use rustc_hash::FxHashSet;
 use super::attempts::Attempts;
 use super::shrink::{self, Shrunk};
 use super::sighting::Sighting;
-use crate::checks::rules::thing::{has_word, is_free_text};
 use crate::checks::{Reproduces, Reproduction, ReproductionStep, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::generate::fresh_word;
 use crate::knowledge::unused_key;
+use crate::names::{has_word, is_free_text};
 use crate::scripts::playback::{COPIES, Playback};
 use crate::scripts::{Stage, Told};
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::checks::rules::Rule;
-use crate::checks::rules::thing::has_word;
 use crate::checks::{API_WENT_DOWN, Cause, Severity, with_prerequisites, writes_behind};
 use crate::exchange::{Exchange, TestCase};
+use crate::names::has_word;
 use crate::run::Run;
 
 const ALWAYS_TRIED_ALONE: usize = 10;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::access;
 use super::trial::{Sent, Trial, about};
-use crate::checks::rules::thing::{self, Field};
+use crate::checks::rules::thing::Field;
 use crate::checks::rules::{partial_put, read_only_set, refused_write_applied};
 use crate::checks::{PARTIAL_PUT, READ_ONLY_SET, REFUSED_WRITE_APPLIED};
 use crate::document::{Location, OpId};
@@ -18,6 +18,7 @@ use crate::knowledge::{Lifecycle, renewal};
 use crate::schema::{Direction, Shape, Type};
 use crate::scripts::{Content, Step};
 
+use crate::names::is_free_text;
 use crate::steering::StrategyKind;
 
 const MUTANTS_DRAWN: usize = 40;
@@ -39,7 +40,7 @@ pub fn ways_to_write(trial: &mut Trial, write: OpId, creation: &Exchange) -> [St
             && shape.main_type == Some(Type::String)
             && !input.read_only
             && !input.in_choice
-            && thing::is_free_text(input.place.name())
+            && is_free_text(input.place.name())
             && input.place.names().count() + usize::from(!input.essential) <= 2
             && !input.place.segments.contains(&Segment::Items)
             && api.schemas.fits(input.schema, &value, Direction::Request) == Ok(true);
