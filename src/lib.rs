@@ -8,6 +8,7 @@ pub mod cli;
 pub mod demo;
 pub mod document;
 pub mod exchange;
+pub mod feedback;
 pub mod generate;
 pub mod knowledge;
 pub mod names;

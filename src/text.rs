@@ -16,6 +16,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Others' text on one printable line of a readable length.
+pub fn shortened(text: &str) -> String {
+    const LONGEST: usize = 240;
+
+    let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
+    let mut characters = words.skip(1);
+    let mut line: String = characters.by_ref().take(LONGEST).collect();
+    line.extend(characters.next().map(|_| '…'));
+    printable(&line).into_owned()
+}
+
 /// Control characters, and those that take no room or reorder their neighbours.
 pub fn is_hidden(character: char) -> bool {
     character.is_control()

@@ -1,9 +1,10 @@
 //! F206: success for a request that was changed to break the document, and does.
 
 use super::conformance::{self, Conformance};
-use super::{Check, Description, Gist, INVALID_DATA_ACCEPTED, Subject, Verdict, message};
+use super::{Check, Description, Gist, INVALID_DATA_ACCEPTED, Subject, Verdict};
 use crate::exchange::{Intent, Mutation};
 use crate::settings::ChecksSettings;
+use crate::text::shortened;
 
 pub const CHECK: Check =
     Check { kind: &INVALID_DATA_ACCEPTED, judge, gist, describe: Some(describe) };
@@ -55,7 +56,7 @@ fn habit(mutation: &Mutation) -> Option<&'static str> {
 }
 
 fn accepted(change: &str) -> String {
-    message::shortened(&format!("Accepted a request in which {change}"))
+    shortened(&format!("Accepted a request in which {change}"))
 }
 
 /// Habits apart, one cause for each operator and place, whichever value showed it.
@@ -75,7 +76,7 @@ fn describe(subject: &Subject) -> Description {
     let mut details = Vec::new();
     if let Some(mutation) = mutation(subject) {
         let rule = broken_rule(subject, mutation).unwrap_or_default();
-        details.push(message::shortened(&format!("By the document, {rule}")));
+        details.push(shortened(&format!("By the document, {rule}")));
         if OFTEN_A_DEFAULT.contains(&&*mutation.operator) {
             details.push(
                 "Many frameworks allow this by default; a missing check matters more".to_owned(),

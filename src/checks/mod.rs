@@ -12,7 +12,6 @@ mod fault;
 mod habits;
 mod invalid_data_accepted;
 mod judge;
-pub mod message;
 mod no_reply;
 mod reply_headers;
 mod reply_shape;

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::reply_shape::MASK;
-use super::{Check, Description, Gist, HEADER_OFF_SCHEMA, Subject, Verdict, message};
+use super::{Check, Description, Gist, HEADER_OFF_SCHEMA, Subject, Verdict};
 use crate::document::Parameter;
 use crate::schema::{Direction, Type};
+use crate::text::shortened;
 
 pub const CHECK: Check = Check {
     kind: &HEADER_OFF_SCHEMA,
@@ -16,7 +17,7 @@ pub const CHECK: Check = Check {
     gist: |subject| Gist::of(summary(subject)),
     describe: Some(|subject| {
         let text = offender(subject).and_then(|(_, text)| text);
-        let details = text.map(|text| format!("It is: {}", message::shortened(text)));
+        let details = text.map(|text| format!("It is: {}", shortened(text)));
         Description { summary: summary(subject), details: details.into_iter().collect() }
     }),
 };

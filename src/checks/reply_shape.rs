@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Check, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject, Verdict, message};
+use super::{Check, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject, Verdict};
 use crate::document::media_type::is_json;
 use crate::exchange::Body;
 use crate::schema::{Direction, Violation};
 use crate::settings::ChecksSettings;
+use crate::text::shortened;
 
 pub const CHECK: Check = Check { kind: &REPLY_OFF_SCHEMA, judge, gist, describe: Some(describe) };
 
@@ -132,14 +133,14 @@ fn type_of(value: &Value) -> &'static str {
 fn place(pointer: &str) -> String {
     pointer.split('/').skip(1).fold("body".to_owned(), |place, step| match step.parse::<usize>() {
         Ok(_) => place + "[]",
-        Err(_) => place + "." + &message::shortened(step),
+        Err(_) => place + "." + &shortened(step),
     })
 }
 
 fn describe(subject: &Subject) -> Description {
     let mut details: Vec<String> = violations(subject, MOST_PLACES_LISTED)
         .iter()
-        .map(|one| message::shortened(&format!("body{}: {}", one.at, one.message)))
+        .map(|one| shortened(&format!("body{}: {}", one.at, one.message)))
         .collect();
     if let (None, Some(body)) = (&subject.exchange.json, subject.body) {
         details.extend(serde_json::from_slice::<Value>(&body.bytes).err().map(|e| e.to_string()));

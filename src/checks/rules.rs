@@ -19,6 +19,7 @@ use std::time::Duration;
 use super::{Description, FaultKind, Objection};
 use crate::document::Api;
 use crate::exchange::Exchange;
+use crate::text::shortened;
 
 pub struct Rule {
     pub kind: &'static FaultKind,
@@ -76,7 +77,7 @@ impl<'e> Finding<'e> {
     ) -> Option<Self> {
         const MOST_DETAILS: usize = 10;
         let lines = evidence.into_iter().take(MOST_DETAILS);
-        let details: Vec<_> = lines.map(|line| super::message::shortened(&line)).collect();
+        let details: Vec<_> = lines.map(|line| shortened(&line)).collect();
         Some(match details.is_empty() {
             true => Self::Holds,
             false => Self::Broken(blamed, Description { summary: summary.to_owned(), details }),

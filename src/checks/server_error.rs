@@ -2,8 +2,9 @@
 
 use super::{
     Check, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED, OTHER_SERVER_ERROR, Subject,
-    Verdict, message, trigger_of,
+    Verdict, trigger_of,
 };
+use crate::feedback::{ErrorReply, identity};
 
 pub static CHECKS: [Check; 3] = [
     Check {
@@ -27,21 +28,25 @@ pub static CHECKS: [Check; 3] = [
 ];
 
 fn judge(subject: &Subject, is_broken: bool) -> Verdict {
-    if is_broken { Verdict::Broken(message::fingerprint(subject.exchange)) } else { Verdict::Holds }
+    if is_broken {
+        Verdict::Broken(ErrorReply::of(subject.exchange).fingerprint())
+    } else {
+        Verdict::Holds
+    }
 }
 
 pub(super) fn gist(subject: &Subject) -> Gist {
-    let (status, gist) = (subject.status, message::gist(subject.exchange));
+    let (status, signature) = (subject.status, ErrorReply::of(subject.exchange).signature());
     Gist {
-        identity: format!("{status} {}", message::identity(&gist)),
-        summary: answered(status, &gist),
+        identity: format!("{status} {}", identity(signature)),
+        summary: answered(status, signature),
     }
 }
 
 pub(super) fn describe(subject: &Subject) -> Description {
     let change = subject.exchange.case().mutation.iter();
     Description {
-        summary: answered(subject.status, &message::said(subject.exchange)),
+        summary: answered(subject.status, &ErrorReply::of(subject.exchange).message()),
         details: change.map(|change| format!("Changed: {}", trigger_of(change))).collect(),
     }
 }

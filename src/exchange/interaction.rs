@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Body, Outcome, Recipe, Request, Spot, TestCase, time};
+use super::{Body, Outcome, Reading, Recipe, Request, Spot, TestCase, time};
 use crate::document::OpId;
 
 /// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
@@ -95,6 +95,8 @@ pub struct Exchange {
     pub json: Option<Value>,
     /// The latest accepted writes to the things that the request named, oldest first.
     pub history: Vec<Arc<Recipe>>,
+    /// For `feedback::ErrorReply` alone.
+    pub(crate) reading: Reading,
 }
 
 impl Exchange {
@@ -104,7 +106,7 @@ impl Exchange {
             let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
             serde_json::from_slice(bytes).ok()
         });
-        Self { interaction, json, history }
+        Self { interaction, json, history, reading: Reading::default() }
     }
 
     /// For keeping in a queue: a large reply is cut, and so not parsed.
@@ -114,7 +116,8 @@ impl Exchange {
         }
         let mut interaction = self.interaction.clone();
         interaction.cut_bodies(most);
-        Arc::new(Self { interaction, json: None, history: self.history.clone() })
+        let (history, reading) = (self.history.clone(), Reading::default());
+        Arc::new(Self { interaction, json: None, history, reading })
     }
 
     pub fn id(&self) -> Id {

@@ -6,12 +6,10 @@ use std::mem::{Discriminant, discriminant};
 use rustc_hash::FxHashMap;
 
 use super::options::{Lesson, guesses, options};
-use super::refusal::complaints;
 use super::remedy::{Remedy, Workshop};
-use super::rules;
-use crate::checks::message;
 use crate::document::Location;
 use crate::exchange::{Exchange, Id, Input, Place, TestCase};
+use crate::feedback::{ErrorKind, ErrorReply};
 use crate::schema::{Schemas, Type};
 
 const MOST_LESSONS: usize = 64;
@@ -106,16 +104,14 @@ impl Lessons {
         if self.trials.len() == MOST_TRIALS {
             self.trials.pop_front();
         }
-        let text =
-            refused.interaction.outcome.body().and_then(|body| body.text()).unwrap_or_default();
+        let reply = ErrorReply::of(refused);
         let mut lessons: Vec<Lesson> = Vec::new();
         let mut inputs = with_undeclared(workshop.inputs, case);
         let needed = &self.demanded;
         inputs.iter_mut().for_each(|input| input.required |= needed.contains(&input.place));
-        let said = complaints(refused.json.as_ref(), if text.starts_with('<') { "" } else { text });
-        for complaint in &said {
-            let mut options = options(complaint, case, &inputs);
-            // One complaint for each place: the branches of a choice contradict each other.
+        for error in reply.field_errors() {
+            let mut options = options(error, case, &inputs);
+            // One error for each place: the branches of a choice contradict each other.
             if options
                 .first()
                 .is_some_and(|first| lessons.iter().any(|done| done.place == first.place))
@@ -149,10 +145,8 @@ impl Lessons {
         }
         let is_informed = !lessons.is_empty();
         if !is_informed {
-            let is_missing = refused.status() == Some(404)
-                || said.iter().any(|one| rules::says_no_such_thing(&one.text));
-            let is_taken = refused.status() == Some(409)
-                || said.iter().any(|one| rules::says_taken(&one.text));
+            let (is_missing, is_taken) =
+                (reply.is(ErrorKind::NotFound), reply.is(ErrorKind::Taken));
             lessons = guesses(case, &inputs, workshop.rng, is_missing, is_taken);
             lessons.retain(|Lesson { place, remedy }| workshop.apply(remedy, place, case));
         }
@@ -160,7 +154,7 @@ impl Lessons {
         is_informed
     }
 
-    /// Keeps a repair that was accepted, or that moved the API on to another complaint.
+    /// Keeps a repair that was accepted, or that moved the API on to another error.
     pub fn hear(&mut self, exchange: &Exchange) {
         let at = self.trials.iter().position(|(id, _)| *id == exchange.id());
         let Some((_, trial)) = at.and_then(|at| self.trials.remove(at)) else { return };
@@ -168,7 +162,7 @@ impl Lessons {
             return;
         }
         for lesson in trial.lessons.into_iter().filter(|lesson| lesson.remedy != Remedy::Redo) {
-            // Only an accepted request proves a value; a new complaint may be about the same place.
+            // Only an accepted request proves a value; a new error may be about the same place.
             if exchange.succeeded() || lesson.remedy == Remedy::Supply {
                 self.tries.remove(&try_of(&lesson));
             }
@@ -232,9 +226,9 @@ fn with_undeclared(inputs: &[Input], case: &TestCase) -> Vec<Input> {
 }
 
 fn summary(exchange: &Exchange) -> String {
-    let text = exchange.interaction.outcome.body().and_then(|body| body.text()).unwrap_or_default();
-    let fields =
-        complaints(exchange.json.as_ref(), text).into_iter().flat_map(|complaint| complaint.field);
+    let reply = ErrorReply::of(exchange);
+    let text = reply.text();
+    let fields = reply.field_errors().iter().flat_map(|error| &error.field).map(String::as_str);
     let named = exchange.case().parameters.iter().map(|one| &*one.name);
     let members = exchange
         .case()
@@ -242,15 +236,12 @@ fn summary(exchange: &Exchange) -> String {
         .iter()
         .filter_map(|body| body.value.as_object())
         .flat_map(|members| members.keys());
-    // The gist leaves out what is quoted or was sent, and so the names of fields.
-    let named = named
-        .chain(members.map(String::as_str))
-        .filter(|name| text.contains(name))
-        .map(str::to_owned);
+    // The signature leaves out what is quoted or was sent, and so the names of fields.
+    let named = named.chain(members.map(String::as_str)).filter(|name| text.contains(name));
     format!(
         "{:?} {} {}",
         exchange.status(),
-        message::gist(exchange),
+        reply.signature(),
         fields.chain(named).collect::<String>()
     )
 }

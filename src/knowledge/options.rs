@@ -3,11 +3,10 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::refusal::Complaint;
 use super::remedy::Remedy;
-use super::rules;
 use crate::document::Location;
-use crate::exchange::{Input, Origin, Place, TestCase};
+use crate::exchange::{FieldError, Input, Origin, Place, TestCase};
+use crate::feedback::{blamed_places, constraints, missing_name};
 
 /// Forms to try on a text that is refused for no stated reason.
 const FORMS: &[&str] = &[
@@ -33,14 +32,14 @@ pub struct Lesson {
     pub remedy: Remedy,
 }
 
-/// What the complaint asks for in each place that it may mean, then what is worth a try there.
-pub fn options(complaint: &Complaint, case: &TestCase, inputs: &[Input]) -> Vec<Lesson> {
-    let mut places = complaint.places(inputs, case);
-    if let Some(name) = rules::missing_name(&complaint.text)
+/// What the error asks for in each place that it may mean, then what is worth a try there.
+pub fn options(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<Lesson> {
+    let mut places = blamed_places(error, inputs, case);
+    if let Some(name) = missing_name(&error.text)
         .filter(|name| places.iter().all(|place| !place.name().eq_ignore_ascii_case(name)))
     {
         let is_holder = |place: &&Place| {
-            !complaint.field.is_empty() || case.get(place).is_some_and(Value::is_object)
+            !error.field.is_empty() || case.get(place).is_some_and(Value::is_object)
         };
         let holder = places.iter().find(is_holder).cloned().unwrap_or_else(Place::body);
         let holder =
@@ -58,9 +57,10 @@ pub fn options(complaint: &Complaint, case: &TestCase, inputs: &[Input]) -> Vec<
         place.location != Location::Path
             || case.origin(place).is_some_and(|origin| origin.derivation().is_none())
     });
-    let stated = places
-        .iter()
-        .flat_map(|place| lessons(place, rules::remedies(&complaint.text, case.get(place))));
+    let stated = places.iter().flat_map(|place| {
+        let stated = constraints(&error.text, case.get(place));
+        lessons(place, stated.into_iter().map(Remedy::from).collect())
+    });
     let general = places.iter().flat_map(|place| {
         let is_required = inputs.iter().any(|input| input.required && input.place == *place);
         let Some(sent) = case.get(place) else { return lessons(place, vec![Remedy::Supply]) };

@@ -7,6 +7,7 @@ use super::filling::SOUGHT;
 use super::guesses::guess;
 use crate::document::{Location, Operation};
 use crate::exchange::{CaseBody, Input, Origin, Place, TestCase};
+use crate::feedback::Constraint;
 use crate::generate::{Fullness, Generator, formatted, fresh_word, is_fresh_format, matching};
 use crate::schema::{Schemas, Type};
 
@@ -36,6 +37,23 @@ pub enum Remedy {
     Dated {
         is_later: bool,
     },
+}
+
+impl From<Constraint> for Remedy {
+    fn from(constraint: Constraint) -> Self {
+        match constraint {
+            Constraint::OneOf(values) => Self::OneOf(values),
+            Constraint::Pattern(pattern) => Self::Matching(pattern),
+            Constraint::Within(lowest, highest) => Self::Within(lowest, highest),
+            Constraint::OfType(kind) => Self::OfType(kind),
+            Constraint::Required => Self::Supply,
+            Constraint::Unique => Self::Fresh,
+            Constraint::Reference => Self::Refer,
+            Constraint::Forbidden => Self::Omit,
+            Constraint::Dated { is_later } => Self::Dated { is_later },
+            Constraint::Format(format) => Self::Formatted(format),
+        }
+    }
 }
 
 /// What a remedy needs to make values.

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::additions::{link, pin, using};
 use super::model::{Addition, Fix, Obstacle, OperationRow, WhyNotReached};
-use crate::checks::message;
 use crate::document::Method;
+use crate::feedback::identity;
 use crate::run::Run;
 
 /// Prerequisites may go round in a circle.
@@ -102,7 +102,7 @@ impl<'r> Miss<'r> {
             _ => match &self.why.message {
                 Some(said) => {
                     let places = self.why.suspects.iter().map(|suspect| &suspect.place);
-                    format!("{} {:?}", message::identity(said), places.collect::<Vec<_>>())
+                    format!("{} {:?}", identity(said), places.collect::<Vec<_>>())
                 }
                 None => self.row.operation.clone(),
             },

@@ -7,9 +7,9 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::{Content, Heard, Script, Stage, Step, Told};
-use crate::checks::message;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
+use crate::feedback::ErrorReply;
 use crate::generate::Fullness;
 use crate::knowledge::{Pursuit, Role};
 
@@ -111,11 +111,8 @@ impl Pursuer {
             let next = self
                 .send(op, &mut pursuit, |pursuit| Content::Repair(last.clone(), pursuit))
                 .await?;
-            idle = if message::gist(&next) == message::gist(&last) {
-                idle + 1
-            } else {
-                idle.saturating_sub(1)
-            };
+            let is_same = ErrorReply::of(&next).signature() == ErrorReply::of(&last).signature();
+            idle = if is_same { idle + 1 } else { idle.saturating_sub(1) };
             last = next;
         }
         Some(last)
@@ -180,7 +177,7 @@ impl Pursuer {
     /// Tries the operation on a new thing, after other operations on it.
     async fn walk(&mut self, op: OpId, refused: &Exchange) -> Option<()> {
         let graph = self.stage.graph.clone();
-        let said = message::said(refused);
+        let said = ErrorReply::of(refused).message();
         let mut steps: Vec<(f32, OpId)> = graph
             .steps_towards(&self.stage.run.api, op, &said)
             .map(|(promise, step)| (promise * self.rng.f32(), step))

@@ -7,9 +7,10 @@ use fastrand::Rng;
 use super::playback::{COPIES, Playback};
 use super::{Answer, Stage, Step};
 use crate::checks::rules::{Finding, Rule};
-use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces, message};
+use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, TestCase};
+use crate::feedback::ErrorReply;
 use crate::generate::Fullness;
 
 /// How often the steps of a cause that comes and goes are sent before it is called gone.
@@ -194,7 +195,7 @@ fn answered(exchange: &Exchange) -> String {
             format!("got no reply: {reason}")
         }
         (_, status) => {
-            let said = if exchange.succeeded() { String::new() } else { message::gist(exchange) };
+            let said = if exchange.succeeded() { "" } else { ErrorReply::of(exchange).signature() };
             let colon = if said.is_empty() { "" } else { ": " };
             format!("answered {}{colon}{said}", status.unwrap_or_default())
         }

@@ -1,7 +1,6 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::checks::message;
 
 /// The id of a 500's cause, from a judge that has seen nothing else.
 fn id(sent: &str, body: &str) -> String {
@@ -76,29 +75,6 @@ fn two_bugs_in_one_operation_stay_two() {
     ];
     let ids: BTreeSet<_> = messages.iter().map(|message| id("a", message)).collect();
     assert_eq!(ids.len(), messages.len());
-}
-
-#[test]
-fn the_message_is_found_in_any_frameworks_reply() {
-    let bench = Bench::new(json!({}));
-    for (body, gist) in [
-        (
-            r#"{"timestamp": "x", "status": 500, "error": "Broken", "message": "id 7 is null"}"#,
-            "Broken: id … is null",
-        ),
-        (
-            r#"{"detail": [{"loc": ["body", "age"], "msg": "too old"}, {"msg": "other"}]}"#,
-            "body: age: too old",
-        ),
-        (r#"{"age": ["Must be positive."]}"#, "age: Must be positive."),
-        (
-            "<html><style>p {}</style><h1>Oops</h1><pre>Error: x<br>    at f (/a.js:1:2)",
-            "Oops Error: x",
-        ),
-        ("bad \u{1b}[2J thing", "bad ?[… thing"),
-    ] {
-        assert_eq!(message::gist(&bench.exchange("", reply(500, "", body))), gist);
-    }
 }
 
 #[test]

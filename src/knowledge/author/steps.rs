@@ -1,8 +1,8 @@
 //! Drafts for the steps of scripts.
 
 use super::{Author, Draft, observed_share, opening_sources};
-use crate::checks::message;
 use crate::exchange::{Binding, Id, Place, TestCase};
+use crate::feedback::ErrorReply;
 use crate::generate::{Brief, Declined, Fullness};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::memory::ScriptId;
@@ -47,7 +47,7 @@ impl Author {
                 draft.order.fixed = self.lessons.made_up();
                 draft.order.needed = self.lessons.needed();
                 draft.order.keeps_references = is_informed;
-                draft.order.refusal = Words::of(&message::said(&refused));
+                draft.order.refusal = Words::of(&ErrorReply::of(&refused).message());
                 // A refusal that names no field may be about the things in the path.
                 if is_informed || self.rng.f32() < 0.4 {
                     pursuit.about.push(refused.id());

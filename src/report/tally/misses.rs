@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::suspects::{is_made_up, suspects};
 use crate::auth;
-use crate::checks::message;
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Exchange, Outcome, TestCase};
+use crate::feedback::{ErrorReply, identity};
 use crate::report::model::{Obstacle, Refusal, StepRow, WhyNotReached};
 use crate::report::write_up;
 use crate::run::Run;
@@ -65,7 +65,7 @@ impl Misses {
     }
 
     fn group_of(&mut self, exchange: &Exchange) -> Option<&mut Group> {
-        let (status, fingerprint) = (exchange.status(), message::fingerprint(exchange));
+        let (status, fingerprint) = (exchange.status(), ErrorReply::of(exchange).fingerprint());
         if let Some(at) = self.groups.iter().position(|group| group.fingerprint == fingerprint) {
             return self.groups.get_mut(at);
         }
@@ -73,7 +73,7 @@ impl Misses {
         if self.met > READ_IN_FULL && !self.met.is_multiple_of(THEN_ONE_IN) {
             return None;
         }
-        let key = message::identity(&message::gist(exchange));
+        let key = identity(ErrorReply::of(exchange).signature());
         let same = |group: &Group| group.status == status && group.key == key;
         if let Some(at) = self.groups.iter().position(same) {
             self.groups[at].fingerprint = fingerprint;
@@ -149,7 +149,7 @@ impl Misses {
 fn said(exchange: &Exchange) -> String {
     match &exchange.interaction.outcome {
         Outcome::Failed { reason, .. } => reason.clone(),
-        _ => message::said(exchange),
+        _ => ErrorReply::of(exchange).message(),
     }
 }
 

@@ -1,9 +1,8 @@
 //! Which inputs of a refused request are most likely to blame.
 
-use serde_json::Value;
-
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Input, Origin, inputs};
+use crate::feedback::Mentions;
 use crate::report::model::{Obstacle, StepRow, Suspect};
 
 const MOST: usize = 6;
@@ -17,14 +16,15 @@ pub fn is_made_up(origin: &Origin) -> bool {
 
 /// The inputs that the first of some rules picks out, from the surest rule to the vaguest.
 pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspect> {
-    let (inputs, case, words) = (inputs(api, operation), &sample.test_case, words(sample));
+    let (inputs, case) = (inputs(api, operation), &sample.test_case);
+    let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text());
+    let mentions = Mentions::of(reply.unwrap_or_default());
     let is_not_found = Obstacle::of(sample.status) == Obstacle::NotFound;
     let in_path = |input: &Input| input.place.location == Location::Path;
     let is_guess = |input: &Input| case.origin(&input.place).is_some_and(is_made_up);
     let ends_path = |input: &Input| operation.path.ends_with(&format!("{{{}}}", input.place));
-    let is_named = |input: &Input| {
-        !(is_not_found && in_path(input)) && words.contains(&plain(input.place.name()))
-    };
+    let is_named =
+        |input: &Input| !(is_not_found && in_path(input)) && mentions.has(input.place.name());
     let is_leaf =
         |input: &Input| case.get(&input.place).is_some_and(|it| !it.is_object() && !it.is_array());
     let rules: [&dyn Fn(&Input) -> bool; 6] = [
@@ -49,32 +49,4 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspe
         value: case.get(&input.place).cloned(),
     };
     blamed.clone().filter(|input| !holds_another(input)).take(MOST).map(suspect).collect()
-}
-
-fn plain(word: &str) -> String {
-    word.replace(['_', '-'], "").to_lowercase()
-}
-
-fn words(sample: &StepRow) -> Vec<String> {
-    let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text()).unwrap_or("");
-    let said = serde_json::from_str(reply).map_or(reply.to_owned(), |json| complaint(&json));
-    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-    words.filter(|word| !word.is_empty()).map(plain).collect()
-}
-
-/// The words of a JSON refusal. Its own members (`type`, `title`, `message`) are no complaint
-/// about inputs of those names, so a member's name counts only if a list of reasons is under it.
-fn complaint(json: &Value) -> String {
-    match json {
-        Value::String(text) => format!("{text} "),
-        Value::Array(items) => items.iter().map(complaint).collect(),
-        Value::Object(members) => members
-            .iter()
-            .map(|(name, value)| {
-                let name = if value.get(0).is_some_and(Value::is_string) { name } else { "" };
-                format!("{name} {}", complaint(value))
-            })
-            .collect(),
-        _ => String::new(),
-    }
 }

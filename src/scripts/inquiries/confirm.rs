@@ -12,9 +12,10 @@ use super::sighting::Sighting;
 use crate::checks::{Reproduces, Reproduction, ReproductionStep, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
+use crate::feedback::ErrorKind;
 use crate::generate::fresh_word;
 use crate::knowledge::unused_key;
-use crate::names::{has_word, is_free_text};
+use crate::names::is_free_text;
 use crate::scripts::playback::{COPIES, Playback};
 use crate::scripts::{Stage, Told};
 
@@ -132,7 +133,7 @@ impl Search {
 
     /// A request that met a name which was taken seems to fail alone, but only on this server.
     fn with_new_names(&mut self) -> Option<TestCase> {
-        has_word(&self.sighting.cause.summary, &["duplicate", "unique", "already"]).then_some(())?;
+        ErrorKind::Duplicate.is_said_in(&self.sighting.cause.summary).then_some(())?;
         let (mut case, api) = (self.case(), &self.stage.run.api);
         let is_name = |input: &Input| input.essential && is_free_text(input.place.name());
         let names: Vec<_> =

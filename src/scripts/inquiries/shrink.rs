@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::attempts::Attempts;
 use crate::auth;
-use crate::checks::{message, trigger_of};
+use crate::checks::trigger_of;
 use crate::document::Location;
 use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
 use crate::scripts::playback::Playback;
+use crate::text::shortened;
 
 /// Just past the usual limits. Halving over these takes four attempts at most.
 const SIZES: [u64; 14] =
@@ -212,7 +213,7 @@ fn in_words(places: &[Place], shown: &Exchange) -> Option<String> {
             format!("{place} of {} characters", text.chars().count())
         }
         Some(Value::Array(items)) if items.len() > 2 => format!("{place} of {} items", items.len()),
-        Some(value) => message::shortened(&format!("{place} = {value}")),
+        Some(value) => shortened(&format!("{place} = {value}")),
     };
     let is_named = (1..=MOST_TRIGGERS_NAMED).contains(&places.len());
     is_named.then(|| places.iter().map(words).collect::<Vec<_>>().join(" and "))

@@ -5,21 +5,10 @@ use std::sync::Arc;
 use crate::checks::rules::Rule;
 use crate::checks::{API_WENT_DOWN, Cause, Severity, with_prerequisites, writes_behind};
 use crate::exchange::{Exchange, TestCase};
-use crate::names::has_word;
+use crate::feedback::ErrorKind;
 use crate::run::Run;
 
 const ALWAYS_TRIED_ALONE: usize = 10;
-const OF_A_RACE: [&str; 9] = [
-    "lock",
-    "locked",
-    "deadlock",
-    "busy",
-    "concurrent",
-    "concurrently",
-    "concurrency",
-    "serialize",
-    "stale",
-];
 
 pub struct Sighting {
     pub cause: Arc<Cause>,
@@ -52,7 +41,7 @@ impl Sighting {
     /// Only that tells a race from a plain fault, but it holds up the whole run.
     pub fn is_tried_alone(&self) -> bool {
         !self.gets_one_resend()
-            && (self.rank < ALWAYS_TRIED_ALONE || has_word(&self.cause.summary, &OF_A_RACE))
+            && (self.rank < ALWAYS_TRIED_ALONE || ErrorKind::Race.is_said_in(&self.cause.summary))
     }
 
     /// What to send first: these writes, and whatever they and the failing request need.

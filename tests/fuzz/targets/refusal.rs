@@ -3,5 +3,5 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let json = serde_json::from_str(text).ok();
-    restest::knowledge::refusal::complaints(json.as_ref(), text);
+    restest::feedback::field_errors(json.as_ref(), text);
 });

@@ -1,12 +1,33 @@
-//! The rule that a complaint states, as remedies to try.
+//! The constraints that a field error states.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 
-use super::remedy::Remedy;
+use super::ErrorKind;
+use super::dialects::{ABSOLUTE_DOMAIN, VECTOR_LENGTHS};
+use super::kind::phrase;
 use crate::schema::Type;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constraint {
+    OneOf(Vec<Value>),
+    Pattern(String),
+    /// Bounds on a number, or on a length.
+    Within(Option<f64>, Option<f64>),
+    OfType(Type),
+    Required,
+    Unique,
+    /// It must be the key of something that exists.
+    Reference,
+    Forbidden,
+    /// A time must be later, or earlier, than it was.
+    Dated {
+        is_later: bool,
+    },
+    Format(&'static str),
+}
 
 /// Formats, each with the words that ask for it.
 const FORMATS: &[(&str, &[&str])] = &[
@@ -35,7 +56,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("semver", &["semver", "semantic version"]),
     ("duration", &["duration", "timedelta"]),
     ("seconds", &["duration"]),
-    ("absolute-domain", &["dns", "fqdn", "trailing dot", "fully qualified"]),
+    ("absolute-domain", ABSOLUTE_DOMAIN),
     ("upper-case", &["uppercase", "upper case", "capital"]),
     ("phone", &["phone"]),
     ("ipv4", &["ip address", "ipv4"]),
@@ -60,8 +81,6 @@ const TYPES: &[(&str, Type)] = &[
 struct Phrases {
     missing: Regex,
     unwanted: Regex,
-    taken: Regex,
-    no_such: Regex,
     ordered: Regex,
     allowed: Regex,
     pattern: Regex,
@@ -75,9 +94,6 @@ struct Phrases {
 }
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    let phrase = |source: &str| {
-        Regex::new(&format!("(?i-u){source}")).unwrap_or_else(|error| panic!("{error}"))
-    };
     let text = |source: &str| {
         Regex::new(&format!("(?i){source}")).unwrap_or_else(|error| panic!("{error}"))
     };
@@ -88,10 +104,6 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
         ),
         unwanted: phrase(
             r"unknown (?:field|member|propert|key|param)|unrecogni|extra|additional propert|not (?:allowed|permitted|supported)|unsupported|read-?only|only one of|oneof|at most one|not both|both |mutually|cannot be (?:set|changed|used|combined)|should not exist",
-        ),
-        taken: phrase(r"already|taken|duplicate|unique|conflict|in use"),
-        no_such: phrase(
-            r"not found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|foreign key|unknown|no [a-z ]{1,30} (?:found|with|named)|nonexist",
         ),
         ordered: phrase(r"future|after|later|past|before|earlier|expir"),
         allowed: text(
@@ -107,7 +119,10 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
         upper: phrase(&format!(
             "(at most|maximum(?: [a-z]+)?(?: is| of)?|max(?:_?length)?|(?:less|fewer|shorter|smaller) than(?: or equal to)?|<=?|exceeds?|up to){NUMBER}"
         )),
-        exact: phrase(&format!("(?:exactly|must be|length of|dimension of){NUMBER}")),
+        exact: phrase(&format!(
+            "(?:exactly|must be|length of|{}){NUMBER}",
+            VECTOR_LENGTHS.join("|")
+        )),
         of_type: phrase(
             r"(?:must be|should be|expected|not|not of type|to be)[ :`']+(?:an? )?(?:valid )?(?:of type )?[`']?(bool|int|number|float|array|list|sequence|object|dict|map|str)",
         ),
@@ -118,34 +133,34 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
     }
 });
 
-/// What to try on the field that `text` complains of, which holds `sent`.
-pub fn remedies(text: &str, sent: Option<&Value>) -> Vec<Remedy> {
+/// What `text` may be asking of a field that holds `sent`, the likeliest first.
+pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
     let phrases = &*PHRASES;
     let lower_case = text.to_lowercase();
     let mut found = Vec::new();
-    found.extend(allowed_values(text, sent).map(Remedy::OneOf));
+    found.extend(allowed_values(text, sent).map(Constraint::OneOf));
     found.extend(
         phrases
             .pattern
             .captures(text)
-            .map(|found| Remedy::Matching(found[1].replace("\\\\", "\\"))),
+            .map(|found| Constraint::Pattern(found[1].replace("\\\\", "\\"))),
     );
     found.extend(bounds(text));
     let kind = phrases
         .of_type
         .captures(&lower_case)
         .and_then(|found| TYPES.iter().find(|(word, _)| *word == &found[1]));
-    found.extend(kind.map(|(_, kind)| Remedy::OfType(*kind)));
+    found.extend(kind.map(|(_, kind)| Constraint::OfType(*kind)));
     let is_empty = sent.is_none_or(|value| {
         value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
     });
-    for (phrase, remedy) in [
-        (&phrases.missing, is_empty.then_some(Remedy::Supply)),
-        (&phrases.taken, sent.map(|_| Remedy::Fresh)),
-        (&phrases.no_such, Some(Remedy::Refer)),
-        (&phrases.unwanted, sent.map(|_| Remedy::Omit)),
+    for (constraint, is_stated) in [
+        (Constraint::Required, is_empty && phrases.missing.is_match(text)),
+        (Constraint::Unique, sent.is_some() && ErrorKind::Taken.is_said_in(text)),
+        (Constraint::Reference, ErrorKind::NotFound.is_said_in(text)),
+        (Constraint::Forbidden, sent.is_some() && phrases.unwanted.is_match(text)),
     ] {
-        found.extend(remedy.filter(|_| phrase.is_match(text)));
+        found.extend(is_stated.then_some(constraint));
     }
     let is_time = sent
         .and_then(Value::as_str)
@@ -153,15 +168,15 @@ pub fn remedies(text: &str, sent: Option<&Value>) -> Vec<Remedy> {
     if is_time && phrases.ordered.is_match(text) {
         let is_later =
             ["future", "after", "later", "expir"].iter().any(|word| lower_case.contains(word));
-        found.extend([Remedy::Dated { is_later }, Remedy::Dated { is_later: !is_later }]);
+        found.extend([Constraint::Dated { is_later }, Constraint::Dated { is_later: !is_later }]);
     }
     let formats =
-        FORMATS.iter().filter(|(_, words)| words.iter().any(|word| has_word(&lower_case, word)));
+        FORMATS.iter().filter(|(_, words)| words.iter().any(|word| has_phrase(&lower_case, word)));
     found.extend(
         formats
             .filter(|_| sent.is_none_or(Value::is_string))
             .take(3)
-            .map(|(format, _)| Remedy::Formatted(format)),
+            .map(|(format, _)| Constraint::Format(format)),
     );
     found
 }
@@ -172,15 +187,7 @@ pub fn missing_name(text: &str) -> Option<&str> {
     found.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
 
-pub fn says_no_such_thing(text: &str) -> bool {
-    PHRASES.no_such.is_match(text)
-}
-
-pub fn says_taken(text: &str) -> bool {
-    PHRASES.taken.is_match(text)
-}
-
-fn has_word(text: &str, word: &str) -> bool {
+fn has_phrase(text: &str, word: &str) -> bool {
     let is_letter = |letter: char| letter.is_ascii_alphabetic();
     text.match_indices(word).any(|(at, _)| {
         !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
@@ -228,11 +235,11 @@ fn allowed_values(text: &str, sent: Option<&Value>) -> Option<Vec<Value>> {
         })
 }
 
-fn bounds(text: &str) -> Option<Remedy> {
+fn bounds(text: &str) -> Option<Constraint> {
     let phrases = &*PHRASES;
     let number = |found: &regex::Captures, group: usize| found[group].parse::<f64>().ok();
     if let Some(found) = phrases.between.captures(text) {
-        return Some(Remedy::Within(number(&found, 1), number(&found, 2)));
+        return Some(Constraint::Within(number(&found, 1), number(&found, 2)));
     }
     let (mut lowest, mut highest) = (None, None);
     for (phrase, is_lower) in [(&phrases.lower, true), (&phrases.upper, false)] {
@@ -253,8 +260,8 @@ fn bounds(text: &str) -> Option<Remedy> {
     if lowest.is_none() && highest.is_none() {
         let exact = phrases.exact.captures(text).and_then(|found| number(&found, 1));
         return exact
-            .map(|exact| Remedy::Within(Some(exact), Some(exact)))
-            .or_else(|| text.contains("positive").then_some(Remedy::Within(Some(1.0), None)));
+            .map(|exact| Constraint::Within(Some(exact), Some(exact)))
+            .or_else(|| text.contains("positive").then_some(Constraint::Within(Some(1.0), None)));
     }
-    Some(Remedy::Within(lowest, highest))
+    Some(Constraint::Within(lowest, highest))
 }

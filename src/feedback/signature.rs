@@ -1,19 +1,33 @@
 //! Taking out of a message what we sent, and what differs from one reply to the next.
+//!
+//! The ids of causes come from the result, and users' baselines hold them: any change here or in
+//! `message` makes known causes look new.
 
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::dialects::SQL_DUMPS;
 use crate::exchange::TestCase;
 
 const GAP: char = '…';
 const MOST_VALUES: usize = 200;
-/// Enough to fill a gist.
+/// Enough to fill a signature.
 const MOST_BYTES_KEPT: usize = 600;
 /// A shorter word of ours may as well be a word of the API's.
 const SHORTEST_TELLING_WORD: usize = 5;
 const LONGEST_WORD: usize = 48;
+
+const UUID: &str = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+const OBJECT: &str = r#"\{\s*["'][\w$@-]+["']\s*:.*(?:\}|$)"#;
+
+/// What two signatures must share to be one: their words. An empty echo leaves no `…` behind.
+pub fn identity(signature: &str) -> String {
+    const MOST_WORDS: usize = 24;
+    let words = signature.split(|character: char| !character.is_alphabetic());
+    words.filter(|word| !word.is_empty()).take(MOST_WORDS).collect::<Vec<_>>().join(" ")
+}
 
 pub fn scrub(message: &str, case: &TestCase) -> String {
     let mut sent = Vec::new();
@@ -33,13 +47,7 @@ pub fn scrub(message: &str, case: &TestCase) -> String {
 /// enough to crowd out the reason that follows it. A UUID may have groups that read as words.
 fn without_dumps(message: &str) -> String {
     static DUMP: LazyLock<Regex> = LazyLock::new(|| {
-        let dumps = [
-            r#"\b(?:select|insert into|update|delete from) (?:distinct |count\()?["`*].*? - "#,
-            r"\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) .*? - ",
-            r"\[SQL: .*",
-            r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
-            r#"\{\s*["'][\w$@-]+["']\s*:.*(?:\}|$)"#,
-        ];
+        let dumps = [SQL_DUMPS, &[UUID, OBJECT]].concat();
         Regex::new(&format!("(?s){}", dumps.join("|"))).expect("a constant pattern")
     });
     DUMP.replace_all(message, |dump: &Captures| if dump[0].ends_with(' ') { "… " } else { "…" })

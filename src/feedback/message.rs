@@ -53,7 +53,7 @@ const VARYING: [&str; 11] = [
     "input",
 ];
 
-pub fn message(exchange: &Exchange) -> String {
+pub fn read(exchange: &Exchange) -> String {
     let mut said: Vec<&str> = Vec::new();
     let text;
     if let Some(json) = &exchange.json {
@@ -88,7 +88,7 @@ fn walk<'j>(value: &'j Value, depth: usize, room: &mut usize, visit: &mut dyn Fn
             *room -= 1;
             visit(text);
         }
-        // Of a list of complaints the first will do, since the rest come in any combination. A
+        // Of a list of errors the first will do, since the rest come in any combination. A
         // list of single words is the path to a field.
         Value::Array(items) => {
             let is_step = |item: &Value| item.as_str().is_some_and(|text| !text.contains(' '));
@@ -102,7 +102,7 @@ fn walk<'j>(value: &'j Value, depth: usize, room: &mut usize, visit: &mut dyn Fn
             }
             let mut others = members.iter().filter(|(name, _)| !is_telling(name) && !varies(name));
             while let Some((name, member)) = others.next().filter(|_| *room == before) {
-                // Complaints listed under the field that they are about.
+                // Errors listed under the field that they are about.
                 if member.get(0).is_some_and(Value::is_string) {
                     visit(name);
                 }

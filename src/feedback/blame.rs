@@ -1,0 +1,108 @@
+//! Which places of a request a field error is about.
+
+use serde_json::Value;
+
+use crate::document::Location;
+use crate::exchange::{FieldError, Input, Place, TestCase};
+use crate::names::{Words, folded};
+
+/// The places that an error speaks of, the likeliest first.
+pub fn blamed_places(error: &FieldError, inputs: &[Input], case: &TestCase) -> Vec<Place> {
+    let is_at_hand = |input: &&Input| {
+        input
+            .place
+            .parent()
+            .is_none_or(|parent| case.get(&parent).is_some() || parent == Place::body())
+    };
+    let candidates =
+        || inputs.iter().filter(is_at_hand).chain(inputs.iter().filter(|input| !is_at_hand(input)));
+    if let Some(place) = named(error, candidates(), case) {
+        return vec![place];
+    }
+    let words = Words::of(&error.text);
+    let mut found: Vec<(usize, &Place)> = Vec::new();
+    for input in inputs.iter().filter(is_at_hand) {
+        let sent = case.get(&input.place).and_then(Value::as_str);
+        let is_echoed = sent.is_some_and(|sent| sent.len() >= 4 && error.text.contains(sent));
+        let name = Words::of(input.place.name());
+        let (stem, _) = name.split();
+        let rank = match words.find(&name) {
+            _ if is_quoted(&error.text, input.place.name()) => 0,
+            _ if is_echoed => 1,
+            Some(at) => 100 + at - 10 * name.iter().count().min(5),
+            None if let Some(at) = words.find(&name.ending(2)) => 500 + at,
+            None => match words.find(&stem).filter(|_| !stem.is_empty()) {
+                Some(at) => 1000 + at,
+                None => continue,
+            },
+        };
+        found.push((rank, &input.place));
+    }
+    found.sort_by_key(|(rank, _)| *rank);
+    let is_sure = found.first().is_some_and(|(rank, _)| *rank == 0);
+    found
+        .into_iter()
+        .filter(|(rank, _)| !is_sure || *rank == 0)
+        .map(|(_, place)| place.clone())
+        .take(4)
+        .collect()
+}
+
+/// The place that `field` gives: a declared one, or else a member that the document omits.
+fn named<'i>(
+    error: &FieldError,
+    inputs: impl Iterator<Item = &'i Input>,
+    case: &TestCase,
+) -> Option<Place> {
+    let is_part = |step: &&String| {
+        ["body", "query", "querystring", "path", "header", "json", "request"]
+            .contains(&step.as_str())
+    };
+    let steps: Vec<&String> = error.field.iter().skip_while(is_part).collect();
+    let folded_steps: Vec<String> = steps.iter().map(|step| folded(step)).collect();
+    // Frameworks put the names of types and branches among the steps.
+    let likeness = |place: &Place| {
+        let mut left = folded_steps.iter();
+        let is_within = place.names().all(|name| left.any(|step| *step == folded(name)));
+        let is_end = folded_steps.last() == Some(&folded(place.name()));
+        match (is_within, is_end) {
+            (true, _) => 2 * place.names().count() + usize::from(is_end),
+            (false, true) => 1,
+            (false, false) => 0,
+        }
+    };
+    let places = inputs
+        .map(|input| (likeness(&input.place), &input.place))
+        .filter(|(likeness, _)| *likeness > 0);
+    let best = places
+        .min_by_key(|(likeness, _)| std::cmp::Reverse(*likeness))
+        .map(|(_, place)| place.clone());
+    let last = steps.last().filter(|last| {
+        last.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    });
+    let holder = best.clone().unwrap_or_else(Place::body);
+    let holder =
+        if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
+    match last {
+        Some(last)
+            if folded(last) != folded(holder.name())
+                && case.get(&holder).is_some_and(Value::is_object)
+                && error.field.first().is_some_and(|first| first != "query") =>
+        {
+            Some(holder.member(&last.as_str().into()))
+        }
+        Some(last) if best.is_none() && error.field[0] == "query" => {
+            Some(Place::parameter(Location::Query, &last.as_str().into()))
+        }
+        _ => best,
+    }
+}
+
+fn is_quoted(text: &str, name: &str) -> bool {
+    let (text, name) = (text.to_lowercase(), name.to_lowercase().replace('_', ""));
+    let text = text.replace('_', "");
+    text.match_indices(&name).any(|(at, _)| {
+        text[..at].ends_with(['"', '\'', '`', '[', '/', '.'])
+            && text[at + name.len()..].starts_with(['"', '\'', '`', ']', '\\'])
+    })
+}

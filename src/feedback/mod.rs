@@ -1,0 +1,23 @@
+//! What an error reply says: its message, its field errors, their constraints, and its kind.
+//!
+//! Start from [`ErrorReply`]. Nothing here decides what to do about an error.
+
+mod blame;
+mod constraints;
+mod dialects;
+mod field_errors;
+mod kind;
+mod mentions;
+mod message;
+mod reply;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+pub use blame::blamed_places;
+pub use constraints::{Constraint, constraints, missing_name};
+pub use field_errors::field_errors;
+pub use kind::ErrorKind;
+pub use mentions::Mentions;
+pub use reply::ErrorReply;
+pub use signature::identity;
