@@ -101,8 +101,10 @@ fn named<'i>(
 fn is_quoted(text: &str, name: &str) -> bool {
     let (text, name) = (text.to_lowercase(), name.to_lowercase().replace('_', ""));
     let text = text.replace('_', "");
-    text.match_indices(&name).any(|(at, _)| {
-        text[..at].ends_with(['"', '\'', '`', '[', '/', '.'])
-            && text[at + name.len()..].starts_with(['"', '\'', '`', ']', '\\'])
-    })
+    // The body has no name, and an empty name stands between any two quotes or brackets.
+    !name.is_empty()
+        && text.match_indices(&name).any(|(at, _)| {
+            text[..at].ends_with(['"', '\'', '`', '[', '/', '.'])
+                && text[at + name.len()..].starts_with(['"', '\'', '`', ']', '\\'])
+        })
 }

@@ -11,7 +11,7 @@ impl Mentions {
     pub fn of(body: &str) -> Self {
         let said = serde_json::from_str(body).map_or(body.to_owned(), |json| prose(&json));
         let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
-        Self(words.filter(|word| !word.is_empty()).map(folded).collect())
+        Self(words.map(folded).filter(|word| !word.is_empty()).collect())
     }
 
     pub fn has(&self, name: &str) -> bool {

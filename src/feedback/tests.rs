@@ -123,6 +123,7 @@ fn an_error_is_laid_at_the_places_that_it_names() {
         ("the title needs a 'limit'", &["limit"]),
         ("over the limit: walnut", &["body.title", "limit"]),
         ("no such owner", &["body.ownerId"]),
+        ("title cannot be '', \"\" or []", &["body.title"]),
         ("something went wrong", &[]),
     ] {
         let exchange = exchange(400, body);
@@ -215,6 +216,7 @@ fn a_name_is_mentioned_in_any_style_but_not_by_the_errors_own_members() {
         (r#"{"title": ["too long"]}"#, "title", true),
         (r#"{"title": "Bad Request"}"#, "title", false),
         ("bad subtitle", "title", false),
+        ("bad - try again", "", false),
     ] {
         assert_eq!(Mentions::of(body).has(name), expected, "{body}");
     }

@@ -196,6 +196,19 @@ fn allowed_values_are_read_from_a_sentence() {
 }
 
 #[test]
+fn empty_quotes_or_brackets_in_an_error_do_not_hide_its_field() {
+    for empty in ["''", "\"\"", "[]"] {
+        let paths = json!({"/orders": {"post": object(json!({"crust": text()}))}});
+        let said =
+            json!({"message": format!("{empty} will not do: crust must be one of deep, thin")});
+        reaches_all(paths, 25, move |request| match request.json()["crust"].as_str() {
+            Some("deep" | "thin") => Reply::empty(201),
+            _ => Reply::json(422, said.clone()),
+        });
+    }
+}
+
+#[test]
 fn ranges_and_lengths_are_read() {
     is_repaired(json!({"seats": {"type": "integer"}, "voucher": text()}), |sent| {
         if !sent["seats"].as_i64().is_some_and(|seats| (70_000..=70_005).contains(&seats)) {
