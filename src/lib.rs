@@ -14,6 +14,7 @@ pub mod knowledge;
 pub mod names;
 pub mod report;
 pub mod run;
+pub mod safety;
 pub mod schedule;
 pub mod schema;
 pub mod scripts;

@@ -73,6 +73,11 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// `METHOD /path`, which outlives a renaming.
+    pub fn route(&self) -> String {
+        format!("{} {}", self.method.as_str(), self.path)
+    }
+
     /// The declared reply for a status: exact, then its range, then `default`.
     pub fn reply_for(&self, status: u16) -> Option<&Reply> {
         [Status::Exact(status), Status::Range(status / 100), Status::Default]

@@ -23,23 +23,24 @@ pub struct Input {
     pub in_choice: bool,
 }
 
-/// The parameters, the body in its first media type, and their pieces, shallowest first.
-pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
-    let root = |place, schema, required, essential| Input {
-        place,
-        schema,
-        required,
-        essential,
-        read_only: false,
-        in_choice: false,
-    };
+fn root(place: Place, schema: SchemaId, required: bool, essential: bool) -> Input {
+    Input { place, schema, required, essential, read_only: false, in_choice: false }
+}
+
+/// The parameters alone, without their pieces.
+pub fn parameters(operation: &Operation) -> Vec<Input> {
     let parameters = operation.parameters.iter().map(|one| {
         root(Place::parameter(one.location, &one.name), one.schema, one.required, one.required)
     });
+    parameters.collect()
+}
+
+/// The parameters, the body in its first media type, and their pieces, shallowest first.
+pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
     let body = operation.body.iter().map(|body| {
         root(Place::body(), body.content[0].schema.unwrap_or(Schemas::ANY), body.required, true)
     });
-    let mut found: Vec<Input> = parameters.chain(body).collect();
+    let mut found: Vec<Input> = parameters(operation).into_iter().chain(body).collect();
     let most = found.len() + MOST;
     let mut to_open: VecDeque<Input> = found.iter().cloned().collect();
     // Choices may nest without adding a place, so the work has a bound of its own.

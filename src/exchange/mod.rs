@@ -11,7 +11,7 @@ mod test_case;
 pub mod time;
 
 pub use http::{Awaited, Body, Header, Outcome, Request, Response};
-pub use inputs::{Input, inputs, inputs_to_test};
+pub use inputs::{Input, inputs, inputs_to_test, parameters};
 pub use interaction::{Exchange, Id, Interaction};
 pub use origin::{Binding, Derivation, Origin, Recipe, Spot, Stated};
 pub use place::{Place, Segment};

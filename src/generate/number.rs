@@ -12,7 +12,7 @@ use crate::schema::{Bound, Shape};
 /// Past this, a double no longer holds every whole number.
 const EXACT: f64 = 9e15;
 /// Where identifiers lie that nothing is likely to have yet, and that any column can hold.
-const UNUSED_IDS: (f64, f64) = (1e6, 2e9);
+const UNUSED_IDS: (f64, f64) = (crate::safety::SMALLEST_UNUSED_NUMBER as f64, 2e9);
 /// Many validators divide in binary, and so refuse some true multiples. Another is tried.
 const MULTIPLE_ATTEMPTS: usize = 8;
 

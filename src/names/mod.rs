@@ -1,9 +1,12 @@
 //! What names say: how they are split into words, and every list of words. No scores.
 
+mod access;
 pub mod accounts;
 mod fields;
 mod ids;
+mod keys;
 mod spelling;
+mod verbs;
 mod words;
 
 pub use fields::{drifts, is_free_text};
@@ -12,4 +15,5 @@ pub use ids::{
     may_be_unique, may_identify,
 };
 pub use spelling::{Spelling, folded, has_word};
+pub use verbs::Verb;
 pub use words::Words;

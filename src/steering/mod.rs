@@ -33,7 +33,10 @@ pub struct SteeringOptions {
     /// Send nothing to these operations. Repeatable
     #[arg(long, value_name = "OPERATIONS")]
     pub exclude: Vec<String>,
-    /// Send only methods that change nothing, such as GET and HEAD
+    /// Send these operations although they name no resource, and could change any. Repeatable
+    #[arg(long, value_name = "OPERATIONS")]
+    pub allow: Vec<String>,
+    /// Send only what changes nothing: GET and HEAD, unless the document says that they write
     #[arg(long)]
     pub read_only: bool,
     /// A plan: strategies, filters and hints. --print-campaign shows the built-in one
@@ -140,6 +143,12 @@ fn filter(options: &SteeringOptions, api: &Api, steering: &mut Steering) -> Resu
     };
     let included = selectors("--include", &options.include)?;
     let excluded = selectors("--exclude", &options.exclude)?;
+    for selector in selectors("--allow", &options.allow)? {
+        selector
+            .select(api)
+            .for_each(|operation| steering.operations[operation.id.0].allowed = true);
+    }
+    steering.read_only = options.read_only;
     steering.keep(api, |operation| {
         let matches = |selector: &Selector| selector.matches(operation);
         (included.is_empty() || included.iter().any(matches))

@@ -19,6 +19,7 @@ pub struct Steering {
     /// The file and the reason.
     pub refused_dictionaries: Vec<(String, String)>,
     pub links: Vec<LinkHint>,
+    pub read_only: bool,
     /// The command says these, and the refused dictionaries, before the run starts.
     pub warnings: Vec<String>,
 }
@@ -56,6 +57,8 @@ pub enum Source {
 pub struct OperationSteering {
     /// The plan or a filter says that no request may leave for it.
     pub left_alone: bool,
+    /// The user lets it go, although it would be held back.
+    pub allowed: bool,
     pub values: Vec<GivenValues>,
     /// What it creates is made once, reused, and not deleted during the run.
     pub create_once: bool,

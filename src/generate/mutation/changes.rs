@@ -1,4 +1,4 @@
-//! The changes that an operator can make at a site, which are safe and break the document.
+//! The changes that an operator can make at a site, which break the document.
 
 use serde_json::Value;
 
@@ -62,7 +62,7 @@ impl Situation<'_> {
             _ if is_body && self.is_text => Vec::new(),
             _ => self.forbidden_values(operator),
         };
-        changes.retain(|(edit, _)| self.is_safe(operator, edit));
+        changes.retain(|_| self.keeps_pins(operator));
         changes
     }
 
@@ -148,20 +148,12 @@ impl Situation<'_> {
         read.is_some_and(|value| schemas.forbids(schema, &value))
     }
 
-    fn is_safe(&self, operator: Operator, edit: &Edit) -> bool {
-        let in_body = self.site.input.place.location == Location::Body;
-        match (self.site.care, edit) {
-            (Care::Free, _) => true,
-            (Care::Untouched, _) => false,
-            (Care::HoldsPinned, _) => {
-                matches!(operator, Operator::NotJson | Operator::WrongContentType)
-            }
-            (Care::NamesAThing, Edit::Set(Value::String(text))) => text.contains(NONSENSE),
-            (Care::NamesAThing, Edit::Set(Value::Null) | Edit::Remove) => in_body,
-            // Cut to its width, such a number is the largest or smallest there is, or zero.
-            (Care::NamesAThing, Edit::Set(_)) => operator == Operator::BeyondItsWidth,
-            (Care::NamesAThing, Edit::Length(length)) => *length >= NONSENSE.len(),
-            (Care::NamesAThing, _) => false,
+    /// A pinned value stays as it is, though the body around it may be made unreadable.
+    fn keeps_pins(&self, operator: Operator) -> bool {
+        match self.site.care {
+            Care::Free => true,
+            Care::Untouched => false,
+            Care::HoldsPinned => matches!(operator, Operator::NotJson | Operator::WrongContentType),
         }
     }
 }

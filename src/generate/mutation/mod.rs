@@ -156,12 +156,9 @@ impl Mutator {
         let (edit, words) = changes.get((pair.tried - 1) % changes.len().max(1))?;
 
         let mut case = accepted.clone();
-        let Site { parent, care, .. } = self.sites[site];
+        let parent = self.sites[site].parent;
         if let Some(needed) = if edit.needs_a_value() { Some(site) } else { parent } {
             self.fill(needed, &mut case, rng)?;
-        }
-        if care == Care::NamesAThing && matches!(edit, Edit::Length(_)) {
-            case.set(&place, "".into(), Origin::RANDOM);
         }
         edit.apply(&mut case, &place, Origin::generated(operator.name()), !is_text)?;
         self.confirm(site, root, edit, &case)?;
@@ -193,7 +190,7 @@ impl Mutator {
         if let Some(parent) = parent {
             self.fill(parent, case, rng)?;
         }
-        // A made-up whole body would be a second change, and a made-up id might be a real one.
+        // A made-up whole body would be a second change.
         if !holds_pieces(case, &input.place)
             && care == Care::Free
             && !input.place.segments.is_empty()

@@ -1,6 +1,6 @@
 //! The places of an operation that may be changed, and how much care each takes.
 
-use crate::document::{Api, Location, Method, Operation, SchemeKind};
+use crate::document::{Api, Location, Operation, SchemeKind};
 use crate::exchange::{Input, Place, inputs_to_test};
 use crate::steering::Steering;
 
@@ -14,9 +14,6 @@ pub(super) struct Site {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Care {
     Free,
-    /// The value says which thing a write goes to. A lenient server might round or trim a near
-    /// miss into the name of a real thing, so only values that can name nothing are sent.
-    NamesAThing,
     /// It holds a value that the user pinned, so it is never replaced or left out.
     HoldsPinned,
     Untouched,
@@ -29,11 +26,11 @@ pub(super) fn sites(api: &Api, operation: &Operation, steering: &Steering) -> Ve
     let mut sites: Vec<Site> = Vec::new();
     for input in inputs_to_test(api, operation) {
         let place = &input.place;
-        let care = match care_of_writing(operation, place) {
+        let care = match () {
             _ if input.read_only || is_credential(api, place) => Care::Untouched,
             _ if pinned.iter().any(|pinned| pinned.holds(place)) => Care::Untouched,
-            Care::Free if pinned.iter().any(|pinned| place.holds(pinned)) => Care::HoldsPinned,
-            care => care,
+            _ if pinned.iter().any(|pinned| place.holds(pinned)) => Care::HoldsPinned,
+            _ => Care::Free,
         };
         let parent = place
             .parent()
@@ -41,24 +38,6 @@ pub(super) fn sites(api: &Api, operation: &Operation, steering: &Steering) -> Ve
         sites.push(Site { input, parent, care });
     }
     sites
-}
-
-/// A server that ignores a broken filter writes to everything, so a write's filters stay whole.
-fn care_of_writing(operation: &Operation, place: &Place) -> Care {
-    let overwrites = matches!(operation.method, Method::Put | Method::Patch);
-    let path_names_it = operation.path.trim_end_matches('/').ends_with('}');
-    let name = place.name().to_ascii_lowercase();
-    match place.location {
-        _ if operation.method.is_safe() => Care::Free,
-        Location::Path => Care::NamesAThing,
-        _ if operation.method == Method::Delete => Care::Untouched,
-        Location::Query if overwrites && !path_names_it => Care::Untouched,
-        _ if name == "id" || name == "_id" => Care::NamesAThing,
-        _ if overwrites && !path_names_it && (name.ends_with("id") || name.ends_with("ids")) => {
-            Care::NamesAThing
-        }
-        _ => Care::Free,
-    }
 }
 
 fn is_credential(api: &Api, place: &Place) -> bool {

@@ -183,33 +183,3 @@ fn a_pinned_value_is_in_every_mutation() {
     mutated.has(&["wrongType body.count"]);
     assert!(mutated.cases.iter().all(|case| case.get(&name) == Some(&json!("mine"))));
 }
-
-#[test]
-fn a_write_is_never_aimed_at_what_might_exist() {
-    for method in ["put", "patch", "delete"] {
-        for schema in [
-            json!({"type": "integer", "format": "int32", "minimum": 1, "maximum": 9}),
-            json!({"type": "string", "enum": ["admin"]}),
-            json!({"type": "string", "minLength": 2, "maxLength": 9, "pattern": "^[a-z]+$"}),
-        ] {
-            let parameters = json!([{"name": "id", "in": "path", "schema": schema}]);
-            let mutated =
-                Mutated::of(json!({"/a/{id}": {method: {"parameters": parameters}}}), &[]);
-            assert!(!mutated.cases.is_empty());
-            for value in mutated.cases.iter().map(|case| &case.parameters[0].value) {
-                let is_huge = value.as_i64().is_some_and(|number| number.abs() >= 1 << 31);
-                assert!(is_huge || value.as_str().unwrap().contains(edit::NONSENSE), "{value}");
-            }
-        }
-    }
-}
-
-#[test]
-fn the_filter_of_a_write_to_a_collection_stays_whole() {
-    for method in ["patch", "delete"] {
-        let parameters = json!([{"name": "owner", "in": "query", "required": true, "schema": {"type": "integer"}}]);
-        assert!(
-            Mutated::of(json!({"/a": {method: {"parameters": parameters}}}), &[]).cases.is_empty()
-        );
-    }
-}

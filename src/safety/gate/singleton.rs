@@ -1,0 +1,194 @@
+//! What exists only once, such as settings: read first, saved, and written only if it can be put back.
+
+use serde_json::{Map, Value};
+
+use super::Gate;
+use super::leaves::Leaf;
+use super::review::Review;
+use crate::document::{Location, Method, OpId};
+use crate::exchange::{Place, Segment, TestCase};
+use crate::safety::policy::{Meaning, returned};
+use crate::safety::veto::{Mend, Veto};
+use crate::schema::Shape;
+
+/// A version that must match would be accepted once, so the way back is tried twice.
+pub(super) const REHEARSALS: u8 = 2;
+const MOST_REFUSALS: u8 = 3;
+
+/// One singleton, by the operation that reads it and the values in its path.
+#[derive(Default)]
+pub(super) struct Singleton {
+    /// As it was before the first write.
+    pub earlier: Option<Value>,
+    pub is_written: bool,
+}
+
+/// How one operation has answered the request that puts a singleton back.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Rehearsal {
+    pub is_saved: bool,
+    pub accepted: u8,
+    pub refused: u8,
+}
+
+impl Gate {
+    /// The body that puts back what a reply showed. `None` if the reply is not the whole of it.
+    pub(super) fn way_back(&self, write: OpId, read: OpId, reply: &Value) -> Option<Value> {
+        let (operation, schemas) = (self.api.operation(write), &self.api.schemas);
+        let shape = schemas.shape(operation.body.as_ref()?.content[0].schema?);
+        let writable =
+            || shape.properties.iter().filter(|one| !schemas.shape(one.schema).read_only);
+        let shown = unwrapped(reply, shape)?;
+        let is_secret = |name: &str, value: &Value| {
+            value.is_string() && (self.is_secret)(&self.api, read, name)
+        };
+        let replaces = operation.method != Method::Patch;
+        let property = |name: &str| writable().find(|one| *one.name == *name);
+        let mut body = Map::new();
+        for (name, value) in
+            shown.iter().filter(|(name, _)| shape.properties.is_empty() || property(name).is_some())
+        {
+            // A secret is shown masked, if at all, and must not go to disk.
+            if is_secret(name, value) || holds(value, &is_secret) {
+                (!replaces).then_some(())?;
+            } else if !value.is_null() || property(name).is_some_and(|one| one.required) {
+                body.insert(name.clone(), value.clone());
+            }
+        }
+        // A member that the reply may have, and lacks, is not set.
+        let declared = returned(&self.api, self.api.operation(read));
+        let is_unset = |name: &str| {
+            let mut members = declared.iter().flat_map(|shape| &shape.properties);
+            shown.contains_key(name)
+                || members.any(|one| *one.name == *name && !schemas.shape(one.schema).write_only)
+        };
+        let is_whole = writable().all(|one| {
+            body.contains_key(&*one.name) || !one.required && (!replaces || is_unset(&one.name))
+        });
+        // Records that are written anew get new ids.
+        let has_records = holds(&body.clone().into(), &|_, value| {
+            value.get(0).is_some_and(|item| item.get("id").is_some())
+        });
+        (is_whole && !body.is_empty() && !has_records).then_some(body.into())
+    }
+}
+
+impl Review<'_> {
+    pub(super) fn singleton(&mut self, read: OpId, leaves: &[Leaf]) {
+        let (gate, op) = (self.gate, self.case.op);
+        self.touches_existing = true;
+        let singleton = gate.singletons.get(&(read, self.sent.path.clone()));
+        let earlier = singleton.and_then(|singleton| singleton.earlier.as_ref());
+        let rehearsal =
+            gate.rehearsals.get(&(op, self.sent.path.clone())).copied().unwrap_or_default();
+        let way_back = earlier.and_then(|earlier| gate.way_back(op, read, earlier));
+        let way_back = way_back
+            .filter(|_| rehearsal.refused < MOST_REFUSALS || rehearsal.accepted >= REHEARSALS);
+        let Some(way_back) = way_back else {
+            self.object(
+                if earlier.is_none() { Veto::NotRead } else { Veto::Irreversible },
+                Mend::Nothing,
+            );
+            return leaves.iter().for_each(|leaf| self.in_change(leaf));
+        };
+        let sent = self.case.body.as_ref().map(|body| &body.value);
+        if rehearsal.accepted < REHEARSALS
+            && !(sent == Some(&way_back) && self.is_body_as_declared())
+        {
+            self.object(Veto::Untried, Mend::Set(Place::body(), way_back.clone()));
+        } else if let Some(sent) = sent {
+            self.check_members(&Place::body(), sent, &way_back);
+        }
+        for leaf in
+            leaves.iter().filter(|_| rehearsal.accepted >= REHEARSALS || self.rules.is_allowed)
+        {
+            let place = &leaf.input.place;
+            let before = at(&way_back, place).filter(|_| place.location == Location::Body);
+            match before {
+                Some(before) if before == leaf.value && leaf.later_in.is_none() => {}
+                Some(before)
+                    if leaf.input.meaning != Meaning::Data
+                        && leaf.input.meaning != Meaning::Variety
+                        && !place.segments.contains(&Segment::Items) =>
+                {
+                    let known = self.objections.len();
+                    self.in_change(leaf);
+                    self.objections[known..]
+                        .iter_mut()
+                        .for_each(|one| one.mend = Mend::Set(place.clone(), before.clone()));
+                }
+                _ if sent == Some(&way_back) && place.location == Location::Body => {}
+                _ => self.in_change(leaf),
+            }
+        }
+        for parameter in self
+            .case
+            .parameters
+            .iter()
+            .filter(|one| one.location == Location::Query && !one.origin.is_given())
+        {
+            let mut declared = gate.api.operation(op).parameters.iter();
+            if !declared.any(|one| one.name == parameter.name && one.required) {
+                self.object(
+                    Veto::Irreversible,
+                    Mend::Omit(Place::parameter(Location::Query, &parameter.name)),
+                );
+            }
+        }
+    }
+
+    /// A member that was not there could not be taken away again.
+    fn check_members(&mut self, place: &Place, sent: &Value, before: &Value) {
+        for (name, member) in sent.as_object().into_iter().flatten() {
+            let place = place.member(&name.as_str().into());
+            match before.get(name) {
+                Some(before) if !before.is_null() || member.is_null() => {
+                    self.check_members(&place, member, before)
+                }
+                Some(_) => self.object(Veto::Irreversible, Mend::Set(place, Value::Null)),
+                None => self.object(Veto::Irreversible, Mend::Omit(place)),
+            }
+        }
+    }
+}
+
+/// The part of a reply that has most of the body's members.
+pub fn unwrapped<'j>(reply: &'j Value, body: &Shape) -> Option<&'j Map<String, Value>> {
+    let root = reply.as_object()?;
+    let shared = |object: &&Map<String, Value>| {
+        body.properties.iter().filter(|one| object.contains_key(&*one.name)).count()
+    };
+    root.values().filter_map(Value::as_object).chain([root]).max_by_key(shared)
+}
+
+fn at<'j>(value: &'j Value, place: &Place) -> Option<&'j Value> {
+    place.segments.iter().try_fold(value, |value, segment| match segment {
+        Segment::Member(name) => value.get(&**name),
+        Segment::Items => value.get(0),
+    })
+}
+
+fn holds(value: &Value, is_wanted: &impl Fn(&str, &Value) -> bool) -> bool {
+    match value {
+        Value::Object(members) => {
+            members.iter().any(|(name, one)| is_wanted(name, one) || holds(one, is_wanted))
+        }
+        Value::Array(items) => items.iter().any(|item| holds(item, is_wanted)),
+        _ => false,
+    }
+}
+
+/// Whether two requests go to the same place with the same body.
+pub(super) fn is_same(a: &TestCase, b: &TestCase) -> bool {
+    let address = |case: &'_ TestCase| -> Vec<Value> {
+        let parameters = case
+            .parameters
+            .iter()
+            .filter(|one| matches!(one.location, Location::Path | Location::Query));
+        parameters.map(|one| one.value.clone()).collect()
+    };
+    let body = |case: &'_ TestCase| {
+        case.body.as_ref().map(|body| (body.value.clone(), body.sent_as.clone()))
+    };
+    a.op == b.op && address(a) == address(b) && body(a) == body(b)
+}

@@ -1,0 +1,318 @@
+//! `ledger.jsonl`: what runs have created and changed, and not yet taken back.
+//!
+//! Lines are only appended, so the file is sound wherever a run is killed.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::document::Api;
+use crate::exchange::TestCase;
+
+pub const LEDGER: &str = "ledger.jsonl";
+const FORMAT: u32 = 1;
+/// Past this much growth, the lines that no longer say anything are dropped.
+const MOST_SLACK: u64 = 8 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Entry {
+    /// The lines after it are about this API.
+    Restest(Heading),
+    /// A later line with the same id replaces it.
+    Created(Created),
+    Address(Address),
+    Saved(Box<Saved>),
+    /// The resource of this id is gone, or the saved one is as it was.
+    Closed(u64),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Heading {
+    pub format: u32,
+    pub url: String,
+    pub document: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Created {
+    pub id: u64,
+    /// `METHOD /path`.
+    pub operation: String,
+    /// The id of its parent, if the run made that too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under: Option<u64>,
+    /// Its keys and its parents'. Without any, the run could not tell what it had made.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub keys: IndexMap<String, String>,
+    /// Fields and values that only this resource shows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub holds_others: bool,
+    /// How many more like it this line stands for.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub more: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+/// Where the resources that an operation makes are found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Address {
+    pub operation: String,
+    /// Such as `/books/{}`.
+    pub path: String,
+    /// For each `{}`, which of the keys goes there.
+    pub keys: Vec<String>,
+    /// It leads through the parent, and so ends with it.
+    pub is_nested: bool,
+}
+
+/// Something that was there before, and the request that puts it back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Saved {
+    pub id: u64,
+    /// The operations that write and read it, as `METHOD /path`.
+    pub operation: String,
+    pub read: String,
+    pub request: TestCase,
+}
+
+impl Saved {
+    /// `None` if the document no longer has its operation.
+    pub fn request_in(&self, api: &Api) -> Option<TestCase> {
+        let operation = api.find(&self.operation)?;
+        Some(TestCase {
+            op: operation.id,
+            operation: operation.name.clone(),
+            ..self.request.clone()
+        })
+    }
+}
+
+/// What is still open for one API.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    pub document: String,
+    /// Oldest first.
+    pub created: IndexMap<u64, Created>,
+    pub addresses: Vec<Address>,
+    pub saved: IndexMap<u64, Saved>,
+}
+
+impl Account {
+    pub fn is_settled(&self) -> bool {
+        self.created.is_empty() && self.saved.is_empty()
+    }
+
+    /// Without what came before the entry of this id.
+    pub fn since(mut self, first: u64) -> Self {
+        self.created.retain(|id, _| *id >= first);
+        self.saved.retain(|id, _| *id >= first);
+        self
+    }
+
+    /// For each operation, how many of the resources that it made may still be there.
+    pub fn left(&self) -> IndexMap<&str, u64> {
+        let mut left = IndexMap::new();
+        for created in self.created.values() {
+            *left.entry(&*created.operation).or_default() += 1 + created.more;
+        }
+        left.sort_by(|_, a: &u64, _, b| b.cmp(a));
+        left
+    }
+
+    /// Drops what went with its parent, and joins the lines that only count.
+    fn tidy(&mut self, first: u64) {
+        self.created.sort_unstable_keys();
+        self.saved.sort_unstable_keys();
+        let apart = self.addresses.iter().filter(|address| !address.is_nested);
+        let apart: FxHashSet<&str> = apart.map(|address| &*address.operation).collect();
+        let (mut kept, mut counting) = (IndexMap::<u64, Created>::new(), IndexMap::new());
+        for (id, created) in self.created.drain(..) {
+            let is_orphan = created.under.is_some_and(|parent| !kept.contains_key(&parent));
+            if is_orphan && !apart.contains(&*created.operation) {
+                continue;
+            }
+            let like = created
+                .keys
+                .is_empty()
+                .then(|| (created.operation.clone(), created.under, id >= first));
+            match like.map(|like| *counting.entry(like).or_insert(id)).filter(|other| *other != id)
+            {
+                Some(other) => kept[&other].more += 1 + created.more,
+                None => drop(kept.insert(id, created)),
+            }
+        }
+        self.created = kept;
+    }
+}
+
+/// The accounts by the address of their API, the one last written to last.
+pub type Accounts = IndexMap<String, Account>;
+
+/// `first` is the id from which on the entries are the reader's own.
+fn read_from(file: &File, first: u64) -> io::Result<Accounts> {
+    let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
+    let mut accounts = Accounts::new();
+    let mut reader = BufReader::new(file);
+    reader.rewind()?;
+    let mut line = Vec::new();
+    for number in 1.. {
+        line.clear();
+        if reader.read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        let entry = match serde_json::from_slice(&line) {
+            Ok(entry) => entry,
+            // A run was killed as it wrote.
+            Err(error) if error.is_eof() && (number > 1 || line.trim_ascii().is_empty()) => {
+                continue;
+            }
+            Err(error) => return Err(invalid(format!("line {number} is not restest's: {error}"))),
+        };
+        match (entry, accounts.last_mut()) {
+            (Entry::Restest(Heading { format: format @ 2.., .. }), _) => {
+                return Err(invalid(format!("it has format {format}; update restest to read it")));
+            }
+            (Entry::Restest(Heading { url, document, .. }), _) => {
+                let account = accounts.shift_remove(&url).unwrap_or_default();
+                accounts.insert(url, Account { document, ..account });
+            }
+            (_, None) => return Err(invalid("it does not say which API it is about".to_owned())),
+            (Entry::Created(created), Some((_, account))) => {
+                drop(account.created.insert(created.id, created))
+            }
+            (Entry::Address(address), Some((_, account)))
+                if !account.addresses.contains(&address) =>
+            {
+                account.addresses.push(address);
+            }
+            (Entry::Address(_), _) => {}
+            (Entry::Saved(saved), Some((_, account))) => {
+                drop(account.saved.insert(saved.id, *saved))
+            }
+            (Entry::Closed(id), Some((_, account))) => {
+                account.created.swap_remove(&id);
+                account.saved.swap_remove(&id);
+            }
+        }
+    }
+    accounts.values_mut().for_each(|account| account.tidy(first));
+    Ok(accounts)
+}
+
+/// The ledger in a folder, which is empty if there is none.
+pub fn read(directory: &Path) -> Result<Accounts, String> {
+    let path = directory.join(LEDGER);
+    let accounts = File::open(&path).and_then(|file| read_from(&file, 0));
+    accounts.or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound => Ok(Accounts::new()),
+        _ => Err(format!("cannot read {}: {error}", path.display())),
+    })
+}
+
+/// Appends to the ledger for one API. The file is made when there is something to say.
+pub struct Ledger {
+    path: PathBuf,
+    heading: Heading,
+    first: u64,
+    file: Option<File>,
+    /// How much more may be appended before the file is written anew.
+    room: u64,
+}
+
+impl Ledger {
+    /// The entries that it will be given have ids from `first` on.
+    pub fn new(directory: &Path, url: String, document: String, first: u64) -> Self {
+        let heading = Heading { format: FORMAT, url, document };
+        Self { path: directory.join(LEDGER), heading, first, file: None, room: 0 }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn append(&mut self, entries: &[Entry]) -> io::Result<()> {
+        let mut lines = Vec::new();
+        entries.iter().try_for_each(|entry| write_line(&mut lines, entry))?;
+        if self.room < lines.len() as u64 {
+            self.rewrite()?;
+        }
+        self.room = self.room.saturating_sub(lines.len() as u64);
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.write_all(&lines)?;
+        // What is about to be overwritten must outlast even a power cut.
+        let saves = entries.iter().any(|entry| matches!(entry, Entry::Saved(_)));
+        if saves { file.sync_data() } else { Ok(()) }
+    }
+
+    /// What is open for this API, from this run and from earlier ones.
+    pub fn account(&self) -> io::Result<Account> {
+        let mut accounts = match &self.file {
+            Some(file) => read_from(file, self.first)?,
+            None if self.path.exists() => read_from(&File::open(&self.path)?, self.first)?,
+            None => Accounts::new(),
+        };
+        Ok(accounts.swap_remove(&self.heading.url).unwrap_or_default())
+    }
+
+    /// Replaces the file with what is still open in it, and keeps others from writing meanwhile.
+    fn rewrite(&mut self) -> io::Result<()> {
+        let open = |path: &Path| {
+            // It may hold the values of settings.
+            let file =
+                OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => {
+                    Err(io::Error::other("another restest is using it"))
+                }
+                _ => Ok(file),
+            }
+        };
+        fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))?;
+        let first_time = self.file.is_none().then(|| open(&self.path)).transpose()?;
+        let old = first_time.as_ref().or(self.file.as_ref());
+        let mut accounts = old.map_or(Ok(Accounts::new()), |old| read_from(old, self.first))?;
+        let own = accounts.shift_remove(&self.heading.url).unwrap_or_default();
+        accounts.retain(|_, account| !account.is_settled());
+        accounts.insert(
+            self.heading.url.clone(),
+            Account { document: self.heading.document.clone(), ..own },
+        );
+
+        let partial = self.path.with_added_extension("partial");
+        let _ = fs::remove_file(&partial);
+        let file = open(&partial)?;
+        let mut writer = BufWriter::new(&file);
+        for (url, Account { document, created, addresses, saved }) in accounts {
+            let mut entries = [Entry::Restest(Heading { format: FORMAT, url, document })]
+                .into_iter()
+                .chain(addresses.into_iter().map(Entry::Address))
+                .chain(created.into_values().map(Entry::Created))
+                .chain(saved.into_values().map(|saved| Entry::Saved(saved.into())));
+            entries.try_for_each(|entry| write_line(&mut writer, &entry))?;
+        }
+        writer.flush()?;
+        drop(writer);
+        fs::rename(&partial, &self.path)?;
+        self.room = file.metadata()?.len() + MOST_SLACK;
+        self.file = Some(file);
+        Ok(())
+    }
+}
+
+fn write_line(to: &mut impl Write, entry: &Entry) -> io::Result<()> {
+    serde_json::to_writer(&mut *to, entry)?;
+    to.write_all(b"\n")
+}

@@ -1,0 +1,327 @@
+//! Proving that an accepted request made a resource, and finding where that resource is.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{Address, Lookup, Owned, Ownership, State};
+use crate::document::OpId;
+use crate::exchange::{Exchange, Place};
+use crate::safety::existing::{Whereabouts, leaf};
+use crate::safety::ledger::{Created, Entry};
+use crate::safety::path;
+use crate::safety::policy::{CollectionId, Effect, Rules};
+use crate::safety::reply::{self, Field};
+use crate::safety::values::{hash_of, is_random_id, markers_in};
+
+const LOCATION: &str = "{location}";
+const REQUESTS_REMEMBERED: usize = 4;
+const MOST_KEYS: usize = 24;
+/// A reply with no more fields than this only says where the new resource is.
+const RECEIPT: usize = 3;
+
+/// What the gate found in a request that may make something.
+#[derive(Debug, Default)]
+pub struct Sent {
+    /// The values of the path's variables.
+    pub path: Vec<String>,
+    pub parents: Vec<Rc<Owned>>,
+    pub references: Vec<Rc<Owned>>,
+    /// The keys outside the path, each with the name of its field.
+    pub keys: Vec<(String, String)>,
+    pub natural_keys: Vec<Place>,
+    /// Of the texts that nothing had before.
+    pub markers: Vec<u64>,
+    /// The last key of its path was made up.
+    pub has_new_key: bool,
+    pub takes_in_others: bool,
+    /// Stands for all its values.
+    pub fingerprint: u64,
+}
+
+/// What an operation does with a request that it has accepted before.
+#[derive(Default)]
+pub struct Duplicates {
+    /// It refused one, or made a second resource. So it does not answer with what it finds.
+    pub is_plain: bool,
+    /// It answered two requests with one resource.
+    pub merges: bool,
+    /// The natural keys that it has been seen not to upsert by.
+    pub harmless: Vec<Place>,
+    accepted: VecDeque<Accepted>,
+}
+
+struct Accepted {
+    fingerprint: u64,
+    id: Option<String>,
+    /// What it made, if that waits for a proof.
+    unproved: Option<Rc<Owned>>,
+}
+
+impl Ownership {
+    /// Takes in the answer to a request that may have made something, and gives what it made.
+    pub fn after_creation(&mut self, sent: &Sent, exchange: &Exchange) -> Option<Rc<Owned>> {
+        let policy = self.policy.clone();
+        let (op, rules) = (exchange.op(), policy.of(exchange.op()));
+        if !exchange.succeeded() {
+            if matches!(exchange.status(), Some(400 | 403 | 409 | 412 | 422 | 500)) {
+                self.hear_duplicate(op, sent, None);
+            }
+            return None;
+        }
+        let reply = exchange.json.as_ref().unwrap_or(&Value::Null);
+        let mut fields = self.names.fields(reply, rules);
+        if !echoes(&fields, sent) {
+            // It may answer with the parent or the whole collection, or make several at once.
+            let rows = reply::rows(reply).into_iter().map(|(_, row)| self.names.fields(row, rules));
+            let rows: Vec<_> = rows.filter(|row| echoes(row, sent)).collect();
+            if !rows.is_empty() {
+                let made: Vec<_> =
+                    rows.iter().filter_map(|row| self.prove(sent, exchange, row)).collect();
+                return made.into_iter().next();
+            }
+        }
+        let location = exchange.interaction.outcome.header("location");
+        if let Some(end) = location.and_then(|url| path::ending(url).next()) {
+            let is_its_own =
+                path::ending(&exchange.interaction.request.url).next().as_ref() == Some(&end);
+            let field = Field {
+                path: LOCATION.into(),
+                name: self.names.of("id"),
+                text: end.into(),
+                is_own: true,
+            };
+            fields.extend((!is_its_own).then_some(field));
+        }
+        self.prove(sent, exchange, &fields)
+    }
+
+    fn prove(&mut self, sent: &Sent, exchange: &Exchange, fields: &[Field]) -> Option<Rc<Owned>> {
+        let policy = self.policy.clone();
+        let (op, rules) = (exchange.op(), policy.of(exchange.op()));
+        let is_creation = rules.effect == Effect::Creates || sent.has_new_key;
+        let is_echoed = echoes(fields, sent);
+        let is_named = |id: &&Field| {
+            let named = sent.path.iter().chain(sent.keys.iter().map(|(_, key)| key));
+            named.into_iter().any(|key| *key == id.text) && !is_marked(&id.text, sent)
+        };
+        // A child may share its parent's number, but what lacks our marker may be the parent.
+        let ids: Vec<&Field> = fields.iter().filter(|field| field.is_id(rules)).collect();
+        let is_trusted = is_creation && is_echoed;
+        let ids: Vec<&Field> = match ids.iter().any(|id| !is_trusted && is_named(id)) {
+            true => Vec::new(),
+            false => ids,
+        };
+        let id = ids.first().map(|id| id.text.to_string());
+        self.hear_duplicate(op, sent, Some(id.as_deref()));
+        if ids.iter().any(|id| self.is_old(id, sent, exchange)) || ids.is_empty() && !is_creation {
+            self.duplicates[op.0].merges |= is_creation && ids.len() == 1;
+            return None;
+        }
+
+        let owned = Rc::new(self.describe(op, sent, fields, &ids));
+        let has_marker = !sent.markers.is_empty();
+        let is_receipt = fields.len() <= RECEIPT
+            && !fields.iter().any(|field| field.name.natural_key_of.is_some());
+        let is_announced = exchange.status() == Some(201)
+            && (has_marker && is_receipt || !sent.parents.is_empty());
+        let has_key = !ids.is_empty() || sent.keys.iter().any(|(_, key)| is_marked(key, sent));
+        let is_proved = is_echoed
+            || sent.has_new_key
+            || has_key && (is_announced || self.duplicates[op.0].is_plain || ids.is_empty());
+        let accepted = &mut self.duplicates[op.0].accepted;
+        if accepted.len() == REQUESTS_REMEMBERED {
+            accepted.pop_front();
+        }
+        let unproved = (!is_proved && has_key).then(|| owned.clone());
+        accepted.push_back(Accepted { fingerprint: sent.fingerprint, id, unproved });
+        if !is_proved {
+            let (operation, under) =
+                (self.api.operation(op).route(), sent.parents.last().map(|one| one.entry));
+            let created = Created { id: owned.entry, operation, under, ..Created::default() };
+            self.entries.extend(is_creation.then_some(Entry::Created(created)));
+            return None;
+        }
+        self.find_addresses(&owned, rules, exchange);
+        self.keep(&owned);
+        let shown = fields.iter().filter(|field| field.is_own).map(|field| &*field.text);
+        let texts = shown
+            .chain(owned.keys.borrow().values().map(String::as_str))
+            .flat_map(markers_in)
+            .collect::<Vec<_>>();
+        texts
+            .into_iter()
+            .filter(|one| sent.markers.contains(one))
+            .for_each(|one| self.list_marker(one, &owned));
+        if sent.takes_in_others {
+            self.note_holds_others(&owned);
+        }
+        Some(owned)
+    }
+
+    /// `answered` is the id in an accepted request's reply, and `None` for a refusal.
+    fn hear_duplicate(&mut self, op: OpId, sent: &Sent, answered: Option<Option<&str>>) {
+        let duplicates = &mut self.duplicates[op.0];
+        let mut earlier = duplicates.accepted.iter_mut();
+        let Some(first) = earlier.find(|one| one.fingerprint == sent.fingerprint) else { return };
+        let is_plain = answered
+            .is_none_or(|id| id.is_some() && first.id.is_some() && id != first.id.as_deref());
+        let unproved = first.unproved.take_if(|_| is_plain);
+        duplicates.merges |= !is_plain && first.id.is_some();
+        if is_plain {
+            duplicates.is_plain = true;
+            let new: Vec<_> = sent
+                .natural_keys
+                .iter()
+                .filter(|place| !duplicates.harmless.contains(place))
+                .collect();
+            duplicates.harmless.extend(new.into_iter().cloned());
+        }
+        unproved.inspect(|owned| self.keep(owned));
+    }
+
+    /// Whether the id was another resource's when the request left.
+    fn is_old(&self, id: &Field, sent: &Sent, exchange: &Exchange) -> bool {
+        let (op, rules) = (exchange.op(), self.policy.of(exchange.op()));
+        let scope = sent.parents.last().map_or(0, |parent| parent.entry);
+        let same = rules.subject.and_then(|kind| self.find(Lookup::Id(kind, scope, &id.text)));
+        let same =
+            same.filter(|other| other.creation == op && other.has_in(leaf(&id.path), &id.text));
+        let same = same.or_else(|| self.marked(&id.text).filter(|_| !is_marked(&id.text, sent)));
+        if let Some(own) = same {
+            // An id is free again once its resource may be gone.
+            return is_random_id(&id.text) || self.is_live(&own) && !own.is_being_removed.get();
+        }
+        let parents = &sent.path[..sent.path.len() - usize::from(sent.has_new_key)];
+        let at = Whereabouts {
+            kind: rules.subject,
+            parents: (!parents.is_empty()).then(|| hash_of(parents)),
+        };
+        let field = if id.path == LOCATION { "id" } else { &id.path };
+        let mut unproved =
+            self.duplicates[op.0].accepted.iter().filter(|one| one.unproved.is_some());
+        self.existing.had_id(at, field, &id.text, exchange.id())
+            || unproved.any(|one| one.id.as_deref() == Some(&id.text))
+    }
+
+    fn describe(&mut self, op: OpId, sent: &Sent, fields: &[Field], ids: &[&Field]) -> Owned {
+        let variables =
+            self.policy.of(op).keys.iter().map(|key| format!("{{{}}}", key.place.name()));
+        let mut keys: IndexMap<String, String> = variables.zip(sent.path.iter().cloned()).collect();
+        let others = fields
+            .iter()
+            .filter(|field| field.is_key() || field.is_own && is_marked(&field.text, sent));
+        let shown = ids.iter().copied().chain(others.filter(|field| !field.text.contains("://")));
+        let shown = shown.map(|field| (field.path.clone(), field.text.to_string()));
+        for (name, text) in shown.take(MOST_KEYS).chain(sent.keys.iter().take(MOST_KEYS).cloned()) {
+            keys.entry(name).or_insert(text);
+        }
+        let mut marks = self.marks_of(fields, self.policy.of(op));
+        if marks.iter().all(|(name, _)| name.is_empty()) {
+            marks.extend(sent.keys.iter().filter(|(_, key)| is_marked(key, sent)).cloned());
+        }
+        let made_up =
+            keys.iter().filter(|(name, key)| name.starts_with('{') && is_marked(key, sent));
+        marks.extend(made_up.map(|(name, key)| (name.clone(), key.clone())));
+        Owned {
+            entry: self.new_entry(),
+            creation: op,
+            keys: keys.into(),
+            ids: ids.iter().map(|id| id.path.clone()).collect::<Vec<_>>().into(),
+            marks: marks.into(),
+            parents: sent.parents.clone(),
+            references: sent.references.clone(),
+            state: State::Live(self.restarts).into(),
+            is_dirty: false.into(),
+            holds_others: false.into(),
+            uses: 0.into(),
+            is_being_removed: false.into(),
+        }
+    }
+
+    /// A key counts in the creation's own collection, where `Location` or a stated link leads, and
+    /// in a collection of the same noun that nothing else fills and no read can check.
+    pub(super) fn find_addresses(&mut self, owned: &Owned, rules: &Rules, exchange: &Exchange) {
+        if !self.addresses[owned.creation.0].is_empty() {
+            return;
+        }
+        let collections = &self.policy.collections;
+        let url = exchange.interaction.outcome.header("location").unwrap_or_default();
+        let located = collections.all().filter(|&id| leads_to(url, collections.outline(id)));
+        let located = located.max_by_key(|&id| collections.outline(id).len());
+        let facts = rules
+            .subject
+            .filter(|_| rules.effect == Effect::Creates)
+            .map(|kind| collections.facts(kind));
+        let namesakes = facts
+            .iter()
+            .filter(|facts| facts.creations.len() == 1)
+            .flat_map(|facts| &facts.collections);
+        let namesakes = namesakes.copied().filter(|&id| collections.get(id).read.is_none());
+        let by_name = rules
+            .home
+            .into_iter()
+            .chain(namesakes)
+            .filter_map(|id| Some((id, self.key_for(owned, rules, id)?)));
+        let linked = rules
+            .links
+            .iter()
+            .map(|(id, pointer)| (*id, pointer.trim_start_matches('/').replace('/', ".")));
+        let all =
+            located.map(|id| (id, LOCATION.to_owned())).into_iter().chain(linked).chain(by_name);
+        let addresses = all.filter(|(_, key)| owned.keys.borrow().contains_key(key)).filter_map(
+            |(collection, key)| {
+                let variable = |above: &CollectionId| {
+                    let key = rules.keys.iter().find(|key| key.collection == *above)?;
+                    Some(format!("{{{}}}", key.place.name()))
+                };
+                let above = collections.get(collection).above.iter().map(variable);
+                Some(Address { collection, keys: above.chain([Some(key)]).collect::<Option<_>>()? })
+            },
+        );
+        let mut addresses: Vec<Address> = addresses.collect();
+        addresses.dedup_by_key(|address| address.collection);
+        addresses.into_iter().for_each(|address| self.add_address(owned.creation, address));
+    }
+
+    /// The field that a collection's variable stands for, if names leave no doubt.
+    fn key_for(&self, owned: &Owned, rules: &Rules, collection: CollectionId) -> Option<String> {
+        if let Some(key) = rules.keys.last().filter(|key| key.collection == collection) {
+            return Some(format!("{{{}}}", key.place.name()));
+        }
+        let variable = &self.policy.collections.get(collection).variable;
+        let (keys, ids) = (owned.keys.borrow(), owned.ids.borrow());
+        let named = keys.iter().filter(|(name, text)| {
+            ids.contains(name) || self.is_marked(text) && !name.starts_with('{')
+        });
+        let named: Vec<_> = named.map(|(name, _)| (name, self.names.of(leaf(name)))).collect();
+        let same = named.iter().find(|(_, name)| name.words.is_same(variable));
+        let alike =
+            same.or_else(|| named.iter().find(|(_, name)| name.words.last() == variable.last()));
+        let only = ids.first().filter(|first| {
+            let is_by_id = variable.owner_of_id().is_some() || named.len() == ids.len();
+            is_by_id
+                && ids.iter().all(|id| keys[id] == keys[*first])
+                && ids.iter().filter(|id| *id != LOCATION).count() <= 1
+        });
+        alike.map(|(path, _)| *path).or(only).cloned()
+    }
+}
+
+fn is_marked(text: &str, sent: &Sent) -> bool {
+    markers_in(text).any(|marker| sent.markers.contains(&marker))
+}
+
+fn echoes(fields: &[Field], sent: &Sent) -> bool {
+    fields.iter().any(|field| field.is_own && is_marked(&field.text, sent))
+}
+
+fn leads_to(url: &str, outline: &str) -> bool {
+    let mut found = path::ending(url);
+    let mut wanted = outline.rsplit('/').filter(|segment| !segment.is_empty());
+    outline.contains(char::is_alphabetic)
+        && wanted
+            .all(|segment| found.next().is_some_and(|found| segment == "{}" || segment == found))
+}

@@ -1,0 +1,185 @@
+//! What an operation does. It reads or creates only on evidence; what is unknown is a change.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::document::{Api, Method, OpId, Operation, Status};
+use crate::names::{Verb, Words};
+use crate::safety::path::{self, is_key, is_plural, outline, segments};
+use crate::schema::{Shape, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Makes a resource, and leaves what is there in place.
+    Creates,
+    Changes,
+    Removes,
+}
+
+/// The operations of a document by the outline of their path.
+pub struct Paths<'a> {
+    api: &'a Api,
+    by_outline: FxHashMap<String, Vec<OpId>>,
+    /// The outlines from which some path goes on with a key.
+    has_items: FxHashSet<String>,
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(api: &'a Api) -> Self {
+        let mut paths = Self { api, by_outline: Default::default(), has_items: Default::default() };
+        for operation in &api.operations {
+            let whole = outline(segments(operation));
+            for (at, _) in whole.match_indices("/{}") {
+                paths.has_items.insert(whole[..at].to_owned());
+            }
+            paths.by_outline.entry(whole).or_default().push(operation.id);
+        }
+        paths
+    }
+
+    pub fn at(&self, outline: &str, method: Method) -> Option<&'a Operation> {
+        let operations = self.by_outline.get(outline)?.iter().map(|&op| self.api.operation(op));
+        operations.into_iter().find(|operation| operation.method == method)
+    }
+
+    pub fn beside(&self, operation: &Operation, method: Method) -> Option<&'a Operation> {
+        self.at(&outline(segments(operation)), method)
+    }
+
+    pub fn has_items(&self, operation: &Operation) -> bool {
+        self.has_items.contains(&outline(segments(operation)))
+    }
+}
+
+/// What the document says of one operation.
+pub struct Evidence {
+    /// In the last segment, unless that names a collection.
+    path: Option<Verb>,
+    /// In the `operationId` and the summary.
+    prose: Vec<Verb>,
+    /// The document shows a collection at its path: items below it, or a list beside it.
+    pub is_collection: bool,
+    /// A GET at its path shows one resource.
+    pub is_singleton: bool,
+    is_plural: bool,
+    declares_creation: bool,
+}
+
+impl Evidence {
+    pub fn of(api: &Api, paths: &Paths, operation: &Operation) -> Self {
+        let last = path::last_fixed(operation);
+        let (words, ends_in_key) = (Words::of(last), path::ends_in_key(operation));
+        let read = paths.beside(operation, Method::Get);
+        let is_list = |shape: &Shape| shape.main_type == Some(Type::Array);
+        let is_named_many = is_plural(last) && !words.is_configuration();
+        let lists =
+            read.is_some_and(|read| is_named_many || returned(api, read).is_some_and(is_list));
+        let is_collection = !ends_in_key && (paths.has_items(operation) || lists);
+        // `/merge-requests` is a noun if the document shows a collection, and `/updates` always is.
+        let is_noun = is_plural(last)
+            && (words.iter().count() == 1
+                || ends_in_key
+                || paths.has_items(operation)
+                || lists && operation.method != Method::Get);
+        let path = match operation.method.is_safe() {
+            _ if is_noun => None,
+            true => verb_of_a_read(&words, is_plural(last)),
+            false => Verb::in_name(&words),
+        };
+        let created = operation.replies.iter().find(|reply| reply.status == Status::Exact(201));
+        let says_where = created.is_some_and(|reply| {
+            let has_id = |shape: &Shape| {
+                shape.properties.iter().any(|one| Words::of(&one.name).is_identifier())
+            };
+            reply.headers.iter().any(|header| header.name.eq_ignore_ascii_case("location"))
+                || operation.body.is_some() && returned(api, operation).is_some_and(has_id)
+        });
+        let has_input = operation.body.is_some() || !operation.parameters.is_empty();
+        Self {
+            path,
+            prose: prose(operation),
+            is_collection,
+            is_singleton: read.is_some() && !is_collection,
+            is_plural: is_named_many
+                && (created.is_some() || words.iter().count() == 1 && has_input),
+            // Some frameworks declare 201 for every POST.
+            declares_creation: says_where,
+        }
+    }
+
+    /// `has_key`: the request names a resource that it could be said of.
+    pub fn effect(&self, operation: &Operation, has_key: bool) -> Effect {
+        let said = self.prose.iter().copied().max();
+        let is_upsert = self.prose.contains(&Verb::Creates) && said != Some(Verb::Removes);
+        let strongest = self.path.max(said.filter(|_| !is_upsert));
+        let only_asks = |verb| verb == Some(Verb::Asks) || verb == Some(Verb::Computes) && !has_key;
+        match operation.method {
+            Method::Delete => Effect::Removes,
+            Method::Put | Method::Patch => Effect::Changes,
+            _ if strongest == Some(Verb::Removes) => Effect::Removes,
+            _ if strongest == Some(Verb::Changes) => Effect::Changes,
+            Method::Post if strongest == Some(Verb::MayChange) => Effect::Changes,
+            Method::Post if path::ends_in_key(operation) => match self.path == Some(Verb::Asks) {
+                true => Effect::Reads,
+                false => Effect::Changes,
+            },
+            Method::Post if only_asks(self.path) && !is_upsert => Effect::Reads,
+            Method::Post if self.is_collection => Effect::Creates,
+            Method::Post if only_asks(said) => Effect::Reads,
+            Method::Post if self.is_singleton => Effect::Changes,
+            Method::Post if self.is_plural || self.declares_creation => Effect::Creates,
+            Method::Post if is_upsert || self.path == Some(Verb::Creates) => Effect::Creates,
+            Method::Post => Effect::Changes,
+            // "Update the cache" is no read, whatever its method; "Release notes" is.
+            _ if said == Some(Verb::MayChange) && self.path == said => Effect::Changes,
+            _ => Effect::Reads,
+        }
+    }
+
+    /// It says that it may overwrite what it finds.
+    pub fn upserts(&self) -> bool {
+        self.prose.iter().chain(&self.path).any(|verb| *verb >= Verb::MayChange)
+    }
+
+    /// Nothing says that it only changes what it names, so it may make something too.
+    pub fn is_silent(&self) -> bool {
+        self.path < Some(Verb::MayChange)
+    }
+}
+
+/// In a GET, the verb comes first: `/cancel-reasons` and `/reset-status` are nouns.
+fn verb_of_a_read(words: &Words, is_plural: bool) -> Option<Verb> {
+    const ABOUT: &[&str] =
+        &["status", "state", "reason", "log", "history", "preview", "info", "url", "form", "check"];
+    let verb = Verb::of(words.iter().next()?).or(Verb::of(words.last()).filter(|_| !is_plural));
+    verb.filter(|_| !words.has_any(ABOUT) && !words.is_configuration())
+}
+
+/// Generators put the path and the method into an `operationId`, which then add nothing.
+fn prose(operation: &Operation) -> Vec<Verb> {
+    let nouns = segments(operation).filter(|text| !is_key(text) && is_plural(text));
+    let nouns = Words::of(&nouns.collect::<Vec<_>>().join("_"));
+    let id = Words::of(if operation.name.contains(' ') { "" } else { &operation.name });
+    let mut id: Vec<&str> = id.iter().filter(|word| !nouns.has_any(&[word])).collect();
+    if operation.method == Method::Post && id.len() > 1 {
+        id.pop_if(|last| *last == "create");
+    }
+    let first = id.iter().position(|word| Verb::of(word).is_some()).unwrap_or_default();
+    let text = operation.summary.as_deref().or(operation.description.as_deref());
+    let sentence = text.and_then(|text| text.trim().split(['.', '\n']).next()).unwrap_or_default();
+    let sentence = Words::of(&sentence[..sentence.floor_char_boundary(100)]);
+    let mut verbs = Verb::in_phrase(sentence.iter());
+    // In `pullRequestMergeStatus`, a noun may come before the verb, or stand for it.
+    let is_doubtful = first > 0 && operation.method.is_safe() || !verbs.is_empty() && first > 1;
+    verbs.extend(Verb::in_phrase(id[first..].iter().copied().filter(|_| !is_doubtful)));
+    verbs
+}
+
+/// The shape of an operation's success.
+pub fn returned<'a>(api: &'a Api, operation: &Operation) -> Option<&'a Shape> {
+    let successes = operation.replies.iter();
+    let successes = successes
+        .filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
+    let schema = successes.flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
+    Some(api.schemas.shape(schema))
+}

@@ -1,0 +1,306 @@
+//! What the document alone says about the harm that each operation can do.
+
+mod collections;
+mod effect;
+mod eligibility;
+mod hazard;
+mod inputs;
+
+pub use collections::{CollectionId, Collections, Key, Kind};
+pub use effect::{Effect, returned};
+pub use eligibility::{Eligibility, Leave};
+pub use hazard::Hazard;
+pub use inputs::{Input, Meaning, commanded};
+
+use self::collections::noun_of;
+use self::effect::{Evidence, Paths};
+use super::path;
+use crate::document::{Api, Location, Method, OpId, Operation};
+use crate::exchange::{self, Place, Spot};
+use crate::names::{Verb, Words};
+use crate::schema::Type;
+use crate::steering::Steering;
+
+/// How a change finds what it changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Aim {
+    /// By a key in its path. Reads and creations need no aim, and have this one.
+    Path,
+    /// By one of these places.
+    Selectors(Vec<Place>),
+    /// There is only one, and this operation reads it.
+    Singleton(OpId),
+    Nothing,
+}
+
+/// What holds for every request of one operation.
+#[derive(Debug)]
+pub struct Rules {
+    pub effect: Effect,
+    pub aim: Aim,
+    pub hazard: Option<Hazard>,
+    pub keys: Vec<Key>,
+    pub subject: Option<Kind>,
+    /// What the path and the reply's schema call its resource.
+    nouns: Vec<Words>,
+    /// A creation, or a change that may make something too: a fork, a PUT of a new key.
+    pub may_create: bool,
+    /// The document shows a collection that it adds to, and that is no list of acts.
+    pub is_true_creation: bool,
+    /// What it creates is something done to another resource, such as a refund.
+    pub is_act: bool,
+    /// The operation that lists what it creates.
+    pub list: Option<OpId>,
+    pub reads_a_singleton: bool,
+    /// The collection at its own path.
+    pub home: Option<CollectionId>,
+    /// The collections that a stated link leads to, each with the place of the key in the reply.
+    pub links: Vec<(CollectionId, String)>,
+    pub upserts: bool,
+    /// It deletes the resource that its last key names, and not just something of it.
+    pub removes_item: bool,
+    pub signs_in: bool,
+    /// It signs in, or writes to the caller's own account.
+    guards_sign_in: bool,
+    /// A value in it says what it does.
+    pub has_command: bool,
+    /// `--allow` names it.
+    pub is_allowed: bool,
+}
+
+impl Rules {
+    pub fn is_about(&self, noun: &Words) -> bool {
+        self.nouns.iter().any(|own| own.is_same(noun))
+    }
+
+    /// Whether a reply's `<owner>_id` is the id of the resource itself.
+    pub fn is_called(&self, owner: &Words) -> bool {
+        owner.is_empty() || self.nouns.iter().any(|own| own.is_same(owner) || own.ends_with(owner))
+    }
+
+    pub fn has_key(&self) -> bool {
+        self.keys.iter().any(|key| key.names_one)
+    }
+
+    /// Whether no request of it can change anything.
+    pub fn only_reads(&self) -> bool {
+        self.effect == Effect::Reads && !self.has_command
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Policy {
+    rules: Vec<Rules>,
+    pub collections: Collections,
+    /// `--read-only`.
+    pub is_read_only: bool,
+}
+
+impl Policy {
+    pub fn new(api: &Api, steering: &Steering) -> Self {
+        let paths = Paths::new(api);
+        let evidence: Vec<Evidence> =
+            api.operations.iter().map(|operation| Evidence::of(api, &paths, operation)).collect();
+        let mut policy = Self { is_read_only: steering.read_only, ..Self::default() };
+        for (operation, evidence) in api.operations.iter().zip(&evidence) {
+            let is_allowed = steering.operations[operation.id.0].allowed;
+            let rules = policy.read_path(api, &paths, operation, evidence, is_allowed);
+            policy.rules.push(rules);
+        }
+        policy.collections.read_variables();
+        for operation in &api.operations {
+            policy.place(operation);
+        }
+        for (operation, evidence) in api.operations.iter().zip(&evidence) {
+            policy.read_inputs(api, &paths, operation, evidence);
+        }
+        policy.follow_links(api, steering);
+        policy
+    }
+
+    pub fn of(&self, op: OpId) -> &Rules {
+        &self.rules[op.0]
+    }
+
+    fn read_path(
+        &mut self,
+        api: &Api,
+        paths: &Paths,
+        operation: &Operation,
+        evidence: &Evidence,
+        is_allowed: bool,
+    ) -> Rules {
+        let keys = self.collections.add_keys(api, paths, operation);
+        let effect = evidence.effect(operation, keys.iter().any(|key| key.names_one));
+        let fixed = path::segments(operation).rev().filter(|segment| !path::is_key(segment));
+        let noun = fixed.map(noun_of).find(|noun| !noun.is_empty()).unwrap_or_default();
+        let item = returned(api, operation)
+            .map(|shape| shape.items.map_or(shape, |items| api.schemas.shape(items)));
+        let schema = item.and_then(|shape| shape.name.as_deref()).map(Words::of_schema);
+        let ends_in_key =
+            path::ends_in_key(operation) && keys.last().is_some_and(|key| key.names_one);
+        let is_item = ends_in_key
+            && [Method::Get, Method::Delete]
+                .into_iter()
+                .any(|method| paths.beside(operation, method).is_some());
+        let is_put_or_post = matches!(operation.method, Method::Put | Method::Post);
+        let may_create = effect == Effect::Creates
+            || effect == Effect::Changes && is_put_or_post && evidence.is_silent();
+        let is_added_to =
+            effect == Effect::Creates && evidence.is_collection || may_create && is_item;
+        let after_key =
+            path::segments(operation).rev().take_while(|segment| !path::is_key(segment));
+        let action = path::last_words(operation);
+        let says_only_delete = operation.method != Method::Delete
+            && after_key.count() <= 1
+            && action.iter().count() == 1
+            && (Verb::of(action.last()).is_none()
+                || action.has_any(&["delete", "remove", "destroy"]));
+        Rules {
+            effect,
+            aim: Aim::Path,
+            hazard: None,
+            subject: (effect == Effect::Creates).then(|| self.collections.add_kind(&noun)),
+            may_create,
+            is_true_creation: is_added_to && !noun.is_act(),
+            is_act: noun.is_act(),
+            list: paths.beside(operation, Method::Get).map(|list| list.id),
+            reads_a_singleton: false,
+            home: keys.last().filter(|_| ends_in_key && may_create).map(|key| key.collection),
+            links: Vec::new(),
+            upserts: evidence.upserts(),
+            removes_item: effect == Effect::Removes
+                && !keys.is_empty()
+                && (ends_in_key || says_only_delete),
+            signs_in: false,
+            guards_sign_in: false,
+            has_command: false,
+            is_allowed,
+            nouns: [noun].into_iter().chain(schema.filter(|_| effect == Effect::Creates)).collect(),
+            keys,
+        }
+    }
+
+    /// Tells the operation its kind and collection, and them about it.
+    fn place(&mut self, operation: &Operation) {
+        let Self { rules, collections, .. } = self;
+        let rules = &mut rules[operation.id.0];
+        rules.subject = rules.subject.or_else(|| collections.subject(operation));
+        rules.nouns.extend(rules.subject.map(|kind| collections.noun(kind).clone()));
+        if rules.effect == Effect::Creates {
+            rules.home = collections.below(operation);
+        }
+        let is_creation = rules.effect == Effect::Creates || rules.is_true_creation;
+        if let Some(kind) = rules.subject.filter(|_| rules.effect != Effect::Reads) {
+            let facts = collections.facts_mut(kind);
+            facts.is_written = true;
+            facts.creations.extend(is_creation.then_some(operation.id));
+        }
+        if let Some(home) = rules.home.filter(|_| is_creation) {
+            collections.get_mut(home).has_creation = true;
+        }
+        if let Some(key) = rules.keys.last().filter(|_| rules.removes_item) {
+            let remove = &mut collections.get_mut(key.collection).remove;
+            *remove = remove.filter(|_| operation.method != Method::Delete).or(Some(operation.id));
+        }
+    }
+
+    fn read_inputs(
+        &mut self,
+        api: &Api,
+        paths: &Paths,
+        operation: &Operation,
+        evidence: &Evidence,
+    ) {
+        let rules = &self.rules[operation.id.0];
+        let has_key = rules.has_key();
+        let mut effect = rules.effect;
+        let declared = match operation.method.is_safe() && effect == Effect::Reads || has_key {
+            true => exchange::parameters(operation),
+            false => exchange::inputs(api, operation),
+        };
+        let signs_in =
+            !has_key && effect != Effect::Removes && hazard::signs_in(operation, &declared);
+        let rules = &mut self.rules[operation.id.0];
+        rules.guards_sign_in =
+            signs_in || effect == Effect::Changes && hazard::is_about_self(operation);
+        let is_scalar = |input: &&exchange::Input| {
+            let shape = api.schemas.shape(input.schema);
+            !input.read_only
+                && input.place.location != Location::Path
+                && !matches!(shape.main_type, Some(Type::Array | Type::Object))
+        };
+        let is_command = |input: &&exchange::Input| Words::of(input.place.name()).is_command();
+        let has_command = declared.iter().filter(is_scalar).any(|input| is_command(&input));
+        let needs_aim =
+            !has_key && (has_command || !operation.method.is_safe() || effect != Effect::Reads);
+        let places = declared.iter().filter(is_scalar).filter(|_| needs_aim);
+        let inputs: Vec<Input> =
+            places.map(|input| self.input(api, operation, &input.place)).collect();
+        let mut selectors: Vec<&Input> =
+            inputs.iter().filter(|input| input.selects(self, operation)).collect();
+        selectors.sort_by_key(|input| (!input.is_essential, input.meaning != Meaning::OwnId));
+        if signs_in {
+            effect = Effect::Creates;
+        } else if selectors
+            .iter()
+            .any(|input| input.meaning == Meaning::OwnId && input.is_essential)
+        {
+            effect = evidence.effect(operation, true);
+        }
+        let read = paths.beside(operation, Method::Get).filter(|_| evidence.is_singleton);
+        let is_object =
+            operation.body.as_ref().and_then(|body| body.content[0].schema).is_some_and(|schema| {
+                api.schemas.shape(schema).main_type.is_none_or(|kind| kind == Type::Object)
+            });
+        let has_id = selectors.iter().any(|input| input.meaning == Meaning::OwnId);
+        let says_all = path::last_words(operation).says_everything();
+        let aim = match read {
+            _ if has_key || matches!(effect, Effect::Reads | Effect::Creates) && !has_command => {
+                Aim::Path
+            }
+            Some(read) if effect == Effect::Changes && is_object && !has_id => {
+                Aim::Singleton(read.id)
+            }
+            _ if selectors.is_empty() || says_all => Aim::Nothing,
+            _ => Aim::Selectors(selectors.iter().map(|input| input.place.clone()).collect()),
+        };
+        if let Aim::Singleton(read) = aim {
+            self.rules[read.0].reads_a_singleton = true;
+        }
+        let hazard = Hazard::of(operation, effect, has_key, &declared);
+        let rules = &mut self.rules[operation.id.0];
+        rules.may_create &= !signs_in && !matches!(aim, Aim::Singleton(_));
+        (rules.effect, rules.aim, rules.signs_in) = (effect, aim, signs_in);
+        rules.has_command = has_command && !rules.is_true_creation;
+        // One that names what it ends can end only the run's own.
+        let is_aimed = matches!(&rules.aim, Aim::Selectors(_)) && effect == Effect::Removes;
+        rules.hazard = hazard.filter(|_| !is_aimed);
+    }
+
+    fn follow_links(&mut self, api: &Api, steering: &Steering) {
+        let declared = api.operations.iter().flat_map(|producer| {
+            let links = producer.replies.iter().flat_map(|reply| &reply.links);
+            links.flat_map(move |link| {
+                link.parameters.iter().filter_map(move |(name, expression)| {
+                    let name = name.strip_prefix("path.").unwrap_or(name);
+                    Some((
+                        producer.id,
+                        link.target,
+                        name,
+                        expression.strip_prefix("$response.body#")?,
+                    ))
+                })
+            })
+        });
+        let given = steering.links.iter().filter(|link| !link.forbidden).filter_map(|link| {
+            let Some(Spot::Reply(pointer)) = &link.from else { return None };
+            Some((link.producer, link.consumer, link.to.as_ref()?.name(), pointer.as_str()))
+        });
+        for (producer, consumer, name, pointer) in declared.chain(given) {
+            let key = self.of(consumer).keys.iter().find(|key| key.place.name() == name);
+            let link = key.map(|key| (key.collection, pointer.to_owned()));
+            self.rules[producer.0].links.extend(link);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Existing data as one read showed it, and what has moved in it since.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde_json::{Map, Value};
+
+use super::reply::rows;
+use super::values::text_of;
+use crate::names::Words;
+use crate::safety::path::is_plural;
+
+const MOST_RECORDS: usize = 50;
+const DEEPEST: usize = 2;
+
+/// The list that a record is in, and its key. A reply that is one record has neither.
+type Identity = (String, Option<Value>);
+/// By JSON Pointer.
+type Fields = IndexMap<String, Value>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Sample {
+    records: IndexMap<Identity, Fields>,
+    /// How many records the reply had in all, watched or not.
+    length: usize,
+    /// The fields that have been seen to move by themselves.
+    restless: FxHashSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Movement {
+    /// `is_sure` is false if newer records may only have pushed it off the page.
+    Gone {
+        key: Value,
+        is_sure: bool,
+    },
+    Changed {
+        key: Option<Value>,
+        field: String,
+        before: Value,
+        after: Value,
+    },
+}
+
+impl Sample {
+    /// `is_record`: the reply itself is something that a request could overwrite.
+    pub fn of(reply: &Value, is_record: bool) -> Self {
+        let mut records = records(reply, is_record);
+        let length = records.len();
+        records.truncate(MOST_RECORDS);
+        Self { records, length, restless: FxHashSet::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// What a later reply shows to have moved, which from then on counts as where it stands.
+    pub fn update(&mut self, reply: &Value) -> Vec<Movement> {
+        let now = records(reply, self.records.contains_key(&Identity::default()));
+        // A page that has room left shows all that there is.
+        let is_sure = now.len() < self.length
+            || now.keys().all(|identity| self.records.contains_key(identity));
+        let mut movements = Vec::new();
+        self.records.retain(|identity, fields| {
+            let key = identity.1.clone();
+            let Some(after) = now.get(identity) else {
+                movements.extend(
+                    key.filter(|_| !self.restless.contains(""))
+                        .map(|key| Movement::Gone { key, is_sure }),
+                );
+                return false;
+            };
+            for (field, before) in
+                fields.iter_mut().filter(|(field, _)| !self.restless.contains(*field))
+            {
+                let after = after.get(field).cloned().unwrap_or_default();
+                if *before != after {
+                    let before = std::mem::replace(before, after.clone());
+                    movements.push(Movement::Changed {
+                        key: key.clone(),
+                        field: field.clone(),
+                        before,
+                        after,
+                    });
+                }
+            }
+            true
+        });
+        self.length = self.length.max(now.len());
+        movements
+    }
+
+    /// These moved with no write, so their like says nothing from now on.
+    pub fn excuse(&mut self, movements: &[Movement]) {
+        self.restless.extend(movements.iter().map(|movement| movement.field().to_owned()));
+    }
+
+    pub fn is_excused(&self, movement: &Movement) -> bool {
+        self.restless.contains(movement.field())
+    }
+}
+
+impl Movement {
+    fn field(&self) -> &str {
+        match self {
+            Self::Gone { .. } => "",
+            Self::Changed { field, .. } => field,
+        }
+    }
+
+    pub fn key(&self) -> Option<&Value> {
+        match self {
+            Self::Gone { key, .. } => Some(key),
+            Self::Changed { key, .. } => key.as_ref(),
+        }
+    }
+}
+
+fn records(reply: &Value, is_record: bool) -> IndexMap<Identity, Fields> {
+    let listed = rows(reply).into_iter().filter_map(|(list, row)| {
+        let members = row.as_object()?;
+        Some(((list.to_owned(), Some(key_of(members)?.clone())), fields(members)))
+    });
+    let whole = reply
+        .as_object()
+        .filter(|_| is_record)
+        .map(|members| (Identity::default(), fields(members)));
+    let mut records = IndexMap::new();
+    let mut twins = Vec::new();
+    for (identity, fields) in whole.into_iter().chain(listed) {
+        twins.extend(records.insert(identity.clone(), fields).map(|_| identity));
+    }
+    // A key that two records share tells neither.
+    records.retain(|identity, _| !twins.contains(identity));
+    records
+}
+
+fn key_of(members: &Map<String, Value>) -> Option<&Value> {
+    let scalars =
+        || members.iter().filter(|(name, value)| name.len() < 40 && text_of(value).is_some());
+    let by = |owner_of: fn(&Words) -> Option<Words>, must_be_bare: bool| {
+        scalars().find(|(name, _)| {
+            owner_of(&Words::of(name)).is_some_and(|owner| owner.is_empty() || !must_be_bare)
+        })
+    };
+    let found = members.get_key_value("id").or_else(|| by(Words::owner_of_id, true));
+    let found = found
+        .or_else(|| by(Words::owner_of_natural_key, true))
+        .or_else(|| by(Words::owner_of_id, false));
+    found.map(|(_, key)| key)
+}
+
+/// Without counters, times and lists, which move when children are added.
+fn fields(members: &Map<String, Value>) -> Fields {
+    fn add(members: &Map<String, Value>, above: &str, depth: usize, fields: &mut Fields) {
+        for (name, value) in members {
+            let is_time = value.as_str().is_some_and(|text| {
+                text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok())
+            });
+            let is_count = value.is_number()
+                && is_plural(name)
+                && !Words::of(name).has_any(&["cent", "point", "credit"]);
+            if is_time || is_count || value.is_array() || Words::of(name).is_counter_or_time() {
+                continue;
+            }
+            let pointer = format!("{above}/{}", name.replace('~', "~0").replace('/', "~1"));
+            match value {
+                Value::Object(inner) if depth < DEEPEST => add(inner, &pointer, depth + 1, fields),
+                Value::Object(_) => {}
+                _ => drop(fields.insert(pointer, value.clone())),
+            }
+        }
+    }
+    let mut fields = Fields::new();
+    add(members, "", 1, &mut fields);
+    fields
+}
+
+/// Whether a reply has all that a body would write, in itself or in an envelope.
+pub fn shows(reply: &Value, body: &Value) -> bool {
+    let Some(wanted) = body.as_object() else { return false };
+    let has_all = |shown: &Value| {
+        wanted.iter().all(|(name, value)| {
+            let is_moved_by_writing = Words::of(name)
+                .has_any(&["updated", "modified", "revision", "etag"])
+                || name == "version";
+            shown.get(name).unwrap_or(&Value::Null) == value || is_moved_by_writing
+        })
+    };
+    has_all(reply)
+        || reply
+            .as_object()
+            .into_iter()
+            .flatten()
+            .any(|(_, inner)| inner.is_object() && has_all(inner))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn counters_times_and_added_records_are_no_movement() {
+        let note = |views, at| json!({"id": 1, "text": "a", "views": views, "updatedAt": at, "tags": [views]});
+        let mut sample = Sample::of(&json!([note(1, "2024-01-01T00:00:00Z")]), false);
+        let later = json!([{"id": 2, "text": "new"}, note(2, "2024-01-02T00:00:00Z")]);
+        assert_eq!(sample.update(&later), []);
+    }
+
+    #[test]
+    fn a_changed_field_and_a_lost_record_are_each_told_once() {
+        let mut sample =
+            Sample::of(&json!({"items": [{"id": 1, "state": "paid"}, {"id": 2}]}), false);
+        let later = json!({"items": [{"id": 1, "state": "void"}]});
+        let changed = Movement::Changed {
+            key: Some(1.into()),
+            field: "/state".into(),
+            before: "paid".into(),
+            after: "void".into(),
+        };
+        assert_eq!(
+            sample.update(&later),
+            [changed, Movement::Gone { key: 2.into(), is_sure: true }]
+        );
+        assert_eq!(sample.update(&later), []);
+    }
+
+    #[test]
+    fn a_record_that_a_full_page_no_longer_shows_may_still_be_there() {
+        let mut sample = Sample::of(&json!([{"id": 2}, {"id": 1}]), false);
+        let pushed = Movement::Gone { key: 1.into(), is_sure: false };
+        assert_eq!(sample.update(&json!([{"id": 3}, {"id": 2}])), [pushed]);
+    }
+}
