@@ -28,6 +28,7 @@ pub type Given = Box<dyn FnOnce(Stage) -> Script>;
 pub enum Mission {
     Test,
     Perform(Given),
+    CleanUp,
 }
 
 /// The Planner's address book.
@@ -46,12 +47,13 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
     let context = Context::<Planner>::new();
     let planner = context.address();
     signals::forward(planner.clone().recipient());
-    let graph = Arc::new(Graph::new(&run.api, &run.standings, &run.steering));
+    let graph = Arc::new(Graph::new(&run.api, &run.policy, &run.eligibility, &run.steering));
     let mut rng = Rng::with_seed(run.seed);
 
+    let (is_test, is_clean_up) =
+        (matches!(mission, Mission::Test), matches!(mission, Mission::CleanUp));
     let given = if let Mission::Perform(given) = mission { Some(given) } else { None };
-    let reporter =
-        given.is_none().then(|| Reporter::new(run.clone(), planner.clone().recipient()).start());
+    let reporter = is_test.then(|| Reporter::new(run.clone(), planner.clone().recipient()).start());
     let notices = reporter.clone().map_or_else(|| Crier.start().recipient(), Addr::recipient);
     let reproductions = ear::<Reproduced>(&reporter);
     let recorder = run
@@ -79,6 +81,7 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
         planner: planner.clone().recipient(),
         events: planner.recipient(),
         memory: memory.clone().recipient(),
+        gate: memory.clone().recipient(),
         objections: oracle.clone().recipient(),
         reproductions,
     };
@@ -87,7 +90,7 @@ pub async fn play(run: Arc<Run>, mission: Mission) -> (Course, u8) {
     let cast = Cast { memory, scripts, sender, oracle, recorder, notices, progress, finish };
 
     let (done, result) = oneshot::channel();
-    context.run(Planner::new(run, graph, rng, cast, done));
+    context.run(Planner::new(run, graph, rng, cast, is_clean_up, done));
     result
         .await
         .unwrap_or_else(|_| (Course { stop: Some(Stop::Broken), ..Course::default() }, TOOL_FAILED))

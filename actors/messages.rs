@@ -1,7 +1,8 @@
 //! The protocol between the actors.
 //!
 //! ```text
-//! Planner -Turn-> Worker -Fill-> Memory -Filled-> Worker -Dispatch-> Sender -Delivered-> Oracle
+//! Planner -Turn-> Worker -Fill-> Memory -Filled-> Worker -Permit-> Memory -Dispatch-> Sender
+//! Sender -Delivered-> Oracle
 //! Oracle -Learned-> Memory, -Judged-> Reporter, -Record-> Recorder, -Settled-> Planner
 //! Planner -Answered-> Worker, -Cue-> Scripts -Cued-> Planner
 //! ```
@@ -15,7 +16,9 @@ pub use super::credit::Credit;
 use crate::checks::{Fault, Judgement, Objection, Reproduction};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Interaction, Recipe, Request, TestCase};
-use crate::knowledge::{Draft, Lack, Leftover, ScriptId, Step};
+use crate::knowledge::{Draft, Lack, ScriptId, Step};
+use crate::safety::ledger::{Account, Entry};
+use crate::safety::{Disturbance, Leftover, Permitted, Veto};
 use crate::schedule::{Course, Grant, Quest};
 use crate::scripts::Heard;
 
@@ -80,20 +83,57 @@ pub enum Release {
     Everything,
 }
 
-/// Planner to Memory: what has the run made and not deleted?
-#[derive(Message)]
-#[rtype("Vec<Leftover>")]
-pub struct Inventory;
-
-/// Worker to Sender: sign this and send it now.
+/// Worker to Memory: let this go to the Sender, if the gate does. A plain read goes straight there.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Dispatch {
+pub struct Permit {
     pub credit: Credit,
     pub test_case: Arc<TestCase>,
     pub request: Request,
     pub context: Context,
+    pub is_destructive: bool,
+    pub sender: Recipient<Dispatch>,
 }
+
+/// To the Sender: sign this and send it now.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Dispatch {
+    pub credit: Credit,
+    pub permitted: Permitted,
+    pub request: Request,
+    pub context: Context,
+}
+
+/// Scripts to Memory: what reads have shown, for the gate.
+#[derive(Message)]
+#[rtype("()")]
+pub enum Vouch {
+    Harmful(OpId),
+    /// This request puts back what this operation reads.
+    WayBack(OpId, Box<TestCase>),
+    PutBack(Box<TestCase>),
+    /// The resource of this entry.
+    Gone(u64),
+}
+
+/// Memory to Bookkeeper: append these, and then let this request go.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Enter {
+    pub entries: Vec<Entry>,
+    pub then: Option<(Recipient<Dispatch>, Dispatch)>,
+}
+
+/// Planner to Memory to Bookkeeper: what does the ledger have open?
+#[derive(Message)]
+#[rtype("Option<Account>")]
+pub struct Audit;
+
+/// Planner to Memory: have the gate take this up, and say how to delete what it lists.
+#[derive(Message)]
+#[rtype("Vec<Leftover>")]
+pub struct Recall(pub Account);
 
 /// What travels with a request for the actors after the Sender.
 #[derive(Debug, Default)]
@@ -145,6 +185,7 @@ pub struct Settled {
     pub ending: Ending,
     /// The chance that the operation's next probe finds something.
     pub prospect: Option<f32>,
+    pub averted: Option<Veto>,
 }
 
 #[derive(Debug)]
@@ -154,6 +195,7 @@ pub enum Ending {
         faults: Vec<Fault>,
     },
     Lacked(Lack),
+    Vetoed(Veto),
     NotBuilt,
     /// Nothing was sent, for any other reason.
     Dropped,
@@ -220,6 +262,14 @@ pub enum Event {
     SupportRequestSent,
     /// The first operation lacks a thing, which the second failed to make.
     Blocked(OpId, OpId),
+    /// There is existing data for the tripwire to watch.
+    Watching,
+    /// No write is to leave, or writes may leave again.
+    Hush(bool),
+    Disturbed(Disturbance),
+    /// The clean-up leaves the resource of this entry, for this reason.
+    Left(u64, &'static str),
+    LedgerLost(String),
     /// SIGINT, SIGTERM or SIGHUP, by its number.
     Signal(u8),
     /// The Recorder is done with this many records, whether or not it could keep them.

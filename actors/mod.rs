@@ -1,5 +1,6 @@
 //! The only concurrent code: one file for each actor, and `messages`, which reads as the protocol.
 
+mod bookkeeper;
 mod cast;
 mod console;
 mod credit;
@@ -27,7 +28,12 @@ pub fn run(run: Run) -> u8 {
     play(run, Mission::Test).1
 }
 
-/// Runs one script and nothing else, and writes nothing. Blocks until it ends or a signal comes.
+/// Takes back all that the ledger has open for the API. Blocks until that is done or a signal comes.
+pub fn clean_up(run: Run) -> Course {
+    play(run, Mission::CleanUp).0
+}
+
+/// Runs one script and nothing else, and writes no report. Blocks until it ends or a signal comes.
 pub fn perform(run: Run, script: impl FnOnce(Stage) -> Script + 'static) -> Course {
     play(run, Mission::Perform(Box::new(script))).0
 }

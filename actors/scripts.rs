@@ -8,13 +8,14 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::cast::Given;
-use super::messages::{Cue, Cued, Event, Objected, Release, Reproduced, Wish, guarded};
+use super::messages::{Cue, Cued, Event, Objected, Release, Reproduced, Vouch, Wish, guarded};
 use crate::document::OpId;
 use crate::knowledge::{Graph, ScriptId};
 use crate::run::Run;
 use crate::schedule::Quest;
 use crate::scripts::{
-    Heard, Inquiries, Next, Script, Stage, Told, aftermath, clean_up, lap, pursuit,
+    Heard, Inquiries, Next, Script, Stage, Told, Tripwire, aftermath, clean_up, lap, proofs,
+    pursuit,
 };
 
 /// Who hears from the scripts.
@@ -22,8 +23,31 @@ pub struct Listeners {
     pub planner: Recipient<Cued>,
     pub events: Recipient<Event>,
     pub memory: Recipient<Release>,
+    pub gate: Recipient<Vouch>,
     pub objections: Recipient<Objected>,
     pub reproductions: Recipient<Reproduced>,
+}
+
+impl Listeners {
+    fn pass_on(&self, told: Told) {
+        match told {
+            Told::Objection(objection) => self.objections.do_send(Objected(objection)),
+            Told::Reproduction(reproduction) => {
+                self.reproductions.do_send(Reproduced(reproduction))
+            }
+            Told::Blocked(op, maker) => self.events.do_send(Event::Blocked(op, maker)),
+            Told::Watching => self.events.do_send(Event::Watching),
+            Told::Hush(is_hushed) => self.events.do_send(Event::Hush(is_hushed)),
+            Told::Disturbed(disturbance) => {
+                disturbance.operations.iter().for_each(|&op| self.gate.do_send(Vouch::Harmful(op)));
+                self.events.do_send(Event::Disturbed(disturbance));
+            }
+            Told::Save(read, request) => self.gate.do_send(Vouch::WayBack(read, request)),
+            Told::PutBack(request) => self.gate.do_send(Vouch::PutBack(request)),
+            Told::Gone(entry) => self.gate.do_send(Vouch::Gone(entry)),
+            Told::Left(entry, reason) => self.events.do_send(Event::Left(entry, reason)),
+        }
+    }
 }
 
 struct UnderWay {
@@ -43,6 +67,7 @@ pub struct Scripts {
     graph: Arc<Graph>,
     rng: Rng,
     inquiries: Inquiries,
+    tripwire: Tripwire,
     given: Option<Given>,
     under_way: FxHashMap<ScriptId, UnderWay>,
     listeners: Listeners,
@@ -61,6 +86,7 @@ impl Scripts {
             graph,
             rng,
             inquiries: Inquiries::default(),
+            tripwire: Tripwire::default(),
             given,
             under_way: FxHashMap::default(),
             listeners,
@@ -71,7 +97,12 @@ impl Scripts {
         let stage = Stage::new(self.run.clone(), self.graph.clone());
         let mut rng = self.rng.fork();
         match quest {
-            Quest::Lap => Some(lap::opening_lap(stage)),
+            Quest::Lap => Some(lap::opening_lap(stage, self.tripwire.clone(), true)),
+            Quest::Survey => Some(lap::opening_lap(stage, self.tripwire.clone(), false)),
+            Quest::Duplicate(create) => Some(proofs::try_duplicate(stage, create)),
+            Quest::Tripwire { writes, is_excused } => {
+                Some(self.tripwire.check(stage, writes, is_excused))
+            }
             Quest::Pursue { op, round, is_reached } => {
                 Some(pursuit::pursue(stage, op, round, is_reached, rng))
             }
@@ -84,7 +115,7 @@ impl Scripts {
             Quest::Confirm(fault, exchange) => self.inquiries.on_cause(stage, &fault, &exchange),
             Quest::NoReply(exchange) => self.inquiries.on_no_reply(stage, &exchange),
             Quest::AfterOddWrite(write) => aftermath::after_odd_write(stage, &write, rng),
-            Quest::CleanUp(leftovers) => Some(clean_up::clean_up(stage, leftovers)),
+            Quest::CleanUp(saved, leftovers) => Some(clean_up::clean_up(stage, saved, leftovers)),
             Quest::Given => self.given.take().map(|given| given(stage)),
         }
     }
@@ -133,19 +164,7 @@ impl Scripts {
         let script = self.under_way.get_mut(&id)?;
         script.round += 1;
         let (next, told) = script.script.resume(std::mem::take(&mut script.heard));
-        for told in told {
-            match told {
-                Told::Objection(objection) => {
-                    self.listeners.objections.do_send(Objected(objection))
-                }
-                Told::Reproduction(reproduction) => {
-                    self.listeners.reproductions.do_send(Reproduced(reproduction))
-                }
-                Told::Blocked(op, maker) => {
-                    self.listeners.events.do_send(Event::Blocked(op, maker))
-                }
-            }
-        }
+        told.into_iter().for_each(|told| self.listeners.pass_on(told));
         match next {
             Next::Send(steps, patience) => {
                 script.awaited = steps.iter().map(|step| step.op).collect();

@@ -68,12 +68,8 @@ impl Sender {
 
 impl Pool {
     async fn deliver(&self, dispatch: Dispatch) {
-        let Dispatch { credit, test_case, request, context } = dispatch;
-        if self.takes_credentials[test_case.op.0]
-            && self.line.run.credentials.risks_a_lock_out(&test_case)
-        {
-            return;
-        }
+        let Dispatch { credit, permitted, request, context } = dispatch;
+        let test_case = permitted.into_case();
         let Some(mut interaction) = self.exchange(test_case, request).await else { return };
         let echoed_key = self.accounts.masker().interaction(&mut interaction);
         self.oracle.do_send(Delivered { credit, interaction, context, echoed_key });

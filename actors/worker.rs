@@ -2,19 +2,24 @@
 
 use std::sync::Arc;
 
-use actix::{Actor, AsyncContext, Handler, Recipient};
+use actix::{Actor, Addr, AsyncContext, Handler, Recipient};
 use fastrand::Rng;
 
-use super::messages::{Answered, Context, Dispatch, Ending, Event, Fill, Filled, Turn, guarded};
+use super::memory::Memory;
+use super::messages::{
+    Answered, Context, Dispatch, Ending, Event, Fill, Filled, Permit, Turn, guarded,
+};
 use crate::document::OpId;
 use crate::knowledge::{Author, Graph, Task};
 use crate::run::Run;
+use crate::safety::Permitted;
 use crate::wire::Writer;
 
 pub struct Worker {
+    run: Arc<Run>,
     author: Author,
     writer: Writer,
-    memory: Recipient<Fill>,
+    memory: Addr<Memory>,
     sender: Recipient<Dispatch>,
     planner: Recipient<Event>,
 }
@@ -24,7 +29,7 @@ impl Worker {
         run: &Arc<Run>,
         graph: &Arc<Graph>,
         op: OpId,
-        memory: Recipient<Fill>,
+        memory: Addr<Memory>,
         sender: Recipient<Dispatch>,
         planner: Recipient<Event>,
     ) -> Self {
@@ -33,6 +38,7 @@ impl Worker {
             Rng::with_seed(Rng::with_seed(run.seed).u64(..) ^ Rng::with_seed(op.0 as u64).u64(..));
         let writer = Writer::new(run.api.clone(), op, &run.base_url, &run.settings);
         Self {
+            run: run.clone(),
             author: Author::new(run.clone(), graph.clone(), op, rng),
             writer,
             memory,
@@ -70,14 +76,28 @@ impl Handler<Filled> for Worker {
     type Result = ();
     fn handle(&mut self, Filled { credit, draft, context }: Filled, _: &mut Self::Context) {
         guarded(&self.planner, "Worker", || {
+            let is_destructive = draft.order.is_reckless;
             let Some(case) = self.author.finish(draft) else { return };
             match self.writer.write(&case) {
-                Ok(request) => self.sender.do_send(Dispatch {
-                    credit,
-                    test_case: Arc::new(case),
-                    request,
-                    context,
-                }),
+                Ok(request) => {
+                    let eligibility = &self.run.eligibility[case.op.0];
+                    match Permitted::if_read(&self.run.policy, eligibility, Arc::new(case)) {
+                        Ok(permitted) => {
+                            self.sender.do_send(Dispatch { credit, permitted, request, context })
+                        }
+                        Err(test_case) => {
+                            let sender = self.sender.clone();
+                            self.memory.do_send(Permit {
+                                credit,
+                                test_case,
+                                request,
+                                context,
+                                is_destructive,
+                                sender,
+                            });
+                        }
+                    }
+                }
                 Err(why) if case.is_meant_to_work() => {
                     tracing::debug!(%why, operation = %case.operation, "not sendable");
                     credit.settle(Ending::NotBuilt);

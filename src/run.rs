@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::auth::Credentials;
 use crate::document::Api;
 use crate::exchange::time::Clock;
+use crate::safety::{Eligibility, Policy};
 use crate::settings::Settings;
 use crate::steering::Steering;
 use crate::transport::Network;
@@ -17,8 +18,9 @@ pub struct Run {
     pub steering: Arc<Steering>,
     pub credentials: Arc<Credentials>,
     pub network: Network,
-    /// From [`crate::schedule::standings`].
-    pub standings: Vec<Standing>,
+    pub policy: Arc<Policy>,
+    /// For each operation.
+    pub eligibility: Vec<Eligibility>,
     /// With no final slash.
     pub base_url: String,
     pub clock: Clock,
@@ -30,10 +32,34 @@ pub struct Run {
     pub output: Output,
 }
 
+impl Run {
+    /// The document's absolute path, or its URL without a credential.
+    pub fn document(&self) -> String {
+        let source = &self.api.source;
+        match self.api.fetched_from.clone() {
+            Some(mut url) => {
+                // Only an address with no host refuses these, and it has no password either.
+                let _ = (url.set_username(""), url.set_password(None));
+                crate::auth::text_for_output(url.as_str(), None)
+            }
+            None => {
+                std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string())
+            }
+        }
+    }
+
+    /// The ledger's entries for this run have ids above this, and those of earlier runs below.
+    pub fn first_entry(&self) -> u64 {
+        self.clock.started_at.as_microsecond().unsigned_abs()
+    }
+}
+
 /// What is written, and how the result is judged.
 #[derive(Clone, Debug, Default)]
 pub struct Output {
     pub directory: PathBuf,
+    /// An API that ends with the run needs none.
+    pub ledger: Option<LedgerPlace>,
     pub store: bool,
     /// An earlier run's `run.sqlite` was in the directory.
     pub replaced_a_store: bool,
@@ -49,6 +75,13 @@ pub struct Output {
     pub settings_file: Option<String>,
 }
 
+#[derive(Clone, Debug)]
+pub struct LedgerPlace {
+    pub directory: PathBuf,
+    /// The address under which the ledger knows the API.
+    pub url: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Junit,
@@ -56,23 +89,4 @@ pub enum Format {
     Har,
     Markdown,
     Wfc,
-}
-
-/// Whether a run may send to an operation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Testable,
-    Untestable(String),
-    /// By the plan or a filter.
-    LeftAlone,
-    /// It could harm the run or the user's data, for this reason.
-    HeldBack(String),
-    /// Would be held back, but `--destructive` lets it go at the end.
-    Last,
-}
-
-impl Standing {
-    pub fn is_sent_to(&self) -> bool {
-        matches!(self, Self::Testable | Self::Last)
-    }
 }

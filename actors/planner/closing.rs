@@ -1,18 +1,21 @@
-//! The order of a run's end: stop sending, wait for replies, clean up, close the store, report.
+//! The order of a run's end: stop sending, wait for replies, take back, close the store, report.
 
 use std::time::Duration;
 
 use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
+use rustc_hash::FxHashMap;
 
 use super::Planner;
-use crate::actors::messages::{CloseStore, Finish, Inventory, StopSending};
+use crate::actors::messages::{Audit, CloseStore, Finish, Recall, StopSending};
 use crate::actors::reporter::TOOL_FAILED;
-use crate::knowledge::Leftover;
-use crate::schedule::{CleanUp, Phase, Quest, Stop};
+use crate::safety::ledger::Account;
+use crate::schedule::{Litter, Phase, Quest, Stop};
 
 const NOT_CLOSED: &str = "run.sqlite could not be closed in time";
 const LONGEST_CLOSING: Duration = Duration::from_secs(120);
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(120);
+/// For putting back what was overwritten, after a signal. A second one ends that too.
+const LONGEST_AFTER_A_SIGNAL: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Closing {
@@ -20,8 +23,25 @@ pub struct Closing {
     pub sending_ended: Option<Duration>,
     /// The Planner has stopped waiting for the replies that are owed.
     is_out_of_patience: bool,
-    /// How many things there were to clean up.
-    made: Option<usize>,
+    /// The command is `clean-up`: it takes back what earlier runs left too, however long that takes.
+    pub is_whole_mission: bool,
+    /// What was open before anything was taken back.
+    before: Option<Account>,
+    /// How often taking back has begun. A first signal allows it once more, without deleting.
+    rounds: u32,
+    most_rounds: u32,
+    /// Why the clean-up left each entry's resource. `None` without one.
+    reasons: Option<FxHashMap<u64, &'static str>>,
+}
+
+impl Closing {
+    pub fn new(is_whole_mission: bool) -> Self {
+        Self { is_whole_mission, most_rounds: 1, ..Self::default() }
+    }
+
+    pub fn note_left(&mut self, entry: u64, reason: &'static str) {
+        self.reasons.get_or_insert_default().insert(entry, reason);
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -57,6 +77,9 @@ impl Planner {
         if self.course.stop.is_none() || is_first_signal {
             self.course.stop = Some(stop);
         }
+        if is_abrupt {
+            self.closing.most_rounds = self.closing.rounds + u32::from(is_first_signal);
+        }
         if let Some(lap) = self
             .course
             .lap
@@ -72,9 +95,9 @@ impl Planner {
         self.leading = None;
         self.agenda.close();
         self.cast.sender.do_send(StopSending);
-        let made = self.closing.made;
+        let round = self.closing.rounds;
         self.after(grace, context, move |planner, _, _| {
-            planner.closing.is_out_of_patience |= is_abrupt || planner.closing.made == made
+            planner.closing.is_out_of_patience |= planner.closing.rounds == round
         });
     }
 
@@ -84,37 +107,62 @@ impl Planner {
         {
             return;
         }
-        if !self.run.clean_up {
-            return self.report(context);
-        }
         self.closing.stage = Stage::TakingStock;
-        context.spawn(self.cast.memory.send(Inventory).into_actor(self).map(
-            |left, planner, context| {
-                planner.act(context, |planner, context, _| {
-                    planner.take_stock(left.unwrap_or_default(), context)
-                });
-            },
-        ));
+        let audit = self.cast.memory.send(Audit).timeout(LONGEST_AFTER_A_SIGNAL);
+        context.spawn(audit.into_actor(self).map(|account, planner, context| {
+            planner.act(context, |planner, context, _| match account.ok().flatten() {
+                Some(account) => planner.take_stock(account, context),
+                None => planner.report(context),
+            });
+        }));
     }
 
-    /// Comes before the clean-up and after it. A signal leaves no time for one.
-    fn take_stock(&mut self, left: Vec<Leftover>, context: &mut Context<Self>) {
-        let can_clean = self.course.stop == Some(Stop::Spent) && !self.health.is_suspicious();
-        if self.closing.made.is_none() && can_clean {
-            self.closing = Closing {
-                stage: Stage::CleaningUp,
-                made: Some(left.len()),
-                is_out_of_patience: false,
-                ..self.closing
-            };
-            self.agenda.phase = Phase::Scripted;
-            self.lead(Quest::CleanUp(left));
-            return self.after(LONGEST_CLEAN_UP, context, |planner, context, now| {
-                planner.stop(Stop::Spent, context, now)
-            });
+    /// Comes before taking back, and after it. A signal leaves no time to delete.
+    fn take_stock(&mut self, mut account: Account, context: &mut Context<Self>) {
+        let closing = &mut self.closing;
+        if !closing.is_whole_mission {
+            account = account.since(self.run.first_entry());
         }
-        self.course.clean_up = Some(CleanUp::of(self.closing.made.unwrap_or(left.len()), &left));
-        self.report(context);
+        let before = closing.before.get_or_insert_with(|| account.clone());
+        if self.run.clean_up {
+            closing.reasons.get_or_insert_default();
+        }
+        self.course.litter = Some(Litter::of(before, &account, closing.reasons.as_ref()));
+        let is_spent = self.course.stop == Some(Stop::Spent);
+        if !self.run.clean_up || !is_spent {
+            account.created.clear();
+        }
+        if account.is_settled()
+            || closing.rounds >= closing.most_rounds
+            || self.health.is_suspicious()
+        {
+            return self.report(context);
+        }
+        closing.rounds += 1;
+        let saved = account.saved.values().cloned().collect();
+        let recalled = self.cast.memory.send(Recall(account)).into_actor(self);
+        context.spawn(recalled.map(move |leftovers, planner, context| {
+            planner.act(context, |planner, context, _| {
+                planner.take_back(Quest::CleanUp(saved, leftovers.unwrap_or_default()), context)
+            });
+        }));
+    }
+
+    fn take_back(&mut self, quest: Quest, context: &mut Context<Self>) {
+        (self.closing.stage, self.closing.is_out_of_patience) = (Stage::CleaningUp, false);
+        (self.agenda.phase, self.agenda.is_cleaning_up) = (Phase::Scripted, true);
+        self.lead(quest);
+        let longest = match self.course.stop {
+            Some(Stop::Spent) if self.closing.is_whole_mission => return,
+            Some(Stop::Spent) => LONGEST_CLEAN_UP,
+            _ => LONGEST_AFTER_A_SIGNAL,
+        };
+        let round = self.closing.rounds;
+        self.after(longest, context, move |planner, context, now| {
+            if planner.closing.rounds == round {
+                planner.stop(Stop::Spent, context, now);
+            }
+        });
     }
 
     fn report(&mut self, context: &mut Context<Self>) {

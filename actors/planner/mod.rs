@@ -13,12 +13,13 @@ use tokio::sync::oneshot;
 use self::closing::Closing;
 use super::cast::Cast;
 use super::messages::{
-    Answered, Credit, Cue, Cued, Ending, Event, Progress, Release, Settled, SignIn, Turn, Wish,
-    guarded,
+    Answered, Credit, Cue, Cued, Ending, Event, Notice, Progress, Release, Settled, SignIn, Turn,
+    Wish, guarded,
 };
 use super::worker::Worker;
-use crate::document::OpId;
+use crate::document::{OpId, Operation};
 use crate::knowledge::{Graph, Lack, ScriptId, opening_sources};
+use crate::report::safety;
 use crate::run::Run;
 use crate::schedule::{Agenda, Course, Decision, Grant, Health, Lap, LapWatch, Phase, Quest, Stop};
 use crate::scripts::{Answer, Heard};
@@ -52,19 +53,20 @@ impl Planner {
         graph: Arc<Graph>,
         rng: Rng,
         cast: Cast,
+        is_clean_up: bool,
         done: oneshot::Sender<(Course, u8)>,
     ) -> Self {
         Self {
             workers: vec![None; graph.profiles.len()],
             settlements: None,
             agenda: Agenda::new(run.clone(), graph.clone(), rng),
-            health: Health::new(&run.api),
+            health: Health::new(&run.api, &run.policy),
             lap_watch: LapWatch::default(),
             course: Course::default(),
             leading: None,
             unrecorded: 0,
             alarm: None,
-            closing: Closing::default(),
+            closing: Closing::new(is_clean_up),
             done: Some(done),
             run,
             graph,
@@ -106,11 +108,19 @@ impl Planner {
         if self.course.stop.is_some() {
             return;
         }
-        if self.cast.finish.is_none() {
+        let writes = |one: &Operation| {
+            self.graph.profile(one.id).is_sent_to && !self.run.policy.of(one.id).only_reads()
+        };
+        if self.closing.is_whole_mission {
+            return self.stop(Stop::Spent, context, now);
+        } else if self.cast.finish.is_none() {
+            self.agenda.begin_last_part();
             self.lead(Quest::Given);
         } else if self.run.settings.schedule.opening_lap && opening_sources(&self.run).is_some() {
             self.course.lap = Some(Lap { started: now, finished: now, cut_short: true });
             self.lead(Quest::Lap);
+        } else if self.run.api.operations.iter().any(writes) {
+            self.lead(Quest::Survey);
         } else {
             self.agenda.phase = Phase::Open;
         }
@@ -155,8 +165,7 @@ impl Planner {
         let credit = Credit::new(grant.id, settlements.clone());
         let all_sent = grant.script.filter(|_| grant.is_last_of_batch);
         let worker = self.workers[grant.op.0].get_or_insert_with(|| {
-            let (memory, sender) =
-                (self.cast.memory.clone().recipient(), self.cast.sender.clone().recipient());
+            let (memory, sender) = (self.cast.memory.clone(), self.cast.sender.clone().recipient());
             Worker::new(
                 &self.run,
                 &self.graph,
@@ -175,7 +184,7 @@ impl Planner {
 
     fn settle(
         &mut self,
-        Settled { id, ending, prospect }: Settled,
+        Settled { id, ending, prospect, averted }: Settled,
         context: &mut Context<Self>,
         now: Duration,
     ) {
@@ -196,16 +205,19 @@ impl Planner {
                 let Some(ticket) = self.agenda.drew_blank(id, lack, now) else { return };
                 self.course.not_built += u64::from(matches!(blank, Ending::NotBuilt));
                 self.cast.memory.do_send(Release::Request(id));
-                (
-                    ticket,
-                    if let Some(Lack::Thing(maker)) = lack {
-                        Heard::Lacked(maker, id)
-                    } else {
-                        Heard::Nothing
-                    },
-                )
+                let heard = match blank {
+                    Ending::Lacked(Lack::Thing(maker)) => Heard::Lacked(maker, id),
+                    Ending::Vetoed(veto) => Heard::Vetoed(veto),
+                    _ => Heard::Nothing,
+                };
+                (ticket, heard)
             }
         };
+        match (&heard, averted) {
+            (Heard::Vetoed(veto), _) => self.course.veto_count(ticket.op, *veto).stopped += 1,
+            (Heard::Answer(_), Some(veto)) => self.course.veto_count(ticket.op, veto).averted += 1,
+            _ => {}
+        }
         prospect.inspect(|&prospect| self.agenda.expect(ticket.op, prospect));
         let has_worked = matches!(&heard, Heard::Answer(answer) if answer.exchange.succeeded());
         let (op, script) = (ticket.op, ticket.script);
@@ -246,6 +258,9 @@ impl Planner {
                         self.agenda.phase = Phase::Open;
                         self.judge_lap(context, now);
                     }
+                    None if self.course.stop.is_none() && self.cast.finish.is_some() => {
+                        self.agenda.phase = Phase::Open
+                    }
                     _ => self.stop(Stop::Spent, context, now),
                 }
             }
@@ -260,12 +275,35 @@ impl Planner {
                 self.course.blocked_by.retain(|(blocked, _)| *blocked != op);
                 self.course.blocked_by.push((op, maker));
             }
+            Event::Watching => self.agenda.watch.is_on = self.agenda.phase != Phase::Closed,
+            Event::Hush(is_hushed) => self.agenda.watch.is_hushed = is_hushed,
+            Event::Disturbed(disturbance) => {
+                disturbance.operations.iter().for_each(|&op| self.agenda.stop_operation(op));
+                if self
+                    .course
+                    .disturbances
+                    .pop_if(|last| last.movements == disturbance.movements)
+                    .is_some()
+                {
+                    self.cast
+                        .notices
+                        .do_send(Notice(safety::disturbed(&self.run.api, &disturbance).summary));
+                }
+                self.course.disturbances.push(disturbance);
+            }
+            Event::Left(entry, reason) => self.closing.note_left(entry, reason),
+            // A replay may well read a folder that it cannot write to.
+            Event::LedgerLost(why)
+                if self.cast.finish.is_none() && !self.closing.is_whole_mission =>
+            {
+                self.cast.notices.do_send(Notice(why))
+            }
             Event::Signal(number) => self.stop(Stop::Signal(number), context, now),
-            Event::CredentialLost(_) if self.agenda.is_reckless() => {
+            Event::CredentialLost(_) if self.agenda.may_lose_access() => {
                 self.stop(Stop::Spent, context, now)
             }
             Event::CredentialLost(why) => self.stop(Stop::Unauthorized(why), context, now),
-            Event::ToolFailed(what) => {
+            Event::ToolFailed(what) | Event::LedgerLost(what) => {
                 let failures = &mut self.course.tool_failures;
                 if failures.len() < MOST_FAILURES_KEPT && !failures.contains(&what) {
                     failures.push(what);

@@ -89,7 +89,7 @@ impl Planner {
                 )));
             }
             // The user asked for what ends the run's access.
-            Finding::Confirmed(..) if self.agenda.is_reckless() => {
+            Finding::Confirmed(..) if self.agenda.may_lose_access() => {
                 self.stop(Stop::Spent, context, now)
             }
             Finding::Confirmed(Ailment::Unauthorized, outbreak) => {

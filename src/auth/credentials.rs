@@ -3,10 +3,9 @@
 use std::sync::OnceLock;
 
 use indexmap::IndexSet;
-use serde_json::Value;
 use url::Url;
 
-use super::account::{has_sign_up, is_identity_name, is_password_name};
+use super::account::has_sign_up;
 use super::given::Given;
 use super::key::Key;
 use super::login::{Login, Proof, User};
@@ -14,7 +13,7 @@ use super::options::AuthOptions;
 use super::secret::{Secret, names_in};
 use super::token::Token;
 use crate::document::{Api, Location, OpId};
-use crate::exchange::{Header, Place, Request, TestCase};
+use crate::exchange::{Header, Place, Request};
 use crate::settings::Settings;
 
 /// Who the run is. Tokens that change live in the Sender.
@@ -121,22 +120,6 @@ impl Credentials {
         &self.outline().identities
     }
 
-    /// Whether a test case pairs one of our users' names with a password that the user did not
-    /// give. A few such logins would lock the account.
-    pub fn risks_a_lock_out(&self, case: &TestCase) -> bool {
-        let names =
-            || self.identities().iter().chain(self.users.iter().flat_map(|user| &user.identities));
-        let is_ours = |field: &str, value: &Value| {
-            is_identity_name(field) && names().any(|name| value == name)
-        };
-        names().next().is_some()
-            && has_field(case, &is_ours)
-            && has_field(case, &|field, _| is_password_name(field))
-            && !case
-                .origins()
-                .any(|(place, origin)| origin.is_given() && is_password_name(place.name()))
-    }
-
     /// Gives a request that was never sent the headers and masks that it would have had.
     pub fn show(&self, op: OpId, request: &mut Request) {
         self.headers.iter().chain(self.held(op)).for_each(|key| key.put(&key.shown, request));
@@ -211,15 +194,6 @@ impl Credentials {
     fn outline(&self) -> &Outline {
         self.signed_in.get().unwrap_or(&self.first_user)
     }
-}
-
-fn has_field(case: &TestCase, is_wanted: &dyn Fn(&str, &Value) -> bool) -> bool {
-    fn search(name: &str, value: &Value, is_wanted: &dyn Fn(&str, &Value) -> bool) -> bool {
-        let mut members = value.as_object().into_iter().flatten();
-        is_wanted(name, value) || members.any(|(name, member)| search(name, member, is_wanted))
-    }
-    case.parameters.iter().any(|one| search(&one.name, &one.value, is_wanted))
-        || case.body.iter().any(|body| search("", &body.value, is_wanted))
 }
 
 fn look_up_endpoints(user: &mut User, api: &Api) {

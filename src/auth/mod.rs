@@ -31,3 +31,6 @@ pub use spotting::is_secret_name;
 pub use summary::{KeyHeld, KeyNotGiven, KeyPlace};
 pub use token::Token;
 pub use witnesses::Witnesses;
+pub fn is_secret_field(_: &crate::document::Api, _: crate::document::OpId, name: &str) -> bool {
+    is_secret_name(name)
+}

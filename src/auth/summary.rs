@@ -8,7 +8,7 @@ use super::key::{Key, carrier};
 use super::login::Login;
 use super::schemes::{has_form_field, is_required_anywhere};
 use crate::document::{Api, Location, Operation, SchemeKind, SecurityScheme};
-use crate::run::Standing;
+use crate::safety::Eligibility;
 use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,9 +62,9 @@ impl std::fmt::Display for KeyHeld {
 
 impl Credentials {
     /// The report's `keysHeld`: the places of the keys that go with a testable operation.
-    pub fn keys_held(&self, api: &Api, standings: &[Standing]) -> Vec<KeyHeld> {
+    pub fn keys_held(&self, api: &Api, eligibility: &[Eligibility]) -> Vec<KeyHeld> {
         let mut held = Vec::new();
-        for key in testable(api, standings).flat_map(|op| self.held(op.id)).map(KeyHeld::from) {
+        for key in testable(api, eligibility).flat_map(|op| self.held(op.id)).map(KeyHeld::from) {
             if !held.contains(&key) {
                 held.push(key);
             }
@@ -73,21 +73,21 @@ impl Credentials {
     }
 
     /// The report's `keysNotGiven`: the API keys that operations require and nobody gave.
-    pub fn keys_not_given(&self, api: &Api, standings: &[Standing]) -> Vec<KeyNotGiven> {
+    pub fn keys_not_given(&self, api: &Api, eligibility: &[Eligibility]) -> Vec<KeyNotGiven> {
         let schemes = api.security_schemes.iter();
         let schemes = schemes.filter(|scheme| matches!(scheme.kind, SchemeKind::ApiKey { .. }));
-        let missing = schemes.filter_map(|scheme| self.missing(scheme, api, standings));
+        let missing = schemes.filter_map(|scheme| self.missing(scheme, api, eligibility));
         missing.filter(|key| key.operations > 0).collect()
     }
 
     /// For the screen, before the run: a line for each key given, and for each that is missing.
-    pub fn screen_lines(&self, api: &Api, standings: &[Standing]) -> Vec<String> {
+    pub fn screen_lines(&self, api: &Api, eligibility: &[Eligibility]) -> Vec<String> {
         let given = self.given.iter().map(|given| {
             let key = &given.key;
             let has_it =
                 |op: &&Operation| self.keys(op.id).iter().any(|one| one.shown == key.shown);
             let place = KeyHeld::from(key);
-            match testable(api, standings).filter(has_it).count() {
+            match testable(api, eligibility).filter(has_it).count() {
                 0 => format!("The key for {place} goes nowhere: no testable operation takes it"),
                 count => format!(
                     "A key goes with {} in {place}, and is shown as {}",
@@ -98,7 +98,7 @@ impl Credentials {
         });
         let missing = api.security_schemes.iter().filter_map(|scheme| {
             let KeyNotGiven { wanted, operations: count, .. } =
-                self.missing(scheme, api, standings)?;
+                self.missing(scheme, api, eligibility)?;
             let asked = match count {
                 0 if is_required_anywhere(api, &scheme.name) || !self.given.is_empty() => {
                     return None;
@@ -131,13 +131,13 @@ impl Credentials {
         &self,
         scheme: &SecurityScheme,
         api: &Api,
-        standings: &[Standing],
+        eligibility: &[Eligibility],
     ) -> Option<KeyNotGiven> {
         let (location, name, _) = carrier(&scheme.kind).filter(|_| !self.serves(scheme))?;
         let is_served = |name: &String| {
             api.security_schemes.iter().any(|one| one.name == *name && self.serves(one))
         };
-        let asking: Vec<_> = testable(api, standings)
+        let asking: Vec<_> = testable(api, eligibility)
             .filter(|op| {
                 let mut alternatives = op.security.iter().flatten();
                 alternatives.clone().any(|names| names.contains(&scheme.name))
@@ -162,8 +162,11 @@ impl Credentials {
     }
 }
 
-fn testable<'a>(api: &'a Api, standings: &'a [Standing]) -> impl Iterator<Item = &'a Operation> {
-    api.operations.iter().filter(|op| standings[op.id.0].is_sent_to())
+fn testable<'a>(
+    api: &'a Api,
+    eligibility: &'a [Eligibility],
+) -> impl Iterator<Item = &'a Operation> {
+    api.operations.iter().filter(|op| eligibility[op.id.0].is_sent_to())
 }
 
 fn operations(count: usize) -> String {

@@ -25,7 +25,7 @@ pub struct DemoCommand {
 }
 
 impl DemoCommand {
-    pub fn execute(self, clock: Clock) -> Exit {
+    pub fn execute(mut self, clock: Clock) -> Exit {
         if self.options.api.url.is_some() {
             return Err(Failure::usage(
                 "the demo tests its own API; to test another, use `restest run`",
@@ -47,6 +47,7 @@ impl DemoCommand {
             return serve(listener).map(|()| 0).map_err(cannot_serve);
         }
         std::thread::spawn(|| serve(listener));
+        self.options.is_practice = !self.options.clean_up;
         let is_json = self.options.is_json();
         match self.options.test(&document, clock)? {
             // Finding the planted faults is the demo's success. Events must tell the true code.

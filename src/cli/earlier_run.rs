@@ -1,6 +1,6 @@
 //! What `replay` and `recheck` take from the run that they read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Failure;
 use super::options::SettingsOptions;
@@ -10,6 +10,11 @@ use crate::settings::{Origin, Settings};
 
 pub fn read(path: &Path) -> Result<Report, Failure> {
     report::read(path).map_err(Failure::usage)
+}
+
+/// The folder of a run that is named by it, or by its report.
+pub fn directory(run: &Path) -> PathBuf {
+    if run.is_file() { run.with_file_name(".") } else { run.to_owned() }
 }
 
 /// The settings given now. Where they are silent, the earlier run's way of sending and judging.

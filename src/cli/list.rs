@@ -7,11 +7,10 @@ use serde::Serialize;
 
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, print};
-use crate::auth::Credentials;
 use crate::document::{Api, DocumentIssue, OpId};
 use crate::exchange::Place;
 use crate::knowledge::Graph;
-use crate::schedule::standings;
+use crate::safety::{Leave, Policy};
 use crate::steering::Steering;
 use crate::text::printable;
 
@@ -100,8 +99,9 @@ fn rows(api: &Api) -> Vec<Row<'_>> {
 
 fn links(api: &Api) -> Vec<Link<'_>> {
     let steering = Steering::built_in(api);
-    let graph =
-        Graph::new(api, &standings(api, &steering, &Credentials::default(), false), &steering);
+    let policy = Policy::new(api, &steering);
+    let eligibility = policy.eligibility(api, &steering, Leave::default());
+    let graph = Graph::new(api, &policy, &eligibility, &steering);
     let name = |op: &OpId| &*api.operation(*op).name;
     let link = |(consumer, place, producers): (OpId, &Place, Vec<OpId>)| Link {
         consumer: name(&consumer),

@@ -5,6 +5,7 @@
 
 pub mod argument_files;
 mod base_url;
+mod clean_up;
 mod demo;
 mod earlier_run;
 mod early_signals;
@@ -58,6 +59,8 @@ enum Command {
     List(Box<list::ListCommand>),
     /// Send the steps of a run's causes again, and say which are still there
     Replay(Box<replay::ReplayCommand>),
+    /// Delete what runs left behind, and put back the settings that they changed
+    CleanUp(Box<clean_up::CleanUpCommand>),
     /// Judge a stored run again, by another document or other settings, sending nothing
     Recheck(Box<recheck::RecheckCommand>),
     /// Print the requests that a run would begin with, one JSON line each, and send none
@@ -91,6 +94,7 @@ fn dispatch(command: Command, clock: Clock) -> Exit {
         Command::Baseline(command) => command.execute(),
         Command::List(command) => command.execute(),
         Command::Replay(command) => command.execute(clock),
+        Command::CleanUp(command) => command.execute(clock),
         Command::Recheck(command) => command.execute(clock),
         Command::Sample(command) => command.execute(),
         Command::Completions { shell } => {

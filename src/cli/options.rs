@@ -14,7 +14,7 @@ use crate::document::{self, Api};
 use crate::exchange::time::Clock;
 use crate::generate;
 use crate::run::{Output, Run};
-use crate::schedule::standings;
+use crate::safety::{Leave, Policy};
 use crate::settings::file::UserFile;
 use crate::settings::{Settings, duration};
 use crate::steering::{Steering, SteeringFiles, SteeringOptions};
@@ -90,8 +90,11 @@ impl ApiOptions {
             patience.retry(is_up).map_err(Failure::nothing_tested)?;
         }
         let waited = patience.waited();
+        let policy = Policy::new(&api, &steering);
+        let leave = Leave { destructive, can_sign_in: credentials.can_sign_in() };
         Ok(Run {
-            standings: standings(&api, &steering, &credentials, destructive),
+            eligibility: policy.eligibility(&api, &steering, leave),
+            policy: Arc::new(policy),
             api: Arc::new(api),
             settings: Arc::new(settings),
             steering: Arc::new(steering),

@@ -19,7 +19,8 @@ use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Id, Interaction};
 use crate::report::model::CauseRow;
 use crate::report::{self, Baseline, Claim, Report, STORE, Tally, screen};
-use crate::run::{Format, Output, Run, Standing};
+use crate::run::{Format, Output, Run};
+use crate::safety::Eligibility;
 use crate::schedule::{Course, Stop};
 use crate::steering::SteeringOptions;
 use crate::store;
@@ -51,8 +52,7 @@ pub struct RecheckCommand {
 
 impl RecheckCommand {
     pub fn execute(self, clock: Clock) -> Exit {
-        let directory =
-            if self.run.is_file() { self.run.with_file_name(".") } else { self.run.clone() };
+        let directory = earlier_run::directory(&self.run);
         let earlier = earlier_run::read(&directory)?;
         if self
             .out
@@ -117,7 +117,7 @@ impl<'r> Recheck<'r> {
         let names = earlier.operations.iter().map(|row| row.operation.as_str());
         let operations = names
             .filter_map(|name| Some((name, earlier_run::operation(&run.api, earlier, name)?)))
-            .filter(|(_, op)| run.standings[op.0] != Standing::LeftAlone)
+            .filter(|(_, op)| run.eligibility[op.0] != Eligibility::LeftAlone)
             .collect();
         let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
         Self { tally: Tally::new(run.clone()), run, earlier, store, operations, judge }

@@ -11,9 +11,10 @@ use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
-use crate::report::Report;
 use crate::report::model::CauseRow;
-use crate::report::screen::{BOLD, DIM, Lines, PLAIN, counted};
+use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
+use crate::report::{Report, safety};
+use crate::run::LedgerPlace;
 use crate::schedule::Stop;
 use crate::scripts::Script;
 use crate::scripts::replay::{Claim, Fate, Replay};
@@ -35,6 +36,9 @@ pub struct ReplayCommand {
     /// Also send the steps that a run holds back
     #[arg(long)]
     destructive: bool,
+    /// Send these operations although they name no resource, and could change any. Repeatable
+    #[arg(long, value_name = "OPERATIONS")]
+    allow: Vec<String>,
     #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
@@ -54,9 +58,12 @@ impl ReplayCommand {
         let counts_all = settings.checks.fail_on_warnings || !self.causes.is_empty();
         let document = self.document.as_ref().unwrap_or(&report.run.document);
         self.api.url.get_or_insert_with(|| report.api.base_url.clone());
-        let steering = SteeringOptions::default();
+        let steering = SteeringOptions { allow: self.allow, ..SteeringOptions::default() };
         let run = self.api.resolve(document, settings, &steering, self.destructive, clock);
-        let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
+        let mut run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
+        let directory = earlier_run::directory(&self.run);
+        run.output.ledger = Some(LedgerPlace { directory, url: run.base_url.clone() });
+        let api = run.api.clone();
 
         let mut opening = Lines::default();
         opening.styled(
@@ -89,6 +96,9 @@ impl ReplayCommand {
             show(line(row, &fates[fates.len() - 1]));
         }
         show(summary(&causes, &fates));
+        let mut harm = Lines::default();
+        screen::harm(&mut harm, &safety::safety(&api, &course));
+        show(harm);
         course.tool_failures.iter().for_each(|failure| say(failure));
         let both = causes.iter().zip(&fates).filter(|(row, _)| row.is_error() || counts_all);
         let counted = || both.clone().map(|(_, fate)| fate);

@@ -7,15 +7,19 @@ use super::options::{ApiOptions, SettingsOptions, parse_seed};
 use super::{Exit, Failure, print};
 use crate::actors;
 use crate::exchange::time::Clock;
+use crate::report::safety::allow;
 use crate::report::{Accepted, Baseline, Claim};
-use crate::run::{Format, Output, Run, Standing};
+use crate::run::{Format, LedgerPlace, Output, Run};
+use crate::safety::{Eligibility, ledger};
 use crate::settings::duration;
 use crate::steering::{BUILT_IN_PLAN, SteeringOptions};
 use crate::text::printable;
 
 #[derive(clap::Args)]
-#[command(after_help = "A run creates and changes data: point it at a test copy of the API.\n\
-    Exit codes: 0 no errors, 1 errors found, 2 bad usage, 3 nothing tested, 4 restest failed, 5 not authorised.")]
+#[command(
+    after_help = "A run adds data, and changes only what it made; a bug that it sets off may do more. Prefer a test copy.\n\
+    Exit codes: 0 no errors, 1 errors found, 2 bad usage, 3 nothing tested, 4 restest failed, 5 not authorised."
+)]
 pub struct RunCommand {
     /// The OpenAPI document: a file or a URL, JSON or YAML
     #[arg(required_unless_present_any = ["print_campaign", "print_settings"])]
@@ -43,7 +47,10 @@ pub struct RunOptions {
     destructive: bool,
     /// At the end, delete what the run created
     #[arg(long)]
-    clean_up: bool,
+    pub clean_up: bool,
+    /// The API ends with the run, so nothing is left to take back.
+    #[arg(skip)]
+    pub is_practice: bool,
     #[command(flatten)]
     pub api: ApiOptions,
     #[command(flatten)]
@@ -128,6 +135,7 @@ impl RunOptions {
         }
         let output = Output {
             directory: self.output.out,
+            ledger: None,
             store: self.output.store,
             replaced_a_store: false,
             json_events,
@@ -147,11 +155,18 @@ impl RunOptions {
             output,
             ..resolved
         };
-        if !run.standings.iter().any(Standing::is_sent_to) {
+        if !run.eligibility.iter().any(Eligibility::is_sent_to) {
             return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
         }
         let claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
         run.output.replaced_a_store = claim.replaced_a_store;
+        if !self.is_practice {
+            let (directory, url) = (run.output.directory.clone(), run.base_url.clone());
+            let is_in_the_way =
+                |why| format!("{why}; move it, or choose another folder with --out");
+            ledger::read(&directory).map_err(|why| Failure::nothing_tested(is_in_the_way(why)))?;
+            run.output.ledger = Some(LedgerPlace { directory, url });
+        }
         Ok(actors::run(run))
     }
 
@@ -162,10 +177,10 @@ impl RunOptions {
 }
 
 fn why_nothing_is_testable(run: &Run) -> String {
-    let readable = run.api.operations.iter().zip(&run.standings).map(|(operation, standing)| {
+    let readable = run.api.operations.iter().zip(&run.eligibility).map(|(operation, standing)| {
         let reason = match standing {
-            Standing::Untestable(reason) => reason.clone(),
-            Standing::HeldBack(reason) => format!("{reason} (--destructive sends it)"),
+            Eligibility::Untestable(reason) => reason.clone(),
+            Eligibility::HeldBack(reason) => format!("{reason} ({} sends it)", allow(operation)),
             _ => "left alone by the plan, --include, --exclude or --read-only".to_owned(),
         };
         (&*operation.name, reason)

@@ -170,13 +170,18 @@ impl TestCase {
                 _ => self.position(place).map(|at| self.parameters.remove(at).value),
             };
         };
-        let holder = above.iter().try_fold(root, |value, segment| match segment {
-            Segment::Member(name) => value.get_mut(&**name),
-            Segment::Items => value.get_mut(0),
-        })?;
+        let holder = descend(root, above)?;
         match last {
             Segment::Member(name) => holder.as_object_mut()?.shift_remove(&**name),
             Segment::Items => holder.as_array_mut()?.drain(..).next(),
+        }
+    }
+
+    /// Drops all but the first item of the list at a place.
+    pub fn shorten(&mut self, place: &Place) {
+        let Some((root, _, below)) = self.root_mut(place) else { return };
+        if let Some(Value::Array(items)) = descend(root, below) {
+            items.truncate(1);
         }
     }
 
@@ -222,6 +227,13 @@ impl TestCase {
         let parameter = &mut self.parameters[at];
         Some((&mut parameter.value, &mut parameter.origin, &place.segments[1..]))
     }
+}
+
+fn descend<'v>(value: &'v mut Value, segments: &[Segment]) -> Option<&'v mut Value> {
+    segments.iter().try_fold(value, |value, segment| match segment {
+        Segment::Member(name) => value.get_mut(&**name),
+        Segment::Items => value.get_mut(0),
+    })
 }
 
 fn make_way<'v>(value: &'v mut Value, segment: &Segment) -> &'v mut Value {

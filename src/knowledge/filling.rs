@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::choosing::Chooser;
 use super::graph::Profile;
 use super::memory::{Filling, Memory, ScriptId};
-use super::role::Role;
 use super::thing::{Key, Tenure, Thing};
 use crate::document::{Location, OpId};
 use crate::exchange::{Id, Origin, Place, Recipe, TestCase};
 use crate::names::Words;
+use crate::safety::{Effect, Veto};
 
 const DEEDS_IN_A_HISTORY: usize = 6;
 
@@ -57,6 +57,8 @@ pub struct Order {
     pub is_making: bool,
     /// `--destructive` has lifted the rule that a write names only what the run made.
     pub is_reckless: bool,
+    /// The gate is to read the reply, however many like it there have been.
+    pub is_examined: bool,
     /// The chance that an ordinary value is one that was seen. `None` uses nothing seen.
     pub observed: Option<f32>,
 }
@@ -67,6 +69,13 @@ pub enum Lack {
     Thing(OpId),
     /// Of room for another thing; this operation deletes some.
     Room(Option<OpId>),
+}
+
+pub struct Filled {
+    /// The latest writes to the things that the request now names.
+    pub history: Vec<Arc<Recipe>>,
+    /// The veto that it would have met with a value that it needs, and now goes without.
+    pub averted: Option<Veto>,
 }
 
 /// The value chosen for one want.
@@ -95,9 +104,8 @@ impl Pick {
 }
 
 impl Memory {
-    /// Gives the latest writes to the things that the request now names.
-    pub fn fill(&mut self, case: &mut TestCase, order: &Order) -> Result<Vec<Arc<Recipe>>, Lack> {
-        self.newest = self.newest.max(case.id);
+    pub fn fill(&mut self, case: &mut TestCase, order: &Order) -> Result<Filled, Lack> {
+        self.gate.note_draft(case.id);
         let graph = self.graph.clone();
         let profile = graph.profile(case.op);
         self.check_once(profile, case.op)?;
@@ -107,14 +115,7 @@ impl Memory {
             self.check_room(profile, case.op, order)?;
             Chooser::new(self, profile, case.op, order).fill(case)?
         };
-        let is_stale = |pick: &Pick| {
-            pick.origin.derivation().is_some_and(|derivation| {
-                derivation.recipe.is_some() && derivation.from <= self.restarted_after
-            })
-        };
-        if picks.iter().any(|pick| profile.wants[pick.want].guarded && is_stale(pick)) {
-            return Err(Lack::Room(None));
-        }
+        let averted = self.mend(case, order, &mut picks);
         let mut history = Vec::new();
         if let Some(last) = picks.iter_mut().find(|pick| pick.want + 1 == profile.keys)
             && let Some(thing) = &last.thing
@@ -123,7 +124,7 @@ impl Memory {
             carry_etag(thing, case, order);
             if profile.spoils_last_key() && thing.is_own() {
                 thing.tenure.set(Tenure::Spare);
-                last.is_held = profile.role == Role::Removes && thing.lent_to.get().is_none();
+                last.is_held = profile.effect == Effect::Removes && thing.lent_to.get().is_none();
                 if last.is_held {
                     thing.lent_to.set(Some(ScriptId::REMOVAL));
                 }
@@ -140,9 +141,15 @@ impl Memory {
         }
         self.fillings.insert(
             case.id,
-            Filling { op: case.op, script: order.script, borrower: self.borrower(order), picks },
+            Filling {
+                op: case.op,
+                script: order.script,
+                borrower: self.borrower(order),
+                picks,
+                is_examined: order.is_examined,
+            },
         );
-        Ok(history)
+        Ok(Filled { history, averted })
     }
 
     /// A thing made because one was lacking is for all to build on, unless it is to be spoilt.
@@ -169,7 +176,7 @@ impl Memory {
 
     /// What the user wants made once is not made again, nor while a request for it is out.
     fn check_once(&self, profile: &Profile, op: OpId) -> Result<(), Lack> {
-        if profile.role != Role::Adds || !self.run.steering.operations[op.0].create_once {
+        if profile.effect != Effect::Creates || !self.run.steering.operations[op.0].create_once {
             return Ok(());
         }
         let is_made = self.experience[op.0].made_since_restart;
@@ -181,7 +188,7 @@ impl Memory {
 
     /// A long run recycles its things, and slows down making those that it cannot delete.
     fn check_room(&mut self, profile: &Profile, op: OpId, order: &Order) -> Result<(), Lack> {
-        if profile.role != Role::Adds {
+        if profile.effect != Effect::Creates {
             return Ok(());
         }
         let pool = &mut self.catalogue.pools[profile.route.0];

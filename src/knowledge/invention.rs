@@ -3,11 +3,20 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::guard::SMALLEST_UNUSED_NUMBER;
 use crate::generate::{formatted, fresh_word, matching};
+use crate::names::Words;
+use crate::safety::SMALLEST_UNUSED_NUMBER;
 use crate::schema::{Shape, Type};
 
-/// As unlikely a key as the schema allows. The guard decides whether that is unlikely enough.
+/// The same for a field of this name, which may say more than its schema.
+pub fn unused_value(name: &Words, shape: &Shape, rng: &mut Rng) -> Option<Value> {
+    match name.last() {
+        "email" => formatted("email", rng).map(Value::from),
+        _ => unused_key(shape, rng),
+    }
+}
+
+/// As unlikely a key as the schema allows. The gate decides whether that is unlikely enough.
 pub fn unused_key(shape: &Shape, rng: &mut Rng) -> Option<Value> {
     if matches!(shape.main_type, Some(Type::Integer | Type::Number)) {
         let highest =

@@ -1,9 +1,9 @@
 //! The operations around one kind of thing.
 
 use super::graph::Graph;
-use super::role::{self, Role};
 use crate::document::{Api, Method, OpId, Operation};
 use crate::names::Words;
+use crate::safety::{Effect, path};
 
 /// The operations around the things that one operation makes. It lists only testable ones.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,7 @@ pub fn of(api: &Api, graph: &Graph, create: &Operation) -> Option<Lifecycle> {
         graph.profile(other.id).route == maker.route || names_made_thing(graph, other.id, create.id)
     });
     others
-        .sort_by_key(|op| (graph.profile(op.id).route != maker.route, role::segments(op).count()));
+        .sort_by_key(|op| (graph.profile(op.id).route != maker.route, path::segments(op).count()));
     let item = others
         .iter()
         .find(|op| graph.profile(op.id).ends_in_key && names_made_thing(graph, op.id, create.id));
@@ -79,7 +79,9 @@ fn names_made_thing(graph: &Graph, consumer: OpId, create: OpId) -> bool {
     let is_same_noun =
         key.home.is_some_and(|home| graph.nouns[home.0][0] == graph.nouns[maker.route.0][0]);
     is_made_at_home(&create)
-        || is_same_noun && maker.role == Role::Adds && !key.makers.iter().any(is_made_at_home)
+        || is_same_noun
+            && maker.effect == Effect::Creates
+            && !key.makers.iter().any(is_made_at_home)
 }
 
 impl Graph {
@@ -104,17 +106,17 @@ impl Graph {
         refusal: &str,
     ) -> impl Iterator<Item = (f32, OpId)> {
         let refusal = Words::of(refusal);
-        let writes = self
-            .siblings(op)
-            .filter(|&other| !matches!(self.profile(other).role, Role::Reads | Role::Removes));
+        let writes = self.siblings(op).filter(|&other| {
+            !matches!(self.profile(other).effect, Effect::Reads | Effect::Removes)
+        });
         writes.map(move |other| {
             let (ours, theirs) = (api.operation(op), api.operation(other));
-            let shared = role::segments(ours)
-                .zip(role::segments(theirs))
-                .take_while(|(a, b)| a == b || role::is_key(a));
+            let shared = path::segments(ours)
+                .zip(path::segments(theirs))
+                .take_while(|(a, b)| a == b || path::is_key(a));
             let below_key = shared
-                .fold(0, |count, (segment, _)| if role::is_key(segment) { 0 } else { count + 1 });
-            let action = role::last_words(theirs);
+                .fold(0, |count, (segment, _)| if path::is_key(segment) { 0 } else { count + 1 });
+            let action = path::last_words(theirs);
             // "Only a published post can be archived" asks for `publish`.
             let stem = |word: &str| word.chars().take(5).collect::<String>();
             let is_named = !self.profile(other).ends_in_key

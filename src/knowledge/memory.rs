@@ -11,14 +11,14 @@ use super::filling::Pick;
 use super::graph::Graph;
 use super::links::{INVENTION, Score, Slot};
 use super::register::Register;
-use super::role::Role;
 use super::thing::Thing;
 use super::want::Need;
-use crate::document::{Location, Method, OpId};
+use crate::document::{Location, OpId};
 use crate::exchange::{Body, Exchange, Id, Recipe};
 use crate::knowledge::likeness::Likeness;
 use crate::names::Words;
 use crate::run::Run;
+use crate::safety::{Effect, Gate, Owned};
 
 /// Shared among the kinds of a large API, since each thing keeps the request that made it.
 const MOST_THINGS: usize = 2500;
@@ -38,13 +38,6 @@ impl ScriptId {
     }
 }
 
-/// A thing that the run made and has not deleted.
-#[derive(Clone, Copy, Debug)]
-pub struct Leftover {
-    pub made_by: Id,
-    pub create: OpId,
-}
-
 /// A request in flight.
 pub(super) struct Filling {
     pub op: OpId,
@@ -52,6 +45,7 @@ pub(super) struct Filling {
     /// The script that is lent what the request makes.
     pub borrower: Option<ScriptId>,
     pub picks: Vec<Pick>,
+    pub is_examined: bool,
 }
 
 /// What a script's step named and made.
@@ -77,6 +71,8 @@ pub(super) struct Experience {
 }
 
 pub struct Memory {
+    /// Asked what may be named, so that turns are not spent on what it would veto.
+    pub gate: Gate,
     pub(super) run: Arc<Run>,
     pub(super) graph: Arc<Graph>,
     pub(super) rng: Rng,
@@ -88,13 +84,10 @@ pub struct Memory {
     pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
     /// How many things of one kind may be alive before making more slows down.
     pub(super) room: usize,
-    pub(super) newest: Id,
-    /// The last request before the API restarted.
-    pub(super) restarted_after: Id,
 }
 
 impl Memory {
-    pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng) -> Self {
+    pub fn new(run: Arc<Run>, graph: Arc<Graph>, gate: Gate, rng: Rng) -> Self {
         let kinds = graph.profiles.iter().filter(|profile| profile.makes).count();
         let experience = graph.profiles.iter().map(|profile| Experience {
             scores: vec![Vec::new(); profile.wants.len()],
@@ -112,8 +105,7 @@ impl Memory {
                 .reach
                 .most_things_of_one_kind
                 .min((MOST_THINGS / kinds.max(1)).max(LEAST_ROOM)),
-            newest: Id::default(),
-            restarted_after: Id::default(),
+            gate,
             run,
             graph,
             rng,
@@ -121,9 +113,12 @@ impl Memory {
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {
-        let Some(Filling { script, borrower, picks, .. }) = self.unhold(exchange.id()) else {
+        let Some(Filling { script, borrower, picks, is_examined, .. }) = self.unhold(exchange.id())
+        else {
             return;
         };
+        let is_wanted = is_examined || !exchange.succeeded() || self.is_due(exchange);
+        let proof = self.gate.observe(exchange, is_wanted);
         let (op, case) = (exchange.op(), exchange.case());
         // A changed path no longer names what was picked.
         if case.mutation.as_ref().is_some_and(|change| change.location == Location::Path) {
@@ -132,9 +127,10 @@ impl Memory {
         if case.is_meant_to_work() && case.mutation.is_none() {
             self.score(exchange, &picks);
         }
-        let made = exchange.succeeded().then(|| self.absorb(exchange, &picks, borrower)).flatten();
+        let made =
+            exchange.succeeded().then(|| self.absorb(exchange, &picks, proof, borrower)).flatten();
         if let Some(script) = script {
-            let is_write = exchange.succeeded() && !exchange.interaction.request.method.is_safe();
+            let is_write = exchange.succeeded() && self.graph.profile(op).effect != Effect::Reads;
             let write = is_write.then(|| Arc::new(exchange.recipe()));
             let deed = Deed { id: exchange.id(), op, picks, made, lacked_spare: None, write };
             self.deeds.entry(script).or_default().push(deed);
@@ -144,6 +140,7 @@ impl Memory {
     /// Ends a request's hold on what it named, whether or not it left.
     pub fn release(&mut self, request: Id) {
         self.unhold(request);
+        self.gate.release(request);
         if let Some(thing) = self.register.made_by(request)
             && thing.lent_to.get() == Some(ScriptId::delay_of(request))
         {
@@ -158,19 +155,6 @@ impl Memory {
         }
     }
 
-    /// Newest first, and so children before their parents.
-    pub fn leftovers(&self) -> Vec<Leftover> {
-        let things =
-            self.catalogue.pools.iter().flat_map(|pool| &pool.own).filter(|thing| thing.is_alive());
-        let left = things.map(|thing| Leftover {
-            made_by: thing.recipe.exchange,
-            create: thing.recipe.test_case.op,
-        });
-        let mut left: Vec<Leftover> = left.collect();
-        left.sort_by_key(|leftover| std::cmp::Reverse(leftover.made_by));
-        left
-    }
-
     /// After a restart, a key may be gone, or name something that the run did not make.
     pub fn forget_things(&mut self) {
         for pool in &mut self.catalogue.pools {
@@ -180,7 +164,7 @@ impl Memory {
             pool.strays = 0;
         }
         self.register = Register::default();
-        self.restarted_after = self.newest;
+        self.gate.doubt_all();
         for experience in &mut self.experience {
             (experience.successes, experience.made_since_restart) =
                 (experience.successes.min(1), false);
@@ -266,6 +250,7 @@ impl Memory {
         &mut self,
         exchange: &Exchange,
         picks: &[Pick],
+        proof: Option<Rc<Owned>>,
         script: Option<ScriptId>,
     ) -> Option<Rc<Thing>> {
         let op = exchange.op();
@@ -279,13 +264,19 @@ impl Memory {
             thing.parents().for_each(|parent| parent.served.add(op));
         }
         let subject = self.subject(op, picks).filter(|_| profile.ends_in_key).cloned();
-        if profile.role == Role::Removes {
-            subject
-                .filter(|_| exchange.interaction.request.method == Method::Delete)
-                .inspect(|thing| self.bury(thing));
+        if profile.effect == Effect::Removes {
+            let is_gone = |thing: &&Rc<Thing>| match &thing.proof {
+                Some(proof) => proof.is_gone(),
+                None => subject.as_ref().is_some_and(|subject| Rc::ptr_eq(subject, thing)),
+            };
+            picks
+                .iter()
+                .filter_map(|pick| pick.thing.as_ref())
+                .filter(is_gone)
+                .for_each(|thing| self.bury(thing));
             return None;
         }
-        if profile.role != Role::Reads
+        if profile.effect != Effect::Reads
             && let Some(written) = self.last_named(op, picks).filter(|thing| thing.is_own())
         {
             written.written_by(Arc::new(exchange.recipe()));
@@ -295,7 +286,7 @@ impl Memory {
                 self.update(&thing, exchange);
                 None
             }
-            None => self.file(exchange, picks, script),
+            None => self.file(exchange, picks, proof, script),
         }
     }
 

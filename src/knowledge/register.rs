@@ -1,4 +1,4 @@
-//! Which keys have been seen, and which belong to things that the run made.
+//! Finding the things that the run made, by a key or by the request that made them.
 
 use std::hash::{Hash, Hasher};
 use std::rc::{Rc, Weak};
@@ -6,12 +6,11 @@ use std::rc::{Rc, Weak};
 use rustc_hash::{FxHashMap, FxHasher};
 use serde_json::Value;
 
-use super::guard::is_unguessable;
 use super::thing::{Key, Thing};
 use crate::exchange::Id;
 use crate::names::Words;
+use crate::safety::is_unguessable;
 
-const KEYS_IN_A_GENERATION: usize = 50_000;
 const FIRST_SWEEP: usize = 4096;
 
 /// Stands for a key. A long one means the same anywhere; `7` only within its kind, field and parents.
@@ -39,38 +38,15 @@ fn hash_key(value: &Value, hasher: &mut FxHasher) {
 
 #[derive(Default)]
 pub struct Register {
-    /// The newest request at the time a key was first seen. The first generation, which holds
-    /// what the API had before the run, is never dropped.
-    generations: [FxHashMap<Mark, Id>; 3],
     owners: FxHashMap<Mark, Weak<Thing>>,
     made: FxHashMap<Id, Weak<Thing>>,
     next_sweep: usize,
 }
 
 impl Register {
-    pub fn see(&mut self, mark: Mark, newest: Id) {
-        if self.first_seen(mark).is_some() {
-            return;
-        }
-        let [first, older, newer] = &mut self.generations;
-        if newer.len() >= KEYS_IN_A_GENERATION {
-            std::mem::swap(older, newer);
-            newer.clear();
-        }
-        if first.len() < KEYS_IN_A_GENERATION { first } else { newer }.insert(mark, newest);
-    }
-
-    /// A list may show a new thing before the reply to its creation is in, hence the request.
-    pub fn was_seen_before(&self, mark: Mark, request: Id) -> bool {
-        self.first_seen(mark).is_some_and(|newest| newest < request)
-    }
-
     /// Servers hand out the keys of deleted things again.
     pub fn forget(&mut self, mark: Mark) {
         self.owners.remove(&mark);
-        for generation in &mut self.generations {
-            generation.remove(&mark);
-        }
     }
 
     pub fn adopt(&mut self, thing: &Rc<Thing>, marks: impl Iterator<Item = Mark>) {
@@ -89,9 +65,5 @@ impl Register {
 
     pub fn made_by(&self, exchange: Id) -> Option<Rc<Thing>> {
         self.made.get(&exchange)?.upgrade()
-    }
-
-    fn first_seen(&self, mark: Mark) -> Option<Id> {
-        self.generations.iter().find_map(|generation| generation.get(&mark).copied())
     }
 }

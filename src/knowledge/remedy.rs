@@ -147,7 +147,7 @@ impl Workshop<'_> {
             };
             let is_fresh = value
                 .as_str()
-                .is_some_and(|text| is_word(text) && super::guard::is_unguessable(text));
+                .is_some_and(|text| is_word(text) && crate::safety::is_unguessable(text));
             Some((value, if is_fresh { Origin::FRESH } else { SUPPLIED }))
         };
         match remedy {

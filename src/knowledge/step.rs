@@ -23,6 +23,8 @@ pub struct Step {
     pub signed: Option<Signed>,
     /// It waits until nothing else is in flight, and nothing else leaves meanwhile.
     pub alone: bool,
+    /// A proof may rest on its reply, so the gate reads it whatever that costs.
+    pub is_examined: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +69,14 @@ impl Step {
     }
 
     pub fn of(op: OpId, content: Content) -> Self {
-        Self { op, content, sequence: None, intent: None, signed: None, alone: false }
+        Self {
+            op,
+            content,
+            sequence: None,
+            intent: None,
+            signed: None,
+            alone: false,
+            is_examined: false,
+        }
     }
 }

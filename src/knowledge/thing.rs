@@ -10,6 +10,7 @@ use super::catalogue::{ColumnId, PoolId};
 use super::memory::ScriptId;
 use crate::document::OpId;
 use crate::exchange::{Derivation, Origin, Recipe, Spot};
+use crate::safety::Owned;
 
 const WRITES_REMEMBERED: usize = 3;
 
@@ -34,6 +35,8 @@ pub struct Thing {
     pub references: Vec<Weak<Thing>>,
     pub fields: RefCell<Vec<Field>>,
     pub tenure: Cell<Tenure>,
+    /// That the run made it.
+    pub proof: Option<Rc<Owned>>,
     pub lent_to: Cell<Option<ScriptId>>,
     pub gone: Cell<bool>,
     /// It was made or changed by a request that was not meant to work.
@@ -84,7 +87,7 @@ impl Thing {
         recipe: Arc<Recipe>,
         scope: Vec<Key>,
         fields: Vec<Field>,
-        tenure: Tenure,
+        proof: Option<Rc<Owned>>,
     ) -> Self {
         Self {
             pool,
@@ -92,7 +95,8 @@ impl Thing {
             scope,
             references: Vec::new(),
             fields: fields.into(),
-            tenure: tenure.into(),
+            tenure: if proof.is_some() { Tenure::Spare } else { Tenure::Foreign }.into(),
+            proof,
             lent_to: None.into(),
             gone: false.into(),
             odd: false.into(),

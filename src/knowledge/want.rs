@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::graph::RouteId;
-use super::role::{self, Role};
-use crate::document::{Api, Location, Method, OpId, Operation, RequestBody};
-use crate::exchange::{Input, Place, Segment, Spot};
+use crate::document::{Api, Location, OpId, Operation, RequestBody};
+use crate::exchange::{Input, Place, Spot};
 use crate::knowledge::likeness::Likeness;
 use crate::names::{Words, is_serial};
+use crate::safety::{Effect, path};
 use crate::schema::{SchemaId, Shape, Type};
 use crate::steering::Hint;
 use crate::wire::{Syntax, is_file};
@@ -36,9 +36,9 @@ pub struct Want {
     pub position: Option<usize>,
     /// Wants of one slot share what is learned about their links.
     pub slot: usize,
-    /// It may only name what the run made.
-    pub guarded: bool,
-    /// It says what to remove, so it must be there.
+    /// It says which thing a change goes to.
+    pub is_target: bool,
+    /// It says which things to remove, outside the path.
     pub limits_removal: bool,
     /// It is the key or name of the thing that the request makes, so it must be new.
     pub names_new_thing: bool,
@@ -59,7 +59,13 @@ pub struct StatedLink {
 
 impl Want {
     /// `None` for an input that no other thing's value would suit.
-    pub fn of(api: &Api, operation: &Operation, input: &Input, nouns: &[Words]) -> Option<Self> {
+    pub fn of(
+        api: &Api,
+        operation: &Operation,
+        effect: Effect,
+        input: &Input,
+        nouns: &[Words],
+    ) -> Option<Self> {
         let shape = api.schemas.shape(input.schema);
         let is_key = input.place.location == Location::Path;
         if input.read_only
@@ -84,7 +90,7 @@ impl Want {
             home: None,
             position: None,
             slot: 0,
-            guarded: false,
+            is_target: false,
             limits_removal: false,
             names_new_thing: false,
             makers: Vec::new(),
@@ -92,7 +98,7 @@ impl Want {
             name,
         };
         if !is_key {
-            want.read_name(operation, Role::of(api, operation), input, nouns);
+            want.read_name(operation, effect, input, nouns);
         }
         want.read_description(operation, shape, nouns);
         Some(want)
@@ -113,13 +119,12 @@ impl Want {
         let is_vague =
             self.name.split().0.is_empty() && matches!(self.attribute(), Some("name" | "id"));
         if let Some(key) = keys.iter().find(|key| key.name == self.name).filter(|_| !is_vague) {
-            self.guarded &= !self.names_new_thing;
             (self.need, self.names_new_thing, self.home) = (Need::Reference, false, key.home);
             self.nouns.clone_from(&key.nouns);
         }
     }
 
-    fn read_name(&mut self, operation: &Operation, role: Role, input: &Input, nouns: &[Words]) {
+    fn read_name(&mut self, operation: &Operation, effect: Effect, input: &Input, nouns: &[Words]) {
         let (stem, attribute) = self.name.split();
         let subject = subject(operation);
         let holder = holder(&self.place);
@@ -131,22 +136,24 @@ impl Want {
                     && (stem.likeness(&subject) >= if is_serial { 0.9 } else { 0.8 }
                         || attribute == Some("name") && subject.find(&stem).is_some()));
         let in_body = self.place.location == Location::Body;
-        let has_key = role::key_count(operation) > 0;
+        let has_key = path::key_count(operation) > 0;
 
         if self.name.iter().next() == Some("new") && attribute == Some("name")
-            || self.name == subject && holder.is_none() && in_body && role == Role::Adds && !has_key
+            || self.name == subject
+                && holder.is_none()
+                && in_body
+                && effect == Effect::Creates
+                && !has_key
         {
             self.names_new_thing = true;
-        } else if is_of_subject && in_body && role == Role::Adds {
+        } else if is_of_subject && in_body && effect == Effect::Creates {
             self.names_new_thing = true;
-            self.guarded = is_serial;
         } else if is_of_subject {
-            self.guarded = role == Role::Changes && is_serial;
             let is_new_name = matches!(
                 attribute,
                 Some("name" | "slug" | "key" | "code" | "login" | "handle" | "path")
             );
-            if !is_new_name || !in_body || role != Role::Changes {
+            if !is_new_name || !in_body || effect != Effect::Changes {
                 self.need = Need::Reference;
             }
         } else if is_serial
@@ -157,34 +164,15 @@ impl Want {
         }
         let is_for_new_account =
             ["email", "username"].iter().any(|name| self.name == Words::of(name));
-        if role == Role::Adds && in_body && is_for_new_account {
+        if effect == Effect::Creates && in_body && is_for_new_account {
             (self.need, self.names_new_thing) = (
                 Need::Plain,
                 self.names_new_thing || subject.iter().any(|word| Words::of(word).is_person()),
             );
-        } else if role == Role::Changes
+        } else if effect == Effect::Changes
             && input.required
             && self.name.has_any(&["version", "revision", "rev", "etag"])
         {
-            self.need = Need::Reference;
-        }
-        // With no key in its path, a change finds its thing by what it is sent.
-        let is_in_query = self.place.location == Location::Query;
-        let is_target = is_of_subject
-            && (is_in_query || input.essential && operation.method == Method::Post)
-            || is_serial && input.essential;
-        if role == Role::Changes
-            && !has_key
-            && attribute.is_some()
-            && is_target
-            && !self.names_new_thing
-        {
-            (self.need, self.guarded) = (Need::Reference, true);
-        }
-        if role == Role::Removes && (names_what_is_removed(input) || is_serial) {
-            self.limits_removal =
-                names_what_is_removed(input) && !(has_key && operation.method == Method::Delete);
-            self.guarded = self.limits_removal || is_of_subject;
             self.need = Need::Reference;
         }
         // A tag's `type` is one of the tag types.
@@ -210,7 +198,7 @@ impl Want {
         }
         let opening: String = text.chars().take(120).collect();
         let words = Words::of(&opening);
-        let path: Vec<Words> = role::segments(operation).map(Words::of).collect();
+        let path: Vec<Words> = path::segments(operation).map(Words::of).collect();
         let others =
             nouns.iter().filter(|noun| path.iter().all(|segment| segment.likeness(noun) < 0.9));
         let mut named: Vec<(usize, &Words)> =
@@ -225,19 +213,11 @@ impl Want {
     }
 }
 
-/// Whether an input of a removal says which things to remove.
-pub fn names_what_is_removed(input: &Input) -> bool {
-    let name = meaningful_name(&input.place);
-    let is_list = matches!(input.place.segments.last(), Some(Segment::Items));
-    let is_header = matches!(input.place.location, Location::Header | Location::Cookie);
-    input.essential && !is_header && (is_list || name.is_identifier() || name.last() == "email")
-}
-
 /// The kind of thing that an operation is about: the last noun of its path.
 pub fn subject(operation: &Operation) -> Words {
-    let fixed = role::segments(operation).rev().filter(|segment| !role::is_key(segment));
+    let fixed = path::segments(operation).rev().filter(|segment| !path::is_key(segment));
     let fixed =
-        fixed.filter(|segment| segment.ends_with('s') || !role::is_action(&Words::of(segment)));
+        fixed.filter(|segment| path::is_plural(segment) || !path::is_action(&Words::of(segment)));
     fixed.map(Words::of_segment).find(|noun| !noun.is_empty()).unwrap_or_default()
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::model::{Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOperation, State};
-use super::screen::{BOLD, DIM, Lines, counted, few, rounded};
+use super::model::{Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOperation};
+use super::screen::{BOLD, DIM, Lines, counted, few, held_back, rounded};
 
 const MOST_FIXES_SHOWN: usize = 20;
 const MOST_LINES: usize = 16;
@@ -22,10 +22,19 @@ pub struct Diagnosis<'r> {
     /// Those that would unblock the most come first.
     fixes: &'r [Fix],
     /// `--destructive` sends these.
-    held_back: Vec<SkippedOperation>,
+    held_back: Vec<HeldBack<'r>>,
     could_not_be_tested: &'r [SkippedOperation],
     unused_hints: &'r [String],
     time: Time<'r>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct HeldBack<'r> {
+    operation: &'r str,
+    reason: &'r str,
+    /// The option that sends it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allow: Option<&'r str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -55,10 +64,9 @@ struct Slow<'r> {
 
 impl<'r> Diagnosis<'r> {
     pub fn of(report: &'r Report) -> Self {
-        let left_alone =
-            report.operations.iter().filter(|row| row.state == State::LeftAloneByThePlan);
-        let held_back = left_alone.filter_map(|row| {
-            Some(SkippedOperation { operation: row.operation.clone(), reason: row.reason.clone()? })
+        let held_back = report.operations.iter().filter_map(|row| {
+            let reason = row.why_held_back()?;
+            Some(HeldBack { operation: &row.operation, reason, allow: row.allow.as_deref() })
         });
         let spent =
             |row: &OperationRow| row.mean_response_time.0.as_secs_f64() * row.requests as f64;
@@ -105,8 +113,14 @@ impl<'r> Diagnosis<'r> {
         let reasons = |rows: &[SkippedOperation]| -> Vec<String> {
             rows.iter().map(|row| format!("{}: {}", row.operation, row.reason)).collect()
         };
+        if !self.held_back.is_empty() {
+            out.gap();
+            out.styled(BOLD, "Held back; --destructive sends them last");
+            for HeldBack { operation, reason, allow } in &self.held_back {
+                out.line(format!("  {}", held_back(operation, reason, *allow)));
+            }
+        }
         for (heading, rows) in [
-            ("Held back; --destructive sends them last", reasons(&self.held_back)),
             ("Could not be tested; correct the document", reasons(self.could_not_be_tested)),
             ("Hints that were never used", self.unused_hints.to_vec()),
         ] {

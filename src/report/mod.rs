@@ -12,6 +12,7 @@ mod fixes;
 mod folder;
 mod formats;
 pub mod model;
+pub mod safety;
 mod saved_dictionary;
 pub mod screen;
 mod tally;

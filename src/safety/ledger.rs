@@ -122,14 +122,9 @@ impl Account {
         self
     }
 
-    /// For each operation, how many of the resources that it made may still be there.
-    pub fn left(&self) -> IndexMap<&str, u64> {
-        let mut left = IndexMap::new();
-        for created in self.created.values() {
-            *left.entry(&*created.operation).or_default() += 1 + created.more;
-        }
-        left.sort_by(|_, a: &u64, _, b| b.cmp(a));
-        left
+    /// How many may still be there.
+    pub fn resources(&self) -> u64 {
+        self.created.values().map(|created| 1 + created.more).sum()
     }
 
     /// Drops what went with its parent, and joins the lines that only count.
@@ -215,7 +210,7 @@ fn read_from(file: &File, first: u64) -> io::Result<Accounts> {
 /// The ledger in a folder, which is empty if there is none.
 pub fn read(directory: &Path) -> Result<Accounts, String> {
     let path = directory.join(LEDGER);
-    let accounts = File::open(&path).and_then(|file| read_from(&file, 0));
+    let accounts = File::open(&path).and_then(locked).and_then(|file| read_from(&file, 0));
     accounts.or_else(|error| match error.kind() {
         io::ErrorKind::NotFound => Ok(Accounts::new()),
         _ => Err(format!("cannot read {}: {error}", path.display())),
@@ -271,14 +266,13 @@ impl Ledger {
     fn rewrite(&mut self) -> io::Result<()> {
         let open = |path: &Path| {
             // It may hold the values of settings.
-            let file =
-                OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) => {
-                    Err(io::Error::other("another restest is using it"))
-                }
-                _ => Ok(file),
-            }
+            OpenOptions::new()
+                .read(true)
+                .append(true)
+                .create(true)
+                .mode(0o600)
+                .open(path)
+                .and_then(locked)
         };
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))?;
         let first_time = self.file.is_none().then(|| open(&self.path)).transpose()?;
@@ -309,6 +303,14 @@ impl Ledger {
         self.room = file.metadata()?.len() + MOST_SLACK;
         self.file = Some(file);
         Ok(())
+    }
+}
+
+/// Any other error is a file system without locks, which is no reason to refuse.
+fn locked(file: File) -> io::Result<File> {
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(io::Error::other("another restest is using it")),
+        _ => Ok(file),
     }
 }
 

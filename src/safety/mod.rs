@@ -15,10 +15,10 @@ mod sample;
 mod values;
 mod veto;
 
-pub use gate::{Gate, Permitted};
+pub use gate::{FAIR_TRIES, Gate, Permitted};
 pub use owned::{Leftover, Owned, Way};
 pub use policy::{Aim, Effect, Eligibility, Hazard, Leave, Meaning, Policy, Rules, returned};
-pub use sample::{Movement, Sample, shows};
+pub use sample::{Disturbance, Movement, Sample, shows};
 pub use values::{SMALLEST_UNUSED_NUMBER, is_unguessable, names_nothing};
 pub use veto::{Mend, Objection, Veto};
 

@@ -1,7 +1,7 @@
 //! An operation's path, segment by segment.
 
 use crate::document::{Location, Operation};
-use crate::names::Words;
+use crate::names::{Verb, Words};
 
 pub fn segments(operation: &Operation) -> impl DoubleEndedIterator<Item = &str> {
     let path = operation.path.split(['?', '#']).next().unwrap_or_default();
@@ -57,4 +57,9 @@ pub fn ending(url: &str) -> impl Iterator<Item = String> {
     let segments = url.split(['?', '#']).next().unwrap_or_default().rsplit('/');
     let decode = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     segments.filter(|segment| !segment.is_empty()).map(decode)
+}
+
+/// Whether a segment is one word that says what is done to a resource.
+pub fn is_action(segment: &Words) -> bool {
+    segment.iter().count() == 1 && Verb::of(segment.last()) >= Some(Verb::MayChange)
 }

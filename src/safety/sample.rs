@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::reply::rows;
 use super::values::text_of;
+use crate::document::OpId;
 use crate::names::Words;
 use crate::safety::path::is_plural;
 
@@ -24,6 +25,7 @@ pub struct Sample {
     length: usize,
     /// The fields that have been seen to move by themselves.
     restless: FxHashSet<String>,
+    is_by_id: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,13 +43,31 @@ pub enum Movement {
     },
 }
 
+/// Existing data that moved, and not by itself.
+#[derive(Clone, Debug)]
+pub struct Disturbance {
+    /// The operations that were stopped for it. None, if it could have been any of many.
+    pub operations: Vec<OpId>,
+    /// The operation that showed it.
+    pub read: OpId,
+    pub movements: Vec<Movement>,
+    /// How many of those have been undone.
+    pub put_back: usize,
+}
+
 impl Sample {
     /// `is_record`: the reply itself is something that a request could overwrite.
     pub fn of(reply: &Value, is_record: bool) -> Self {
         let mut records = records(reply, is_record);
         let length = records.len();
         records.truncate(MOST_RECORDS);
-        Self { records, length, restless: FxHashSet::default() }
+        let is_by_id = rows(reply).iter().all(|(_, row)| row.get("id").is_some());
+        Self { records, length, restless: FxHashSet::default(), is_by_id }
+    }
+
+    /// Whether its records are told apart by a member called `id`.
+    pub fn is_by_id(&self) -> bool {
+        self.is_by_id
     }
 
     pub fn is_empty(&self) -> bool {

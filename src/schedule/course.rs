@@ -1,11 +1,14 @@
 //! How a run went, as the Planner saw it. Times count from the command's start.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use crate::document::OpId;
-use crate::knowledge::Leftover;
+use crate::safety::ledger::Account;
+use crate::safety::{Disturbance, Veto};
 
 #[derive(Clone, Debug, Default)]
 pub struct Course {
@@ -33,7 +36,10 @@ pub struct Course {
     pub tool_failures: Vec<String>,
     /// For each operation that lacked a thing, the operation that failed to make it.
     pub blocked_by: Vec<(OpId, OpId)>,
-    pub clean_up: Option<CleanUp>,
+    pub vetoes: FxHashMap<OpId, BTreeMap<Veto, VetoCount>>,
+    pub disturbances: Vec<Disturbance>,
+    /// `None` until the end, and if there is no ledger.
+    pub litter: Option<Litter>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,22 +72,49 @@ pub struct Waits {
     pub turns_skipped: u64,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct CleanUp {
-    pub deleted: u64,
-    /// For each operation that made things which are still there, how many.
-    pub left: Vec<(OpId, u64)>,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VetoCount {
+    pub stopped: u64,
+    /// Requests that left with a made-up key in place of an existing one.
+    pub averted: u64,
 }
 
-impl CleanUp {
-    pub fn of(made: usize, leftovers: &[Leftover]) -> Self {
-        let mut left: IndexMap<OpId, u64> = IndexMap::new();
-        for leftover in leftovers {
-            *left.entry(leftover.create).or_default() += 1;
+impl Course {
+    pub fn veto_count(&mut self, op: OpId, veto: Veto) -> &mut VetoCount {
+        self.vetoes.entry(op).or_default().entry(veto).or_default()
+    }
+}
+
+/// What the ledger says at the end.
+#[derive(Clone, Debug, Default)]
+pub struct Litter {
+    /// The route of a creation, why a clean-up left its resources, and how many; the most first.
+    pub left: Vec<(String, Option<&'static str>, u64)>,
+    /// The routes of the writes whose earlier values are not back.
+    pub not_put_back: Vec<String>,
+    pub put_back: usize,
+    /// `None` without a clean-up.
+    pub deleted: Option<u64>,
+}
+
+impl Litter {
+    /// `before` is the account before anything was taken back. `reasons` are by entry.
+    pub fn of(
+        before: &Account,
+        after: &Account,
+        reasons: Option<&FxHashMap<u64, &'static str>>,
+    ) -> Self {
+        let mut left: IndexMap<_, u64> = IndexMap::new();
+        for created in after.created.values() {
+            let reason = reasons.and_then(|reasons| reasons.get(&created.id)).copied();
+            *left.entry((created.operation.clone(), reason)).or_default() += 1 + created.more;
         }
+        left.sort_by(|_, a, _, b| b.cmp(a));
         Self {
-            deleted: made.saturating_sub(leftovers.len()) as u64,
-            left: left.into_iter().collect(),
+            left: left.into_iter().map(|((route, reason), count)| (route, reason, count)).collect(),
+            not_put_back: after.saved.values().map(|saved| saved.operation.clone()).collect(),
+            put_back: before.saved.len().saturating_sub(after.saved.len()),
+            deleted: reasons.map(|_| before.resources().saturating_sub(after.resources())),
         }
     }
 }

@@ -8,6 +8,7 @@ use super::outbreak::Outbreak;
 use crate::auth::takes_credentials;
 use crate::document::{Api, OpId};
 use crate::exchange::{Exchange, Outcome, TestCase};
+use crate::safety::Policy;
 
 const REMEMBERED: usize = 16;
 const LONGEST_REMEMBERED: usize = 16 << 10;
@@ -55,6 +56,7 @@ pub struct Health {
     witnesses: Vec<Option<Arc<TestCase>>>,
     /// For each operation, whether 401 is an everyday answer of it, as of a login.
     refuses_often: Vec<bool>,
+    only_reads: Vec<bool>,
     has_answered: bool,
     silence: Streak,
     refusals: Streak,
@@ -63,10 +65,15 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn new(api: &Api) -> Self {
+    pub fn new(api: &Api, policy: &Policy) -> Self {
         let operations = api.operations.len();
         Self {
             refuses_often: api.operations.iter().map(takes_credentials).collect(),
+            only_reads: api
+                .operations
+                .iter()
+                .map(|one| one.method.is_safe() && policy.of(one.id).only_reads())
+                .collect(),
             reached: vec![false; operations],
             witnesses: vec![None; operations],
             ..Self::default()
@@ -108,7 +115,7 @@ impl Health {
             }
             // The plainest read is the one whose answer can only depend on the API's health.
             let witness = &mut self.witnesses[op.0];
-            if exchange.interaction.request.method.is_safe()
+            if self.only_reads[op.0]
                 && witness
                     .as_ref()
                     .is_none_or(|known| case.parameters.len() < known.parameters.len())

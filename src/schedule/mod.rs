@@ -12,9 +12,9 @@ mod limiter;
 mod outbreak;
 mod pace;
 mod quest;
-mod restraint;
 mod turns;
 mod waiting;
+mod watch;
 
 pub use agenda::{Agenda, Decision, Grant, Phase};
 pub use course::*;
@@ -23,4 +23,3 @@ pub use health::{Ailment, Finding, Health};
 pub use lap_watch::LapWatch;
 pub use pace::Pace;
 pub use quest::Quest;
-pub use restraint::standings;

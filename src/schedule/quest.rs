@@ -5,11 +5,14 @@ use std::sync::Arc;
 use crate::checks::Fault;
 use crate::document::OpId;
 use crate::exchange::Exchange;
-use crate::knowledge::Leftover;
+use crate::safety::Leftover;
+use crate::safety::ledger::Saved;
 
 #[derive(Debug)]
 pub enum Quest {
     Lap,
+    /// Where there is no lap: the reads that show what was there before.
+    Survey,
     /// `round` counts the earlier pursuits. One that is reached is only pursued for its things.
     Pursue {
         op: OpId,
@@ -25,7 +28,14 @@ pub enum Quest {
     AfterOddWrite(Arc<Exchange>),
     /// See whether a request gets its connection dropped each time.
     NoReply(Arc<Exchange>),
-    CleanUp(Vec<Leftover>),
+    /// See whether a creation overwrites what it finds.
+    Duplicate(OpId),
+    /// See whether these have moved existing data. `is_excused`: so may an allowed operation have.
+    Tripwire {
+        writes: Vec<Arc<Exchange>>,
+        is_excused: bool,
+    },
+    CleanUp(Vec<Saved>, Vec<Leftover>),
     /// The one script of a replay.
     Given,
 }
@@ -36,6 +46,7 @@ pub enum Purpose {
     Lap,
     Pursuit,
     Inquiry,
+    Tripwire,
     Plan,
 }
 
@@ -45,6 +56,7 @@ impl Quest {
             Self::Lap => Purpose::Lap,
             Self::Pursue { .. } => Purpose::Pursuit,
             Self::Trials(_) | Self::Confirm(..) | Self::NoReply(_) => Purpose::Inquiry,
+            Self::Tripwire { .. } => Purpose::Tripwire,
             _ => Purpose::Plan,
         }
     }

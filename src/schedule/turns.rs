@@ -5,7 +5,8 @@ use std::collections::BinaryHeap;
 use std::time::Duration;
 
 use crate::document::OpId;
-use crate::knowledge::{Graph, Role};
+use crate::knowledge::Graph;
+use crate::safety::Effect;
 
 /// What a request costs besides the API's time, so that the fastest operation does not get all.
 const OVERHEAD: Duration = Duration::from_millis(2);
@@ -78,13 +79,13 @@ impl Turns {
                 .collect();
             makers.iter().for_each(|maker| records[maker.0].dependants += 1);
             records[op.0].makers = makers;
-            records[op.0].needs_stock = profile.role == Role::Adds && graph.is_built_on(op);
+            records[op.0].needs_stock = profile.effect == Effect::Creates && graph.is_built_on(op);
         }
         let mut unreached = operations.to_vec();
         unreached.sort_by_key(|&op| {
             (
-                graph.profile(op).role != Role::Adds,
-                graph.profile(op).role == Role::Removes,
+                graph.profile(op).effect != Effect::Creates,
+                graph.profile(op).effect == Effect::Removes,
                 graph.profile(op).keys,
             )
         });

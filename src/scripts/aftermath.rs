@@ -7,12 +7,12 @@ use super::{Script, Stage, Step};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
 use crate::generate::Fullness;
-use crate::knowledge::Role;
+use crate::safety::Effect;
 
 /// Reads a thing that an odd request made or changed, and tries a few other operations on it.
 pub fn after_odd_write(stage: Stage, write: &Exchange, mut rng: Rng) -> Option<Script> {
-    let (create, made) = match stage.graph.profile(write.op()).role {
-        Role::Adds => (write.op(), write.id()),
+    let (create, made) = match stage.graph.profile(write.op()).effect {
+        Effect::Creates => (write.op(), write.id()),
         _ => {
             let key = write
                 .case()
@@ -35,8 +35,8 @@ pub fn after_odd_write(stage: Stage, write: &Exchange, mut rng: Rng) -> Option<S
 /// Now and then, in place of a series, one of the two scripts below.
 pub fn upset(stage: Stage, op: OpId, mut rng: Rng) -> Option<Script> {
     let is_wanted = stage.run.settings.reach.probe && rng.f32() < 0.4;
-    match stage.graph.profile(op).role {
-        Role::Adds if is_wanted && rng.bool() => orphan(stage, op, rng),
+    match stage.graph.profile(op).effect {
+        Effect::Creates if is_wanted && rng.bool() => orphan(stage, op, rng),
         _ if is_wanted && stage.graph.lifecycle(op).is_none_or(|life| life.read.is_none()) => {
             repeat(stage, op, rng)
         }

@@ -6,15 +6,13 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::stand_ins::StandIns;
-use super::{Answer, Content, Stage, Step};
+use super::{Answer, Content, Stage, Step, proofs};
 use crate::auth::MASK;
 use crate::checks::names_a_thing;
-use crate::checks::rules::thing::{self, text_of};
-use crate::document::Location;
-use crate::exchange::{
-    CaseParameter, Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase,
-};
+use crate::checks::rules::thing::text_of;
+use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase};
 use crate::generate::formatted;
+use crate::safety::Veto;
 
 /// How many copies of a request it takes to meet a race.
 pub const COPIES: usize = 6;
@@ -30,6 +28,8 @@ pub struct Playback {
     is_in_run: bool,
     /// A step needed a value that no earlier one gave.
     pub lacked_a_value: bool,
+    /// What kept the last step from leaving.
+    pub veto: Option<Veto>,
     /// Nothing else is sent meanwhile.
     pub is_alone: bool,
 }
@@ -55,6 +55,7 @@ impl Playback {
             played: Vec::new(),
             is_in_run,
             lacked_a_value: false,
+            veto: None,
             is_alone: false,
         }
     }
@@ -100,10 +101,21 @@ impl Playback {
             case.set(&place, value, Origin::Derived(Arc::new(derivation)));
         }
         let step = match copies {
-            1 => Step::exact(case),
-            _ => Step::of(case.op, Content::Together(Box::new(case), copies)),
+            1 => Step::exact(case.clone()),
+            _ => Step::of(case.op, Content::Together(Box::new(case.clone()), copies)),
         };
-        let answer = self.stage.ask(Step { alone: self.is_alone && copies == 1, ..step }).await?;
+        let step =
+            Step { alone: self.is_alone && copies == 1, is_examined: !self.is_in_run, ..step };
+        let mut answer = self.stage.attempt(step.clone()).await;
+        if let Err(Some(veto)) = answer
+            && !self.is_in_run
+        {
+            let earlier: Vec<_> = self.exchanges().cloned().collect();
+            proofs::earn(&self.stage, veto, &case, &earlier, self.rng.fork()).await;
+            answer = self.stage.attempt(step).await;
+        }
+        self.veto = answer.as_ref().err().copied().flatten();
+        let answer = answer.ok()?;
         self.played.push((recorded.id, answer.exchange.clone()));
         let steering = &self.stage.run.steering.operations[recorded.op.0];
         if let Some(delay) = steering.delay_after_creating.filter(|_| answer.exchange.succeeded()) {
@@ -125,32 +137,21 @@ impl Playback {
             {
                 continue;
             }
-            let (value, mut again) = match self.derive_again(derivation, old) {
+            let (value, again) = match self.derive_again(derivation, old) {
                 Some((new, derivation)) => {
                     self.stand_ins.replace(old, &new);
                     (new, derivation)
                 }
                 None if self.is_in_run => continue,
-                // On this server the old id may be somebody's, so nothing may be written to it.
+                // On this server the old id may be somebody's, which the gate knows.
                 None => {
                     self.lacked_a_value = true;
-                    (old.clone(), Derivation { own: false, ..Derivation::clone(derivation) })
+                    (old.clone(), Derivation::clone(derivation))
                 }
             };
-            again.own |= derivation.own && self.is_parent_of_ours(recorded, &place, &value);
             derived.push((place, value, again));
         }
         derived
-    }
-
-    /// A path may name anybody's thing on its way to a child that we made there, or to nothing.
-    fn is_parent_of_ours(&self, recorded: &TestCase, place: &Place, parent: &Value) -> bool {
-        let is_below =
-            |key: &&CaseParameter| place.location == Location::Path && *key.name != *place.name();
-        let Some(child) = thing::key(recorded).filter(is_below) else { return false };
-        let Some(derivation) = child.origin.derivation() else { return !child.origin.is_given() };
-        let creation = self.exchange_for(derivation.from).filter(|_| derivation.own);
-        creation.is_some_and(|made| made.case().parameters.iter().any(|key| key.value == *parent))
     }
 
     fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {
@@ -168,13 +169,8 @@ impl Playback {
             (Value::Array(_), new) if !new.is_array() => vec![new].into(),
             (_, new) => new,
         };
-        // A read may show anybody's things, unless it is a read of one of ours.
-        let mut keys = source.case().parameters.iter().filter(|one| one.location == Location::Path);
-        let shows_ours = !source.interaction.request.method.is_safe()
-            || keys.any(|key| key.origin.derivation().is_some_and(|key| key.own))
-            || self.is_in_run && new == *old;
-        let (own, recipe) = (derivation.own && shows_ours, Some(Arc::new(source.recipe())));
-        Some((new, Derivation { from: source.id(), at, own, recipe, ..derivation.clone() }))
+        let recipe = Some(Arc::new(source.recipe()));
+        Some((new, Derivation { from: source.id(), at, recipe, ..derivation.clone() }))
     }
 }
 

@@ -11,7 +11,8 @@ use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
 use crate::feedback::ErrorReply;
 use crate::generate::Fullness;
-use crate::knowledge::{Pursuit, Role};
+use crate::knowledge::Pursuit;
+use crate::safety::Effect;
 
 const LONGEST_CHAIN: usize = 8;
 const MOST_REPAIRS: usize = 10;
@@ -169,7 +170,7 @@ impl Pursuer {
     async fn read_again(&self, op: OpId, refused: &Exchange) -> Option<Arc<Exchange>> {
         let read = self.stage.graph.siblings(op).find(|&other| {
             let profile = self.stage.graph.profile(other);
-            profile.role == Role::Reads && profile.ends_in_key
+            profile.effect == Effect::Reads && profile.ends_in_key
         })?;
         self.stage.send(Step::fitting(read, &[refused.id()], Fullness::Least)).await
     }

@@ -77,9 +77,8 @@ impl Replay {
 
             let Some(answer) = playback.play_copies(case, if is_last { copies } else { 1 }).await
             else {
-                let refused =
-                    "is held back, or would write to a thing that this replay did not make";
-                let refused = format!("step {number}, {}, {refused}", case.operation);
+                let why = playback.veto.map_or("it could not be built", |veto| veto.words().1);
+                let refused = format!("step {number}, {}, was not sent: {why}", case.operation);
                 if is_last {
                     return Fate::NotSetUp(hitch.unwrap_or(refused));
                 }

@@ -13,9 +13,10 @@ use std::time::Duration;
 
 use crate::checks::{Objection, Reproduction};
 use crate::document::OpId;
-use crate::exchange::{Exchange, Id};
+use crate::exchange::{Exchange, Id, TestCase};
 use crate::knowledge::{Content, Graph, Step};
 use crate::run::Run;
+use crate::safety::{Disturbance, Veto};
 
 #[derive(Debug)]
 pub enum Next {
@@ -32,6 +33,20 @@ pub enum Told {
     Reproduction(Reproduction),
     /// The first operation lacks a thing, which the second failed to make.
     Blocked(OpId, OpId),
+    /// There is existing data for the tripwire to watch.
+    Watching,
+    /// No write is to leave, or writes may leave again.
+    Hush(bool),
+    /// Told again once what can be has been put back.
+    Disturbed(Disturbance),
+    /// This request puts back what this operation reads.
+    Save(OpId, Box<TestCase>),
+    /// A read has shown all to be as this request would put it.
+    PutBack(Box<TestCase>),
+    /// The resource of this entry in the ledger is gone.
+    Gone(u64),
+    /// The resource of this entry stays, for this reason.
+    Left(u64, &'static str),
 }
 
 /// A step's exchange, and the faults found in it.
@@ -48,8 +63,19 @@ pub enum Heard {
     /// It did not leave for lack of a thing that this operation makes. The id stands for the keys
     /// that it had been given so far.
     Lacked(OpId, Id),
-    /// It could not be built, or was not allowed to leave.
+    Vetoed(Veto),
+    /// It could not be built, or its turn never came.
     Nothing,
+}
+
+impl Heard {
+    pub fn answer(self) -> Option<Answer> {
+        if let Self::Answer(answer) = self { Some(answer) } else { None }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        if let Self::Answer(answer) = self { answer.exchange.status() } else { None }
+    }
 }
 
 #[derive(Default)]
@@ -74,13 +100,20 @@ impl Stage {
 
     /// `None` if the step could not be built, or was not allowed to leave.
     pub async fn ask(&self, step: Step) -> Option<Answer> {
+        self.attempt(step).await.ok()
+    }
+
+    /// The same, with the veto if that is why.
+    pub async fn attempt(&self, step: Step) -> Result<Answer, Option<Veto>> {
         let copies = if let Content::Together(_, copies) = step.content { copies } else { 1 };
-        let answers = self.send_all(vec![step; copies], None).await.into_iter();
-        let answers =
-            answers.filter_map(
-                |heard| if let Heard::Answer(answer) = heard { Some(answer) } else { None },
-            );
-        answers.max_by_key(|answer| (answer.exchange.status() >= Some(500), answer.faults.len()))
+        let heard = self.send_all(vec![step; copies], None).await;
+        let veto = heard
+            .iter()
+            .find_map(|one| if let Heard::Vetoed(veto) = one { Some(*veto) } else { None });
+        let answers = heard.into_iter().filter_map(Heard::answer);
+        answers
+            .max_by_key(|answer| (answer.exchange.status() >= Some(500), answer.faults.len()))
+            .ok_or(veto)
     }
 
     /// In the order in which they ended.

@@ -53,7 +53,8 @@ fn is_plain(text: &str) -> bool {
     printable(text) == text
 }
 
-fn word(text: &str) -> String {
+/// One word for a POSIX shell.
+pub fn word(text: &str) -> String {
     if is_plain(text) { quoted(text) } else { format!("\"$({})\"", printf(text)) }
 }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub use curl::curl;
+pub use curl::{curl, word as shell_word};
 pub use media::{Syntax, concrete_type, is_file};
 pub use style::plain;
 pub use upload::Upload;

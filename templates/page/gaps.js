@@ -21,17 +21,19 @@ function gapsSection() {
   /** @param {string} name @param {string} text */
   const named = (name, text) => [el("code", "", name), ` ${text}`];
   const leftAlone = report.operations.filter((row) => row.state === "leftAloneByThePlan");
+  /** @type {Left[]} */
+  const left = report.safety.left ?? report.cleanUp?.left.map(({ operation, things }) => ({ operation, resources: things })) ?? [];
   /** @type {[string, Child[]][]} */
   const lists = [
     ["Operations that could not be tested", report.skippedOperations.map((one) => named(one.operation, one.reason))],
-    ["Operations left alone or held back", leftAlone.map((row) => named(row.operation, row.reason ?? "by the plan or a filter"))],
+    ["Operations left alone or held back", leftAlone.map((row) => [named(row.operation, row.reason ?? "by the plan or a filter"), row.allow && ["; ", el("code", "", row.allow), " sends it"]])],
     ["Checks that could not be made", report.notChecked.map((row) => `F${row.code}, ${row.what} of ${counted(row.replies, "reply")}: ${row.why}`)],
     ["Problems in the document", report.documentIssues.map((issue) => named(issue.location, issue.message))],
     ["Keys not given", report.keysNotGiven.map((key) => named(key.scheme, `(${key.in} ${key.name}), for ${counted(key.operations, "operation")}`))],
     ["Dictionaries refused", report.dictionaries.refused.map((one) => named(one.from, one.reason))],
     ["Hints never used", report.unusedHints],
     ["In the baseline, but no longer seen", report.baseline?.notSeen.map((one) => named(one.id, `${one.operation} F${one.code} ${one.summary}`)) ?? []],
-    ["Left behind by the clean-up", report.cleanUp?.left.map((one) => named(one.operation, counted(one.things, "thing"))) ?? []],
+    ["Left behind, for restest clean-up", left.map((one) => named(one.operation, `${counted(one.resources, "resource")}${one.why ? `: ${one.why}` : ""}`))],
   ];
   const cards = lists.filter(([, rows]) => rows.length > 0).map(([title, rows]) =>
     disclosure("card", [el("span", "badge", number(rows.length)), el("span", "headline", title)],

@@ -1,5 +1,16 @@
 // The verdict, and the page as a whole.
 
+/** What happened to data that was there before. */
+function harm() {
+  /** @param {string} heading @param {string[]} rows */
+  const banner = (heading, rows) => el("div", "verdict c5", el("strong", "", heading), rows.map((row) => el("p", "", row)));
+  const { disturbed, notPutBack } = report.safety;
+  return [
+    disturbed.map(({ summary, details }) => banner(summary, details)),
+    notPutBack.length > 0 && banner("What these overwrote is not put back yet", notPutBack),
+  ];
+}
+
 function overview() {
   const { totals, reach, exitCode } = report;
   /** @param {string} classes @param {string} figure @param {string} label */
@@ -12,6 +23,7 @@ function overview() {
   const mood = exitCode === 0 ? "c2" : exitCode === 1 || exitCode === 4 ? "c5" : "c4";
   const code = el("span", "dim", exitCode === null ? report.verdict : `${report.verdict}, exit code ${exitCode}`);
   return [
+    harm(),
     el("div", `verdict ${mood}`, el("div", "spread", el("strong", "", report.conclusion), code),
       report.toolFailures.map((failure) => el("p", "", failure))),
     el("div", "tiles",

@@ -41,6 +41,7 @@ function explanation(row) {
       ["First 2xx", row.first2xxAfter && `after ${time(seconds(row.first2xxAfter))}`],
       ["Prerequisite", why?.prerequisite && [el("code", "", route(why.prerequisite)), " never answered 2xx"]],
       ["Refusals", refusals],
+      ["Vetoes", row.vetoes?.map(({ count, averted, why }) => el("div", "", `${number(count + averted)} × ${why}`))],
       ["Statuses seen", row.statuses.map(({ status, count }) => chip(true, `${status} × ${number(count)}`))],
       ["Declared", row.declaredStatuses.map(({ status, replies }) => chip(replies > 0, replies ? status : `${status}: not seen`))],
       ["Parameters", row.parameters.map(({ name, sent, accepted }) =>

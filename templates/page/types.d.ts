@@ -30,6 +30,8 @@ interface Operation {
   whyNotReached?: { reason: string; prerequisite?: string; message?: string; sample?: Step };
   refusals: { status: number; message: string; count: number }[];
   otherRefusals: number;
+  allow?: string;
+  vetoes?: { why: string; count: number; averted: number }[];
   statuses: { status: number; count: number }[];
   declaredStatuses: { status: string; replies: number }[];
   parameters: { name: string; in: string; sent: boolean; accepted: boolean }[];
@@ -38,7 +40,9 @@ interface Operation {
 interface Fix {
   unblocks: string[]; problem: string; advice: string; additions: { arguments: string; file?: string }[];
 }
+interface Left { operation: string; resources: number; why?: string }
 interface RunReport {
+  safety: { disturbed: { summary: string; details: string[] }[]; notPutBack: string[]; left: Left[] | null };
   tool: { name: string; version: string };
   createdAt: string;
   api: { title: string; baseUrl: string };

@@ -9,7 +9,8 @@ use restest::document::{Method, OpId, parse};
 use restest::exchange::time::Clock;
 use restest::exchange::*;
 use restest::report::{Report, Tally};
-use restest::run::{Output, Run, Standing};
+use restest::run::{Output, Run};
+use restest::safety::Eligibility;
 use restest::schedule::{Course, Stop};
 use restest::settings::Settings;
 use restest::steering::Steering;
@@ -36,11 +37,12 @@ impl Bench {
         let api = Arc::new(parse(&document(paths.collect()).to_string()).unwrap());
         let run = Arc::new(Run {
             steering: Arc::new(Steering::built_in(&api)),
+            policy: Arc::default(),
             api,
             settings: Arc::new(settings),
             credentials: Arc::default(),
             network: Default::default(),
-            standings: vec![Standing::Testable; OPERATIONS],
+            eligibility: vec![Eligibility::Testable; OPERATIONS],
             base_url: "http://api.test".to_owned(),
             clock: Clock { started: Instant::now(), started_at: jiff::Timestamp::UNIX_EPOCH },
             budget,

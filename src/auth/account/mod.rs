@@ -17,7 +17,8 @@ use super::token::{Carrier, Token};
 use crate::document::{Location, Method, Operation};
 use crate::exchange::{Input, Origin, Request, TestCase};
 use crate::generate::{Brief, Fullness, Generator, formatted, fresh_word};
-use crate::run::{Run, Standing};
+use crate::run::Run;
+use crate::safety::Eligibility;
 use crate::schema::Type;
 use crate::steering::Source;
 use crate::wire::Writer;
@@ -203,7 +204,7 @@ impl<'r> SignUp<'r> {
         };
         let reads = self.run.api.operations.iter().filter(|operation| {
             operation.method == Method::Get
-                && self.run.standings[operation.id.0] == Standing::Testable
+                && self.run.eligibility[operation.id.0] == Eligibility::Testable
                 && (is_secured(operation) || is_own(operation))
                 && operation
                     .parameters
@@ -215,7 +216,7 @@ impl<'r> SignUp<'r> {
 }
 
 fn is_allowed(run: &Run, operation: &Operation) -> bool {
-    !matches!(run.standings[operation.id.0], Standing::LeftAlone | Standing::Untestable(_))
+    !matches!(run.eligibility[operation.id.0], Eligibility::LeftAlone | Eligibility::Untestable(_))
 }
 
 fn is_user_name(field: &str) -> bool {

@@ -15,14 +15,15 @@ use crate::generate::probes::{Act, Probe, Walk};
 use crate::generate::{Brief, Declined, Generator};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::graph::{Graph, Profile};
-use crate::knowledge::hazard::Hazard;
 use crate::knowledge::lessons::Lessons;
 use crate::knowledge::memory::ScriptId;
-use crate::knowledge::remedy::Workshop;
+use crate::knowledge::remedy::{Remedy, Workshop};
 use crate::knowledge::step::{Step, Task};
-use crate::knowledge::{guard, probing, renewal};
+use crate::knowledge::{probing, renewal};
 use crate::names::Words;
-use crate::run::{Run, Standing};
+use crate::run::Run;
+use crate::safety::Eligibility;
+use crate::safety::{Aim, Hazard};
 use crate::steering::{Source, StrategyKind};
 
 /// What an operation keeps of accepted bodies, about. Parsed, they take twenty times as much.
@@ -61,7 +62,7 @@ pub struct Author {
 
 impl Author {
     pub fn new(run: Arc<Run>, graph: Arc<Graph>, op: OpId, rng: Rng) -> Self {
-        let hazard = Hazard::of(&run.api, run.api.operation(op));
+        let hazard = run.policy.of(op).hazard;
         Self {
             generator: Generator::new(
                 run.api.clone(),
@@ -69,8 +70,8 @@ impl Author {
                 run.settings.clone(),
                 run.steering.clone(),
             ),
-            ends_session: hazard == Some(Hazard::EndsSession)
-                && run.standings[op.0] == Standing::Testable,
+            ends_session: hazard == Some(Hazard::SignsOut)
+                && run.eligibility[op.0] == Eligibility::Testable,
             mutator: None,
             walk: None,
             lessons: Lessons::default(),
@@ -95,10 +96,19 @@ impl Author {
             Task::Step(step) => self.for_step(id, Step::clone(step), script)?,
         };
         draft.case.id = id;
+        if let Aim::Selectors(places) = &self.run.clone().policy.of(self.op).aim
+            && draft.order.choosing != Choosing::Exact
+            && places.iter().all(|place| draft.case.get(place).is_none())
+        {
+            // Without one it would reach everything, and be vetoed.
+            let place = &places[if self.rng.bool() { 0 } else { self.rng.usize(..places.len()) }];
+            self.in_workshop(|_, workshop| workshop.apply(&Remedy::Supply, place, &mut draft.case));
+            draft.order.needed.push(place.clone());
+        }
         Ok(draft)
     }
 
-    /// `None` if the request must not leave, or its change does not apply.
+    /// `None` if its change does not apply.
     pub fn finish(&mut self, draft: Draft) -> Option<TestCase> {
         let Draft { mut case, order, change } = draft;
         let (run, id) = (self.run.clone(), case.id);
@@ -131,20 +141,7 @@ impl Author {
         if self.ends_session {
             case.signed = Signed::WithSpareToken;
         }
-        if order.is_reckless {
-            return Some(case);
-        }
-        let profile = self.graph.profile(self.op);
-        for place in &profile.withheld {
-            // The exact text would still hold it.
-            let is_exact = case.body.as_ref().is_some_and(|body| body.sent_as.is_some());
-            if case.remove(place).is_some()
-                && (is_exact || case.mutation.as_ref().is_some_and(|change| change.place == *place))
-            {
-                return None;
-            }
-        }
-        guard::permits(profile, &case).then_some(case)
+        Some(case)
     }
 
     pub fn hear(&mut self, exchange: &Exchange) {
@@ -217,6 +214,7 @@ impl Author {
             is_making: false,
             is_private: true,
             is_reckless: false,
+            is_examined: false,
             observed: Some(0.0),
         };
         Draft { case, order, change: Change::Nothing }

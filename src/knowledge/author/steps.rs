@@ -58,8 +58,16 @@ impl Author {
         let Pursuit { about, insists, is_making } = pursuit;
         let is_private = is_making || !is_pursuit;
         let observed = observed_share(sources).and(draft.order.observed);
-        draft.order =
-            Order { script, about, insists, is_making, is_private, observed, ..draft.order };
+        draft.order = Order {
+            script,
+            about,
+            insists,
+            is_making,
+            is_private,
+            observed,
+            is_examined: step.is_examined,
+            ..draft.order
+        };
         let case = &mut draft.case;
         case.sequence = step.sequence.map(Box::new).or(case.sequence.take());
         case.intent = step.intent.unwrap_or(case.intent);

@@ -8,7 +8,7 @@ use crate::generate::{Brief, Declined, Fullness};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::remedy::Remedy;
 use crate::knowledge::renewal;
-use crate::knowledge::role::Role;
+use crate::safety::Effect;
 use crate::steering::{Source, StrategyKind};
 
 impl Author {
@@ -37,7 +37,7 @@ impl Author {
             _ => {
                 let draft = self.nominal(sources)?;
                 let is_fresh = settings.generation.fresh_where_made
-                    && self.graph.profile(self.op).role == Role::Adds
+                    && self.graph.profile(self.op).effect == Effect::Creates
                     && self.rng.f64() < settings.generation.fresh_where_made_chance;
                 let observed =
                     observed_share(sources).map(|share| if is_fresh { 0.0 } else { share });

@@ -121,8 +121,7 @@ impl Chooser<'_> {
             let turned = (0..shelf.len().min(most_looked_at))
                 .map(|index| &shelf[(start + index) % shelf.len()]);
             let fitting = turned.filter(|thing| self.may_name(at, thing) && self.agrees(thing));
-            let offering =
-                fitting.filter(|thing| self.field(at, link, column, thing, |_| ()).is_some());
+            let offering = fitting.filter(|thing| self.field(at, column, thing, |_| ()).is_some());
             let thing = offering.take(rivals).max_by(|a, b| {
                 self.merit(a)
                     .total_cmp(&self.merit(b))

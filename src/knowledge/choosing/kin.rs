@@ -3,22 +3,21 @@
 use super::{CREDIBLE, Chooser};
 use crate::knowledge::affinity::converted;
 use crate::knowledge::filling::{Choosing, Pick};
-use crate::knowledge::role::Role;
 use crate::knowledge::thing::Thing;
 use crate::knowledge::want::Need;
+use crate::safety::Effect;
 use std::rc::{Rc, Weak};
 
 impl Chooser<'_> {
     /// A key that came with something already chosen.
     pub(super) fn inherited(&self, at: usize) -> Option<Pick> {
         let want = self.want(at);
-        let key = self
-            .keys
-            .iter()
-            .find(|key| Some(key.position) == want.position && (key.is_own() || !want.guarded))?;
+        let key = self.keys.iter().find(|key| {
+            Some(key.position) == want.position && (key.is_own() || !self.is_guarded(at))
+        })?;
         let is_last = at + 1 == self.profile.keys;
         // A parent's key is the run's own only as part of its child's address.
-        if want.guarded
+        if want.is_target
             && is_last
             && key
                 .thing
@@ -44,7 +43,7 @@ impl Chooser<'_> {
             |pick: &&Pick| pick.want < self.profile.keys && self.want(pick.want).name == want.name;
         let key = self.picks.iter().find(is_namesake).filter(|_| want.need != Need::Key)?.clone();
         let may_mean_another =
-            key.want + 1 == self.profile.keys && self.profile.role != Role::Changes;
+            key.want + 1 == self.profile.keys && self.profile.effect != Effect::Changes;
         let value = converted(&key.value, self.shape(at));
         (!may_mean_another || self.memory.rng.f32() < 0.3).then_some(Pick {
             want: at,
@@ -58,7 +57,8 @@ impl Chooser<'_> {
     fn is_companion(&self, other: usize, at: usize) -> bool {
         let (other, want) = (self.want(other), self.want(at));
         other.place.parent() == want.place.parent()
-            && (other.guarded && want.guarded || other.home.is_some() && other.home == want.home)
+            && (other.is_target && want.is_target
+                || other.home.is_some() && other.home == want.home)
     }
 
     /// A field of an anchor, or of a thing that the path already names, or of their parents.
@@ -66,7 +66,7 @@ impl Chooser<'_> {
         let want = self.want(at);
         // A reference may well mean another thing of the path's kind, as a parent task does.
         let means_named = want.need != Need::Reference
-            || want.guarded && !want.limits_removal
+            || want.is_target && !want.limits_removal
             || self.memory.rng.f32() < 0.6;
         let named = self
             .picks

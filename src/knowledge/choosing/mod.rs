@@ -5,20 +5,19 @@ mod kin;
 mod long_shots;
 mod permission;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
-
-use serde_json::Value;
 
 use crate::document::OpId;
 use crate::exchange::{Origin, TestCase};
-use crate::generate::formatted;
 use crate::knowledge::filling::{Choosing, Lack, Order, Pick, SOUGHT};
 use crate::knowledge::graph::Profile;
-use crate::knowledge::invention::unused_key;
+use crate::knowledge::invention::unused_value;
 use crate::knowledge::links::INVENTION;
 use crate::knowledge::memory::{Deed, Memory};
 use crate::knowledge::thing::{Key, Thing};
 use crate::knowledge::want::{Need, Want};
+use crate::safety::Effect;
 use crate::schema::Shape;
 
 /// Below this weight a link is a long shot, and making the right thing is the better bet.
@@ -35,6 +34,8 @@ pub struct Chooser<'a> {
     /// The things that a script wants named.
     anchors: Vec<Rc<Thing>>,
     lacks_spare: bool,
+    /// For each want, once asked: whether the gate takes only the run's own things there.
+    guarded: Vec<OnceCell<bool>>,
 }
 
 impl<'a> Chooser<'a> {
@@ -53,7 +54,9 @@ impl<'a> Chooser<'a> {
                 })),
             }
         }
-        Self { memory, profile, op, order, picks: Vec::new(), keys, anchors, lacks_spare: false }
+        let wants = if profile.effect == Effect::Reads { 0 } else { profile.wants.len() };
+        let (picks, guarded) = (Vec::new(), vec![OnceCell::new(); wants]);
+        Self { memory, profile, op, order, picks, keys, anchors, lacks_spare: false, guarded }
     }
 
     pub fn fill(mut self, case: &mut TestCase) -> Result<Vec<Pick>, Lack> {
@@ -117,8 +120,8 @@ impl<'a> Chooser<'a> {
         let rng = &mut self.memory.rng;
         match want.need {
             _ if origin.is_given() || self.order.fixed.contains(&want.place) => false,
-            _ if want.names_new_thing && origin.is(&Origin::FRESH) => want.guarded,
-            _ if want.guarded => true,
+            _ if want.names_new_thing && origin.is(&Origin::FRESH) => false,
+            _ if want.is_target => true,
             _ if origin.is(&Origin::LESSON) => false,
             _ if origin.derivation().is_some() => true,
             // An example's name is taken by the second request, but it may be the only valid one.
@@ -248,23 +251,21 @@ impl<'a> Chooser<'a> {
         let is_new = want.names_new_thing || self.names_made_thing(at);
         let is_stale = drafted.1.derivation().is_some();
         let is_optional = want.need == Need::Reference && !self.is_required(want);
+        let is_guarded = self.is_guarded(at);
         let Memory { run, rng, slots, .. } = &mut *self.memory;
         let shape = run.api.schemas.shape(want.schema);
         let (value, origin) =
             if is_optional && !is_new && self.order.observed.is_some() && rng.f32() < 0.7 {
                 return None;
-            } else if !want.guarded
+            } else if !is_guarded
                 && !is_new
                 && want.nouns.iter().any(|(noun, _)| noun.is_person())
                 && shape.main_type != Some(crate::schema::Type::Integer)
                 && let Some(name) = rng.choice(run.credentials.identities())
             {
                 (name.as_str().into(), Origin::generated("identity"))
-            } else if (want.guarded || is_new || is_stale)
-                && let Some(key) = (want.name.last() == "email")
-                    .then(|| formatted("email", rng).map(Value::from))
-                    .flatten()
-                    .or_else(|| unused_key(shape, rng))
+            } else if (is_guarded && want.need != Need::Plain || is_new || is_stale)
+                && let Some(key) = unused_value(&want.name, shape, rng)
             {
                 (key, if is_new { Origin::FRESH } else { Origin::ABSENT })
             } else {

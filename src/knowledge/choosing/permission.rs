@@ -1,31 +1,33 @@
 //! Which things, and which of their fields, a want may have.
 
 use super::Chooser;
-use crate::document::OpId;
-use crate::exchange::Origin;
 use crate::knowledge::affinity::converted;
 use crate::knowledge::catalogue::ColumnId;
 use crate::knowledge::filling::{Choosing, Pick};
-use crate::knowledge::guard::names_nothing;
-use crate::knowledge::role::Role;
 use crate::knowledge::thing::{Field, Tenure, Thing, same_key};
-use crate::knowledge::want::{Need, Want};
+use crate::knowledge::want::Need;
+use crate::safety::Effect;
+use crate::safety::Gate;
 use std::rc::Rc;
 
 /// A long text is content, not a name that something else must match.
 const LONGEST_REUSED: usize = 200;
 
 impl Chooser<'_> {
-    pub(super) fn is_guarded(&self, want: &Want) -> bool {
-        // A POST of something new only adds to the parents that it names.
-        let is_new = |pick: &Pick| {
-            self.profile.adds_when_new
-                && pick.want + 1 == self.profile.keys
-                && pick.origin.is(&Origin::FRESH)
+    pub(super) fn is_guarded(&self, at: usize) -> bool {
+        let (gate, want) = (&self.memory.gate, self.want(at));
+        let is_guarded = || match want.need {
+            Need::Key if self.profile.is_bulk => gate.can_make_key(self.op, &want.place),
+            _ => !gate.takes_any(self.op, &want.place),
         };
-        want.guarded
-            && !self.order.is_reckless
-            && !(want.need == Need::Key && self.picks.iter().any(is_new))
+        !self.order.is_reckless
+            && self.guarded.get(at).is_some_and(|known| *known.get_or_init(is_guarded))
+    }
+
+    /// Whether another's thing may be a name inside one of the run's own, as a branch is.
+    fn may_be_inside(&self, at: usize, thing: &Thing) -> bool {
+        let is_on_the_way = at > 0 && at < self.profile.keys && !self.profile.ends_in_key;
+        thing.parents().any(|parent| parent.is_own()) || is_on_the_way && thing.scope.is_empty()
     }
 
     pub(super) fn spoils(&self, at: usize) -> bool {
@@ -36,7 +38,7 @@ impl Chooser<'_> {
     pub(super) fn may_name(&self, at: usize, thing: &Thing) -> bool {
         let spoils = self.spoils(at);
         let is_free = match thing.tenure.get() {
-            Tenure::Foreign => !self.is_guarded(self.want(at)),
+            Tenure::Foreign => !self.is_guarded(at) || self.may_be_inside(at, thing),
             Tenure::Kept if spoils => {
                 let made_once =
                     self.memory.run.steering.operations[thing.recipe.test_case.op.0].create_once;
@@ -45,7 +47,7 @@ impl Chooser<'_> {
                     self.order.script.is_some() && !self.order.insists && !self.order.is_private;
                 let is_bare = (self.order.choosing == Choosing::Opening || is_last_resort)
                     && !thing.has_children.get();
-                if made_once { self.profile.role != Role::Removes } else { is_bare }
+                if made_once { self.profile.effect != Effect::Removes } else { is_bare }
             }
             _ => true,
         };
@@ -80,11 +82,11 @@ impl Chooser<'_> {
         column: ColumnId,
         thing: &Rc<Thing>,
     ) -> Option<Pick> {
-        self.field(at, link, column, thing, |field| Pick {
+        self.field(at, column, thing, |field| Pick {
             want: at,
             link: Some(link),
             value: converted(&field.value, self.shape(at)),
-            origin: field.origin(self.is_own_key(at, link, field, thing)),
+            origin: field.origin(self.is_own_key(at, field, thing)),
             thing: Some(thing.clone()),
             is_held: false,
         })
@@ -93,7 +95,6 @@ impl Chooser<'_> {
     pub(super) fn field<T>(
         &self,
         at: usize,
-        link: usize,
         column: ColumnId,
         thing: &Thing,
         then: impl FnOnce(&Field) -> T,
@@ -109,7 +110,9 @@ impl Chooser<'_> {
                 && same_key(&pick.value, &field.value)
                 && (is_same_thing || field.value.is_string())
         };
-        let is_allowed = !self.is_guarded(want) || self.is_own_key(at, link, field, thing);
+        let is_allowed = !self.is_guarded(at)
+            || self.is_own_key(at, field, thing)
+            || !thing.is_own() && Gate::may_be_local(&field.value);
         (is_allowed
             && field
                 .value
@@ -120,38 +123,14 @@ impl Chooser<'_> {
     }
 
     /// Whether this value, in this place, can only name something that the run made.
-    pub(super) fn is_own_key(&self, at: usize, link: usize, field: &Field, thing: &Thing) -> bool {
-        let want = self.want(at);
-        if at + 1 < self.profile.keys {
-            let is_named_below = self
-                .picks
-                .iter()
-                .any(|pick| pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing)));
-            return thing.is_own() && (field.is_new_key || is_named_below);
-        }
-        if !field.is_new_key || names_nothing(&field.value) {
-            return field.is_new_key;
-        }
-        // Our 7 is someone else's 7 in another collection, or under another of its numbers.
-        let pool = self.memory.catalogue.pool(thing.pool);
-        let is_made_at_home =
-            |maker: &OpId| Some(self.memory.graph.profile(*maker).route) == want.home;
-        let is_right_kind = pool.route == want.home
-            || want.fancies(&pool.nouns[0]) >= 0.9 && !want.makers.iter().any(is_made_at_home);
-        let links = &self.memory.slots[want.slot].links;
-        let is_better = |other: &Field| {
-            links
-                .iter()
-                .any(|rival| rival.column == Some(other.column) && rival.prior > links[link].prior)
-        };
-        let has_own_parent = thing.parents().any(|parent| parent.is_own()) && self.profile.keys > 1;
-        is_right_kind
-            && (has_own_parent
-                || links[link].is_given
-                || !thing
-                    .fields
-                    .borrow()
-                    .iter()
-                    .any(|other| other.value.is_number() && is_better(other)))
+    fn is_own_key(&self, at: usize, field: &Field, thing: &Thing) -> bool {
+        let Some(proof) = &thing.proof else { return false };
+        let is_named_below =
+            |pick: &Pick| pick.thing.as_ref().is_some_and(|other| std::ptr::eq(&**other, thing));
+        // An account's password is no key, but goes with its name.
+        let is_companion = self.memory.run.policy.of(self.op).signs_in;
+        at + 1 < self.profile.keys && self.picks.iter().any(is_named_below)
+            || is_companion
+            || self.memory.gate.may_name(self.op, &self.want(at).place, &field.value, proof)
     }
 }

@@ -1,19 +1,18 @@
-//! Telling whether a request made a thing, and filing what it made.
+//! Filing what a request is proved to have made.
 
 use super::note_etag;
 use crate::document::Location;
-use crate::exchange::{Exchange, Origin, Recipe, Spot};
+use crate::exchange::{Exchange, Recipe, Spot};
 use crate::knowledge::catalogue::{KEY, LOCATION, PoolId};
-use crate::knowledge::guard::is_unguessable;
 use crate::knowledge::memory::{Memory, ScriptId};
 use crate::knowledge::mining::is_key_like;
-use crate::knowledge::thing::{Field, Key, Tenure, Thing};
+use crate::knowledge::thing::{Field, Tenure, Thing};
 use crate::knowledge::want::Need;
+use crate::safety::{Owned, is_unguessable};
 use std::rc::Rc;
 use std::sync::Arc;
 
 const KEPT_UNDER_ONE_PARENT: usize = 3;
-const MOST_TO_CLEAN_UP: usize = 5000;
 const KEPT_IN_A_POOL: usize = 12;
 
 impl Memory {
@@ -58,49 +57,22 @@ impl Memory {
         }
     }
 
-    /// A thing is the run's own only if its creation gave a key that was not seen before.
-    pub(super) fn mark_new_keys(
-        &self,
-        exchange: &Exchange,
-        scope: &[Key],
-        fields: &mut [Field],
-    ) -> bool {
+    /// Tells the keys that the creation gave from those that it only repeats.
+    pub(super) fn mark_new_keys(&self, exchange: &Exchange, proof: &Owned, fields: &mut [Field]) {
         let case = exchange.case();
-        let sent = self.graph.profile(case.op).wants.iter();
-        let sent: Vec<_> = sent
-            .filter_map(|want| Some((case.get(&want.place)?, case.origin(&want.place)?)))
+        let repeated: Vec<_> = case
+            .origins()
+            .filter(|(_, origin)| origin.derivation().is_some())
+            .filter_map(|(place, _)| case.get(&place))
             .collect();
-        let mut has_old_id = false;
-        for field in fields.iter_mut() {
+        for field in fields {
             let column = self.catalogue.column(field.column);
             let is_long = field.value.as_str().is_some_and(is_unguessable);
-            let is_unseen =
-                || !self.register.was_seen_before(self.mark(field, scope), exchange.id());
-            let is_from_request = matches!(field.spot, Spot::Request(_));
-            let echoed = sent
-                .iter()
-                .find(|(value, _)| **value == field.value)
-                .filter(|_| is_from_request || field.value.is_string());
             field.is_new_key = !column.refers
-                && match echoed {
-                    Some((_, Origin::Derived(derivation))) => {
-                        derivation.own && &*column.path == KEY
-                    }
-                    Some((value, origin)) => {
-                        is_made_up(origin) && crate::knowledge::guard::names_nothing(value)
-                    }
-                    None => {
-                        (column.identifies || is_long && column.name.has_any(&["secret", "token"]))
-                            && is_unseen()
-                    }
-                };
-            has_old_id |= matches!(&*column.path, "id" | "_id" | "uuid")
-                && echoed.is_none()
-                && !field.is_new_key;
+                && (column.identifies && proof.has_key(&field.value)
+                    || is_long && self.gate.is_marked(&field.value))
+                && !(field.value.is_string() && repeated.contains(&&field.value));
         }
-        let is_own = !has_old_id && fields.iter().any(|field| field.is_new_key);
-        fields.iter_mut().for_each(|field| field.is_new_key &= is_own);
-        is_own
     }
 
     pub(super) fn file_own(
@@ -116,7 +88,7 @@ impl Memory {
         thing.odd.set(!exchange.case().is_meant_to_work());
         thing.parents().for_each(|parent| parent.has_children.set(true));
         note_etag(&thing, exchange, &thing.recipe);
-        let marks = self.see_fields(&thing, |field| field.is_new_key);
+        let marks = self.new_keys(&thing);
         self.register.adopt(&thing, marks.into_iter());
 
         let settings = &self.run.settings.reach;
@@ -137,9 +109,7 @@ impl Memory {
         if pool.own.len().is_multiple_of(16) {
             pool.own.retain(|own| own.is_alive());
         }
-        // A clean-up must be able to find them all.
-        let most = if self.run.clean_up { MOST_TO_CLEAN_UP } else { 2 * self.room };
-        if pool.own.len() > most
+        if pool.own.len() > 2 * self.room
             && let Some(oldest) = pool.own.iter().position(|own| own.tenure.get() == Tenure::Spare)
         {
             pool.own.remove(oldest);
@@ -147,8 +117,4 @@ impl Memory {
         }
         thing
     }
-}
-
-fn is_made_up(origin: &Origin) -> bool {
-    matches!(origin, Origin::Generated(_)) && !origin.is_given()
 }

@@ -1,4 +1,4 @@
-//! Putting what an accepted request showed into the catalogue, and telling what the run made.
+//! Putting what an accepted request showed into the catalogue.
 
 mod making;
 
@@ -10,13 +10,13 @@ use serde_json::Value;
 use crate::exchange::{Exchange, Origin, Recipe, Spot, TestCase};
 use crate::knowledge::catalogue::PoolId;
 use crate::knowledge::filling::Pick;
-use crate::knowledge::guard::is_unguessable;
 use crate::knowledge::likeness::Likeness;
 use crate::knowledge::memory::{Memory, ScriptId};
-use crate::knowledge::mining::{self, Sighting, is_key_like};
+use crate::knowledge::mining::{self, Sighting};
 use crate::knowledge::register::Mark;
-use crate::knowledge::role::Role;
-use crate::knowledge::thing::{Field, Key, Tenure, Thing};
+use crate::knowledge::thing::{Field, Key, Thing};
+use crate::safety::Effect;
+use crate::safety::{Owned, is_unguessable};
 
 /// A thing that took more requests than this to get at is not worth building on.
 const DEEPEST_RECIPE: usize = 12;
@@ -28,6 +28,7 @@ impl Memory {
         &mut self,
         exchange: &Exchange,
         picks: &[Pick],
+        proof: Option<Rc<Owned>>,
         script: Option<ScriptId>,
     ) -> Option<Rc<Thing>> {
         let graph = self.graph.clone();
@@ -57,31 +58,17 @@ impl Memory {
             let main = at_home()
                 .find(|sighting| !sighting.in_list || is_bulk || echoes(sighting.value, &fresh));
             let mut fields = main.map_or_else(Vec::new, |main| self.fields(main, &recipe));
-            let shown = fields.len();
             self.add_fields_around_reply(exchange, &recipe, home, &mut fields);
-            let is_vouched_for = match main {
-                Some(main) if echoes(main.value, &fresh) => true,
-                // A full reply that lacks all we made up may be something that was there before.
-                _ => {
-                    exchange.status() == Some(201)
-                        || exchange.case().mutation.is_none() && (fresh.is_empty() || shown <= 3)
-                }
-            };
-            if is_vouched_for && self.mark_new_keys(exchange, &scope, &mut fields) {
+            if let Some(proof) = proof {
+                self.mark_new_keys(exchange, &proof, &mut fields);
                 let adopted = scope.iter().map(Key::adopted).collect();
-                let mut thing = Thing::new(home, recipe.clone(), adopted, fields, Tenure::Spare);
+                let mut thing = Thing::new(home, recipe.clone(), adopted, fields, Some(proof));
                 let references = picks.iter().filter(|pick| pick.want >= profile.keys);
                 thing.references =
                     references.filter_map(|pick| pick.thing.as_ref().map(Rc::downgrade)).collect();
                 made = Some(self.file_own(exchange, thing, script));
             } else if !fields.is_empty() && self.is_due(exchange) {
-                self.file_foreign(Thing::new(
-                    home,
-                    recipe.clone(),
-                    scope.clone(),
-                    fields,
-                    Tenure::Foreign,
-                ));
+                self.file_foreign(Thing::new(home, recipe.clone(), scope.clone(), fields, None));
             }
         }
         let is_lasting =
@@ -97,10 +84,8 @@ impl Memory {
                     recipe.clone(),
                     scope.clone(),
                     fields,
-                    Tenure::Foreign,
+                    None,
                 ));
-            } else {
-                self.see_keys_of(sighting, &scope);
             }
         }
         made
@@ -108,7 +93,7 @@ impl Memory {
 
     /// Takes in what a read or a write of a known thing showed.
     pub(in crate::knowledge) fn update(&mut self, thing: &Rc<Thing>, exchange: &Exchange) {
-        let is_write = self.graph.profile(exchange.op()).role != Role::Reads;
+        let is_write = self.graph.profile(exchange.op()).effect != Effect::Reads;
         let has_etag = exchange.interaction.outcome.header("etag").is_some();
         if !is_write && !has_etag && !self.is_due(exchange) {
             return;
@@ -137,13 +122,11 @@ impl Memory {
 
     pub(in crate::knowledge) fn bury(&mut self, thing: &Thing) {
         thing.gone.set(true);
-        for field in thing.fields.borrow().iter().filter(|field| field.is_new_key) {
-            self.register.forget(self.mark(field, &thing.scope));
-        }
+        self.new_keys(thing).into_iter().for_each(|mark| self.register.forget(mark));
     }
 
     /// An operation's first replies are all read, and then ever fewer.
-    fn is_due(&self, exchange: &Exchange) -> bool {
+    pub(in crate::knowledge) fn is_due(&self, exchange: &Exchange) -> bool {
         let successes = self.experience[exchange.op().0].successes;
         successes.is_multiple_of((1 + successes / 8).min(256))
     }
@@ -211,11 +194,7 @@ impl Memory {
             let mut known = own.fields.borrow_mut();
             for field in fields.iter().filter(|_| own.pool == thing.pool) {
                 if known.iter().all(|old| old.column != field.column) {
-                    let is_new_key = identifies(field)
-                        && !self
-                            .register
-                            .was_seen_before(self.mark(field, &own.scope), own.recipe.exchange);
-                    known.push(Field { is_new_key, ..field.clone() });
+                    known.push(Field { is_new_key: identifies(field), ..field.clone() });
                 }
             }
             return;
@@ -241,7 +220,6 @@ impl Memory {
             return;
         }
         drop(fields);
-        self.see_fields(&thing, |_| true);
         let most = self.run.settings.memory.most_values_under_one_name;
         let foreign = &mut self.catalogue.pools[thing.pool.0].foreign;
         foreign.retain(|other| other.is_alive());
@@ -253,37 +231,10 @@ impl Memory {
         foreign.push_back(Rc::new(thing));
     }
 
-    /// Notes a thing's keys as seen, and gives the marks of the chosen ones.
-    fn see_fields(&mut self, thing: &Thing, is_chosen: impl Fn(&Field) -> bool) -> Vec<Mark> {
-        let mut chosen = Vec::new();
-        for field in thing.fields.borrow().iter() {
-            if self.catalogue.column(field.column).identifies
-                || field.value.as_str().is_some_and(is_unguessable)
-            {
-                let mark = self.mark(field, &thing.scope);
-                self.register.see(mark, self.newest);
-                chosen.extend(is_chosen(field).then_some(mark));
-            }
-        }
-        chosen
-    }
-
-    fn see_keys_of(&mut self, sighting: &Sighting, scope: &[Key]) {
-        let columns = &self.catalogue.pool(sighting.pool).columns;
-        let members = sighting
-            .value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, value)| (name.as_str(), value));
-        for (name, value) in
-            members.chain([("id", sighting.value)]).filter(|(_, value)| is_key_like(value))
-        {
-            if columns.get(name).is_none_or(|&column| self.catalogue.column(column).identifies) {
-                let noun = &self.catalogue.pool(sighting.pool).nouns[0];
-                self.register.see(Mark::of(value, noun, name, scope), self.newest);
-            }
-        }
+    fn new_keys(&self, thing: &Thing) -> Vec<Mark> {
+        let fields = thing.fields.borrow();
+        let keys = fields.iter().filter(|field| field.is_new_key);
+        keys.map(|field| self.mark(field, &thing.scope)).collect()
     }
 }
 

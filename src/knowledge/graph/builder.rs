@@ -1,13 +1,12 @@
 //! Reading each operation's path and inputs into a profile.
 
 use super::{Profile, RouteId};
-use crate::document::{Api, Location, Method, Operation, Status};
-use crate::exchange::{Segment, inputs_to_test};
-use crate::knowledge::hazard;
-use crate::knowledge::role::{self, Role};
+use crate::document::{Api, Location, Method, Operation};
+use crate::exchange::inputs_to_test;
 use crate::knowledge::want::{Need, Want, subject};
 use crate::names::Words;
-use crate::schema::{SchemaId, Shape};
+use crate::safety::{self, Aim, Effect, Meaning, Policy, path};
+use crate::schema::Shape;
 use indexmap::{IndexMap, IndexSet};
 
 #[derive(Default)]
@@ -19,7 +18,7 @@ pub struct Builder {
 
 impl Builder {
     fn route(&mut self, segments: &[&str]) -> RouteId {
-        let nouns = segments.iter().map(|&text| match role::is_key(text) {
+        let nouns = segments.iter().map(|&text| match path::is_key(text) {
             true => Words::default(),
             false => Words::of_segment(text),
         });
@@ -32,7 +31,7 @@ impl Builder {
     }
 
     pub fn route_of(&mut self, api: &Api, operation: &Operation) -> RouteId {
-        let route = self.route(&role::segments(operation).collect::<Vec<_>>());
+        let route = self.route(&path::segments(operation).collect::<Vec<_>>());
         let name = returned(api, operation).and_then(|shape| shape.name.as_deref());
         let nouns = &mut self.routes[route.0];
         let noun =
@@ -44,31 +43,47 @@ impl Builder {
     pub fn profile(
         &mut self,
         api: &Api,
+        policy: &Policy,
         operation: &Operation,
         route: RouteId,
         is_sent_to: bool,
         nouns: &[Words],
     ) -> Profile {
-        let role = Role::of(api, operation);
+        let rules = policy.of(operation.id);
+        let effect = rules.effect;
+        // An action that says nothing of itself may well make something.
+        let is_silent = operation.method == Method::Post
+            && rules.may_create
+            && !path::ends_in_key(operation)
+            && rules.has_key();
+        let read_as = if is_silent { Effect::Creates } else { effect };
         let inputs = inputs_to_test(api, operation);
-        let mut wants: Vec<Want> =
-            inputs.iter().filter_map(|input| Want::of(api, operation, input, nouns)).collect();
+        let mut wants: Vec<Want> = inputs
+            .iter()
+            .filter_map(|input| Want::of(api, operation, read_as, input, nouns))
+            .collect();
         wants.retain(|want| want.need != Need::Key || want.place.segments.len() == 1);
-        if hazard::signs_in(operation, &inputs) {
-            // Only the run's own accounts: wrong passwords would lock other people out.
-            for want in wants.iter_mut().filter(|want| hazard::is_sign_in_field(&want.place)) {
-                (want.need, want.guarded, want.names_new_thing) = (Need::Reference, true, false);
-                want.nouns = vec![(Words::of("user"), 1.0)];
-            }
-        }
         wants.shrink_to_fit();
         let keys = wants.iter().filter(|want| want.need == Need::Key).count();
-        let names_what_it_removes = wants
-            .iter()
-            .any(|want| want.limits_removal && want.place.segments.last() == Some(&Segment::Items));
+        let is_change = matches!(effect, Effect::Changes | Effect::Removes);
+        let mut is_bulk = false;
+        for want in wants[keys..].iter_mut().filter(|_| is_change || rules.signs_in) {
+            let input = policy.input(api, operation, &want.place);
+            let is_selector =
+                matches!(&rules.aim, Aim::Selectors(places) if places.contains(&want.place));
+            let is_in_bulk = rules.has_key() && input.is_bulk(operation) && input.is_essential;
+            if input.meaning == Meaning::SignIn && rules.signs_in {
+                want.nouns = vec![(Words::of("user"), 1.0)];
+            } else if !is_selector && !is_in_bulk && input.meaning != Meaning::OwnId {
+                continue;
+            }
+            (want.need, want.is_target, want.names_new_thing) = (Need::Reference, true, false);
+            want.limits_removal = effect == Effect::Removes && (is_selector || is_in_bulk);
+            is_bulk |= is_in_bulk;
+        }
         for want in &mut wants {
             let scope = if want.need == Need::Key {
-                want.guarded = role.is_guarded() && !names_what_it_removes;
+                want.is_target = is_change && !is_bulk && !is_silent;
                 self.place_key(operation, want)
             } else {
                 hint_from_reply(api, operation, want);
@@ -78,24 +93,13 @@ impl Builder {
         }
         let (path, others) = wants.split_at_mut(keys);
         others.iter_mut().for_each(|want| want.follow_namesake(path));
-        let withheld = inputs.iter().filter(|input| {
-            hazard::writes_own_account(api, operation) && hazard::is_sign_in_field(&input.place)
-        });
-        let ends_in_key = role::ends_in_key(operation);
-        let is_put_or_post = matches!(operation.method, Method::Put | Method::Post);
-        let may_be_new = is_put_or_post
-            && role == Role::Changes
-            && (ends_in_key || keys == 0 && operation.method == Method::Put);
         Profile {
-            role,
+            effect,
             route,
             is_sent_to,
-            ends_in_key,
-            adds_when_new: may_be_new
-                && !role::overwrites(&role::last_words(operation))
-                && operation.method == Method::Post,
-            makes: role == Role::Adds || may_be_new,
-            withheld: withheld.map(|input| input.place.clone()).collect(),
+            ends_in_key: path::ends_in_key(operation),
+            makes: rules.may_create || rules.signs_in,
+            is_bulk,
             inputs,
             wants,
             keys,
@@ -106,7 +110,7 @@ impl Builder {
 
     /// Says which collection a key belongs to, and gives its position.
     fn place_key(&mut self, operation: &Operation, want: &mut Want) -> usize {
-        let segments: Vec<&str> = role::segments(operation).collect();
+        let segments: Vec<&str> = path::segments(operation).collect();
         let variable = format!("{{{}}}", want.place.name());
         let at =
             segments.iter().position(|segment| segment.contains(&variable)).unwrap_or_default();
@@ -114,13 +118,13 @@ impl Builder {
         let home = self.route(above);
         let collection = self.routes[home.0][0].clone();
         let (stem, _) = want.name.split();
-        let is_qualifier = segments.get(at + 1).is_some_and(|next| role::is_key(next));
+        let is_qualifier = segments.get(at + 1).is_some_and(|next| path::is_key(next));
         want.nouns.push((collection, if is_qualifier && !stem.is_empty() { 0.6 } else { 1.0 }));
         want.nouns.push((stem, 1.0));
         // In `/wiki/page/{name}`, it may be `/wiki` that makes pages.
         if let [.., outer, inner] = above
-            && !role::is_key(outer)
-            && !role::is_key(inner)
+            && !path::is_key(outer)
+            && !path::is_key(inner)
         {
             want.nouns.push((Words::of_segment(outer), 0.5));
         }
@@ -135,7 +139,7 @@ impl Builder {
 
 /// The path without the names of its keys.
 fn outline(segments: &[&str]) -> String {
-    let plain = |&segment: &&str| match role::is_key(segment) {
+    let plain = |&segment: &&str| match path::is_key(segment) {
         true => "{}".to_owned(),
         false => Words::of(segment).iter().collect(),
     };
@@ -144,12 +148,7 @@ fn outline(segments: &[&str]) -> String {
 
 /// The shape of the thing, or of each thing, that an operation's success returns.
 fn returned<'a>(api: &'a Api, operation: &Operation) -> Option<&'a Shape> {
-    let successes = operation.replies.iter();
-    let successes = successes
-        .filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
-    let schema: SchemaId =
-        successes.flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
-    let shape = api.schemas.shape(schema);
+    let shape = safety::returned(api, operation)?;
     Some(shape.items.map_or(shape, |items| api.schemas.shape(items)))
 }
 

@@ -3,9 +3,9 @@
 use super::{Graph, RouteId};
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Place, Spot};
-use crate::knowledge::role::Role;
 use crate::knowledge::want::{Need, StatedLink, Want};
 use crate::names::Words;
+use crate::safety::Effect;
 use crate::steering::Steering;
 use indexmap::{IndexMap, IndexSet};
 
@@ -122,8 +122,8 @@ impl Graph {
                 let profile = self.profile(maker);
                 let at_home = Some(profile.route) == want.home;
                 if at_home || likeness >= 0.5 {
-                    let effort =
-                        profile.keys as f32 * 0.06 + f32::from(profile.role != Role::Adds) * 0.25;
+                    let effort = profile.keys as f32 * 0.06
+                        + f32::from(profile.effect != Effect::Creates) * 0.25;
                     // A copy of a thing is no way to get the first one.
                     let is_copy = want.home.is_some()
                         && !profile.ends_in_key

@@ -9,10 +9,10 @@ use self::builder::Builder;
 use crate::document::{Api, OpId};
 use crate::exchange::{Input, Place};
 use crate::knowledge::lifecycle::{self, Lifecycle};
-use crate::knowledge::role::Role;
 use crate::knowledge::want::Want;
 use crate::names::Words;
-use crate::run::Standing;
+use crate::safety::Eligibility;
+use crate::safety::{Effect, Policy};
 use crate::steering::Steering;
 
 /// A collection: the paths that differ only in their last keys and words such as `search`.
@@ -22,20 +22,18 @@ pub struct RouteId(pub usize);
 /// What is known of one operation before the run.
 #[derive(Debug)]
 pub struct Profile {
-    pub role: Role,
+    pub effect: Effect,
     pub route: RouteId,
     pub is_sent_to: bool,
     pub ends_in_key: bool,
     /// It may make a thing: a POST, or a PUT of something new.
     pub makes: bool,
-    /// It is a POST to a key, which overwrites nothing if that key is new.
-    pub adds_when_new: bool,
+    /// It lists the things to change, and its path only says where they are.
+    pub is_bulk: bool,
     pub inputs: Vec<Input>,
     /// The keys first, in the path's order.
     pub wants: Vec<Want>,
     pub keys: usize,
-    /// Places that stay empty, since they would change how the run signs in.
-    pub withheld: Vec<Place>,
     /// Operations that the user says must come first.
     pub after: Vec<OpId>,
     /// The reply's headers that a stated link reads.
@@ -45,7 +43,7 @@ pub struct Profile {
 impl Profile {
     /// Whether the thing that its last key names is no good to build on afterwards.
     pub fn spoils_last_key(&self) -> bool {
-        self.last_key().is_some_and(|key| key.guarded)
+        self.last_key().is_some_and(|key| key.is_target)
     }
 
     pub fn last_key(&self) -> Option<&Want> {
@@ -63,7 +61,12 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(api: &Api, standings: &[Standing], steering: &Steering) -> Self {
+    pub fn new(
+        api: &Api,
+        policy: &Policy,
+        eligibility: &[Eligibility],
+        steering: &Steering,
+    ) -> Self {
         let mut builder = Builder::default();
         let routes: Vec<RouteId> =
             api.operations.iter().map(|op| builder.route_of(api, op)).collect();
@@ -72,7 +75,14 @@ impl Graph {
         let nouns: Vec<Words> = nouns.into_iter().filter(|noun| !noun.is_empty()).collect();
         let profiles = api.operations.iter().map(|operation| {
             let at = operation.id.0;
-            builder.profile(api, operation, routes[at], standings[at] == Standing::Testable, &nouns)
+            builder.profile(
+                api,
+                policy,
+                operation,
+                routes[at],
+                eligibility[at] == Eligibility::Testable,
+                &nouns,
+            )
         });
         let mut graph = Self { profiles: profiles.collect(), ..Self::default() };
         graph.slots = builder.slots.len();
@@ -109,7 +119,7 @@ impl Graph {
         wants.filter_map(move |(consumer, want)| {
             let lists = all().filter(|(op, other)| {
                 *op != consumer
-                    && other.role == Role::Reads
+                    && other.effect == Effect::Reads
                     && !other.ends_in_key
                     && Some(other.route) == want.home
             });

@@ -29,6 +29,8 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
     let view = json!({
         "tool": report.tool,
         "api": report.api,
+        "disturbed": report.safety.disturbed.iter().take(MOST_OTHER_ROWS).map(|one| &one.summary).collect::<Vec<_>>(),
+        "not_put_back": few(MOST_OTHER_ROWS, &report.safety.not_put_back),
         "verdict": report.verdict.meaning(),
         "requests": grouped(report.totals.requests),
         "elapsed": rounded(report.totals.elapsed.0),

@@ -5,6 +5,7 @@ mod faults;
 mod fixes;
 mod operations;
 mod run;
+mod safety;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +20,7 @@ pub use faults::*;
 pub use fixes::*;
 pub use operations::*;
 pub use run::*;
+pub use safety::*;
 
 use super::Verdict;
 use crate::auth::KeyNotGiven;
@@ -63,6 +65,8 @@ pub struct Report {
     pub faults_by_operation: Vec<FaultsOfOperation>,
     pub findings: Vec<Arc<Finding>>,
     pub schema: u32,
+    #[serde(default)]
+    pub safety: Safety,
     /// Worst first.
     pub causes: Vec<CauseRow>,
     /// Sign-ins and probes for life, which are in no other count.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ClassCounts, Length, StatusCount, StepRow};
+use super::{ClassCounts, Length, StatusCount, StepRow, VetoRow};
 use crate::document::{Location, Method};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +23,12 @@ pub struct OperationRow {
     /// Why it could not be tested, or was held back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The option that sends it although it is held back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow: Option<String>,
+    /// Its requests that could have changed existing data, by reason, commonest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vetoes: Vec<VetoRow>,
     pub requests: u64,
     pub replies: ClassCounts,
     /// It answered 2xx.
@@ -47,6 +53,12 @@ pub struct OperationRow {
 }
 
 impl OperationRow {
+    /// Why it was held back, or why the gate may have kept it from a 2xx.
+    pub fn why_held_back(&self) -> Option<&str> {
+        let stated = self.reason.as_deref().filter(|_| self.state == State::LeftAloneByThePlan);
+        stated.or(self.vetoes.first().filter(|_| !self.reached).map(|veto| &*veto.why))
+    }
+
     /// `METHOD /path`, or the name of an operation that could not be read.
     pub fn route(&self) -> String {
         match (self.method, &self.path) {

@@ -3,6 +3,7 @@
 mod complaints;
 mod live;
 mod opening;
+mod safety;
 mod summary;
 
 use std::fmt::{Display, Write};
@@ -13,6 +14,7 @@ use anstyle::{AnsiColor, Style};
 pub use complaints::complaints;
 pub use live::{Live, progress};
 pub use opening::opening;
+pub use safety::{harm, held_back, litter};
 pub use summary::{files, summary};
 
 use crate::checks::Severity;

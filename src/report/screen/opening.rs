@@ -1,7 +1,9 @@
 //! What is said before the first request.
 
 use super::{BOLD, DIM, Lines, counted, few};
-use crate::run::{Run, Standing};
+use crate::report::safety::allow;
+use crate::run::Run;
+use crate::safety::Eligibility;
 use crate::settings::{Origin, duration};
 use crate::steering::{Source, StrategyKind};
 
@@ -11,14 +13,14 @@ pub fn opening(run: &Run) -> String {
     let mut out = Lines::default();
     let api = &run.api;
     out.part(BOLD, super::clipped(&api.title, 120)).line(format!(" at {}", run.base_url));
-    let testable = run.standings.iter().filter(|standing| standing.is_sent_to()).count();
+    let testable = run.eligibility.iter().filter(|standing| standing.is_sent_to()).count();
     out.line(format!(
         "Testing {testable} of {}, budget {}, seed {}",
         counted(api.operations.len() + api.unreadable.len(), "operation"),
         run.budget.map_or("forever".to_owned(), duration::show),
         run.seed,
     ));
-    run.credentials.screen_lines(api, &run.standings).iter().for_each(|line| out.line(line));
+    run.credentials.screen_lines(api, &run.eligibility).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);
     if run.output.replaced_a_store {
@@ -33,21 +35,23 @@ pub fn opening(run: &Run) -> String {
 }
 
 fn restraint(out: &mut Lines, run: &Run) {
-    let standings = || run.api.operations.iter().zip(&run.standings);
-    let left_alone = standings().filter(|(_, standing)| **standing == Standing::LeftAlone);
+    let eligibility = || run.api.operations.iter().zip(&run.eligibility);
+    let left_alone = eligibility().filter(|(_, standing)| **standing == Eligibility::LeftAlone);
     let left_alone: Vec<&str> = left_alone.map(|(operation, _)| &*operation.name).collect();
     if !left_alone.is_empty() {
         let count = counted(left_alone.len(), "operation");
         out.line(format!("The plan leaves {count} alone: {}", few(MOST_NAMED, left_alone)));
     }
-    let held_back = standings().filter_map(|(operation, standing)| match standing {
-        Standing::HeldBack(reason) => Some(format!("{}: {reason}", operation.name)),
+    let held_back = eligibility().filter_map(|(operation, standing)| match standing {
+        Eligibility::HeldBack(reason) => Some(format!("{}: {reason}", allow(operation))),
         _ => None,
     });
     let held_back: Vec<String> = held_back.collect();
     if !held_back.is_empty() {
         let count = counted(held_back.len(), "operation");
-        out.line(format!("{count} held back, which --destructive would send last:"));
+        out.line(format!(
+            "{count} held back. To send one, add its option; --destructive sends them all, last:"
+        ));
         out.some(2 * MOST_NAMED, held_back);
     }
 }

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded};
+use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded, safety};
 use crate::checks::{Reproduces, Severity};
 use crate::report::model::{CauseRow, Report};
 use crate::report::{Verdict, Written};
+use crate::wire::shell_word;
 
 const MOST_CAUSES: usize = 10;
 const MOST_ROWS: usize = 3;
 
 pub fn summary(report: &Report, written: &[Written]) -> String {
     let mut out = Lines::default();
+    safety::harm(&mut out, &report.safety);
     causes(&mut out, report);
     out.gap();
     effort(&mut out, report);
@@ -21,6 +23,11 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
         faults(&mut out, report);
     }
     gaps(&mut out, report);
+    safety::spared(&mut out, report);
+    let folder = written.first().and_then(|file| file.path.parent()?.to_str());
+    let command = format!("restest clean-up {}", shell_word(folder.unwrap_or("DIRECTORY")));
+    let deleted = report.clean_up.as_ref().map(|done| done.deleted);
+    safety::litter(&mut out, &report.safety, deleted, Some(&command));
     out.gap();
     out.0 += &files(written);
     if !report.run.stored {
@@ -241,14 +248,6 @@ fn gaps(out: &mut Lines, report: &Report) {
         let rows =
             rows.map(|one| format!("{} {} F{} {}", one.id, one.operation, one.code, one.summary));
         list(format!("In {}, but no longer seen:", baseline.file), 5, rows.collect());
-    }
-    if let Some(done) = &report.clean_up {
-        let left = counted(done.left.iter().map(|one| one.things).sum::<u64>(), "thing");
-        out.line(format!("Clean-up deleted {} and left {left}", counted(done.deleted, "thing")));
-        out.some(
-            5,
-            done.left.iter().map(|one| format!("{} made by {}", one.things, one.operation)),
-        );
     }
     let engine = &report.engine;
     if engine.not_built > 0 {

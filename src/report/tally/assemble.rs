@@ -12,7 +12,7 @@ use super::operation::mean;
 use crate::checks::Severity;
 use crate::document::OpId;
 use crate::report::model::*;
-use crate::report::{Verdict, fixes};
+use crate::report::{Verdict, fixes, safety};
 use crate::run::Run;
 use crate::schedule::{Course, Stop};
 
@@ -32,6 +32,7 @@ impl Tally {
         let causes = self.faults.causes(run, baseline);
         let faults_by_category = self.faults.by_category();
         let totals = self.totals(course, faults_by_category.len());
+        let safety = safety::safety(&run.api, course);
         let mut report = Report {
             tool: versioned(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
             fault_catalogue: versioned("Web Fuzzing Commons", "0.9.0"),
@@ -43,14 +44,14 @@ impl Tally {
             unauthorized: course.lap_refused_at.map(|at| Unauthorized {
                 at: Moment(run.clock.moment(at)),
                 lap_requests: self.operations.iter().map(|one| one.in_lap.total()).sum(),
-                keys_held: run.credentials.keys_held(&run.api, &run.standings),
+                keys_held: run.credentials.keys_held(&run.api, &run.eligibility),
             }),
             told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, course)),
             skipped_operations: skipped.collect(),
             fixes: fixes::fixes(run, &operations),
             operations,
             document_issues: run.api.issues.clone(),
-            keys_not_given: run.credentials.keys_not_given(&run.api, &run.standings),
+            keys_not_given: run.credentials.keys_not_given(&run.api, &run.eligibility),
             not_checked: self.not_checked(),
             dictionaries: dictionaries(run),
             limits: Limits {
@@ -75,6 +76,8 @@ impl Tally {
             faults_by_operation: self.faults.by_operation(run),
             findings: self.faults.findings.clone(),
             schema: SCHEMA,
+            clean_up: safety::clean_up(&safety, course),
+            safety,
             baseline: baseline.map(|baseline| baseline.compared_with(&causes)),
             causes,
             support_requests: course.support_requests,
@@ -85,12 +88,6 @@ impl Tally {
             notices: self.notices.clone(),
             tool_failures: course.tool_failures.clone(),
             unused_hints: unused_hints(run),
-            clean_up: course.clean_up.as_ref().map(|done| {
-                let left = done.left.iter();
-                let left =
-                    left.map(|&(op, things)| ThingsLeft { operation: name(run, op), things });
-                CleanUpRow { deleted: done.deleted, left: left.collect() }
-            }),
         };
         report.conclude(course.stop.as_ref());
         report
@@ -103,7 +100,9 @@ impl Tally {
             let failed =
                 |op: &&OpId| **op != operation.id && self.operations[op.0].first_success.is_none();
             let prerequisite = blocked_by.get(&operation.id).filter(failed);
-            tally.row(&self.run, operation, prerequisite.map(|&op| &*api.operation(op).name))
+            let row =
+                tally.row(&self.run, operation, prerequisite.map(|&op| &*api.operation(op).name));
+            safety::with_vetoes(row, operation, course)
         });
         let unreadable = api.unreadable.iter().map(|one| OperationRow {
             operation: one.name.clone(),
@@ -229,20 +228,11 @@ fn name(run: &Run, op: OpId) -> String {
 }
 
 fn run_row(run: &Run) -> RunRow {
-    let source = &run.api.source;
-    let document = match run.api.fetched_from.clone() {
-        Some(mut url) => {
-            // Only an address with no host refuses these, and it has no password either.
-            let _ = (url.set_username(""), url.set_password(None));
-            crate::auth::text_for_output(url.as_str(), None)
-        }
-        None => std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string()),
-    };
     RunRow {
         plan: run.output.plan_file.clone(),
         settings_file: run.output.settings_file.clone(),
         stored: run.output.store,
-        document,
+        document: run.document(),
         seed: run.seed.to_string(),
     }
 }

@@ -134,7 +134,7 @@ impl Tally {
         Glance {
             requests: self.operations.iter().map(|one| one.by_class.total()).sum(),
             reached: self.operations.iter().filter(|one| one.first_success.is_some()).count(),
-            testable: self.run.standings.iter().filter(|one| one.is_sent_to()).count(),
+            testable: self.run.eligibility.iter().filter(|one| one.is_sent_to()).count(),
             errors: faults(Severity::Error),
             warnings: faults(Severity::Warning),
             causes: self.faults.counts().count(),

@@ -7,7 +7,8 @@ use crate::checks::NotChecked;
 use crate::document::{Operation, Status};
 use crate::exchange::{Exchange, Place};
 use crate::report::model::*;
-use crate::run::{Run, Standing};
+use crate::run::Run;
+use crate::safety::Eligibility;
 
 #[derive(Default)]
 pub struct OperationTally {
@@ -81,12 +82,12 @@ impl OperationTally {
         prerequisite: Option<&str>,
     ) -> OperationRow {
         let requests = self.by_class.total();
-        let (state, reason) = match &run.standings[operation.id.0] {
+        let (state, reason) = match &run.eligibility[operation.id.0] {
             _ if requests > 0 => (State::Tested, None),
-            Standing::Testable | Standing::Last => (State::NotReached, None),
-            Standing::Untestable(reason) => (State::CouldNotBeTested, Some(reason.clone())),
-            Standing::LeftAlone => (State::LeftAloneByThePlan, None),
-            Standing::HeldBack(reason) => (State::LeftAloneByThePlan, Some(reason.clone())),
+            Eligibility::Testable | Eligibility::Last => (State::NotReached, None),
+            Eligibility::Untestable(reason) => (State::CouldNotBeTested, Some(reason.clone())),
+            Eligibility::LeftAlone => (State::LeftAloneByThePlan, None),
+            Eligibility::HeldBack(reason) => (State::LeftAloneByThePlan, Some(reason.clone())),
         };
         let reached = self.first_success.is_some();
         let is_missed = !reached && matches!(state, State::Tested | State::NotReached);
@@ -98,6 +99,8 @@ impl OperationTally {
             summary: operation.summary.clone(),
             state,
             reason,
+            allow: None,
+            vetoes: Vec::new(),
             requests,
             replies: ClassCounts { by_class: self.by_class },
             reached,

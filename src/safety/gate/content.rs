@@ -1,5 +1,7 @@
 //! What the query, the headers and the body may name, in a creation and in a change.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::address::looks_global;
@@ -7,6 +9,7 @@ use super::leaves::Leaf;
 use super::review::{Review, Whose, is_set};
 use crate::document::{Location, Method};
 use crate::exchange::Origin;
+use crate::safety::owned::Owned;
 use crate::safety::policy::{Aim, Effect, Kind, Meaning};
 use crate::safety::values::{hash_of, is_random_id, text_of};
 use crate::safety::veto::{Mend, Veto};
@@ -16,7 +19,32 @@ use crate::schema::{Schemas, Shape, Type};
 const SHORTEST_UNLIKELY: usize = 5;
 
 impl Review<'_> {
-    /// A change whose path names what it changes.
+    /// A change with a key in its path. If it lists resources that the run made there, the path
+    /// may be another's: it then only says where they are.
+    pub(super) fn keyed_change(&mut self, leaves: &[Leaf]) {
+        let operation = self.gate.api.operation(self.case.op);
+        let in_path = std::mem::take(&mut self.objections);
+        let mut listed = Vec::new();
+        for leaf in leaves {
+            self.in_change(leaf);
+            if leaf.input.is_bulk(operation)
+                && let Whose::Own(owned, _) = self.whose_leaf(leaf)
+            {
+                listed.push(owned);
+            }
+        }
+        let is_theirs = |owned: &Rc<Owned>| self.sent.path.iter().all(|key| owned.has(key));
+        let is_narrow =
+            |leaf: &Leaf| leaf.input.is_essential || !leaf.input.is_filter || !is_set(leaf.value);
+        let is_bulk =
+            !listed.is_empty() && listed.iter().all(is_theirs) && !self.rules.removes_item;
+        if !(is_bulk && leaves.iter().all(is_narrow) && self.is_body_as_declared()) {
+            self.objections.extend(in_path);
+        }
+        // What is taken out of another resource is not deleted.
+        self.selected.extend(listed.into_iter().filter(|_| is_bulk));
+    }
+
     pub(super) fn in_change(&mut self, leaf: &Leaf) {
         if self.check_flag(leaf) {
             return;

@@ -26,7 +26,7 @@ use crate::document::{Api, Location, OpId};
 use crate::exchange::{Exchange, Id, Origin, Place, TestCase};
 
 /// After so many requests meant to work that made nothing, an operation is taken to be unable to.
-const FAIR_TRIES: u32 = 8;
+pub const FAIR_TRIES: u32 = 8;
 
 /// A request that may leave. Only the gate makes one, and the Sender takes nothing else.
 #[derive(Debug)]
@@ -84,7 +84,7 @@ pub struct Gate {
     singletons: FxHashMap<(OpId, Vec<String>), Singleton>,
     rehearsals: FxHashMap<(OpId, Vec<String>), Rehearsal>,
     /// The requests that put something back, which pass whatever they name.
-    ways_back: Vec<TestCase>,
+    ways_back: Vec<(u64, TestCase)>,
 }
 
 impl Gate {
@@ -116,7 +116,7 @@ impl Gate {
         let (op, policy) = (case.op, self.policy.clone());
         let rules = policy.of(op);
         let review = Review::of(self, &case);
-        let is_way_back = self.ways_back.iter().any(|saved| singleton::is_same(saved, &case));
+        let is_way_back = self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, &case));
         let veto = match &self.eligibility[op.0] {
             _ if policy.is_read_only && review.effect != Effect::Reads => Some(Veto::ReadOnly),
             eligibility if !eligibility.is_sent_to() && !is_way_back => Some(Veto::HeldBack),
@@ -139,11 +139,16 @@ impl Gate {
             item.chain(&selected).filter(|_| effect == Effect::Removes).cloned().collect();
         removed.iter().for_each(|owned| owned.is_being_removed.set(true));
         by_id.iter().for_each(|owned| owned.uses.update(|uses| uses + 1));
+        target
+            .iter()
+            .chain(&selected)
+            .filter(|_| effect != Effect::Creates)
+            .for_each(|owned| owned.is_touched.set(true));
         let awaits_the_ledger = match rules.aim {
             Aim::Singleton(read) => self.save_singleton(read, &case, &sent.path),
             _ => false,
         };
-        let is_rehearsal = self.ways_back.iter().any(|saved| singleton::is_same(saved, &case));
+        let is_rehearsal = self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, &case));
         self.tickets.insert(case.id, Ticket { effect, sent, target, removed, by_id, is_rehearsal });
         Ok(Permitted { case, awaits_the_ledger })
     }
@@ -282,20 +287,29 @@ impl Gate {
         let (operation, read) = (route(request.op), route(read));
         let saved =
             Saved { id: self.ownership.new_entry(), operation, read, request: request.clone() };
+        self.ways_back.push((saved.id, request));
         self.ownership.entries.push(Entry::Saved(saved.into()));
-        self.ways_back.push(request);
     }
 
     /// Takes up what the ledger says is open, and gives what is left to delete.
     pub fn recall(&mut self, account: &Account) -> Vec<Leftover> {
-        let requests = account.saved.values().filter_map(|saved| saved.request_in(&self.api));
+        let requests = account
+            .saved
+            .values()
+            .filter_map(|saved| Some((saved.id, saved.request_in(&self.api)?)));
         self.ways_back.extend(requests);
         self.ownership.recall(account)
     }
 
-    /// The resource of this entry is gone, or the saved one is as it was.
+    /// A read has shown that the resource of this entry is gone.
     pub fn close(&mut self, entry: u64) {
         self.ownership.entries.push(Entry::Closed(entry));
+    }
+
+    /// A read has shown all to be as this request would put it.
+    pub fn close_saved(&mut self, request: &TestCase) {
+        let done = self.ways_back.extract_if(.., |(_, saved)| singleton::is_same(saved, request));
+        self.ownership.entries.extend(done.map(|(entry, _)| Entry::Closed(entry)));
     }
 
     /// What the ledger has yet to be told.
@@ -362,6 +376,18 @@ impl Gate {
             }
         };
         is_its_key && self.ownership.is_live(owned)
+    }
+
+    /// Whether the run can make what a key of the path names.
+    pub fn can_make_key(&self, op: OpId, place: &Place) -> bool {
+        let keys = self.policy.of(op).keys.iter().filter(|key| key.place == *place);
+        keys.flat_map(|key| &self.policy.collections.get(key.collection).kinds)
+            .any(|&kind| self.can_make(kind))
+    }
+
+    /// Whether a value holds something that only the run's own resources can have.
+    pub fn is_marked(&self, value: &Value) -> bool {
+        value.as_str().is_some_and(|text| self.ownership.is_marked(text))
     }
 
     /// Whether a value may be a name inside a resource of the run's own.

@@ -73,7 +73,7 @@ impl<'a> Review<'a> {
         match (&rules.aim, review.effect) {
             (Aim::Singleton(read), _) => review.singleton(*read, &leaves),
             (_, Effect::Creates) => review.creation(&leaves),
-            _ if rules.has_key() => leaves.iter().for_each(|leaf| review.in_change(leaf)),
+            _ if rules.has_key() => review.keyed_change(&leaves),
             _ => review.bulk_change(&leaves),
         }
         for leaf in leaves.iter().filter(|leaf| leaf.value.is_string()) {
@@ -130,7 +130,11 @@ impl<'a> Review<'a> {
 
     fn is_made_up(&self, place: &Place, value: &Value, schema: Option<SchemaId>) -> bool {
         let shape = self.gate.api.schemas.shape(schema.unwrap_or(Schemas::ANY));
-        let Some(origin) = self.case.origin(place).filter(|_| names_nothing(value)) else {
+        let Some(origin) = self
+            .case
+            .origin(place)
+            .filter(|_| names_nothing(value) && shape.enumeration.is_empty())
+        else {
             return false;
         };
         let change = self.case.mutation.as_ref().filter(|change| change.place == *place);

@@ -56,8 +56,8 @@ pub struct Duplicates {
 struct Accepted {
     fingerprint: u64,
     id: Option<String>,
-    /// What it made, if that waits for a proof.
-    unproved: Option<Rc<Owned>>,
+    made: Rc<Owned>,
+    awaits_proof: bool,
 }
 
 impl Ownership {
@@ -135,8 +135,8 @@ impl Ownership {
         if accepted.len() == REQUESTS_REMEMBERED {
             accepted.pop_front();
         }
-        let unproved = (!is_proved && has_key).then(|| owned.clone());
-        accepted.push_back(Accepted { fingerprint: sent.fingerprint, id, unproved });
+        let (made, awaits_proof) = (owned.clone(), !is_proved && has_key);
+        accepted.push_back(Accepted { fingerprint: sent.fingerprint, id, made, awaits_proof });
         if !is_proved {
             let (operation, under) =
                 (self.api.operation(op).route(), sent.parents.last().map(|one| one.entry));
@@ -165,10 +165,13 @@ impl Ownership {
     fn hear_duplicate(&mut self, op: OpId, sent: &Sent, answered: Option<Option<&str>>) {
         let duplicates = &mut self.duplicates[op.0];
         let mut earlier = duplicates.accepted.iter_mut();
-        let Some(first) = earlier.find(|one| one.fingerprint == sent.fingerprint) else { return };
+        let is_twin =
+            |one: &&mut Accepted| one.fingerprint == sent.fingerprint && !one.made.is_touched.get();
+        let Some(first) = earlier.find(is_twin).filter(|_| sent.fingerprint != 0) else { return };
         let is_plain = answered
             .is_none_or(|id| id.is_some() && first.id.is_some() && id != first.id.as_deref());
-        let unproved = first.unproved.take_if(|_| is_plain);
+        let unproved =
+            (is_plain && std::mem::take(&mut first.awaits_proof)).then(|| first.made.clone());
         duplicates.merges |= !is_plain && first.id.is_some();
         if is_plain {
             duplicates.is_plain = true;
@@ -200,8 +203,7 @@ impl Ownership {
             parents: (!parents.is_empty()).then(|| hash_of(parents)),
         };
         let field = if id.path == LOCATION { "id" } else { &id.path };
-        let mut unproved =
-            self.duplicates[op.0].accepted.iter().filter(|one| one.unproved.is_some());
+        let mut unproved = self.duplicates[op.0].accepted.iter().filter(|one| one.awaits_proof);
         self.existing.had_id(at, field, &id.text, exchange.id())
             || unproved.any(|one| one.id.as_deref() == Some(&id.text))
     }
@@ -235,6 +237,7 @@ impl Ownership {
             references: sent.references.clone(),
             state: State::Live(self.restarts).into(),
             is_dirty: false.into(),
+            is_touched: false.into(),
             holds_others: false.into(),
             uses: 0.into(),
             is_being_removed: false.into(),

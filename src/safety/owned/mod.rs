@@ -56,6 +56,8 @@ pub struct Owned {
     state: Cell<State>,
     /// A change was accepted whose result has not been seen.
     is_dirty: Cell<bool>,
+    /// A change to it has been let go, so it may no longer be what was sent to make it.
+    pub(super) is_touched: Cell<bool>,
     pub(super) holds_others: Cell<bool>,
     /// The changes on their way that name it by an id which could be handed out again.
     pub(super) uses: Cell<u32>,
@@ -63,6 +65,14 @@ pub struct Owned {
 }
 
 impl Owned {
+    pub fn is_gone(&self) -> bool {
+        matches!(self.state.get(), State::Gone(_))
+    }
+
+    pub fn has_key(&self, value: &serde_json::Value) -> bool {
+        super::values::text_of(value).is_some_and(|text| self.has(&text))
+    }
+
     pub(super) fn entry(&self) -> u64 {
         self.entry
     }

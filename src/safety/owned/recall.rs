@@ -13,10 +13,6 @@ use crate::safety::values::{is_random_id, markers_in};
 pub struct Leftover {
     /// Its id in the ledger.
     pub entry: u64,
-    pub under: Option<u64>,
-    /// `METHOD /path` of what made it.
-    pub operation: String,
-    pub count: u64,
     pub way: Option<Way>,
 }
 
@@ -47,13 +43,7 @@ impl Ownership {
         }
         let leftover = |created: &Created| {
             let owned = self.find(Lookup::Entry(created.id)).or_else(|| self.take_up(created));
-            Leftover {
-                entry: created.id,
-                under: created.under,
-                operation: created.operation.clone(),
-                count: 1 + created.more,
-                way: owned.and_then(|owned| self.way_to(owned)),
-            }
+            Leftover { entry: created.id, way: owned.and_then(|owned| self.way_to(owned)) }
         };
         let mut leftovers: Vec<Leftover> = account.created.values().map(leftover).collect();
         leftovers.reverse();
@@ -77,6 +67,7 @@ impl Ownership {
             references: Vec::new(),
             state: State::Doubted(Id::default()).into(),
             is_dirty: false.into(),
+            is_touched: false.into(),
             holds_others: created.holds_others.into(),
             uses: 0.into(),
             is_being_removed: false.into(),

@@ -3,7 +3,7 @@
 use super::Effect;
 use crate::document::Operation;
 use crate::exchange::Input;
-use crate::names::Words;
+use crate::names::{Words, accounts, folded};
 use crate::safety::path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,9 @@ pub(super) fn is_about_self(operation: &Operation) -> bool {
 
 /// Whether the operation trades a name and a password for a session.
 pub(super) fn signs_in(operation: &Operation, inputs: &[Input]) -> bool {
-    Words::of(path::last_fixed(operation)).says_sign_in() && inputs.iter().any(is_password)
+    (Words::of(path::last_fixed(operation)).says_sign_in()
+        || accounts::LOGIN_WORDS.iter().any(|word| folded(&operation.path).contains(word)))
+        && inputs.iter().any(is_password)
 }
 
 fn is_password(input: &Input) -> bool {

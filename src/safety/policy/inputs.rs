@@ -4,7 +4,7 @@ use super::collections::Kind;
 use super::{Effect, Policy};
 use crate::document::{Api, Location, Method, Operation};
 use crate::exchange::{Place, Segment};
-use crate::names::{Verb, Words};
+use crate::names::{Verb, Words, accounts};
 use crate::safety::path::is_plural;
 use crate::schema::{SchemaId, Schemas, Shape, Type};
 
@@ -82,7 +82,9 @@ impl Policy {
         {
             meaning = Meaning::Data;
         }
-        if rules.guards_sign_in && name.is_sign_in_field() {
+        if rules.guards_sign_in && name.is_sign_in_field()
+            || rules.signs_in && accounts::is_identity_name(place.name())
+        {
             meaning = Meaning::SignIn;
         }
         let is_bare_id = name.owner_of_id().is_some_and(|owner| owner.is_empty());
@@ -177,6 +179,15 @@ impl Policy {
 }
 
 impl Input {
+    /// Whether it lists resources that the request does something to.
+    pub fn is_bulk(&self, operation: &Operation) -> bool {
+        let names = matches!(
+            self.meaning,
+            Meaning::OwnId | Meaning::NaturalKey | Meaning::Id(Some(_)) | Meaning::Name(_)
+        );
+        names && self.is_listed && !self.is_open_ended && operation.method != Method::Put
+    }
+
     /// Whether it can aim a change whose path names nothing at chosen resources.
     pub fn selects(&self, policy: &Policy, operation: &Operation) -> bool {
         let rules = policy.of(operation.id);

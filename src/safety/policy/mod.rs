@@ -122,6 +122,17 @@ impl Policy {
         &self.rules[op.0]
     }
 
+    /// The operation that reads one item of what `list` lists.
+    pub fn item_read(&self, api: &Api, list: OpId) -> Option<OpId> {
+        self.collections.get(self.collections.below(api.operation(list))?).read
+    }
+
+    /// The same, if its key is an id.
+    pub fn item_read_by_id(&self, api: &Api, list: OpId) -> Option<OpId> {
+        let items = self.collections.get(self.collections.below(api.operation(list))?);
+        items.read.filter(|_| items.variable.last() == "id")
+    }
+
     fn read_path(
         &mut self,
         api: &Api,

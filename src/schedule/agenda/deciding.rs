@@ -3,7 +3,8 @@
 use super::{Agenda, Decision, Grant, Phase};
 use crate::document::OpId;
 use crate::exchange::Id;
-use crate::knowledge::{Role, ScriptId, Step, Task};
+use crate::knowledge::{ScriptId, Step, Task};
+use crate::safety::Effect;
 use crate::schedule::flight::{Idle, Ticket};
 use crate::schedule::quest::{Purpose, Quest};
 use crate::steering::StrategyKind;
@@ -37,6 +38,9 @@ impl Agenda {
             self.flight.idle_because(reason, now);
             return Decision::Wait(Some(until));
         }
+        if let Some(check) = self.watch.next_check() {
+            return Decision::Start(self.begin(&check), check);
+        }
         let is_hopeless = |(_, step): &(ScriptId, Step)| {
             self.waiting.until(step.op) > now + LONGEST_PARKED || self.flight.is_stalled(step.op)
         };
@@ -46,8 +50,10 @@ impl Agenda {
         {
             return Decision::Skip(script, step.op);
         }
-        if let Some(at) = self.steps.iter().position(|(_, step)| self.waiting.until(step.op) <= now)
-        {
+        let may_go = |step: &Step| {
+            self.waiting.until(step.op) <= now && self.watch.may_go(step.op, &self.flight)
+        };
+        if let Some(at) = self.steps.iter().position(|(_, step)| may_go(step)) {
             if self.steps[at].1.alone && self.flight.moving() > 0 {
                 return Decision::Wait(None);
             }
@@ -84,7 +90,7 @@ impl Agenda {
         let op = self.turns.next(|op| {
             let is_waiting = self.waiting.until(op) > now;
             skipped.extend(is_waiting.then_some(op));
-            !is_waiting && self.flight.has_room_for(op)
+            !is_waiting && self.flight.has_room_for(op) && self.watch.may_go(op, &self.flight)
         })?;
         skipped.into_iter().for_each(|op| self.waiting.skip_turn(op));
         let mut lot = self.rng.u8(..100);
@@ -92,7 +98,7 @@ impl Agenda {
         let strategy = strategies.iter().position(|strategy| {
             lot.checked_sub(strategy.share).map(|left| lot = left).is_none()
         })?;
-        let is_write = self.graph.profile(op).role != Role::Reads && self.turns.is_reached(op);
+        let is_write = self.graph.profile(op).effect != Effect::Reads && self.turns.is_reached(op);
         if strategies[strategy].kind == StrategyKind::Sequences && is_write && has_room {
             let quest = Quest::Series(op);
             return Some(Decision::Start(self.begin(&quest), quest));
@@ -148,6 +154,7 @@ impl Agenda {
             Ticket { op, script, purpose, granted: now, is_alone, is_stalled: false },
         );
         self.pace.sent(now);
+        self.watch.take_off(id, op);
         let in_lap = purpose == Purpose::Lap;
         let is_last_of_batch = in_lap && self.steps.iter().all(|(other, _)| Some(*other) != script);
         Decision::Grant(Grant {
@@ -156,7 +163,7 @@ impl Agenda {
             task,
             script,
             in_lap,
-            is_reckless: self.is_reckless,
+            is_reckless: self.is_reckless() && !self.is_cleaning_up,
             is_last_of_batch,
         })
     }

@@ -3,9 +3,9 @@
 use super::{Agenda, Phase};
 use crate::checks::{Fault, Severity};
 use crate::exchange::{Exchange, Id, Intent, Outcome};
-use crate::knowledge::hazard::Hazard;
-use crate::knowledge::{Lack, Role};
-use crate::run::Standing;
+use crate::knowledge::Lack;
+use crate::safety::Effect;
+use crate::safety::Eligibility;
 use crate::schedule::flight::Ticket;
 use crate::schedule::quest::{Purpose, Quest};
 use crate::schedule::waiting::Told;
@@ -24,6 +24,7 @@ impl Agenda {
     /// A turn on which nothing left.
     pub fn drew_blank(&mut self, id: Id, lack: Option<Lack>, now: Duration) -> Option<Ticket> {
         let ticket = self.flight.land(id, now)?;
+        self.watch.land(id, None);
         self.pace.give_back(ticket.granted);
         self.count_blank(now);
         if ticket.script.is_none() {
@@ -48,6 +49,7 @@ impl Agenda {
     ) -> Option<Ticket> {
         let ticket = self.flight.land(exchange.id(), now)?;
         let (op, case, took) = (ticket.op, exchange.case(), exchange.interaction.elapsed);
+        self.watch.land(exchange.id(), Some(exchange));
         self.sent += 1;
         self.blanks = 0;
         self.adapt(exchange, now);
@@ -108,11 +110,19 @@ impl Agenda {
         }
         if is_first {
             self.inquiries.push_front(Quest::Trials(kept()));
+            // What is announced under a parent of the run's own can be nothing else than new.
+            let mut keys = case.parameters.iter().filter_map(|key| key.origin.derivation());
+            let is_clear = exchange.status() == Some(201) && keys.any(|key| key.own);
+            let rules = self.run.policy.of(op);
+            let is_wanted = !self.run.steering.operations[op.0].create_once && !rules.signs_in;
+            if rules.effect == Effect::Creates && is_wanted && !is_clear {
+                self.urgent.push_back(Quest::Duplicate(op));
+            }
         }
         let is_odd_write = exchange.succeeded()
             && case.mutation.is_some()
             && ticket.script.is_none()
-            && matches!(self.graph.profile(op).role, Role::Adds | Role::Changes);
+            && matches!(self.graph.profile(op).effect, Effect::Creates | Effect::Changes);
         if is_odd_write
             && self.urgent.is_empty()
             && self.run.settings.reach.probe
@@ -186,21 +196,22 @@ impl Agenda {
         if progress >= self.run.settings.reach.harsh_values_after && self.chances.allow_harsh() {
             self.turns.start_over();
         }
-        if self.run.destructive && progress >= RECKLESS_AFTER && !self.is_reckless {
-            self.turn_reckless();
+        if progress >= RECKLESS_AFTER && !self.is_late {
+            self.begin_last_part();
         }
     }
 
-    pub(super) fn turn_reckless(&mut self) {
-        self.is_reckless = true;
+    pub fn begin_last_part(&mut self) {
+        self.is_late = true;
+        self.watch.is_on &= !self.run.destructive;
         let api = &self.run.api;
         let mut last: Vec<_> = api
             .operations
             .iter()
-            .filter(|op| self.run.standings[op.id.0] == Standing::Last)
+            .filter(|op| self.run.eligibility[op.id.0] == Eligibility::Last)
             .collect();
         // What ends the run's access goes last of all.
-        last.sort_by_key(|op| Hazard::of(api, op) != Some(Hazard::RemovesUnnamed));
+        last.sort_by_key(|op| self.run.policy.of(op.id).hazard.is_some());
         last.iter().for_each(|op| self.turns.add(op.id));
     }
 

@@ -12,15 +12,16 @@ use rustc_hash::FxHashMap;
 
 use crate::document::OpId;
 use crate::exchange::Id;
-use crate::knowledge::hazard::Hazard;
 use crate::knowledge::{Graph, ScriptId, Step, Task};
 use crate::run::Run;
+use crate::safety::Eligibility;
 use crate::schedule::chances::Chances;
 use crate::schedule::flight::Flight;
 use crate::schedule::limiter::Limiter;
 use crate::schedule::quest::{Allowance, Purpose, Quest};
 use crate::schedule::turns::Turns;
 use crate::schedule::waiting::Waiting;
+use crate::schedule::watch::Watch;
 use crate::schedule::{Course, Pace};
 
 const BLANKS_BEFORE_RESTING: usize = 500;
@@ -58,6 +59,9 @@ pub enum Phase {
 
 pub struct Agenda {
     pub phase: Phase,
+    pub watch: Watch,
+    /// What is deleted now must be proved to be the run's own, whatever leave there was before.
+    pub is_cleaning_up: bool,
     run: Arc<Run>,
     graph: Arc<Graph>,
     rng: Rng,
@@ -84,7 +88,8 @@ pub struct Agenda {
     sent: usize,
     blanks: usize,
     resting_until: Duration,
-    is_reckless: bool,
+    /// The last part of the budget has begun, with the operations that were kept for it.
+    is_late: bool,
     /// The last request left alone, so its script is heard before anything else leaves.
     was_alone: bool,
 }
@@ -101,11 +106,12 @@ impl Agenda {
         let mut turns = Turns::new(&graph, &testable, run.settings.reach.spend_where_it_pays);
         if run.credentials.can_sign_in() {
             // Each such request costs a sign-in.
-            let ends_session = |op: &&OpId| Hazard::of(&run.api, run.api.operation(**op)).is_some();
+            let ends_session = |op: &&OpId| run.policy.of(**op).hazard.is_some();
             testable.iter().filter(ends_session).for_each(|&op| turns.withdraw(op));
         }
         Self {
             phase: Phase::Scripted,
+            watch: Watch::new(&run.policy, graph.profiles.len()),
             flight: Flight::new(graph.profiles.len()),
             limiter: Limiter::new(&run.settings.engine),
             pace: Pace::new(&run.settings),
@@ -125,7 +131,8 @@ impl Agenda {
             sent: 0,
             blanks: 0,
             resting_until: Duration::ZERO,
-            is_reckless: false,
+            is_late: false,
+            is_cleaning_up: false,
             was_alone: false,
             turns,
             run,
@@ -143,7 +150,17 @@ impl Agenda {
     }
 
     pub fn is_reckless(&self) -> bool {
-        self.is_reckless
+        self.is_late && self.run.destructive
+    }
+
+    /// Whether the user's leave now covers what may end the run's access.
+    pub fn may_lose_access(&self) -> bool {
+        self.is_late && self.run.eligibility.contains(&Eligibility::Last) || self.is_reckless()
+    }
+
+    pub fn stop_operation(&mut self, op: OpId) {
+        self.watch.stop(op);
+        self.turns.withdraw(op);
     }
 
     pub fn has_sent_enough(&self) -> bool {
@@ -153,6 +170,7 @@ impl Agenda {
     /// Drops all that has not left yet.
     pub fn close(&mut self) {
         self.phase = Phase::Closed;
+        self.watch.is_on = false;
         self.steps.clear();
         self.scripts.clear();
     }
@@ -180,7 +198,11 @@ impl Agenda {
     }
 
     pub fn end(&mut self, script: ScriptId, has_sent: bool, now: Duration) {
-        if let Some((_, Some(op))) = self.scripts.remove(&script) {
+        let ended = self.scripts.remove(&script);
+        if let Some((Purpose::Tripwire, _)) = ended {
+            self.watch.end_check();
+        }
+        if let Some((_, Some(op))) = ended {
             self.turns.end_pursuit(op);
             // A pursuit that cannot even begin must not hold up the rest.
             self.pursuit.count(f64::from(!has_sent), 0.0, true);

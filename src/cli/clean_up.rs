@@ -1,0 +1,104 @@
+//! `restest clean-up`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use super::exit::written;
+use super::options::{ApiOptions, SettingsOptions};
+use super::{Exit, Failure, earlier_run, print, say};
+use crate::actors;
+use crate::exchange::time::Clock;
+use crate::report::screen::{self, Lines, counted};
+use crate::report::{self, safety};
+use crate::run::{LedgerPlace, Output, Run};
+use crate::safety::ledger::{self, LEDGER};
+use crate::schedule::Stop;
+use crate::steering::SteeringOptions;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Each resource is read first, and deleted only if it is still the one that was made.\n\
+    Exit codes: 0 nothing remains, 1 something does, 2 bad usage, 3 could not begin, 4 restest failed, 5 not authorised."
+)]
+pub struct CleanUpCommand {
+    /// The --out directory of one or more runs
+    directory: PathBuf,
+    /// The OpenAPI document [default: the one that the run read]
+    #[arg(long, value_name = "DOCUMENT")]
+    document: Option<String>,
+    #[command(flatten)]
+    api: ApiOptions,
+    #[command(flatten)]
+    steering: SteeringOptions,
+    #[command(flatten)]
+    settings: SettingsOptions,
+}
+
+impl CleanUpCommand {
+    pub fn execute(mut self, clock: Clock) -> Exit {
+        let shown = self.directory.display();
+        // A run that was killed early leaves a ledger and no report.
+        let earlier = report::read(&self.directory).ok();
+        if earlier.is_none() && !self.directory.join(LEDGER).exists() {
+            return Err(Failure::usage(format!(
+                "{shown} holds no {LEDGER} and no report; name the --out directory of a run"
+            )));
+        }
+        let mut accounts = ledger::read(&self.directory).map_err(Failure::usage)?;
+        let is_named =
+            |url: &&String| self.api.url.as_ref().is_some_and(|given| is_below(url, given));
+        let open = || {
+            accounts.iter().rev().filter(|(_, account)| !account.is_settled()).map(|(url, _)| url)
+        };
+        let chosen = accounts.keys().rev().find(is_named).or_else(|| open().next()).cloned();
+        let Some((url, account)) = chosen.and_then(|url| accounts.shift_remove_entry(&url)) else {
+            return print(&format!("The runs in {shown} have left nothing behind.\n"));
+        };
+        let settings = match &earlier {
+            Some(report) => earlier_run::settings(&self.settings, report)?,
+            None => self.settings.resolve()?,
+        };
+        let document = self.document.as_ref().unwrap_or(&account.document);
+        self.api.url.get_or_insert_with(|| url.clone());
+        let run = self.api.resolve(document, settings, &self.steering, false, clock);
+        let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
+        let (api, base_url) = (run.api.clone(), run.base_url.clone());
+        let output = Output {
+            ledger: Some(LedgerPlace { directory: self.directory, url }),
+            ..Output::default()
+        };
+        let course = actors::clean_up(Run { clean_up: true, output, ..run });
+
+        let (safety, mut out) = (safety::safety(&api, &course), Lines::default());
+        out.line(format!("Cleaning up at {base_url}"));
+        screen::litter(
+            &mut out,
+            &safety,
+            course.litter.as_ref().and_then(|litter| litter.deleted),
+            None,
+        );
+        screen::harm(&mut out, &safety);
+        for (url, other) in accounts.iter().filter(|(_, account)| !account.is_settled()) {
+            let count = counted(other.resources() + other.saved.len() as u64, "thing");
+            out.line(format!(
+                "Earlier runs left {count} at {url}; give that as --url to take them back."
+            ));
+        }
+        written(anstream::stdout().write_all(out.0.as_bytes()))?;
+        course.tool_failures.iter().for_each(|failure| say(failure));
+        let is_clean =
+            safety.left.is_some_and(|left| left.is_empty()) && safety.not_put_back.is_empty();
+        match course.stop {
+            Some(Stop::Signal(signal)) => Ok(128 + signal),
+            _ if !course.tool_failures.is_empty() => Ok(4),
+            Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
+            _ => Ok(u8::from(!is_clean)),
+        }
+    }
+}
+
+/// Without a path, `--url` stands for the document's base path too.
+fn is_below(recorded: &str, given: &str) -> bool {
+    let rest = recorded.strip_prefix(given.trim_end_matches('/'));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,89 @@
+//! Each writing operation's first successes wait for the tripwire, so that it can tell whose fault
+//! a movement is.
+
+use std::sync::Arc;
+
+use super::flight::Flight;
+use super::quest::Quest;
+use crate::document::OpId;
+use crate::exchange::{Exchange, Id};
+use crate::safety::Policy;
+
+/// A larger API has no time to try its operations one by one, or to look after every success.
+const WRITES_IN_A_SMALL_API: usize = 40;
+const SUCCESSES_CHECKED: u8 = 8;
+
+#[derive(Default)]
+pub struct Watch {
+    /// There is existing data to watch.
+    pub is_on: bool,
+    /// No write leaves, while the tripwire sees whether the data moves by itself.
+    pub is_hushed: bool,
+    /// For each operation, how many more successes are checked. `None` for a read.
+    unchecked: Vec<Option<u8>>,
+    allowed: Vec<bool>,
+    /// How many unchecked requests may be out, or wait for their check.
+    room: usize,
+    out: Vec<(Id, OpId)>,
+    due: Vec<Arc<Exchange>>,
+    checking: Vec<OpId>,
+    /// An operation that `--allow` names has succeeded since the last check began.
+    has_allowed: bool,
+}
+
+impl Watch {
+    pub fn new(policy: &Policy, operations: usize) -> Self {
+        let rules = || (0..operations).map(|op| policy.of(OpId(op)));
+        let room = 1 + rules().filter(|rules| !rules.only_reads()).count() / WRITES_IN_A_SMALL_API;
+        let checked = if room == 1 { SUCCESSES_CHECKED } else { 1 };
+        let unchecked = rules().map(|rules| {
+            (!rules.only_reads()).then_some(if rules.is_allowed { 0 } else { checked })
+        });
+        let allowed = rules().map(|rules| rules.is_allowed && !rules.only_reads());
+        Self { unchecked: unchecked.collect(), allowed: allowed.collect(), room, ..Self::default() }
+    }
+
+    pub fn may_go(&self, op: OpId, flight: &Flight) -> bool {
+        let Some(unchecked) = self.unchecked[op.0].filter(|_| self.is_on) else { return true };
+        let out = self.out.iter().filter(|(_, op)| !flight.is_stalled(*op)).count();
+        let is_waiting = self.checking.contains(&op) || self.due.iter().any(|due| due.op() == op);
+        let has_room = out + self.due.len() + self.checking.len() < self.room;
+        !self.is_hushed && !is_waiting && (unchecked == 0 || has_room)
+    }
+
+    pub fn take_off(&mut self, id: Id, op: OpId) {
+        if self.is_on && self.unchecked[op.0] > Some(0) {
+            self.out.push((id, op));
+        }
+    }
+
+    /// `exchange` is `None` if the request did not leave.
+    pub fn land(&mut self, id: Id, exchange: Option<&Arc<Exchange>>) {
+        let was_watched = self.out.extract_if(.., |(out, _)| *out == id).count() > 0;
+        let Some(exchange) = exchange.filter(|exchange| exchange.succeeded()) else { return };
+        self.has_allowed |= self.allowed[exchange.op().0];
+        if let Some(unchecked) = self.unchecked[exchange.op().0].as_mut().filter(|_| was_watched) {
+            *unchecked = unchecked.saturating_sub(1);
+            self.due.push(exchange.clone());
+        }
+    }
+
+    /// The check that is due, unless one is under way.
+    pub fn next_check(&mut self) -> Option<Quest> {
+        (self.is_on && self.checking.is_empty() && !self.due.is_empty()).then(|| {
+            self.checking = self.due.iter().map(|due| due.op()).collect();
+            let writes = std::mem::take(&mut self.due);
+            Quest::Tripwire { writes, is_excused: std::mem::take(&mut self.has_allowed) }
+        })
+    }
+
+    pub fn end_check(&mut self) {
+        self.checking.clear();
+        self.is_hushed = false;
+    }
+
+    /// The gate vetoes it from now on, so its turns need not wait.
+    pub fn stop(&mut self, op: OpId) {
+        self.unchecked[op.0] = None;
+    }
+}

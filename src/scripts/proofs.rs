@@ -1,0 +1,77 @@
+//! Requests that are sent for what they prove to the gate.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::clean_up::at;
+use super::pursuit::Pursuer;
+use super::{Script, Stage, Step};
+use crate::document::{Location, OpId};
+use crate::exchange::{Exchange, TestCase};
+use crate::generate::Fullness;
+use crate::safety::{Aim, Effect, Veto};
+
+/// As often as the gate wants a way back tried.
+const REHEARSALS: usize = 2;
+
+/// Shows whether a creation overwrites or returns what it finds, on a resource of the run's own.
+pub fn try_duplicate(stage: Stage, create: OpId) -> Script {
+    Script::new(stage, move |stage| async move {
+        let first = stage.send(Step::fitting(create, &[], Fullness::Least)).await?;
+        repeat(&stage, &first).await
+    })
+}
+
+async fn repeat(stage: &Stage, first: &Exchange) -> Option<Arc<Exchange>> {
+    stage.send(Step::exact(first.succeeded().then(|| first.case().clone())?)).await
+}
+
+/// A replay begins with no proofs. Earns those that a run would have had for this request.
+pub async fn earn(stage: &Stage, veto: Veto, case: &TestCase, earlier: &[Arc<Exchange>], rng: Rng) {
+    let policy = &stage.run.policy;
+    let rules = policy.of(case.op);
+    let keys = || {
+        case.parameters
+            .iter()
+            .filter(|one| one.location == Location::Path)
+            .map(|key| key.value.clone())
+    };
+    let mut pursuer = Pursuer { stage: stage.clone(), rng, chain: Vec::new(), round: 0 };
+    match (veto, &rules.aim) {
+        (_, Aim::Singleton(read)) => {
+            stage.send(at(stage, *read, keys())).await;
+            for _ in 0..REHEARSALS {
+                stage.send(at(stage, case.op, keys())).await;
+            }
+        }
+        (Veto::NaturalKey, _) => {
+            if let Some(first) = pursuer.obtain(case.op, Vec::new(), true).await {
+                repeat(stage, &first).await;
+            }
+        }
+        (Veto::NotOwn | Veto::ExistingParent, _) => {
+            for creation in
+                earlier.iter().filter(|one| policy.of(one.op()).effect == Effect::Creates)
+            {
+                repeat(stage, creation).await;
+            }
+            let reads =
+                rules.keys.iter().filter_map(|key| policy.collections.get(key.collection).read);
+            for read in reads {
+                stage.send(at(stage, read, keys())).await;
+            }
+            // An existing parent will do only once it is clear that none can be made.
+            let makers =
+                stage.graph.profile(case.op).wants.iter().filter_map(|want| want.makers.first());
+            for &maker in makers.filter(|_| veto == Veto::ExistingParent) {
+                for _ in 0..crate::safety::FAIR_TRIES {
+                    if pursuer.make(maker, Vec::new()).await.is_some() {
+                        break;
+                    }
+                }
+            }
+        }
+        _ => {}
+    }
+}
