@@ -11,6 +11,7 @@ pub mod exchange;
 pub mod feedback;
 pub mod generate;
 pub mod knowledge;
+pub mod mutate;
 pub mod names;
 pub mod report;
 pub mod run;

@@ -9,7 +9,7 @@ use super::key::is_made_up;
 use super::masker::{Masker, replaced};
 use super::secret::Secret;
 use super::spotting::{is_secret_name, is_session_cookie, spot};
-use crate::generate::awkward;
+use crate::mutate;
 use crate::schema::Type;
 
 use crate::exchange::{Body, Header, Intent, Interaction, Origin, Outcome, Spot, TestCase};
@@ -215,8 +215,8 @@ fn list_awkward(name: &str, value: &Value, fields: &mut Vec<String>) {
         Value::String(text) if is_secret_name(name) => {
             // Any other odd value may be a real secret with something added.
             let is_awkward = text.chars().all(|letter| text.starts_with(letter))
-                || awkward::of(Type::String).contains(value)
-                || awkward::harsh().contains(value);
+                || mutate::values::of(Type::String).contains(value)
+                || mutate::values::harsh().contains(value);
             fields.extend(is_awkward.then(|| name.to_owned()));
         }
         Value::Array(items) => items.iter().for_each(|item| list_awkward(name, item, fields)),

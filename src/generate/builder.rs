@@ -1,32 +1,27 @@
-//! The walk down a schema that builds one request's values.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! The state of the walk down a schema that builds one request's values.
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::field::{Field, Members};
-use super::wish::{self, Wish};
-use super::{Brief, Declined, Fullness, awkward, conform};
+use super::brief::{Brief, Declined, Fullness};
+use super::field::{Members, SchemaField};
+use super::tuning::ENOUGH_WORK;
+use super::wish::Wish;
 use crate::document::{Location, Media};
 use crate::exchange::{Origin, Piece, Place, Segment};
-use crate::schema::{Schemas, Shape, Type};
+use crate::schema::Schemas;
 use crate::settings::GenerationSettings;
 use crate::wire::Syntax;
 
-/// After this much work a request gets nothing more that is optional. A value counts for one, and
-/// so do 64 characters.
-const ENOUGH_WORK: usize = 500;
-/// A request that demands more is declined.
-const MOST_WORK: usize = 50_000;
-/// Tries at a value that only a validator can vouch for.
-const CHECKED_ATTEMPTS: usize = 24;
-/// A schema for which so many rounds of tries found nothing gets one try from then on.
-const HOPELESS: i32 = -3;
+/// The origin of a fuzz value.
+pub const FUZZED: Origin = Origin::generated("fuzzing");
 
 pub type Made = Result<(Value, Origin), Declined>;
+/// Schemas nest, so the makers of objects, arrays and choices need the walk that called them.
+pub type Make = fn(&mut ValueBuilder, &SchemaField, &[Wish]) -> Made;
 
-pub struct Builder<'a> {
+pub struct ValueBuilder<'a> {
+    make: Make,
     pub schemas: &'a Schemas,
     pub settings: &'a GenerationSettings,
     pub members: &'a mut Members,
@@ -56,20 +51,21 @@ pub struct Builder<'a> {
     pub settled: Vec<usize>,
     /// How many values are in the request although they do not fit.
     pub misfits: usize,
-    pub has_awkward: bool,
+    pub is_fuzzed: bool,
     pub work: usize,
 }
 
 /// A point to go back to, when a value is thrown away.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct Checkpoint {
     pieces: usize,
     settled: usize,
     pub misfits: usize,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> ValueBuilder<'a> {
     pub fn new(
+        make: Make,
         schemas: &'a Schemas,
         settings: &'a GenerationSettings,
         members: &'a mut Members,
@@ -77,6 +73,7 @@ impl<'a> Builder<'a> {
         rng: &'a mut Rng,
     ) -> Self {
         Self {
+            make,
             schemas,
             settings,
             members,
@@ -94,60 +91,28 @@ impl<'a> Builder<'a> {
             pieces: Vec::new(),
             settled: Vec::new(),
             misfits: 0,
-            has_awkward: false,
+            is_fuzzed: false,
             work: 0,
         }
     }
 
     /// The value for a field, from whichever source answers.
-    pub fn make(&mut self, field: &Field, wishes: &[Wish]) -> Made {
-        let shape = self.schemas.shape(field.schema);
-        self.work += 1;
-        let needs_checking = !std::mem::take(&mut self.vouched_for)
-            && shape.needs_checking
-            && shape.enumeration.is_empty();
-        if let Some(made) = self.insisted(wishes) {
-            return Ok(made);
-        }
-        if shape.impossible {
-            return Err(self.decline("has a schema that no value fits"));
-        }
-        if self.work > MOST_WORK {
-            return Err(self.decline("demands too large a value"));
-        }
-        let hard = self.settings.hard_nesting_depth;
-        // Arrays do not count as levels, but they too must end.
-        if self.depth > hard || self.path.len() > 2 * hard + 2 {
-            return Err(self.decline("is nested deeper than generation.hardNestingDepth"));
-        }
-        if self.brief.awkward
-            && !wish::insist(wishes)
-            && let Some(value) = self.awkward(shape)
-        {
-            self.has_awkward = true;
-            return Ok((value, awkward::ORIGIN));
-        }
-        match self.ask_sources(field, shape, wishes) {
-            Some(made) => Ok(made),
-            None if needs_checking && !self.brief.awkward && !self.rehearsal => {
-                self.checked(field, shape, wishes)
-            }
-            None => self.invent(field, shape, wishes),
-        }
+    pub fn make(&mut self, field: &SchemaField, wishes: &[Wish]) -> Made {
+        (self.make)(self, field, wishes)
     }
 
     /// The value for a member or an item of the value being built.
     pub fn make_piece(
         &mut self,
         segment: Segment,
-        field: &Field,
+        field: &SchemaField,
         wishes: &[Wish],
     ) -> Result<Value, Declined> {
         self.path.push(segment);
         let made = self.make(field, wishes).map(|(value, origin)| {
             let ordinary = matches!(origin, Origin::Declared { .. })
                 || origin.is(&Origin::RANDOM)
-                || origin.is(&awkward::ORIGIN);
+                || origin.is(&FUZZED);
             if !ordinary {
                 self.pieces.push(Piece { place: self.place(), origin });
             }
@@ -157,95 +122,23 @@ impl<'a> Builder<'a> {
         made
     }
 
-    /// Invents until the validator agrees. Failing that it gives its first try, since servers
-    /// seldom enforce a schema that next to nothing fits.
-    fn checked(&mut self, field: &Field, shape: &Shape, wishes: &[Wish]) -> Made {
-        let (mark, brief, varied) = (self.mark(), self.brief, self.varied);
-        let hopeless = field.luck.load(Relaxed) <= HOPELESS;
-        let mut found = None;
-        for attempt in 0..if hopeless { 1 } else { CHECKED_ATTEMPTS } {
-            if let Ok(made) = self.invent(field, shape, wishes)
-                && conform::fits(self.schemas, field.schema, &made.0)
-            {
-                found = Some(made);
-                break;
-            }
-            self.rewind(mark);
-            if self.work > MOST_WORK / 10 {
-                break;
-            }
-            // Branches are told apart by having more members as often as by having fewer.
-            let turns = [brief.fullness, Fullness::Usual, Fullness::Least, Fullness::Most];
-            self.brief.fullness = turns[attempt % turns.len()];
-            self.brief.sources = &[];
-            self.varied = true;
-        }
-        (self.brief, self.varied) = (brief, varied);
-        if let Some(made) = found {
-            field.luck.store(i32::MAX, Relaxed);
-            self.misfits = mark.misfits;
-            return Ok(made);
-        }
-        if !hopeless {
-            field.luck.fetch_sub(1, Relaxed);
-        }
-        self.misfits += 1;
-        self.invent(field, shape, wishes)
+    /// Makes a member of the object being built.
+    pub fn add(
+        &mut self,
+        object: &mut Map<String, Value>,
+        field: &SchemaField,
+        wishes: &[Wish],
+    ) -> Result<(), Declined> {
+        self.depth += 1;
+        let value = self.make_piece(Segment::Member(field.name.clone()), field, wishes);
+        self.depth -= 1;
+        object.insert(String::from(&*field.name), value?);
+        Ok(())
     }
 
-    fn invent(&mut self, field: &Field, shape: &Shape, wishes: &[Wish]) -> Made {
-        if let Some(made) = self.enumerated(field, shape) {
-            return Ok(made);
-        }
-        if shape.types.has(Type::Null) && !wish::insist(wishes) && self.wants_null() {
-            return Ok((Value::Null, Origin::RANDOM));
-        }
-        if !shape.alternatives.is_empty() {
-            return self.choice(field, shape, wishes);
-        }
-        if let Some(value) = self.file(field, shape).or_else(|| self.patch(shape)) {
-            return Ok((value, Origin::RANDOM));
-        }
-        let value = match self.type_to_build(shape, wishes) {
-            Type::Null => Value::Null,
-            Type::Boolean if self.is_plain() => field.clues(shape).affirms.into(),
-            Type::Boolean => self.rng.bool().into(),
-            Type::Integer => return self.number(field, shape, true),
-            Type::Number => return self.number(field, shape, false),
-            Type::String => return self.string(field, shape),
-            Type::Array => self.array(field, shape, wishes)?,
-            Type::Object => self.object(field, shape, wishes)?,
-        };
-        Ok((value, Origin::RANDOM))
-    }
-
-    fn type_to_build(&mut self, shape: &Shape, wishes: &[Wish]) -> Type {
-        use Type::{Array, Null, Object, String};
-
-        if self.varied && !shape.not.is_empty() {
-            let allowed = |kind: &&Type| **kind != Null && shape.types.allows(**kind);
-            if let Some(kind) = pick(self.rng, &Type::ALL, allowed) {
-                return *kind;
-            }
-        }
-        let is_whole_body =
-            self.path.is_empty() && self.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
-        let below = wishes.iter().filter(|wish| wish.insists()).find_map(|wish| wish.below.first());
-        shape.main_type.unwrap_or(match below {
-            Some(Segment::Items) => Array,
-            Some(Segment::Member(_)) => Object,
-            None if is_whole_body => Object,
-            None => String,
-        })
-    }
-
-    fn wants_null(&mut self) -> bool {
-        let one_in = self.settings.null_in_one_in;
-        self.brief.fullness == Fullness::Usual
-            && !self.path.is_empty()
-            && self.can_say_null()
-            && one_in > 0
-            && self.rng.usize(..one_in) == 0
+    pub fn wants_implied(&mut self) -> bool {
+        self.settings.implied_formats
+            && (self.is_plain() || self.chance(self.settings.implied_format_chance))
     }
 
     /// Only JSON has a way to write it.
@@ -274,17 +167,17 @@ impl<'a> Builder<'a> {
         Declined(format!("{} {why}", self.place()))
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark { pieces: self.pieces.len(), settled: self.settled.len(), misfits: self.misfits }
+    pub fn mark(&self) -> Checkpoint {
+        Checkpoint { pieces: self.pieces.len(), settled: self.settled.len(), misfits: self.misfits }
     }
 
-    pub fn rewind(&mut self, mark: Mark) {
+    pub fn rewind(&mut self, mark: Checkpoint) {
         self.forget_pieces(mark);
         self.settled.truncate(mark.settled);
         self.misfits = mark.misfits;
     }
 
-    pub fn forget_pieces(&mut self, since: Mark) {
+    pub fn forget_pieces(&mut self, since: Checkpoint) {
         self.pieces.truncate(since.pieces);
     }
 }

@@ -1,9 +1,9 @@
 //! Taking one branch of a `oneOf`, an `anyOf` or an `if`.
 
-use super::builder::{Builder, Made};
+use super::builder::{Made, ValueBuilder};
 use super::conform;
-use super::field::Field;
-use super::wish::{Wanted, Wish};
+use super::field::SchemaField;
+use super::wish::{Chosen, Wish};
 use crate::exchange::Segment;
 use crate::schema::{SchemaId, Schemas, Shape, Type};
 
@@ -12,53 +12,56 @@ const MOST_OPEN_CHOICES: usize = 24;
 /// How many choices deep a place is looked for.
 const DEEPEST_SEARCH: usize = 3;
 
-impl Builder<'_> {
-    pub fn choice(&mut self, field: &Field, shape: &Shape, wishes: &[Wish]) -> Made {
-        if self.choices >= MOST_OPEN_CHOICES {
-            return Err(self.decline("is a choice without end"));
-        }
-        self.choices += 1;
-        let made = self.first_branch_that_builds(field.inner(shape), shape.needs_checking, wishes);
-        self.choices -= 1;
-        made
+pub fn choice(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    shape: &Shape,
+    wishes: &[Wish],
+) -> Made {
+    if builder.choices >= MOST_OPEN_CHOICES {
+        return Err(builder.decline("is a choice without end"));
     }
+    builder.choices += 1;
+    let made = first_branch_that_builds(builder, field.inner(shape), shape.needs_checking, wishes);
+    builder.choices -= 1;
+    made
+}
 
-    fn first_branch_that_builds(
-        &mut self,
-        branches: &[Field],
-        is_checked: bool,
-        wishes: &[Wish],
-    ) -> Made {
-        let schemas = self.schemas;
-        let insistent = || wishes.iter().filter(|wish| wish.insists());
-        let has = |branch: &Field, wish: &Wish| has_place(schemas, branch.schema, wish, 0, 0);
-        let mut order: Vec<&Field> = branches.iter().collect();
-        order.rotate_left(self.rng.usize(..branches.len()));
-        let (plain, spare) =
-            (self.is_plain() || !self.can_say_null(), self.has_room_for_optional());
-        order.sort_by_key(|branch| {
-            let shape = schemas.shape(branch.schema);
-            let unmet = insistent().filter(|wish| !has(branch, wish)).count();
-            let nests = matches!(shape.main_type, Some(Type::Object | Type::Array));
-            (unmet, plain && is_blank(shape), !spare && nests)
+fn first_branch_that_builds(
+    builder: &mut ValueBuilder,
+    branches: &[SchemaField],
+    is_checked: bool,
+    wishes: &[Wish],
+) -> Made {
+    let schemas = builder.schemas;
+    let insistent = || wishes.iter().filter(|wish| wish.insists());
+    let has = |branch: &SchemaField, wish: &Wish| has_place(schemas, branch.schema, wish, 0, 0);
+    let mut order: Vec<&SchemaField> = branches.iter().collect();
+    order.rotate_left(builder.rng.usize(..branches.len()));
+    let (plain, spare) =
+        (builder.is_plain() || !builder.can_say_null(), builder.has_room_for_optional());
+    order.sort_by_key(|branch| {
+        let shape = schemas.shape(branch.schema);
+        let unmet = insistent().filter(|wish| !has(branch, wish)).count();
+        let nests = matches!(shape.main_type, Some(Type::Object | Type::Array));
+        (unmet, plain && is_blank(shape), !spare && nests)
+    });
+    let mark = builder.mark();
+    let mut refusal = None;
+    for branch in order {
+        // A wish for a place that only other branches have is dropped.
+        let (dropped, kept): (Vec<Wish>, Vec<Wish>) = wishes.iter().partition(|wish| {
+            wish.insists() && !has(branch, wish) && branches.iter().any(|one| has(one, wish))
         });
-        let mark = self.mark();
-        let mut refusal = None;
-        for branch in order {
-            // A wish for a place that only other branches have is dropped.
-            let (dropped, kept): (Vec<Wish>, Vec<Wish>) = wishes.iter().partition(|wish| {
-                wish.insists() && !has(branch, wish) && branches.iter().any(|one| has(one, wish))
-            });
-            self.settled.extend(dropped.iter().map(|wish| wish.number));
-            self.vouched_for = is_checked;
-            match self.make(branch, &kept) {
-                Ok(made) => return Ok(made),
-                Err(why) => refusal = Some(why),
-            }
-            self.rewind(mark);
+        builder.settled.extend(dropped.iter().map(|wish| wish.number));
+        builder.vouched_for = is_checked;
+        match builder.make(branch, &kept) {
+            Ok(made) => return Ok(made),
+            Err(why) => refusal = Some(why),
         }
-        Err(refusal.expect("a choice has a branch"))
+        builder.rewind(mark);
     }
+    Err(refusal.expect("a choice has a branch"))
 }
 
 /// Whether a branch allows only null or the empty string.
@@ -83,8 +86,8 @@ fn has_place(
     }
     let next = match (wish.below.get(step), wish.wanted) {
         (None, _) if shape.enumeration.is_empty() => return !shape.impossible,
-        (None, Wanted::Bound(binding)) => return conform::suits(shape, &binding.value),
-        (None, Wanted::Given(given)) => {
+        (None, Chosen::Bound(binding)) => return conform::suits(shape, &binding.value),
+        (None, Chosen::Given(given)) => {
             return given.values.iter().any(|value| conform::suits(shape, value));
         }
         (Some(Segment::Items), _) => shape.items,

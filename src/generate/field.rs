@@ -8,28 +8,29 @@ use serde_json::Value;
 
 use super::conform;
 use super::implied::Clues;
-use super::text::TextPlan;
+use super::text_plan::TextPlan;
 use crate::exchange::Place;
 use crate::schema::{SchemaId, Schemas, Shape};
 
 /// The fields of each object schema. A schema that holds itself is worked out only once.
 #[derive(Default)]
 pub struct Members {
-    declared: FxHashMap<SchemaId, Arc<[Field]>>,
-    nameless: FxHashMap<SchemaId, Arc<Field>>,
+    declared: FxHashMap<SchemaId, Arc<[SchemaField]>>,
+    nameless: FxHashMap<SchemaId, Arc<SchemaField>>,
     /// Where a fresh value has had to match a pattern.
     pub patterned: Vec<(Place, SchemaId)>,
 }
 
 impl Members {
     /// One field for each of the shape's properties, in their order.
-    pub fn of(&mut self, schemas: &Schemas, object: SchemaId) -> Arc<[Field]> {
+    pub fn of(&mut self, schemas: &Schemas, object: SchemaId) -> Arc<[SchemaField]> {
         let properties = &schemas.shape(object).properties;
-        let fields = || properties.iter().map(|one| Field::new(&one.name, one.schema)).collect();
+        let fields =
+            || properties.iter().map(|one| SchemaField::new(&one.name, one.schema)).collect();
         self.declared.entry(object).or_insert_with(fields).clone()
     }
 
-    pub fn note_patterned(&mut self, place: Place, field: &Field) {
+    pub fn note_patterned(&mut self, place: Place, field: &SchemaField) {
         const MOST: usize = 32;
 
         if self.patterned.len() < MOST && self.patterned.iter().all(|(known, _)| *known != place) {
@@ -38,12 +39,15 @@ impl Members {
     }
 
     /// The field for the keys or the values of a map.
-    pub fn nameless(&mut self, schema: SchemaId) -> Arc<Field> {
-        self.nameless.entry(schema).or_insert_with(|| Field::new(&"".into(), schema).into()).clone()
+    pub fn nameless(&mut self, schema: SchemaId) -> Arc<SchemaField> {
+        self.nameless
+            .entry(schema)
+            .or_insert_with(|| SchemaField::new(&"".into(), schema).into())
+            .clone()
     }
 }
 
-pub struct Field {
+pub struct SchemaField {
     pub name: Arc<str>,
     pub schema: SchemaId,
     /// What a parameter or a media type says, besides its schema.
@@ -51,20 +55,20 @@ pub struct Field {
     own_examples: Box<[Value]>,
     /// Rises when a value was found to fit, and falls when none could be.
     pub luck: AtomicI32,
-    stated: OnceLock<Box<Stated>>,
+    stated: OnceLock<Box<StatedValues>>,
     members: OnceLock<Box<[Value]>>,
     clues: OnceLock<Clues>,
     text: OnceLock<Box<TextPlan>>,
-    inner: OnceLock<Box<[Field]>>,
+    inner: OnceLock<Box<[SchemaField]>>,
 }
 
 /// The examples and the default that fit the schema, without their `readOnly` parts.
-pub struct Stated {
+pub struct StatedValues {
     pub examples: Vec<Value>,
     pub default: Option<Value>,
 }
 
-impl Field {
+impl SchemaField {
     pub fn new(name: &Arc<str>, schema: SchemaId) -> Self {
         Self::described(name, schema, None, &[])
     }
@@ -93,7 +97,12 @@ impl Field {
         self.description.as_deref().or(shape.description.as_deref()).unwrap_or_default()
     }
 
-    pub fn stated(&self, schemas: &Schemas, shape: &Shape, omit_hal: bool) -> Option<&Stated> {
+    pub fn stated(
+        &self,
+        schemas: &Schemas,
+        shape: &Shape,
+        omit_hal: bool,
+    ) -> Option<&StatedValues> {
         if self.own_examples.is_empty() && shape.examples.is_empty() && shape.default.is_none() {
             return None;
         }
@@ -104,7 +113,7 @@ impl Field {
             if examples.is_empty() {
                 examples = shape.examples.iter().filter_map(example).collect();
             }
-            Box::new(Stated { examples, default: shape.default.as_ref().and_then(usable) })
+            Box::new(StatedValues { examples, default: shape.default.as_ref().and_then(usable) })
         }))
     }
 

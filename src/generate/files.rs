@@ -5,26 +5,20 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
-use serde_json::Value;
 
-use super::builder::Builder;
-use super::field::Field;
-use super::fresh_word;
-use crate::exchange::Segment;
+use super::formats::fresh_word;
 use crate::names::Spelling;
-use crate::schema::{Shape, Type};
-use crate::wire::{self, Syntax, Upload};
 
 /// The side of a picture, in pixels.
 const SIDE: u8 = 16;
 
 pub struct FileKind {
-    media_type: &'static str,
-    extension: &'static str,
+    pub media_type: &'static str,
+    pub extension: &'static str,
     /// Words that ask for it, in a media type, a name or a description.
     clues: &'static str,
     /// Takes a word to put in the file, so that no two are the same.
-    make: fn(&str) -> Vec<u8>,
+    pub make: fn(&str) -> Vec<u8>,
 }
 
 const fn kind(
@@ -54,6 +48,10 @@ static KINDS: [FileKind; 13] = [
 ];
 
 impl FileKind {
+    pub fn plain_text() -> &'static Self {
+        &KINDS[KINDS.len() - 1]
+    }
+
     pub fn in_base64(&self, rng: &mut fastrand::Rng) -> String {
         BASE64_STANDARD.encode((self.make)(&fresh_word(rng)))
     }
@@ -62,52 +60,6 @@ impl FileKind {
         let text = Spelling::of(text);
         let asks = |clue| text.words().any(|word| word == clue);
         KINDS.iter().find(|kind| kind.clues.split(' ').any(asks))
-    }
-}
-
-impl Builder<'_> {
-    /// Whether the value being built travels as a file.
-    pub fn is_upload(&self, shape: &Shape) -> bool {
-        match self.media {
-            Some((_, Syntax::Json | Syntax::Form)) | None => false,
-            Some((_, Syntax::Multipart)) => self.depth <= 1 && wire::is_file(shape),
-            Some(_) => self.path.is_empty() && wire::is_file(shape),
-        }
-    }
-
-    pub fn file(&mut self, field: &Field, shape: &Shape) -> Option<Value> {
-        let (media, syntax) = self.media.filter(|(_, syntax)| *syntax != Syntax::Json)?;
-        let asked = match self.path.first() {
-            Some(Segment::Member(name)) if syntax == Syntax::Multipart && self.depth == 1 => {
-                let encoding = media.encodings.iter().find(|one| one.property == **name);
-                encoding.and_then(|encoding| encoding.content_type.as_deref())
-            }
-            None if syntax != Syntax::Multipart => Some(&*media.media_type),
-            _ => None,
-        };
-        let asked = asked.or(shape.content_media_type.as_deref());
-        let first_asked = asked.and_then(|list| list.split(',').next()).map(str::trim);
-        // A picture or a table is a file, even where the schema says only "string", or nothing.
-        let is_file_type = matches!(shape.main_type, None | Some(Type::String))
-            && shape.format.is_none()
-            && matches!(syntax, Syntax::Raw | Syntax::Multipart)
-            && first_asked.is_some_and(|name| {
-                Syntax::of(name) == Syntax::Raw
-                    && (name.contains("csv") || !name.starts_with("text/") && !name.contains('*'))
-                    || name.starts_with("image/")
-            });
-        if !is_file_type && !self.is_upload(shape) {
-            return None;
-        }
-        let kind = first_asked.and_then(FileKind::asked_for_by).or(field.clues(shape).file);
-        let kind = kind.unwrap_or(&KINDS[KINDS.len() - 1]);
-        let word = fresh_word(self.rng);
-        let file = Upload {
-            media_type: first_asked.filter(|name| !name.contains('*')).unwrap_or(kind.media_type),
-            name: Some(&format!("{word}.{}", kind.extension)),
-            bytes: (kind.make)(&word),
-        };
-        Some(file.to_text().into())
     }
 }
 

@@ -4,11 +4,13 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use fastrand::Rng;
 use jiff::Timestamp;
 
+use super::tuning::LONG_DURATIONS;
+
 /// Reserved for documentation, and accepted by validators that refuse `.test`.
 pub const DOMAIN: &str = "example.com";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum TextFormat {
     /// A moment, in the notation of `strftime`.
     Moment(&'static str),
     /// One of some words, with spaces between.
@@ -67,7 +69,7 @@ impl Era {
     }
 }
 
-impl Format {
+impl TextFormat {
     pub const DATE: Self = Self::Moment("%Y-%m-%d");
     pub const DATE_TIME: Self = Self::Moment("%Y-%m-%dT%H:%M:%SZ");
     pub const HTTP_DATE: Self = Self::Moment("%a, %d %b %Y %H:%M:%S GMT");
@@ -95,7 +97,7 @@ impl Format {
             "ulid" => Self::Ulid,
             "absolutedomain" => Self::AbsoluteDomain,
             "uppercase" => Self::UpperCase,
-            "seconds" | "googleduration" => Self::OneOf("86400s 259200s"),
+            "seconds" | "googleduration" => Self::OneOf(LONG_DURATIONS),
             "sshkey" => Self::SshKey,
             "ipv4" | "ip" | "ipaddress" | "ipvanyaddress" => Self::Ipv4,
             "ipv6" => Self::Ipv6,
@@ -234,4 +236,19 @@ fn moment(notation: &str, era: Era, rng: &mut Rng) -> String {
     let minute = era.start() + 60 * rng.i64(0..Era::SECONDS / 60);
     let moment = Timestamp::from_second(minute).expect("every era is within the calendar");
     moment.strftime(notation).to_string()
+}
+
+/// A string in a format (`email`, `date-time`, `uuid`, `url`, `color`, ...), if it is one we know.
+pub fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
+    TextFormat::named(format).map(|format| format.make(Era::Past, rng))
+}
+
+/// Whether each string of a format is one that the API has not seen.
+pub fn is_fresh_format(format: &str) -> bool {
+    TextFormat::named(format).is_some_and(TextFormat::is_fresh)
+}
+
+/// Ten lower-case letters, which nothing is likely to be called yet.
+pub fn fresh_word(rng: &mut Rng) -> String {
+    letters(10, rng)
 }

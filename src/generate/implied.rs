@@ -1,7 +1,7 @@
 //! What a field's name and description suggest about its values.
 
 use super::files::FileKind;
-use super::formats::{Era, Format};
+use super::formats::{Era, TextFormat};
 use crate::names::accounts::takes_password;
 use crate::names::{Spelling, may_be_unique};
 use crate::schema::{Shape, Type};
@@ -61,7 +61,7 @@ const AFFIRMATIVE: &str = "accept accepted active agree agreed confirm confirmed
     enabled valid visible";
 
 pub struct Clues {
-    pub format: Option<Format>,
+    pub format: Option<TextFormat>,
     pub era: Era,
     /// The range in which a number is most likely to be accepted.
     pub amount: Option<(f64, f64)>,
@@ -73,13 +73,13 @@ pub struct Clues {
 }
 
 /// A name, to be looked up in the lists of this file.
-struct Name<'a> {
+struct FieldName<'a> {
     spelling: &'a Spelling,
     last: &'a str,
     ending: String,
 }
 
-impl Name<'_> {
+impl FieldName<'_> {
     fn has(&self, list: &str) -> bool {
         self.spelling.words().any(|word| among(list, word))
     }
@@ -92,7 +92,8 @@ impl Name<'_> {
 impl Clues {
     pub fn read(written: &str, description: &str, shape: &Shape) -> Self {
         let spelling = Spelling::of(written);
-        let name = Name { spelling: &spelling, last: spelling.last(), ending: spelling.ending() };
+        let name =
+            FieldName { spelling: &spelling, last: spelling.last(), ending: spelling.ending() };
         let description =
             description[..description.floor_char_boundary(LONGEST_READ)].to_lowercase();
         let era = match () {
@@ -103,14 +104,14 @@ impl Clues {
         let (format, amount) = match shape.main_type {
             Some(Type::Integer | Type::Number) => (None, amount(&name, &description, shape, era)),
             Some(Type::String) | None if shape.format.as_deref() == Some("password") => {
-                (Some(Format::Password), None)
+                (Some(TextFormat::Password), None)
             }
             Some(Type::String) | None => (described(&description).or_else(|| named(&name)), None),
             _ => (None, None),
         };
         let is_unique = may_be_unique(&spelling);
         let mut texts = [written, &description].into_iter().filter(|_| {
-            wire::is_file(shape) || format == Some(Format::Base64) && shape.max_length.is_none()
+            wire::is_file(shape) || format == Some(TextFormat::Base64) && shape.max_length.is_none()
         });
         let file = texts.find_map(FileKind::asked_for_by);
         Self { format, era, amount, is_unique, affirms: name.has(AFFIRMATIVE), file }
@@ -121,7 +122,7 @@ fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
-fn described(description: &str) -> Option<Format> {
+fn described(description: &str) -> Option<TextFormat> {
     if description.is_empty() {
         return None;
     }
@@ -133,57 +134,59 @@ fn described(description: &str) -> Option<Format> {
     if ["yyyy", "0000", "hh:"].iter().any(|sign| outline.contains(sign))
         && let Some(notation) = find(NOTATIONS, &outline)
     {
-        return Some(Format::Moment(notation));
+        return Some(TextFormat::Moment(notation));
     }
     match find(STANDARDS, description) {
-        Some("unix-time") if description.contains("milli") => Some(Format::UNIX_MILLISECONDS),
-        Some("country") if description.contains("alpha-3") => Some(Format::OneOf("USA GBR DEU")),
-        Some(standard) => Format::named(standard),
+        Some("unix-time") if description.contains("milli") => Some(TextFormat::UNIX_MILLISECONDS),
+        Some("country") if description.contains("alpha-3") => {
+            Some(TextFormat::OneOf("USA GBR DEU"))
+        }
+        Some(standard) => TextFormat::named(standard),
         None => {
             let mut words = description.split(|one: char| !one.is_alphanumeric() && one != '-');
             let opening = words.find(|word| !among(" a an the valid optional unique", word))?;
-            Format::named(opening)
+            TextFormat::named(opening)
                 .filter(|_| among("e-mail email guid phone uri url uuid", opening))
         }
     }
 }
 
-fn named(name: &Name) -> Option<Format> {
+fn named(name: &FieldName) -> Option<TextFormat> {
     let singular = name.last.strip_suffix('s').unwrap_or(name.last);
     let is = |list| name.ends_in(list) || among(list, singular);
     let several = name.spelling.words().count() > 1;
     Some(match () {
-        () if is("birthday birthdate dob ofbirth") => Format::DATE,
+        () if is("birthday birthdate dob ofbirth") => TextFormat::DATE,
         () if is("datetime time since until deadline expiry expires expiration")
             || several && is("at")
             || among("after before created modified updated", name.last) =>
         {
-            Format::DATE_TIME
+            TextFormat::DATE_TIME
         }
-        () if is("mail emailaddress") => Format::Email,
-        () if is("avatar callback endpoint homepage href link webhook website") => Format::Url,
-        () if takes_password(name.spelling) => Format::Password,
-        () if is("mobile telephone fax phonenumber mobilenumber") => Format::Phone,
+        () if is("mail emailaddress") => TextFormat::Email,
+        () if is("avatar callback endpoint homepage href link webhook website") => TextFormat::Url,
+        () if takes_password(name.spelling) => TextFormat::Password,
+        () if is("mobile telephone fax phonenumber mobilenumber") => TextFormat::Phone,
         () if is("firstname lastname surname givenname familyname middlename fullname") => {
-            Format::PersonName
+            TextFormat::PersonName
         }
-        () if is("filename filepath") => Format::FileName,
-        () if is("gender sex") => Format::OneOf("female male"),
-        () if is("zip zipcode postcode postalcode") => Format::Digits(5),
-        () if is("cvc cvv") => Format::Digits(3),
-        () if is("sha") => Format::Hex(40),
-        () if is("amount price lat latitude lng lon longitude") => Format::Decimal,
-        () if is("count limit offset page pagesize perpage quantity") => Format::Integer,
-        () if is("year") => Format::Moment("%Y"),
-        () if several && let Some(format) = Format::named(&name.ending) => format,
-        () if among("mimetype contenttype ipaddress", name.last) => Format::named(name.last)?,
-        () => Format::named(
+        () if is("filename filepath") => TextFormat::FileName,
+        () if is("gender sex") => TextFormat::OneOf("female male"),
+        () if is("zip zipcode postcode postalcode") => TextFormat::Digits(5),
+        () if is("cvc cvv") => TextFormat::Digits(3),
+        () if is("sha") => TextFormat::Hex(40),
+        () if is("amount price lat latitude lng lon longitude") => TextFormat::Decimal,
+        () if is("count limit offset page pagesize perpage quantity") => TextFormat::Integer,
+        () if is("year") => TextFormat::Moment("%Y"),
+        () if several && let Some(format) = TextFormat::named(&name.ending) => format,
+        () if among("mimetype contenttype ipaddress", name.last) => TextFormat::named(name.last)?,
+        () => TextFormat::named(
             [name.last, singular].into_iter().find(|it| among(SAY_THEIR_FORMAT, it))?,
         )?,
     })
 }
 
-fn amount(name: &Name, description: &str, shape: &Shape, era: Era) -> Option<(f64, f64)> {
+fn amount(name: &FieldName, description: &str, shape: &Shape, era: Era) -> Option<(f64, f64)> {
     let is_moment = shape.format.as_deref() == Some("unix-time")
         || name.ends_in("timestamp epoch")
         || name.spelling.words().count() > 1 && name.last == "at"

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::builder::{Builder, Made};
-use super::field::Field;
+use super::builder::{Made, ValueBuilder};
+use super::field::SchemaField;
+use super::tuning::MACHINE_BOUND;
 use crate::document::Location;
 use crate::exchange::Origin;
 use crate::names::is_bare_id;
@@ -16,81 +17,92 @@ const UNUSED_IDS: (f64, f64) = (crate::safety::SMALLEST_UNUSED_NUMBER as f64, 2e
 /// Many validators divide in binary, and so refuse some true multiples. Another is tried.
 const MULTIPLE_ATTEMPTS: usize = 8;
 
-impl Builder<'_> {
-    pub fn number(&mut self, field: &Field, shape: &Shape, whole: bool) -> Made {
-        let clues = field.clues(shape);
-        let is_own_id =
-            whole && self.location == Location::Body && self.depth == 1 && is_bare_id(&field.name);
-        let settings = self.settings;
-        let (wanted, origin) = if is_own_id {
-            (UNUSED_IDS, Origin::FRESH)
-        } else if self.is_plain() {
-            (clues.amount.unwrap_or((1.0, 1.0)), Origin::RANDOM)
-        } else if let Some(amount) = clues.amount.filter(|_| !self.varied && self.wants_implied()) {
-            (amount, Origin::RANDOM)
-        } else {
-            (self.usual_range(shape), Origin::RANDOM)
-        };
-        let places = settings.decimal_places as i32;
-        let value = match shape.multiple_of.filter(|step| *step > 0.0) {
-            Some(step) if whole => {
-                whole_multiple(step).and_then(|n| self.on_grid(shape, n, wanted))
-            }
-            Some(step) => self.multiple(shape, step, wanted),
-            None if whole => self.on_grid(shape, 1.0, wanted),
-            // Narrow bounds need more places than usual.
-            None => (places..places + 20)
-                .find_map(|places| self.on_grid(shape, 10_f64.powi(-places), wanted))
-                .or(shape.minimum.filter(|min| allows(shape, min.value)).map(|min| min.value)),
-        };
-        let value = value.ok_or_else(|| self.decline("has bounds that no number lies within"))?;
-        Ok((to_json(value), origin))
-    }
+pub fn number(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape, whole: bool) -> Made {
+    let clues = field.clues(shape);
+    let is_own_id = whole
+        && builder.location == Location::Body
+        && builder.depth == 1
+        && is_bare_id(&field.name);
+    let settings = builder.settings;
+    let (wanted, origin) = if is_own_id {
+        (UNUSED_IDS, Origin::FRESH)
+    } else if builder.is_plain() {
+        (clues.amount.unwrap_or((1.0, 1.0)), Origin::RANDOM)
+    } else if let Some(amount) = clues.amount.filter(|_| !builder.varied && builder.wants_implied())
+    {
+        (amount, Origin::RANDOM)
+    } else {
+        (usual_range(builder, shape), Origin::RANDOM)
+    };
+    let places = settings.decimal_places as i32;
+    let value = match shape.multiple_of.filter(|step| *step > 0.0) {
+        Some(step) if whole => {
+            whole_multiple(step).and_then(|n| on_grid(builder, shape, n, wanted))
+        }
+        Some(step) => multiple(builder, shape, step, wanted),
+        None if whole => on_grid(builder, shape, 1.0, wanted),
+        // Narrow bounds need more places than usual.
+        None => (places..places + 20)
+            .find_map(|places| on_grid(builder, shape, 10_f64.powi(-places), wanted))
+            .or(shape.minimum.filter(|min| allows(shape, min.value)).map(|min| min.value)),
+    };
+    let value = value.ok_or_else(|| builder.decline("has bounds that no number lies within"))?;
+    Ok((to_json(value), origin))
+}
 
-    fn usual_range(&self, shape: &Shape) -> (f64, f64) {
-        let (lowest, room) = (self.settings.lowest_number, self.settings.room_above_it);
-        // A bound at the limit of a machine type says nothing about what the API expects.
-        let stated = |bound: Option<Bound>| bound.map(|it| it.value).filter(|it| it.abs() < 2e9);
-        match (stated(shape.minimum), stated(shape.maximum)) {
-            (Some(min), Some(max)) => (min, max),
-            (Some(min), None) => (min, min + room),
-            (None, Some(max)) if max <= lowest => (max - room, max),
-            (None, Some(max)) => (lowest, max),
-            (None, None) => {
-                let start = shape.minimum.map_or(lowest, |min| min.value.max(lowest));
-                (start, start + room)
-            }
+fn usual_range(builder: &ValueBuilder, shape: &Shape) -> (f64, f64) {
+    let (lowest, room) = (builder.settings.lowest_number, builder.settings.room_above_it);
+    let stated =
+        |bound: Option<Bound>| bound.map(|it| it.value).filter(|it| it.abs() < MACHINE_BOUND);
+    match (stated(shape.minimum), stated(shape.maximum)) {
+        (Some(min), Some(max)) => (min, max),
+        (Some(min), None) => (min, min + room),
+        (None, Some(max)) if max <= lowest => (max - room, max),
+        (None, Some(max)) => (lowest, max),
+        (None, None) => {
+            let start = shape.minimum.map_or(lowest, |min| min.value.max(lowest));
+            (start, start + room)
         }
     }
+}
 
-    fn multiple(&mut self, shape: &Shape, step: f64, (low, high): (f64, f64)) -> Option<f64> {
-        let mut value = None;
-        for attempt in 0..MULTIPLE_ATTEMPTS {
-            value = self.on_grid(shape, step, (low, high + step * attempt as f64));
-            if (value? / step).fract() == 0.0 {
-                break;
-            }
+fn multiple(
+    builder: &mut ValueBuilder,
+    shape: &Shape,
+    step: f64,
+    (low, high): (f64, f64),
+) -> Option<f64> {
+    let mut value = None;
+    for attempt in 0..MULTIPLE_ATTEMPTS {
+        value = on_grid(builder, shape, step, (low, high + step * attempt as f64));
+        if (value? / step).fract() == 0.0 {
+            break;
         }
-        value
     }
+    value
+}
 
-    /// A multiple of `step` within the bounds, in the wanted range or else next to it.
-    fn on_grid(&mut self, shape: &Shape, step: f64, wanted: (f64, f64)) -> Option<f64> {
-        let (narrowest, widest) = width(shape);
-        let min = shape.minimum.map_or(narrowest, |min| min.value.max(narrowest));
-        let max = shape.maximum.map_or(widest, |max| max.value.min(widest));
-        // The ends are tried, not trusted: they may be exclusive, or off by a rounding.
-        let inwards = |end: f64, direction: f64| {
-            let end = (end / step).round();
-            let stride = direction * (end.abs() / EXACT * 4.0).max(1.0);
-            [end, end + stride].into_iter().find(|count| allows(shape, times(*count, step)))
-        };
-        let (first, last) = (inwards(min, 1.0)?, inwards(max, -1.0)?);
-        let low = (wanted.0 / step - 1e-9).ceil().max(first).min(last);
-        let high = (wanted.1 / step + 1e-9).floor().min(last).max(low);
-        let count = (low + (self.rng.f64() * (high - low + 1.0)).floor()).min(high);
-        Some(times(count, step))
-    }
+/// A multiple of `step` within the bounds, in the wanted range or else next to it.
+fn on_grid(
+    builder: &mut ValueBuilder,
+    shape: &Shape,
+    step: f64,
+    wanted: (f64, f64),
+) -> Option<f64> {
+    let (narrowest, widest) = width(shape);
+    let min = shape.minimum.map_or(narrowest, |min| min.value.max(narrowest));
+    let max = shape.maximum.map_or(widest, |max| max.value.min(widest));
+    // The ends are tried, not trusted: they may be exclusive, or off by a rounding.
+    let inwards = |end: f64, direction: f64| {
+        let end = (end / step).round();
+        let stride = direction * (end.abs() / EXACT * 4.0).max(1.0);
+        [end, end + stride].into_iter().find(|count| allows(shape, times(*count, step)))
+    };
+    let (first, last) = (inwards(min, 1.0)?, inwards(max, -1.0)?);
+    let low = (wanted.0 / step - 1e-9).ceil().max(first).min(last);
+    let high = (wanted.1 / step + 1e-9).floor().min(last).max(low);
+    let count = (low + (builder.rng.f64() * (high - low + 1.0)).floor()).min(high);
+    Some(times(count, step))
 }
 
 /// The range of the machine type that the format names.

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use super::formats;
+use crate::schema::repair_pattern;
 
 /// No real pattern is longer, and parsing one that is would take a while.
 const LONGEST_PATTERN: usize = 20_000;
@@ -13,26 +14,26 @@ const LONGEST_PATTERN: usize = 20_000;
 const MOST_STEPS: usize = 200_000;
 
 pub struct Pattern {
-    root: Node,
+    root: PatternNode,
     open_start: bool,
     open_end: bool,
     /// Nothing was left out in reading it, so what it makes needs no check.
     pub exact: bool,
 }
 
-struct Node {
-    kind: Kind,
+struct PatternNode {
+    kind: NodeKind,
     shortest: usize,
     longest: usize,
 }
 
-enum Kind {
+enum NodeKind {
     Text(String),
     /// Characters to draw from: the plainest of the class, and a wider choice.
     Class(Box<[char]>, Box<[char]>),
-    Sequence(Vec<Node>),
-    Either(Vec<Node>),
-    Repeat(Box<Node>, usize, usize),
+    Sequence(Vec<PatternNode>),
+    Either(Vec<PatternNode>),
+    Repeat(Box<PatternNode>, usize, usize),
 }
 
 impl Pattern {
@@ -46,7 +47,7 @@ impl Pattern {
         exact &= looks.iter().all(|look| matches!(look, Look::Start | Look::End));
         exact &= anchors_are_outermost(&hir, true, true);
         let (open_start, open_end) = (!looks.contains(Look::Start), !looks.contains(Look::End));
-        Some(Self { root: Node::of(&hir)?, open_start, open_end, exact })
+        Some(Self { root: PatternNode::of(&hir)?, open_start, open_end, exact })
     }
 
     pub fn shortest(&self) -> usize {
@@ -96,12 +97,12 @@ fn anchors_are_outermost(hir: &Hir, first: bool, last: bool) -> bool {
     }
 }
 
-impl Node {
+impl PatternNode {
     /// `None` if nothing matches.
     fn of(hir: &Hir) -> Option<Self> {
         let text = |text: &str| {
             let length = text.chars().count();
-            Self { kind: Kind::Text(text.to_owned()), shortest: length, longest: length }
+            Self { kind: NodeKind::Text(text.to_owned()), shortest: length, longest: length }
         };
         Some(match hir.kind() {
             HirKind::Empty | HirKind::Look(_) => text(""),
@@ -117,33 +118,33 @@ impl Node {
                 Self {
                     shortest: node.shortest.saturating_mul(least),
                     longest: node.longest.saturating_mul(most),
-                    kind: Kind::Repeat(node.into(), least, most),
+                    kind: NodeKind::Repeat(node.into(), least, most),
                 }
             }
             HirKind::Concat(all) => {
                 let nodes: Vec<Self> = all.iter().map(Self::of).collect::<Option<_>>()?;
                 let (shortest, longest) = total(&nodes);
-                Self { kind: Kind::Sequence(nodes), shortest, longest }
+                Self { kind: NodeKind::Sequence(nodes), shortest, longest }
             }
             HirKind::Alternation(all) => {
                 let nodes: Vec<Self> = all.iter().filter_map(Self::of).collect();
                 Self {
                     shortest: nodes.iter().map(|node| node.shortest).min()?,
                     longest: nodes.iter().map(|node| node.longest).max()?,
-                    kind: Kind::Either(nodes),
+                    kind: NodeKind::Either(nodes),
                 }
             }
         })
     }
 }
 
-fn total(nodes: &[Node]) -> (usize, usize) {
+fn total(nodes: &[PatternNode]) -> (usize, usize) {
     nodes.iter().fold((0, 0), |(shortest, longest): (usize, usize), node| {
         (shortest.saturating_add(node.shortest), longest.saturating_add(node.longest))
     })
 }
 
-fn characters(class: &Class) -> Option<Kind> {
+fn characters(class: &Class) -> Option<NodeKind> {
     let ranges: Vec<RangeInclusive<char>> = match class {
         Class::Unicode(class) => class.iter().map(|one| one.start()..=one.end()).collect(),
         Class::Bytes(class) => {
@@ -167,7 +168,7 @@ fn characters(class: &Class) -> Option<Kind> {
         0 if alphanumeric.is_empty() => wide.clone(),
         0 => alphanumeric,
     };
-    Some(Kind::Class(plain, wide))
+    Some(NodeKind::Class(plain, wide))
 }
 
 struct Writing<'a> {
@@ -180,31 +181,31 @@ struct Writing<'a> {
 
 impl Writing<'_> {
     /// Aims at a length from `least` to `most`, and returns the length that came out.
-    fn write(&mut self, node: &Node, least: usize, most: usize) -> Option<usize> {
+    fn write(&mut self, node: &PatternNode, least: usize, most: usize) -> Option<usize> {
         self.steps += 1;
         if self.steps > MOST_STEPS {
             return None;
         }
         match &node.kind {
-            Kind::Text(text) => self.out.push_str(text),
-            Kind::Class(plain, wide) => {
+            NodeKind::Text(text) => self.out.push_str(text),
+            NodeKind::Class(plain, wide) => {
                 let set = if self.wide { wide } else { plain };
                 self.out.push(set[self.rng.usize(..set.len())]);
             }
-            Kind::Either(nodes) => {
+            NodeKind::Either(nodes) => {
                 let start = self.rng.usize(..nodes.len());
-                let miss = |node: &&Node| {
+                let miss = |node: &&PatternNode| {
                     (node.shortest.saturating_sub(most), least.saturating_sub(node.longest))
                 };
                 let nearest = nodes[start..].iter().chain(&nodes[..start]).min_by_key(miss)?;
                 return self.write(nearest, least, most);
             }
-            Kind::Sequence(nodes) => {
+            NodeKind::Sequence(nodes) => {
                 let parts =
                     nodes.iter().enumerate().map(|(at, one)| (one, total(&nodes[at + 1..])));
                 return self.write_all(parts, least, most);
             }
-            Kind::Repeat(node, fewest, most_times) => {
+            NodeKind::Repeat(node, fewest, most_times) => {
                 let fitting = (most / node.shortest.max(1)).clamp(*fewest, *most_times);
                 let needed = least.div_ceil(node.longest.max(1)).clamp(*fewest, fitting);
                 // Repeats of a group stay few, so that their product does.
@@ -226,7 +227,7 @@ impl Writing<'_> {
     /// Each part comes with the shortest and the longest that the parts after it can be.
     fn write_all<'n>(
         &mut self,
-        parts: impl Iterator<Item = (&'n Node, (usize, usize))>,
+        parts: impl Iterator<Item = (&'n PatternNode, (usize, usize))>,
         least: usize,
         most: usize,
     ) -> Option<usize> {
@@ -238,4 +239,21 @@ impl Writing<'_> {
         }
         Some(length)
     }
+}
+
+/// A string that matches a regular expression, if one can be built.
+pub fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
+    const ATTEMPTS: usize = 16;
+    const REPETITIONS: usize = 8;
+    const LONGEST: usize = 10_000;
+
+    let pattern = repair_pattern(pattern)?;
+    let parsed = Pattern::parse(&pattern)?;
+    // Only a pattern that looks around or refers back needs a judge.
+    let judge = (!parsed.exact)
+        .then(|| jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).ok())
+        .flatten();
+    let mut attempts = (0..ATTEMPTS)
+        .filter_map(|attempt| parsed.make(8, 0..=LONGEST, REPETITIONS, attempt > 0, rng));
+    attempts.find(|text| judge.as_ref().is_none_or(|judge| judge.is_valid(&text.as_str().into())))
 }

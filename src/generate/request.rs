@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::builder::{Builder, Made};
-use super::field::Field;
-use super::idl::Rules;
-use super::wish::{self, Wanted, Wish};
-use super::{Declined, Fullness, patch};
+use super::brief::{Declined, Fullness};
+use super::builder::{Made, ValueBuilder};
+use super::field::SchemaField;
+use super::idl::IdlRules;
+use super::wish::{self, Chosen, Wish};
+use super::{patch, sources};
 use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
 use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, Segment, TestCase};
 use crate::schema::Schemas;
@@ -24,10 +25,10 @@ const INVENTED_IF_REQUIRED: &str = "content-encoding content-md5 content-range d
 /// The fields of an operation.
 pub struct Layout {
     /// One for each parameter.
-    parameters: Vec<(Field, Presence)>,
+    parameters: Vec<(SchemaField, Presence)>,
     /// One for each media type, with the name it is sent under.
-    bodies: Vec<(Field, Arc<str>, Syntax)>,
-    pub rules: Rules,
+    bodies: Vec<(SchemaField, Arc<str>, Syntax)>,
+    pub rules: IdlRules,
     patch_target: String,
 }
 
@@ -44,7 +45,7 @@ impl Layout {
         let parameters = operation.parameters.iter().map(|one| {
             let description = one.description.as_deref();
             (
-                Field::described(&one.name, one.schema, description, &one.examples),
+                SchemaField::described(&one.name, one.schema, description, &one.examples),
                 presence(api, one),
             )
         });
@@ -52,12 +53,12 @@ impl Layout {
             let schema = media.schema.unwrap_or(Schemas::ANY);
             let media_type = wire::concrete_type(&api.schemas, media);
             let syntax = Syntax::of(&media_type);
-            (Field::described(&"".into(), schema, None, &media.examples), media_type, syntax)
+            (SchemaField::described(&"".into(), schema, None, &media.examples), media_type, syntax)
         });
         Self {
             parameters: parameters.collect(),
             bodies: bodies.collect(),
-            rules: Rules::new(api, operation),
+            rules: IdlRules::new(api, operation),
             patch_target: patch::target(api, operation),
         }
     }
@@ -66,9 +67,9 @@ impl Layout {
     /// Files and patches can be made only there.
     pub fn locate<'a>(
         &'a self,
-        builder: &mut Builder<'a>,
+        builder: &mut ValueBuilder<'a>,
         operation: &'a Operation,
-        field: &Field,
+        field: &SchemaField,
     ) {
         let (Some(body), Some((root, _, syntax))) = (&operation.body, self.bodies.first()) else {
             return;
@@ -110,159 +111,164 @@ fn presence(api: &Api, parameter: &Parameter) -> Presence {
     }
 }
 
-impl<'a> Builder<'a> {
-    pub fn test_case(
-        mut self,
-        operation: &'a Operation,
-        layout: &'a Layout,
-        wishes: &[Wish],
-    ) -> Result<TestCase, Declined> {
-        let mut case = TestCase::new(operation);
-        self.patch_target = &layout.patch_target;
-        let is_optional = |(_, presence): &&(Field, Presence)| *presence == Presence::Sometimes;
-        let mut optional_left = layout.parameters.iter().filter(is_optional).count();
-        let mut to_send = self.optional_parameter_count(optional_left);
-        for (parameter, (field, presence)) in operation.parameters.iter().zip(&layout.parameters) {
-            let wishes = wish::for_parameter(wishes, parameter.location, &parameter.name);
-            let drawn = match presence {
-                Presence::Always => true,
-                Presence::IfKnown => self.has_known_value(parameter, &wishes),
-                Presence::Sometimes => {
-                    let drawn = to_send > 0 && self.rng.usize(..optional_left) < to_send;
-                    optional_left -= 1;
-                    to_send -= usize::from(drawn);
-                    drawn
-                }
-            };
-            let needed = *presence == Presence::Always || wish::insist(&wishes);
-            if !drawn && !needed {
-                continue;
+pub fn test_case<'a>(
+    builder: &mut ValueBuilder<'a>,
+    operation: &'a Operation,
+    layout: &'a Layout,
+    wishes: &[Wish],
+) -> Result<TestCase, Declined> {
+    let mut case = TestCase::new(operation);
+    builder.patch_target = &layout.patch_target;
+    let is_optional = |(_, presence): &&(SchemaField, Presence)| *presence == Presence::Sometimes;
+    let mut optional_left = layout.parameters.iter().filter(is_optional).count();
+    let mut to_send = optional_parameter_count(builder, optional_left);
+    for (parameter, (field, presence)) in operation.parameters.iter().zip(&layout.parameters) {
+        let wishes = wish::for_parameter(wishes, parameter.location, &parameter.name);
+        let drawn = match presence {
+            Presence::Always => true,
+            Presence::IfKnown => has_known_value(builder, parameter, &wishes),
+            Presence::Sometimes => {
+                let drawn = to_send > 0 && builder.rng.usize(..optional_left) < to_send;
+                optional_left -= 1;
+                to_send -= usize::from(drawn);
+                drawn
             }
-            let mark = self.mark();
-            match self.parameter(parameter, field, &wishes) {
-                Ok((value, origin))
-                    if needed
-                        || self.misfits == mark.misfits
-                            && (*presence != Presence::IfKnown || origin.is_given()) =>
-                {
-                    let (name, location) = (parameter.name.clone(), parameter.location);
-                    case.parameters.push(CaseParameter { name, location, value, origin });
-                }
-                Err(declined) if needed => return Err(declined),
-                _ => self.rewind(mark),
-            }
+        };
+        let needed = *presence == Presence::Always || wish::insist(&wishes);
+        if !drawn && !needed {
+            continue;
         }
-        case.body = self.body(operation, layout, &wish::in_location(wishes, Location::Body))?;
-        case.pieces = std::mem::take(&mut self.pieces);
-        self.grant_the_rest(&mut case, wishes);
-        if self.has_awkward {
-            case.intent = Intent::Pushing;
-        } else if !self.rehearsal && !layout.rules.is_empty() {
-            layout.rules.keep(&mut self, &mut case, wishes);
-        }
-        Ok(case)
-    }
-
-    fn has_known_value(&mut self, parameter: &Parameter, wishes: &[Wish]) -> bool {
-        wishes.iter().any(|wish| matches!(wish.wanted, Wanted::Given(_)))
-            && (parameter.required || self.optional_parameter_count(1) > 0)
-    }
-
-    fn optional_parameter_count(&mut self, declared: usize) -> usize {
-        let settings = self.settings;
-        match self.brief.fullness {
-            Fullness::Least | Fullness::WholeBody => 0,
-            Fullness::Most => declared,
-            Fullness::Usual if settings.optional_parameters_by_size => (0..declared)
-                .take_while(|_| self.chance(settings.optional_parameter_continue_chance))
-                .count(),
-            Fullness::Usual => {
-                (0..declared).filter(|_| self.chance(settings.optional_body_chance)).count()
-            }
-        }
-    }
-
-    fn parameter(&mut self, parameter: &Parameter, field: &Field, wishes: &[Wish]) -> Made {
-        self.location = parameter.location;
-        self.path.clear();
-        self.path.push(Segment::Member(parameter.name.clone()));
-        let attempts = self.settings.sendable_attempts;
-        self.make_until(field, wishes, attempts, |value| {
-            wire::can_travel(parameter.location, value)
-        })?
-        .ok_or_else(|| self.decline("has no value that can be sent in its place"))
-    }
-
-    fn body(
-        &mut self,
-        operation: &'a Operation,
-        layout: &Layout,
-        wishes: &[Wish],
-    ) -> Result<Option<CaseBody>, Declined> {
-        let Some(described) = &operation.body else { return Ok(None) };
-        let settings = self.settings;
-        let needed = described.required || wish::insist(wishes);
-        let may_be_ruled_in = !layout.rules.is_empty();
-        let wanted = !self.rehearsal
-            && !matches!(operation.method, Method::Get | Method::Head)
-            && (self.brief.fullness != Fullness::Usual
-                || may_be_ruled_in
-                || self.chance(settings.optional_body_chance));
-        if !needed && !wanted {
-            return Ok(None);
-        }
-        let index = self.brief.media % layout.bodies.len();
-        let (field, media_type, syntax) = &layout.bodies[index];
-        self.location = Location::Body;
-        self.path.clear();
-        self.media = Some((&described.content[index], *syntax));
-
-        // A form has only members to carry. Some value is still better than none.
-        let is_form = matches!(syntax, Syntax::Form | Syntax::Multipart) && !self.brief.awkward;
-        let writable = |value: &Value| !is_form || value.is_object();
-        let mark = self.mark();
-        let made = self.make_until(field, wishes, settings.writable_body_attempts, writable);
-        match made.transpose().unwrap_or_else(|| self.make(field, wishes)) {
-            Ok((value, origin)) => {
-                let media_type = media_type.clone();
-                Ok(Some(CaseBody { media_type, value, origin, sent_as: None, sent_as_bytes: None }))
-            }
-            Err(declined) if needed => Err(declined),
-            Err(_) => {
-                self.rewind(mark);
-                Ok(None)
-            }
-        }
-    }
-
-    fn make_until(
-        &mut self,
-        field: &Field,
-        wishes: &[Wish],
-        attempts: usize,
-        will_do: impl Fn(&Value) -> bool,
-    ) -> Result<Option<(Value, Origin)>, Declined> {
-        let mark = self.mark();
-        for _ in 0..attempts {
-            let made = self.make(field, wishes)?;
-            if will_do(&made.0) {
-                return Ok(Some(made));
-            }
-            self.rewind(mark);
-        }
-        Ok(None)
-    }
-
-    /// Grants the insistent wishes that the walk did not come by: those for a place that the
-    /// document does not declare, or inside a value that was taken whole.
-    fn grant_the_rest(&mut self, case: &mut TestCase, wishes: &[Wish]) {
-        for wish in wishes {
-            if wish.insists()
-                && !self.settled.contains(&wish.number)
-                && let Some((value, origin)) = self.insisted(&[Wish { below: &[], ..*wish }])
+        let mark = builder.mark();
+        match parameter_value(builder, parameter, field, &wishes) {
+            Ok((value, origin))
+                if needed
+                    || builder.misfits == mark.misfits
+                        && (*presence != Presence::IfKnown || origin.is_given()) =>
             {
-                case.set(wish.place(), value, origin);
+                let (name, location) = (parameter.name.clone(), parameter.location);
+                case.parameters.push(CaseParameter { name, location, value, origin });
             }
+            Err(declined) if needed => return Err(declined),
+            _ => builder.rewind(mark),
+        }
+    }
+    case.body = body(builder, operation, layout, &wish::in_location(wishes, Location::Body))?;
+    case.pieces = std::mem::take(&mut builder.pieces);
+    grant_the_rest(builder, &mut case, wishes);
+    if builder.is_fuzzed {
+        case.intent = Intent::Pushing;
+    } else if !builder.rehearsal && !layout.rules.is_empty() {
+        layout.rules.keep(builder, &mut case, wishes);
+    }
+    Ok(case)
+}
+
+fn has_known_value(builder: &mut ValueBuilder, parameter: &Parameter, wishes: &[Wish]) -> bool {
+    wishes.iter().any(|wish| matches!(wish.wanted, Chosen::Given(_)))
+        && (parameter.required || optional_parameter_count(builder, 1) > 0)
+}
+
+fn optional_parameter_count(builder: &mut ValueBuilder, declared: usize) -> usize {
+    let settings = builder.settings;
+    match builder.brief.fullness {
+        Fullness::Least | Fullness::WholeBody => 0,
+        Fullness::Most => declared,
+        Fullness::Usual if settings.optional_parameters_by_size => (0..declared)
+            .take_while(|_| builder.chance(settings.optional_parameter_continue_chance))
+            .count(),
+        Fullness::Usual => {
+            (0..declared).filter(|_| builder.chance(settings.optional_body_chance)).count()
+        }
+    }
+}
+
+fn parameter_value(
+    builder: &mut ValueBuilder,
+    parameter: &Parameter,
+    field: &SchemaField,
+    wishes: &[Wish],
+) -> Made {
+    builder.location = parameter.location;
+    builder.path.clear();
+    builder.path.push(Segment::Member(parameter.name.clone()));
+    let attempts = builder.settings.sendable_attempts;
+    make_until(builder, field, wishes, attempts, |value| {
+        wire::can_travel(parameter.location, value)
+    })?
+    .ok_or_else(|| builder.decline("has no value that can be sent in its place"))
+}
+
+fn body<'a>(
+    builder: &mut ValueBuilder<'a>,
+    operation: &'a Operation,
+    layout: &Layout,
+    wishes: &[Wish],
+) -> Result<Option<CaseBody>, Declined> {
+    let Some(described) = &operation.body else { return Ok(None) };
+    let settings = builder.settings;
+    let needed = described.required || wish::insist(wishes);
+    let may_be_ruled_in = !layout.rules.is_empty();
+    let wanted = !builder.rehearsal
+        && !matches!(operation.method, Method::Get | Method::Head)
+        && (builder.brief.fullness != Fullness::Usual
+            || may_be_ruled_in
+            || builder.chance(settings.optional_body_chance));
+    if !needed && !wanted {
+        return Ok(None);
+    }
+    let index = builder.brief.media % layout.bodies.len();
+    let (field, media_type, syntax) = &layout.bodies[index];
+    builder.location = Location::Body;
+    builder.path.clear();
+    builder.media = Some((&described.content[index], *syntax));
+
+    // A form has only members to carry. Some value is still better than none.
+    let is_form =
+        matches!(syntax, Syntax::Form | Syntax::Multipart) && builder.brief.fuzzer.is_none();
+    let writable = |value: &Value| !is_form || value.is_object();
+    let mark = builder.mark();
+    let made = make_until(builder, field, wishes, settings.writable_body_attempts, writable);
+    match made.transpose().unwrap_or_else(|| builder.make(field, wishes)) {
+        Ok((value, origin)) => {
+            let media_type = media_type.clone();
+            Ok(Some(CaseBody { media_type, value, origin, sent_as: None, sent_as_bytes: None }))
+        }
+        Err(declined) if needed => Err(declined),
+        Err(_) => {
+            builder.rewind(mark);
+            Ok(None)
+        }
+    }
+}
+
+fn make_until(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    wishes: &[Wish],
+    attempts: usize,
+    will_do: impl Fn(&Value) -> bool,
+) -> Result<Option<(Value, Origin)>, Declined> {
+    let mark = builder.mark();
+    for _ in 0..attempts {
+        let made = builder.make(field, wishes)?;
+        if will_do(&made.0) {
+            return Ok(Some(made));
+        }
+        builder.rewind(mark);
+    }
+    Ok(None)
+}
+
+/// Grants the insistent wishes that the walk did not come by: those for a place that the
+/// document does not declare, or inside a value that was taken whole.
+fn grant_the_rest(builder: &mut ValueBuilder, case: &mut TestCase, wishes: &[Wish]) {
+    for wish in wishes {
+        if wish.insists()
+            && !builder.settled.contains(&wish.number)
+            && let Some((value, origin)) =
+                sources::insisted(builder, &[Wish { below: &[], ..*wish }])
+        {
+            case.set(wish.place(), value, origin);
         }
     }
 }

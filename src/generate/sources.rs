@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::Value;
 
-use super::builder::{Builder, pick};
-use super::field::Field;
-use super::pins;
-use super::wish::{self, Wanted, Wish};
+use super::builder::{ValueBuilder, pick};
+use super::field::SchemaField;
+use super::upload;
+use super::wish::{self, Chosen, Wish};
 use crate::exchange::{Origin, Stated};
 use crate::schema::{Shape, Type};
 use crate::steering::{GivenValues, Source};
@@ -15,147 +15,156 @@ use crate::wire;
 
 /// What a source would give. Only the one that wins is copied.
 #[derive(Clone, Copy)]
-enum Answer<'v> {
+enum Offer<'v> {
     Declared(&'v Value, Stated),
     Given(&'v GivenValues, &'v Value),
     Invent,
 }
 
-impl Builder<'_> {
-    /// The pinned or bound value of this place, if it has one.
-    pub fn insisted(&mut self, wishes: &[Wish]) -> Option<(Value, Origin)> {
-        let here = || wishes.iter().filter(|wish| wish.below.is_empty() && wish.insists());
-        let last = here().next_back()?;
-        self.settled.extend(here().map(|wish| wish.number));
-        match last.wanted {
-            Wanted::Given(given) => {
-                let value = &given.values[self.rng.usize(..given.values.len())];
-                Some(self.take_given(given, value, wishes))
-            }
-            Wanted::Bound(binding) => Some((binding.value.clone(), binding.origin.clone())),
+/// The pinned or bound value of this place, if it has one.
+pub fn insisted(builder: &mut ValueBuilder, wishes: &[Wish]) -> Option<(Value, Origin)> {
+    let here = || wishes.iter().filter(|wish| wish.below.is_empty() && wish.insists());
+    let last = here().next_back()?;
+    builder.settled.extend(here().map(|wish| wish.number));
+    match last.wanted {
+        Chosen::Given(given) => {
+            let value = &given.values[builder.rng.usize(..given.values.len())];
+            Some(take_given(builder, given, value, wishes))
         }
+        Chosen::Bound(binding) => Some((binding.value.clone(), binding.origin.clone())),
     }
+}
 
-    /// `None` if the value is to be invented.
-    pub fn ask_sources(
-        &mut self,
-        field: &Field,
-        shape: &Shape,
-        wishes: &[Wish],
-    ) -> Option<(Value, Origin)> {
-        let mut sources = self.brief.sources.iter();
-        match sources.find_map(|source| self.ask(source, field, shape, wishes))? {
-            Answer::Declared(value, stated) => Some((value.clone(), Origin::Declared { stated })),
-            Answer::Given(given, value) => Some(self.take_given(given, value, wishes)),
-            Answer::Invent => None,
+/// `None` if the value is to be invented.
+pub fn ask_sources(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    shape: &Shape,
+    wishes: &[Wish],
+) -> Option<(Value, Origin)> {
+    let mut sources = builder.brief.sources.iter();
+    match sources.find_map(|source| ask(builder, source, field, shape, wishes))? {
+        Offer::Declared(value, stated) => Some((value.clone(), Origin::Declared { stated })),
+        Offer::Given(given, value) => Some(take_given(builder, given, value, wishes)),
+        Offer::Invent => None,
+    }
+}
+
+fn ask<'v>(
+    builder: &mut ValueBuilder,
+    source: &Source,
+    field: &'v SchemaField,
+    shape: &'v Shape,
+    wishes: &[Wish<'v>],
+) -> Option<Offer<'v>> {
+    match source {
+        Source::Random => Some(Offer::Invent),
+
+        Source::Enum => {
+            Some(Offer::Declared(member_of(builder, field, shape)?, Stated::Enumeration))
         }
-    }
-
-    fn ask<'v>(
-        &mut self,
-        source: &Source,
-        field: &'v Field,
-        shape: &'v Shape,
-        wishes: &[Wish<'v>],
-    ) -> Option<Answer<'v>> {
-        match source {
-            Source::Random => Some(Answer::Invent),
-
-            Source::Enum => {
-                Some(Answer::Declared(self.member_of(field, shape)?, Stated::Enumeration))
-            }
-            Source::Example | Source::Default => self.stated(source, field, shape, wishes),
-            // The Memory puts these in, once the request is drafted.
-            Source::Observed => None,
-            Source::Dictionaries | Source::Dictionary(_) => self.given(source, wishes),
-            Source::Weighted(group) => {
-                let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
-                for (source, weight) in group {
-                    let Some(answer) = self.ask(source, field, shape, wishes) else { continue };
-                    total += u32::from(*weight);
-                    let wins = match self.brief.ranked {
-                        true => rank(source) < best_rank,
-                        false => best.is_none() || self.rng.u32(..total.max(1)) < (*weight).into(),
-                    };
-                    if wins {
-                        (best, best_rank) = (Some(answer), rank(source));
-                    }
+        Source::Example | Source::Default => from_document(builder, source, field, shape, wishes),
+        // The Memory puts these in, once the request is drafted.
+        Source::Observed => None,
+        Source::Dictionaries | Source::Dictionary(_) => from_user(builder, source, wishes),
+        Source::Weighted(group) => {
+            let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
+            for (source, weight) in group {
+                let Some(answer) = ask(builder, source, field, shape, wishes) else { continue };
+                total += u32::from(*weight);
+                let wins = match builder.brief.ranked {
+                    true => rank(source) < best_rank,
+                    false => best.is_none() || builder.rng.u32(..total.max(1)) < (*weight).into(),
+                };
+                if wins {
+                    (best, best_rank) = (Some(answer), rank(source));
                 }
-                best
             }
+            best
         }
     }
+}
 
-    pub fn enumerated(&mut self, field: &Field, shape: &Shape) -> Option<(Value, Origin)> {
-        Some((
-            self.member_of(field, shape)?.clone(),
-            Origin::Declared { stated: Stated::Enumeration },
-        ))
+pub fn enumerated(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    shape: &Shape,
+) -> Option<(Value, Origin)> {
+    Some((
+        member_of(builder, field, shape)?.clone(),
+        Origin::Declared { stated: Stated::Enumeration },
+    ))
+}
+
+fn member_of<'v>(
+    builder: &mut ValueBuilder,
+    field: &'v SchemaField,
+    shape: &'v Shape,
+) -> Option<&'v Value> {
+    let members = field.enumeration(builder.schemas, shape);
+    if members.is_empty() {
+        return None;
     }
+    let (location, plain) = (builder.location, builder.is_plain() || !builder.can_say_null());
+    let travels = |value: &&Value| wire::can_travel(location, value);
+    pick(builder.rng, members, |value| travels(value) && !(plain && is_blank(value)))
+        .or_else(|| pick(builder.rng, members, travels))
+        .or(members.first())
+}
 
-    fn member_of<'v>(&mut self, field: &'v Field, shape: &'v Shape) -> Option<&'v Value> {
-        let members = field.enumeration(self.schemas, shape);
-        if members.is_empty() {
-            return None;
+fn from_document<'v>(
+    builder: &mut ValueBuilder,
+    source: &Source,
+    field: &'v SchemaField,
+    shape: &'v Shape,
+    wishes: &[Wish],
+) -> Option<Offer<'v>> {
+    let stated = field.stated(builder.schemas, shape, builder.settings.omit_hal_properties)?;
+    let is_given = |wish: &Wish| matches!(wish.wanted, Chosen::Given(_));
+    let outranked = builder.brief.ranked && wishes.iter().any(is_given);
+    if outranked || must_be_built(shape, wishes) || upload::is_upload(builder, shape) {
+        return None;
+    }
+    let (values, kind) = match source {
+        Source::Default => (stated.default.as_slice(), Stated::Default),
+        _ if shape.enumeration.is_empty() => (&stated.examples[..], Stated::Example),
+        _ => return None,
+    };
+    let (location, plain) = (builder.location, builder.is_plain());
+    let usable = |value: &&Value| wire::can_travel(location, value) && !(plain && is_blank(value));
+    Some(Offer::Declared(pick(builder.rng, values, usable)?, kind))
+}
+
+fn from_user<'v>(
+    builder: &mut ValueBuilder,
+    source: &Source,
+    wishes: &[Wish<'v>],
+) -> Option<Offer<'v>> {
+    let location = builder.location;
+    let is_asked = |given: &GivenValues| match source {
+        Source::Dictionary(name) => *name == given.source,
+        _ => *source == Source::Dictionaries,
+    };
+    wishes.iter().find_map(|wish| match wish.wanted {
+        Chosen::Given(given) if wish.below.is_empty() && is_asked(given) => {
+            let value = pick(builder.rng, &given.values, |one| wire::can_travel(location, one))?;
+            Some(Offer::Given(given, value))
         }
-        let (location, plain) = (self.location, self.is_plain() || !self.can_say_null());
-        let travels = |value: &&Value| wire::can_travel(location, value);
-        pick(self.rng, members, |value| travels(value) && !(plain && is_blank(value)))
-            .or_else(|| pick(self.rng, members, travels))
-            .or(members.first())
-    }
+        _ => None,
+    })
+}
 
-    fn stated<'v>(
-        &mut self,
-        source: &Source,
-        field: &'v Field,
-        shape: &'v Shape,
-        wishes: &[Wish],
-    ) -> Option<Answer<'v>> {
-        let stated = field.stated(self.schemas, shape, self.settings.omit_hal_properties)?;
-        let is_given = |wish: &Wish| matches!(wish.wanted, Wanted::Given(_));
-        let outranked = self.brief.ranked && wishes.iter().any(is_given);
-        if outranked || must_be_built(shape, wishes) || self.is_upload(shape) {
-            return None;
-        }
-        let (values, kind) = match source {
-            Source::Default => (stated.default.as_slice(), Stated::Default),
-            _ if shape.enumeration.is_empty() => (&stated.examples[..], Stated::Example),
-            _ => return None,
-        };
-        let (location, plain) = (self.location, self.is_plain());
-        let usable =
-            |value: &&Value| wire::can_travel(location, value) && !(plain && is_blank(value));
-        Some(Answer::Declared(pick(self.rng, values, usable)?, kind))
-    }
-
-    fn given<'v>(&mut self, source: &Source, wishes: &[Wish<'v>]) -> Option<Answer<'v>> {
-        let location = self.location;
-        let is_asked = |given: &GivenValues| match source {
-            Source::Dictionary(name) => *name == given.source,
-            _ => *source == Source::Dictionaries,
-        };
-        wishes.iter().find_map(|wish| match wish.wanted {
-            Wanted::Given(given) if wish.below.is_empty() && is_asked(given) => {
-                let value = pick(self.rng, &given.values, |one| wire::can_travel(location, one))?;
-                Some(Answer::Given(given, value))
-            }
-            _ => None,
-        })
-    }
-
-    pub fn take_given(
-        &mut self,
-        given: &GivenValues,
-        value: &Value,
-        wishes: &[Wish],
-    ) -> (Value, Origin) {
-        given.hint.used.store(true, Relaxed);
-        // What the user gave whole is changed only by the user's own pins.
-        let overruled = wishes.iter().filter(|wish| matches!(wish.wanted, Wanted::Bound(_)));
-        self.settled.extend(overruled.map(|wish| wish.number));
-        (pins::as_sent(given, value, self.rng), Origin::given(&given.source))
-    }
+fn take_given(
+    builder: &mut ValueBuilder,
+    given: &GivenValues,
+    value: &Value,
+    wishes: &[Wish],
+) -> (Value, Origin) {
+    given.hint.used.store(true, Relaxed);
+    // What the user gave whole is changed only by the user's own pins.
+    let overruled = wishes.iter().filter(|wish| matches!(wish.wanted, Chosen::Bound(_)));
+    builder.settled.extend(overruled.map(|wish| wish.number));
+    (wish::as_sent(given, value, builder.rng), Origin::given(&given.source))
 }
 
 /// A pinned piece can be put into a ready-made object, but it decides an array's length and a

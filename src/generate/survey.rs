@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 
-use super::builder::Builder;
+use super::brief::{Brief, Declined, Fullness};
 use super::field::Members;
-use super::idl::{self, Rules};
-use super::request::Layout;
-use super::{Brief, Declined, Fullness, wish};
+use super::idl::{self, IdlRules};
+use super::request::{self, Layout};
+use super::{value, wish};
 use crate::document::{Api, DocumentIssue, Effect, Operation};
 use crate::settings::Settings;
 use crate::steering::{GivenValues, Source, Steering};
@@ -49,13 +49,19 @@ fn rehearse(
 ) -> Result<(), Declined> {
     let brief = Brief { sources: &[Source::Dictionaries], ..Brief::invented(Fullness::Least) };
     let mut rng = Rng::with_seed(0);
-    let mut builder = Builder::new(&api.schemas, &settings.generation, members, brief, &mut rng);
+    let mut builder = value::builder(&api.schemas, &settings.generation, members, brief, &mut rng);
     builder.rehearsal = true;
-    builder.test_case(operation, &Layout::new(api, operation), &wish::gather(given, &[])).map(drop)
+    request::test_case(
+        &mut builder,
+        operation,
+        &Layout::new(api, operation),
+        &wish::gather(given, &[]),
+    )
+    .map(drop)
 }
 
 fn rule_issues(api: &Api, operation: &Operation) -> Vec<DocumentIssue> {
-    let rules = Rules::new(api, operation);
+    let rules = IdlRules::new(api, operation);
     let problems = idl::rules_of(operation).into_iter().filter_map(|(text, rule)| match rule {
         Err(why) => Some(format!("the rule \"{text:.80}\" cannot be read and is not kept: {why}")),
         Ok(rule) => rule.names().into_iter().find(|name| !rules.knows(name)).map(|name| {

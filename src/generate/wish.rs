@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::formats::{self, fresh_word};
 use crate::document::Location;
 use crate::exchange::{Binding, Place, Segment};
 use crate::steering::GivenValues;
 
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
+pub enum Chosen<'a> {
     Given(&'a GivenValues),
     Bound(&'a Binding),
 }
@@ -18,30 +22,30 @@ pub struct Wish<'a> {
     pub number: usize,
     /// The way from the value being built down to the wish's place.
     pub below: &'a [Segment],
-    pub wanted: Wanted<'a>,
+    pub wanted: Chosen<'a>,
 }
 
 impl<'a> Wish<'a> {
     pub fn place(&self) -> &'a Place {
         match self.wanted {
-            Wanted::Given(given) => &given.place,
-            Wanted::Bound(binding) => &binding.place,
+            Chosen::Given(given) => &given.place,
+            Chosen::Bound(binding) => &binding.place,
         }
     }
 
     /// Whether its place is in the request, whatever the schema and the chances say.
     pub fn insists(&self) -> bool {
         match self.wanted {
-            Wanted::Given(given) => given.pinned && !given.values.is_empty(),
-            Wanted::Bound(_) => true,
+            Chosen::Given(given) => given.pinned && !given.values.is_empty(),
+            Chosen::Bound(_) => true,
         }
     }
 }
 
 /// The user's wishes come last, so that they are the last word on a place.
 pub fn gather<'a>(given: &'a [GivenValues], bindings: &'a [Binding]) -> Vec<Wish<'a>> {
-    let bound = bindings.iter().map(|binding| (&binding.place, Wanted::Bound(binding)));
-    let given = given.iter().map(|given| (&given.place, Wanted::Given(given)));
+    let bound = bindings.iter().map(|binding| (&binding.place, Chosen::Bound(binding)));
+    let given = given.iter().map(|given| (&given.place, Chosen::Given(given)));
     let all = bound.chain(given).enumerate();
     all.map(|(number, (place, wanted))| Wish { number, below: &place.segments, wanted }).collect()
 }
@@ -80,4 +84,20 @@ fn step_down<'w, 'a: 'w>(
         leads_there(first).then_some(Wish { below, ..*wish })
     });
     stepped.collect()
+}
+
+/// One of the given values, with a new ending if it is to be unique.
+pub fn as_sent(given: &GivenValues, value: &Value, rng: &mut Rng) -> Value {
+    match value {
+        Value::String(text) if given.unique_suffix => {
+            // An e-mail address stays in its domain.
+            let (stem, domain) = text.split_at(text.rfind('@').unwrap_or(text.len()));
+            format!("{stem}{}{domain}", fresh_word(rng)).into()
+        }
+        Value::Number(number) if given.unique_suffix => {
+            let longer = format!("{number}{}", formats::digits(6, rng));
+            longer.parse().unwrap_or_else(|_| value.clone())
+        }
+        _ => value.clone(),
+    }
 }

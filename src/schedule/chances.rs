@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::exchange::Mutation;
-use crate::generate::probes::{self, KINDS};
+use crate::exchange::{Intent, Mutation};
+use crate::mutate::{OPERATORS, boundary};
 
 /// A kind's promise weighs as much as this many results.
 const STRENGTH: f32 = 25.0;
@@ -33,8 +33,8 @@ pub struct Chances {
 impl Chances {
     pub fn new() -> Self {
         let mut chances = Self {
-            kinds: vec![Results::default(); KINDS.len()],
-            arms: vec![Results::default(); probes::arms()],
+            kinds: vec![Results::default(); OPERATORS.len()],
+            arms: vec![Results::default(); boundary::arms()],
             allows_harsh: false,
             unpublished: 0,
             published: [].into(),
@@ -53,8 +53,14 @@ impl Chances {
     }
 
     pub fn hear(&mut self, probe: &Mutation, has_found: bool) {
-        let Some(kind) = KINDS.iter().position(|kind| kind.name == probe.operator) else { return };
-        for results in [&mut self.kinds[kind], &mut self.arms[probes::arm(kind, probe.location)]] {
+        let Some(kind) = OPERATORS
+            .iter()
+            .position(|kind| kind.name == probe.operator && kind.intent() == Intent::Pushing)
+        else {
+            return;
+        };
+        for results in [&mut self.kinds[kind], &mut self.arms[boundary::arm(kind, probe.location)]]
+        {
             results.tries += 1.0;
             results.finds += f32::from(has_found);
         }
@@ -66,9 +72,9 @@ impl Chances {
 
     fn publish(&mut self) {
         let chance = |(arm, results): (usize, &Results)| {
-            let kind = probes::kind_of(arm);
-            let is_allowed = self.allows_harsh || !KINDS[kind].is_harsh;
-            f32::from(is_allowed) * results.chance(self.kinds[kind].chance(KINDS[kind].promise))
+            let kind = boundary::operator_of(arm);
+            let is_allowed = self.allows_harsh || !OPERATORS[kind].is_harsh;
+            f32::from(is_allowed) * results.chance(self.kinds[kind].chance(OPERATORS[kind].promise))
         };
         self.published = self.arms.iter().enumerate().map(chance).collect();
         self.unpublished = 0;

@@ -246,9 +246,10 @@ fn a_pin_is_always_sent_and_a_dictionary_takes_its_share() {
 }
 
 #[test]
-fn awkward_requests_keep_their_pins_and_hold_nothing_harsh() {
+fn fuzzed_requests_keep_their_pins_and_hold_nothing_harsh() {
     let operation = with_body(&json!({"properties": {"id": {}, "note": {}}, "required": ["note"]}));
-    let brief = Brief { awkward: true, ..Brief::invented(Fullness::Usual) };
+    let brief =
+        Brief { fuzzer: Some(restest::mutate::values::fuzz), ..Brief::invented(Fullness::Usual) };
     for case in cases(operation, vec![given("id", json!(5), true)], brief, 300) {
         assert_eq!((case.intent, case.get(&place("id"))), (Intent::Pushing, Some(&json!(5))));
         let text = case.body.unwrap().value.to_string();

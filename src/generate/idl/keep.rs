@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Quantity, Rule, Sum, rules_of};
+use super::{IdlRule, Quantity, Sum, rules_of};
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Origin, Place, TestCase};
-use crate::generate::builder::Builder;
-use crate::generate::field::Field;
+use crate::generate::builder::ValueBuilder;
+use crate::generate::field::SchemaField;
+use crate::generate::tuning::{ANY_COUNT_ONE_IN, DROPS_CONDITION_ONE_IN};
 use crate::generate::wish::{self, Wish};
 use crate::generate::{conform, number};
 use crate::schema::{Schemas, Type};
@@ -19,26 +20,26 @@ const PATIENCE: usize = 10;
 const VALUE_ATTEMPTS: usize = 8;
 
 /// The rules of an operation that can be read, and the places that they name.
-pub struct Rules {
-    rules: Vec<Rule>,
-    subjects: Vec<Subject>,
+pub struct IdlRules {
+    rules: Vec<IdlRule>,
+    operands: Vec<Operand>,
 }
 
-struct Subject {
+struct Operand {
     place: Place,
-    field: Field,
+    field: SchemaField,
     required: bool,
 }
 
-impl Rules {
+impl IdlRules {
     pub fn new(api: &Api, operation: &Operation) -> Self {
         let rules = rules_of(operation).into_iter().filter_map(|(_, rule)| rule.ok());
-        let rules: Vec<Rule> = rules.collect();
-        let names: Vec<&str> = rules.iter().flat_map(Rule::names).collect();
+        let rules: Vec<IdlRule> = rules.collect();
+        let names: Vec<&str> = rules.iter().flat_map(IdlRule::names).collect();
         let parameters = operation.parameters.iter().filter(|one| names.contains(&&*one.name));
-        let parameters = parameters.map(|one| Subject {
+        let parameters = parameters.map(|one| Operand {
             place: Place::parameter(one.location, &one.name),
-            field: Field::described(
+            field: SchemaField::described(
                 &one.name,
                 one.schema,
                 one.description.as_deref(),
@@ -49,12 +50,12 @@ impl Rules {
         let body = operation.body.as_ref().filter(|_| !names.is_empty());
         let body = body.and_then(|body| body.content[0].schema).unwrap_or(Schemas::ANY);
         let members = api.schemas.shape(body).properties.iter();
-        let members = members.filter(|one| names.contains(&&*one.name)).map(|one| Subject {
+        let members = members.filter(|one| names.contains(&&*one.name)).map(|one| Operand {
             place: Place::body().member(&one.name),
-            field: Field::new(&one.name, one.schema),
+            field: SchemaField::new(&one.name, one.schema),
             required: one.required,
         });
-        Self { subjects: parameters.chain(members).collect(), rules }
+        Self { operands: parameters.chain(members).collect(), rules }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -63,73 +64,74 @@ impl Rules {
 
     /// Whether the operation has a parameter, or a property of its body, of this name.
     pub fn knows(&self, name: &str) -> bool {
-        self.subject(name).is_some()
+        self.operand(name).is_some()
     }
 
-    /// Rules that contradict each other, or the wishes, are left broken.
-    pub fn keep(&self, builder: &mut Builder, case: &mut TestCase, wishes: &[Wish]) {
-        let mut search = Search { rules: self, builder, case, wishes };
+    /// IdlRules that contradict each other, or the wishes, are left broken.
+    pub fn keep(&self, builder: &mut ValueBuilder, case: &mut TestCase, wishes: &[Wish]) {
+        let mut search = RuleSearch { rules: self, builder, case, wishes };
         for round in 1..=ROUNDS {
             let Some(broken) = self.rules.iter().find(|rule| !search.holds(rule)) else { break };
             if round % PATIENCE == 0 {
-                self.subjects.iter().for_each(|subject| search.remove(&subject.field.name));
+                self.operands.iter().for_each(|operand| search.remove(&operand.field.name));
             } else {
                 search.make(broken, true);
             }
         }
     }
 
-    fn subject(&self, name: &str) -> Option<&Subject> {
-        self.subjects.iter().find(|subject| *subject.field.name == *name)
+    fn operand(&self, name: &str) -> Option<&Operand> {
+        self.operands.iter().find(|operand| *operand.field.name == *name)
     }
 }
 
-struct Search<'s, 'b> {
-    rules: &'s Rules,
-    builder: &'s mut Builder<'b>,
+struct RuleSearch<'s, 'b> {
+    rules: &'s IdlRules,
+    builder: &'s mut ValueBuilder<'b>,
     case: &'s mut TestCase,
     wishes: &'s [Wish<'s>],
 }
 
-impl<'s> Search<'s, '_> {
-    fn holds(&self, rule: &Rule) -> bool {
-        rule.holds(&|name| self.case.get(&self.rules.subject(name)?.place))
+impl<'s> RuleSearch<'s, '_> {
+    fn holds(&self, rule: &IdlRule) -> bool {
+        rule.holds(&|name| self.case.get(&self.rules.operand(name)?.place))
     }
 
     /// One step towards the rule holding, or not holding.
-    fn make(&mut self, rule: &Rule, hold: bool) {
+    fn make(&mut self, rule: &IdlRule, hold: bool) {
         if self.holds(rule) == hold {
             return;
         }
         match rule {
-            Rule::Not(rule) => self.make(rule, !hold),
-            Rule::If(condition, _) if hold && self.builder.rng.u8(..3) == 0 => {
+            IdlRule::Not(rule) => self.make(rule, !hold),
+            IdlRule::If(condition, _)
+                if hold && self.builder.rng.u8(..DROPS_CONDITION_ONE_IN) == 0 =>
+            {
                 self.make(condition, false);
             }
-            Rule::If(condition, consequence) => {
+            IdlRule::If(condition, consequence) => {
                 self.make(condition, true);
                 self.make(consequence, hold);
             }
-            Rule::Count(quantity, rules) => self.make_count(*quantity, rules, hold),
-            Rule::Present(name) if hold => self.draw(name),
-            Rule::Present(name) => self.remove(name),
-            Rule::OneOf(name, values) if hold => {
+            IdlRule::Count(quantity, rules) => self.make_count(*quantity, rules, hold),
+            IdlRule::Present(name) if hold => self.draw(name),
+            IdlRule::Present(name) => self.remove(name),
+            IdlRule::OneOf(name, values) if hold => {
                 let at = self.builder.rng.usize(..values.len());
                 self.set(name, &values[at]);
             }
-            Rule::Like(name, pattern) if hold => {
+            IdlRule::Like(name, pattern) if hold => {
                 self.set(name, &pattern.replace(['*', '?'], "a").into());
             }
-            Rule::OneOf(..) | Rule::Like(..) | Rule::Compare(..) => self.vary(rule, hold),
+            IdlRule::OneOf(..) | IdlRule::Like(..) | IdlRule::Compare(..) => self.vary(rule, hold),
         }
     }
 
-    fn make_count(&mut self, quantity: Quantity, rules: &[Rule], hold: bool) {
-        let mut rules: Vec<&Rule> = rules.iter().collect();
+    fn make_count(&mut self, quantity: Quantity, rules: &[IdlRule], hold: bool) {
+        let mut rules: Vec<&IdlRule> = rules.iter().collect();
         self.builder.rng.shuffle(&mut rules);
         let holding = rules.iter().filter(|rule| self.holds(rule)).count();
-        // Mostly the smallest change; sometimes any, since the smallest may be barred.
-        let smallest = self.builder.rng.u8(..4) > 0;
+        let smallest = self.builder.rng.u8(..ANY_COUNT_ONE_IN) > 0;
         if smallest {
             rules.sort_by_cached_key(|rule| !self.holds(rule));
         }
@@ -144,11 +146,11 @@ impl<'s> Search<'s, '_> {
     }
 
     /// Tries other values for the parameters of a rule about values, and then doing without one.
-    fn vary(&mut self, rule: &Rule, hold: bool) {
+    fn vary(&mut self, rule: &IdlRule, hold: bool) {
         let names = rule.names();
         let mut landmarks = vec![0.0, 1.0];
-        if let Rule::Compare(left, _, right) = rule {
-            let value_of = |name: &str| self.case.get(&self.rules.subject(name)?.place);
+        if let IdlRule::Compare(left, _, right) = rule {
+            let value_of = |name: &str| self.case.get(&self.rules.operand(name)?.place);
             let sides = [left, right].map(|side: &Sum| side.value(&value_of)?.as_f64());
             landmarks
                 .extend(sides.iter().flatten().flat_map(|side| [side - 1.0, *side, side + 1.0]));
@@ -177,19 +179,19 @@ impl<'s> Search<'s, '_> {
         inside.map(|wish| Wish { below: &wish.below[place.segments.len()..], ..*wish }).collect()
     }
 
-    /// The subject of this name, unless its value has been decided by others.
-    fn free(&self, name: &str) -> Option<&'s Subject> {
-        self.rules.subject(name).filter(|subject| !wish::insist(&self.wishes_for(&subject.place)))
+    /// The operand of this name, unless its value has been decided by others.
+    fn free(&self, name: &str) -> Option<&'s Operand> {
+        self.rules.operand(name).filter(|operand| !wish::insist(&self.wishes_for(&operand.place)))
     }
 
     fn remove(&mut self, name: &str) {
-        if let Some(subject) = self.free(name).filter(|subject| !subject.required) {
-            self.case.remove(&subject.place);
+        if let Some(operand) = self.free(name).filter(|operand| !operand.required) {
+            self.case.remove(&operand.place);
         }
     }
 
     fn draw(&mut self, name: &str) {
-        let Some(Subject { place, field, .. }) = self.free(name) else { return };
+        let Some(Operand { place, field, .. }) = self.free(name) else { return };
         let wishes = self.wishes_for(place);
         self.builder.location = place.location;
         self.builder.path = place.segments.to_vec();
@@ -200,7 +202,7 @@ impl<'s> Search<'s, '_> {
     }
 
     fn set_number(&mut self, name: &str, number: f64) {
-        let Some(Subject { place, field, .. }) = self.free(name) else { return };
+        let Some(Operand { place, field, .. }) = self.free(name) else { return };
         let schemas = self.builder.schemas;
         let kind = schemas.shape(field.schema).main_type;
         let value = number::to_json(number);
@@ -213,7 +215,7 @@ impl<'s> Search<'s, '_> {
 
     /// Gives a parameter a rule's constant, in the type that its schema asks for.
     fn set(&mut self, name: &str, constant: &Value) {
-        let Some(Subject { place, field, .. }) = self.free(name) else { return };
+        let Some(Operand { place, field, .. }) = self.free(name) else { return };
         let text = wire::plain(constant);
         let parsed = text.parse().unwrap_or_else(|_| constant.clone());
         let forms = [constant.clone(), text.into(), parsed, vec![constant.clone()].into()];

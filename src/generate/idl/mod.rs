@@ -1,4 +1,4 @@
-//! Rules between parameters, written in IDL under an operation's `x-dependencies`.
+//! IdlRules between parameters, written in IDL under an operation's `x-dependencies`.
 
 mod keep;
 mod parser;
@@ -8,24 +8,24 @@ use std::cmp::Ordering;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-pub(super) use keep::Rules;
+pub(super) use keep::IdlRules;
 pub use parser::parse;
 
 use crate::document::Operation;
 use crate::wire;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Rule {
+pub enum IdlRule {
     Present(String),
     /// `sort=='name'|'date'`.
     OneOf(String, Vec<Value>),
     /// `name LIKE 'test_*'`.
     Like(String, String),
     Compare(Sum, Relation, Sum),
-    Not(Box<Rule>),
-    If(Box<Rule>, Box<Rule>),
+    Not(Box<IdlRule>),
+    If(Box<IdlRule>, Box<IdlRule>),
     /// So many of these rules hold.
-    Count(Quantity, Vec<Rule>),
+    Count(Quantity, Vec<IdlRule>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,10 +49,10 @@ pub enum Sum {
 }
 
 /// The value of a request's parameter or form field, by name.
-pub type Lookup<'a, 'v> = &'a dyn Fn(&str) -> Option<&'v Value>;
+pub type ValueOf<'a, 'v> = &'a dyn Fn(&str) -> Option<&'v Value>;
 
 /// Each of an operation's rules as it is written, and what it means or why it cannot be read.
-pub fn rules_of(operation: &Operation) -> Vec<(String, Result<Rule, String>)> {
+pub fn rules_of(operation: &Operation) -> Vec<(String, Result<IdlRule, String>)> {
     let written = match operation.extensions.get("x-dependencies") {
         Some(Value::Array(rules)) => &rules[..],
         other => other.map_or(&[][..], std::slice::from_ref),
@@ -61,8 +61,8 @@ pub fn rules_of(operation: &Operation) -> Vec<(String, Result<Rule, String>)> {
     texts.map(|text| (text.clone(), parse(&text))).collect()
 }
 
-impl Rule {
-    pub fn holds(&self, value_of: Lookup) -> bool {
+impl IdlRule {
+    pub fn holds(&self, value_of: ValueOf) -> bool {
         match self {
             Self::Present(name) => value_of(name).is_some(),
             Self::OneOf(name, allowed) => {
@@ -113,7 +113,7 @@ impl Quantity {
 }
 
 impl Sum {
-    fn value(&self, value_of: Lookup) -> Option<Value> {
+    fn value(&self, value_of: ValueOf) -> Option<Value> {
         match self {
             Self::Number(number) => Some((*number).into()),
             Self::Parameter(name) => value_of(name).cloned(),

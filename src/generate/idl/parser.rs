@@ -4,7 +4,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use serde_json::Value;
 
-use super::{Quantity, Relation, Rule, Sum};
+use super::{IdlRule, Quantity, Relation, Sum};
 
 const LONGEST_RULE: usize = 4000;
 /// Bounds the depth of what is built, and so of every walk over it.
@@ -26,7 +26,7 @@ const QUANTITIES: [(&str, Quantity); 4] = [
 ];
 
 /// One rule, or several with `;` between them. The error says what was expected, and where.
-pub fn parse(text: &str) -> Result<Rule, String> {
+pub fn parse(text: &str) -> Result<IdlRule, String> {
     if text.len() > LONGEST_RULE {
         return Err(format!("it is over {LONGEST_RULE} bytes long"));
     }
@@ -35,8 +35,8 @@ pub fn parse(text: &str) -> Result<Rule, String> {
     loop {
         rules.push(match parser.rule()? {
             // Standing alone, `limit <= 50` does not ask for a limit.
-            ref rule @ Rule::Compare(..) if let [name] = rule.names()[..] => {
-                Rule::If(Rule::Present(name.to_owned()).into(), rule.clone().into())
+            ref rule @ IdlRule::Compare(..) if let [name] = rule.names()[..] => {
+                IdlRule::If(IdlRule::Present(name.to_owned()).into(), rule.clone().into())
             }
             rule => rule,
         });
@@ -55,10 +55,10 @@ struct Parser<'a> {
     depth: usize,
 }
 
-type Parsed<T> = Result<T, String>;
+type ParseResult<T> = Result<T, String>;
 
 impl<'a> Parser<'a> {
-    fn rule(&mut self) -> Parsed<Rule> {
+    fn rule(&mut self) -> ParseResult<IdlRule> {
         if !self.keyword("IF") {
             return self.predicate();
         }
@@ -66,25 +66,25 @@ impl<'a> Parser<'a> {
         if !self.keyword("THEN") {
             return Err(self.expected("THEN"));
         }
-        Ok(Rule::If(condition.into(), self.predicate()?.into()))
+        Ok(IdlRule::If(condition.into(), self.predicate()?.into()))
     }
 
-    fn predicate(&mut self) -> Parsed<Rule> {
+    fn predicate(&mut self) -> ParseResult<IdlRule> {
         let conjunction = |parser: &mut Self| {
             Ok(joined(Quantity::All, parser.list(|it| it.keyword("AND"), Self::clause)?))
         };
         Ok(joined(Quantity::AtLeastOne, self.list(|it| it.keyword("OR"), conjunction)?))
     }
 
-    fn clause(&mut self) -> Parsed<Rule> {
+    fn clause(&mut self) -> ParseResult<IdlRule> {
         if self.keyword("NOT") {
-            return Ok(Rule::Not(self.nested(Self::clause)?.into()));
+            return Ok(IdlRule::Not(self.nested(Self::clause)?.into()));
         }
         let start = *self;
         for (word, quantity) in QUANTITIES {
             if self.keyword(word) && self.sign("(") {
                 let rules = self.bracketed(|it| it.list(|it| it.sign(","), Self::predicate))?;
-                return Ok(Rule::Count(quantity, rules));
+                return Ok(IdlRule::Count(quantity, rules));
             }
             *self = start;
         }
@@ -98,32 +98,36 @@ impl<'a> Parser<'a> {
         term
     }
 
-    fn term(&mut self) -> Parsed<Rule> {
+    fn term(&mut self) -> ParseResult<IdlRule> {
         let left = self.sum()?;
         let relation = RELATIONS.into_iter().find(|(sign, _)| self.sign(sign));
         match (left, relation) {
             (Sum::Parameter(name), None) if self.keyword("LIKE") => {
-                Ok(Rule::Like(name, self.quoted()?.to_owned()))
+                Ok(IdlRule::Like(name, self.quoted()?.to_owned()))
             }
-            (Sum::Parameter(name), None) => Ok(Rule::Present(name)),
+            (Sum::Parameter(name), None) => Ok(IdlRule::Present(name)),
             (Sum::Parameter(name), Some((sign @ ("==" | "!="), _)))
                 if self.clone().constant().is_ok() =>
             {
                 let constants = self.list(|it| it.sign("|"), Self::constant)?;
-                let rule = Rule::OneOf(name.clone(), constants);
-                let differs = || vec![Rule::Present(name), Rule::Not(rule.clone().into())];
-                Ok(if sign == "==" { rule } else { Rule::Count(Quantity::All, differs()) })
+                let rule = IdlRule::OneOf(name.clone(), constants);
+                let differs = || vec![IdlRule::Present(name), IdlRule::Not(rule.clone().into())];
+                Ok(if sign == "==" { rule } else { IdlRule::Count(Quantity::All, differs()) })
             }
-            (left, Some((_, relation))) => Ok(Rule::Compare(left, relation, self.sum()?)),
+            (left, Some((_, relation))) => Ok(IdlRule::Compare(left, relation, self.sum()?)),
             (_, None) => Err(self.expected("a comparison")),
         }
     }
 
-    fn sum(&mut self) -> Parsed<Sum> {
+    fn sum(&mut self) -> ParseResult<Sum> {
         self.chain(["+", "-"], |parser| parser.chain(["*", "/"], Self::operand))
     }
 
-    fn chain(&mut self, signs: [&str; 2], part: fn(&mut Self) -> Parsed<Sum>) -> Parsed<Sum> {
+    fn chain(
+        &mut self,
+        signs: [&str; 2],
+        part: fn(&mut Self) -> ParseResult<Sum>,
+    ) -> ParseResult<Sum> {
         let mut sum = part(self)?;
         for _ in 0..DEEPEST {
             let Some(operator) = signs.iter().find(|sign| self.sign(sign)) else { break };
@@ -132,7 +136,7 @@ impl<'a> Parser<'a> {
         Ok(sum)
     }
 
-    fn operand(&mut self) -> Parsed<Sum> {
+    fn operand(&mut self) -> ParseResult<Sum> {
         if self.sign("(") {
             return self.bracketed(Self::sum);
         }
@@ -152,21 +156,21 @@ impl<'a> Parser<'a> {
         Ok(operand)
     }
 
-    fn constant(&mut self) -> Parsed<Value> {
+    fn constant(&mut self) -> ParseResult<Value> {
         match ["true", "false"].into_iter().find(|word| self.keyword(word)) {
             Some(word) => Ok((word == "true").into()),
             None => Ok(self.quoted()?.into()),
         }
     }
 
-    fn quoted(&mut self) -> Parsed<&'a str> {
+    fn quoted(&mut self) -> ParseResult<&'a str> {
         let quote = self.rest.chars().next().filter(|first| matches!(first, '\'' | '"'));
         let quote = quote.ok_or_else(|| self.expected("text in quotes"))?;
         self.rest = &self.rest[1..];
         self.up_to(quote)
     }
 
-    fn up_to(&mut self, end: char) -> Parsed<&'a str> {
+    fn up_to(&mut self, end: char) -> ParseResult<&'a str> {
         let (inside, rest) =
             self.rest.split_once(end).ok_or_else(|| self.expected(&format!("a closing {end}")))?;
         self.rest = rest.trim_start();
@@ -176,8 +180,8 @@ impl<'a> Parser<'a> {
     fn list<T>(
         &mut self,
         goes_on: impl Fn(&mut Self) -> bool,
-        item: impl Fn(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Vec<T>> {
+        item: impl Fn(&mut Self) -> ParseResult<T>,
+    ) -> ParseResult<Vec<T>> {
         let mut items = vec![item(self)?];
         while goes_on(self) {
             items.push(item(self)?);
@@ -186,12 +190,12 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows an opening bracket, and the closing one.
-    fn bracketed<T>(&mut self, inside: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn bracketed<T>(&mut self, inside: impl Fn(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         let inside = self.nested(inside)?;
         if self.sign(")") { Ok(inside) } else { Err(self.expected("a closing )")) }
     }
 
-    fn nested<T>(&mut self, inside: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn nested<T>(&mut self, inside: impl Fn(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         if self.depth == DEEPEST {
             return Err(format!("it is nested over {DEEPEST} deep"));
         }
@@ -222,6 +226,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn joined(quantity: Quantity, mut rules: Vec<Rule>) -> Rule {
-    if rules.len() == 1 { rules.remove(0) } else { Rule::Count(quantity, rules) }
+fn joined(quantity: Quantity, mut rules: Vec<IdlRule>) -> IdlRule {
+    if rules.len() == 1 { rules.remove(0) } else { IdlRule::Count(quantity, rules) }
 }

@@ -10,8 +10,6 @@ use fastrand::Rng;
 
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Intent, Signed, TestCase};
-use crate::generate::mutation::Mutator;
-use crate::generate::probes::{Act, Probe, Walk};
 use crate::generate::{Brief, Declined, Generator};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::graph::{Graph, Profile};
@@ -20,7 +18,9 @@ use crate::knowledge::lessons::Lessons;
 use crate::knowledge::memory::ScriptId;
 use crate::knowledge::remedy::Workshop;
 use crate::knowledge::step::{Step, Task};
-use crate::knowledge::{guard, probing, renewal};
+use crate::knowledge::{guard, renewal};
+use crate::mutate::boundary::{self, Act, BoundaryMutation, BoundaryWalk};
+use crate::mutate::violation::Mutator;
 use crate::names::Words;
 use crate::run::{Run, Standing};
 use crate::steering::{Source, StrategyKind};
@@ -41,7 +41,7 @@ pub struct Draft {
 enum Change {
     Nothing,
     Mutate(Id),
-    Probe(Probe, Id),
+    Probe(BoundaryMutation, Id),
 }
 
 pub struct Author {
@@ -51,7 +51,7 @@ pub struct Author {
     rng: Rng,
     generator: Generator,
     mutator: Option<Mutator>,
-    walk: Option<Walk>,
+    walk: Option<BoundaryWalk>,
     lessons: Lessons,
     /// The first accepted request, which is usually the plainest, then the newest.
     accepted: VecDeque<Arc<TestCase>>,
@@ -103,7 +103,8 @@ impl Author {
         let Draft { mut case, order, change } = draft;
         let (run, id) = (self.run.clone(), case.id);
         if order.choosing != Choosing::Exact {
-            let repeats = matches!(change, Change::Probe(probe, _) if matches!(probe.kind().act, Act::Repeat));
+            let repeats =
+                matches!(change, Change::Probe(probe, _) if matches!(probe.act(), Act::Repeat));
             self.generator.keep_pins(&mut case, &order.fixed, !repeats, &mut self.rng);
             if matches!(change, Change::Nothing) && case.is_meant_to_work() {
                 self.generator.keep_rules(&mut case, &order.fixed, &mut self.rng);
@@ -125,7 +126,7 @@ impl Author {
                 case.id = id;
             }
             Change::Probe(probe, of) => {
-                self.in_workshop(|_, workshop| probing::apply(probe, of, &mut case, workshop))?
+                self.in_workshop(|_, workshop| boundary::apply(probe, of, &mut case, workshop))?
             }
         }
         if self.ends_session {

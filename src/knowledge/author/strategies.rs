@@ -2,13 +2,14 @@
 
 use super::{Author, Change, Draft, observed_share};
 use crate::document::Location;
-use crate::exchange::{Id, Input};
-use crate::generate::probes::{Act, Probe, Walk};
+use crate::exchange::Id;
 use crate::generate::{Brief, Declined, Fullness};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::remedy::Remedy;
 use crate::knowledge::renewal;
 use crate::knowledge::role::Role;
+use crate::mutate::boundary::{Act, BoundaryMutation, BoundaryWalk};
+use crate::mutate::values::fuzz;
 use crate::steering::{Source, StrategyKind};
 
 impl Author {
@@ -29,7 +30,7 @@ impl Author {
                 Some(probe) => self.for_probe(probe)?,
                 None => {
                     let brief =
-                        Brief { sources, awkward: true, ..Brief::invented(Fullness::Usual) };
+                        Brief { sources, fuzzer: Some(fuzz), ..Brief::invented(Fullness::Usual) };
                     let case = self.generator.build(&brief, &mut self.rng)?;
                     self.ordered(case, Choosing::Familiar)
                 }
@@ -77,39 +78,23 @@ impl Author {
         Ok(draft)
     }
 
-    pub(super) fn next_probe(&mut self, chances: &[f32]) -> Option<Probe> {
+    pub(super) fn next_probe(&mut self, chances: &[f32]) -> Option<BoundaryMutation> {
         if !self.run.settings.reach.probe {
             return None;
         }
         let (run, op) = (&self.run, self.op);
         let walk = self.walk.get_or_insert_with(|| {
-            let is_pinned = |input: &Input| {
-                run.steering.operations[op.0]
-                    .values
-                    .iter()
-                    .any(|given| given.pinned && given.place.holds(&input.place))
-            };
-            let is_open = |input: &Input| {
-                !input.read_only
-                    && !is_pinned(input)
-                    && !run.credentials.fills(op, &input.place)
-                    && !is_for_the_client(input)
-            };
-            Walk::new(
-                &run.api.schemas,
-                run.api.operation(op).method,
-                &self.graph.profile(op).inputs,
-                is_open,
-                &mut self.rng,
-            )
+            let is_signed = |place: &_| run.credentials.fills(op, place);
+            let inputs = &self.graph.profile(op).inputs;
+            BoundaryWalk::new(&run.api, op, &run.steering, inputs, is_signed, &mut self.rng)
         });
         walk.next(chances)
     }
 
-    pub(super) fn for_probe(&mut self, probe: Probe) -> Result<Draft, Declined> {
+    pub(super) fn for_probe(&mut self, probe: BoundaryMutation) -> Result<Draft, Declined> {
         let graph = self.graph.clone();
         let place = &graph.profile(self.op).inputs[probe.input()].place;
-        let act = &probe.kind().act;
+        let act = probe.act();
         let having = self.accepted.iter().find(|case| case.get(place).is_some());
         let base = match act {
             Act::Repeat => self.accepted.back(),
@@ -135,10 +120,4 @@ impl Author {
         }
         Ok(Draft { change: Change::Probe(probe, of), ..draft })
     }
-}
-
-fn is_for_the_client(input: &Input) -> bool {
-    let names = ["authorization", "content-length", "content-type", "host", "accept"];
-    input.place.location == Location::Header
-        && names.iter().any(|name| input.place.name().eq_ignore_ascii_case(name))
 }

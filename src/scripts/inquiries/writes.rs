@@ -12,9 +12,9 @@ use crate::checks::rules::{partial_put, read_only_set, refused_write_applied};
 use crate::checks::{PARTIAL_PUT, READ_ONLY_SET, REFUSED_WRITE_APPLIED};
 use crate::document::{Location, OpId};
 use crate::exchange::{Binding, Exchange, Input, Intent, Origin, Place, Segment, TestCase, inputs};
-use crate::generate::mutation::Mutator;
 use crate::generate::{Fullness, fresh_word};
 use crate::knowledge::{Lifecycle, renewal};
+use crate::mutate::violation::Mutator;
 use crate::schema::{Direction, Shape, Type};
 use crate::scripts::{Content, Step};
 

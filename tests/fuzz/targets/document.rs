@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use restest::checks::conformance;
-use restest::generate::mutation::Mutator;
+use restest::mutate::violation::Mutator;
 use restest::generate::{Brief, Fullness, Generator};
 use restest::settings::Settings;
 use restest::wire::Writer;

@@ -2,17 +2,32 @@
 
 use std::sync::LazyLock;
 
+use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::builder::{Builder, pick};
-use crate::exchange::Origin;
+use super::tuning::{FUZZED_TYPE_ONE_IN, FUZZED_WHOLE_ONE_IN};
+use crate::document::Location;
+use crate::generate::pick;
 use crate::schema::{Shape, Type};
 use crate::wire;
 
-/// The origin of a value from these lists.
-pub const ORIGIN: Origin = Origin::generated("fuzzing");
+/// A word that is no number, no member of a list and the name of nothing.
+pub(super) const NONSENSE: &str = "qzxwvkjq";
 
-/// The awkward values of one JSON type. Those of `Type::Null` are of every type, to be sent where
+/// For each format, what almost is one. None names a real host.
+pub(super) const NEAR_MISSES: [(&str, &[&str]); 9] = [
+    ("date", &["2021-02-30", "2021-13-01", "2021-01"]),
+    ("date-time", &["2021-02-30T10:00:00Z", "2021-01-15T25:61:00Z", "2021-01-15T"]),
+    ("time", &["25:00:00Z", "10:61:00Z"]),
+    ("email", &["someone.example.test", "someone@", "some@one@example.test"]),
+    ("uuid", &["5d0c7a1e-93b4-4f6a-8c2d-7e1f0a9b3c4", "5d0c7a1e-93b4-4f6a-8c2d-7e1f0a9b3cxz"]),
+    ("uri url", &["http//example.test/a b", "://example .test"]),
+    ("ipv4", &["192.0.2.256", "192.0.2.1.1"]),
+    ("ipv6", &["2001:db8::g", "2001:db8::1::2"]),
+    ("hostname", &["some host.test", "host..test"]),
+];
+
+/// The fuzz values of one JSON type. Those of `Type::Null` are of every type, to be sent where
 /// another is expected.
 pub fn of(kind: Type) -> &'static [Value] {
     static LISTS: LazyLock<[Vec<Value>; 7]> = LazyLock::new(|| {
@@ -43,19 +58,15 @@ pub fn harsh() -> &'static [Value] {
     &LIST
 }
 
-impl Builder<'_> {
-    /// An awkward value for a place. An object or an array mostly gets them inside instead.
-    pub(super) fn awkward(&mut self, shape: &Shape) -> Option<Value> {
-        let kind = shape.main_type.unwrap_or(Type::String);
-        let holds_more =
-            matches!(kind, Type::Object | Type::Array) || !shape.alternatives.is_empty();
-        if holds_more && self.rng.u8(..10) > 0 {
-            return None;
-        }
-        let kind = if self.rng.u8(..6) == 0 { Type::Null } else { kind };
-        let location = self.location;
-        pick(self.rng, of(kind), |value| wire::can_travel(location, value)).cloned()
+/// A fuzz value for a place. An object or an array mostly gets them inside instead.
+pub fn fuzz(shape: &Shape, location: Location, rng: &mut Rng) -> Option<Value> {
+    let kind = shape.main_type.unwrap_or(Type::String);
+    let holds_more = matches!(kind, Type::Object | Type::Array) || !shape.alternatives.is_empty();
+    if holds_more && rng.u8(..FUZZED_WHOLE_ONE_IN) > 0 {
+        return None;
     }
+    let kind = if rng.u8(..FUZZED_TYPE_ONE_IN) == 0 { Type::Null } else { kind };
+    pick(rng, of(kind), |value| wire::can_travel(location, value)).cloned()
 }
 
 fn list(values: Value) -> Vec<Value> {

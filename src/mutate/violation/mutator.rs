@@ -1,36 +1,25 @@
-//! One change to an accepted request, which the document forbids.
-
-mod changes;
-mod edit;
-mod operator;
-mod site;
-#[cfg(test)]
-mod tests;
-mod values;
+//! Takes each pair of violation and place in turn.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::{Fullness, Generator};
+use super::changes::Situation;
+use super::edit::CaseEdit;
+use super::site::{self, Site};
+use super::values::Breach;
 use crate::document::media_type::{declared, is_json};
 use crate::document::{Api, Location, OpId, Parameter};
-use crate::exchange::{Intent, Mutation, Origin, Place, TestCase};
+use crate::exchange::{Mutation, Origin, Place, TestCase};
+use crate::generate::{Fullness, Generator};
+use crate::mutate::operators::{OPERATORS, Operator, Technique};
+use crate::mutate::spared::Care;
+use crate::mutate::tuning::{MOST_ATTEMPTS, MOST_MISSES};
 use crate::schema::{SchemaId, Schemas};
 use crate::settings::Settings;
 use crate::steering::Steering;
 use crate::wire::{Syntax, concrete_type};
-use changes::Situation;
-use edit::Edit;
-use operator::Operator;
-use site::{Care, Site};
-use values::Change;
-
-/// How many changes one call may build and throw away.
-const MOST_ATTEMPTS: usize = 64;
-/// A pair that keeps failing sits out more rounds each time, up to two to this power.
-const MOST_MISSES: u32 = 6;
 
 /// Mutates the test cases of one operation.
 pub struct Mutator {
@@ -49,10 +38,10 @@ pub struct Mutator {
 }
 
 struct Pair {
-    operator: Operator,
+    operator: &'static Operator,
     site: usize,
     /// For a value that travels as JSON and as text; worked out when first wanted.
-    changes: [Option<Arc<[Change]>>; 2],
+    changes: [Option<Arc<[Breach]>>; 2],
     /// Counts the changes tried, so that each gets its turn.
     tried: usize,
     /// How many times in a row it did not fit the request at hand.
@@ -95,7 +84,6 @@ impl Mutator {
     fn prepare(&mut self, accepted: &TestCase, rng: &mut Rng) {
         self.round = 1;
         self.sites = site::sites(&self.api, self.api.operation(self.op), &self.steering);
-        let operators = Operator::enabled(&self.settings.mutation);
         let mut content = self.api.operation(self.op).body.iter().flat_map(|body| &body.content);
         let takes_json = content
             .any(|media| Syntax::of(&concrete_type(&self.api.schemas, media)) == Syntax::Json);
@@ -106,7 +94,7 @@ impl Mutator {
             } else {
                 self.is_text(place, accepted)
             };
-            for &operator in &operators {
+            for operator in OPERATORS {
                 if !self.changes(operator, site, is_text, accepted).is_empty() {
                     self.pairs.push(Pair {
                         operator,
@@ -123,21 +111,30 @@ impl Mutator {
 
     fn changes(
         &self,
-        operator: Operator,
+        operator: &'static Operator,
         site: usize,
         is_text: bool,
         accepted: &TestCase,
-    ) -> Arc<[Change]> {
-        let site = &self.sites[site];
+    ) -> Arc<[Breach]> {
+        let (site, settings) = (&self.sites[site], &self.settings.mutation);
         let situation = Situation {
             api: &self.api,
             operation: self.api.operation(self.op),
-            settings: &self.settings.mutation,
+            settings,
             site,
             accepted: accepted.get(&site.input.place).filter(|_| site.care == Care::Free),
             is_text,
         };
-        situation.changes(operator).into()
+        match operator.technique {
+            Technique::Violation { is_on, breaches, keeps_pins }
+                if settings.violations
+                    && is_on(settings)
+                    && (keeps_pins || site.care == Care::Free) =>
+            {
+                breaches(&situation).into()
+            }
+            _ => Arc::default(),
+        }
     }
 
     fn attempt(&mut self, at: usize, accepted: &TestCase, rng: &mut Rng) -> Option<TestCase> {
@@ -148,9 +145,8 @@ impl Mutator {
         let known = self.pairs[at].changes[usize::from(is_text)].clone();
         let changes = known.unwrap_or_else(|| self.changes(operator, site, is_text, accepted));
         let pair = &mut self.pairs[at];
-        // A large API gets to each pair once at most, and some changes are huge.
-        let is_worth_keeping =
-            pair.tried >= 2 && !matches!(operator, Operator::Oversize | Operator::BeyondItsWidth);
+        // A large API gets to each pair once at most.
+        let is_worth_keeping = pair.tried >= 2;
         pair.changes[usize::from(is_text)] = Some(changes.clone()).filter(|_| is_worth_keeping);
         pair.tried += 1;
         let (edit, words) = changes.get((pair.tried - 1) % changes.len().max(1))?;
@@ -160,14 +156,14 @@ impl Mutator {
         if let Some(needed) = if edit.needs_a_value() { Some(site) } else { parent } {
             self.fill(needed, &mut case, rng)?;
         }
-        edit.apply(&mut case, &place, Origin::generated(operator.name()), !is_text)?;
+        edit.apply(&mut case, &place, Origin::generated(operator.name), !is_text)?;
         self.confirm(site, root, edit, &case)?;
 
         let path = place.to_string();
-        (case.intent, case.sequence) = (Intent::RefusalExpected, None);
+        (case.intent, case.sequence) = (operator.intent(), None);
         case.mutation = Some(Box::new(Mutation {
             of: accepted.id,
-            operator: operator.name().into(),
+            operator: operator.name.into(),
             location: place.location,
             description: [&path, " ", words].concat(),
             path,
@@ -212,15 +208,17 @@ impl Mutator {
 
     /// A change was chosen by the site's own schema. Where that is one of several, or the body has
     /// another media type's schema, the whole value must be forbidden too.
-    fn confirm(&self, site: usize, root: SchemaId, edit: &Edit, case: &TestCase) -> Option<()> {
+    fn confirm(&self, site: usize, root: SchemaId, edit: &CaseEdit, case: &TestCase) -> Option<()> {
         let own = &self.sites[site].input;
         let above = std::iter::successors(Some(site), |site| self.sites[*site].parent).last()?;
         let top = &self.sites[above].input;
         let is_certain = !own.in_choice
             && top.schema == root
             && self.api.schemas.shape(own.schema).alternatives.is_empty();
-        let changes_the_value =
-            matches!(edit, Edit::Set(_) | Edit::Length(_) | Edit::Count(_) | Edit::Remove);
+        let changes_the_value = matches!(
+            edit,
+            CaseEdit::Set(_) | CaseEdit::Length(_) | CaseEdit::Count(_) | CaseEdit::Remove
+        );
         let is_forbidden =
             || case.get(&top.place).is_none_or(|value| self.api.schemas.forbids(root, value));
         (is_certain || !changes_the_value || is_forbidden()).then_some(())

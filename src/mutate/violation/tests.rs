@@ -1,12 +1,16 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use serde_json::json;
+use fastrand::Rng;
+use serde_json::{Value, json};
 
-use super::*;
+use super::Mutator;
 use crate::checks::conformance::{self, Conformance};
-use crate::document;
-use crate::generate::Brief;
-use crate::steering::{GivenValues, Hint, OperationSteering};
+use crate::document::{self, Api, OpId};
+use crate::exchange::{Intent, Place, TestCase};
+use crate::generate::{Brief, Fullness, Generator};
+use crate::settings::Settings;
+use crate::steering::{GivenValues, Hint, OperationSteering, Steering};
 use crate::wire::Writer;
 
 struct Mutated {

@@ -4,15 +4,13 @@ use serde_json::Value;
 
 use crate::document::Location;
 use crate::exchange::{Origin, Place, TestCase};
-
-/// A word that is no number, no member of a list and the name of nothing.
-pub(super) const NONSENSE: &str = "qzxwvkjq";
+use crate::mutate::values::NONSENSE;
 
 /// Gives `None` for a text that it cannot spoil.
 type Spoiler = fn(&str) -> Option<String>;
 
 #[derive(Clone, Debug)]
-pub(super) enum Edit {
+pub enum CaseEdit {
     Set(Value),
     /// Stretches or cuts the string there to this many characters.
     Length(usize),
@@ -27,7 +25,7 @@ pub(super) enum Edit {
     Relabel(&'static str),
 }
 
-impl Edit {
+impl CaseEdit {
     /// `is_json` says how the body is written. Gives `None` if the case has nothing to change.
     pub fn apply(
         &self,
@@ -88,14 +86,14 @@ impl Edit {
 }
 
 /// Repeating the last character keeps to most patterns, so that only the length is wrong.
-pub(super) fn resized(text: &str, length: usize) -> String {
+pub fn resized(text: &str, length: usize) -> String {
     let resized: String = text.chars().take(length).collect();
     let last = resized.chars().last().unwrap_or('q');
     resized + &last.to_string().repeat(length.saturating_sub(text.chars().count()))
 }
 
 /// The ways in which a body stops being JSON, each with its description.
-pub(super) const SPOILERS: [(Spoiler, &str); 6] = [
+pub const SPOILERS: [(Spoiler, &str); 6] = [
     (|json| spoilt(json[..json.floor_char_boundary(json.len() / 2)].to_owned()), "is cut in half"),
     (|_| spoilt("plain words".to_owned()), "is plain words"),
     (|json| spoilt(format!("{json} more")), "has a word after its end"),

@@ -2,31 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::edit::{Edit, NONSENSE};
-use super::operator::Operator;
+use super::edit::CaseEdit;
+use crate::mutate::values::{NEAR_MISSES, NONSENSE};
 use crate::schema::{Bound, Shape, Type};
 use crate::settings::MutationSettings;
 
 /// Up to here, a double holds every whole number.
 const EXACT: f64 = 9e15;
 
-/// For each format, what almost is one. None names a real host.
-const NEAR_MISSES: [(&str, &[&str]); 9] = [
-    ("date", &["2021-02-30", "2021-13-01", "2021-01"]),
-    ("date-time", &["2021-02-30T10:00:00Z", "2021-01-15T25:61:00Z", "2021-01-15T"]),
-    ("time", &["25:00:00Z", "10:61:00Z"]),
-    ("email", &["someone.example.test", "someone@", "some@one@example.test"]),
-    ("uuid", &["5d0c7a1e-93b4-4f6a-8c2d-7e1f0a9b3c4", "5d0c7a1e-93b4-4f6a-8c2d-7e1f0a9b3cxz"]),
-    ("uri url", &["http//example.test/a b", "://example .test"]),
-    ("ipv4", &["192.0.2.256", "192.0.2.1.1"]),
-    ("ipv6", &["2001:db8::g", "2001:db8::1::2"]),
-    ("hostname", &["some host.test", "host..test"]),
-];
-
 /// An edit, and words for it that follow the place's name.
-pub(super) type Change = (Edit, String);
+pub type Breach = (CaseEdit, String);
 
-pub(super) struct Target<'a> {
+pub struct Target<'a> {
     pub shape: &'a Shape,
     /// The value that an accepted request had here.
     pub accepted: Option<&'a Value>,
@@ -36,19 +23,8 @@ pub(super) struct Target<'a> {
 }
 
 impl Target<'_> {
-    pub fn changes(&self, operator: Operator) -> Vec<Change> {
-        match operator {
-            Operator::WrongType | Operator::WrongRoot => self.other_types(),
-            Operator::OutsideABound => self.outside_bounds(),
-            Operator::BreakAnEnumeration => self.off_the_list(),
-            Operator::BreakAPattern => self.off_the_pattern(),
-            Operator::BreakAFormat => self.near_misses(),
-            Operator::SendNull if !self.is_text => vec![(Edit::Set(Value::Null), "is null".into())],
-            Operator::SendEmpty => self.empty(),
-            Operator::Oversize => self.oversized(),
-            Operator::BeyondItsWidth => self.beyond_width(),
-            _ => Vec::new(),
-        }
+    pub fn null(&self) -> Vec<Breach> {
+        Vec::from_iter((!self.is_text).then(|| (CaseEdit::Set(Value::Null), "is null".into())))
     }
 
     fn is(&self, kind: Type) -> bool {
@@ -59,7 +35,7 @@ impl Target<'_> {
         self.is(Type::Integer) || self.is(Type::Number)
     }
 
-    fn other_types(&self) -> Vec<Change> {
+    pub fn other_types(&self) -> Vec<Breach> {
         let Some(declared) = self.shape.main_type else { return Vec::new() };
         let mut values = vec![json!(NONSENSE), json!(7.5)];
         if !self.is_text {
@@ -71,7 +47,7 @@ impl Target<'_> {
         set(values, &format!("not of type {}", declared.name()))
     }
 
-    fn outside_bounds(&self) -> Vec<Change> {
+    pub fn outside_bounds(&self) -> Vec<Breach> {
         let shape = self.shape;
         let past = |bound: Option<Bound>, outward: f64| {
             let Bound { value, exclusive } =
@@ -100,21 +76,22 @@ impl Target<'_> {
         if self.is(Type::String) {
             let lengths = steps(shape.min_length, shape.max_length, self.settings.oversized_length);
             changes.extend(
-                lengths
-                    .map(|(n, too)| (Edit::Length(n), format!("has too {too} characters ({n})"))),
+                lengths.map(|(n, too)| {
+                    (CaseEdit::Length(n), format!("has too {too} characters ({n})"))
+                }),
             );
         }
         if self.is(Type::Array) {
             let counts = steps(shape.min_items, shape.max_items, self.settings.oversized_items);
             let counts = counts.filter(|(_, too)| *too == "few" || !shape.unique_items);
             changes.extend(
-                counts.map(|(n, too)| (Edit::Count(n), format!("has too {too} items ({n})"))),
+                counts.map(|(n, too)| (CaseEdit::Count(n), format!("has too {too} items ({n})"))),
             );
         }
         changes
     }
 
-    fn off_the_list(&self) -> Vec<Change> {
+    pub fn off_the_list(&self) -> Vec<Breach> {
         let members = &self.shape.enumeration;
         let mut values = Vec::new();
         if let Some(member) = members.iter().find_map(Value::as_str) {
@@ -131,7 +108,7 @@ impl Target<'_> {
         set(values, "not in its enum")
     }
 
-    fn off_the_pattern(&self) -> Vec<Change> {
+    pub fn off_the_pattern(&self) -> Vec<Breach> {
         if self.shape.patterns.is_empty() || !self.is(Type::String) {
             return Vec::new();
         }
@@ -156,7 +133,7 @@ impl Target<'_> {
         set(values, "which its pattern rejects")
     }
 
-    fn near_misses(&self) -> Vec<Change> {
+    pub fn near_misses(&self) -> Vec<Breach> {
         let format = self
             .shape
             .format
@@ -168,7 +145,7 @@ impl Target<'_> {
         set(misses.map(|miss| json!(miss)), &format!("not a valid {}", format.unwrap_or_default()))
     }
 
-    fn empty(&self) -> Vec<Change> {
+    pub fn empty(&self) -> Vec<Breach> {
         let empty = match (self.shape.main_type, self.is_text) {
             (Some(Type::String), _)
             | (Some(Type::Integer | Type::Number | Type::Boolean), true) => json!(""),
@@ -176,26 +153,26 @@ impl Target<'_> {
             (Some(Type::Object), false) => json!({}),
             _ => return Vec::new(),
         };
-        vec![(Edit::Set(empty), "is empty".to_owned())]
+        vec![(CaseEdit::Set(empty), "is empty".to_owned())]
     }
 
-    fn oversized(&self) -> Vec<Change> {
+    pub fn oversized(&self) -> Vec<Breach> {
         let MutationSettings { oversized_length: length, oversized_items: count, .. } =
             *self.settings;
         let exceeds = |most: Option<u64>, size: usize| most.is_some_and(|most| most < size as u64);
         if self.is(Type::String) && exceeds(self.shape.max_length, length) {
-            vec![(Edit::Length(length), format!("has {length} characters, far too many"))]
+            vec![(CaseEdit::Length(length), format!("has {length} characters, far too many"))]
         } else if self.is(Type::Array)
             && exceeds(self.shape.max_items, count)
             && !self.shape.unique_items
         {
-            vec![(Edit::Count(count), format!("has {count} items, far too many"))]
+            vec![(CaseEdit::Count(count), format!("has {count} items, far too many"))]
         } else {
             Vec::new()
         }
     }
 
-    fn beyond_width(&self) -> Vec<Change> {
+    pub fn beyond_width(&self) -> Vec<Breach> {
         let format = self.shape.format.as_deref().filter(|_| self.is_number()).unwrap_or_default();
         let values = match format {
             "int32" => vec![json!(1_i64 << 31), json!(-(1_i64 << 31) - 1)],
@@ -210,7 +187,7 @@ impl Target<'_> {
         let is_enough = digits > if format == "double" { 309 } else { 39 };
         if !self.is_text && is_enough {
             changes.push((
-                Edit::Digits(digits),
+                CaseEdit::Digits(digits),
                 format!("is a number of {digits} digits, beyond {format}"),
             ));
         }
@@ -219,12 +196,12 @@ impl Target<'_> {
 }
 
 /// A value that was accepted may be a secret, so only a short fixed one is quoted.
-fn set(values: impl IntoIterator<Item = Value>, why: &str) -> Vec<Change> {
+fn set(values: impl IntoIterator<Item = Value>, why: &str) -> Vec<Breach> {
     let described = |value: Value| match &value {
         Value::String(text) if text.contains('~') => {
-            (Edit::Set(value), format!("is a string {why}"))
+            (CaseEdit::Set(value), format!("is a string {why}"))
         }
-        _ => (Edit::Set(value.clone()), format!("is {value}, {why}")),
+        _ => (CaseEdit::Set(value.clone()), format!("is {value}, {why}")),
     };
     values.into_iter().map(described).collect()
 }

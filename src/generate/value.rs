@@ -1,0 +1,162 @@
+//! One value for one schema: who supplies it, or which type is built.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use fastrand::Rng;
+use serde_json::Value;
+
+use super::brief::{Brief, Fullness};
+use super::builder::{FUZZED, Made, ValueBuilder, pick};
+use super::field::{Members, SchemaField};
+use super::tuning::{CHECKED_ATTEMPTS, HOPELESS, MOST_WORK, MOST_WORK_FOR_RETRIES};
+use super::wish::{self, Wish};
+use super::{array, choice, conform, number, object, patch, sources, text, upload};
+use crate::exchange::{Origin, Segment};
+use crate::schema::{Schemas, Shape, Type};
+use crate::settings::GenerationSettings;
+use crate::wire::Syntax;
+
+pub fn builder<'a>(
+    schemas: &'a Schemas,
+    settings: &'a GenerationSettings,
+    members: &'a mut Members,
+    brief: Brief<'a>,
+    rng: &'a mut Rng,
+) -> ValueBuilder<'a> {
+    ValueBuilder::new(make, schemas, settings, members, brief, rng)
+}
+
+/// The value for a field, from whichever source answers.
+fn make(builder: &mut ValueBuilder, field: &SchemaField, wishes: &[Wish]) -> Made {
+    let shape = builder.schemas.shape(field.schema);
+    builder.work += 1;
+    let needs_checking = !std::mem::take(&mut builder.vouched_for)
+        && shape.needs_checking
+        && shape.enumeration.is_empty();
+    if let Some(made) = sources::insisted(builder, wishes) {
+        return Ok(made);
+    }
+    if shape.impossible {
+        return Err(builder.decline("has a schema that no value fits"));
+    }
+    if builder.work > MOST_WORK {
+        return Err(builder.decline("demands too large a value"));
+    }
+    let hard = builder.settings.hard_nesting_depth;
+    // Arrays do not count as levels, but they too must end.
+    if builder.depth > hard || builder.path.len() > 2 * hard + 2 {
+        return Err(builder.decline("is nested deeper than generation.hardNestingDepth"));
+    }
+    if let Some(fuzzer) = builder.brief.fuzzer
+        && !wish::insist(wishes)
+        && let Some(value) = fuzzer(shape, builder.location, builder.rng)
+    {
+        builder.is_fuzzed = true;
+        return Ok((value, FUZZED));
+    }
+    match sources::ask_sources(builder, field, shape, wishes) {
+        Some(made) => Ok(made),
+        None if needs_checking && builder.brief.fuzzer.is_none() && !builder.rehearsal => {
+            checked(builder, field, shape, wishes)
+        }
+        None => invent(builder, field, shape, wishes),
+    }
+}
+
+/// Invents until the validator agrees. Failing that it gives its first try, since servers
+/// seldom enforce a schema that next to nothing fits.
+fn checked(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    shape: &Shape,
+    wishes: &[Wish],
+) -> Made {
+    let (mark, brief, varied) = (builder.mark(), builder.brief, builder.varied);
+    let hopeless = field.luck.load(Relaxed) <= HOPELESS;
+    let mut found = None;
+    for attempt in 0..if hopeless { 1 } else { CHECKED_ATTEMPTS } {
+        if let Ok(made) = invent(builder, field, shape, wishes)
+            && conform::fits(builder.schemas, field.schema, &made.0)
+        {
+            found = Some(made);
+            break;
+        }
+        builder.rewind(mark);
+        if builder.work > MOST_WORK_FOR_RETRIES {
+            break;
+        }
+        // Branches are told apart by having more members as often as by having fewer.
+        let turns = [brief.fullness, Fullness::Usual, Fullness::Least, Fullness::Most];
+        builder.brief.fullness = turns[attempt % turns.len()];
+        builder.brief.sources = &[];
+        builder.varied = true;
+    }
+    (builder.brief, builder.varied) = (brief, varied);
+    if let Some(made) = found {
+        field.luck.store(i32::MAX, Relaxed);
+        builder.misfits = mark.misfits;
+        return Ok(made);
+    }
+    if !hopeless {
+        field.luck.fetch_sub(1, Relaxed);
+    }
+    builder.misfits += 1;
+    invent(builder, field, shape, wishes)
+}
+
+fn invent(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape, wishes: &[Wish]) -> Made {
+    if let Some(made) = sources::enumerated(builder, field, shape) {
+        return Ok(made);
+    }
+    if shape.types.has(Type::Null) && !wish::insist(wishes) && wants_null(builder) {
+        return Ok((Value::Null, Origin::RANDOM));
+    }
+    if !shape.alternatives.is_empty() {
+        return choice::choice(builder, field, shape, wishes);
+    }
+    if let Some(value) =
+        upload::file(builder, field, shape).or_else(|| patch::patch(builder, shape))
+    {
+        return Ok((value, Origin::RANDOM));
+    }
+    let value = match type_to_build(builder, shape, wishes) {
+        Type::Null => Value::Null,
+        Type::Boolean if builder.is_plain() => field.clues(shape).affirms.into(),
+        Type::Boolean => builder.rng.bool().into(),
+        Type::Integer => return number::number(builder, field, shape, true),
+        Type::Number => return number::number(builder, field, shape, false),
+        Type::String => return text::string(builder, field, shape),
+        Type::Array => array::array(builder, field, shape, wishes)?,
+        Type::Object => object::object(builder, field, shape, wishes)?,
+    };
+    Ok((value, Origin::RANDOM))
+}
+
+fn type_to_build(builder: &mut ValueBuilder, shape: &Shape, wishes: &[Wish]) -> Type {
+    use Type::{Array, Null, Object, String};
+
+    if builder.varied && !shape.not.is_empty() {
+        let allowed = |kind: &&Type| **kind != Null && shape.types.allows(**kind);
+        if let Some(kind) = pick(builder.rng, &Type::ALL, allowed) {
+            return *kind;
+        }
+    }
+    let is_whole_body =
+        builder.path.is_empty() && builder.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
+    let below = wishes.iter().filter(|wish| wish.insists()).find_map(|wish| wish.below.first());
+    shape.main_type.unwrap_or(match below {
+        Some(Segment::Items) => Array,
+        Some(Segment::Member(_)) => Object,
+        None if is_whole_body => Object,
+        None => String,
+    })
+}
+
+fn wants_null(builder: &mut ValueBuilder) -> bool {
+    let one_in = builder.settings.null_in_one_in;
+    builder.brief.fullness == Fullness::Usual
+        && !builder.path.is_empty()
+        && builder.can_say_null()
+        && one_in > 0
+        && builder.rng.usize(..one_in) == 0
+}

@@ -1,0 +1,150 @@
+//! Each operation tries every boundary operator in every place that it fits, once. Operators that
+//! have found something in any operation go first.
+
+use fastrand::Rng;
+
+use super::spot::Act;
+use crate::document::{Api, Location, OpId};
+use crate::exchange::{Input, Place};
+use crate::mutate::operators::{OPERATORS, Operator, Technique};
+use crate::mutate::spared;
+use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS};
+use crate::steering::Steering;
+
+const LOCATIONS: usize = 3;
+
+/// An operator in the path, in another parameter or in the body: what is scored as one.
+pub fn arm(operator: usize, location: Location) -> usize {
+    operator * LOCATIONS
+        + match location {
+            Location::Path => 0,
+            Location::Body => 2,
+            _ => 1,
+        }
+}
+
+pub fn arms() -> usize {
+    OPERATORS.len() * LOCATIONS
+}
+
+pub fn operator_of(arm: usize) -> usize {
+    arm / LOCATIONS
+}
+
+/// Small, since a large API has a million of them waiting.
+#[derive(Clone, Copy, Debug)]
+pub struct BoundaryMutation {
+    operator: u8,
+    variant: u8,
+    input: u16,
+}
+
+impl BoundaryMutation {
+    pub(super) fn operator(self) -> &'static Operator {
+        &OPERATORS[usize::from(self.operator)]
+    }
+
+    pub fn act(self) -> &'static Act {
+        self.parts().1
+    }
+
+    pub(super) fn parts(self) -> (&'static str, &'static Act) {
+        match &self.operator().technique {
+            Technique::Boundary { description, act, .. } => (description, act),
+            Technique::Violation { .. } => unreachable!("a walk holds only boundary operators"),
+        }
+    }
+
+    pub(super) fn variant(self) -> usize {
+        self.variant.into()
+    }
+
+    /// An index into the operation's inputs.
+    pub fn input(self) -> usize {
+        self.input.into()
+    }
+}
+
+struct ArmQueue {
+    arm: usize,
+    /// The next is last.
+    left: Vec<BoundaryMutation>,
+    taken: usize,
+}
+
+/// What one operation has yet to try.
+pub struct BoundaryWalk {
+    queues: Vec<ArmQueue>,
+}
+
+impl BoundaryWalk {
+    /// `is_signed` says whether the run puts a credential in a place.
+    pub fn new(
+        api: &Api,
+        op: OpId,
+        steering: &Steering,
+        inputs: &[Input],
+        is_signed: impl Fn(&Place) -> bool,
+        rng: &mut Rng,
+    ) -> Self {
+        let (schemas, method) = (&api.schemas, api.operation(op).method);
+        let pinned = spared::pinned(steering, op);
+        let is_open =
+            |input: &Input| !spared::from_boundaries(input, &pinned) && !is_signed(&input.place);
+        let mut order: Vec<usize> =
+            (0..inputs.len().min(u16::MAX.into())).filter(|&at| is_open(&inputs[at])).collect();
+        rng.shuffle(&mut order);
+        order.sort_by_key(|&at| {
+            std::cmp::Reverse((!inputs[at].essential, inputs[at].place.names().count()))
+        });
+        let mut queues: Vec<ArmQueue> =
+            (0..arms()).map(|arm| ArmQueue { arm, left: Vec::new(), taken: 0 }).collect();
+        for input in order {
+            let found = &inputs[input];
+            let shape = schemas.shape(found.schema);
+            for (operator, Operator { technique, .. }) in OPERATORS.iter().enumerate() {
+                let Technique::Boundary { fits, act, .. } = technique else { continue };
+                let branches = shape
+                    .alternatives
+                    .iter()
+                    .take(MOST_BOUNDARY_BRANCHES)
+                    .map(|&branch| fits(found, schemas.shape(branch)));
+                let variants = branches.fold(fits(found, shape), usize::max).min(MOST_VARIANTS);
+                let variants =
+                    if matches!(act, Act::Repeat) && method.is_safe() { 0 } else { variants };
+                let mutations = (0..variants).rev().map(|variant| BoundaryMutation {
+                    operator: operator as u8,
+                    input: input as u16,
+                    variant: variant as u8,
+                });
+                queues[arm(operator, found.place.location)].left.extend(mutations);
+            }
+        }
+        queues.retain(|queue| !queue.left.is_empty());
+        queues.shrink_to_fit();
+        Self { queues }
+    }
+
+    /// The chance that the next mutation finds something, given that of each arm.
+    pub fn prospect(&self, chances: &[f32]) -> f32 {
+        self.queues.iter().map(|queue| queue.prospect(chances)).fold(0.0, f32::max)
+    }
+
+    pub fn next(&mut self, chances: &[f32]) -> Option<BoundaryMutation> {
+        let queues =
+            self.queues.iter().enumerate().map(|(at, queue)| (at, queue.prospect(chances)));
+        let (at, _) =
+            queues.filter(|(_, prospect)| *prospect > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let queue = &mut self.queues[at];
+        queue.taken += 1;
+        let mutation = queue.left.pop();
+        self.queues.retain(|queue| !queue.left.is_empty());
+        mutation
+    }
+}
+
+impl ArmQueue {
+    fn prospect(&self, chances: &[f32]) -> f32 {
+        chances[self.arm] / (1.0 + FADING * self.taken as f32)
+    }
+}
