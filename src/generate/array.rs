@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::brief::{Declined, Fullness};
 use super::builder::ValueBuilder;
 use super::field::SchemaField;
+use super::preset::{self, Preset};
 use super::tuning::STAYS_EMPTY_ONE_IN;
-use super::wish::{self, Wish};
 use super::{conform, number};
 use crate::document::Location;
 use crate::exchange::Segment;
@@ -16,10 +16,10 @@ pub fn array(
     builder: &mut ValueBuilder,
     field: &SchemaField,
     shape: &Shape,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Result<Value, Declined> {
     let (leading, others) = field.inner(shape).split_at(shape.prefix_items.len());
-    let wishes = wish::for_items(wishes);
+    let presets = preset::for_items(presets);
     let contained = if shape.contains.is_some() { leading.len() + 1 } else { 0 };
     let stated = shape.min_items.unwrap_or(0) as usize;
     if stated > builder.settings.most_items {
@@ -30,7 +30,7 @@ pub fn array(
         return Err(builder.decline("has a minItems above its maxItems"));
     }
     let least = stated.max(contained).min(most);
-    let count = item_count(builder, least, &wishes).max(leading.len()).min(most);
+    let count = item_count(builder, least, &presets).max(leading.len()).min(most);
     let mut items = Vec::with_capacity(count);
     for index in 0..count {
         // How many must be contained is left to the validator.
@@ -38,9 +38,9 @@ pub fn array(
             index + 1 == contained || contained > 0 && shape.needs_checking && builder.rng.bool();
         let field = leading.get(index).unwrap_or(&others[usize::from(is_contained)]);
         let mark = builder.mark();
-        let granted = |wish: &&Wish| index > 0 && wish.insists();
-        let wishes: Vec<Wish> = wishes.iter().filter(|one| !granted(one)).copied().collect();
-        match distinct_item(builder, field, &wishes, if shape.unique_items { &items } else { &[] })
+        let granted = |preset: &&Preset| index > 0 && preset.insists();
+        let presets: Vec<Preset> = presets.iter().filter(|one| !granted(one)).copied().collect();
+        match distinct_item(builder, field, &presets, if shape.unique_items { &items } else { &[] })
         {
             Ok(item) if index < least.max(1) || builder.misfits == mark.misfits => items.push(item),
             Err(declined) if index < least => return Err(declined),
@@ -57,10 +57,10 @@ pub fn array(
     Ok(items.into())
 }
 
-fn item_count(builder: &mut ValueBuilder, least: usize, wishes: &[Wish]) -> usize {
+fn item_count(builder: &mut ValueBuilder, least: usize, presets: &[Preset]) -> usize {
     // An empty array leaves no trace in a parameter.
     let shown = usize::from(builder.location != Location::Body || !builder.can_say_null());
-    if wish::insist(wishes) {
+    if preset::insist(presets) {
         least.max(1)
     } else if !builder.has_room_for_optional() {
         least.max(shown)
@@ -79,11 +79,11 @@ fn item_count(builder: &mut ValueBuilder, least: usize, wishes: &[Wish]) -> usiz
 fn distinct_item(
     builder: &mut ValueBuilder,
     field: &SchemaField,
-    wishes: &[Wish],
+    presets: &[Preset],
     taken: &[Value],
 ) -> Result<Value, Declined> {
     let (mark, sources, varied) = (builder.mark(), builder.brief.sources, builder.varied);
-    let mut item = builder.make_piece(Segment::Items, field, wishes)?;
+    let mut item = builder.make_piece(Segment::Items, field, presets)?;
     if !taken.contains(&item) {
         return Ok(item);
     }

@@ -5,8 +5,8 @@ use serde_json::{Map, Value};
 
 use super::brief::{Brief, Declined, Fullness};
 use super::field::{Members, SchemaField};
+use super::preset::Preset;
 use super::tuning::ENOUGH_WORK;
-use super::wish::Wish;
 use crate::document::{Location, Media};
 use crate::exchange::{Origin, Piece, Place, Segment};
 use crate::schema::Schemas;
@@ -18,7 +18,7 @@ pub const FUZZED: Origin = Origin::generated("fuzzing");
 
 pub type Made = Result<(Value, Origin), Declined>;
 /// Schemas nest, so the makers of objects, arrays and choices need the walk that called them.
-pub type Make = fn(&mut ValueBuilder, &SchemaField, &[Wish]) -> Made;
+pub type Make = fn(&mut ValueBuilder, &SchemaField, &[Preset]) -> Made;
 
 pub struct ValueBuilder<'a> {
     make: Make,
@@ -47,7 +47,7 @@ pub struct ValueBuilder<'a> {
     pub patch_target: &'a str,
 
     pub pieces: Vec<Piece>,
-    /// The numbers of the insistent wishes that were granted, or overruled.
+    /// The numbers of the insistent presets that were granted, or overruled.
     pub settled: Vec<usize>,
     /// How many values are in the request although they do not fit.
     pub misfits: usize,
@@ -97,8 +97,8 @@ impl<'a> ValueBuilder<'a> {
     }
 
     /// The value for a field, from whichever source answers.
-    pub fn make(&mut self, field: &SchemaField, wishes: &[Wish]) -> Made {
-        (self.make)(self, field, wishes)
+    pub fn make(&mut self, field: &SchemaField, presets: &[Preset]) -> Made {
+        (self.make)(self, field, presets)
     }
 
     /// The value for a member or an item of the value being built.
@@ -106,10 +106,10 @@ impl<'a> ValueBuilder<'a> {
         &mut self,
         segment: Segment,
         field: &SchemaField,
-        wishes: &[Wish],
+        presets: &[Preset],
     ) -> Result<Value, Declined> {
         self.path.push(segment);
-        let made = self.make(field, wishes).map(|(value, origin)| {
+        let made = self.make(field, presets).map(|(value, origin)| {
             let ordinary = matches!(origin, Origin::Declared { .. })
                 || origin.is(&Origin::RANDOM)
                 || origin.is(&FUZZED);
@@ -127,10 +127,10 @@ impl<'a> ValueBuilder<'a> {
         &mut self,
         object: &mut Map<String, Value>,
         field: &SchemaField,
-        wishes: &[Wish],
+        presets: &[Preset],
     ) -> Result<(), Declined> {
         self.depth += 1;
-        let value = self.make_piece(Segment::Member(field.name.clone()), field, wishes);
+        let value = self.make_piece(Segment::Member(field.name.clone()), field, presets);
         self.depth -= 1;
         object.insert(String::from(&*field.name), value?);
         Ok(())

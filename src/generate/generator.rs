@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::brief::{Brief, Declined, Fullness};
 use super::field::{Members, SchemaField};
 use super::request::{self, Layout};
-use super::{value, wish};
+use super::{preset, value};
 use crate::document::{Api, OpId};
 use crate::exchange::{Binding, Origin, Place, TestCase};
 use crate::schema::SchemaId;
@@ -39,10 +39,10 @@ impl Generator {
         let operation = self.api.operation(self.op);
         let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
         let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
-        let wishes = wish::gather(given, &[]);
+        let presets = preset::gather(given, &[]);
         let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
         let mut builder = value::builder(schemas, settings, &mut self.members, *brief, rng);
-        request::test_case(&mut builder, operation, layout, &wishes)
+        request::test_case(&mut builder, operation, layout, &presets)
     }
 
     /// Invents one value for a field called `name`; enums are kept to, examples are not used.
@@ -97,7 +97,7 @@ impl Generator {
         let brief = Brief::invented(Fullness::Least);
         let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
         let mut builder = value::builder(schemas, settings, &mut self.members, brief, rng);
-        layout.rules.keep(&mut builder, case, &wish::gather(given, &bindings));
+        layout.rules.keep(&mut builder, case, &preset::gather(given, &bindings));
     }
 
     /// Puts back the pins that a copied or mended request has lost, except in `fixed` places.
@@ -110,7 +110,7 @@ impl Generator {
             if (!holds || renews && pin.unique_suffix)
                 && let Some(value) = rng.choice(pin.values.iter())
             {
-                case.set(&pin.place, wish::as_sent(pin, value, rng), Origin::given(&pin.source));
+                case.set(&pin.place, preset::as_sent(pin, value, rng), Origin::given(&pin.source));
             }
         }
     }

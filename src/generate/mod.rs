@@ -19,6 +19,7 @@ mod number;
 mod object;
 mod patch;
 mod pattern;
+mod preset;
 mod request;
 mod sources;
 mod survey;
@@ -27,7 +28,6 @@ mod text_plan;
 mod tuning;
 mod upload;
 mod value;
-mod wish;
 
 pub use brief::{Brief, Declined, Fullness};
 pub use builder::pick;

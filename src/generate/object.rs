@@ -6,8 +6,8 @@ use super::brief::{Declined, Fullness};
 use super::builder::ValueBuilder;
 use super::field::SchemaField;
 use super::pattern::matching;
+use super::preset::{self, Preset};
 use super::tuning::{MOST_MAP_MEMBERS, WHOLE_LEVELS};
-use super::wish::{self, Wish};
 use super::{conform, formats, patch};
 use crate::document::Location;
 use crate::exchange::Segment;
@@ -20,29 +20,30 @@ pub fn object(
     builder: &mut ValueBuilder,
     field: &SchemaField,
     shape: &Shape,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Result<Value, Declined> {
     let fields = builder.members.of(builder.schemas, field.schema);
     let mut object = Map::with_capacity(fields.len().min(8));
     let most = shape.max_properties.map_or(usize::MAX, |most| most as usize);
     let mut owed = shape.properties.iter().filter(|property| property.required).count();
     for (property, field) in shape.properties.iter().zip(&*fields) {
-        let wishes = wish::for_member(wishes, &field.name);
+        let presets = preset::for_member(presets, &field.name);
         owed -= usize::from(property.required);
-        let needed = wish::insist(&wishes) || property.required && may_send(builder, field, true);
+        let needed =
+            preset::insist(&presets) || property.required && may_send(builder, field, true);
         if needed {
-            builder.add(&mut object, field, &wishes)?;
+            builder.add(&mut object, field, &presets)?;
         } else if object.len() + owed < most
             && wants_optional(builder)
             && may_send(builder, field, false)
         {
-            add_if_it_fits(builder, &mut object, field, &wishes);
+            add_if_it_fits(builder, &mut object, field, &presets);
         }
     }
     fill_up(builder, &mut object, shape, &fields)?;
     add_dependents(builder, &mut object, shape, &fields)?;
     if !builder.patch_target.is_empty() {
-        patch::mend_patch(builder, &mut object, &fields, wishes)?;
+        patch::mend_patch(builder, &mut object, &fields, presets)?;
     }
     Ok(object.into())
 }
@@ -66,10 +67,10 @@ fn add_if_it_fits(
     builder: &mut ValueBuilder,
     object: &mut Object,
     field: &SchemaField,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) {
     let mark = builder.mark();
-    if builder.add(object, field, wishes).is_err() || builder.misfits > mark.misfits {
+    if builder.add(object, field, presets).is_err() || builder.misfits > mark.misfits {
         object.shift_remove(&*field.name);
         builder.rewind(mark);
     }

@@ -8,7 +8,7 @@ use super::conform;
 use super::field::SchemaField;
 use super::formats::fresh_word;
 use super::implied::Clues;
-use super::wish::{self, Wish};
+use super::preset::{self, Preset};
 use crate::document::{Api, Method, Operation, Status};
 use crate::schema::{Property, Shape, Type};
 
@@ -55,11 +55,11 @@ pub fn mend_patch(
     builder: &mut ValueBuilder,
     object: &mut Map<String, Value>,
     fields: &[SchemaField],
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Result<(), Declined> {
     let named = |name: &str| fields.iter().find(|field| *field.name == *name);
     let (Some(op), Some(path)) = (named("op"), named("path")) else { return Ok(()) };
-    if builder.brief.fuzzer.is_some() || wish::insist(wishes) {
+    if builder.brief.fuzzer.is_some() || preset::insist(presets) {
         return Ok(());
     }
     let schemas = builder.schemas;

@@ -8,7 +8,7 @@ use super::brief::{Declined, Fullness};
 use super::builder::{Made, ValueBuilder};
 use super::field::SchemaField;
 use super::idl::IdlRules;
-use super::wish::{self, Chosen, Wish};
+use super::preset::{self, Chosen, Preset};
 use super::{patch, sources};
 use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
 use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, Segment, TestCase};
@@ -115,7 +115,7 @@ pub fn test_case<'a>(
     builder: &mut ValueBuilder<'a>,
     operation: &'a Operation,
     layout: &'a Layout,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Result<TestCase, Declined> {
     let mut case = TestCase::new(operation);
     builder.patch_target = &layout.patch_target;
@@ -123,10 +123,10 @@ pub fn test_case<'a>(
     let mut optional_left = layout.parameters.iter().filter(is_optional).count();
     let mut to_send = optional_parameter_count(builder, optional_left);
     for (parameter, (field, presence)) in operation.parameters.iter().zip(&layout.parameters) {
-        let wishes = wish::for_parameter(wishes, parameter.location, &parameter.name);
+        let presets = preset::for_parameter(presets, parameter.location, &parameter.name);
         let drawn = match presence {
             Presence::Always => true,
-            Presence::IfKnown => has_known_value(builder, parameter, &wishes),
+            Presence::IfKnown => has_known_value(builder, parameter, &presets),
             Presence::Sometimes => {
                 let drawn = to_send > 0 && builder.rng.usize(..optional_left) < to_send;
                 optional_left -= 1;
@@ -134,12 +134,12 @@ pub fn test_case<'a>(
                 drawn
             }
         };
-        let needed = *presence == Presence::Always || wish::insist(&wishes);
+        let needed = *presence == Presence::Always || preset::insist(&presets);
         if !drawn && !needed {
             continue;
         }
         let mark = builder.mark();
-        match parameter_value(builder, parameter, field, &wishes) {
+        match parameter_value(builder, parameter, field, &presets) {
             Ok((value, origin))
                 if needed
                     || builder.misfits == mark.misfits
@@ -152,19 +152,19 @@ pub fn test_case<'a>(
             _ => builder.rewind(mark),
         }
     }
-    case.body = body(builder, operation, layout, &wish::in_location(wishes, Location::Body))?;
+    case.body = body(builder, operation, layout, &preset::in_location(presets, Location::Body))?;
     case.pieces = std::mem::take(&mut builder.pieces);
-    grant_the_rest(builder, &mut case, wishes);
+    grant_the_rest(builder, &mut case, presets);
     if builder.is_fuzzed {
         case.intent = Intent::Pushing;
     } else if !builder.rehearsal && !layout.rules.is_empty() {
-        layout.rules.keep(builder, &mut case, wishes);
+        layout.rules.keep(builder, &mut case, presets);
     }
     Ok(case)
 }
 
-fn has_known_value(builder: &mut ValueBuilder, parameter: &Parameter, wishes: &[Wish]) -> bool {
-    wishes.iter().any(|wish| matches!(wish.wanted, Chosen::Given(_)))
+fn has_known_value(builder: &mut ValueBuilder, parameter: &Parameter, presets: &[Preset]) -> bool {
+    presets.iter().any(|preset| matches!(preset.wanted, Chosen::Given(_)))
         && (parameter.required || optional_parameter_count(builder, 1) > 0)
 }
 
@@ -186,13 +186,13 @@ fn parameter_value(
     builder: &mut ValueBuilder,
     parameter: &Parameter,
     field: &SchemaField,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Made {
     builder.location = parameter.location;
     builder.path.clear();
     builder.path.push(Segment::Member(parameter.name.clone()));
     let attempts = builder.settings.sendable_attempts;
-    make_until(builder, field, wishes, attempts, |value| {
+    make_until(builder, field, presets, attempts, |value| {
         wire::can_travel(parameter.location, value)
     })?
     .ok_or_else(|| builder.decline("has no value that can be sent in its place"))
@@ -202,11 +202,11 @@ fn body<'a>(
     builder: &mut ValueBuilder<'a>,
     operation: &'a Operation,
     layout: &Layout,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Result<Option<CaseBody>, Declined> {
     let Some(described) = &operation.body else { return Ok(None) };
     let settings = builder.settings;
-    let needed = described.required || wish::insist(wishes);
+    let needed = described.required || preset::insist(presets);
     let may_be_ruled_in = !layout.rules.is_empty();
     let wanted = !builder.rehearsal
         && !matches!(operation.method, Method::Get | Method::Head)
@@ -227,8 +227,8 @@ fn body<'a>(
         matches!(syntax, Syntax::Form | Syntax::Multipart) && builder.brief.fuzzer.is_none();
     let writable = |value: &Value| !is_form || value.is_object();
     let mark = builder.mark();
-    let made = make_until(builder, field, wishes, settings.writable_body_attempts, writable);
-    match made.transpose().unwrap_or_else(|| builder.make(field, wishes)) {
+    let made = make_until(builder, field, presets, settings.writable_body_attempts, writable);
+    match made.transpose().unwrap_or_else(|| builder.make(field, presets)) {
         Ok((value, origin)) => {
             let media_type = media_type.clone();
             Ok(Some(CaseBody { media_type, value, origin, sent_as: None, sent_as_bytes: None }))
@@ -244,13 +244,13 @@ fn body<'a>(
 fn make_until(
     builder: &mut ValueBuilder,
     field: &SchemaField,
-    wishes: &[Wish],
+    presets: &[Preset],
     attempts: usize,
     will_do: impl Fn(&Value) -> bool,
 ) -> Result<Option<(Value, Origin)>, Declined> {
     let mark = builder.mark();
     for _ in 0..attempts {
-        let made = builder.make(field, wishes)?;
+        let made = builder.make(field, presets)?;
         if will_do(&made.0) {
             return Ok(Some(made));
         }
@@ -259,16 +259,16 @@ fn make_until(
     Ok(None)
 }
 
-/// Grants the insistent wishes that the walk did not come by: those for a place that the
+/// Grants the insistent presets that the walk did not come by: those for a place that the
 /// document does not declare, or inside a value that was taken whole.
-fn grant_the_rest(builder: &mut ValueBuilder, case: &mut TestCase, wishes: &[Wish]) {
-    for wish in wishes {
-        if wish.insists()
-            && !builder.settled.contains(&wish.number)
+fn grant_the_rest(builder: &mut ValueBuilder, case: &mut TestCase, presets: &[Preset]) {
+    for preset in presets {
+        if preset.insists()
+            && !builder.settled.contains(&preset.number)
             && let Some((value, origin)) =
-                sources::insisted(builder, &[Wish { below: &[], ..*wish }])
+                sources::insisted(builder, &[Preset { below: &[], ..*preset }])
         {
-            case.set(wish.place(), value, origin);
+            case.set(preset.place(), value, origin);
         }
     }
 }

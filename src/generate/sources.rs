@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::builder::{ValueBuilder, pick};
 use super::field::SchemaField;
+use super::preset::{self, Chosen, Preset};
 use super::upload;
-use super::wish::{self, Chosen, Wish};
 use crate::exchange::{Origin, Stated};
 use crate::schema::{Shape, Type};
 use crate::steering::{GivenValues, Source};
@@ -22,14 +22,14 @@ enum Offer<'v> {
 }
 
 /// The pinned or bound value of this place, if it has one.
-pub fn insisted(builder: &mut ValueBuilder, wishes: &[Wish]) -> Option<(Value, Origin)> {
-    let here = || wishes.iter().filter(|wish| wish.below.is_empty() && wish.insists());
+pub fn insisted(builder: &mut ValueBuilder, presets: &[Preset]) -> Option<(Value, Origin)> {
+    let here = || presets.iter().filter(|preset| preset.below.is_empty() && preset.insists());
     let last = here().next_back()?;
-    builder.settled.extend(here().map(|wish| wish.number));
+    builder.settled.extend(here().map(|preset| preset.number));
     match last.wanted {
         Chosen::Given(given) => {
             let value = &given.values[builder.rng.usize(..given.values.len())];
-            Some(take_given(builder, given, value, wishes))
+            Some(take_given(builder, given, value, presets))
         }
         Chosen::Bound(binding) => Some((binding.value.clone(), binding.origin.clone())),
     }
@@ -40,12 +40,12 @@ pub fn ask_sources(
     builder: &mut ValueBuilder,
     field: &SchemaField,
     shape: &Shape,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Option<(Value, Origin)> {
     let mut sources = builder.brief.sources.iter();
-    match sources.find_map(|source| ask(builder, source, field, shape, wishes))? {
+    match sources.find_map(|source| ask(builder, source, field, shape, presets))? {
         Offer::Declared(value, stated) => Some((value.clone(), Origin::Declared { stated })),
-        Offer::Given(given, value) => Some(take_given(builder, given, value, wishes)),
+        Offer::Given(given, value) => Some(take_given(builder, given, value, presets)),
         Offer::Invent => None,
     }
 }
@@ -55,7 +55,7 @@ fn ask<'v>(
     source: &Source,
     field: &'v SchemaField,
     shape: &'v Shape,
-    wishes: &[Wish<'v>],
+    presets: &[Preset<'v>],
 ) -> Option<Offer<'v>> {
     match source {
         Source::Random => Some(Offer::Invent),
@@ -63,14 +63,14 @@ fn ask<'v>(
         Source::Enum => {
             Some(Offer::Declared(member_of(builder, field, shape)?, Stated::Enumeration))
         }
-        Source::Example | Source::Default => from_document(builder, source, field, shape, wishes),
+        Source::Example | Source::Default => from_document(builder, source, field, shape, presets),
         // The Memory puts these in, once the request is drafted.
         Source::Observed => None,
-        Source::Dictionaries | Source::Dictionary(_) => from_user(builder, source, wishes),
+        Source::Dictionaries | Source::Dictionary(_) => from_user(builder, source, presets),
         Source::Weighted(group) => {
             let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
             for (source, weight) in group {
-                let Some(answer) = ask(builder, source, field, shape, wishes) else { continue };
+                let Some(answer) = ask(builder, source, field, shape, presets) else { continue };
                 total += u32::from(*weight);
                 let wins = match builder.brief.ranked {
                     true => rank(source) < best_rank,
@@ -117,12 +117,12 @@ fn from_document<'v>(
     source: &Source,
     field: &'v SchemaField,
     shape: &'v Shape,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Option<Offer<'v>> {
     let stated = field.stated(builder.schemas, shape, builder.settings.omit_hal_properties)?;
-    let is_given = |wish: &Wish| matches!(wish.wanted, Chosen::Given(_));
-    let outranked = builder.brief.ranked && wishes.iter().any(is_given);
-    if outranked || must_be_built(shape, wishes) || upload::is_upload(builder, shape) {
+    let is_given = |preset: &Preset| matches!(preset.wanted, Chosen::Given(_));
+    let outranked = builder.brief.ranked && presets.iter().any(is_given);
+    if outranked || must_be_built(shape, presets) || upload::is_upload(builder, shape) {
         return None;
     }
     let (values, kind) = match source {
@@ -138,15 +138,15 @@ fn from_document<'v>(
 fn from_user<'v>(
     builder: &mut ValueBuilder,
     source: &Source,
-    wishes: &[Wish<'v>],
+    presets: &[Preset<'v>],
 ) -> Option<Offer<'v>> {
     let location = builder.location;
     let is_asked = |given: &GivenValues| match source {
         Source::Dictionary(name) => *name == given.source,
         _ => *source == Source::Dictionaries,
     };
-    wishes.iter().find_map(|wish| match wish.wanted {
-        Chosen::Given(given) if wish.below.is_empty() && is_asked(given) => {
+    presets.iter().find_map(|preset| match preset.wanted {
+        Chosen::Given(given) if preset.below.is_empty() && is_asked(given) => {
             let value = pick(builder.rng, &given.values, |one| wire::can_travel(location, one))?;
             Some(Offer::Given(given, value))
         }
@@ -158,19 +158,20 @@ fn take_given(
     builder: &mut ValueBuilder,
     given: &GivenValues,
     value: &Value,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> (Value, Origin) {
     given.hint.used.store(true, Relaxed);
     // What the user gave whole is changed only by the user's own pins.
-    let overruled = wishes.iter().filter(|wish| matches!(wish.wanted, Chosen::Bound(_)));
-    builder.settled.extend(overruled.map(|wish| wish.number));
-    (wish::as_sent(given, value, builder.rng), Origin::given(&given.source))
+    let overruled = presets.iter().filter(|preset| matches!(preset.wanted, Chosen::Bound(_)));
+    builder.settled.extend(overruled.map(|preset| preset.number));
+    (preset::as_sent(given, value, builder.rng), Origin::given(&given.source))
 }
 
 /// A pinned piece can be put into a ready-made object, but it decides an array's length and a
 /// choice's branch.
-fn must_be_built(shape: &Shape, wishes: &[Wish]) -> bool {
-    (shape.main_type == Some(Type::Array) || !shape.alternatives.is_empty()) && wish::insist(wishes)
+fn must_be_built(shape: &Shape, presets: &[Preset]) -> bool {
+    (shape.main_type == Some(Type::Array) || !shape.alternatives.is_empty())
+        && preset::insist(presets)
 }
 
 fn is_blank(value: &Value) -> bool {

@@ -6,7 +6,7 @@ use super::brief::{Brief, Declined, Fullness};
 use super::field::Members;
 use super::idl::{self, IdlRules};
 use super::request::{self, Layout};
-use super::{value, wish};
+use super::{preset, value};
 use crate::document::{Api, DocumentIssue, Effect, Operation};
 use crate::settings::Settings;
 use crate::steering::{GivenValues, Source, Steering};
@@ -55,7 +55,7 @@ fn rehearse(
         &mut builder,
         operation,
         &Layout::new(api, operation),
-        &wish::gather(given, &[]),
+        &preset::gather(given, &[]),
     )
     .map(drop)
 }

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::brief::{Brief, Fullness};
 use super::builder::{FUZZED, Made, ValueBuilder, pick};
 use super::field::{Members, SchemaField};
+use super::preset::{self, Preset};
 use super::tuning::{CHECKED_ATTEMPTS, HOPELESS, MOST_WORK, MOST_WORK_FOR_RETRIES};
-use super::wish::{self, Wish};
 use super::{array, choice, conform, number, object, patch, sources, text, upload};
 use crate::exchange::{Origin, Segment};
 use crate::schema::{Schemas, Shape, Type};
@@ -27,13 +27,13 @@ pub fn builder<'a>(
 }
 
 /// The value for a field, from whichever source answers.
-fn make(builder: &mut ValueBuilder, field: &SchemaField, wishes: &[Wish]) -> Made {
+fn make(builder: &mut ValueBuilder, field: &SchemaField, presets: &[Preset]) -> Made {
     let shape = builder.schemas.shape(field.schema);
     builder.work += 1;
     let needs_checking = !std::mem::take(&mut builder.vouched_for)
         && shape.needs_checking
         && shape.enumeration.is_empty();
-    if let Some(made) = sources::insisted(builder, wishes) {
+    if let Some(made) = sources::insisted(builder, presets) {
         return Ok(made);
     }
     if shape.impossible {
@@ -48,18 +48,18 @@ fn make(builder: &mut ValueBuilder, field: &SchemaField, wishes: &[Wish]) -> Mad
         return Err(builder.decline("is nested deeper than generation.hardNestingDepth"));
     }
     if let Some(fuzzer) = builder.brief.fuzzer
-        && !wish::insist(wishes)
+        && !preset::insist(presets)
         && let Some(value) = fuzzer(shape, builder.location, builder.rng)
     {
         builder.is_fuzzed = true;
         return Ok((value, FUZZED));
     }
-    match sources::ask_sources(builder, field, shape, wishes) {
+    match sources::ask_sources(builder, field, shape, presets) {
         Some(made) => Ok(made),
         None if needs_checking && builder.brief.fuzzer.is_none() && !builder.rehearsal => {
-            checked(builder, field, shape, wishes)
+            checked(builder, field, shape, presets)
         }
-        None => invent(builder, field, shape, wishes),
+        None => invent(builder, field, shape, presets),
     }
 }
 
@@ -69,13 +69,13 @@ fn checked(
     builder: &mut ValueBuilder,
     field: &SchemaField,
     shape: &Shape,
-    wishes: &[Wish],
+    presets: &[Preset],
 ) -> Made {
     let (mark, brief, varied) = (builder.mark(), builder.brief, builder.varied);
     let hopeless = field.luck.load(Relaxed) <= HOPELESS;
     let mut found = None;
     for attempt in 0..if hopeless { 1 } else { CHECKED_ATTEMPTS } {
-        if let Ok(made) = invent(builder, field, shape, wishes)
+        if let Ok(made) = invent(builder, field, shape, presets)
             && conform::fits(builder.schemas, field.schema, &made.0)
         {
             found = Some(made);
@@ -101,38 +101,43 @@ fn checked(
         field.luck.fetch_sub(1, Relaxed);
     }
     builder.misfits += 1;
-    invent(builder, field, shape, wishes)
+    invent(builder, field, shape, presets)
 }
 
-fn invent(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape, wishes: &[Wish]) -> Made {
+fn invent(
+    builder: &mut ValueBuilder,
+    field: &SchemaField,
+    shape: &Shape,
+    presets: &[Preset],
+) -> Made {
     if let Some(made) = sources::enumerated(builder, field, shape) {
         return Ok(made);
     }
-    if shape.types.has(Type::Null) && !wish::insist(wishes) && wants_null(builder) {
+    if shape.types.has(Type::Null) && !preset::insist(presets) && wants_null(builder) {
         return Ok((Value::Null, Origin::RANDOM));
     }
     if !shape.alternatives.is_empty() {
-        return choice::choice(builder, field, shape, wishes);
+        return choice::choice(builder, field, shape, presets);
     }
     if let Some(value) =
         upload::file(builder, field, shape).or_else(|| patch::patch(builder, shape))
     {
         return Ok((value, Origin::RANDOM));
     }
-    let value = match type_to_build(builder, shape, wishes) {
+    let value = match type_to_build(builder, shape, presets) {
         Type::Null => Value::Null,
         Type::Boolean if builder.is_plain() => field.clues(shape).affirms.into(),
         Type::Boolean => builder.rng.bool().into(),
         Type::Integer => return number::number(builder, field, shape, true),
         Type::Number => return number::number(builder, field, shape, false),
         Type::String => return text::string(builder, field, shape),
-        Type::Array => array::array(builder, field, shape, wishes)?,
-        Type::Object => object::object(builder, field, shape, wishes)?,
+        Type::Array => array::array(builder, field, shape, presets)?,
+        Type::Object => object::object(builder, field, shape, presets)?,
     };
     Ok((value, Origin::RANDOM))
 }
 
-fn type_to_build(builder: &mut ValueBuilder, shape: &Shape, wishes: &[Wish]) -> Type {
+fn type_to_build(builder: &mut ValueBuilder, shape: &Shape, presets: &[Preset]) -> Type {
     use Type::{Array, Null, Object, String};
 
     if builder.varied && !shape.not.is_empty() {
@@ -143,7 +148,8 @@ fn type_to_build(builder: &mut ValueBuilder, shape: &Shape, wishes: &[Wish]) -> 
     }
     let is_whole_body =
         builder.path.is_empty() && builder.media.is_some_and(|(_, syntax)| syntax != Syntax::Raw);
-    let below = wishes.iter().filter(|wish| wish.insists()).find_map(|wish| wish.below.first());
+    let below =
+        presets.iter().filter(|preset| preset.insists()).find_map(|preset| preset.below.first());
     shape.main_type.unwrap_or(match below {
         Some(Segment::Items) => Array,
         Some(Segment::Member(_)) => Object,

@@ -7,8 +7,8 @@ use crate::document::{Api, Location, Operation};
 use crate::exchange::{Origin, Place, TestCase};
 use crate::generate::builder::ValueBuilder;
 use crate::generate::field::SchemaField;
+use crate::generate::preset::{self, Preset};
 use crate::generate::tuning::{ANY_COUNT_ONE_IN, DROPS_CONDITION_ONE_IN};
-use crate::generate::wish::{self, Wish};
 use crate::generate::{conform, number};
 use crate::schema::{Schemas, Type};
 use crate::wire;
@@ -67,9 +67,9 @@ impl IdlRules {
         self.operand(name).is_some()
     }
 
-    /// IdlRules that contradict each other, or the wishes, are left broken.
-    pub fn keep(&self, builder: &mut ValueBuilder, case: &mut TestCase, wishes: &[Wish]) {
-        let mut search = RuleSearch { rules: self, builder, case, wishes };
+    /// IdlRules that contradict each other, or the presets, are left broken.
+    pub fn keep(&self, builder: &mut ValueBuilder, case: &mut TestCase, presets: &[Preset]) {
+        let mut search = RuleSearch { rules: self, builder, case, presets };
         for round in 1..=ROUNDS {
             let Some(broken) = self.rules.iter().find(|rule| !search.holds(rule)) else { break };
             if round % PATIENCE == 0 {
@@ -89,7 +89,7 @@ struct RuleSearch<'s, 'b> {
     rules: &'s IdlRules,
     builder: &'s mut ValueBuilder<'b>,
     case: &'s mut TestCase,
-    wishes: &'s [Wish<'s>],
+    presets: &'s [Preset<'s>],
 }
 
 impl<'s> RuleSearch<'s, '_> {
@@ -174,14 +174,18 @@ impl<'s> RuleSearch<'s, '_> {
         }
     }
 
-    fn wishes_for(&self, place: &Place) -> Vec<Wish<'s>> {
-        let inside = self.wishes.iter().filter(|wish| place.holds(wish.place()));
-        inside.map(|wish| Wish { below: &wish.below[place.segments.len()..], ..*wish }).collect()
+    fn presets_for(&self, place: &Place) -> Vec<Preset<'s>> {
+        let inside = self.presets.iter().filter(|preset| place.holds(preset.place()));
+        inside
+            .map(|preset| Preset { below: &preset.below[place.segments.len()..], ..*preset })
+            .collect()
     }
 
     /// The operand of this name, unless its value has been decided by others.
     fn free(&self, name: &str) -> Option<&'s Operand> {
-        self.rules.operand(name).filter(|operand| !wish::insist(&self.wishes_for(&operand.place)))
+        self.rules
+            .operand(name)
+            .filter(|operand| !preset::insist(&self.presets_for(&operand.place)))
     }
 
     fn remove(&mut self, name: &str) {
@@ -192,11 +196,11 @@ impl<'s> RuleSearch<'s, '_> {
 
     fn draw(&mut self, name: &str) {
         let Some(Operand { place, field, .. }) = self.free(name) else { return };
-        let wishes = self.wishes_for(place);
+        let presets = self.presets_for(place);
         self.builder.location = place.location;
         self.builder.path = place.segments.to_vec();
         self.builder.depth = usize::from(place.location == Location::Body);
-        if let Ok((value, origin)) = self.builder.make(field, &wishes) {
+        if let Ok((value, origin)) = self.builder.make(field, &presets) {
             self.case.set(place, value, origin);
         }
     }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::spot::{Act, HALF_CHARACTER, Spot};
+use super::spot::{Act, BoundarySpot, HALF_CHARACTER};
 use super::walk::BoundaryMutation;
 use crate::document::Location;
 use crate::exchange::{Id, Input, Mutation, Origin, Place, TestCase};
@@ -37,7 +37,7 @@ pub fn apply<'a>(
         Act::Put(make) => {
             let held = case.get(place).filter(|value| !value.is_null()).cloned();
             let value = held.clone().or_else(|| editor.plain_value(place))?;
-            let mut spot = Spot {
+            let mut spot = BoundarySpot {
                 shape: editor.schemas().shape(input.schema),
                 value,
                 variant: mutation.variant(),

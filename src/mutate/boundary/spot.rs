@@ -10,7 +10,7 @@ use crate::schema::Shape;
 pub const HALF_CHARACTER: char = '\u{f8ff}';
 
 pub enum Act {
-    Put(fn(&mut Spot) -> Option<Value>),
+    Put(fn(&mut BoundarySpot) -> Option<Value>),
     /// Gives the place, and this many optional neighbours, a value that fits.
     Supply(usize),
     Omit,
@@ -21,7 +21,7 @@ pub enum Act {
 }
 
 /// The place that a boundary mutation changes.
-pub struct Spot<'a> {
+pub struct BoundarySpot<'a> {
     pub shape: &'a Shape,
     /// What it holds, or could validly hold.
     pub value: Value,
@@ -29,7 +29,7 @@ pub struct Spot<'a> {
     pub rng: &'a mut Rng,
 }
 
-impl Spot<'_> {
+impl BoundarySpot<'_> {
     pub fn with(&mut self, ending: &str) -> Option<Value> {
         Some(format!("{}{ending}", fresh_word(self.rng)).into())
     }

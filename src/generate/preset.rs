@@ -17,15 +17,15 @@ pub enum Chosen<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Wish<'a> {
-    /// Tells it from the other wishes of the request.
+pub struct Preset<'a> {
+    /// Tells it from the other presets of the request.
     pub number: usize,
-    /// The way from the value being built down to the wish's place.
+    /// The way from the value being built down to the preset's place.
     pub below: &'a [Segment],
     pub wanted: Chosen<'a>,
 }
 
-impl<'a> Wish<'a> {
+impl<'a> Preset<'a> {
     pub fn place(&self) -> &'a Place {
         match self.wanted {
             Chosen::Given(given) => &given.place,
@@ -42,46 +42,49 @@ impl<'a> Wish<'a> {
     }
 }
 
-/// The user's wishes come last, so that they are the last word on a place.
-pub fn gather<'a>(given: &'a [GivenValues], bindings: &'a [Binding]) -> Vec<Wish<'a>> {
+/// The user's presets come last, so that they are the last word on a place.
+pub fn gather<'a>(given: &'a [GivenValues], bindings: &'a [Binding]) -> Vec<Preset<'a>> {
     let bound = bindings.iter().map(|binding| (&binding.place, Chosen::Bound(binding)));
     let given = given.iter().map(|given| (&given.place, Chosen::Given(given)));
     let all = bound.chain(given).enumerate();
-    all.map(|(number, (place, wanted))| Wish { number, below: &place.segments, wanted }).collect()
+    all.map(|(number, (place, wanted))| Preset { number, below: &place.segments, wanted }).collect()
 }
 
-pub fn insist(wishes: &[Wish]) -> bool {
-    wishes.iter().any(Wish::insists)
+pub fn insist(presets: &[Preset]) -> bool {
+    presets.iter().any(Preset::insists)
 }
 
-pub fn in_location<'a>(wishes: &[Wish<'a>], location: Location) -> Vec<Wish<'a>> {
-    wishes.iter().filter(|wish| wish.place().location == location).copied().collect()
+pub fn in_location<'a>(presets: &[Preset<'a>], location: Location) -> Vec<Preset<'a>> {
+    presets.iter().filter(|preset| preset.place().location == location).copied().collect()
 }
 
 pub fn for_parameter<'a>(
-    wishes: &[Wish<'a>],
+    presets: &[Preset<'a>],
     location: Location,
     name: &Arc<str>,
-) -> Vec<Wish<'a>> {
-    let here = wishes.iter().filter(|wish| wish.place().location == location);
+) -> Vec<Preset<'a>> {
+    let here = presets.iter().filter(|preset| preset.place().location == location);
     step_down(here, |segment| matches!(segment, Segment::Member(member) if member == name))
 }
 
-pub fn for_member<'a>(wishes: &[Wish<'a>], name: &Arc<str>) -> Vec<Wish<'a>> {
-    step_down(wishes.iter(), |segment| matches!(segment, Segment::Member(member) if member == name))
+pub fn for_member<'a>(presets: &[Preset<'a>], name: &Arc<str>) -> Vec<Preset<'a>> {
+    step_down(
+        presets.iter(),
+        |segment| matches!(segment, Segment::Member(member) if member == name),
+    )
 }
 
-pub fn for_items<'a>(wishes: &[Wish<'a>]) -> Vec<Wish<'a>> {
-    step_down(wishes.iter(), |segment| *segment == Segment::Items)
+pub fn for_items<'a>(presets: &[Preset<'a>]) -> Vec<Preset<'a>> {
+    step_down(presets.iter(), |segment| *segment == Segment::Items)
 }
 
 fn step_down<'w, 'a: 'w>(
-    wishes: impl Iterator<Item = &'w Wish<'a>>,
+    presets: impl Iterator<Item = &'w Preset<'a>>,
     leads_there: impl Fn(&Segment) -> bool,
-) -> Vec<Wish<'a>> {
-    let stepped = wishes.filter_map(|wish| {
-        let (first, below) = wish.below.split_first()?;
-        leads_there(first).then_some(Wish { below, ..*wish })
+) -> Vec<Preset<'a>> {
+    let stepped = presets.filter_map(|preset| {
+        let (first, below) = preset.below.split_first()?;
+        leads_there(first).then_some(Preset { below, ..*preset })
     });
     stepped.collect()
 }
