@@ -12,7 +12,7 @@ use std::sync::Arc;
 use actix::{Message, Recipient};
 
 pub use super::credit::Credit;
-use crate::checks::{Fault, Judgement, Objection, Reproduction};
+use crate::checks::{Fault, Finding, Judgement, Reproduction};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Interaction, Recipe, Request, TestCase};
 use crate::knowledge::{Draft, Lack, Leftover, ScriptId, Step};
@@ -162,7 +162,7 @@ pub enum Ending {
 /// Scripts or Planner to Oracle: a fault that took several exchanges to see.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Objected(pub Objection);
+pub struct Objected(pub Finding);
 
 /// Oracle to Reporter: one more fault in an exchange that is already counted.
 #[derive(Message)]

@@ -7,8 +7,7 @@ use actix::{Actor, Context, Handler, Recipient};
 use super::messages::{
     Delivered, Ending, Event, Judged, LateFault, Learned, Objected, Record, Reproduced, guarded,
 };
-use crate::checks::rules::Rule;
-use crate::checks::{Fault, Judge, Objection, Reproduction};
+use crate::checks::{Fault, Finding, Judge, Reproduction};
 use crate::exchange::Exchange;
 use crate::run::Run;
 
@@ -29,7 +28,12 @@ pub struct Oracle {
 
 impl Oracle {
     pub fn new(run: Arc<Run>, audience: Audience) -> Self {
-        let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
+        let judge = Judge::new(
+            run.catalogue.clone(),
+            run.api.clone(),
+            run.settings.clone(),
+            run.steering.clone(),
+        );
         Self { judge, audience }
     }
 
@@ -55,9 +59,9 @@ impl Oracle {
         credit.settle(Ending::Exchanged { exchange, faults });
     }
 
-    fn uphold(&mut self, objection: Objection) {
+    fn uphold(&mut self, objection: Finding) {
         let Some(fault) = self.judge.uphold(&objection) else { return };
-        let Objection { exchange, before, .. } = objection;
+        let Finding { exchange, before, .. } = objection;
         let late = LateFault { exchange: exchange.clone(), fault: fault.clone() };
         self.audience.late_faults.do_send(late);
         self.tell_steps(&fault, &before, &exchange);
@@ -68,7 +72,7 @@ impl Oracle {
         if fault.is_first {
             let mut reproduction = Reproduction::untried(fault.cause.clone(), before, exchange);
             // A rule objects only after a second trial.
-            if Rule::of(fault.cause.kind).is_some() {
+            if self.judge.catalogue.rule(fault.cause.kind.code).is_some() {
                 reproduction = reproduction.confirmed();
             }
             self.audience.reproductions.do_send(Reproduced(reproduction));

@@ -135,9 +135,7 @@ impl Scripts {
         let (next, told) = script.script.resume(std::mem::take(&mut script.heard));
         for told in told {
             match told {
-                Told::Objection(objection) => {
-                    self.listeners.objections.do_send(Objected(objection))
-                }
+                Told::Finding(objection) => self.listeners.objections.do_send(Objected(objection)),
                 Told::Reproduction(reproduction) => {
                     self.listeners.reproductions.do_send(Reproduced(reproduction))
                 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::auth::Credentials;
+use crate::checks::FaultCatalogue;
 use crate::document::Api;
 use crate::exchange::time::Clock;
 use crate::settings::Settings;
@@ -15,6 +16,7 @@ pub struct Run {
     pub api: Arc<Api>,
     pub settings: Arc<Settings>,
     pub steering: Arc<Steering>,
+    pub catalogue: Arc<FaultCatalogue>,
     pub credentials: Arc<Credentials>,
     pub network: Network,
     /// From [`crate::schedule::standings`].

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cause, FaultKind, Gist};
+use super::{Cause, FaultCode, FaultKind, Gist, INTERNAL_SERVER_ERROR};
 use crate::document::{OpId, Operation};
 use crate::text::printable;
 
@@ -19,8 +19,8 @@ type ByIdentity = FxHashMap<String, Arc<Cause>>;
 #[derive(Default)]
 pub struct Causes {
     count: usize,
-    known: FxHashMap<(OpId, u16), ByIdentity>,
-    by_fingerprint: FxHashMap<(OpId, u16, u64), Arc<Cause>>,
+    known: FxHashMap<(OpId, FaultCode), ByIdentity>,
+    by_fingerprint: FxHashMap<(OpId, FaultCode, u64), Arc<Cause>>,
 }
 
 impl Causes {
@@ -28,7 +28,7 @@ impl Causes {
     pub fn recognise(
         &mut self,
         operation: &Operation,
-        kind: &'static FaultKind,
+        kind: &Arc<FaultKind>,
         fingerprint: u64,
         gist: impl FnOnce() -> Gist,
     ) -> (Arc<Cause>, bool) {
@@ -48,12 +48,12 @@ impl Causes {
     pub fn find(
         &mut self,
         operation: &Operation,
-        kind: &'static FaultKind,
+        kind: &Arc<FaultKind>,
         mut gist: Gist,
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
-        let is_full =
-            known.len() >= MOST_PER_OPERATION_AND_KIND || self.count >= MOST && kind.code != 100;
+        let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND
+            || self.count >= MOST && kind.code != INTERNAL_SERVER_ERROR;
         if is_full && !known.contains_key(&gist.identity) {
             gist = Gist::of("Further messages, too many to tell apart");
         }
@@ -64,7 +64,7 @@ impl Causes {
             number: self.count,
             id: id(operation, kind, &gist.identity),
             op: operation.id,
-            kind,
+            kind: Arc::clone(kind),
             summary: printable(&gist.summary).into_owned(),
         });
         self.count += 1;
@@ -73,10 +73,10 @@ impl Causes {
     }
 }
 
-/// Goes by method and path, so that it outlives a renamed operation. A habit belongs to none.
+/// Goes by method and path, so that it outlives a renamed operation. An API-wide fault has none.
 fn id(operation: &Operation, kind: &FaultKind, identity: &str) -> String {
-    let name = match kind.is_habit() {
-        true => kind.id.to_owned(),
+    let name = match kind.is_api_wide() {
+        true => kind.id.clone(),
         false => format!("{} {}\n{identity}", operation.method.as_str(), operation.path),
     };
     format!("F{}-{:08x}", kind.code, crc32fast::hash(name.as_bytes()))

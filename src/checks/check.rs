@@ -1,36 +1,70 @@
 //! What a check of one reply is made of.
 
+use std::fmt::Debug;
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
-use super::{Description, FaultKind};
+use super::{Description, FaultCode};
 use crate::document::media_type::declared;
 use crate::document::{Api, Media, Operation, Reply};
 use crate::exchange::{Body, Exchange, Outcome};
 use crate::settings::ChecksSettings;
 
-/// Three functions, from the cheapest to the dearest.
-pub struct Check {
-    pub kind: &'static FaultKind,
+/// A check of one reply. Its steps go from the cheapest to the dearest.
+pub trait ReplyCheck: Debug + Send + Sync {
+    fn kind(&self) -> FaultCode;
+    /// Asked once for each operation.
+    fn concerns(&self, _: &Api, _: &Operation) -> bool {
+        true
+    }
     /// Runs on every exchange, so it formats nothing.
-    pub judge: fn(&Subject, &ChecksSettings) -> Verdict,
+    fn judge(&self, subject: &Subject, settings: &ChecksSettings) -> CheckResult;
     /// Runs on a fault whose fingerprint has not been seen lately.
+    fn gist(&self, subject: &Subject) -> Gist;
+    /// Runs on a fault that is written up. With `None`, the gist's summary is all there is to say.
+    fn describe(&self, _: &Subject) -> Option<Description> {
+        None
+    }
+}
+
+/// A [`ReplyCheck`] with no state of its own, as the built-in ones are.
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    pub kind: FaultCode,
+    pub judge: fn(&Subject, &ChecksSettings) -> CheckResult,
     pub gist: fn(&Subject) -> Gist,
-    /// Runs on a fault that is written up. With none, the gist's summary is all there is to say.
     pub describe: Option<fn(&Subject) -> Description>,
+}
+
+impl ReplyCheck for Check {
+    fn kind(&self) -> FaultCode {
+        self.kind
+    }
+
+    fn judge(&self, subject: &Subject, settings: &ChecksSettings) -> CheckResult {
+        (self.judge)(subject, settings)
+    }
+
+    fn gist(&self, subject: &Subject) -> Gist {
+        (self.gist)(subject)
+    }
+
+    fn describe(&self, subject: &Subject) -> Option<Description> {
+        self.describe.map(|describe| describe(subject))
+    }
 }
 
 /// What a check made of one exchange.
 #[derive(Clone, Copy, Debug)]
-pub enum Verdict {
+pub enum CheckResult {
     Holds,
     /// Faults of one check and operation that share this fingerprint share their cause.
     Broken(u64),
     NotJudged(&'static Reason),
 }
 
-impl Verdict {
+impl CheckResult {
     /// `evidence` is anything cheap that settles the cause.
     pub fn broken(evidence: impl Hash) -> Self {
         Self::Broken(FxBuildHasher.hash_one(evidence))

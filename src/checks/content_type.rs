@@ -1,12 +1,12 @@
 //! F921: a body whose `Content-Type` is missing, or not declared for its status.
 
-use super::{Check, Description, Gist, Reason, Subject, UNDECLARED_CONTENT_TYPE, Verdict};
+use super::{Check, CheckResult, Description, Gist, Reason, Subject, UNDECLARED_CONTENT_TYPE};
 use crate::document::media_type::essence;
 use crate::settings::ChecksSettings;
 use crate::text::printable;
 
 pub const CHECK: Check = Check {
-    kind: &UNDECLARED_CONTENT_TYPE,
+    kind: UNDECLARED_CONTENT_TYPE,
     judge,
     gist: |subject| Gist::of(format!("{}, which is not declared", answered(subject))),
     describe: Some(describe),
@@ -23,16 +23,16 @@ const NONE_DECLARED: Reason = Reason {
     why: "the status is declared with no content type",
 };
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
-    let Some(body) = subject.body else { return Verdict::Holds };
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
+    let Some(body) = subject.body else { return CheckResult::Holds };
     if subject.status >= 500 || subject.media.is_some() || subject.sent_undeclared_media_type() {
-        return Verdict::Holds;
+        return CheckResult::Holds;
     }
     match subject.reply {
-        None if subject.operation.replies_read_in_part => Verdict::NotJudged(&READ_IN_PART),
-        None => Verdict::Holds,
-        Some(reply) if reply.content.is_empty() => Verdict::NotJudged(&NONE_DECLARED),
-        Some(_) => Verdict::broken((subject.status, essence(&body.media_type))),
+        None if subject.operation.replies_read_in_part => CheckResult::NotJudged(&READ_IN_PART),
+        None => CheckResult::Holds,
+        Some(reply) if reply.content.is_empty() => CheckResult::NotJudged(&NONE_DECLARED),
+        Some(_) => CheckResult::broken((subject.status, essence(&body.media_type))),
     }
 }
 

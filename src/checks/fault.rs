@@ -2,21 +2,9 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{FaultKind, Subject};
+use super::{FaultCode, FaultKind, ReplyCheck, Subject};
 use crate::document::{Api, OpId};
 use crate::exchange::Exchange;
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "camelCase")]
-pub enum Severity {
-    Error,
-    Warning,
-}
 
 /// What many faults have in common: an operation, a kind and a message without what varies.
 #[derive(Debug)]
@@ -26,25 +14,25 @@ pub struct Cause {
     /// The same in every run, whatever its seed.
     pub id: String,
     pub op: OpId,
-    pub kind: &'static FaultKind,
+    pub kind: Arc<FaultKind>,
     /// Says nothing of the operation, so that one message shared by many can be folded.
     pub summary: String,
 }
 
-/// One check's objection to one exchange.
+/// What one check found wrong with one exchange.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub cause: Arc<Cause>,
     /// It is the first fault with this cause.
     pub is_first: bool,
-    pub(super) account: Account,
+    pub(super) source: DescriptionSource,
 }
 
 /// Where a fault's description comes from.
 #[derive(Clone, Debug)]
-pub(super) enum Account {
+pub(super) enum DescriptionSource {
     OfTheCause,
-    OnDemand(fn(&Subject) -> Description),
+    OnDemand(Arc<dyn ReplyCheck>),
     Told(Arc<Description>),
 }
 
@@ -63,23 +51,24 @@ impl Description {
 impl Fault {
     /// A fault of which there is no more to say than its cause does.
     pub fn new(cause: Arc<Cause>, is_first: bool) -> Self {
-        Self { cause, is_first, account: Account::OfTheCause }
+        Self { cause, is_first, source: DescriptionSource::OfTheCause }
     }
 
     /// Puts it in words. That costs, so it is done only for the faults that are written up.
     pub fn describe(&self, api: &Api, exchange: &Exchange) -> Description {
-        match &self.account {
-            Account::OfTheCause => Description::of(&self.cause.summary),
-            Account::OnDemand(describe) => describe(&Subject::new(api, exchange)),
-            Account::Told(description) => Description::clone(description),
-        }
+        let told = match &self.source {
+            DescriptionSource::OfTheCause => None,
+            DescriptionSource::OnDemand(check) => check.describe(&Subject::new(api, exchange)),
+            DescriptionSource::Told(description) => Some(Description::clone(description)),
+        };
+        told.unwrap_or_else(|| Description::of(&self.cause.summary))
     }
 }
 
 /// A check that could not judge a reply. It is counted, so that silence is never read as a pass.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct NotChecked {
-    pub kind: &'static FaultKind,
+    pub kind: Arc<FaultKind>,
     /// What was not checked, such as `the shape`.
     pub what: &'static str,
     /// The reason as one word, such as `notJson`.
@@ -95,8 +84,8 @@ pub struct Judgement {
 
 /// What a script, or the Planner, found wrong over several exchanges.
 #[derive(Debug)]
-pub struct Objection {
-    pub kind: &'static FaultKind,
+pub struct Finding {
+    pub kind: FaultCode,
     /// The exchange that is to blame.
     pub exchange: Arc<Exchange>,
     /// The other exchanges that it takes to see it, oldest first.

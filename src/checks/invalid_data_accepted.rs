@@ -1,13 +1,13 @@
 //! F206: success for a request that was changed to break the document, and does.
 
 use super::conformance::{self, Conformance};
-use super::{Check, Description, Gist, INVALID_DATA_ACCEPTED, Subject, Verdict};
+use super::{Check, CheckResult, Description, Gist, INVALID_DATA_ACCEPTED, Subject};
 use crate::exchange::{Intent, Mutation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
 
 pub const CHECK: Check =
-    Check { kind: &INVALID_DATA_ACCEPTED, judge, gist, describe: Some(describe) };
+    Check { kind: INVALID_DATA_ACCEPTED, judge, gist, describe: Some(describe) };
 
 /// Many frameworks let these through unless told not to: they convert between types, read null as
 /// absent, and stop reading at the end of the first value.
@@ -15,7 +15,7 @@ const OFTEN_A_DEFAULT: [&str; 4] = ["wrongType", "sendNull", "notJson", "wrongCo
 
 /// An API that lets one of these through does so wherever it can, for one reason. They are one cause
 /// for each operation, with these words.
-const HABITS: [(&str, &str); 6] = [
+const LENIENCIES: [(&str, &str); 6] = [
     ("wrongType", "a value has the wrong type"),
     ("sendNull", "a value is null that may not be"),
     ("sendEmpty", "a value is empty that may not be"),
@@ -24,15 +24,15 @@ const HABITS: [(&str, &str); 6] = [
     ("oversize", "a value is far larger than allowed"),
 ];
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     // A 207 holds a status for each part, and may refuse them all.
     let accepted = subject.is_answered() && subject.exchange.succeeded() && subject.status != 207;
     match mutation(subject).filter(|_| accepted) {
-        Some(mutation) if broken_rule(subject, mutation).is_some() => Verdict::broken((
+        Some(mutation) if broken_rule(subject, mutation).is_some() => CheckResult::broken((
             &mutation.operator,
-            habit(mutation).is_none().then_some(&mutation.place),
+            leniency(mutation).is_none().then_some(&mutation.place),
         )),
-        _ => Verdict::Holds,
+        _ => CheckResult::Holds,
     }
 }
 
@@ -51,19 +51,19 @@ fn broken_rule(subject: &Subject, mutation: &Mutation) -> Option<String> {
     }
 }
 
-fn habit(mutation: &Mutation) -> Option<&'static str> {
-    HABITS.iter().find(|(operator, _)| *operator == mutation.operator).map(|(_, words)| *words)
+fn leniency(mutation: &Mutation) -> Option<&'static str> {
+    LENIENCIES.iter().find(|(operator, _)| *operator == mutation.operator).map(|(_, words)| *words)
 }
 
 fn accepted(change: &str) -> String {
     shortened(&format!("Accepted a request in which {change}"))
 }
 
-/// Habits apart, one cause for each operator and place, whichever value showed it.
+/// Leniencies apart, one cause for each operator and place, whichever value showed it.
 fn gist(subject: &Subject) -> Gist {
     let Some(mutation) = mutation(subject) else { return Gist::of("") };
     let Mutation { operator, location, path, description, .. } = mutation;
-    match habit(mutation) {
+    match leniency(mutation) {
         Some(words) => Gist { identity: operator.to_string(), summary: accepted(words) },
         None => Gist {
             identity: format!("{operator} {location:?} {path}"),

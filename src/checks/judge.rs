@@ -3,75 +3,106 @@
 use std::sync::Arc;
 
 use super::causes::Causes;
-use super::fault::Account;
+use super::fault::DescriptionSource;
 use super::{
-    CHECKS, Check, Fault, Gist, Judgement, NotChecked, Objection, Reason, Subject, Verdict,
-    WRITE_ONLY_RETURNED, write_only,
+    CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Gist, Judgement, NotChecked,
+    Reason, ReplyCheck, Subject,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
 use crate::settings::Settings;
 use crate::steering::Steering;
 
+type Enabled = Vec<(Arc<FaultKind>, Arc<dyn ReplyCheck>)>;
+
 pub struct Judge {
+    pub catalogue: Arc<FaultCatalogue>,
     api: Arc<Api>,
     settings: Arc<Settings>,
     steering: Arc<Steering>,
     /// For each operation, the checks that are on; worked out at its first exchange.
-    checks: Vec<Option<Vec<&'static Check>>>,
+    checks: Vec<Option<Enabled>>,
     causes: Causes,
-    habits_said: Vec<u16>,
+    api_wide_said: Vec<FaultCode>,
 }
 
 impl Judge {
-    pub fn new(api: Arc<Api>, settings: Arc<Settings>, steering: Arc<Steering>) -> Self {
+    pub fn new(
+        catalogue: Arc<FaultCatalogue>,
+        api: Arc<Api>,
+        settings: Arc<Settings>,
+        steering: Arc<Steering>,
+    ) -> Self {
         let checks = vec![None; api.operations.len()];
-        Self { api, settings, steering, checks, causes: Causes::default(), habits_said: Vec::new() }
+        Self {
+            catalogue,
+            api,
+            settings,
+            steering,
+            checks,
+            causes: Causes::default(),
+            api_wide_said: Vec::new(),
+        }
     }
 
     pub fn judge(&mut self, exchange: &Exchange) -> Judgement {
         let subject = Subject::new(&self.api, exchange);
         let mut judgement = Judgement::default();
         let checks = self.checks[exchange.op().0].get_or_insert_with(|| {
-            let all = CHECKS.iter().copied().flatten();
-            all.filter(|check| check.kind.is_on(exchange.op(), &self.settings, &self.steering))
-                .filter(|check| {
-                    *check.kind != WRITE_ONLY_RETURNED
-                        || write_only::concerns(&self.api, subject.operation)
-                })
-                .collect()
+            let enabled = |check: &Arc<dyn ReplyCheck>| {
+                let kind = self.catalogue.enabled(
+                    check.kind(),
+                    exchange.op(),
+                    &self.settings,
+                    &self.steering,
+                )?;
+                check.concerns(&self.api, subject.operation).then(|| (kind.clone(), check.clone()))
+            };
+            self.catalogue.checks().iter().filter_map(enabled).collect()
         });
-        for check in checks {
-            let kind = check.kind;
-            match (check.judge)(&subject, &self.settings.checks) {
-                Verdict::Holds => {}
-                Verdict::NotJudged(&Reason { what, reason, why }) => {
-                    judgement.not_checked.push(NotChecked { kind, what, reason, why });
+        for (kind, check) in checks {
+            match check.judge(&subject, &self.settings.checks) {
+                CheckResult::Holds => {}
+                CheckResult::NotJudged(&Reason { what, reason, why }) => {
+                    judgement.not_checked.push(NotChecked {
+                        kind: kind.clone(),
+                        what,
+                        reason,
+                        why,
+                    });
                 }
-                Verdict::Broken(_) if self.habits_said.contains(&kind.code) => {}
-                Verdict::Broken(fingerprint) => {
-                    let gist = || (check.gist)(&subject);
+                CheckResult::Broken(_) if self.api_wide_said.contains(&kind.code) => {}
+                CheckResult::Broken(fingerprint) => {
+                    let gist = || {
+                        let gist = check.gist(&subject);
+                        match kind.is_api_wide() {
+                            true => Gist::of(format!("{}; {}", kind.title, gist.summary)),
+                            false => gist,
+                        }
+                    };
                     let (cause, is_first) =
                         self.causes.recognise(subject.operation, kind, fingerprint, gist);
-                    if is_first && kind.is_habit() {
-                        self.habits_said.push(kind.code);
+                    if is_first && kind.is_api_wide() {
+                        self.api_wide_said.push(kind.code);
                     }
-                    let account = check.describe.map_or(Account::OfTheCause, Account::OnDemand);
-                    judgement.faults.push(Fault { cause, is_first, account });
+                    let source = DescriptionSource::OnDemand(check.clone());
+                    judgement.faults.push(Fault { cause, is_first, source });
                 }
             }
         }
         judgement
     }
 
-    /// The fault that an objection amounts to, unless its check is off.
-    pub fn uphold(&mut self, objection: &Objection) -> Option<Fault> {
-        let Objection { kind, exchange, description, .. } = objection;
-        kind.is_on(exchange.op(), &self.settings, &self.steering).then(|| {
-            let operation = self.api.operation(exchange.op());
-            let (cause, is_first) =
-                self.causes.find(operation, kind, Gist::of(&description.summary));
-            Fault { cause, is_first, account: Account::Told(Arc::new(description.clone())) }
+    /// The fault that a finding amounts to, unless its check is off.
+    pub fn uphold(&mut self, finding: &Finding) -> Option<Fault> {
+        let Finding { kind, exchange, description, .. } = finding;
+        let kind = self.catalogue.enabled(*kind, exchange.op(), &self.settings, &self.steering)?;
+        let operation = self.api.operation(exchange.op());
+        let (cause, is_first) = self.causes.find(operation, kind, Gist::of(&description.summary));
+        Some(Fault {
+            cause,
+            is_first,
+            source: DescriptionSource::Told(Arc::new(description.clone())),
         })
     }
 }

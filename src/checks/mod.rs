@@ -1,17 +1,20 @@
 //! Judging exchanges: one file for each check.
 //!
-//! A check of one reply is a [`Check`], listed in [`CHECKS`]. A check that takes several requests
-//! has a [`rules::Rule`] here and its requests in `scripts`, and speaks through an [`Objection`].
+//! The [`FaultCatalogue`] holds them all. A check of one reply is a [`ReplyCheck`]. One that takes
+//! several requests is a [`rules::SequenceCheck`], has its requests in `scripts`, and speaks
+//! through a [`Finding`].
 
+mod api_wide;
 mod catalogue;
 mod causes;
 mod check;
 pub mod conformance;
 mod content_type;
 mod fault;
-mod habits;
 mod invalid_data_accepted;
 mod judge;
+mod kind;
+mod kinds;
 mod no_reply;
 mod reply_headers;
 mod reply_shape;
@@ -26,17 +29,10 @@ mod tests;
 mod valid_input_refused;
 mod write_only;
 
-pub use catalogue::*;
-pub use check::{Check, Gist, Reason, Subject, Verdict};
+pub use catalogue::FaultCatalogue;
+pub use check::{Check, CheckResult, Gist, Reason, ReplyCheck, Subject};
 pub use fault::*;
 pub use judge::Judge;
+pub use kind::*;
+pub use kinds::*;
 pub use reproduction::*;
-
-/// Every check of one reply, in the order that their faults are listed.
-static CHECKS: &[&[Check]] = &[
-    &server_error::CHECKS,
-    &[no_reply::CHECK, reply_shape::CHECK, status_code::CHECK, content_type::CHECK],
-    &[invalid_data_accepted::CHECK, valid_input_refused::CHECK],
-    &[stack_trace::CHECK, write_only::CHECK, reply_headers::CHECK, slow_reply::CHECK],
-    habits::CHECKS,
-];

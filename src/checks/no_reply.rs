@@ -1,12 +1,12 @@
 //! F312: the request left on an open connection, and no status line came in time.
 
-use super::{Check, Description, Gist, NO_REPLY_IN_TIME, Subject, Verdict};
+use super::{Check, CheckResult, Description, Gist, NO_REPLY_IN_TIME, Subject};
 use crate::exchange::{Awaited, Outcome};
 
 pub const CHECK: Check = Check {
-    kind: &NO_REPLY_IN_TIME,
+    kind: NO_REPLY_IN_TIME,
     judge: |subject, _| {
-        Verdict::broken_if(matches!(
+        CheckResult::broken_if(matches!(
             subject.outcome(),
             Outcome::Failed { timed_out_waiting_for: Some(Awaited::Reply), .. }
         ))

@@ -3,16 +3,16 @@
 use serde_json::Value;
 
 use super::reply_shape::MASK;
-use super::{Check, Description, Gist, HEADER_OFF_SCHEMA, Subject, Verdict};
+use super::{Check, CheckResult, Description, Gist, HEADER_OFF_SCHEMA, Subject};
 use crate::document::Parameter;
 use crate::schema::{Direction, Type};
 use crate::text::shortened;
 
 pub const CHECK: Check = Check {
-    kind: &HEADER_OFF_SCHEMA,
+    kind: HEADER_OFF_SCHEMA,
     judge: |subject, _| match offender(subject) {
-        Some((header, text)) => Verdict::broken((subject.status, &header.name, text.is_some())),
-        None => Verdict::Holds,
+        Some((header, text)) => CheckResult::broken((subject.status, &header.name, text.is_some())),
+        None => CheckResult::Holds,
     },
     gist: |subject| Gist::of(summary(subject)),
     describe: Some(|subject| {

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::{Check, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject, Verdict};
+use super::{Check, CheckResult, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject};
 use crate::document::media_type::is_json;
 use crate::exchange::Body;
 use crate::schema::{Direction, Violation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
 
-pub const CHECK: Check = Check { kind: &REPLY_OFF_SCHEMA, judge, gist, describe: Some(describe) };
+pub const CHECK: Check = Check { kind: REPLY_OFF_SCHEMA, judge, gist, describe: Some(describe) };
 
 const MOST_PLACES_LISTED: usize = 20;
 /// Every mask of a secret starts so.
@@ -25,40 +25,42 @@ const CUT_SHORT: Reason = unjudged("cutShort", "the body was not kept whole");
 const NOT_UTF8: Reason = unjudged("notUtf8", "the reply names a charset other than UTF-8");
 const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
-    let (Some(body), Some(reply)) = (subject.body, subject.reply) else { return Verdict::Holds };
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
+    let (Some(body), Some(reply)) = (subject.body, subject.reply) else {
+        return CheckResult::Holds;
+    };
     if reply.content.is_empty() {
-        return Verdict::NotJudged(&NO_SHAPE);
+        return CheckResult::NotJudged(&NO_SHAPE);
     }
     let Some(media) = subject.media.filter(|_| !body.media_type.is_empty()) else {
-        return Verdict::Holds;
+        return CheckResult::Holds;
     };
-    let Some(schema) = media.schema else { return Verdict::NotJudged(&NO_SHAPE) };
+    let Some(schema) = media.schema else { return CheckResult::NotJudged(&NO_SHAPE) };
     if !is_json(&body.media_type) {
-        return Verdict::NotJudged(&NOT_JSON);
+        return CheckResult::NotJudged(&NOT_JSON);
     } else if body.wire_length.is_some() || !subject.is_answered() {
-        return Verdict::NotJudged(&CUT_SHORT);
+        return CheckResult::NotJudged(&CUT_SHORT);
     } else if names_another_charset(&body.media_type) {
-        return Verdict::NotJudged(&NOT_UTF8);
+        return CheckResult::NotJudged(&NOT_UTF8);
     }
     let Some(json) = &subject.exchange.json else { return judge_unparsed(subject, body) };
     match subject.api.schemas.fits(schema, json, Direction::Reply) {
-        Err(_) => Verdict::NotJudged(&UNUSABLE),
-        Ok(true) => Verdict::Holds,
-        Ok(false) if is_masked(body) && violations(subject, 1).is_empty() => Verdict::Holds,
-        Ok(false) => Verdict::broken((subject.status, &body.bytes[..])),
+        Err(_) => CheckResult::NotJudged(&UNUSABLE),
+        Ok(true) => CheckResult::Holds,
+        Ok(false) if is_masked(body) && violations(subject, 1).is_empty() => CheckResult::Holds,
+        Ok(false) => CheckResult::broken((subject.status, &body.bytes[..])),
     }
 }
 
-fn judge_unparsed(subject: &Subject, body: &Body) -> Verdict {
+fn judge_unparsed(subject: &Subject, body: &Body) -> CheckResult {
     // Skipping over JSON has none of the limits of reading it: on depth, or on a number's size.
     if serde_json::from_slice::<serde::de::IgnoredAny>(&body.bytes).is_ok() && body.text().is_some()
     {
-        Verdict::NotJudged(&UNUSABLE)
+        CheckResult::NotJudged(&UNUSABLE)
     } else if is_masked(body) {
-        Verdict::NotJudged(&KEY_HIDDEN)
+        CheckResult::NotJudged(&KEY_HIDDEN)
     } else {
-        Verdict::broken(subject.status)
+        CheckResult::broken(subject.status)
     }
 }
 

@@ -61,7 +61,7 @@ impl Reproduction {
         let mut shown: Vec<_> = others.iter().map(Arc::as_ref).chain([blamed]).collect();
         shown.sort_by_key(|exchange| exchange.id());
         shown.dedup_by_key(|exchange| exchange.id());
-        // Earlier writes may be what broke the thing. A warning, or a success, is not worth them.
+        // Earlier writes may have broken the resource. A warning, or a success, is not worth them.
         let history = match cause.kind.severity {
             Severity::Error if others.is_empty() && !blamed.succeeded() => writes_behind(blamed),
             _ => &[],
@@ -93,13 +93,13 @@ impl Reproduction {
 
 /// The earlier writes that may have led up to an exchange.
 pub fn writes_behind(exchange: &Exchange) -> &[Arc<Recipe>] {
-    // With its path changed, the request did not name the thing that was written to.
+    // With its path changed, the request did not name the resource that was written to.
     let missed =
         exchange.case().mutation.as_ref().is_some_and(|change| change.location == Location::Path);
     if missed { &[] } else { &exchange.history }
 }
 
-/// A change with its place, which a probe's description leaves out.
+/// A change with its place, which a boundary mutation's description leaves out.
 pub fn trigger_of(change: &Mutation) -> String {
     match change
         .description
@@ -112,7 +112,7 @@ pub fn trigger_of(change: &Mutation) -> String {
 }
 
 /// Any other value that was seen somewhere, such as a colour or a count, will do as it is.
-pub fn names_a_thing(place: &Place, derivation: &Derivation) -> bool {
+pub fn names_a_resource(place: &Place, derivation: &Derivation) -> bool {
     let is_from_a_key = match &derivation.at {
         Spot::Reply(pointer) => pointer.rsplit('/').next().is_some_and(may_identify),
         Spot::Header(_) | Spot::LocationEnd => true,
@@ -121,7 +121,7 @@ pub fn names_a_thing(place: &Place, derivation: &Derivation) -> bool {
     place.location == Location::Path || derivation.own || is_from_a_key || has_id_word(place.name())
 }
 
-/// The test cases and those that made the things they name, in the order that they were sent.
+/// The test cases and those that made the resources they name, in the order that they were sent.
 pub fn with_prerequisites<'c>(
     cases: impl IntoIterator<Item = &'c Arc<TestCase>>,
 ) -> Vec<Arc<TestCase>> {
@@ -131,7 +131,7 @@ pub fn with_prerequisites<'c>(
     while let Some(case) = queue.get(next).cloned() {
         next += 1;
         let recipes = case.origins().filter_map(|(place, origin)| {
-            let derivation = origin.derivation().filter(|one| names_a_thing(&place, one))?;
+            let derivation = origin.derivation().filter(|one| names_a_resource(&place, one))?;
             derivation.recipe.as_ref()
         });
         for recipe in recipes {

@@ -1,6 +1,7 @@
 //! The checks that take several exchanges: one file for each. `scripts` sends the requests.
 
 pub mod auth_not_enforced;
+pub mod compare;
 pub mod connection_dropped;
 pub mod created_but_not_found;
 pub mod dead_location;
@@ -10,26 +11,48 @@ pub mod partial_put;
 pub mod put_not_idempotent;
 pub mod read_only_set;
 pub mod refused_write_applied;
-pub mod thing;
 pub mod wrong_parent;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Description, FaultKind, Objection};
+use super::{Description, FaultCode, Finding};
 use crate::document::Api;
 use crate::exchange::Exchange;
 use crate::text::shortened;
 
-pub struct Rule {
-    pub kind: &'static FaultKind,
+/// A check of several exchanges.
+pub trait SequenceCheck: Send + Sync {
+    fn kind(&self) -> FaultCode;
     /// Reads the last few exchanges, oldest first. `None` if they do not set up what it judges.
-    pub judge: for<'e> fn(&Api, &'e [Arc<Exchange>]) -> Option<Finding<'e>>,
+    fn judge<'e>(&self, api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>>;
     /// How long a lagging replica is given before the last exchange.
+    fn patience(&self) -> Duration;
+}
+
+/// A [`SequenceCheck`] with no state of its own, as the built-in ones are.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    pub kind: FaultCode,
+    pub judge: for<'e> fn(&Api, &'e [Arc<Exchange>]) -> Option<RuleResult<'e>>,
     pub patience: Duration,
 }
 
-pub enum Finding<'e> {
+impl SequenceCheck for Rule {
+    fn kind(&self) -> FaultCode {
+        self.kind
+    }
+
+    fn judge<'e>(&self, api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
+        (self.judge)(api, shown)
+    }
+
+    fn patience(&self) -> Duration {
+        self.patience
+    }
+}
+
+pub enum RuleResult<'e> {
     Holds,
     /// With the exchange that is to blame.
     Broken(&'e Arc<Exchange>, Description),
@@ -37,38 +60,13 @@ pub enum Finding<'e> {
 
 const LAG: Duration = Duration::from_secs(1);
 
-static RULES: [&Rule; 12] = [
-    &auth_not_enforced::RULE,
-    &connection_dropped::RULE,
-    &created_but_not_found::RULE,
-    &dead_location::RULE,
-    &deleted_but_readable::RULE,
-    &other_user::SHARED,
-    &other_user::SEPARATE,
-    &partial_put::RULE,
-    &put_not_idempotent::RULE,
-    &read_only_set::RULE,
-    &refused_write_applied::RULE,
-    &wrong_parent::RULE,
-];
-
-impl Rule {
-    pub fn of(kind: &FaultKind) -> Option<&'static Self> {
-        RULES.iter().copied().find(|rule| rule.kind == kind)
-    }
-
-    pub fn objection(&self, api: &Api, shown: &[Arc<Exchange>]) -> Option<Objection> {
-        self.objection_to((self.judge)(api, shown)?, shown)
-    }
-
-    pub fn objection_to(&self, finding: Finding, shown: &[Arc<Exchange>]) -> Option<Objection> {
-        let Finding::Broken(blamed, description) = finding else { return None };
+impl<'e> RuleResult<'e> {
+    pub fn finding(self, kind: FaultCode, shown: &[Arc<Exchange>]) -> Option<Finding> {
+        let Self::Broken(blamed, description) = self else { return None };
         let before = shown.iter().filter(|other| other.id() != blamed.id()).cloned().collect();
-        Some(Objection { kind: self.kind, exchange: blamed.clone(), before, description })
+        Some(Finding { kind, exchange: blamed.clone(), before, description })
     }
-}
 
-impl<'e> Finding<'e> {
     /// Broken if there is any evidence, each piece of which is a line of detail.
     fn of(
         blamed: &'e Arc<Exchange>,

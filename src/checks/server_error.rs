@@ -1,37 +1,37 @@
 //! F100, F121 and F205: a 5xx reply, whether it is declared or not and whatever was sent.
 
 use super::{
-    Check, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED, OTHER_SERVER_ERROR, Subject,
-    Verdict, trigger_of,
+    Check, CheckResult, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED,
+    OTHER_SERVER_ERROR, Subject, trigger_of,
 };
 use crate::feedback::{ErrorReply, identity};
 
 pub static CHECKS: [Check; 3] = [
     Check {
-        kind: &INTERNAL_SERVER_ERROR,
+        kind: INTERNAL_SERVER_ERROR,
         judge: |subject, _| judge(subject, subject.status == 500),
         gist,
         describe: Some(describe),
     },
     Check {
-        kind: &OTHER_SERVER_ERROR,
+        kind: OTHER_SERVER_ERROR,
         judge: |subject, _| judge(subject, matches!(subject.status, 502..600)),
         gist,
         describe: Some(describe),
     },
     Check {
-        kind: &NOT_IMPLEMENTED,
+        kind: NOT_IMPLEMENTED,
         judge: |subject, _| judge(subject, subject.status == 501),
         gist,
         describe: Some(describe),
     },
 ];
 
-fn judge(subject: &Subject, is_broken: bool) -> Verdict {
+fn judge(subject: &Subject, is_broken: bool) -> CheckResult {
     if is_broken {
-        Verdict::Broken(ErrorReply::of(subject.exchange).fingerprint())
+        CheckResult::Broken(ErrorReply::of(subject.exchange).fingerprint())
     } else {
-        Verdict::Holds
+        CheckResult::Holds
     }
 }
 

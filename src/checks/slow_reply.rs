@@ -1,12 +1,12 @@
 //! F927: a reply that took longer than the user allows.
 
-use super::{Check, Description, Gist, SLOW_REPLY, Verdict};
+use super::{Check, CheckResult, Description, Gist, SLOW_REPLY};
 
 pub const CHECK: Check = Check {
-    kind: &SLOW_REPLY,
+    kind: SLOW_REPLY,
     judge: |subject, settings| {
         let is_slow = subject.exchange.interaction.elapsed > settings.slow_reply_after;
-        Verdict::broken_if(is_slow && subject.is_answered())
+        CheckResult::broken_if(is_slow && subject.is_answered())
     },
     gist: |_| Gist::of("The reply took longer than checks.slowReplyAfter"),
     describe: Some(|subject| {

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Check, Description, Gist, STACK_TRACE, Subject, Verdict};
+use super::{Check, CheckResult, Description, Gist, STACK_TRACE, Subject};
 use crate::text::shortened;
 
 pub const CHECK: Check = Check {
-    kind: &STACK_TRACE,
-    judge: |subject, _| Verdict::broken_if(subject.status >= 400 && frame(subject).is_some()),
+    kind: STACK_TRACE,
+    judge: |subject, _| CheckResult::broken_if(subject.status >= 400 && frame(subject).is_some()),
     gist: |_| Gist::of(SUMMARY),
     describe: Some(|subject| {
         let frame = frame(subject).map(|frame| shortened(&String::from_utf8_lossy(frame)));

@@ -1,11 +1,11 @@
 //! F920: a status below 500 that no declared code, range or `default` covers.
 
-use super::{Check, Description, Gist, Reason, Subject, UNDECLARED_STATUS_CODE, Verdict};
+use super::{Check, CheckResult, Description, Gist, Reason, Subject, UNDECLARED_STATUS_CODE};
 use crate::document::Status;
 use crate::settings::ChecksSettings;
 
 pub const CHECK: Check = Check {
-    kind: &UNDECLARED_STATUS_CODE,
+    kind: UNDECLARED_STATUS_CODE,
     judge,
     gist: |subject| Gist::of(format!("Answered {}, which is not declared", subject.status)),
     describe: Some(describe),
@@ -17,18 +17,18 @@ const READ_IN_PART: Reason =
 const NO_REPLY_DECLARED: Reason =
     Reason { what: WHAT, reason: "noReplyDeclared", why: "the operation declares no reply" };
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     let is_undeclared = matches!(subject.status, 1..500) && subject.reply.is_none();
     // Declaring security implies a refusal of those who lack the credential.
     let is_signed = subject.exchange.case().signed.is_usual();
     if !is_undeclared || !is_signed || subject.sent_undeclared_media_type() {
-        Verdict::Holds
+        CheckResult::Holds
     } else if subject.operation.replies_read_in_part {
-        Verdict::NotJudged(&READ_IN_PART)
+        CheckResult::NotJudged(&READ_IN_PART)
     } else if subject.operation.replies.is_empty() {
-        Verdict::NotJudged(&NO_REPLY_DECLARED)
+        CheckResult::NotJudged(&NO_REPLY_DECLARED)
     } else {
-        Verdict::broken(subject.status)
+        CheckResult::broken(subject.status)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The checks of one reply, each with its traps. The rules are tested end to end.
 
+mod catalogue;
 mod causes;
 mod replies;
 
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Judge, Judgement};
+use super::{FaultCatalogue, Judge, Judgement};
 use crate::document::{self, Api, Location};
 use crate::exchange::*;
 use crate::settings::Settings;
@@ -31,7 +32,11 @@ impl Bench {
             "paths": {"/a": {"get": {"responses": replies}}},
         });
         let api = Arc::new(document::parse(&document.to_string()).unwrap());
-        Self { judge: Judge::new(api.clone(), Arc::new(settings), Arc::new(steering)), api }
+        let catalogue = Arc::new(FaultCatalogue::built_in());
+        Self {
+            judge: Judge::new(catalogue, api.clone(), Arc::new(settings), Arc::new(steering)),
+            api,
+        }
     }
 
     /// Its 200 reply is JSON of this schema.

@@ -2,25 +2,24 @@
 
 use super::conformance::{self, Conformance};
 use super::server_error::{describe, gist};
-use super::{Check, Subject, VALID_INPUT_REFUSED, Verdict};
+use super::{Check, CheckResult, Subject, VALID_INPUT_REFUSED};
 use crate::feedback::{ErrorKind, ErrorReply};
 use crate::settings::ChecksSettings;
 
-pub const CHECK: Check =
-    Check { kind: &VALID_INPUT_REFUSED, judge, gist, describe: Some(describe) };
+pub const CHECK: Check = Check { kind: VALID_INPUT_REFUSED, judge, gist, describe: Some(describe) };
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> Verdict {
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     let Subject { api, operation, exchange, status, .. } = *subject;
     if !matches!(status, 400 | 422)
         || !exchange.case().is_meant_to_work()
         || conformance::of_request(api, operation, &exchange.interaction.request)
             != Conformance::Allowed
     {
-        return Verdict::Holds;
+        return CheckResult::Holds;
     }
     let reply = ErrorReply::of(exchange);
     match ErrorKind::Circumstance.is_said_in(&reply.message()) {
-        true => Verdict::Holds,
-        false => Verdict::Broken(reply.fingerprint()),
+        true => CheckResult::Holds,
+        false => CheckResult::Broken(reply.fingerprint()),
     }
 }

@@ -5,25 +5,38 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{Check, Gist, Subject, Verdict, WRITE_ONLY_RETURNED};
+use super::{CheckResult, FaultCode, Gist, ReplyCheck, Subject, WRITE_ONLY_RETURNED};
 use crate::document::{Api, Operation};
 use crate::schema::{SchemaId, Schemas};
+use crate::settings::ChecksSettings;
 
-pub const CHECK: Check = Check {
-    kind: &WRITE_ONLY_RETURNED,
-    judge: |subject, _| returned(subject).map_or(Verdict::Holds, Verdict::broken),
-    gist: |subject| {
+#[derive(Debug)]
+pub struct WriteOnly;
+
+impl ReplyCheck for WriteOnly {
+    fn kind(&self) -> FaultCode {
+        WRITE_ONLY_RETURNED
+    }
+
+    fn concerns(&self, api: &Api, operation: &Operation) -> bool {
+        may_return_one(api, operation)
+    }
+
+    fn judge(&self, subject: &Subject, _: &ChecksSettings) -> CheckResult {
+        returned(subject).map_or(CheckResult::Holds, CheckResult::broken)
+    }
+
+    fn gist(&self, subject: &Subject) -> Gist {
         let name = returned(subject).unwrap_or_default();
         Gist::of(format!("The reply holds a value for \"{name}\", which is writeOnly"))
-    },
-    describe: None,
-};
+    }
+}
 
 /// In a large document nearly every schema leads to every other.
 const MOST_SCHEMAS_SEARCHED: usize = 300;
 
 /// Few operations do, and the others are spared a walk through every reply.
-pub fn concerns(api: &Api, operation: &Operation) -> bool {
+fn may_return_one(api: &Api, operation: &Operation) -> bool {
     let content = operation.replies.iter().flat_map(|reply| &reply.content);
     let mut to_open: VecDeque<SchemaId> = content.filter_map(|media| media.schema).collect();
     let mut seen = FxHashSet::default();

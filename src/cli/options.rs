@@ -10,6 +10,7 @@ use super::early_signals::EarlySignals;
 use super::wait_for_api::Patience;
 use super::{Failure, base_url, say};
 use crate::auth::{AuthOptions, Credentials};
+use crate::checks::FaultCatalogue;
 use crate::document::{self, Api};
 use crate::exchange::time::Clock;
 use crate::generate;
@@ -91,6 +92,7 @@ impl ApiOptions {
         }
         let waited = patience.waited();
         Ok(Run {
+            catalogue: Arc::new(FaultCatalogue::built_in()),
             standings: standings(&api, &steering, &credentials, destructive),
             api: Arc::new(api),
             settings: Arc::new(settings),

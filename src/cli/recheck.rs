@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 use super::exit::written;
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
-use crate::checks::rules::Rule;
 use crate::checks::{
-    API_WENT_DOWN, Description, Fault, FaultKind, Judge, MOST_STEPS, Objection, Reproduction,
-    ReproductionStep, names_a_thing,
+    API_WENT_DOWN, Description, Fault, Finding, Judge, MOST_STEPS, Reproduction, ReproductionStep,
+    names_a_resource,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
@@ -119,7 +118,12 @@ impl<'r> Recheck<'r> {
             .filter_map(|name| Some((name, earlier_run::operation(&run.api, earlier, name)?)))
             .filter(|(_, op)| run.standings[op.0] != Standing::LeftAlone)
             .collect();
-        let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
+        let judge = Judge::new(
+            run.catalogue.clone(),
+            run.api.clone(),
+            run.settings.clone(),
+            run.steering.clone(),
+        );
         Self { tally: Tally::new(run.clone()), run, earlier, store, operations, judge }
     }
 
@@ -176,12 +180,15 @@ impl<'r> Recheck<'r> {
     }
 
     /// A fault that took several exchanges is judged again from the steps that showed it.
-    fn objection(&self, row: &CauseRow) -> Result<Option<Objection>, String> {
-        let Some(kind) = FaultKind::with_code(row.code) else { return Ok(None) };
+    fn objection(&self, row: &CauseRow) -> Result<Option<Finding>, String> {
+        let kind = row.code;
         let shown = || self.stored(row.steps.iter().map(|step| step.test_case.id));
-        if let Some(rule) = Rule::of(kind) {
-            return Ok(rule.objection(&self.run.api, &shown()?));
-        } else if *kind != API_WENT_DOWN {
+        if let Some(rule) = self.run.catalogue.rule(kind) {
+            let shown = shown()?;
+            return Ok(rule
+                .judge(&self.run.api, &shown)
+                .and_then(|result| result.finding(kind, &shown)));
+        } else if kind != API_WENT_DOWN {
             return Ok(None);
         }
         let blamed = shown()?
@@ -189,7 +196,7 @@ impl<'r> Recheck<'r> {
             .rfind(|one| self.operations.get(&*row.operation) == Some(&one.op()));
         let description =
             Description { summary: row.summary.clone(), details: row.details.clone() };
-        Ok(blamed.map(|exchange| Objection { kind, exchange, before: Vec::new(), description }))
+        Ok(blamed.map(|exchange| Finding { kind, exchange, before: Vec::new(), description }))
     }
 
     /// What the run found out about a cause that it knew; else the steps that the values name.
@@ -213,7 +220,7 @@ impl<'r> Recheck<'r> {
         while let Some(step) = shown.get(next).cloned().filter(|_| shown.len() < MOST_STEPS) {
             next += 1;
             let sources = step.case().origins().filter_map(|(place, origin)| {
-                Some(origin.derivation().filter(|one| names_a_thing(&place, one))?.from)
+                Some(origin.derivation().filter(|one| names_a_resource(&place, one))?.from)
             });
             for source in self.stored(sources)? {
                 if shown.iter().all(|known| known.id() != source.id()) {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::actors;
-use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces};
+use crate::checks::{API_WENT_DOWN, FaultCatalogue, Reproduces};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
@@ -49,7 +49,7 @@ impl ReplayCommand {
             return super::print("The run found no causes, so there is nothing to replay.\n");
         }
         let mut settings = earlier_run::settings(&self.settings, &report)?;
-        switch_on(&mut settings, &causes);
+        switch_on(&FaultCatalogue::built_in(), &mut settings, &causes);
         // A cause that is asked for by its id counts, whatever its severity.
         let counts_all = settings.checks.fail_on_warnings || !self.causes.is_empty();
         let document = self.document.as_ref().unwrap_or(&report.run.document);
@@ -64,8 +64,10 @@ impl ReplayCommand {
             format!("Replaying {} at {}", counted(causes.len(), "cause"), run.base_url),
         );
         show(opening);
-        let claims: Vec<_> =
-            causes.iter().map(|row| (row.clone(), claim(&run.api, &report, row))).collect();
+        let claims: Vec<_> = causes
+            .iter()
+            .map(|row| (row.clone(), claim(&run.catalogue, &run.api, &report, row)))
+            .collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let told = fates.clone();
@@ -118,21 +120,26 @@ fn chosen(report: &Report, ids: &[String]) -> Result<Vec<CauseRow>, Failure> {
     let is_chosen =
         |row: &&CauseRow| ids.is_empty() || ids.iter().any(|id| id.eq_ignore_ascii_case(&row.id));
     let mut causes: Vec<_> = report.causes.iter().filter(is_chosen).cloned().collect();
-    causes.sort_by_key(|row| row.code == API_WENT_DOWN.code);
+    causes.sort_by_key(|row| row.code == API_WENT_DOWN);
     Ok(causes)
 }
 
 /// With its check off, a cause would look gone.
-fn switch_on(settings: &mut Settings, causes: &[CauseRow]) {
-    let kinds = causes.iter().filter_map(|row| FaultKind::with_code(row.code));
-    let switches: Vec<_> = kinds.map(|kind| format!("checks.{}", kind.switch())).collect();
+fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, causes: &[CauseRow]) {
+    let kinds = causes.iter().filter_map(|row| catalogue.kind(row.code));
+    let switches: Vec<_> = kinds.map(|kind| format!("checks.{}", kind.switch)).collect();
     for definition in Settings::definitions().filter(|one| switches.contains(&one.key())) {
         (definition.set)(settings, "true").expect("a switch takes true");
     }
 }
 
-fn claim(api: &Api, report: &Report, row: &CauseRow) -> Result<Claim, String> {
-    let kind = FaultKind::with_code(row.code).ok_or("this restest does not know its kind")?;
+fn claim(
+    catalogue: &FaultCatalogue,
+    api: &Api,
+    report: &Report,
+    row: &CauseRow,
+) -> Result<Claim, String> {
+    let kind = catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
     let steps = row.steps.iter().map(|step| {
         let name = &step.test_case.operation;
         let op = earlier_run::operation(api, report, name)

@@ -82,7 +82,7 @@ impl<'a> Event<'a> {
             operation: &finding.operation,
             code: cause.kind.code,
             severity: cause.kind.severity,
-            title: cause.kind.title,
+            title: &cause.kind.title,
             summary,
             known,
             status: finding.status,

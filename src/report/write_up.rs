@@ -34,7 +34,7 @@ pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
         *text = text[..text.floor_char_boundary(most)].to_owned();
     }
     Finding {
-        category: fault.cause.kind.into(),
+        category: fault.cause.kind.as_ref().into(),
         operation: exchange.case().operation.to_string(),
         summary: lines.next().unwrap_or_default(),
         details: lines.collect(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::checks::{API_WENT_DOWN, Description, Objection};
+use crate::checks::{API_WENT_DOWN, Description, Finding};
 use crate::exchange::Exchange;
 
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ impl Outbreak {
         )
     }
 
-    pub fn objection(&self) -> Option<Objection> {
+    pub fn objection(&self) -> Option<Finding> {
         let exchange = self.culprit()?.clone();
         let others =
             self.before.iter().chain(&self.failed).filter(|other| other.id() != exchange.id());
@@ -39,7 +39,7 @@ impl Outbreak {
         let details =
             others.into_iter().map(|other| format!("around then: {}", name(other))).collect();
         let description = Description { summary: "The API stopped answering".to_owned(), details };
-        Some(Objection { kind: &API_WENT_DOWN, exchange, before: Vec::new(), description })
+        Some(Finding { kind: API_WENT_DOWN, exchange, before: Vec::new(), description })
     }
 
     /// A crash takes the request that caused it, and a switch answers before it locks.

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::stand_ins::StandIns;
 use super::{Answer, Content, Stage, Step};
 use crate::auth::MASK;
-use crate::checks::names_a_thing;
-use crate::checks::rules::thing::{self, text_of};
+use crate::checks::names_a_resource;
+use crate::checks::rules::compare::{self, text_of};
 use crate::document::Location;
 use crate::exchange::{
     CaseParameter, Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase,
@@ -120,7 +120,7 @@ impl Playback {
             };
             // An object that was sent back has been changed since; the ids in it are substituted.
             if old.is_object()
-                || !names_a_thing(&place, derivation)
+                || !names_a_resource(&place, derivation)
                     && self.exchange_for(derivation.from).is_none()
             {
                 continue;
@@ -147,7 +147,7 @@ impl Playback {
     fn is_parent_of_ours(&self, recorded: &TestCase, place: &Place, parent: &Value) -> bool {
         let is_below =
             |key: &&CaseParameter| place.location == Location::Path && *key.name != *place.name();
-        let Some(child) = thing::key(recorded).filter(is_below) else { return false };
+        let Some(child) = compare::key(recorded).filter(is_below) else { return false };
         let Some(derivation) = child.origin.derivation() else { return !child.origin.is_given() };
         let creation = self.exchange_for(derivation.from).filter(|_| derivation.own);
         creation.is_some_and(|made| made.case().parameters.iter().any(|key| key.value == *parent))

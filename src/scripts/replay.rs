@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::playback::{COPIES, Playback};
 use super::{Answer, Stage, Step};
-use crate::checks::rules::{Finding, Rule};
+use crate::checks::rules::RuleResult;
 use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, TestCase};
@@ -19,7 +19,7 @@ const TRIES: usize = 8;
 /// A cause, as a report has it.
 pub struct Claim {
     pub id: String,
-    pub kind: &'static FaultKind,
+    pub kind: Arc<FaultKind>,
     pub reproduces: Reproduces,
     /// Each with the status that it got then, if that is known.
     pub steps: Vec<(TestCase, Option<u16>)>,
@@ -66,13 +66,13 @@ impl Replay {
 
     async fn play(&mut self, claim: &Claim, copies: usize) -> Fate {
         let mut playback = Playback::on_any_server(&self.stage, self.rng.u64(..));
-        let rule = Rule::of(claim.kind);
+        let rule = self.stage.run.catalogue.rule(claim.kind.code);
         let mut hitch = None;
         let mut last = None;
         for (index, (case, status)) in claim.steps.iter().enumerate() {
             let (number, is_last) = (index + 1, index + 1 == claim.steps.len());
-            if let Some(rule) = rule.filter(|_| is_last) {
-                self.stage.pause(rule.patience).await;
+            if let Some(rule) = rule.as_ref().filter(|_| is_last) {
+                self.stage.pause(rule.patience()).await;
             }
 
             let Some(answer) = playback.play_copies(case, if is_last { copies } else { 1 }).await
@@ -87,7 +87,9 @@ impl Replay {
                 continue;
             };
             let exchange = &answer.exchange;
-            if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange)
+            if claim.kind.code == API_WENT_DOWN
+                && exchange.status().is_none()
+                && is_connected(exchange)
             {
                 return Fate::StillThere(format!("step {number} {}", answered(exchange)));
             }
@@ -126,12 +128,12 @@ impl Replay {
 
         let seen = answered(&answer.exchange);
         let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
-        let is_there = match rule.map(|rule| (rule.judge)(&self.stage.run.api, &shown)) {
+        let is_there = match rule.map(|rule| rule.judge(&self.stage.run.api, &shown)) {
             None => shows(claim, &answer),
-            Some(Some(Finding::Broken(_, found))) => {
+            Some(Some(RuleResult::Broken(_, found))) => {
                 return Fate::StillThere(found.details.join("; "));
             }
-            Some(Some(Finding::Holds)) => false,
+            Some(Some(RuleResult::Holds)) => false,
             Some(None) => return Fate::NotSetUp(hitch.unwrap_or(format!("the last step {seen}"))),
         };
         if is_there {
@@ -156,7 +158,7 @@ impl Replay {
             Some(401 | 403 | 429 | 502..=504) if is_turned_away => {
                 Fate::NotSetUp(format!("the last step {seen}"))
             }
-            _ if *claim.kind == API_WENT_DOWN && self.landmark_status().await == Some(None) => {
+            _ if claim.kind.code == API_WENT_DOWN && self.landmark_status().await == Some(None) => {
                 Fate::StillThere("the API stopped answering after the last step".to_owned())
             }
             Some(301..=308 | 404 | 405) if !self.has_reached_the_api => {
@@ -181,7 +183,7 @@ impl Replay {
 fn shows(claim: &Claim, answer: &Answer) -> bool {
     let mut causes = answer.faults.iter().map(|fault| &fault.cause);
     causes.any(|cause| {
-        cause.id == claim.id || claim.kind.is_server_error() && cause.kind == claim.kind
+        cause.id == claim.id || claim.kind.is_server_error() && cause.kind.code == claim.kind.code
     })
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use crate::checks::{Objection, Reproduction};
+use crate::checks::{Finding, Reproduction};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
 use crate::knowledge::{Content, Graph, Step};
@@ -28,7 +28,7 @@ pub enum Next {
 /// What a script has to say.
 #[derive(Debug)]
 pub enum Told {
-    Objection(Objection),
+    Finding(Finding),
     Reproduction(Reproduction),
     /// The first operation lacks a thing, which the second failed to make.
     Blocked(OpId, OpId),

@@ -7,7 +7,8 @@ mod replay;
 mod rules;
 mod series;
 
-use restest::checks::{CATALOGUE, Severity};
+use restest::checks::{FaultCatalogue, FaultKind, Severity};
+use restest::settings::ChecksSettings;
 use serde_json::Value;
 
 use crate::generated::assert_current;
@@ -34,10 +35,10 @@ fn operations_of_steps(cause: &Value) -> Vec<&str> {
 fn the_generated_table_of_faults_is_current() {
     let mut table = "| Code | Fault | Severity | Switch (`checks.`) | What to do |\n".to_owned();
     table += "|---|---|---|---|---|\n";
-    for kind in CATALOGUE {
+    for kind in FaultCatalogue::built_in().kinds() {
         let severity = if kind.severity == Severity::Error { "error" } else { "warning" };
-        let off = if kind.is_on_by_default() { "" } else { " (off)" };
-        let (code, title, switch, advice) = (kind.code, kind.title, kind.switch(), kind.advice);
+        let off = if (kind.is_set)(&ChecksSettings::default()) { "" } else { " (off)" };
+        let FaultKind { code, title, switch, advice, .. } = &**kind;
         table += &format!("| F{code} | {title} | {severity} | `{switch}`{off} | {advice} |\n");
     }
     let (before, rest) = include_str!("../../docs/faults.md").split_once("| Code |").unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use restest::checks::{Judge, Judgement};
+use restest::checks::{FaultCatalogue, Judge, Judgement};
 use restest::document::{Method, OpId, parse};
 use restest::exchange::time::Clock;
 use restest::exchange::*;
@@ -35,6 +35,7 @@ impl Bench {
             (0..OPERATIONS).map(|n| (format!("/n{n}"), json!({"get": {"responses": replies}})));
         let api = Arc::new(parse(&document(paths.collect()).to_string()).unwrap());
         let run = Arc::new(Run {
+            catalogue: Arc::new(FaultCatalogue::built_in()),
             steering: Arc::new(Steering::built_in(&api)),
             api,
             settings: Arc::new(settings),
@@ -49,7 +50,12 @@ impl Bench {
             clean_up: false,
             output,
         });
-        let judge = Judge::new(run.api.clone(), run.settings.clone(), run.steering.clone());
+        let judge = Judge::new(
+            run.catalogue.clone(),
+            run.api.clone(),
+            run.settings.clone(),
+            run.steering.clone(),
+        );
         Self { tally: Tally::new(run.clone()), judge, run, sent: 0 }
     }
 

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::fields::{Field, Fields};
+use super::fields::{SentField, SentFields};
 use super::{Allowed, Conformance, Forbidden, MASK, Unclear, judge_value};
 use crate::document::media_type::{declared, essence, is_json};
 use crate::document::{Media, Method, Operation};
@@ -49,7 +49,7 @@ pub(super) fn judge(
     let sent: Vec<_> = match essence(&body.media_type).to_ascii_lowercase().as_str() {
         kind if is_json(kind) => return judge_json(schemas, schema, body, focus),
         "application/x-www-form-urlencoded" => url::form_urlencoded::parse(&body.bytes)
-            .map(|(name, text)| Field { name, text: Some(text) })
+            .map(|(name, text)| SentField { name, text: Some(text) })
             .collect(),
         "multipart/form-data" => match parts(body) {
             Some(parts) => parts,
@@ -57,7 +57,7 @@ pub(super) fn judge(
         },
         _ => return Unclear,
     };
-    Fields { schemas, sent: &sent }.members(schema, "", &media.encodings, focus, 0)
+    SentFields { schemas, sent: &sent }.members(schema, "", &media.encodings, focus, 0)
 }
 
 /// No bytes are a valid text, a valid file and a form without fields.
@@ -109,7 +109,7 @@ fn with_finite_numbers(text: &str) -> String {
 }
 
 /// The parts of a multipart form; `None` if it is not well formed.
-fn parts(body: &Body) -> Option<Vec<Field<'static>>> {
+fn parts(body: &Body) -> Option<Vec<SentField<'static>>> {
     let boundary = body.media_type.split_once("boundary=")?.1.split(';').next()?.trim_matches('"');
     let whole = format!("\r\n{}", String::from_utf8_lossy(&body.bytes));
     let delimiter = format!("\r\n--{boundary}");
@@ -118,7 +118,7 @@ fn parts(body: &Body) -> Option<Vec<Field<'static>>> {
         let (head, content) = part.split_once("\r\n\r\n")?;
         let name = head.split_once("; name=\"")?.1.split('"').next()?;
         let text = (!head.contains("; filename")).then(|| content.to_owned().into());
-        Some(Field {
+        Some(SentField {
             name: percent_encoding::percent_decode_str(name)
                 .decode_utf8_lossy()
                 .into_owned()

@@ -10,7 +10,7 @@ use crate::schema::{SchemaId, Schemas, Type, word};
 /// Choices within choices are followed this deep.
 const DEEPEST: usize = 3;
 
-pub(super) struct Field<'r> {
+pub(super) struct SentField<'r> {
     pub name: Cow<'r, str>,
     /// `None` for a file, or for a text that servers decode in different ways.
     pub text: Option<Cow<'r, str>>,
@@ -36,12 +36,12 @@ pub(super) fn separator(style: Style, explode: bool) -> Option<char> {
     }
 }
 
-pub(super) struct Fields<'a> {
+pub(super) struct SentFields<'a> {
     pub schemas: &'a Schemas,
-    pub sent: &'a [Field<'a>],
+    pub sent: &'a [SentField<'a>],
 }
 
-impl Fields<'_> {
+impl SentFields<'_> {
     pub fn judge(&self, named: Named, focus: &[Segment], depth: usize) -> Conformance {
         let (mut texts, mut has_members) = (Vec::new(), false);
         for field in self.sent {

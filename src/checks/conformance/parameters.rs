@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 
 use super::Conformance;
-use super::fields::{Field, Fields, Named, separator};
+use super::fields::{Named, SentField, SentFields, separator};
 use crate::document::{Api, Location, Operation, Parameter, Style};
 use crate::exchange::{Request, Segment};
 use crate::schema::Type;
@@ -21,16 +21,19 @@ pub(super) fn judge(
     let sent = match parameter.location {
         Location::Query => query(request).collect(),
         Location::Header => headers(request, name)
-            .map(|text| Field { name: name.into(), text: Some(text.trim().into()) })
+            .map(|text| SentField { name: name.into(), text: Some(text.trim().into()) })
             .collect(),
         Location::Cookie => {
             headers(request, "cookie").flat_map(|line| line.split(';')).map(field).collect()
         }
         _ => {
-            vec![Field { name: name.into(), text: path_value(api, operation, parameter, request) }]
+            vec![SentField {
+                name: name.into(),
+                text: path_value(api, operation, parameter, request),
+            }]
         }
     };
-    let fields = Fields { schemas: &api.schemas, sent: &sent };
+    let fields = SentFields { schemas: &api.schemas, sent: &sent };
     let Parameter { schema, required, style, explode, .. } = *parameter;
     let is_spread = style == Style::Form && explode && parameter.media_type.is_none();
     match api.schemas.shape(schema).main_type {
@@ -58,16 +61,16 @@ fn headers<'r>(request: &'r Request, name: &str) -> impl Iterator<Item = &'r str
     named.map(|header| header.value.as_str())
 }
 
-fn query(request: &Request) -> impl Iterator<Item = Field<'_>> {
+fn query(request: &Request) -> impl Iterator<Item = SentField<'_>> {
     let query = request.url.split_once('?').map_or("", |(_, query)| query);
     query.split('&').filter(|pair| !pair.is_empty()).map(field)
 }
 
 /// A bare `+` is a space to some servers and a plus to others.
-fn field(pair: &str) -> Field<'_> {
+fn field(pair: &str) -> SentField<'_> {
     let (name, text) = pair.trim().split_once('=').unwrap_or((pair.trim(), ""));
     let text = percent_decode_str(text).decode_utf8().ok().filter(|_| !text.contains('+'));
-    Field { name: percent_decode_str(name).decode_utf8_lossy(), text }
+    SentField { name: percent_decode_str(name).decode_utf8_lossy(), text }
 }
 
 /// `None` unless it is certain that the server took this text for this parameter.

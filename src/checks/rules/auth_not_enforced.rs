@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Finding, Rule, given, told};
+use super::{Rule, RuleResult, given, told};
 use crate::checks::AUTH_NOT_ENFORCED;
 use crate::document::{Api, Location, Operation, SchemeKind};
 use crate::exchange::{Exchange, Header, Request, Signed};
 
-pub static RULE: Rule = Rule { kind: &AUTH_NOT_ENFORCED, judge, patience: Duration::ZERO };
+pub static RULE: Rule = Rule { kind: AUTH_NOT_ENFORCED, judge, patience: Duration::ZERO };
 
 /// Whether every alternative needs a credential that a request can be stripped of.
 pub fn is_secured(api: &Api, operation: &Operation) -> bool {
@@ -20,11 +20,11 @@ pub fn is_secured(api: &Api, operation: &Operation) -> bool {
     !alternatives.is_empty() && alternatives.iter().all(|names| names.iter().any(is_in_request))
 }
 
-fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
+fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     let attempt = shown.last()?;
     let operation = api.operation(attempt.op());
     if !is_secured(api, operation) {
-        return Some(Finding::Holds);
+        return Some(RuleResult::Holds);
     }
     let carries_one = carries_a_credential(api, &attempt.interaction.request);
     let summary = match attempt.case().signed {
@@ -40,7 +40,11 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
     let is_sign_in_page =
         attempt.interaction.outcome.body().is_some_and(|b| is_html(&b.media_type))
             && !declared.into_iter().any(|media| is_html(&media.media_type));
-    Finding::of(attempt, summary, (attempt.succeeded() && !is_sign_in_page).then(|| told(attempt)))
+    RuleResult::of(
+        attempt,
+        summary,
+        (attempt.succeeded() && !is_sign_in_page).then(|| told(attempt)),
+    )
 }
 
 fn carries_a_credential(api: &Api, request: &Request) -> bool {

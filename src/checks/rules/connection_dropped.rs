@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Finding, Rule};
+use super::{Rule, RuleResult};
 use crate::checks::CONNECTION_DROPPED;
 use crate::document::Api;
 use crate::exchange::{Exchange, Outcome};
 
-pub static RULE: Rule = Rule { kind: &CONNECTION_DROPPED, judge, patience: Duration::ZERO };
+pub static RULE: Rule = Rule { kind: CONNECTION_DROPPED, judge, patience: Duration::ZERO };
 
 /// The reason, if the request may have arrived and its connection was then closed.
 pub fn dropped(exchange: &Exchange) -> Option<&str> {
@@ -18,8 +18,8 @@ pub fn dropped(exchange: &Exchange) -> Option<&str> {
     }
 }
 
-fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
+fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     let attempt = shown.last().filter(|last| last.status().is_some() || dropped(last).is_some())?;
     let evidence = dropped(attempt).map(str::to_owned);
-    Finding::of(attempt, "The connection is closed with no reply, each time", evidence)
+    RuleResult::of(attempt, "The connection is closed with no reply, each time", evidence)
 }

@@ -1,29 +1,29 @@
-//! F114: a refused PUT or PATCH changed the thing all the same.
+//! F114: a refused PUT or PATCH changed the resource all the same.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Finding, Rule, given, thing};
+use super::{Rule, RuleResult, compare, given};
 use crate::checks::REFUSED_WRITE_APPLIED;
 use crate::document::Api;
 use crate::exchange::Exchange;
 
-pub static RULE: Rule = Rule { kind: &REFUSED_WRITE_APPLIED, judge, patience: Duration::ZERO };
+pub static RULE: Rule = Rule { kind: REFUSED_WRITE_APPLIED, judge, patience: Duration::ZERO };
 
-fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
+fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     let [.., before, write, after] = shown else { return None };
     given(matches!(write.status()?, 400..500))?;
-    thing::shown(before).and(thing::shown(after))?;
+    compare::shown(before).and(compare::shown(after))?;
 
-    let sent = thing::sent(write);
+    let sent = compare::sent(write);
     let evidence = sent.iter().filter(|field| !field.drifts()).filter_map(|field| {
         match (field.within(before), field.within(after)) {
-            (old, Some(new)) if old != Some(new) && thing::alike(new, field.value) => {
+            (old, Some(new)) if old != Some(new) && compare::alike(new, field.value) => {
                 Some(format!("{} now holds the refused value {new}", field.path()))
             }
             (Some(old), None) if !old.is_null() => Some(format!("{} is gone", field.path())),
             _ => None,
         }
     });
-    Finding::of(write, "The write was refused, and changed the thing all the same", evidence)
+    RuleResult::of(write, "The write was refused, and changed the thing all the same", evidence)
 }

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Finding, Rule, given, thing, told};
+use super::{Rule, RuleResult, compare, given, told};
 use crate::checks::WRONG_PARENT;
 use crate::document::Api;
 use crate::exchange::Exchange;
 
-pub static RULE: Rule = Rule { kind: &WRONG_PARENT, judge, patience: Duration::ZERO };
+pub static RULE: Rule = Rule { kind: WRONG_PARENT, judge, patience: Duration::ZERO };
 
-fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<Finding<'e>> {
+fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     let [.., at_home, elsewhere] = shown else { return None };
     given(
         at_home.succeeded() && at_home.interaction.request.url != elsewhere.interaction.request.url,
     )?;
-    let evidence = thing::is_same(at_home, elsewhere).then(|| [told(at_home), told(elsewhere)]);
-    Finding::of(
+    let evidence = compare::is_same(at_home, elsewhere).then(|| [told(at_home), told(elsewhere)]);
+    RuleResult::of(
         elsewhere,
         "The thing is served under another parent too",
         evidence.into_iter().flatten(),

@@ -148,7 +148,7 @@ fn a_header_is_read_as_its_declared_type() {
 }
 
 #[test]
-fn a_framework_habit_is_off_by_default_and_is_said_once() {
+fn an_api_wide_fault_is_off_by_default_and_is_said_once() {
     for (status, body, codes) in [
         (700, "", &[101][..]),
         (201, "", &[103]),

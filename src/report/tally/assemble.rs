@@ -195,9 +195,9 @@ impl Tally {
     fn not_checked(&self) -> Vec<NotCheckedRow> {
         let mut rows = IndexMap::new();
         for (operation, tally) in self.run.api.operations.iter().zip(&self.operations) {
-            for &(one, replies) in &tally.not_checked {
+            for &(ref one, replies) in &tally.not_checked {
                 let row = rows.entry((one.kind.code, one.reason)).or_insert_with(|| {
-                    let KindName { code, id, label, .. } = one.kind.into();
+                    let KindName { code, id, label, .. } = one.kind.as_ref().into();
                     let [what, reason, why] = [one.what, one.reason, one.why].map(str::to_owned);
                     let (replies, operations) = (0, Vec::new());
                     NotCheckedRow { code, id, label, what, reason, why, replies, operations }

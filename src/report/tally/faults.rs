@@ -109,10 +109,11 @@ impl Faults {
         self.found().map(|tally| (&*tally.cause, tally.by_class.total()))
     }
 
-    fn by_kind(&self) -> impl Iterator<Item = (&'static FaultKind, ByClass)> {
+    fn by_kind(&self) -> impl Iterator<Item = (&FaultKind, ByClass)> {
         let mut kinds = IndexMap::new();
         for CauseTally { cause, by_class, .. } in self.found() {
-            kinds.entry(cause.kind.code).or_insert((cause.kind, ByClass::default())).1 += *by_class;
+            kinds.entry(cause.kind.code).or_insert((&*cause.kind, ByClass::default())).1 +=
+                *by_class;
         }
         kinds.into_values()
     }
@@ -143,7 +144,7 @@ impl Faults {
             let key = (tally.cause.op, tally.cause.kind.code);
             let row = rows.entry(key).or_insert_with(|| FaultsOfOperation {
                 operation: run.api.operation(key.0).name.to_string(),
-                kind: tally.cause.kind.into(),
+                kind: tally.cause.kind.as_ref().into(),
                 count: 0,
                 written_in_full: self.written.get(&key).copied().unwrap_or(0),
                 counted_only: 0,

@@ -69,7 +69,7 @@ impl OperationTally {
             |known: &NotChecked| known.kind.code == new.kind.code && known.reason == new.reason;
         match self.not_checked.iter_mut().find(|(known, _)| same(known)) {
             Some((_, count)) => *count += 1,
-            None => self.not_checked.push((*new, 1)),
+            None => self.not_checked.push((new.clone(), 1)),
         }
     }
 

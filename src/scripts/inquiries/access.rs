@@ -2,7 +2,7 @@
 
 use super::trial::{Trial, about};
 use super::writes::ways_to_write;
-use crate::checks::rules::{Rule, auth_not_enforced, other_user, thing};
+use crate::checks::rules::{Rule, auth_not_enforced, compare, other_user};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Signed};
 use crate::generate::Fullness;
@@ -56,7 +56,7 @@ pub async fn read_as_other_user(trial: &mut Trial, life: &Lifecycle) -> Option<(
     if let Some(list) = life.list {
         let list = signed(Signed::AsSecondUser, about(list, &creation));
         let list = trial.send(list, "list them as the other user").await?;
-        (!thing::is_listed(&list, &own)).then_some(())?;
+        (!compare::is_listed(&list, &own)).then_some(())?;
     }
     trial.judge(rule, &[&creation, &own, &others]);
     Some(())

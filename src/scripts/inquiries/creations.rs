@@ -7,7 +7,7 @@ use url::Url;
 
 use super::trial::{Trial, about};
 use super::{access, writes};
-use crate::checks::rules::{created_but_not_found, dead_location, thing, wrong_parent};
+use crate::checks::rules::{compare, created_but_not_found, dead_location, wrong_parent};
 use crate::checks::{CREATED_BUT_NOT_FOUND, DEAD_LOCATION, WRONG_PARENT};
 use crate::document::{Location, Method, Operation, Parameter};
 use crate::exchange::{Binding, Derivation, Exchange, Intent, Origin, Place, Spot};
@@ -19,8 +19,7 @@ use crate::scripts::{Content, Step};
 pub async fn try_all(trial: &Trial, life: &Lifecycle, accepted: &Exchange) {
     let has_location = accepted.interaction.outcome.header("location").is_some();
     let wants = |kind| trial.wants(kind, life.create);
-    if wants(&CREATED_BUT_NOT_FOUND) && life.read.is_some() || wants(&DEAD_LOCATION) && has_location
-    {
+    if wants(CREATED_BUT_NOT_FOUND) && life.read.is_some() || wants(DEAD_LOCATION) && has_location {
         trial.twice(async |trial| read_back(trial, life).await).await;
     }
     trial.twice(async |trial| writes::set_read_only(trial, life, life.create).await).await;
@@ -38,7 +37,7 @@ async fn read_back(trial: &mut Trial, life: &Lifecycle) -> Option<()> {
     {
         trial.judge_patiently(&created_but_not_found::RULE, &[&creation, &read]).await;
     }
-    trial.wants(&DEAD_LOCATION, life.create).then_some(())?;
+    trial.wants(DEAD_LOCATION, life.create).then_some(())?;
     let step = to_location(&trial.stage.run, &creation)?;
     let read = trial.send(step, "follow its Location").await?;
     trial.judge_patiently(&dead_location::RULE, &[&creation, &read]).await
@@ -58,7 +57,7 @@ fn to_location(run: &Run, creation: &Exchange) -> Option<Step> {
     let bind = |(parameter, text): (&Parameter, String)| {
         let mut sent = creation.case().parameters.iter();
         let repeated =
-            sent.find(|sent| sent.name == parameter.name && thing::text_of(&sent.value) == text);
+            sent.find(|sent| sent.name == parameter.name && compare::text_of(&sent.value) == text);
         let value = text.into();
         let origin = match repeated {
             Some(sent) => sent.origin.clone(),
@@ -98,7 +97,7 @@ async fn read_under_another_parent(trial: &mut Trial, life: &Lifecycle) -> Optio
     let (parent, read) = (life.parent?, life.read?);
     let parameters = trial.stage.run.api.operation(read).parameters.iter();
     let has_parent_key = parameters.filter(|one| one.location == Location::Path).count() > 1;
-    (has_parent_key && trial.wants(&WRONG_PARENT, read)).then_some(())?;
+    (has_parent_key && trial.wants(WRONG_PARENT, read)).then_some(())?;
 
     let mut family = async || {
         let parent = trial.create(parent).await?;
@@ -107,9 +106,9 @@ async fn read_under_another_parent(trial: &mut Trial, life: &Lifecycle) -> Optio
     };
     let (at_home, _) = family().await?;
     let (neighbour, other_parent) = family().await?;
-    let key = thing::key(at_home.case())?;
+    let key = compare::key(at_home.case())?;
     // Where each parent numbers its own children, the neighbour has the same key.
-    (thing::key(neighbour.case())?.value != key.value).then_some(())?;
+    (compare::key(neighbour.case())?.value != key.value).then_some(())?;
 
     let mut case = neighbour.case().clone();
     case.set(&Place::parameter(Location::Path, &key.name), key.value.clone(), key.origin.clone());
@@ -119,7 +118,7 @@ async fn read_under_another_parent(trial: &mut Trial, life: &Lifecycle) -> Optio
     // A child that the other parent lists too is shared on purpose.
     if let Some(list) = life.list {
         let list = trial.send(about(list, &other_parent), "list the other's children").await?;
-        (!thing::is_listed(&list, &at_home)).then_some(())?;
+        (!compare::is_listed(&list, &at_home)).then_some(())?;
     }
     trial.judge(&wrong_parent::RULE, &[&at_home, &elsewhere]);
     Some(())

@@ -30,7 +30,7 @@ pub async fn try_again(
         let mut playback = Playback::in_run(&trial.stage, trial.seed ^ resend as u64);
         let again = playback.play(dropped.case()).await?.exchange;
         let shown = [again];
-        objection = Some(RULE.objection(&trial.stage.run.api, &shown)?);
+        objection = Some((RULE.judge)(&trial.stage.run.api, &shown)?.finding(RULE.kind, &shown)?);
         is_up(&trial.stage).await?;
     }
     trial.object(objection?);

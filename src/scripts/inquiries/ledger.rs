@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::checks::FaultKind;
+use crate::checks::FaultCode;
 use crate::document::OpId;
 
 /// After this many suspicions that came to nothing, a rule leaves an operation be.
@@ -17,18 +17,18 @@ const CONFIRMED: usize = usize::MAX;
 pub struct Ledger(Rc<RefCell<FxHashMap<(OpId, u16), usize>>>);
 
 impl Ledger {
-    pub fn is_open(&self, kind: &FaultKind, op: OpId) -> bool {
-        self.0.borrow().get(&(op, kind.code)).is_none_or(|&doubts| doubts < MOST_DOUBTS)
+    pub fn is_open(&self, kind: FaultCode, op: OpId) -> bool {
+        self.0.borrow().get(&(op, kind)).is_none_or(|&doubts| doubts < MOST_DOUBTS)
     }
 
-    pub fn count_doubt(&self, kind: &FaultKind, op: OpId) {
+    pub fn count_doubt(&self, kind: FaultCode, op: OpId) {
         let mut all = self.0.borrow_mut();
-        let doubts = all.entry((op, kind.code)).or_default();
+        let doubts = all.entry((op, kind)).or_default();
         *doubts = doubts.saturating_add(1);
     }
 
     /// Whether it is the first confirmation.
-    pub fn confirm(&self, kind: &FaultKind, op: OpId) -> bool {
-        self.0.borrow_mut().insert((op, kind.code), CONFIRMED) != Some(CONFIRMED)
+    pub fn confirm(&self, kind: FaultCode, op: OpId) -> bool {
+        self.0.borrow_mut().insert((op, kind), CONFIRMED) != Some(CONFIRMED)
     }
 }

@@ -73,7 +73,7 @@ impl Inquiries {
         // A run with no credential is usually aimed at a copy that has been told to ask for none.
         let is_secured = stage.run.credentials.signs(op)
             && auth_not_enforced::is_secured(api, operation)
-            && trial.wants(&AUTH_NOT_ENFORCED, op);
+            && trial.wants(AUTH_NOT_ENFORCED, op);
         let made = life_from(&stage, op).cloned();
         let lives = api.operations.iter().filter_map(|maker| stage.graph.lifecycle(maker.id));
         let written = lives
@@ -126,10 +126,10 @@ impl Inquiries {
     pub fn on_no_reply(&mut self, stage: Stage, exchange: &Arc<Exchange>) -> Option<Script> {
         connection_dropped::dropped(exchange)?;
         let trial = Trial::new(&stage, &self.ledger, seed(&stage, exchange));
-        if !trial.wants(&CONNECTION_DROPPED, exchange.op()) {
+        if !trial.wants(CONNECTION_DROPPED, exchange.op()) {
             return None;
         }
-        self.ledger.count_doubt(&CONNECTION_DROPPED, exchange.op());
+        self.ledger.count_doubt(CONNECTION_DROPPED, exchange.op());
         let (exchange, sign_of_life) = (exchange.clone(), self.sign_of_life.clone());
         Some(Script::new(stage, move |_| dropped::try_again(trial, exchange, sign_of_life)))
     }

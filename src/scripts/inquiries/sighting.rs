@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::checks::rules::Rule;
 use crate::checks::{API_WENT_DOWN, Cause, Severity, with_prerequisites, writes_behind};
 use crate::exchange::{Exchange, TestCase};
 use crate::feedback::ErrorKind;
@@ -22,14 +21,14 @@ pub struct Sighting {
 
 impl Sighting {
     pub fn is_worth_trying(&self, run: &Run) -> bool {
-        let kind = self.cause.kind;
+        let kind = &self.cause.kind;
         let is_safe = self.exchange.interaction.request.method.is_safe();
         run.settings.checks.confirm_and_shrink
             && (kind.severity == Severity::Error || is_safe || self.setup(&[]).is_empty())
-            && Rule::of(kind).is_none()
-            // A habit is said once, so it would not show again.
-            && !kind.is_habit()
-            && *kind != API_WENT_DOWN
+            && run.catalogue.rule(kind.code).is_none()
+            // An API-wide fault is said once, so it would not show again.
+            && !kind.is_api_wide()
+            && kind.code != API_WENT_DOWN
     }
 
     /// A warning is worth no more, and a hang or a gateway's error may be the API going down.

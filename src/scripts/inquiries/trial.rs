@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::ledger::Ledger;
 use crate::checks::rules::Rule;
-use crate::checks::{FaultKind, Objection};
+use crate::checks::{FaultCode, Finding};
 use crate::document::{Method, OpId};
 use crate::exchange::{Exchange, Id, Sequence};
 use crate::generate::Fullness;
@@ -27,7 +27,7 @@ pub struct Trial {
     /// Set in a series, whose steps say so.
     shape: Option<&'static str>,
     follows: Vec<Id>,
-    suspicions: Vec<Objection>,
+    suspicions: Vec<Finding>,
     has_created: bool,
     /// A step that had to succeed did not.
     has_stumbled: bool,
@@ -75,7 +75,7 @@ impl Trial {
         }
         let mut second = Self { rng: first.rng, is_alone: first.has_created, ..blank() };
         body(&mut second).await;
-        let blame = |one: &Objection| (one.kind, one.exchange.op());
+        let blame = |one: &Finding| (one.kind, one.exchange.op());
         for (kind, op) in first.suspicions.iter().map(blame) {
             match second.suspicions.iter().position(|again| blame(again) == (kind, op)) {
                 Some(at) => self.object(second.suspicions.swap_remove(at)),
@@ -85,23 +85,24 @@ impl Trial {
     }
 
     /// Such a fault counts once, however many trials confirm it.
-    pub fn object(&self, objection: Objection) {
+    pub fn object(&self, objection: Finding) {
         if self.ledger.confirm(objection.kind, objection.exchange.op()) {
-            self.stage.tell(Told::Objection(objection));
+            self.stage.tell(Told::Finding(objection));
         }
     }
 
     /// Whether the check is on for the operation, and has not had its say there.
-    pub fn wants(&self, kind: &FaultKind, op: OpId) -> bool {
+    pub fn wants(&self, kind: FaultCode, op: OpId) -> bool {
         let run = &self.stage.run;
-        kind.is_on(op, &run.settings, &run.steering) && self.ledger.is_open(kind, op)
+        run.catalogue.enabled(kind, op, &run.settings, &run.steering).is_some()
+            && self.ledger.is_open(kind, op)
     }
 
-    pub fn would_object(&self, rule: &Rule, shown: &[&Arc<Exchange>]) -> Option<Objection> {
+    pub fn would_object(&self, rule: &Rule, shown: &[&Arc<Exchange>]) -> Option<Finding> {
         let shown: Vec<_> = shown.iter().copied().cloned().collect();
-        let finding = (rule.judge)(&self.stage.run.api, &shown)?;
+        let result = (rule.judge)(&self.stage.run.api, &shown)?;
         self.is_judged.set(true);
-        let objection = rule.objection_to(finding, &shown)?;
+        let objection = result.finding(rule.kind, &shown)?;
         self.wants(rule.kind, objection.exchange.op()).then_some(objection)
     }
 

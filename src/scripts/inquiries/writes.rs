@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::access;
 use super::trial::{Sent, Trial, about};
-use crate::checks::rules::thing::Field;
+use crate::checks::rules::compare::BodyField;
 use crate::checks::rules::{partial_put, read_only_set, refused_write_applied};
 use crate::checks::{PARTIAL_PUT, READ_ONLY_SET, REFUSED_WRITE_APPLIED};
 use crate::document::{Location, OpId};
@@ -72,7 +72,7 @@ async fn refuse_a_write(trial: &mut Trial, life: &Lifecycle, write: OpId) -> Opt
     let run = trial.stage.run.clone();
     let mutates = run.steering.strategies.iter().any(|one| one.kind == StrategyKind::Mutation);
     let has_body = run.api.operation(write).body.is_some();
-    (mutates && has_body && trial.wants(&REFUSED_WRITE_APPLIED, write)).then_some(())?;
+    (mutates && has_body && trial.wants(REFUSED_WRITE_APPLIED, write)).then_some(())?;
 
     let creation = trial.create(life.create).await?;
     let earlier = full_write(trial, write, &creation).await?;
@@ -138,7 +138,7 @@ fn at_address_of(read: &Exchange, case: &mut TestCase) {
 
 async fn put_less(trial: &mut Trial, life: &Lifecycle, put: OpId) -> Option<()> {
     let has_body = trial.stage.run.api.operation(put).body.is_some();
-    (life.replace == Some(put) && has_body && trial.wants(&PARTIAL_PUT, put)).then_some(())?;
+    (life.replace == Some(put) && has_body && trial.wants(PARTIAL_PUT, put)).then_some(())?;
     let creation = trial.create(life.create).await?;
     let new = trial.read(life.read?, &creation).await?;
     let full_put = full_write(trial, put, &creation).await?;
@@ -163,7 +163,7 @@ pub async fn set_read_only(trial: &mut Trial, life: &Lifecycle, write: OpId) -> 
     let (api, read) = (trial.stage.run.api.clone(), life.read?);
     let mut read_only = inputs(&api, api.operation(write));
     read_only.retain(|input| is_settable(input, api.schemas.shape(input.schema)));
-    (!read_only.is_empty() && trial.wants(&READ_ONLY_SET, write)).then_some(())?;
+    (!read_only.is_empty() && trial.wants(READ_ONLY_SET, write)).then_some(())?;
 
     let creation = trial.create(life.create).await?;
     let is_creation = write == life.create;
@@ -189,8 +189,8 @@ pub async fn set_read_only(trial: &mut Trial, life: &Lifecycle, write: OpId) -> 
     Some(())
 }
 
-fn field(input: &Input) -> Field<'_> {
-    Field { names: input.place.names().map(Arc::as_ref).collect(), value: &Value::Null }
+fn field(input: &Input) -> BodyField<'_> {
+    BodyField { names: input.place.names().map(Arc::as_ref).collect(), value: &Value::Null }
 }
 
 /// A key is left alone, since setting one could overwrite another thing.

@@ -1,25 +1,25 @@
 //! F101 to F112 and F201 to F204: statuses and headers used against HTTP or the document. They
 //! usually come of the framework, so each is said once for the API.
 
-use super::catalogue::*;
-use super::{Check, Gist, Subject, Verdict};
+use super::kinds::*;
+use super::{Check, CheckResult, Gist, Subject};
 use crate::document::{Method, Status};
 
-macro_rules! habits {
+macro_rules! api_wide {
     ($($kind:ident if $status:pat => $is_broken:expr;)*) => {
         pub static CHECKS: &[Check] = &[$(Check {
-            kind: &$kind,
+            kind: $kind,
             judge: |subject, _| {
                 let is_broken: fn(&Subject) -> bool = $is_broken;
-                Verdict::broken_if(matches!(subject.status, $status) && is_broken(subject))
+                CheckResult::broken_if(matches!(subject.status, $status) && is_broken(subject))
             },
-            gist: |_| Gist::of(format!("{}; said once for the whole API", $kind.title)),
+            gist: |_| Gist::of("said once for the whole API"),
             describe: None,
         }),*];
     };
 }
 
-habits! {
+api_wide! {
     NON_STANDARD_STATUS if 1..100 | 600.. => |_| true;
     CREATED_ON_DELETE if 201 => |subject| subject.operation.method == Method::Delete;
     CREATED_ON_GET if 201 => |subject| subject.operation.method == Method::Get;

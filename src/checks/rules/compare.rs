@@ -1,4 +1,4 @@
-//! Reading a thing's fields out of requests and replies.
+//! Reading a resource's fields out of requests and replies.
 
 use serde_json::Value;
 
@@ -10,12 +10,12 @@ use crate::names::{drifts, has_id_or_key_word, has_word};
 const DEEPEST: usize = 3;
 
 /// A member that is no object, with the names that lead to it.
-pub struct Field<'v> {
+pub struct BodyField<'v> {
     pub names: Vec<&'v str>,
     pub value: &'v Value,
 }
 
-impl Field<'_> {
+impl BodyField<'_> {
     pub fn path(&self) -> String {
         self.names.join(".")
     }
@@ -33,7 +33,7 @@ impl Field<'_> {
         self.names.last().is_some_and(|name| has_id_or_key_word(name))
     }
 
-    /// The same field in a reply, which may wrap the thing in one more object.
+    /// The same field in a reply, which may wrap the resource in one more object.
     pub fn within<'r>(&self, reply: &'r Exchange) -> Option<&'r Value> {
         let json = reply.json.as_ref()?;
         let below = |root: &'r Value| self.names.iter().try_fold(root, |at, name| at.get(name));
@@ -45,7 +45,7 @@ impl Field<'_> {
     }
 }
 
-pub fn fields(value: &Value) -> Vec<Field<'_>> {
+pub fn fields(value: &Value) -> Vec<BodyField<'_>> {
     let mut found = Vec::new();
     let mut to_open = vec![(Vec::new(), value)];
     while let Some((names, value)) = to_open.pop() {
@@ -56,18 +56,18 @@ pub fn fields(value: &Value) -> Vec<Field<'_>> {
             }
             // An API shows a secret hashed or not at all, and we show none.
             _ if names.last().is_none_or(|name| is_secret_name(name)) => {}
-            _ => found.push(Field { names, value }),
+            _ => found.push(BodyField { names, value }),
         }
     }
     found
 }
 
-pub fn sent(write: &Exchange) -> Vec<Field<'_>> {
+pub fn sent(write: &Exchange) -> Vec<BodyField<'_>> {
     write.case().body.as_ref().map_or_else(Vec::new, |body| fields(&body.value))
 }
 
 /// The fields of a successful reply, if it has any.
-pub fn shown(read: &Exchange) -> Option<Vec<Field<'_>>> {
+pub fn shown(read: &Exchange) -> Option<Vec<BodyField<'_>>> {
     Some(fields(read.json.as_ref()?)).filter(|fields| read.succeeded() && !fields.is_empty())
 }
 
@@ -82,7 +82,7 @@ pub fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// Whether two reads show one thing. A field or two may be worked out for each request.
+/// Whether two reads show one resource. A field or two may be worked out for each request.
 pub fn is_same(read: &Exchange, other: &Exchange) -> bool {
     let Some(fields) = shown(read).filter(|_| other.succeeded()) else { return false };
     let steady: Vec<_> = fields.iter().filter(|field| !field.drifts()).collect();
@@ -90,12 +90,12 @@ pub fn is_same(read: &Exchange, other: &Exchange) -> bool {
     agreeing * 3 >= steady.len() * 2 && agreeing > 0
 }
 
-/// The parameter that names the thing itself: the last of the path.
+/// The parameter that names the resource itself: the last of the path.
 pub fn key(case: &TestCase) -> Option<&CaseParameter> {
     case.parameters.iter().rfind(|parameter| parameter.location == Location::Path)
 }
 
-/// Whether a list holds the thing that was read.
+/// Whether a list holds the resource that was read.
 pub fn is_listed(list: &Exchange, read: &Exchange) -> bool {
     fn holds(value: &Value, key: &Value) -> bool {
         match value {
