@@ -31,7 +31,7 @@ pub struct Listeners {
 impl Listeners {
     fn pass_on(&self, told: Told) {
         match told {
-            Told::Objection(objection) => self.objections.do_send(Objected(objection)),
+            Told::Finding(objection) => self.objections.do_send(Objected(objection)),
             Told::Reproduction(reproduction) => {
                 self.reproductions.do_send(Reproduced(reproduction))
             }

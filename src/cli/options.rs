@@ -10,6 +10,7 @@ use super::early_signals::EarlySignals;
 use super::wait_for_api::Patience;
 use super::{Failure, base_url, say};
 use crate::auth::{AuthOptions, Credentials};
+use crate::checks::FaultCatalogue;
 use crate::document::{self, Api};
 use crate::exchange::time::Clock;
 use crate::generate;
@@ -95,6 +96,7 @@ impl ApiOptions {
         Ok(Run {
             eligibility: policy.eligibility(&api, &steering, leave),
             policy: Arc::new(policy),
+            catalogue: Arc::new(FaultCatalogue::built_in()),
             api: Arc::new(api),
             settings: Arc::new(settings),
             steering: Arc::new(steering),

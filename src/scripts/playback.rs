@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::stand_ins::StandIns;
 use super::{Answer, Content, Stage, Step, proofs};
 use crate::auth::MASK;
-use crate::checks::names_a_thing;
-use crate::checks::rules::thing::text_of;
+use crate::checks::names_a_resource;
+use crate::checks::rules::compare::text_of;
 use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, TestCase};
 use crate::generate::formatted;
 use crate::safety::Veto;
@@ -132,7 +132,7 @@ impl Playback {
             };
             // An object that was sent back has been changed since; the ids in it are substituted.
             if old.is_object()
-                || !names_a_thing(&place, derivation)
+                || !names_a_resource(&place, derivation)
                     && self.exchange_for(derivation.from).is_none()
             {
                 continue;
