@@ -2,6 +2,7 @@
 
 mod account;
 mod credentials;
+mod fields;
 mod file;
 mod given;
 mod key;
@@ -20,6 +21,7 @@ mod witnesses;
 
 pub use account::{SignUp, takes_credentials};
 pub use credentials::Credentials;
+pub use fields::is_secret_field;
 pub use key::Key;
 pub use login::{Gate, Setback, User};
 pub use masker::Masker;

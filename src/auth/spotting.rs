@@ -6,8 +6,22 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 /// Every secret name holds one of these. The last two start a secret by themselves.
-const STEMS: [&str; 11] = [
-    "pass", "pwd", "secret", "token", "jwt", "key", "authoriz", "cookie", "sess", "bearer ", "eyJ",
+const STEMS: [&str; 15] = [
+    "pass",
+    "pwd",
+    "secret",
+    "token",
+    "jwt",
+    "key",
+    "authoriz",
+    "cookie",
+    "sess",
+    "credential",
+    "recovery",
+    "backup",
+    "connection",
+    "bearer ",
+    "eyJ",
 ];
 const ENDINGS: [&str; 14] = [
     "password",
@@ -18,12 +32,32 @@ const ENDINGS: [&str; 14] = [
     "secret",
     "token",
     "jwt",
-    "apikey",
-    "secretkey",
-    "privatekey",
-    "accesskey",
-    "sessionkey",
     "authorization",
+    "authorizationcode",
+    "credential",
+    "recoverycode",
+    "backupcode",
+    "connectionstring",
+];
+/// Before `key`, these make it one that opens something.
+const KINDS_OF_KEY: [&str; 17] = [
+    "api",
+    "secret",
+    "private",
+    "access",
+    "session",
+    "auth",
+    "signing",
+    "encryption",
+    "master",
+    "admin",
+    "hmac",
+    "shared",
+    "subscription",
+    "license",
+    "licence",
+    "recovery",
+    "stream",
 ];
 /// These may follow an ending: `password_confirmation`, `tokenValue`.
 const TAILS: [&str; 8] =
@@ -47,9 +81,27 @@ pub fn is_secret_name(name: &str) -> bool {
         return false;
     }
     let name = letters(name);
-    let is_secret = |stem: &str| stem == "pass" || ENDINGS.iter().any(|end| stem.ends_with(end));
+    let is_secret = |stem: &str| match stem.strip_suffix("key") {
+        Some(kind) => KINDS_OF_KEY.iter().any(|end| kind.ends_with(end)),
+        None => stem == "pass" || ENDINGS.iter().any(|end| stem.ends_with(end)),
+    };
     (is_secret(&name) || TAILS.iter().filter_map(|tail| name.strip_suffix(tail)).any(is_secret))
         && !(name.ends_with("token") && BOOKMARKS.iter().any(|word| name.contains(word)))
+}
+
+/// Whether a value looks made by a machine to be unguessable: long, and not words or a number.
+pub fn is_opaque(value: &str) -> bool {
+    let mut runs = value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    let is_jumbled = |run: &[u8]| {
+        let is_odd = |pair: &&[u8]| {
+            pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic()
+                || pair[0].is_ascii_lowercase() && !pair[1].is_ascii_lowercase()
+        };
+        run.windows(2).filter(is_odd).count() >= 2 || run.len() >= 24
+    };
+    value.len() >= SHORTEST_BARE_TOKEN
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.~+/=|:%".contains(&byte))
+        && runs.any(is_jumbled)
 }
 
 pub fn is_session_cookie(name: &str) -> bool {
