@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Refusal, restler};
+use super::refusal::Refusal;
+use super::restler;
 use crate::document::Location;
 use crate::schema::Type;
-use crate::settings::file::{Problem, UserFile};
+use crate::settings::file::{Problem, UserFile, read_text};
 use crate::settings::yaml::Node;
 
 /// The built-in list of awkward values goes by this name.
@@ -66,6 +67,15 @@ pub struct Entry {
     pub usage: Usage,
 }
 
+impl Entry {
+    /// A value with a letter lost is another value, such as another tenant.
+    fn is_a_garbled_pin(&self) -> bool {
+        let is_garbled =
+            |node: &Node| node.to_value().to_string().contains(char::REPLACEMENT_CHARACTER);
+        self.usage != Usage::Offered && self.values.iter().any(is_garbled)
+    }
+}
+
 pub enum Wanted {
     /// A place; for more than one operation, also every field of this name.
     Place(String),
@@ -86,15 +96,33 @@ pub fn read_all(paths: &[PathBuf]) -> Vec<Result<Dictionary, Refusal>> {
     let mut all = Vec::new();
     for path in paths {
         match files_at(path) {
-            Ok(files) => all.extend(files.iter().map(|file| read(file).map_err(refusal(file)))),
-            Err(message) => all.push(Err(refusal(path)(Problem::new(path.display(), message)))),
+            Ok(files) => all.extend(files.iter().map(|file| read(file, in_either_format))),
+            Err(why) => all.push(Err(Refusal::unseen(path, Problem::new(path.display(), why)))),
         }
     }
     all
 }
 
-pub fn refusal(path: &Path) -> impl Fn(Problem) -> Refusal {
-    |problem| (path.display().to_string(), problem)
+pub fn read(
+    path: &Path,
+    understand: impl FnOnce(UserFile) -> Result<Dictionary, Problem>,
+) -> Result<Dictionary, Refusal> {
+    let text = read_text(path).map_err(|problem| Refusal::unseen(path, problem))?;
+    let name = path.display().to_string();
+    let garbled = text.lines().position(|line| {
+        !line.trim_start().starts_with('#') && line.contains([char::REPLACEMENT_CHARACTER, '\0'])
+    });
+    let read = UserFile::parse(&name, &text).and_then(understand);
+    let is_sound = |read: &Dictionary| !read.entries.iter().any(Entry::is_a_garbled_pin);
+    match (read, garbled) {
+        (Ok(dictionary), _) if is_sound(&dictionary) => Ok(dictionary),
+        (Err(problem), None) => Err(problem),
+        (_, line) => {
+            let place = line.map_or(name.clone(), |line| format!("{name}:{}", line + 1));
+            Err(Problem::new(place, "is not UTF-8 text; save it as UTF-8"))
+        }
+    }
+    .map_err(|problem| Refusal::of_text(path, &text, problem))
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>, String> {
@@ -104,7 +132,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, String> {
     let listed = path.read_dir().map_err(|error| format!("cannot be read: {error}"))?;
     let is_dictionary = |file: &PathBuf| {
         let ending = file.extension().unwrap_or_default();
-        file.is_file() && ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
+        !file.is_dir() && ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known))
     };
     let mut files: Vec<_> =
         listed.flatten().map(|entry| entry.path()).filter(is_dictionary).collect();
@@ -115,8 +143,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
-pub fn read(path: &Path) -> Result<Dictionary, Problem> {
-    let file = UserFile::read(path)?;
+fn in_either_format(file: UserFile) -> Result<Dictionary, Problem> {
     if restler::is_dictionary(&file) {
         return restler::dictionary(&file, "*");
     }

@@ -4,6 +4,7 @@ mod dictionary;
 mod links;
 mod model;
 mod plan;
+mod refusal;
 mod restler;
 mod selector;
 mod strategy;
@@ -21,6 +22,7 @@ use crate::document::{Api, Operation};
 use crate::settings::file::{Problem, UserFile};
 use dictionary::Dictionary;
 use plan::Plan;
+use refusal::Refusal;
 use selector::Selector;
 use targets::Targets;
 
@@ -59,9 +61,6 @@ pub struct SteeringFiles {
     resources: Vec<restler::Resource>,
 }
 
-/// A dictionary's file, and why it cannot be used.
-type Refusal = (String, Problem);
-
 impl SteeringFiles {
     pub fn read(options: &SteeringOptions) -> Result<Self, Problem> {
         let plan = match &options.campaign {
@@ -88,21 +87,24 @@ impl SteeringFiles {
             operations: api.operations.iter().map(|_| OperationSteering::default()).collect(),
             ..Steering::default()
         };
-        let mut dictionaries = Vec::new();
+        let (mut dictionaries, mut refusals) = (Vec::new(), Vec::new());
         for dictionary in self.dictionaries {
             match dictionary {
                 Ok(dictionary) => {
                     steering.dictionaries.push((dictionary.name.clone(), dictionary.file.clone()));
                     dictionaries.push(dictionary);
                 }
-                Err((file, problem)) => {
-                    steering.refused_dictionaries.push((file, problem.to_string()))
-                }
+                Err(refusal) => refusals.push(refusal),
             }
         }
         self.plan.apply(&targets, &mut steering)?;
         filter(&self.options, api, &mut steering)?;
-        values::apply(&dictionaries, &targets, &mut steering);
+        let writes = api.operations.iter().any(|operation| steering.may_write(operation));
+        for refusal in refusals {
+            refusal.check(writes)?;
+            steering.refused_dictionaries.push((refusal.file, refusal.problem.to_string()));
+        }
+        values::apply(&dictionaries, &targets, &mut steering)?;
         restler::link(&self.annotations, &targets, &mut steering);
         for resource in &self.resources {
             resource.apply(api, &mut steering);
@@ -117,6 +119,10 @@ impl Steering {
         SteeringFiles::read(&SteeringOptions::default())
             .and_then(|files| files.resolve(api))
             .expect("the built-in plan is valid")
+    }
+
+    fn may_write(&self, operation: &Operation) -> bool {
+        !operation.method.is_safe() && !self.operations[operation.id.0].left_alone
     }
 
     fn warn(&mut self, problem: Problem) {

@@ -7,11 +7,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Steering;
 use super::dictionary::{self, Dictionary, Entry, Usage, Wanted};
 use super::links::LinkEntry;
+use super::refusal::Refusal;
 use super::selector::Selector;
 use super::targets::Targets;
-use super::{Refusal, Steering};
 use crate::document::{Api, Location, Method, Operation};
 use crate::schema::Type;
 use crate::settings::file::{Problem, UserFile};
@@ -157,6 +158,10 @@ pub fn dictionary(file: &UserFile, operations: &str) -> Result<Dictionary, Probl
             "custom_payload_header" => (Some(Location::Header), Usage::Pinned),
             "custom_payload_query" => (Some(Location::Query), Usage::Pinned),
             "custom_payload_uuid4_suffix" => (None, Usage::Unique),
+            _ if strsim::damerau_levenshtein(section, "custom_payload") <= 2 => {
+                let message = format!("{key} is unknown; did you mean restler_custom_payload?");
+                return Err(file.problem(&[key], message));
+            }
             _ => {
                 ignored.push(file.problem(&[key], format!("{key} is not used")));
                 continue;
@@ -243,8 +248,7 @@ pub fn resources(path: &Path) -> Result<Vec<Resource>, Problem> {
 impl Resource {
     pub fn dictionary(&self) -> Option<Result<Dictionary, Refusal>> {
         let path = self.custom_dictionary.as_ref()?;
-        let read = UserFile::read(path).and_then(|file| dictionary(&file, &self.endpoint));
-        Some(read.map_err(dictionary::refusal(path)))
+        Some(dictionary::read(path, |file| dictionary(&file, &self.endpoint)))
     }
 
     pub fn apply(&self, api: &Api, steering: &mut Steering) {

@@ -27,6 +27,7 @@ enum Unused {
     BodyGivenWhole,
     BodyOnRead,
     NeverAsked,
+    NoValues,
 }
 
 /// How what was written becomes a value for a place.
@@ -48,7 +49,11 @@ impl Reading {
     }
 }
 
-pub fn apply(dictionaries: &[Dictionary], targets: &Targets, steering: &mut Steering) {
+pub fn apply(
+    dictionaries: &[Dictionary],
+    targets: &Targets,
+    steering: &mut Steering,
+) -> Result<(), Problem> {
     let entries = dictionaries.iter().flat_map(|dictionary| &dictionary.entries);
     let whole_bodies = entries
         .filter(|entry| {
@@ -63,8 +68,11 @@ pub fn apply(dictionaries: &[Dictionary], targets: &Targets, steering: &mut Stee
         let giver = Giver { dictionary, keys, whole_bodies: &whole_bodies, targets };
         // Each reason, with its count and its first entry.
         let mut unused: IndexMap<Unused, (usize, &Entry)> = IndexMap::new();
-        for entry in dictionary.entries.iter().filter(|entry| !entry.values.is_empty()) {
-            if let Err(reason) = giver.give(entry, steering) {
+        for entry in &dictionary.entries {
+            if entry.values.is_empty() {
+                giver.check_loss(entry, Unused::NoValues, steering)?;
+            } else if let Err(reason) = giver.give(entry, steering) {
+                giver.check_loss(entry, reason, steering)?;
                 unused.entry(reason).or_insert((0, entry)).0 += 1;
             }
         }
@@ -79,6 +87,7 @@ pub fn apply(dictionaries: &[Dictionary], targets: &Targets, steering: &mut Stee
             steering.warn(Problem::new(&dictionary.file, message));
         }
     }
+    Ok(())
 }
 
 struct Giver<'a> {
@@ -91,6 +100,30 @@ struct Giver<'a> {
 }
 
 impl Giver<'_> {
+    /// Refuses to go on if a write would leave without a pin that was meant for it. RESTler's
+    /// dictionaries are full of names that fit nothing, so theirs only get the warning.
+    fn check_loss(
+        &self,
+        entry: &Entry,
+        reason: Unused,
+        steering: &Steering,
+    ) -> Result<(), Problem> {
+        if entry.usage != Usage::Pinned || self.dictionary.untyped {
+            return Ok(());
+        }
+        let api = self.targets.api;
+        let mut meant: Vec<_> = Selector::new(&entry.operations, api).select(api).collect();
+        if meant.is_empty() {
+            meant.extend(&api.operations);
+        }
+        if !meant.iter().any(|operation| steering.may_write(operation)) {
+            return Ok(());
+        }
+        let why = self.why(reason, entry);
+        let message = format!("{why} (nothing is sent without this pin; mend it or delete it)");
+        Err(Problem::new(format!("{}:{}", self.dictionary.file, entry.line), message))
+    }
+
     fn give(&self, entry: &Entry, steering: &mut Steering) -> Result<(), Unused> {
         let api = self.targets.api;
         let selector = Selector::new(&entry.operations, api);
@@ -271,8 +304,13 @@ impl Giver<'_> {
     }
 
     fn explain(&self, reason: Unused, count: usize, first: &Entry) -> String {
+        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        format!("line {}{others} ({})", first.line, self.why(reason, first))
+    }
+
+    fn why(&self, reason: Unused, first: &Entry) -> String {
         let api = self.targets.api;
-        let why = match (reason, &first.wanted) {
+        match (reason, &first.wanted) {
             (Unused::UnknownOperation, _) => selector::unknown(&first.operations, api),
             (Unused::UnknownPlace, Wanted::Place(text)) => {
                 let operations: Vec<_> =
@@ -292,9 +330,8 @@ impl Giver<'_> {
             (Unused::NeverAsked, _) => {
                 "no strategy of the plan has this dictionary among its sources".into()
             }
-        };
-        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        format!("line {}{others} ({why})", first.line)
+            (Unused::NoValues, _) => "the list has no value".into(),
+        }
     }
 }
 

@@ -151,6 +151,60 @@ fn a_bad_dictionary_is_reported_and_the_run_goes_on() {
 }
 
 #[test]
+fn a_dictionary_whose_pins_would_be_lost_stops_the_run_and_says_why() {
+    let ours = |sections: &str| format!("{HEAD}{sections}").into_bytes();
+    let pins = "pinned: {'*': {zone: [north]}}";
+    let wide = ours(pins).into_iter().flat_map(|byte| [byte, 0]).collect();
+    let server = office_server();
+    for (content, said) in [
+        (ours("pinned:\n  *:\n    zone: [north]"), "d.yaml:5: this is not valid YAML"),
+        (ours("pinned\n  '*': {zone: [north]}"), "has pins"),
+        (ours("pined: {'*': {zone: [north]}}"), "did you mean \"pinned\""),
+        (ours("always: {'*': {zone: [north]}}"), "unknown member \"always\""),
+        (ours("pinned: {'*': {zone: north}}"), "expected a list"),
+        (pins.into(), "needs `version: 1`"),
+        ([&ours("pinned: {'*': {zone: [Z")[..], b"\xfcrich]}}"].concat(), "d.yaml:4: is not UTF-8"),
+        (wide, "is not UTF-8"),
+        (r#"{"restler_custom_payload": {"zone": ["north"]"#.into(), "has pins"),
+        (ours("pinned: {'*': {zoen: [north]}}"), "d.yaml:4: no operation has \"zoen\""),
+        (ours("pinned: {addDsk: {body.floor: [1]}}"), "did you mean \"addDesk\""),
+        (ours("pinned: {addDesk: {body.audited: [x]}}"), "readOnly"),
+        (ours("pinned: {'*': {zone: []}}"), "no value"),
+    ] {
+        let run = Restest::run(&office(), &server).file("d.yaml", content);
+        let run = run.args(&["--dictionary", "d.yaml"]).requests(5).finish().exits(2);
+        assert!(run.stderr.contains(said), "{said}: {run:?}");
+    }
+    assert!(server.seen().is_empty());
+}
+
+#[test]
+fn a_missing_dictionary_stops_a_run_that_writes_unless_the_run_is_to_save_it() {
+    let server = office_server();
+    let run = || planned(&server, POLITE).args(&["--dictionary", "gone.json"]).requests(5);
+    assert!(run().finish().exits(2).stderr.contains("gone.json: cannot be read"));
+    assert!(server.seen().is_empty());
+    run().args(&["--read-only"]).finish().exits(0);
+    assert!(run().args(&["--save-dictionary", "gone.json"]).finish().path("gone.json").exists());
+}
+
+#[test]
+fn a_run_that_writes_goes_on_when_what_is_lost_pins_no_write() {
+    for sections in [
+        "# pinned: later\nvalues: {addDesk: {body.pinned: [true]",
+        "valeus: {addDesk: {body.floor: [1]}}",
+        "pinned: {findBookings: {zoen: [north]}}",
+    ] {
+        let server = office_server();
+        let run = politely(&server, sections).requests(20).finish();
+        assert!(
+            run.stderr.contains("d.yaml") && !sent(&server, "POST", "/desks").is_empty(),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
 fn restlers_dictionary_is_read_as_it_is() {
     let server = office_server();
     let theirs = json!({
