@@ -3,20 +3,25 @@
 //! Its mailbox is on the caller's thread, where records gather into batches. Waking the other
 //! thread for each one would cost more than storing it.
 
+use std::collections::VecDeque;
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot;
 
 use super::messages::{CloseStore, Event, Notice, Record, guarded};
+use crate::auth::Redactor;
 use crate::report::STORE;
 use crate::run::Run;
 use crate::store::Store;
 
 const LARGEST_BATCH: usize = 250;
-/// What a run that is killed may lose.
 const LONGEST_DELAY: Duration = Duration::from_millis(50);
+/// A reply that repeats a new secret can overtake the one that hands it out, so a batch waits for
+/// what comes next. This is also about what a run that is killed may lose.
+const HELD_FOR: Duration = Duration::from_millis(500);
 
 pub struct Recorder {
     batch: Vec<Record>,
@@ -59,17 +64,36 @@ fn work(
 ) {
     let most = run.settings.report.most_megabytes_stored as u64;
     let mut store = Store::create(&run.output.directory.join(STORE), most);
-    for job in queue {
-        match job {
-            Job::Add(batch) => {
-                let rows = batch.iter().map(|one| (&one.exchange.interaction, one.has_fault));
-                let rows: Vec<_> = rows.collect();
-                if let Some(Some(notice)) = guarded(planner, "Recorder", || store.add(&rows)) {
-                    reporter.do_send(Notice(notice));
-                }
+    let mut redactor = Redactor::new(run);
+    let most_held = run.settings.schedule.announcements_allowed_to_pile_up;
+    let (mut held, mut count) = (VecDeque::new(), 0);
+    loop {
+        let closing = match queue.recv_timeout(LONGEST_DELAY) {
+            Ok(Job::Add(batch)) => {
+                let note = || batch.iter().for_each(|one| redactor.note(&one.exchange));
+                guarded(planner, "Recorder", note);
                 planner.do_send(Event::Recorded(batch.len()));
+                count += batch.len();
+                held.push_back((Instant::now(), batch));
+                None
             }
-            Job::Close(answer) => drop(answer.send(store.close())),
+            Ok(Job::Close(answer)) => Some(answer),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+        while let Some((_, batch)) = held.pop_front_if(|(since, _)| {
+            closing.is_some() || count > most_held || since.elapsed() >= HELD_FOR
+        }) {
+            count -= batch.len();
+            let rows = batch.iter().map(|one| (&one.exchange.interaction, one.has_fault));
+            let rows: Vec<_> = rows.collect();
+            if let Some(Some(notice)) = guarded(planner, "Recorder", || store.add(&rows, &redactor))
+            {
+                reporter.do_send(Notice(notice));
+            }
+        }
+        if let Some(answer) = closing {
+            let _ = answer.send(store.close());
         }
     }
 }

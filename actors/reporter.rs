@@ -82,6 +82,7 @@ impl Desk {
     }
 
     fn notice(&mut self, message: &str) {
+        let message = &self.tally.redactor.text(message, None);
         if self.tally.notice(message) {
             self.console.err(screen::complaint(message));
             if self.run.output.json_events {
@@ -175,14 +176,14 @@ impl Handler<Judged> for Reporter {
     type Result = ();
     fn handle(&mut self, judged: Judged, _: &mut Context<Self>) {
         self.guarded(|desk| {
-            if desk.run.output.save_dictionary.is_some() {
-                desk.accepted.note(&judged.exchange);
-            }
             if judged.echoed_key {
                 desk.tally.count_echoed_key();
             }
             for new in desk.tally.count(&judged.exchange, &judged.judgement, judged.in_lap) {
                 desk.announce(new);
+            }
+            if desk.run.output.save_dictionary.is_some() {
+                desk.accepted.note(&judged.exchange, &desk.tally.redactor);
             }
         });
     }

@@ -138,7 +138,7 @@ impl Pool {
                 }
                 return None;
             }
-            keys.for_each(|key| key.hide(&mut request));
+            credentials.plain_headers().iter().chain(keys).for_each(|key| key.hide(&mut request));
             let (id, test_case) = (case.id, case);
             return Some(Interaction { id, sent_at, elapsed, test_case, request, outcome, resent });
         }

@@ -35,8 +35,8 @@ pub struct Run {
 pub struct Output {
     pub directory: PathBuf,
     pub store: bool,
-    /// An earlier run's `run.sqlite` was in the directory.
-    pub replaced_a_store: bool,
+    /// Where an earlier run's files are kept until this one has a good report.
+    pub earlier_run: Option<PathBuf>,
     /// `--output json`.
     pub json_events: bool,
     pub formats: Vec<Format>,

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::account::{has_sign_up, is_identity_name, is_password_name};
 use super::given::Given;
-use super::key::Key;
+use super::key::{Key, carrier};
 use super::login::{Login, Proof, User};
 use super::options::AuthOptions;
 use super::secret::{Secret, names_in};
@@ -21,7 +21,7 @@ use crate::settings::Settings;
 #[derive(Default)]
 pub struct Credentials {
     pub(super) given: Vec<Given>,
-    /// `--header`s that are no secret.
+    /// `--header`s that are not known to sign a request. Those that may are masked all the same.
     headers: Vec<Key>,
     /// For each operation, the given keys that go with it.
     carried: Vec<Vec<Key>>,
@@ -65,9 +65,12 @@ impl Credentials {
         warn: &mut dyn FnMut(String),
     ) -> Result<Self, String> {
         let mut given = options.keys(&api.security_schemes, settings, warn)?;
-        let (headers, secret): (_, Vec<_>) =
-            options.headers()?.into_iter().partition(Key::is_plain);
-        for key in secret {
+        let carriers: Vec<_> =
+            api.security_schemes.iter().filter_map(|scheme| carrier(&scheme.kind)).collect();
+        let (secret, headers): (Vec<_>, _) = options.headers()?.into_iter().partition(|key| {
+            key.is_named_like_a_key() || carriers.iter().any(|one| key.is_at(one.0, one.1))
+        });
+        for key in secret.iter().map(Key::masked) {
             if given.iter().any(|one| one.key.is_at(key.location, &key.name)) {
                 return Err(format!("--header: another key has the header {} already", key.name));
             }
@@ -162,7 +165,8 @@ impl Credentials {
 
     /// Every secret that the user gave.
     pub fn secrets(&self) -> Vec<Secret> {
-        let given = self.given.iter().flat_map(|given| given.key.secrets.clone());
+        let keys = self.given.iter().map(|given| &given.key).chain(&self.headers);
+        let given = keys.flat_map(|key| key.secrets.clone());
         given.chain(self.users.iter().flat_map(User::all_secrets)).collect()
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use heck::ToSnakeCase;
 use rustc_hash::FxHashSet;
 
@@ -36,6 +37,10 @@ pub struct Fields {
     declared: Vec<String>,
     /// Secret only with a value that nobody could guess.
     likely: Vec<String>,
+    /// Finds those names in a text.
+    pub finder: Option<AhoCorasick>,
+    /// The document gives reason to expect them, so every reply is worth reading for them.
+    pub are_in_the_document: bool,
     /// What it creates is addressed by a secret, so its `Location` ends in one.
     pub locates_by_secret: bool,
 }
@@ -49,16 +54,20 @@ impl Fields {
         });
         let mut fields = Self { declared: schemes.collect(), ..Self::default() };
         let bare = bare_names(api, operation);
-        fields.likely.extend(bare.iter().chain(&SESSION_NAMES[..1]).map(|name| name.to_string()));
+        fields
+            .likely
+            .extend(bare.iter().chain(&["sessionId", "session_id"]).map(|name| name.to_string()));
         for (name, schema) in members(api, operation) {
             let shape = api.schemas.shape(schema);
             let is_text = matches!(shape.main_type, None | Some(Type::String));
             if shape.format.as_deref() == Some("password") {
                 fields.declared.push(name.to_owned());
+                fields.are_in_the_document = true;
             } else if !is_text {
                 fields.likely.retain(|one| !one.eq_ignore_ascii_case(name));
             } else if is_session_name(name) || bare.contains(&&*letters(name)) {
                 fields.likely.push(name.to_owned());
+                fields.are_in_the_document = true;
             }
         }
         for names in [&mut fields.declared, &mut fields.likely] {
@@ -66,6 +75,10 @@ impl Fields {
             names.sort_unstable();
             names.dedup();
         }
+        fields.are_in_the_document |= !bare.is_empty();
+        let mut finder = AhoCorasick::builder();
+        finder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+        fields.finder = finder.build(fields.names().filter(|name| !name.is_empty())).ok();
         let mut below = api.operations.iter().filter_map(|one| key_below(operation, one));
         fields.locates_by_secret = operation.method == Method::Post
             && below.any(|key| is_secret_name(key) || fields.names().any(|name| name == key));
@@ -78,9 +91,7 @@ impl Fields {
 
     pub fn is_secret(&self, name: &str, value: &str) -> bool {
         let has = |names: &[String]| names.iter().any(|one| one.eq_ignore_ascii_case(name));
-        is_secret_name(name)
-            || has(&self.declared)
-            || is_opaque(value) && (has(&self.likely) || is_session_name(name))
+        is_secret_name(name) || has(&self.declared) || has(&self.likely) && is_opaque(value)
     }
 }
 

@@ -7,7 +7,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::utf8_percent_encode;
 use url::form_urlencoded;
 
-use super::secret::{NOT_UNRESERVED, Secret, secrets_in};
+use super::secret::{NOT_UNRESERVED, PIECE, Secret, secrets_in};
+use super::spotting::is_secret_name;
 use crate::document::{Location, SchemeKind};
 use crate::exchange::{Header, Request};
 
@@ -37,6 +38,25 @@ impl Key {
     pub fn plain(location: Location, name: &str, value: &str) -> Self {
         let (name, value) = (name.to_owned(), value.to_owned());
         Self { location, name, shown: value.clone(), value, secrets: Vec::new() }
+    }
+
+    /// The same header, as a secret.
+    pub fn masked(&self) -> Self {
+        Self::new(self.location, &self.name, "{token}", &self.value, &mask(&["header", &self.name]))
+    }
+
+    /// For a header that only may be a secret. Masking its echoes would maim replies if it is a
+    /// word such as `true`.
+    pub fn masked_in_case(&self) -> Self {
+        let mut key = self.masked();
+        if self.value.len() < PIECE {
+            key.secrets.clear();
+        }
+        key
+    }
+
+    pub fn is_named_like_a_key(&self) -> bool {
+        is_secret_name(&self.name) || self.is_at(Location::Header, "cookie")
     }
 
     /// A value of the same form that names nobody, so that no account is locked by it.

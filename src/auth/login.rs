@@ -9,7 +9,7 @@ use url::{Position, Url};
 use super::key::Key;
 use super::masker::Masker;
 use super::oauth::OAuth;
-use super::output::text_for_output;
+use super::redactor::text_for_output;
 use super::secret::Secret;
 use super::token::{Carrier, Token, json_of, likeliest, likeliest_in, text_of};
 use crate::exchange::{Header, Outcome, Request, Response};

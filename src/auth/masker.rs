@@ -1,15 +1,14 @@
 //! Replacing secrets by their masks.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
-use serde_json::Value;
 
 use super::secret::{Matched, PIECE, SHORTEST, Secret, encodings};
-use crate::exchange::{Body, Header, Interaction, Outcome, Request, Response, TestCase};
+use super::sweep::Sweep;
+use crate::exchange::Interaction;
 
 /// The longest JSON Web Token that is told apart from ours.
 const LONGEST_TOKEN: usize = 4096;
@@ -55,79 +54,16 @@ impl Masker {
         if self.finder.is_none() {
             return false;
         }
+        let sweep = Sweep(|bytes: &[u8], is_cut| self.masked(bytes, is_cut));
         // Whatever a test case holds is in its request.
-        if self.request(&mut interaction.request) {
-            self.test_case(Arc::make_mut(&mut interaction.test_case));
+        if sweep.request(&mut interaction.request) {
+            sweep.test_case(Arc::make_mut(&mut interaction.test_case));
         }
-        match &mut interaction.outcome {
-            Outcome::Answered(response) => self.response(response),
-            Outcome::Malformed { response, reason } => self.response(response) | self.text(reason),
-            Outcome::Failed { reason, .. } => self.text(reason),
-        }
-    }
-
-    /// The same where the request no longer shows what the test case holds.
-    pub(super) fn everywhere(&self, interaction: &mut Interaction) {
-        if self.finder.is_some() {
-            self.test_case(Arc::make_mut(&mut interaction.test_case));
-            self.interaction(interaction);
-        }
-    }
-
-    fn request(&self, request: &mut Request) -> bool {
-        self.text(&mut request.url)
-            | self.headers(&mut request.headers)
-            | self.body(&mut request.body)
-    }
-
-    pub fn test_case(&self, case: &mut TestCase) {
-        case.parameters.iter_mut().for_each(|parameter| self.value(&mut parameter.value));
-        if let Some(body) = &mut case.body {
-            self.value(&mut body.value);
-            body.sent_as.as_mut().map(|text| self.text(text));
-        }
-        case.mutation.as_mut().map(|mutation| self.text(&mut mutation.description));
+        sweep.outcome(&mut interaction.outcome)
     }
 
     pub fn text(&self, text: &mut String) -> bool {
-        self.masked_text(text).map(|masked| *text = masked).is_some()
-    }
-
-    fn value(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => _ = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.value(member)),
-            _ => {}
-        }
-    }
-
-    fn response(&self, response: &mut Response) -> bool {
-        let in_status = response.status_text.as_mut().is_some_and(|text| self.name(text));
-        in_status | self.headers(&mut response.headers) | self.body(&mut response.body)
-    }
-
-    fn headers(&self, headers: &mut [Header]) -> bool {
-        let each =
-            headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value));
-        each.fold(false, |any, this| any | this)
-    }
-
-    fn name(&self, text: &mut Cow<'static, str>) -> bool {
-        self.masked_text(text).map(|masked| *text = masked.into()).is_some()
-    }
-
-    fn body(&self, body: &mut Option<Body>) -> bool {
-        let Some(body) = body else { return false };
-        if let Some(masked) = self.masked_text(&body.media_type) {
-            body.media_type = masked.into();
-        }
-        let masked = self.masked(&body.bytes, body.wire_length.is_some());
-        masked.map(|masked| body.bytes = masked.into()).is_some()
-    }
-
-    fn masked_text(&self, text: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.masked(text.as_bytes(), false)?).into_owned())
+        Sweep(|bytes: &[u8], is_cut| self.masked(bytes, is_cut)).text(text)
     }
 
     fn masked(&self, bytes: &[u8], is_cut: bool) -> Option<Vec<u8>> {
@@ -137,7 +73,10 @@ impl Masker {
         }
         let found = finder.find_overlapping_iter(bytes);
         let found = found.map(|one| (one.range(), &self.secrets[self.owners[one.pattern()]]));
-        let found = found.filter(|(at, one)| one.matched != Matched::AsAWord || is_word(bytes, at));
+        let found = found.filter(|(at, one)| {
+            let is_encoded = bytes[at.clone()] != *one.text.as_bytes();
+            one.matched != Matched::AsAWord || is_encoded || is_word(bytes, at)
+        });
         // Matches come in the order of their ends. Those that touch become one.
         let mut spans: Vec<(Range<usize>, &Secret)> = Vec::new();
         for (mut at, mut secret) in found.chain(is_cut.then(|| self.cut_off(bytes)).flatten()) {
@@ -224,6 +163,18 @@ mod tests {
             assert_eq!(masked(key, &format!("[{echo}]"), false), "[#]", "{echo}");
         }
         assert_eq!(masked(key, "[y/with+]", false), "[y/with+]");
+    }
+
+    #[test]
+    fn a_key_is_found_in_base64_whatever_precedes_it() {
+        use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE, Engine};
+        let key = "k3y>>>???~~~0123456789";
+        for engine in [BASE64_STANDARD, BASE64_URL_SAFE] {
+            for before in ["", "u", "u:"] {
+                let left = masked(key, &engine.encode(format!("{before}{key}")), false);
+                assert!(left.contains('#') && left.len() <= 8, "{left}");
+            }
+        }
     }
 
     #[test]

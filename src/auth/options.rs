@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::file;
 use super::given::{self, Given};
-use super::key::{Key, mask};
+use super::guessing::is_credential_header;
+use super::key::Key;
 use super::login::{Gate, Setback, User};
-use super::spotting::is_secret_name;
 use super::token::Token;
 use crate::document::{Location, SchemeKind, SecurityScheme};
 use crate::settings::Settings;
@@ -73,13 +73,13 @@ impl AuthOptions {
         users.as_deref().map_err(String::clone)
     }
 
-    /// People give tokens with `--header` too, so one that is named like a secret is kept as one.
+    /// People give tokens with `--header` too, so one that may be a credential is masked.
     pub(super) fn headers(&self) -> Result<Vec<Key>, String> {
         let read = |text: &String| {
             let key = given::header(text).map_err(|why| format!("--header: {why}"))?;
-            let hidden = mask(&["header", &key.name]);
-            Ok(match is_secret_name(&key.name) || key.is_at(Location::Header, "cookie") {
-                true => Key::new(Location::Header, &key.name, "{token}", &key.value, &hidden),
+            Ok(match key.is_named_like_a_key() {
+                true => key.masked(),
+                false if is_credential_header(&key.name, &key.value) => key.masked_in_case(),
                 false => key,
             })
         };

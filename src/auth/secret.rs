@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode_byte, utf8_percent_encode};
 use serde_json::Value;
 use url::form_urlencoded;
 
@@ -15,6 +15,9 @@ pub const NOT_UNRESERVED: &AsciiSet =
 pub const SHORTEST: usize = 4;
 /// A piece of a key is masked from this length on.
 pub const PIECE: usize = 8;
+/// Any shorter run of base64 turns up by chance in a large file.
+const SHORTEST_BASE64: usize = 7;
+const BASE64_PIECE: usize = 16;
 /// As passwords these hide nothing, and masking them would maim field names and paths.
 const EVERYDAY_WORDS: [&str; 9] =
     ["password", "pass", "secret", "admin", "user", "test", "demo", "root", "guest"];
@@ -45,15 +48,23 @@ impl Secret {
 
     /// A password is matched whole. One that is the user's name cannot be told from that name.
     pub fn password(text: &str, user: &str, mask: &Arc<str>) -> Option<Self> {
-        let mut harmless = EVERYDAY_WORDS.iter().chain([&user]);
         let matched = if text.len() < PIECE { Matched::AsAWord } else { Matched::Whole };
         Self::new(text, mask, matched)
-            .filter(|_| !harmless.any(|word| word.eq_ignore_ascii_case(text)))
+            .filter(|_| !is_everyday_word(text) && !user.eq_ignore_ascii_case(text))
     }
 
     /// Every text that gives it away.
     pub fn patterns(&self) -> Vec<String> {
         let mut patterns = encodings(&self.text);
+        patterns.extend(percent_encodings(&self.text));
+        for form in in_base64(&self.text) {
+            patterns.extend(encodings(&form));
+            if self.matched == Matched::InPieces {
+                // For an echo that is wrapped or cut short.
+                let pieces = form.as_bytes().chunks_exact(BASE64_PIECE);
+                patterns.extend(pieces.map(|piece| String::from_utf8_lossy(piece).into_owned()));
+            }
+        }
         if self.matched == Matched::InPieces {
             let pieces =
                 (PIECE..=self.text.len()).filter_map(|end| self.text.get(end - PIECE..end));
@@ -61,6 +72,10 @@ impl Secret {
         }
         patterns
     }
+}
+
+pub fn is_everyday_word(text: &str) -> bool {
+    EVERYDAY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// The secrets of a credential whose whole `value` holds `secret`. A scheme's word and a user's
@@ -146,6 +161,26 @@ pub fn encodings(text: &str) -> Vec<String> {
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// What stricter encoders write: every sign escaped, every byte, or all of it twice.
+fn percent_encodings(text: &str) -> Vec<String> {
+    let signs = utf8_percent_encode(text, NON_ALPHANUMERIC).to_string();
+    let bytes: String = text.bytes().map(percent_encode_byte).collect();
+    let twice = utf8_percent_encode(text, NOT_UNRESERVED).to_string().replace('%', "%25");
+    vec![lower_hex(&signs), lower_hex(&bytes), signs, bytes, twice]
+}
+
+/// The characters that the text alone decides, in each alphabet and at each of the three places
+/// where it can start within a longer text.
+fn in_base64(text: &str) -> Vec<String> {
+    let forms = (0..3).flat_map(|before: usize| {
+        let bytes = [&[0; 2][..before], text.as_bytes()].concat();
+        let decided = (before * 4).div_ceil(3)..bytes.len() * 4 / 3;
+        [BASE64_STANDARD.encode(&bytes), BASE64_URL_SAFE_NO_PAD.encode(&bytes)]
+            .map(|form| form[decided.clone()].to_owned())
+    });
+    forms.filter(|form| form.len() >= SHORTEST_BASE64).collect()
 }
 
 fn lower_hex(encoded: &str) -> String {

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::fields::Fields;
+
 /// Every secret name holds one of these. The last two start a secret by themselves.
 const STEMS: [&str; 15] = [
     "pass",
@@ -64,11 +66,35 @@ const TAILS: [&str; 8] =
     ["confirmation", "confirm", "repeat", "again", "hash", "value", "string", "s"];
 /// Tokens that mark a place in a list, and open nothing.
 const BOOKMARKS: [&str; 7] = ["page", "paging", "pagination", "next", "continu", "cursor", "sync"];
+/// How well-known issuers start their tokens, so that scanners can find them.
+const PREFIXES: [&str; 10] = [
+    "sk_live_",
+    "sk_test_",
+    "rk_live_",
+    "whsec_",
+    "ghp_",
+    "gho_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+];
 const SHORTEST_BARE_TOKEN: usize = 16;
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().ascii_case_insensitive(true).build(STEMS).expect("the stems are few")
 });
+
+/// Whether a text may hold a secret name. Most do not, and this is quick.
+pub fn has_a_stem(text: &[u8]) -> bool {
+    FINDER.is_match(text)
+}
+
+/// Whether a value says itself that it is a token.
+pub fn has_a_token_prefix(value: &str) -> bool {
+    value.len() >= SHORTEST_BARE_TOKEN
+        && (is_jwt(value.as_bytes()) || PREFIXES.iter().any(|start| value.starts_with(start)))
+}
 
 /// Lower-case letters only, so that every naming style reads the same.
 pub fn letters(name: &str) -> String {
@@ -111,7 +137,34 @@ pub fn is_session_cookie(name: &str) -> bool {
 
 /// The secrets in JSON, XML, a form, a URL or prose, in order, each with its field's name. It
 /// reads the text as it stands, so that a cut or broken body is covered too.
-pub fn spot(text: &[u8]) -> Vec<(&str, Range<usize>)> {
+pub fn spot<'t>(text: &'t [u8], fields: &Fields) -> Vec<(&'t str, Range<usize>)> {
+    let mut found = by_stem(text);
+    let named = fields.finder.iter().flat_map(|finder| finder.find_iter(text));
+    let mut done = 0;
+    for name in named {
+        let before = &text[..name.start()];
+        if name.start() < done || before.last().is_some_and(is_in_name) {
+            continue;
+        }
+        if let Some(value) = value_after(text, name.end(), before.ends_with(b"<"))
+            && let Ok(name) = str::from_utf8(&text[name.range()])
+        {
+            done = value.end;
+            if fields.is_secret(name, &String::from_utf8_lossy(&text[value.clone()])) {
+                found.push((name, value));
+            }
+        }
+    }
+    found.sort_by_key(|(_, at)| (at.start, std::cmp::Reverse(at.end)));
+    found.dedup_by(|next, kept| next.1.start < kept.1.end);
+    found
+}
+
+fn is_in_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-".contains(byte)
+}
+
+fn by_stem(text: &[u8]) -> Vec<(&str, Range<usize>)> {
     let mut found = Vec::new();
     let mut done = 0;
     for stem in FINDER.find_iter(text) {
@@ -122,7 +175,7 @@ pub fn spot(text: &[u8]) -> Vec<(&str, Range<usize>)> {
             "eyJ" => ("", bare_token(text, stem.start()).filter(|at| is_jwt(&text[at.clone()]))),
             "bearer " => ("", bare_token(text, stem.end())),
             _ => {
-                let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+                let in_name = |byte: &&u8| is_in_name(byte);
                 let before = text[done..stem.start()].iter().rev().take_while(in_name).count();
                 let start = stem.start() - before;
                 done = stem.end() + text[stem.end()..].iter().take_while(in_name).count();
@@ -208,8 +261,10 @@ mod tests {
             ("bad eyJhbGciOiJub25lIn0.e30.x given", "eyJhbGciOiJub25lIn0.e30.x"),
             ("Bearer 0123456789abcdef is old", "0123456789abcdef"),
         ] {
-            let found: Vec<_> =
-                spot(text.as_bytes()).into_iter().map(|(_, at)| &text[at]).collect();
+            let found: Vec<_> = spot(text.as_bytes(), &Fields::default())
+                .into_iter()
+                .map(|(_, at)| &text[at])
+                .collect();
             assert_eq!(found, [value], "{text}");
         }
     }
@@ -221,7 +276,9 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
             let text: String = (0..12).map(|_| parts[rng.usize(..parts.len())]).collect();
-            let ends = spot(text.as_bytes()).into_iter().flat_map(|(_, at)| [at.start, at.end]);
+            let ends = spot(text.as_bytes(), &Fields::default())
+                .into_iter()
+                .flat_map(|(_, at)| [at.start, at.end]);
             assert!(ends.chain([text.len()]).is_sorted(), "{text}");
         }
     }

@@ -118,9 +118,10 @@ pub fn names_a_thing(place: &Place, derivation: &Derivation) -> bool {
         "email",
     ];
     let is_from_a_key = match &derivation.at {
-        Spot::Reply(pointer) => {
-            pointer.rsplit('/').next().is_some_and(|name| has_word(name, &OF_KEYS))
-        }
+        Spot::Reply(pointer) => pointer
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| has_word(name, &OF_KEYS) || is_secret_name(name)),
         Spot::Header(_) | Spot::LocationEnd => true,
         Spot::Request(from) => has_word(from.name(), &OF_KEYS) || is_secret_name(from.name()),
     };

@@ -54,11 +54,10 @@ impl RecheckCommand {
         let directory =
             if self.run.is_file() { self.run.with_file_name(".") } else { self.run.clone() };
         let earlier = earlier_run::read(&directory)?;
-        if self
-            .out
-            .canonicalize()
-            .is_ok_and(|out| directory.canonicalize().is_ok_and(|run| run == out))
-        {
+        // Writing there would move or delete a run that is kept in it, too.
+        let mut places = report::shelves(&self.out).into_iter().chain([self.out.clone()]);
+        let read = directory.canonicalize().ok();
+        if places.any(|place| place.canonicalize().ok() == read) {
             let out = self.out.display();
             return Err(Failure::usage(format!(
                 "{out} holds the run to read; choose another --out"
@@ -68,7 +67,7 @@ impl RecheckCommand {
         let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
         recheck.judge_all().map_err(Failure::usage)?;
 
-        let _claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
+        let _claim = Claim::take(&run).map_err(Failure::nothing_tested)?;
         let elapsed = earlier.totals.elapsed.0;
         let mut report =
             recheck.tally.report(&Course { stop: Some(Stop::Spent), elapsed, ..Course::default() });
@@ -133,14 +132,21 @@ impl<'r> Recheck<'r> {
     fn judge_all(&mut self) -> Result<(), String> {
         let (mut stored, mut left_out) = (0, 0_u64);
         let mut firsts = Vec::new();
+        let mut first_sent = None;
         store::read(&self.store.clone(), |interaction| {
             stored += 1;
+            first_sent.get_or_insert(interaction.sent_at);
             let Some(exchange) = self.exchange(interaction) else { return left_out += 1 };
             let judgement = self.judge.judge(&exchange);
             self.tally.count(&exchange, &judgement, false);
             let new = judgement.faults.into_iter().filter(|fault| fault.is_first);
             firsts.extend(new.map(|fault| (fault, exchange.clone())));
         })?;
+        let run_time = self.earlier.timeline.started_at.0..=self.earlier.created_at.0;
+        if first_sent.is_some_and(|sent| !run_time.contains(&sent)) {
+            let store = self.store.display();
+            return Err(format!("{store} is from another run than the report beside it"));
+        }
         for row in &self.earlier.causes {
             if let Some(objection) = self.objection(row)?
                 && let Some(fault) = self.judge.uphold(&objection)

@@ -14,6 +14,7 @@ use crate::exchange::time::Clock;
 use crate::report::Report;
 use crate::report::model::CauseRow;
 use crate::report::screen::{BOLD, DIM, Lines, PLAIN, counted};
+use crate::run::Run;
 use crate::schedule::Stop;
 use crate::scripts::Script;
 use crate::scripts::replay::{Claim, Fate, Replay};
@@ -35,6 +36,9 @@ pub struct ReplayCommand {
     /// Also send the steps that a run holds back
     #[arg(long)]
     destructive: bool,
+    /// The run's dictionary, for the pinned secrets that the report masks. Repeatable
+    #[arg(long, value_name = "PATH")]
+    dictionary: Vec<PathBuf>,
     #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
@@ -54,7 +58,7 @@ impl ReplayCommand {
         let counts_all = settings.checks.fail_on_warnings || !self.causes.is_empty();
         let document = self.document.as_ref().unwrap_or(&report.run.document);
         self.api.url.get_or_insert_with(|| report.api.base_url.clone());
-        let steering = SteeringOptions::default();
+        let steering = SteeringOptions { dictionary: self.dictionary, ..Default::default() };
         let run = self.api.resolve(document, settings, &steering, self.destructive, clock);
         let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
 
@@ -65,7 +69,7 @@ impl ReplayCommand {
         );
         show(opening);
         let claims: Vec<_> =
-            causes.iter().map(|row| (row.clone(), claim(&run.api, &report, row))).collect();
+            causes.iter().map(|row| (row.clone(), claim(&run, &report, row))).collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let told = fates.clone();
@@ -131,14 +135,17 @@ fn switch_on(settings: &mut Settings, causes: &[CauseRow]) {
     }
 }
 
-fn claim(api: &Api, report: &Report, row: &CauseRow) -> Result<Claim, String> {
+fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<Claim, String> {
+    let api = &run.api;
     let kind = FaultKind::with_code(row.code).ok_or("this restest does not know its kind")?;
     let steps = row.steps.iter().map(|step| {
         let name = &step.test_case.operation;
         let op = earlier_run::operation(api, report, name)
             .ok_or_else(|| format!("the document has no operation {name}"))?;
         let operation = api.operation(op).name.clone();
-        Ok((TestCase { op, operation, ..TestCase::clone(&step.test_case) }, step.status))
+        let mut case = TestCase { op, operation, ..TestCase::clone(&step.test_case) };
+        crate::auth::restore_secrets(run, &mut case);
+        Ok((case, step.status))
     });
     let steps = steps.collect::<Result<_, String>>()?;
     Ok(Claim { id: row.id.clone(), kind, reproduces: row.reproduces, steps })

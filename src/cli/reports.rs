@@ -44,21 +44,15 @@ impl ReportCommand {
         let report = self.source.read()?;
         let source = report::report_file(&self.source.path);
         let directory = self.out.as_deref().or(source.parent()).unwrap_or(Path::new(""));
+        let mut names = self.report.iter().map(|format| format.file_name());
+        names.try_for_each(|name| report::check_free(directory, name)).map_err(Failure::usage)?;
         for format in self.report {
             let path = directory.join(format.file_name());
-            if is_same_file(&path, &source) {
-                let path = path.display();
-                return Err(Failure::usage(format!("{path} is being read; choose another --out")));
-            }
             let file = report::save(&path, |to| format.write(&report, to));
             print(&screen::files(&[file.map_err(Failure::broken)?]))?;
         }
         Ok(0)
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 #[derive(clap::Args)]

@@ -118,18 +118,20 @@ impl RunCommand {
 }
 
 impl RunOptions {
-    pub fn test(self, document: &str, clock: Clock) -> Exit {
+    pub fn test(mut self, document: &str, clock: Clock) -> Exit {
         let settings = self.settings.resolve()?;
         let json_events = self.is_json();
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let baseline = self.output.baseline.as_deref().map(Baseline::read).transpose();
         if let Some(path) = &self.output.save_dictionary {
             Accepted::check_target(path).map_err(Failure::usage)?;
+            // The first of a series of runs that start warm has nothing to read yet.
+            self.steering.dictionary.retain(|given| given != path || path.exists());
         }
         let output = Output {
             directory: self.output.out,
             store: self.output.store,
-            replaced_a_store: false,
+            earlier_run: None,
             json_events,
             formats: self.output.report,
             baseline: baseline.map_err(Failure::usage)?,
@@ -150,8 +152,8 @@ impl RunOptions {
         if !run.standings.iter().any(Standing::is_sent_to) {
             return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
         }
-        let claim = Claim::take(&run.output.directory).map_err(Failure::nothing_tested)?;
-        run.output.replaced_a_store = claim.replaced_a_store;
+        let claim = Claim::take(&run).map_err(Failure::nothing_tested)?;
+        run.output.earlier_run = claim.earlier_run.clone();
         Ok(actors::run(run))
     }
 

@@ -8,10 +8,11 @@ use clap::ValueEnum;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Verdict;
-use super::folder::{PAGE, REPORT, STORE, remove, write_whole};
+use super::folder::{PAGE, REPORT, STORE, remove, reports_of, write_whole};
 use super::formats::html;
+use super::marks::check_free;
 use super::model::{Report, SCHEMA};
+use super::{Verdict, earlier};
 use crate::run::{Format, Run};
 use crate::text;
 
@@ -52,6 +53,8 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
             written.extend(save(&std::env::temp_dir().join(refuge), |to| json(report, to)));
         }
     }
+    // If this fails, they are only kept for longer.
+    let _ = earlier::forget(directory, report);
     let store = directory.join(STORE);
     let stored = store.metadata().ok().filter(|_| run.output.store);
     written.extend(stored.map(|file| Written { path: store, bytes: file.len() }));
@@ -61,19 +64,19 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
 /// The files written, and the failures.
 fn attempt(run: &Run, report: &Report) -> (Vec<Written>, Vec<String>) {
     let output = &run.output;
-    let path = |name| output.directory.join(name);
+    let folder = &output.directory;
     let is_interim = report.verdict == Verdict::Unfinished;
-    let mut results = vec![save(&path(REPORT), |to| {
+    let mut results = vec![save_in(folder, REPORT, |to| {
         json(report, to)?;
         // An interim report is there for a machine that loses power.
         if is_interim { to.flush().and_then(|()| to.get_ref().sync_data()) } else { Ok(()) }
     })];
     if run.settings.report.html {
-        results.push(save(&path(PAGE), |to| html::write(report, to)));
+        results.push(save_in(folder, PAGE, |to| html::write(report, to)));
     }
     if !is_interim {
         for format in Format::value_variants().iter().filter(|one| output.formats.contains(one)) {
-            results.push(save(&path(format.file_name()), |to| format.write(report, to)));
+            results.push(save_in(folder, format.file_name(), |to| format.write(report, to)));
         }
     }
     let failures = results.iter().filter_map(|result| result.clone().err()).collect();
@@ -82,10 +85,17 @@ fn attempt(run: &Run, report: &Report) -> (Vec<Written>, Vec<String>) {
 
 /// The files that the run asks for and that are not there.
 pub fn missing(run: &Run) -> Vec<&'static str> {
-    let formats = run.output.formats.iter().map(|format| format.file_name());
-    let page = run.settings.report.html.then_some(PAGE);
-    let wanted = [REPORT].into_iter().chain(page).chain(formats);
-    wanted.filter(|name| !run.output.directory.join(name).exists()).collect()
+    reports_of(run).filter(|name| !run.output.directory.join(name).exists()).collect()
+}
+
+/// Writes one of a run's reports, unless another tool's file has its name.
+pub fn save_in(
+    folder: &Path,
+    name: &str,
+    content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> Result<Written, String> {
+    check_free(folder, name)?;
+    save(&folder.join(name), content)
 }
 
 /// Writes a file whole or not at all.
@@ -110,8 +120,9 @@ pub fn report_file(path: &Path) -> PathBuf {
 
 /// Reads a `report.json`, given the file or its folder.
 pub fn read(path: &Path) -> Result<Report, String> {
-    read_json(&report_file(path)).map_err(|problem| {
-        format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}")
+    read_json(&report_file(path)).map_err(|problem| match earlier::kept(path) {
+        Some(kept) => format!("{problem}; an earlier run's report is in {}", kept.display()),
+        None => format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}"),
     })
 }
 

@@ -1,12 +1,14 @@
 //! The output folder, and writing a file so that nobody sees half of it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::run::Format;
+use super::earlier;
+use super::marks::check_free;
+use crate::run::{Format, Run};
 
 pub const REPORT: &str = "report.json";
 pub const PAGE: &str = "report.html";
@@ -16,13 +18,15 @@ pub const STORE: &str = "run.sqlite";
 #[derive(Debug)]
 pub struct Claim {
     _lock: File,
-    /// An earlier run's `run.sqlite` was there.
-    pub replaced_a_store: bool,
+    /// Where an earlier run's files are kept for now.
+    pub earlier_run: Option<PathBuf>,
 }
 
 impl Claim {
-    /// Makes the folder, makes sure that it can be written, and deletes our own files in it.
-    pub fn take(directory: &Path) -> Result<Self, String> {
+    /// Makes the folder, makes sure that the run can write its files there and would replace nobody
+    /// else's, and moves an earlier run's aside.
+    pub fn take(run: &Run) -> Result<Self, String> {
+        let directory = &run.output.directory;
         let shown = directory.display();
         let unwritable = |error: io::Error| {
             format!("cannot write to {shown}: {error}; choose another folder with --out")
@@ -33,34 +37,27 @@ impl Claim {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(format!("another run is writing to {shown}; give this one its own --out"));
         }
+        let mut wanted = reports_of(run).chain(run.output.store.then_some(STORE));
+        wanted.try_for_each(|name| check_free(directory, name))?;
         create_anew(&partial(&directory.join(REPORT))).map_err(unwritable)?;
-        let replaced_a_store = directory.join(STORE).exists();
-        let formats = Format::value_variants().iter().map(|one| directory.join(one.file_name()));
-        // Other tools write files of these names too, so only ours go.
-        let formats = formats.filter(|path| !path.exists() || names_this_tool(path));
-        let reports = [REPORT, PAGE].into_iter().map(|name| directory.join(name)).chain(formats);
-        let store =
-            ["", "-wal", "-shm", "-journal"].map(|end| directory.join([STORE, end].concat()));
-        for path in reports.flat_map(|path| [partial(&path), path]).chain(store) {
-            remove(&path).map_err(|error| {
-                format!(
-                    "cannot replace {}: {error}; choose another folder with --out",
-                    path.display()
-                )
-            })?;
+        let formats = Format::value_variants().iter().map(|format| format.file_name());
+        for name in formats.chain([REPORT, PAGE]) {
+            remove(&partial(&directory.join(name))).map_err(unwritable)?;
         }
-        Ok(Self { _lock: lock, replaced_a_store })
+        let earlier_run = earlier::set_aside(directory).map_err(unwritable)?;
+        Ok(Self { _lock: lock, earlier_run })
     }
 }
 
-fn names_this_tool(file: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = File::open(file).and_then(|file| file.take(4096).read_to_end(&mut start));
-    read.is_ok() && String::from_utf8_lossy(&start).contains(env!("CARGO_PKG_NAME"))
+/// The names of the reports that a run asks for.
+pub fn reports_of(run: &Run) -> impl Iterator<Item = &'static str> {
+    let formats = run.output.formats.iter().map(|format| format.file_name());
+    [REPORT].into_iter().chain(run.settings.report.html.then_some(PAGE)).chain(formats)
 }
 
+/// A name that no other tool has a file under.
 fn partial(path: &Path) -> PathBuf {
-    path.with_added_extension("partial")
+    path.with_added_extension("restest-partial")
 }
 
 /// A file that is not there is no error.

@@ -6,11 +6,13 @@
 mod additions;
 mod baseline;
 mod doctor;
+mod earlier;
 pub mod events;
 mod files;
 mod fixes;
 mod folder;
 mod formats;
+mod marks;
 pub mod model;
 mod saved_dictionary;
 pub mod screen;
@@ -20,8 +22,10 @@ mod write_up;
 
 pub use baseline::{Baseline, BaselineFile};
 pub use doctor::Diagnosis;
+pub use earlier::shelves;
 pub use files::{Written, json, missing, read, report_file, save, write_files};
 pub use folder::{Claim, PAGE, REPORT, STORE};
+pub use marks::check_free;
 pub use model::Report;
 pub use saved_dictionary::Accepted;
 pub use tally::{Glance, NewCause, Tally};

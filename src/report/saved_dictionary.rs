@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::files::{Written, json, save};
-use crate::auth::{for_output, is_secret_name};
+use crate::auth::{Redactor, is_secret_name};
 use crate::document::{Method, OpId, Operation};
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::run::Run;
@@ -21,9 +21,9 @@ const LONGEST_VALUE: usize = 300;
 const MOST_CHARACTERS: usize = 2_000_000;
 const LAYOUT_PER_VALUE: usize = 40;
 
-/// The first accepted requests of each operation.
+/// The first accepted requests of each operation, masked.
 #[derive(Default)]
-pub struct Accepted(BTreeMap<OpId, Vec<Arc<Exchange>>>);
+pub struct Accepted(BTreeMap<OpId, Vec<Arc<TestCase>>>);
 
 impl Accepted {
     /// Refuses a file that the user wrote, since saving would replace it.
@@ -44,12 +44,12 @@ impl Accepted {
         }
     }
 
-    pub fn note(&mut self, exchange: &Arc<Exchange>) {
+    pub fn note(&mut self, exchange: &Exchange, redactor: &Redactor) {
         let case = exchange.case();
         if exchange.succeeded() && case.is_meant_to_work() && case.mutation.is_none() {
             let kept = self.0.entry(case.op).or_default();
             if kept.len() < REQUESTS_PER_OPERATION {
-                kept.push(exchange.clone());
+                kept.push(redactor.interaction(&exchange.interaction).test_case);
             }
         }
     }
@@ -64,10 +64,8 @@ impl Accepted {
     fn dictionary(&self, run: &Run) -> DictionaryFile {
         let mut values = BTreeMap::new();
         let mut characters = 0;
-        for (op, exchanges) in &self.0 {
+        for (op, cases) in &self.0 {
             let operation = run.api.operation(*op);
-            let cases: Vec<_> =
-                exchanges.iter().map(|one| for_output(&one.interaction).test_case).collect();
             let mut places: BTreeMap<String, Vec<Value>> = BTreeMap::new();
             for input in inputs(&run.api, operation)
                 .iter()

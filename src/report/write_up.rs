@@ -3,25 +3,23 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::model::{ByClass, Finding, Length, Moment, StepRow};
+use super::model::{ByClass, Finding, Length, Moment, Report, StepRow};
+use crate::auth::{Masking, Redactor, Sweep};
 use crate::checks::{Description, Fault, ReproductionStep};
 use crate::document::Method;
 use crate::exchange::{Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
-use crate::{auth, wire};
+use crate::wire;
 
 /// A run may have thousands of steps and samples, so they quote less than a finding does.
 const MOST_BYTES_IN_A_STEP: usize = 4096;
 
-pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
+pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> Finding {
     // Described from the masked copy, since a description may quote any value.
-    let masked = Exchange::new(auth::for_output(&exchange.interaction), Vec::new());
+    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Vec::new());
     let Description { summary, details } = fault.describe(&run.api, &masked);
     // One that took several exchanges was worded before it came here.
-    let words = auth::text_for_output(
-        &[vec![summary], details].concat().join("\n"),
-        Some(&exchange.interaction),
-    );
+    let words = redactor.words_about(&[vec![summary], details].concat().join("\n"), exchange);
     let mut lines = words.lines().map(str::to_owned);
     let mut interaction = masked.interaction;
     let curl = wire::curl(&interaction.request);
@@ -46,8 +44,8 @@ pub fn finding(run: &Run, fault: &Fault, exchange: &Exchange) -> Finding {
     }
 }
 
-pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
-    let mut interaction = auth::for_output(interaction);
+pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRow {
+    let mut interaction = redactor.interaction(interaction);
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept.min(MOST_BYTES_IN_A_STEP);
     interaction.cut_bodies(most);
@@ -63,9 +61,9 @@ pub fn step(run: &Run, interaction: &Interaction) -> StepRow {
     }
 }
 
-pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
+pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionStep) -> StepRow {
     if let Some(interaction) = &known.interaction {
-        return step(run, interaction);
+        return step(run, redactor, interaction);
     }
     // Only its test case was kept, so its request is written out again.
     let case = &known.test_case;
@@ -85,7 +83,45 @@ pub fn reproduction_step(run: &Run, known: &ReproductionStep) -> StepRow {
         outcome: Outcome::Answered(Default::default()),
         resent: false,
     };
-    let StepRow { test_case, request, curl, .. } = step(run, &unsent);
+    let StepRow { test_case, request, curl, .. } = step(run, redactor, &unsent);
     let (request, curl) = (request.filter(|_| is_written), curl.filter(|_| is_written));
     StepRow { test_case, request, curl, status: None, outcome: None, sent_at: None, elapsed: None }
+}
+
+/// A reply that repeats a new secret can overtake the one that hands it out, and so be written up
+/// before the secret is known. So the finished report is gone through once more.
+pub fn mask_again(report: &mut Report, redactor: &Redactor) {
+    let Some(sweep) = redactor.sweep() else { return };
+    let mut words: Vec<&mut String> = report.notices.iter_mut().collect();
+    for finding in report.findings.iter_mut().map(Arc::make_mut) {
+        sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case));
+        sweep.request(&mut finding.interaction.request);
+        sweep.outcome(&mut finding.interaction.outcome);
+        words.extend(finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]));
+    }
+    for cause in &mut report.causes {
+        Arc::make_mut(&mut cause.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
+        words
+            .extend(cause.details.iter_mut().chain([&mut cause.summary]).chain(&mut cause.trigger));
+    }
+    for row in &mut report.operations {
+        words.extend(row.refusals.iter_mut().map(|refusal| &mut refusal.message));
+        if let Some(why) = &mut row.why_not_reached {
+            why.sample.iter_mut().for_each(|step| mask_step(Arc::make_mut(step), &sweep));
+            why.suspects.iter_mut().flat_map(|it| &mut it.value).for_each(|it| sweep.value(it));
+            words.extend(&mut why.message);
+        }
+    }
+    for fix in &mut report.fixes {
+        words.extend(fix.additions.iter_mut().flat_map(|addition| &mut addition.file));
+        words.extend(fix.message.iter_mut().chain([&mut fix.problem]));
+    }
+    words.into_iter().for_each(|text| _ = sweep.text(text));
+}
+
+fn mask_step(step: &mut StepRow, sweep: &Sweep<impl Masking>) {
+    sweep.test_case(Arc::make_mut(&mut step.test_case));
+    step.request.as_mut().map(|request| sweep.request(request));
+    step.outcome.as_mut().map(|outcome| sweep.outcome(outcome));
+    step.curl.as_mut().map(|curl| sweep.text(curl));
 }

@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::playback::{COPIES, Playback};
 use super::{Answer, Stage, Step};
+use crate::auth::Redactor;
 use crate::checks::rules::{Finding, Rule};
 use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces, message};
 use crate::document::OpId;
@@ -38,11 +39,13 @@ pub struct Replay {
     /// A read that names nothing and that worked in the run, to tell a wrong address by.
     landmark: Option<OpId>,
     has_reached_the_api: bool,
+    redactor: Redactor,
 }
 
 impl Replay {
     pub fn new(stage: Stage, landmark: Option<OpId>) -> Self {
-        Self { rng: Rng::with_seed(stage.run.seed), stage, landmark, has_reached_the_api: false }
+        let (rng, redactor) = (Rng::with_seed(stage.run.seed), Redactor::new(&stage.run));
+        Self { rng, stage, landmark, has_reached_the_api: false, redactor }
     }
 
     pub async fn fate_of(&mut self, claim: &Claim) -> Fate {
@@ -86,9 +89,13 @@ impl Replay {
                 continue;
             };
             let exchange = &answer.exchange;
+            self.redactor.note(exchange);
             if *claim.kind == API_WENT_DOWN && exchange.status().is_none() && is_connected(exchange)
             {
-                return Fate::StillThere(format!("step {number} {}", answered(exchange)));
+                return Fate::StillThere(format!(
+                    "step {number} {}",
+                    answered(exchange, &self.redactor)
+                ));
             }
             self.has_reached_the_api |= exchange.succeeded();
             // A rule says for itself which of its steps must succeed.
@@ -98,7 +105,7 @@ impl Replay {
                 hitch.get_or_insert(format!(
                     "step {number}, {}, {}",
                     case.operation,
-                    answered(exchange)
+                    answered(exchange, &self.redactor)
                 ));
             }
             last = Some((answer, *status));
@@ -120,15 +127,18 @@ impl Replay {
             && let Some((case, _)) = claim.steps.last()
             && let Some(again) = playback.play(case).await.filter(|again| shows(claim, again))
         {
-            return Fate::StillThere(format!("sent twice, {}", answered(&again.exchange)));
+            return Fate::StillThere(format!(
+                "sent twice, {}",
+                answered(&again.exchange, &self.redactor)
+            ));
         }
 
-        let seen = answered(&answer.exchange);
+        let seen = answered(&answer.exchange, &self.redactor);
         let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
         let is_there = match rule.map(|rule| (rule.judge)(&self.stage.run.api, &shown)) {
             None => shows(claim, &answer),
             Some(Some(Finding::Broken(_, found))) => {
-                return Fate::StillThere(found.details.join("; "));
+                return Fate::StillThere(self.redactor.text(&found.details.join("; "), None));
             }
             Some(Some(Finding::Holds)) => false,
             Some(None) => return Fate::NotSetUp(hitch.unwrap_or(format!("the last step {seen}"))),
@@ -148,7 +158,7 @@ impl Replay {
         last: &Exchange,
         recorded: Option<u16>,
     ) -> Fate {
-        let seen = answered(last);
+        let seen = answered(last, &self.redactor);
         let is_turned_away = last.status() != recorded && last.case().signed.is_usual();
         match last.status() {
             None => Fate::NotSetUp(format!("the last step {seen}")),
@@ -188,13 +198,14 @@ fn is_connected(exchange: &Exchange) -> bool {
     !matches!(exchange.interaction.outcome, Outcome::Failed { connected: false, .. })
 }
 
-fn answered(exchange: &Exchange) -> String {
+fn answered(exchange: &Exchange, redactor: &Redactor) -> String {
     match (&exchange.interaction.outcome, exchange.status()) {
         (Outcome::Failed { reason, .. } | Outcome::Malformed { reason, .. }, None) => {
             format!("got no reply: {reason}")
         }
         (_, status) => {
             let said = if exchange.succeeded() { String::new() } else { message::gist(exchange) };
+            let said = redactor.words_about(&said, exchange);
             let colon = if said.is_empty() { "" } else { ": " };
             format!("answered {}{colon}{said}", status.unwrap_or_default())
         }

@@ -8,16 +8,15 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params};
 
 use super::VERSION;
-use crate::auth;
+use crate::auth::Redactor;
 use crate::exchange::{Interaction, Outcome};
 
 /// A row is about 2 KB, which wastes half of a default page. There is no index but the key's:
-/// each would slow every insert, and a reader can add its own.
+/// each would slow every insert, and a reader can add its own. The table comes before the log is
+/// turned on, so that the file itself says whose it is.
 const SET_UP: &str = "
     PRAGMA page_size = 16384;
-    PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
-    PRAGMA wal_autocheckpoint = 2000;
     CREATE TABLE interaction (
         id TEXT PRIMARY KEY NOT NULL,
         test_case TEXT NOT NULL,
@@ -30,7 +29,9 @@ const SET_UP: &str = "
         sent_at_nanos INTEGER NOT NULL,
         elapsed_nanos INTEGER NOT NULL,
         document TEXT NOT NULL
-    );";
+    );
+    PRAGMA journal_mode = WAL;
+    PRAGMA wal_autocheckpoint = 2000;";
 const INSERT: &str = "INSERT INTO interaction VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
 
 /// Where every reply is a fault, keeping only faults would still fill the disk.
@@ -74,7 +75,7 @@ impl Store {
     }
 
     /// Adds interactions, each with whether it has a fault. Gives what the user should be told.
-    pub fn add(&mut self, batch: &[(&Interaction, bool)]) -> Option<String> {
+    pub fn add(&mut self, batch: &[(&Interaction, bool)], redactor: &Redactor) -> Option<String> {
         let keeping = self.keeping;
         let kept = batch.iter().filter(|(_, has_fault)| match keeping {
             Keeping::All => true,
@@ -86,7 +87,7 @@ impl Store {
             self.lost += kept.count();
             return None;
         };
-        match insert(connection, kept.clone()) {
+        match insert(connection, kept.clone(), redactor) {
             Ok(bytes) => self.mind_size(bytes >> 20),
             Err(error) => {
                 self.lost += kept.count();
@@ -144,12 +145,13 @@ fn rescue(connection: &Connection, path: &Path) -> Result<(), Failure> {
 fn insert<'i>(
     connection: &mut Connection,
     interactions: impl Iterator<Item = &'i Interaction>,
+    redactor: &Redactor,
 ) -> Result<u64, Failure> {
     let transaction = connection.transaction()?;
     let mut insert = transaction.prepare_cached(INSERT)?;
     let (mut document, mut sent_at) = (Vec::new(), String::new());
     for interaction in interactions {
-        let masked = auth::for_output(interaction);
+        let masked = redactor.interaction(interaction);
         document.clear();
         serde_json::to_writer(&mut document, &masked)?;
         sent_at.clear();

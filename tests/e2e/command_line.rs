@@ -141,26 +141,6 @@ fn the_documents_server_is_used_unasked_only_on_loopback() {
 }
 
 #[test]
-fn earlier_files_stay_until_testing_starts_and_then_only_ours_go() {
-    let server = agreeable();
-    let with_earlier_files = |api: &Value| {
-        Restest::run(api, &server)
-            .file("restest-out/run.sqlite", "earlier")
-            .file("restest-out/notes.txt", "mine")
-            .file("restest-out/junit.xml", "<testsuites name=\"another tool\"/>")
-            .requests(2)
-    };
-    for api in [json!("<html>"), document(json!({}))] {
-        let run = with_earlier_files(&api).finish().exits(3);
-        assert_eq!(run.read("restest-out/run.sqlite"), "earlier");
-    }
-    let run = with_earlier_files(&ping()).finish().exits(0);
-    assert!(!run.path("restest-out/run.sqlite").exists());
-    assert_eq!(run.read("restest-out/notes.txt"), "mine");
-    assert!(run.read("restest-out/junit.xml").contains("another tool"));
-}
-
-#[test]
 fn a_report_that_this_run_does_not_write_is_not_left_from_the_last() {
     let server = agreeable();
     let first = Restest::run(&ping(), &server).args(&["--report", "junit,sarif,har,markdown,wfc"]);

@@ -102,6 +102,8 @@ fn a_folder_that_vanishes_is_made_again_and_is_no_pass() {
     let server = slow_server();
     let restest =
         Restest::run(&plain_document(&["good"]), &server).args(&["--store"]).requests(200);
+    // Slow enough to be still going when the first rows are written.
+    let restest = restest.set("engine.maxConcurrency=2");
     let child = restest.spawn();
     server.wait_for(1);
     wait_until(|| {

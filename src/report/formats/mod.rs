@@ -1,6 +1,6 @@
 //! One file for each format. Each is made from the report alone.
 //!
-//! Each names `restest-rs` near its start, which is how a later run knows that it may replace it.
+//! Each names `restest-rs` near its start, where `marks` looks before replacing it.
 
 mod har;
 pub mod html;

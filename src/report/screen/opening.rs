@@ -21,8 +21,8 @@ pub fn opening(run: &Run) -> String {
     run.credentials.screen_lines(api, &run.standings).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);
-    if run.output.replaced_a_store {
-        out.line("An earlier stored run (run.sqlite) in the output directory was replaced.");
+    if let Some(kept) = run.output.earlier_run.as_ref().map(|path| path.display()) {
+        out.line(format!("An earlier run is kept in {kept} until it is replaced by a whole one."));
     }
     if !api.issues.is_empty() {
         out.line(format!("The document has {}:", counted(api.issues.len(), "problem")));

@@ -92,6 +92,7 @@ impl Tally {
                 CleanUpRow { deleted: done.deleted, left: left.collect() }
             }),
         };
+        crate::report::write_up::mask_again(&mut report, &self.redactor);
         report.conclude(course.stop.as_ref());
         report
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::NewCause;
-use crate::auth::text_for_output;
+use crate::auth::Redactor;
 use crate::checks::{Cause, Fault, FaultKind, Reproduces, Reproduction};
 use crate::document::OpId;
 use crate::exchange::Exchange;
@@ -44,7 +44,13 @@ struct CauseTally {
 
 impl Faults {
     /// Gives the cause if this is its first fault.
-    pub fn count(&mut self, run: &Run, fault: &Fault, exchange: &Exchange) -> Option<NewCause> {
+    pub fn count(
+        &mut self,
+        run: &Run,
+        redactor: &Redactor,
+        fault: &Fault,
+        exchange: &Exchange,
+    ) -> Option<NewCause> {
         let sent_at = exchange.interaction.sent_at;
         let tally = tally_of(&mut self.causes, &fault.cause, sent_at);
         let is_new = tally.by_class.total() == 0;
@@ -61,17 +67,17 @@ impl Faults {
         if tally.is_closed && !is_new {
             return None;
         }
-        let finding = Arc::new(write_up::finding(run, fault, exchange));
+        let finding = Arc::new(write_up::finding(run, redactor, fault, exchange));
         if !tally.is_closed {
             *written += 1;
             self.findings.push(finding.clone());
         }
         if is_new {
-            tally.summary = text_for_output(&fault.cause.summary, Some(&exchange.interaction));
+            tally.summary = redactor.words_about(&fault.cause.summary, exchange);
             tally.details = finding.details.clone();
         }
         if tally.steps.is_empty() {
-            tally.steps = Arc::new(vec![write_up::step(run, &exchange.interaction)]);
+            tally.steps = Arc::new(vec![write_up::step(run, redactor, &exchange.interaction)]);
         }
         is_new.then(|| NewCause {
             cause: fault.cause.clone(),
@@ -80,16 +86,16 @@ impl Faults {
         })
     }
 
-    pub fn reproduced(&mut self, run: &Run, reproduction: Reproduction) {
+    pub fn reproduced(&mut self, run: &Run, redactor: &Redactor, reproduction: Reproduction) {
         let tally = tally_of(&mut self.causes, &reproduction.cause, run.clock.started_at);
         tally.reproduces = reproduction.reproduces;
         let failing = reproduction.steps.last().and_then(|step| step.interaction.as_ref());
-        tally.trigger = reproduction.trigger.map(|words| text_for_output(&words, failing));
+        tally.trigger = reproduction.trigger.map(|words| redactor.text(&words, failing));
         if !reproduction.steps.is_empty() {
             let mut steps: Vec<StepRow> = reproduction
                 .steps
                 .iter()
-                .map(|one| write_up::reproduction_step(run, one))
+                .map(|one| write_up::reproduction_step(run, redactor, one))
                 .collect();
             if reproduction.cause.number >= MOST_WITH_ALL_COMMANDS {
                 for step in steps.iter_mut().rev().skip(1) {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::suspects::{is_made_up, suspects};
-use crate::auth;
+use crate::auth::Redactor;
 use crate::checks::message;
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Exchange, Outcome, TestCase};
@@ -45,7 +45,7 @@ fn is_refusal(status: Option<u16>) -> bool {
 }
 
 impl Misses {
-    pub fn count(&mut self, run: &Run, exchange: &Exchange, is_reached: bool) {
+    pub fn count(&mut self, run: &Run, redactor: &Redactor, exchange: &Exchange, is_reached: bool) {
         let status = exchange.status();
         // A request meant to be refused tells nothing, unless no other kind has been sent.
         let tells = exchange.case().is_meant_to_work() || !is_reached && self.groups.is_empty();
@@ -53,18 +53,18 @@ impl Misses {
             return;
         }
         self.refused += u64::from(is_refusal(status));
-        let Some(group) = self.group_of(exchange) else { return };
+        let Some(group) = self.group_of(redactor, exchange) else { return };
         group.count += 1;
         if !is_reached
             && let made_up = made_up_keys(exchange.case())
             && made_up < group.made_up
         {
             group.made_up = made_up;
-            group.sample = Some(Arc::new(write_up::step(run, &exchange.interaction)));
+            group.sample = Some(Arc::new(write_up::step(run, redactor, &exchange.interaction)));
         }
     }
 
-    fn group_of(&mut self, exchange: &Exchange) -> Option<&mut Group> {
+    fn group_of(&mut self, redactor: &Redactor, exchange: &Exchange) -> Option<&mut Group> {
         let (status, fingerprint) = (exchange.status(), message::fingerprint(exchange));
         if let Some(at) = self.groups.iter().position(|group| group.fingerprint == fingerprint) {
             return self.groups.get_mut(at);
@@ -83,7 +83,7 @@ impl Misses {
             // A message seen once gives way, so that a common one which comes late is not shut out.
             self.groups.remove(self.groups.iter().position(|group| group.count == 1)?);
         }
-        let message = said(&Exchange::new(auth::for_output(&exchange.interaction), Vec::new()));
+        let message = said(&Exchange::new(redactor.interaction(&exchange.interaction), Vec::new()));
         let (count, made_up, sample) = (0, usize::MAX, None);
         self.groups.push(Group { status, key, fingerprint, message, count, made_up, sample });
         self.groups.last_mut()

@@ -20,6 +20,7 @@ use self::faults::Faults;
 use self::operation::OperationTally;
 use self::timeline::Slices;
 use super::model::{Finding, RequestsByKind};
+use crate::auth::Redactor;
 use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
 use crate::exchange::{Exchange, Id, Intent};
 use crate::run::Run;
@@ -30,6 +31,7 @@ const FAULTY_REMEMBERED: usize = 1 << 16;
 
 pub struct Tally {
     run: Arc<Run>,
+    pub redactor: Redactor,
     operations: Vec<OperationTally>,
     faults: Faults,
     slices: Slices,
@@ -70,6 +72,7 @@ impl Tally {
                 .iter()
                 .map(|one| OperationTally::new(&run, one))
                 .collect(),
+            redactor: Redactor::new(&run),
             faults: Faults::default(),
             slices: Slices::new(run.budget, run.settings.report.timeline_intervals),
             kinds: RequestsByKind::default(),
@@ -88,11 +91,12 @@ impl Tally {
         judgement: &Judgement,
         in_lap: bool,
     ) -> Vec<NewCause> {
+        self.redactor.note(exchange);
         let sent = exchange.interaction.sent_at.duration_since(self.run.clock.started_at);
         let sent = Duration::try_from(sent).unwrap_or_default();
         self.slices.count(sent, exchange.status());
         let operation = &mut self.operations[exchange.op().0];
-        operation.count(&self.run, exchange, sent);
+        operation.count(&self.run, &self.redactor, exchange, sent);
         if in_lap {
             operation.in_lap.count(exchange.status());
         }
@@ -106,7 +110,7 @@ impl Tally {
         let id = exchange.id();
         let remembered = &mut self.faulty[id.0 as usize % FAULTY_REMEMBERED];
         self.with_faults += u64::from(remembered.replace(id) != Some(id));
-        self.faults.count(&self.run, fault, exchange)
+        self.faults.count(&self.run, &self.redactor, fault, exchange)
     }
 
     pub fn count_echoed_key(&mut self) {
@@ -115,7 +119,7 @@ impl Tally {
 
     /// Replaces what is known of how to bring a cause back.
     pub fn reproduced(&mut self, reproduction: Reproduction) {
-        self.faults.reproduced(&self.run, reproduction);
+        self.faults.reproduced(&self.run, &self.redactor, reproduction);
     }
 
     /// Keeps a notice. False if it repeats the one before, or there have been too many.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::misses::Misses;
+use crate::auth::Redactor;
 use crate::checks::NotChecked;
 use crate::document::{Operation, Status};
 use crate::exchange::{Exchange, Place};
@@ -38,7 +39,7 @@ impl OperationTally {
     }
 
     /// `sent` counts from the run's start.
-    pub fn count(&mut self, run: &Run, exchange: &Exchange, sent: Duration) {
+    pub fn count(&mut self, run: &Run, redactor: &Redactor, exchange: &Exchange, sent: Duration) {
         let (elapsed, succeeded) = (exchange.interaction.elapsed, exchange.succeeded());
         self.by_class.count(exchange.status());
         self.time += elapsed;
@@ -57,7 +58,7 @@ impl OperationTally {
             }
         }
         if !succeeded {
-            self.misses.count(run, exchange, self.first_success.is_some());
+            self.misses.count(run, redactor, exchange, self.first_success.is_some());
         } else if self.first_success.is_none() {
             self.first_success = Some(sent + elapsed);
             self.misses.forget_samples();

@@ -1,0 +1,99 @@
+//! The credentials that an exchange brings into being, which any later one may repeat.
+
+use serde_json::Value;
+
+use super::fields::{Fields, is_bare_name};
+use super::key::{cookies, is_made_up};
+use super::known::{Known, SHORTEST_ECHO, Source};
+use super::spotting::{
+    has_a_stem, has_a_token_prefix, is_opaque, is_secret_name, is_session_cookie, spot,
+};
+use crate::exchange::{Exchange, Spot};
+
+/// It runs for every exchange, so most must cost no more than one scan of the reply.
+pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
+    let case = exchange.case();
+    if case.is_meant_to_work() || exchange.succeeded() {
+        let mut add = |value: &str| {
+            // An id that was only tried as a token is still an id.
+            let mut derived = case.origins().filter(|(_, origin)| origin.derivation().is_some());
+            if is_distinctive(value)
+                && !derived.any(|(place, _)| case.get(&place).is_some_and(|it| it == value))
+            {
+                known.add(value, Some(Source::Request(case.op)));
+            }
+        };
+        case.parameters.iter().for_each(|one| walk("", &one.name, &one.value, fields, &mut add));
+        case.body.iter().for_each(|body| walk("", "", &body.value, fields, &mut add));
+    }
+
+    // A refusal has complaints under a field's name, and not its value.
+    let reply = exchange.interaction.outcome.response();
+    let Some(reply) = reply.filter(|reply| !matches!(reply.status, Some(400..500))) else { return };
+    for header in reply.headers.iter().filter(|one| one.name.eq_ignore_ascii_case("set-cookie")) {
+        let first = cookies(&header.value).next();
+        if let Some((_, value)) = first.filter(|it| is_session_cookie(it.0) && is_distinctive(it.1))
+        {
+            known.add(value, Some(Source::Cookie));
+        }
+    }
+    let mut add = |value: &str| {
+        if is_distinctive(value) {
+            known.add(value, Some(Source::Reply(case.op)));
+        }
+    };
+    for header in reply.headers.iter().filter(|one| fields.is_secret(&one.name, &one.value)) {
+        add(header.value.rsplit(' ').next().unwrap_or_default());
+    }
+    if fields.locates_by_secret
+        && let Some(Value::String(end)) = exchange.value_at(&Spot::LocationEnd)
+        && is_opaque(&end)
+    {
+        add(&end);
+    }
+    let Some(body) = &reply.body else { return };
+    match &exchange.json {
+        _ if !fields.are_in_the_document && !has_a_stem(&body.bytes) => {}
+        Some(json) => walk("", "", json, fields, &mut add),
+        None => {
+            let text = String::from_utf8_lossy(&body.bytes);
+            if exchange.succeeded() && fields.is_secret("", text.trim()) {
+                add(text.trim());
+            }
+            for (_, at) in spot(text.as_bytes(), fields) {
+                text.get(at).map(&mut add);
+            }
+        }
+    }
+}
+
+fn walk(holder: &str, name: &str, value: &Value, fields: &Fields, add: &mut impl FnMut(&str)) {
+    match value {
+        Value::String(text) if text.len() >= SHORTEST_ECHO => {
+            let is_held = || is_opaque(text) && is_secret_name(holder) && is_bare_name(name);
+            if fields.is_secret(name, text) || has_a_token_prefix(text) || is_held() {
+                add(text);
+            }
+        }
+        Value::Array(items) => items.iter().for_each(|item| walk(holder, name, item, fields, add)),
+        Value::Object(members) => {
+            members.iter().for_each(|(inner, one)| walk(name, inner, one, fields, add))
+        }
+        _ => {}
+    }
+}
+
+/// Masking a word such as `ethereum` or `********` in every later exchange would hide no secret,
+/// and much else.
+fn is_distinctive(value: &str) -> bool {
+    const LONGEST_WORD: usize = 15;
+    const FEWEST_KINDS_OF_CHARACTER: u32 = 5;
+
+    let kinds = value.bytes().fold(0_u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
+    let is_word = value.len() <= LONGEST_WORD
+        && value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b" _-".contains(&byte));
+    kinds >= FEWEST_KINDS_OF_CHARACTER
+        && !is_word
+        && !is_made_up(value)
+        && !value.contains("REDACTED")
+}

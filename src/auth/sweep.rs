@@ -1,0 +1,81 @@
+//! Going through every text of an exchange with one way of masking.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::exchange::{Body, Header, Outcome, Request, Response, TestCase};
+
+/// Takes bytes and whether they were cut short, and gives them masked if they hold a secret.
+pub trait Masking: Fn(&[u8], bool) -> Option<Vec<u8>> {}
+
+impl<F: Fn(&[u8], bool) -> Option<Vec<u8>>> Masking for F {}
+
+/// Each method that gives a `bool` says whether it changed anything.
+pub struct Sweep<F>(pub(super) F);
+
+impl<F: Masking> Sweep<F> {
+    pub fn outcome(&self, outcome: &mut Outcome) -> bool {
+        match outcome {
+            Outcome::Answered(response) => self.response(response),
+            Outcome::Malformed { response, reason } => self.response(response) | self.text(reason),
+            Outcome::Failed { reason, .. } => self.text(reason),
+        }
+    }
+
+    pub fn request(&self, request: &mut Request) -> bool {
+        self.text(&mut request.url)
+            | self.headers(&mut request.headers)
+            | self.body(&mut request.body)
+    }
+
+    pub fn test_case(&self, case: &mut TestCase) {
+        case.parameters.iter_mut().for_each(|parameter| self.value(&mut parameter.value));
+        if let Some(body) = &mut case.body {
+            self.value(&mut body.value);
+            body.sent_as.as_mut().map(|text| self.text(text));
+        }
+        case.mutation.as_mut().map(|mutation| self.text(&mut mutation.description));
+    }
+
+    pub fn text(&self, text: &mut String) -> bool {
+        self.masked_text(text).map(|masked| *text = masked).is_some()
+    }
+
+    pub fn value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => _ = self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Object(members) => members.values_mut().for_each(|member| self.value(member)),
+            _ => {}
+        }
+    }
+
+    fn response(&self, response: &mut Response) -> bool {
+        let in_status = response.status_text.as_mut().is_some_and(|text| self.name(text));
+        in_status | self.headers(&mut response.headers) | self.body(&mut response.body)
+    }
+
+    fn headers(&self, headers: &mut [Header]) -> bool {
+        let each =
+            headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value));
+        each.fold(false, |any, this| any | this)
+    }
+
+    fn name(&self, text: &mut Cow<'static, str>) -> bool {
+        self.masked_text(text).map(|masked| *text = masked.into()).is_some()
+    }
+
+    fn body(&self, body: &mut Option<Body>) -> bool {
+        let Some(body) = body else { return false };
+        if let Some(masked) = self.masked_text(&body.media_type) {
+            body.media_type = masked.into();
+        }
+        let masked = self.0(&body.bytes, body.wire_length.is_some());
+        masked.map(|masked| body.bytes = masked.into()).is_some()
+    }
+
+    fn masked_text(&self, text: &str) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.0(text.as_bytes(), false)?).into_owned())
+    }
+}
