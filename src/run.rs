@@ -63,8 +63,8 @@ pub struct Output {
     /// An API that ends with the run needs none.
     pub ledger: Option<LedgerPlace>,
     pub store: bool,
-    /// An earlier run's `run.sqlite` was in the directory.
-    pub replaced_a_store: bool,
+    /// Where an earlier run's files are kept until this one has a good report.
+    pub earlier_run: Option<PathBuf>,
     /// `--output json`.
     pub json_events: bool,
     pub formats: Vec<Format>,

@@ -114,7 +114,10 @@ pub fn trigger_of(change: &Mutation) -> String {
 /// Any other value that was seen somewhere, such as a colour or a count, will do as it is.
 pub fn names_a_resource(place: &Place, derivation: &Derivation) -> bool {
     let is_from_a_key = match &derivation.at {
-        Spot::Reply(pointer) => pointer.rsplit('/').next().is_some_and(may_identify),
+        Spot::Reply(pointer) => pointer
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| may_identify(name) || is_secret_name(name)),
         Spot::Header(_) | Spot::LocationEnd => true,
         Spot::Request(from) => may_identify(from.name()) || is_secret_name(from.name()),
     };

@@ -10,7 +10,7 @@ use super::{Exit, Failure, print};
 use crate::document::{Api, DocumentIssue, OpId};
 use crate::exchange::Place;
 use crate::knowledge::Graph;
-use crate::safety::{Leave, Policy};
+use crate::safety::{Effect, Eligibility, Leave, Policy};
 use crate::steering::Steering;
 use crate::text::printable;
 
@@ -59,14 +59,28 @@ struct Row<'a> {
     testable: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
+    /// What a run takes it to do. What is unknown is a change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effect: Option<Effect>,
+    /// Why a run with no options would not send it.
+    #[serde(rename = "heldBack", skip_serializing_if = "Option::is_none")]
+    held_back: Option<String>,
 }
 
 impl ListCommand {
     pub fn execute(self) -> Exit {
         let api = self.api.load(&self.document, &self.settings.resolve()?)?;
-        let links = self.links.then(|| links(&api));
-        let listing =
-            Listing { schema: 1, operations: rows(&api), document_issues: &api.issues, links };
+        let steering = Steering::built_in(&api);
+        let policy = Policy::new(&api, &steering);
+        let eligibility = policy.eligibility(&api, &steering, Leave::default());
+        let links =
+            self.links.then(|| links(&api, &Graph::new(&api, &policy, &eligibility, &steering)));
+        let listing = Listing {
+            schema: 1,
+            operations: rows(&api, &policy, &eligibility),
+            document_issues: &api.issues,
+            links,
+        };
         if self.json {
             print(&(serde_json::to_string_pretty(&listing).map_err(Failure::broken)? + "\n"))
         } else {
@@ -75,13 +89,18 @@ impl ListCommand {
     }
 }
 
-fn rows(api: &Api) -> Vec<Row<'_>> {
+fn rows<'a>(api: &'a Api, policy: &Policy, eligibility: &[Eligibility]) -> Vec<Row<'a>> {
     let readable = api.operations.iter().map(|operation| Row {
         operation: &operation.name,
         method: operation.method.as_str(),
         path: &operation.path,
         testable: operation.untestable.is_none(),
         reason: operation.untestable.as_deref(),
+        effect: Some(policy.of(operation.id).effect),
+        held_back: match &eligibility[operation.id.0] {
+            Eligibility::HeldBack(reason) => Some(reason.clone()),
+            _ => None,
+        },
     });
     let unreadable = api.unreadable.iter().map(|operation| {
         let route = operation.name.split_once(" /").filter(|_| !operation.name.starts_with('/'));
@@ -92,16 +111,14 @@ fn rows(api: &Api) -> Vec<Row<'_>> {
             path: operation.name[method.len()..].trim_start(),
             testable: false,
             reason: Some(&operation.reason),
+            effect: None,
+            held_back: None,
         }
     });
     readable.chain(unreadable).collect()
 }
 
-fn links(api: &Api) -> Vec<Link<'_>> {
-    let steering = Steering::built_in(api);
-    let policy = Policy::new(api, &steering);
-    let eligibility = policy.eligibility(api, &steering, Leave::default());
-    let graph = Graph::new(api, &policy, &eligibility, &steering);
+fn links<'a>(api: &'a Api, graph: &Graph) -> Vec<Link<'a>> {
     let name = |op: &OpId| &*api.operation(*op).name;
     let link = |(consumer, place, producers): (OpId, &Place, Vec<OpId>)| Link {
         consumer: name(&consumer),
@@ -117,7 +134,7 @@ impl Listing<'_> {
         let mut text = String::new();
         let widths = self.operations.iter().map(|row| row.path.chars().count());
         let width = widths.max().unwrap_or(0).min(WIDEST_PATH);
-        for Row { operation, method, path, reason, .. } in &self.operations {
+        for Row { operation, method, path, reason, held_back, .. } in &self.operations {
             let name = if operation.ends_with(path) { "" } else { operation };
             writeln!(
                 text,
@@ -126,6 +143,8 @@ impl Listing<'_> {
             )?;
             if let Some(reason) = reason {
                 writeln!(text, "        cannot be tested: {}", printable(reason))?;
+            } else if let Some(reason) = held_back {
+                writeln!(text, "        held back: {reason}")?;
             }
         }
         if let Some(links) = &self.links {

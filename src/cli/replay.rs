@@ -14,7 +14,7 @@ use crate::exchange::time::Clock;
 use crate::report::model::CauseRow;
 use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
 use crate::report::{Report, safety};
-use crate::run::LedgerPlace;
+use crate::run::{LedgerPlace, Run};
 use crate::schedule::Stop;
 use crate::scripts::Script;
 use crate::scripts::replay::{Claim, Fate, Replay};
@@ -39,6 +39,9 @@ pub struct ReplayCommand {
     /// Send these operations although they name no resource, and could change any. Repeatable
     #[arg(long, value_name = "OPERATIONS")]
     allow: Vec<String>,
+    /// The run's dictionary, for the pinned secrets that the report masks. Repeatable
+    #[arg(long, value_name = "PATH")]
+    dictionary: Vec<PathBuf>,
     #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
@@ -58,7 +61,11 @@ impl ReplayCommand {
         let counts_all = settings.checks.fail_on_warnings || !self.causes.is_empty();
         let document = self.document.as_ref().unwrap_or(&report.run.document);
         self.api.url.get_or_insert_with(|| report.api.base_url.clone());
-        let steering = SteeringOptions { allow: self.allow, ..SteeringOptions::default() };
+        let steering = SteeringOptions {
+            allow: self.allow,
+            dictionary: self.dictionary,
+            ..SteeringOptions::default()
+        };
         let run = self.api.resolve(document, settings, &steering, self.destructive, clock);
         let mut run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
         let directory = earlier_run::directory(&self.run);
@@ -71,10 +78,8 @@ impl ReplayCommand {
             format!("Replaying {} at {}", counted(causes.len(), "cause"), run.base_url),
         );
         show(opening);
-        let claims: Vec<_> = causes
-            .iter()
-            .map(|row| (row.clone(), claim(&run.catalogue, &run.api, &report, row)))
-            .collect();
+        let claims: Vec<_> =
+            causes.iter().map(|row| (row.clone(), claim(&run, &report, row))).collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let told = fates.clone();
@@ -143,19 +148,17 @@ fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, causes: &[Caus
     }
 }
 
-fn claim(
-    catalogue: &FaultCatalogue,
-    api: &Api,
-    report: &Report,
-    row: &CauseRow,
-) -> Result<Claim, String> {
-    let kind = catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
+fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<Claim, String> {
+    let api = &run.api;
+    let kind = run.catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
     let steps = row.steps.iter().map(|step| {
         let name = &step.test_case.operation;
         let op = earlier_run::operation(api, report, name)
             .ok_or_else(|| format!("the document has no operation {name}"))?;
         let operation = api.operation(op).name.clone();
-        Ok((TestCase { op, operation, ..TestCase::clone(&step.test_case) }, step.status))
+        let mut case = TestCase { op, operation, ..TestCase::clone(&step.test_case) };
+        crate::auth::restore_secrets(run, &mut case);
+        Ok((case, step.status))
     });
     let steps = steps.collect::<Result<_, String>>()?;
     Ok(Claim { id: row.id.clone(), kind, reproduces: row.reproduces, steps })

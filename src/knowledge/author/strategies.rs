@@ -7,9 +7,9 @@ use crate::generate::{Brief, Declined, Fullness};
 use crate::knowledge::filling::{Choosing, Order};
 use crate::knowledge::remedy::Remedy;
 use crate::knowledge::renewal;
-use crate::safety::Effect;
 use crate::mutate::boundary::{Act, BoundaryMutation, BoundaryWalk};
 use crate::mutate::values::fuzz;
+use crate::safety::Effect;
 use crate::steering::{Source, StrategyKind};
 
 impl Author {

@@ -89,6 +89,7 @@ impl Tally {
             tool_failures: course.tool_failures.clone(),
             unused_hints: unused_hints(run),
         };
+        crate::report::write_up::mask_again(&mut report, &self.redactor);
         report.conclude(course.stop.as_ref());
         report
     }

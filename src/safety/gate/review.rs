@@ -225,11 +225,11 @@ fn effect_of(rules: &Rules, leaves: &[Leaf]) -> Effect {
             if rules.effect == Effect::Reads { Meaning::Variety } else { leaf.input.meaning };
         commanded(meaning, leaf.value.as_str()?)
     });
-    match said.max_by_key(|effect| *effect as u8) {
+    match said.max() {
         Some(said) if rules.may_create && rules.effect == Effect::Changes && !rules.has_key() => {
             said
         }
-        Some(said) if said as u8 > rules.effect as u8 => said,
+        Some(said) if said > rules.effect => said,
         _ => rules.effect,
     }
 }

@@ -40,7 +40,10 @@ impl Gate {
             || shape.properties.iter().filter(|one| !schemas.shape(one.schema).read_only);
         let shown = unwrapped(reply, shape)?;
         let is_secret = |name: &str, value: &Value| {
-            value.is_string() && (self.is_secret)(&self.api, read, name)
+            let is_masked = |text: &str| text.contains("***") || text.contains("REDACTED");
+            value.as_str().is_some_and(|text| {
+                !text.is_empty() && (is_masked(text) || (self.is_secret)(&self.api, read, name))
+            })
         };
         let replaces = operation.method != Method::Patch;
         let property = |name: &str| writable().find(|one| *one.name == *name);

@@ -1,13 +1,17 @@
 //! What an operation does. It reads or creates only on evidence; what is unknown is a change.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::document::{Api, Method, OpId, Operation, Status};
 use crate::names::{Verb, Words};
 use crate::safety::path::{self, is_key, is_plural, outline, segments};
 use crate::schema::{Shape, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the least harm to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub enum Effect {
     Reads,
     /// Makes a resource, and leaves what is there in place.
