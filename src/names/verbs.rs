@@ -19,7 +19,7 @@ const VERBS: [(Verb, &str); 6] = [
     (
         Verb::Asks,
         "get list search query filter find lookup count paginate fetch retrieve read show view \
-         describe preview history exist browse autocomplete suggest return download",
+         describe preview history exist browse autocomplete suggest download",
     ),
     (
         Verb::Computes,
@@ -51,6 +51,8 @@ const VERBS: [(Verb, &str); 6] = [
 /// Nouns for something done to another resource: creating one changes that resource.
 const ACTS: &str = "action adjustment approval cancellation capture chargeback command deletion \
     merge refund rejection reset reversal revocation rollback transfer transition";
+const QUESTIONS: &str = "get search query filter find lookup count paginate fetch preview history";
+const FILLERS: &str = "batch bulk admin api post v1 v2";
 const CONFIGURATION: &str = "config configuration option preference pref setting";
 const EVERYTHING: &str = "all everything everyone everywhere global globally";
 
@@ -71,16 +73,26 @@ impl Verb {
         strongest.max(is_phrasal.then_some(Self::Changes))
     }
 
+    /// Said of one resource, a word such as `read` or `list` may as well be done to it.
+    pub fn only_asks(words: &Words) -> bool {
+        words.iter().any(|word| is_among(QUESTIONS, word))
+    }
+
     /// The verb that opens a phrase, and those joined to it: "Create or update a lock".
     pub fn in_phrase<'w>(words: impl Iterator<Item = &'w str>) -> Vec<Self> {
         const OPENING: usize = 3;
-        let words: Vec<&str> = words.take(12).collect();
-        let Some(first) = words.iter().take(OPENING).position(|word| Self::of(word).is_some())
-        else {
+        let words: Vec<&str> = words.skip_while(|word| is_among(FILLERS, word)).take(12).collect();
+        // In "Revive a list of features", the verb is unknown, and `list` is none.
+        let counts = |(at, word): (usize, &&str)| {
+            Self::of(word).is_some_and(|verb| at == 0 || verb >= Self::Changes)
+        };
+        let Some(first) = words.iter().take(OPENING).enumerate().position(counts) else {
             return Vec::new();
         };
         if matches!(words[first..], ["check", "in" | "out", ..]) {
             return vec![Self::Changes];
+        } else if matches!(words[first], "save" | "upsert") {
+            return vec![Self::Creates, Self::MayChange];
         }
         let joined = words[first..].windows(2).filter(|pair| matches!(pair[0], "and" | "or"));
         [words[first]].into_iter().chain(joined.map(|pair| pair[1])).filter_map(Self::of).collect()
@@ -126,6 +138,7 @@ mod tests {
             ("Creates or updates a lock", vec![Verb::Creates, Verb::MayChange]),
             ("repoDeleteKey", vec![Verb::Removes]),
             ("Fetch a job and remove it", vec![Verb::Asks, Verb::Removes]),
+            ("Revives a list of features", vec![]),
             ("Whatever it is that we then delete", vec![]),
         ] {
             assert_eq!(Verb::in_phrase(Words::of(phrase).iter()), verbs, "{phrase}");

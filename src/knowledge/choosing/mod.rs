@@ -54,7 +54,12 @@ impl<'a> Chooser<'a> {
                 })),
             }
         }
-        let wants = if profile.effect == Effect::Reads { 0 } else { profile.wants.len() };
+        let wants =
+            if memory.run.api.operation(op).method.is_safe() && profile.effect == Effect::Reads {
+                0
+            } else {
+                profile.wants.len()
+            };
         let (picks, guarded) = (Vec::new(), vec![OnceCell::new(); wants]);
         Self { memory, profile, op, order, picks, keys, anchors, lacks_spare: false, guarded }
     }

@@ -99,6 +99,8 @@ impl Review<'_> {
                         self.selected.push(owned);
                         is_aimed |= is_read;
                     }
+                    // An id of no known kind may be that of the request itself.
+                    Whose::Nobodys if input.meaning == Meaning::Id(None) => {}
                     _ => is_aimed |= is_read,
                 }
             } else if (input.is_open_ended

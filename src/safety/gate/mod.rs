@@ -336,7 +336,12 @@ impl Gate {
     pub fn takes_any(&self, op: OpId, place: &Place) -> bool {
         let rules = self.policy.of(op);
         if rules.effect == Effect::Reads {
-            return true;
+            // A POST that seems only to ask may yet leave a trace in what it names.
+            let named =
+                || kind_named(rules, self.inputs.at(&self.api, &self.policy, op, place).meaning);
+            return self.api.operation(op).method.is_safe()
+                || !self.can_make_key(op, place)
+                    && !named().is_some_and(|kind| self.can_make(kind));
         } else if let Some(at) = rules.keys.iter().position(|key| key.place == *place) {
             return !rules.keys[at].names_one
                 || rules.effect == Effect::Creates && self.may_add_to_existing(rules, at);

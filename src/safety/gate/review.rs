@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Gate;
 use super::leaves::Leaf;
+use crate::document::Location;
 use crate::exchange::{Origin, Place, TestCase};
 use crate::safety::owned::{Owned, Sent};
 use crate::safety::policy::{Aim, Effect, Meaning, Rules, commanded};
@@ -215,7 +216,10 @@ impl<'a> Review<'a> {
 /// Where the verb is a value, the request says what the operation does not.
 fn effect_of(rules: &Rules, leaves: &[Leaf]) -> Effect {
     let is_heard = |leaf: &&Leaf| match (leaf.input.meaning, rules.effect) {
-        (Meaning::Command, _) => rules.has_command,
+        (Meaning::Command, Effect::Reads | Effect::Creates) => {
+            leaf.input.is_top_level || leaf.input.place.location == Location::Header
+        }
+        (Meaning::Command, _) => rules.has_command && leaf.input.is_top_level,
         (Meaning::Variety, Effect::Creates) => leaf.input.is_top_level,
         _ => false,
     };

@@ -143,7 +143,9 @@ impl Collections {
                 || !is_plural(label) && !has_items && Words::of(label).is_open_ended();
             let names_one = api.schemas.shape(parameter.schema).enumeration.is_empty()
                 && !is_bound
-                && (is_id || !is_verb && (is_name || has_items));
+                && (is_id
+                    || (!is_verb || !variable.split().0.without_pointers().is_empty())
+                        && (is_name || has_items));
 
             let collection = self.find(&item).unwrap_or_else(|| {
                 let kind = self.add_kind(&noun.unwrap_or_else(|| variable.split().0));

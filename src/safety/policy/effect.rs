@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::document::{Api, Method, OpId, Operation, Status};
+use crate::document::{Api, Location, Method, OpId, Operation, Status};
 use crate::names::{Verb, Words};
 use crate::safety::path::{self, is_key, is_plural, outline, segments};
 use crate::schema::{Shape, Type};
@@ -66,7 +66,13 @@ pub struct Evidence {
     /// A GET at its path shows one resource.
     pub is_singleton: bool,
     is_plural: bool,
+    /// Its path asks, in a word that could not also be done to a resource.
+    is_question: bool,
+    /// The GET at its path takes the same inputs: it is that read, for when they are long.
+    repeats_a_read: bool,
     declares_creation: bool,
+    takes_a_list: bool,
+    is_put: bool,
 }
 
 impl Evidence {
@@ -76,8 +82,10 @@ impl Evidence {
         let read = paths.beside(operation, Method::Get);
         let is_list = |shape: &Shape| shape.main_type == Some(Type::Array);
         let is_named_many = is_plural(last) && !words.is_configuration();
-        let lists =
-            read.is_some_and(|read| is_named_many || returned(api, read).is_some_and(is_list));
+        let is_read_as_list = read.is_some_and(|read| returned(api, read).is_some_and(is_list));
+        let has_creation = paths.beside(operation, Method::Post).is_some();
+        let lists = !words.is_configuration()
+            && (is_read_as_list || read.is_some() && is_named_many && has_creation);
         let is_collection = !ends_in_key && (paths.has_items(operation) || lists);
         // `/merge-requests` is a noun if the document shows a collection, and `/updates` always is.
         let is_noun = is_plural(last)
@@ -87,6 +95,13 @@ impl Evidence {
                 || lists && operation.method != Method::Get);
         let path = match operation.method.is_safe() {
             _ if is_noun => None,
+            // What can be written at the same path is no action.
+            true if [Method::Put, Method::Patch, Method::Delete]
+                .into_iter()
+                .any(|method| paths.beside(operation, method).is_some()) =>
+            {
+                None
+            }
             true => verb_of_a_read(&words, is_plural(last)),
             false => Verb::in_name(&words),
         };
@@ -102,12 +117,21 @@ impl Evidence {
         Self {
             path,
             prose: prose(operation),
+            is_question: Verb::only_asks(&words) && !is_collection,
+            repeats_a_read: read.is_some_and(|read| takes_the_same(api, operation, read))
+                && created.is_none(),
             is_collection,
             is_singleton: read.is_some() && !is_collection,
             is_plural: is_named_many
                 && (created.is_some() || words.iter().count() == 1 && has_input),
             // Some frameworks declare 201 for every POST.
             declares_creation: says_where,
+            takes_a_list: operation
+                .body
+                .as_ref()
+                .and_then(|body| body.content[0].schema)
+                .is_none_or(|schema| is_list(api.schemas.shape(schema))),
+            is_put: operation.method == Method::Put,
         }
     }
 
@@ -116,20 +140,25 @@ impl Evidence {
         let said = self.prose.iter().copied().max();
         let is_upsert = self.prose.contains(&Verb::Creates) && said != Some(Verb::Removes);
         let strongest = self.path.max(said.filter(|_| !is_upsert));
-        let only_asks = |verb| verb == Some(Verb::Asks) || verb == Some(Verb::Computes) && !has_key;
+        let is_harmless = |verb| matches!(verb, Some(Verb::Asks | Verb::Computes));
+        let asks = is_harmless(self.path) && (!has_key || self.is_question);
         match operation.method {
             Method::Delete => Effect::Removes,
+            Method::Put if is_upsert && self.is_collection && !self.takes_a_list => Effect::Creates,
             Method::Put | Method::Patch => Effect::Changes,
             _ if strongest == Some(Verb::Removes) => Effect::Removes,
             _ if strongest == Some(Verb::Changes) => Effect::Changes,
             Method::Post if strongest == Some(Verb::MayChange) => Effect::Changes,
-            Method::Post if path::ends_in_key(operation) => match self.path == Some(Verb::Asks) {
+            Method::Post if path::ends_in_key(operation) => match asks {
                 true => Effect::Reads,
                 false => Effect::Changes,
             },
-            Method::Post if only_asks(self.path) && !is_upsert => Effect::Reads,
+            Method::Post if asks && !is_upsert => Effect::Reads,
+            Method::Post if self.repeats_a_read && !self.is_collection && !is_upsert => {
+                Effect::Reads
+            }
             Method::Post if self.is_collection => Effect::Creates,
-            Method::Post if only_asks(said) => Effect::Reads,
+            Method::Post if is_harmless(said) && !has_key && !self.is_singleton => Effect::Reads,
             Method::Post if self.is_singleton => Effect::Changes,
             Method::Post if self.is_plural || self.declares_creation => Effect::Creates,
             Method::Post if is_upsert || self.path == Some(Verb::Creates) => Effect::Creates,
@@ -142,13 +171,22 @@ impl Evidence {
 
     /// It says that it may overwrite what it finds.
     pub fn upserts(&self) -> bool {
-        self.prose.iter().chain(&self.path).any(|verb| *verb >= Verb::MayChange)
+        self.is_put || self.prose.iter().chain(&self.path).any(|verb| *verb >= Verb::MayChange)
     }
 
     /// Nothing says that it only changes what it names, so it may make something too.
     pub fn is_silent(&self) -> bool {
         self.path < Some(Verb::MayChange)
     }
+}
+
+fn takes_the_same(api: &Api, post: &Operation, read: &Operation) -> bool {
+    let body = post.body.as_ref().and_then(|body| body.content[0].schema);
+    let members = body.iter().flat_map(|&schema| &api.schemas.shape(schema).properties);
+    let query = post.parameters.iter().filter(|one| one.location == Location::Query);
+    let names: Vec<_> = members.map(|one| &one.name).chain(query.map(|one| &one.name)).collect();
+    names.len() >= 2
+        && names.iter().all(|name| read.parameters.iter().any(|one| one.name == **name))
 }
 
 /// In a GET, the verb comes first: `/cancel-reasons` and `/reset-status` are nouns.
@@ -168,14 +206,22 @@ fn prose(operation: &Operation) -> Vec<Verb> {
     if operation.method == Method::Post && id.len() > 1 {
         id.pop_if(|last| *last == "create");
     }
-    let first = id.iter().position(|word| Verb::of(word).is_some()).unwrap_or_default();
+    // An id may begin with where the operation is: `repoGetKey`.
+    let above = segments(operation).rev().skip(1).collect::<Vec<_>>().join("_");
+    let above = Words::of(&[&above, "_", &operation.tags.join("_")].concat());
+    let first = id
+        .iter()
+        .position(|word| Verb::of(word).is_some() || !above.has_any(&[word]))
+        .unwrap_or_default();
     let text = operation.summary.as_deref().or(operation.description.as_deref());
     let sentence = text.and_then(|text| text.trim().split(['.', '\n']).next()).unwrap_or_default();
     let sentence = Words::of(&sentence[..sentence.floor_char_boundary(100)]);
     let mut verbs = Verb::in_phrase(sentence.iter());
-    // In `pullRequestMergeStatus`, a noun may come before the verb, or stand for it.
-    let is_doubtful = first > 0 && operation.method.is_safe() || !verbs.is_empty() && first > 1;
-    verbs.extend(Verb::in_phrase(id[first..].iter().copied().filter(|_| !is_doubtful)));
+    verbs.extend(Verb::in_phrase(id[first..].iter().copied()));
+    // A GET that is said to get may have a noun such as `reset` in its id.
+    if operation.method.is_safe() && verbs.first().is_some_and(|verb| *verb <= Verb::Computes) {
+        verbs.clear();
+    }
     verbs
 }
 

@@ -38,7 +38,8 @@ impl Policy {
         both.map(|(operation, steered)| {
             let rules = self.of(operation.id);
             let is_change = matches!(rules.effect, Effect::Changes | Effect::Removes);
-            let has_no_key = is_change && rules.aim == Aim::Nothing && !rules.has_command;
+            let has_no_key =
+                is_change && rules.aim == Aim::Nothing && !(rules.has_command && rules.may_create);
             let reason = rules.hazard.map(Hazard::reason).or(has_no_key.then_some(NO_KEY));
             match (&operation.untestable, reason) {
                 _ if steered.left_alone || self.is_read_only && rules.effect != Effect::Reads => {

@@ -41,7 +41,10 @@ impl Hazard {
             Some(if is_one && is_token { Self::SignsOut } else { Self::EndsSession })
         } else if is_change && changes_password(&path, inputs) {
             Some(Self::ChangesCredential)
-        } else if is_change && is_about_self(operation) && (ends || action.says_lock_out()) {
+        } else if is_change
+            && is_about_self(operation)
+            && (ends && action.says_self() || action.says_lock_out())
+        {
             Some(Self::EndsSession)
         } else if is_change && (path.says_stop() || summary.says_stop()) {
             Some(Self::StopsServer)

@@ -5,7 +5,7 @@ use super::{Effect, Policy};
 use crate::document::{Api, Location, Method, Operation};
 use crate::exchange::{Place, Segment};
 use crate::names::{Verb, Words, accounts};
-use crate::safety::path::is_plural;
+use crate::safety::path::{is_plural, last_fixed};
 use crate::schema::{SchemaId, Schemas, Shape, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,10 @@ impl Policy {
         let in_body = place.location == Location::Body;
         let is_filter = match place.location {
             Location::Query => true,
-            Location::Body => rules.effect == Effect::Removes || names.iter().any(Words::is_filter),
+            Location::Body => {
+                rules.effect == Effect::Removes
+                    || operation.method != Method::Put && names.iter().any(Words::is_filter)
+            }
             _ => false,
         };
         let mut meaning = self.meaning(operation, &name, holder, shape);
@@ -194,8 +197,9 @@ impl Input {
         let in_body = self.place.location == Location::Body;
         // The body of a PUT or a PATCH is what to store, apart from the id.
         let is_payload = in_body && !self.is_filter && operation.method != Method::Post;
-        let replaces_a_set =
-            operation.method == Method::Put && self.place.segments.contains(&Segment::Items);
+        let replaces_a_set = operation.method == Method::Put
+            && self.place.segments.contains(&Segment::Items)
+            && !Words::of(last_fixed(operation)).has_any(&["bulk", "batch"]);
         let is_aimed = match self.meaning {
             Meaning::OwnId => rules.subject.is_some(),
             Meaning::NaturalKey => {
@@ -204,12 +208,15 @@ impl Input {
                     && !is_payload
                     && (self.is_filter || self.is_essential || is_many)
             }
-            Meaning::Id(Some(_)) | Meaning::Name(_) => {
-                !is_payload && (self.is_essential || self.is_filter) && (in_body || self.is_filter)
-            }
+            Meaning::Id(Some(_)) => !is_payload && (self.is_essential || self.is_filter),
+            Meaning::Id(None) | Meaning::Name(_) => !is_payload && self.is_essential,
             _ => false,
         };
-        is_aimed && self.schema.is_some() && !self.is_open_ended && !replaces_a_set
+        is_aimed
+            && (in_body || self.is_filter)
+            && self.schema.is_some()
+            && !self.is_open_ended
+            && !replaces_a_set
     }
 }
 

@@ -241,8 +241,15 @@ impl Policy {
                 && input.place.location != Location::Path
                 && !matches!(shape.main_type, Some(Type::Array | Type::Object))
         };
-        let is_command = |input: &&exchange::Input| Words::of(input.place.name()).is_command();
-        let has_command = declared.iter().filter(is_scalar).any(|input| is_command(&input));
+        let is_command = |input: &exchange::Input| {
+            let is_said = input.required
+                || !api.schemas.shape(input.schema).enumeration.is_empty()
+                || effect == Effect::Reads;
+            is_said
+                && input.place.names().count() == 1
+                && Words::of(input.place.name()).is_command()
+        };
+        let has_command = declared.iter().filter(is_scalar).any(is_command);
         let needs_aim =
             !has_key && (has_command || !operation.method.is_safe() || effect != Effect::Reads);
         let places = declared.iter().filter(is_scalar).filter(|_| needs_aim);
