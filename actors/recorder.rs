@@ -12,16 +12,13 @@ use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient, ResponseFutu
 use tokio::sync::oneshot;
 
 use super::messages::{CloseStore, Event, Notice, Record, guarded};
-use crate::auth::Redactor;
+use crate::auth::{HELD_FOR, Redactor};
 use crate::report::STORE;
 use crate::run::Run;
 use crate::store::Store;
 
 const LARGEST_BATCH: usize = 250;
 const LONGEST_DELAY: Duration = Duration::from_millis(50);
-/// A reply that repeats a new secret can overtake the one that hands it out, so a batch waits for
-/// what comes next. This is also about what a run that is killed may lose.
-const HELD_FOR: Duration = Duration::from_millis(500);
 
 pub struct Recorder {
     batch: Vec<Record>,

@@ -2,17 +2,19 @@
 //!
 //! It shares the Planner's thread, so it never prints or writes: it hands that to [`Errands`].
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use actix::{Actor, Context, Handler, Recipient, ResponseFuture};
+use actix::{Actor, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot::{Receiver, error::TryRecvError};
 use tokio::time::timeout;
 
 use super::console::Console;
 use super::errands::Errands;
 use super::messages::{self, Finish, Judged, LateFault, Notice, Progress, Reproduced, guarded};
+use crate::auth::HELD_FOR;
 use crate::report::events::Event;
 use crate::report::{self, Accepted, NewCause, Report, Tally, Verdict, Written, screen};
 use crate::run::Run;
@@ -30,6 +32,8 @@ struct Desk {
     tally: Tally,
     accepted: Accepted,
     live: screen::Live,
+    /// New causes, which wait for [`HELD_FOR`] before they are shown.
+    unannounced: VecDeque<NewCause>,
     console: Console,
     disk: Errands,
     /// The time and the count of requests at the last progress line.
@@ -46,6 +50,7 @@ impl Reporter {
             tally: Tally::new(run.clone()),
             accepted: Accepted::default(),
             live: screen::Live::default(),
+            unannounced: VecDeque::new(),
             console: Console::start(),
             disk: Errands::start(),
             last_progress: (Duration::ZERO, 0),
@@ -71,7 +76,14 @@ impl Desk {
         });
     }
 
-    fn announce(&mut self, new: NewCause) {
+    fn announce_soon(&mut self, new: NewCause, context: &mut Context<Reporter>) {
+        self.unannounced.push_back(new);
+        context.run_later(HELD_FOR, |reporter, _| _ = reporter.guarded(Desk::announce_next));
+    }
+
+    fn announce_next(&mut self) {
+        let Some(mut new) = self.unannounced.pop_front() else { return };
+        new.mask_again(&self.tally.redactor);
         let output = &self.run.output;
         let is_known = output.baseline.as_ref().is_some_and(|it| it.knows(&new.cause.id));
         if output.json_events {
@@ -174,13 +186,13 @@ impl Actor for Reporter {
 
 impl Handler<Judged> for Reporter {
     type Result = ();
-    fn handle(&mut self, judged: Judged, _: &mut Context<Self>) {
+    fn handle(&mut self, judged: Judged, context: &mut Context<Self>) {
         self.guarded(|desk| {
             if judged.echoed_key {
                 desk.tally.count_echoed_key();
             }
             for new in desk.tally.count(&judged.exchange, &judged.judgement, judged.in_lap) {
-                desk.announce(new);
+                desk.announce_soon(new, context);
             }
             if desk.run.output.save_dictionary.is_some() {
                 desk.accepted.note(&judged.exchange, &desk.tally.redactor);
@@ -191,10 +203,10 @@ impl Handler<Judged> for Reporter {
 
 impl Handler<LateFault> for Reporter {
     type Result = ();
-    fn handle(&mut self, late: LateFault, _: &mut Context<Self>) {
+    fn handle(&mut self, late: LateFault, context: &mut Context<Self>) {
         self.guarded(|desk| {
             if let Some(new) = desk.tally.count_fault(&late.exchange, &late.fault) {
-                desk.announce(new);
+                desk.announce_soon(new, context);
             }
         });
     }
@@ -228,6 +240,9 @@ impl Handler<Finish> for Reporter {
     type Result = ResponseFuture<u8>;
     fn handle(&mut self, Finish(mut course): Finish, _: &mut Context<Self>) -> Self::Result {
         let report = self.guarded(|desk| {
+            while !desk.unannounced.is_empty() {
+                desk.announce_next();
+            }
             if let Stop::Unauthorized(why) = course.stop.get_or_insert(Stop::Spent) {
                 desk.notice(why);
             }

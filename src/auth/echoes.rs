@@ -55,7 +55,12 @@ fn search(text: &[u8], sets: &[&Known], layers: usize) -> Vec<Range<usize>> {
         // What precedes it may be of the same alphabet, so it can begin at any of four places.
         for skipped in (0..4).filter(|skipped| run.len() >= skipped + SHORTEST_BASE64) {
             let run = &run[skipped..];
-            let inner = search(&from_base64(run), sets, layers - 1);
+            let plain = from_base64(run);
+            // Most runs are long words, which decode to noise.
+            if plain.utf8_chunks().all(|chunk| chunk.valid().len() < SHORTEST_ECHO) {
+                continue;
+            }
+            let inner = search(&plain, sets, layers - 1);
             if !inner.is_empty() {
                 let places = (start + skipped..).zip(run).filter(|(_, byte)| !is_line_end(**byte));
                 let places: Vec<_> = places.map(|(place, _)| place).collect();

@@ -34,7 +34,7 @@ pub use login::{Gate, Setback, User};
 pub use masker::Masker;
 pub use options::AuthOptions;
 pub use output::MASK;
-pub use redactor::{Redactor, for_output, text_for_output};
+pub use redactor::{HELD_FOR, Redactor, for_output, text_for_output};
 pub use restoring::restore_secrets;
 pub use secret::Secret;
 pub use session::{Need, Session};

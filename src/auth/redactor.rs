@@ -3,6 +3,7 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -19,6 +20,10 @@ use crate::checks::message;
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Exchange, Interaction, Spot};
 use crate::run::Run;
+
+/// A reply that repeats a new secret can overtake the one that hands it out. What cannot be taken
+/// back once it is written waits this long.
+pub const HELD_FOR: Duration = Duration::from_millis(500);
 
 /// Whoever writes exchanges has one, and shows it each exchange first.
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::NewCause;
 use super::model::{ByClass, Finding, Length, Moment, Report, StepRow};
 use crate::auth::{Masking, Redactor, Sweep};
 use crate::checks::{Description, Fault, ReproductionStep};
@@ -93,12 +94,7 @@ pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionSte
 pub fn mask_again(report: &mut Report, redactor: &Redactor) {
     let Some(sweep) = redactor.sweep() else { return };
     let mut words: Vec<&mut String> = report.notices.iter_mut().collect();
-    for finding in report.findings.iter_mut().map(Arc::make_mut) {
-        sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case));
-        sweep.request(&mut finding.interaction.request);
-        sweep.outcome(&mut finding.interaction.outcome);
-        words.extend(finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]));
-    }
+    report.findings.iter_mut().for_each(|finding| mask_finding(Arc::make_mut(finding), &sweep));
     for cause in &mut report.causes {
         Arc::make_mut(&mut cause.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
         words
@@ -117,6 +113,24 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
         words.extend(fix.message.iter_mut().chain([&mut fix.problem]));
     }
     words.into_iter().for_each(|text| _ = sweep.text(text));
+}
+
+impl NewCause {
+    /// As [`mask_again`] does for a report.
+    pub fn mask_again(&mut self, redactor: &Redactor) {
+        if let Some(sweep) = redactor.sweep() {
+            sweep.text(&mut self.summary);
+            mask_finding(Arc::make_mut(&mut self.finding), &sweep);
+        }
+    }
+}
+
+fn mask_finding(finding: &mut Finding, sweep: &Sweep<impl Masking>) {
+    sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case));
+    sweep.request(&mut finding.interaction.request);
+    sweep.outcome(&mut finding.interaction.outcome);
+    let words = finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]);
+    words.for_each(|text| _ = sweep.text(text));
 }
 
 fn mask_step(step: &mut StepRow, sweep: &Sweep<impl Masking>) {
