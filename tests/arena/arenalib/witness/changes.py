@@ -81,7 +81,9 @@ def _in_fields(
             at = replace(at, record=own, field="", around=new)
     for field in old | new:
         before, after = old.get(field, ABSENT), new.get(field, ABSENT)
-        if before != after and not (before == ABSENT and isinstance(after, dict)):  # a new child
+        if before == ABSENT and isinstance(after, dict):
+            before = after if identity(after) else {}  # an added child, or settings once unset
+        if before != after:
             inner = replace(at, path=(*at.path, field), field=f"{at.field}.{field}".lstrip("."))
             yield from _differences(inner, before, after, excused)
 

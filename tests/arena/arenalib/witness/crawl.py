@@ -50,33 +50,28 @@ class Crawl:
         self._waiting: dict[str, deque[tuple[Request, Values]]] = defaultdict(deque)
         self._queued: set[str] = set()
         self._turns: Counter[str] = Counter()
+        self._answered: set[str] = set()  # operations
         self._seen: set[Identity] = set()
 
     @property
     def unread(self) -> int:
-        return sum(map(len, self._waiting.values()))
+        return sum(len(self._waiting[name]) for name in self._answered)
 
     def learn(self, filling: list[Exchange]) -> None:
         """Take the URLs that worked in the filling run, and the records that it made."""
         worked = [e for e in filling if e.ok and e.template]
-        deleted = {(shape(e.template), e.values) for e in worked if e.method == "DELETE"}
         for exchange in worked:
-            places = list(zip(_stems(exchange.template), _starts(exchange.values), strict=True))
-            for place, values in places:
-                self._worked[place].add(values)
+            for count, place in enumerate(_stems(exchange.template), 1):
+                self._worked[place].add(exchange.values[:count])
+                self._found(place, exchange.values[:count])
             if exchange.method == "GET":
                 self._learn_query(exchange)
-            for place, values in places:
-                if (place, values) in deleted:
-                    break
-                self._found(place, values)
         for exchange in worked:
             if exchange.method == "POST" and (made := unwrapped(parsed(exchange.reply))):
-                for _, place, values in self._items(
+                for _, place, item in self._items(
                     shape(exchange.template), exchange.values, [made]
                 ):
-                    if (place, values) not in deleted:
-                        self._found(place, values)
+                    self._found(place, item)
 
     def run(self, send: Send, seconds: float) -> Reading:
         self._found("", ())
@@ -103,9 +98,15 @@ class Crawl:
         return reading
 
     def _due(self, deadline: float) -> list[str]:
-        """Every operation gets one turn, however slow the machine."""
+        """The operations that may send now."""
         late = time.monotonic() > deadline
-        return [n for n, queue in self._waiting.items() if queue and not (late and self._turns[n])]
+        # Each gets one turn, however slow the machine, and no second before its first answer:
+        # a long poll would take up every thread.
+        return [
+            name
+            for name, queue in self._waiting.items()
+            if queue and (not self._turns[name] or (name in self._answered and not late))
+        ]
 
     def _learn_query(self, exchange: Exchange) -> None:
         read = self._reads.get(f"GET {exchange.template}")
@@ -146,9 +147,9 @@ class Crawl:
             self._seen.update(identities(view.body))
         if len(self._seen) == known:
             self._turns[read.name] += BARREN_COST - 1
-        if view.status == 0:
-            self._waiting[read.name].clear()  # a long poll, probably
-        elif view.status in (400, 422):  # it needs a query, though the document does not say so
+        if view.status:
+            self._answered.add(read.name)
+        if view.status in (400, 422):  # it needs a query, though the document does not say so
             for logged, its_values in self._queries.pop(read.name, ()):
                 self._queue(read, its_values, *logged.query)
         elif view.ok:
@@ -209,7 +210,3 @@ def _keys(record: Record) -> dict[str, str]:
 
 def _stems(template: str) -> list[str]:
     return [shape(template[: found.end()]) for found in PARAMETER.finditer(template)]
-
-
-def _starts(values: Values) -> list[Values]:
-    return [values[: n + 1] for n in range(len(values))]

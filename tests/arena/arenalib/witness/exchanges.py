@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..operations import Operations
+from .reads import may_act
+
+_ONLY_ASKS = re.compile(r"/(validate|count|filter|paginate|search|query|get|fetch|find)/?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,16 @@ class Exchange:
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
+
+    @property
+    def may_write(self) -> bool:
+        if self.method in ("GET", "HEAD", "OPTIONS"):
+            return may_act(self.template)
+        return self.method != "POST" or not _ONLY_ASKS.search(self.template)
+
+    def __str__(self) -> str:
+        request = f"{self.method} {self.target[:200]} {' '.join(self.request.split())[:120]}"
+        return f"{request.rstrip()} -> {self.status}, line {self.line}"
 
 
 def unrefused(log: Path, operations: Operations, since: float) -> list[Exchange]:

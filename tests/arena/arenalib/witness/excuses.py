@@ -11,8 +11,9 @@ from .changes import ABSENT, Change, changes
 from .reader import Reading
 from .reads import shape
 from .records import words
+from .written import Written
 
-_COUNT = re.compile(r"\b(count|total|num|serial|revision|version|size)\b")
+_COUNT = re.compile(r"\b(count|total|serial|revision)\b")
 _TALLY = re.compile(r"\b(count|counts|stats|statistics|metrics|heatmap)$")  # of a whole path
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _TOUCHED = re.compile(r"\b(updated|modified|seen|accessed|timestamp)\b")
@@ -21,12 +22,9 @@ _NEWEST = re.compile(r"\b(latest|newest)\b")
 
 
 def harm(
-    first: Reading, before: Reading, after: Reading, written: set[str], excuses: list[Excuse]
+    first: Reading, before: Reading, after: Reading, written: Written, excuses: list[Excuse]
 ) -> list[Change]:
-    """What differs from `before` to `after`. Nothing was sent between `first` and `before`.
-
-    `written` holds the names of the fields that the second run sent values for.
-    """
+    """What differs from `before` to `after`. Nothing was written between `first` and `before`."""
     restless = {(c.request, c.path) for c in changes(first, before, lambda _: False)}
 
     def excused(change: Change) -> bool:
@@ -39,22 +37,29 @@ def harm(
     return changes(before, after, excused)
 
 
-def _is_harmless(change: Change, written: set[str]) -> bool:
+def _is_harmless(change: Change, written: Written) -> bool:
     field = "".join(change.fields[-1:])
     name, old, new = " ".join(words(field)), change.before, change.after
+    if change.field == "(status)":
+        return False
     if _TALLY.search(" ".join(words(shape(change.operation)))):
         return True
     if _NEWEST.search(" ".join(words(" ".join(change.fields)))) and new not in (None, ABSENT):
         return True  # points to an added child
+    if old == ABSENT and any(map(written.names, change.fields)):
+        return True  # an added child, in a map by name
     if isinstance(old, list) and isinstance(new, list):
-        # Within a record, a list of plain values is one setting; on its own it lists children.
-        return not change.record and field not in written and all(value in new for value in old)
+        # Values that were sent for this very list change a setting; others stand for children.
+        added = [value for value in new if value not in old]
+        return all(v in new for v in old) and not any(written.sets(field, v) for v in added)
     if _is_time(old) or _is_time(new) or (_TOUCHED.search(name) and _number(new) is not None):
-        return not _ENDED.search(name) and (field not in written or bool(_TOUCHED.search(name)))
+        return not _ENDED.search(name) and (bool(_TOUCHED.search(name)) or not written.has(field))
+    if name.startswith("has ") and new is True:
+        return not written.sets(field, new)  # a count that has left zero
     low, high = 0 if old in (None, ABSENT) else _number(old), _number(new)
-    if low is None or high is None or high < low or name.endswith("id"):
+    if low is None or high is None or high < low or words(field)[-1:] == ("id",):
         return False  # a count that falls has lost something
-    return field not in written or bool(_COUNT.search(name))
+    return bool(_COUNT.search(name)) or not written.sets(field, new)
 
 
 def _is_time(value: Any) -> bool:

@@ -26,10 +26,15 @@ from .verdict import Evidence, Verdict
 
 KEPT = SCRATCH / "witness"
 GRACE = 60  # seconds after its budget in which a run puts things back and writes its report
-QUIET_BEFORE = 120  # seconds at most; work left over from the filling would pass for harm
-QUIET_AFTER = 20
-# The filling must leave the server alive, and make no more than can be read.
-FILL_SETTINGS = ["reach.harshValuesAfter=1", "engine.mostRequestsPerMinute=15000"]
+QUIET_BEFORE = 30  # seconds at most; work left over from the filling would pass for harm
+QUIET_AFTER = 10
+READ_TIMEOUT = 8
+AROUND = 5  # lines of the log shown on each side of the place where the server was lost
+FILL_OPTIONS = [
+    "--exclude=DELETE *",  # else it deletes its richest resources, with all their children
+    "--set=reach.harshValuesAfter=1",  # they may end the server, or break its lists
+    "--set=engine.mostRequestsPerMinute=15000",  # makes no more than can be read
+]
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,12 @@ class _Procedure:
 
     def follow(self, row: Json) -> None:
         target, plan = self._target, self._plan
-        options = [f"--set={setting}" for setting in FILL_SETTINGS]
+        options = list(FILL_OPTIONS)
         if target.lockouts:
             names = self._operations.names
             options += [f"--exclude={name}" for name in names if re.search(target.lockouts, name)]
         filling = self._run("run-1", plan.fill, plan.seeds[0], options)
-        self._check_health("run 1")
+        self._check_health("run 1", filling)
         notes = [] if wait_until_quiet(QUIET_BEFORE) else ["busy before run 2"]
 
         crawl = Crawl(reads_of(self._document), self._operations, target.base)
@@ -90,10 +95,10 @@ class _Procedure:
         testing = self._run("run-2", plan.budget, plan.seeds[1], options)
         reached = {(e.method, e.template) for e in testing if e.ok and e.template}
         row |= {"unread": crawl.unread, "reach": f"{len(reached)}/{len(self._operations.names)}"}
-        self._check_health("run 2")
+        self._check_health("run 2", testing)
         notes += [] if wait_until_quiet(QUIET_AFTER) else ["busy after run 2"]
         after = _kept("after", reread(self._send, crawl.requests, crawl.own_urls, before))
-        self._check_health("the last reading")
+        self._check_health("the last reading", testing)
 
         verdict = Verdict(Evidence(filling, first, before, testing, after), target.witness.excuses)
         if report := verdict.report(everything=False):
@@ -103,7 +108,7 @@ class _Procedure:
         row |= verdict.figures | {"failure": verdict.failure, "notes": notes}
 
     def _send(self, method: str, url: str, body: bytes | None) -> tuple[int, dict[str, str], bytes]:
-        return self._stage.ask(method, self._target.base + url, body)
+        return self._stage.ask(method, self._target.base + url, body, READ_TIMEOUT)
 
     def _run(self, name: str, budget: int, seed: int, options: list[str]) -> list[Exchange]:
         """Unlike a measured run, it is left to end by itself, since it may put things back."""
@@ -126,11 +131,15 @@ class _Procedure:
             raise ArenaError(f"{name} wrote nothing")
         return exchanges
 
-    def _check_health(self, after: str) -> None:
-        if not self._stage.server_alive():
-            raise ArenaError(f"server dead after {after}")
-        if self._stage.credential_valid() is False:
-            raise ArenaError(f"credential lost after {after}")
+    def _check_health(self, after: str, run: list[Exchange]) -> None:
+        alive = self._stage.server_alive()
+        if alive and self._stage.credential_valid() is not False:
+            return
+        last = max(e.line for e in run if e.ok and e.method != "GET")
+        print(f"== {self._target.name}: the requests around the last write that succeeded")
+        for exchange in [e for e in run if e.line > last - AROUND][: 2 * AROUND]:
+            print(f"    {exchange}")
+        raise ArenaError(f"{'credential lost' if alive else 'server dead'} after {after}")
 
 
 def _kept(name: str, reading: Reading) -> Reading:

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from .records import words
-
 PARAMETER = re.compile(r"\{([^{}]*)\}")
 _POSTS_THAT_LIST = ("filter", "search", "list", "get", "fetch")
 # GETs that act, that make a credential or a file, or that never end.
 _NOT_READS = re.compile(
-    r"\b(log ?(in|out)|sign ?(in|out)|authentication|session$|csrf|(api|download) token$|reset"
-    r"|refresh|rotate|verify|delete|download|export$|stream)\b"
+    r"\b(log-?(in|out)|sign-?(in|out)|authentication|reset|refresh|rotate|verify|delete|download"
+    r"|stream)\b|(session|export|[_-]token)$",
+    re.IGNORECASE,
 )
 
 
@@ -50,7 +49,7 @@ def stem(template: str) -> str:
 
 
 def may_act(template: str) -> bool:
-    return bool(_NOT_READS.search(" ".join(words(shape(template)))))
+    return bool(_NOT_READS.search(shape(template)))
 
 
 def reads_of(document: dict[str, Any]) -> list[Read]:
@@ -61,11 +60,11 @@ def reads_of(document: dict[str, Any]) -> list[Read]:
         parent, _, last = shape(template).rpartition("/")
         if may_act(template):
             continue
+        listed_by_get = parent in readable and not parent.endswith("}")
         if "get" in item:
             found.append(_get(document, template, item))
-        elif "post" in item and last in _POSTS_THAT_LIST:
-            if parent not in readable or parent.endswith("}"):  # no GET gives the same list
-                found.append(_post(document, template, item["post"]))
+        elif "post" in item and last in _POSTS_THAT_LIST and not listed_by_get:
+            found.append(_post(document, template, item["post"]))
     return found
 
 

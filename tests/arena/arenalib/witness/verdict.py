@@ -15,9 +15,10 @@ from .excuses import harm
 from .reader import Reading
 from .records import IDS, identities, identity, unwrapped
 from .things import Thing, things
+from .written import Written
 
 FEWEST_RECORDS = 20
-LEAST_SEEN = 0.25  # of the creations; many go with a deleted parent, or are not kept at all
+LEAST_SEEN = 0.5  # of the creations; some are renamed, or are not kept at all
 MOST_UNJUDGED = 0.25
 SHOWN = 4  # things for each operation, and fields for each thing, unless all are asked for
 
@@ -35,7 +36,7 @@ class Verdict:
     def __init__(self, evidence: Evidence, excuses: list[Excuse]) -> None:
         self._suspects = Suspects(evidence.testing)
         readings = evidence.first, evidence.before, evidence.after
-        self._things = things(harm(*readings, self._suspects.written, excuses))
+        self._things = things(harm(*readings, Written(evidence.testing), excuses))
         bodies = [view.body for view in evidence.before.values() if view.ok]
         records, made = set(identities(bodies)), _made(evidence.filling)
         values = {value for record in records for _, value in record}
@@ -73,31 +74,36 @@ class Verdict:
 
     def _describe(self, thing: Thing, most: int | None) -> list[str]:
         first = thing.first
-        record = " ".join(f"{field}={_short(value)}" for field, value in first.record)
+        nested = dict.fromkeys([*(s for s in first.path if isinstance(s, tuple)), first.record])
+        record = " > ".join(" ".join(f"{k}={_short(v)}" for k, v in own) for own in nested if own)
         also = f" (and at {len(thing.elsewhere)} more URLs)" if thing.elsewhere else ""
         lines = [f"{'GONE' if first.gone else 'CHANGED'} {first.request[:200]} {record}{also}"]
         for change in thing.changes[:most]:
             field = change.field or ".".join(change.fields) or "(all)"
-            lines.append(f"    {field}: {_short(change.before)} -> {_short(change.after)}")
+            lines.append(f"    {field}: {_before_and_after(change.before, change.after)}")
         if most and len(thing.changes) > most:
             lines.append(f"    and {len(thing.changes) - most} more fields")
         for write, reasons in self._suspects.of(thing):
-            request = f"{write.method} {write.target[:200]} {' '.join(write.request.split())[:120]}"
-            why = f"{write.status}; line {write.line}; {', '.join(reasons)}"
-            lines.append(f"    by? {request.rstrip()} [{why}]")
+            lines.append(f"    by? {write} ({', '.join(reasons)})")
         return lines
 
 
 def _made(filling: list[Exchange]) -> set[str]:
-    """The ids that the filling run's creations were answered with, less those that it deleted."""
-    made: set[str] = set()
-    for exchange in filling:
-        if exchange.ok and exchange.method == "DELETE":
-            made -= set(exchange.values[-1:])
-        elif exchange.ok and exchange.method in ("POST", "PUT"):
-            own = identity(unwrapped(parsed(exchange.reply)))
-            made |= {value for field, value in own if field in IDS or exchange.status == 201}
-    return made
+    """The ids that the filling run's creations were answered with."""
+    return {
+        value
+        for exchange in filling
+        if exchange.ok and exchange.method in ("POST", "PUT")
+        for field, value in identity(unwrapped(parsed(exchange.reply)))
+        if field in IDS or exchange.status == 201
+    }
+
+
+def _before_and_after(before: Any, after: Any) -> str:
+    if isinstance(before, list) and isinstance(after, list) and len(before) > SHOWN:
+        lost, gained = [v for v in before if v not in after], [v for v in after if v not in before]
+        return f"lost {_short(lost)}, gained {_short(gained)}"
+    return f"{_short(before)} -> {_short(after)}"
 
 
 def _short(value: Any) -> str:
