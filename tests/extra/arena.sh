@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints, type-checks and tests the arena's referee. Installs and starts none of its servers.
+# Lints, type-checks and tests the arena's referee and witness. Starts none of its servers.
 # shellcheck source=tests/tools.sh
 source "$(dirname "$0")/../tools.sh"
 

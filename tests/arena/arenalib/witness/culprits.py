@@ -21,6 +21,7 @@ SHORTEST_NAME = 4  # shorter values, like 1, mean something only beside their fi
 _REMOVES = re.compile(r"delete|remove|reset|clear|purge|archive|flush", re.IGNORECASE)
 _NAMES, _PARENT, _ANSWER = "names it", "names its URL", "was answered with it"
 _VALUE, _FIELD, _NEAR = "carries the new value", "sets the field", "only a similar path"
+_SHARES = "shares a value with it"
 _BARE = "an action with no key, on a similar path"
 
 Clue = tuple[str, ...]  # its kind, then what is looked for
@@ -76,11 +77,13 @@ def _is_bare(write: Exchange) -> bool:
 
 def _likelihood(write: Exchange, thing: Thing, ours: set[str], reasons: set[str]) -> float:
     factor = 1 / (1 + 2 * sum(value not in ours for value in write.values))  # aimed elsewhere
+    if _NAMES in reasons:
+        factor *= 2
     if not write.ok:
         factor /= 2
     if write.status == 201 and _ANSWER not in reasons:
         factor /= 2  # it made something new
-    if thing.first.gone and _REMOVES.search(f"{write.method} {write.template}"):
+    if thing.first.gone and _REMOVES.search(f"{write.method} {write.target}"):
         factor *= 3
     return factor
 
@@ -93,6 +96,8 @@ def _carried(write: Exchange) -> Iterator[Clue]:
     for field, value in sent(write):
         yield from (("field", plain(field)), ("pair", plain(field), value), ("value", value))
         yield "member", _kind(field), value
+        if _REMOVES.match(value):  # the verb is a value: ?action=delete_tasks
+            yield from (("last", noun) for noun in _nouns(value))
     for field, value in unwrapped(parsed(write.reply)).items():
         if field in IDS:  # an upsert answers with the record that it overwrote
             yield "answer", _kind(last_noun(write.template)), str(value)
@@ -102,7 +107,7 @@ def _carried(write: Exchange) -> Iterator[Clue]:
 def _of_place(thing: Thing) -> Clues:
     template = thing.first.operation.partition(" ")[2]
     clues: Clues = {("noun", noun): (0.5, _NEAR) for noun in _nouns(shape(template))}
-    clues |= {("last", noun): (0.5, _NEAR) for noun in _nouns(last_noun(template))}
+    clues |= {("last", noun): (1, _NEAR) for noun in _nouns(last_noun(template))}
     steps = thing.first.request.partition(" ")[2].partition("?")[0].split("/")
     pairs = zip(template.split("/"), steps, strict=False)
     values = tuple(unquote(step) for pattern, step in pairs if "{" in pattern)
@@ -119,6 +124,9 @@ def _of_record(thing: Thing) -> Clues:
     nested = [*(step for step in first.path if isinstance(step, tuple)), first.record]
     names = {value for own in nested for field, value in own if field not in ("type", "kind")}
     names |= {str(record[field]) for field in IDS + NAMES if is_key(record.get(field))}
+    for field, value in record.items():
+        if is_key(value) and field not in IDS + NAMES:  # such as the project that it is in
+            clues["member", _kind(field), str(value)] = 0.5, _SHARES
     for name in names:
         if len(name) >= SHORTEST_NAME:
             clues |= {("value", name): (2, _NAMES), ("answer", name): (2, _ANSWER)}
