@@ -99,6 +99,7 @@ impl Scripts {
         match quest {
             Quest::Lap => Some(lap::opening_lap(stage, self.tripwire.clone(), true)),
             Quest::Survey => Some(lap::opening_lap(stage, self.tripwire.clone(), false)),
+            Quest::Reuse(create) => proofs::try_reuse(stage, create),
             Quest::Duplicate(create) => Some(proofs::try_duplicate(stage, create)),
             Quest::Tripwire { writes, is_excused } => {
                 Some(self.tripwire.check(stage, writes, is_excused))

@@ -41,7 +41,9 @@ impl Memory {
                         case.set(&place, value, Origin::RANDOM);
                         place
                     }
-                    Mend::Omit(place) | Mend::Unname(place) if is_settled(case, order, &place) => {
+                    Mend::Omit(place) | Mend::Unname(place)
+                        if self.is_settled(case, order, &place) =>
+                    {
                         continue;
                     }
                     Mend::Omit(place) => omit(case, place),
@@ -113,12 +115,12 @@ impl Memory {
         let is_creation = profile.effect == crate::safety::Effect::Creates;
         has_others.then_some(if is_creation { Veto::ExistingParent } else { Veto::NotOwn })
     }
-}
 
-/// What the user or a script has chosen is sent as it is, or not at all.
-fn is_settled(case: &TestCase, order: &Order, place: &Place) -> bool {
-    case.origin(place).is_some_and(Origin::is_given)
-        || place.location == Location::Path && order.fixed.contains(place)
+    /// What the user or a script has chosen is sent as it is, or not at all.
+    fn is_settled(&self, case: &TestCase, order: &Order, place: &Place) -> bool {
+        self.run.policy.of(case.op).is_given(case, place)
+            || place.location == Location::Path && order.fixed.contains(place)
+    }
 }
 
 /// The list, for one of its items.

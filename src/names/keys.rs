@@ -85,7 +85,8 @@ impl Words {
     pub fn reaches_others(&self) -> bool {
         let filler = ["is", "set", "make", "as"];
         let rest = self.without(|word| filler.contains(&word));
-        self.says_everything() || rest == Self::of("default") || rest == Self::of("primary")
+        self.says_everything()
+            || rest.iter().count() == 1 && rest.has_any(&["default", "primary", "current"])
     }
 
     /// As a flag of a request that is aimed at nothing, it makes room by force.

@@ -12,9 +12,8 @@ use crate::document::{Method, OpId, Operation};
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::run::Run;
 use crate::settings::file::UserFile;
-use crate::steering::{DictionaryFile, Keying, may_name_a_thing};
+use crate::steering::{DictionaryFile, Keying, SAVED_DICTIONARY, may_name_a_thing};
 
-const NAME: &str = "values-that-worked";
 const REQUESTS_PER_OPERATION: usize = 5;
 const LONGEST_VALUE: usize = 300;
 /// Keeps the file, with its layout, under the size that a dictionary may have.
@@ -28,8 +27,9 @@ pub struct Accepted(BTreeMap<OpId, Vec<Arc<TestCase>>>);
 impl Accepted {
     /// Refuses a file that the user wrote, since saving would replace it.
     pub fn check_target(path: &Path) -> Result<(), String> {
-        let is_saved =
-            |file: UserFile| file.root.get("name").and_then(|name| name.text()) == Some(NAME);
+        let is_saved = |file: UserFile| {
+            file.root.get("name").and_then(|name| name.text()) == Some(SAVED_DICTIONARY)
+        };
         match path.metadata() {
             Ok(file)
                 if !file.is_file()
@@ -87,7 +87,7 @@ impl Accepted {
         }
         DictionaryFile {
             version: 1,
-            name: NAME.to_owned(),
+            name: SAVED_DICTIONARY.to_owned(),
             description: Some(
                 "Written by --save-dictionary. Change the name to keep your edits safe.".to_owned(),
             ),

@@ -30,6 +30,8 @@ pub enum Quest {
     NoReply(Arc<Exchange>),
     /// See whether a creation overwrites what it finds.
     Duplicate(OpId),
+    /// See whether a creation hands out the id of a deleted resource again.
+    Reuse(OpId),
     /// See whether these have moved existing data. `is_excused`: so may an allowed operation have.
     Tripwire {
         writes: Vec<Arc<Exchange>>,
@@ -55,7 +57,9 @@ impl Quest {
         match self {
             Self::Lap => Purpose::Lap,
             Self::Pursue { .. } => Purpose::Pursuit,
-            Self::Trials(_) | Self::Confirm(..) | Self::NoReply(_) => Purpose::Inquiry,
+            Self::Trials(_) | Self::Confirm(..) | Self::NoReply(_) | Self::Reuse(_) => {
+                Purpose::Inquiry
+            }
             Self::Tripwire { .. } => Purpose::Tripwire,
             _ => Purpose::Plan,
         }

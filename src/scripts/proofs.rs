@@ -8,12 +8,13 @@ use super::clean_up::at;
 use super::pursuit::Pursuer;
 use super::{Script, Stage, Step};
 use crate::document::{Location, OpId};
-use crate::exchange::{Exchange, TestCase};
+use crate::exchange::{Exchange, Id, TestCase};
 use crate::generate::Fullness;
 use crate::safety::{Aim, Effect, Veto};
 
 /// As often as the gate wants a way back tried.
 const REHEARSALS: usize = 2;
+const SMALL_API: usize = 100;
 
 /// Shows whether a creation overwrites or returns what it finds, on a resource of the run's own.
 pub fn try_duplicate(stage: Stage, create: OpId) -> Script {
@@ -21,6 +22,25 @@ pub fn try_duplicate(stage: Stage, create: OpId) -> Script {
         let first = stage.send(Step::fitting(create, &[], Fullness::Least)).await?;
         repeat(&stage, &first).await
     })
+}
+
+/// Shows whether the API hands out the number of a deleted resource again. Until it is known not to,
+/// nothing is written to such a number.
+pub fn try_reuse(stage: Stage, create: OpId) -> Option<Script> {
+    let life = stage.graph.lifecycle(create)?;
+    let (read, delete) = (life.read?, life.delete?);
+    // In a small API, other creations would come between.
+    let alone = stage.run.api.operations.len() <= SMALL_API;
+    Some(Script::new(stage, move |stage| async move {
+        let send = async |op, about: &[Id]| {
+            stage.send(Step { alone, ..Step::fitting(op, about, Fullness::Least) }).await
+        };
+        let first = send(create, &[]).await.filter(|first| first.succeeded())?.id();
+        send(delete, &[first]).await.filter(|deletion| deletion.succeeded())?;
+        let second = send(create, &[first]).await?.id();
+        send(read, &[first]).await;
+        send(delete, &[second]).await
+    }))
 }
 
 async fn repeat(stage: &Stage, first: &Exchange) -> Option<Arc<Exchange>> {

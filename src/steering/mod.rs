@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub use dictionary::{DictionaryFile, Keying};
 pub use model::*;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
-pub use values::may_name_a_thing;
+pub use values::{SAVED_DICTIONARY, may_name_a_thing};
 
 use crate::document::{Api, Operation};
 use crate::settings::file::{Problem, UserFile};

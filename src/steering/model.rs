@@ -78,6 +78,9 @@ pub struct GivenValues {
     pub pinned: bool,
     /// Each use gets a fresh ending.
     pub unique_suffix: bool,
+    /// The user chose them for this place, and so lets a run change what they name. A list for a
+    /// whole type, or one that a run saved, gives no such leave.
+    pub is_leave: bool,
     pub hint: Arc<Hint>,
 }
 

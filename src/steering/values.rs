@@ -167,6 +167,8 @@ impl Giver<'_> {
                     source: self.dictionary.name.clone(),
                     pinned,
                     unique_suffix: entry.usage == Usage::Unique,
+                    is_leave: !matches!(entry.wanted, Wanted::Typed(..))
+                        && (pinned || *self.dictionary.name != *SAVED_DICTIONARY),
                     hint: hint.clone(),
                 });
             }
@@ -334,6 +336,9 @@ impl Giver<'_> {
         }
     }
 }
+
+/// The name of the dictionary that `--save-dictionary` writes.
+pub const SAVED_DICTIONARY: &str = "values-that-worked";
 
 fn ends_the_path(operation: &Operation, input: &Input) -> bool {
     input.place.location == Location::Path

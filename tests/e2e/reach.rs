@@ -57,7 +57,7 @@ fn a_two_part_key_is_taken_from_a_nested_field_and_a_name() {
     let mut boards = HashSet::new();
     reaches_all(paths, 60, move |request| match request.segments()[..] {
         ["mine", _] => {
-            let name = format!("b{}x{}", boards.len(), "qwertyui");
+            let name = format!("board-{}", request.json()["name"].as_str().unwrap_or_default());
             boards.insert(name.clone());
             Reply::json(
                 201,

@@ -129,6 +129,7 @@ fn a_lap_of_401s_stops_the_run_but_one_403_does_not() {
 fn a_credential_lost_midway_ends_the_run_and_names_the_last_write() {
     let mut paths = reads(&["/a"]);
     paths["paths"]["/doors"] = json!({"post": operation()});
+    paths["paths"]["/doors"]["post"]["summary"] = "Add a door".into();
     let mut doors = 0;
     let server = Server::start(move |request| {
         let is_lost = doors >= 20;

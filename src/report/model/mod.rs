@@ -65,8 +65,6 @@ pub struct Report {
     pub faults_by_operation: Vec<FaultsOfOperation>,
     pub findings: Vec<Arc<Finding>>,
     pub schema: u32,
-    #[serde(default)]
-    pub safety: Safety,
     /// Worst first.
     pub causes: Vec<CauseRow>,
     /// Sign-ins and probes for life, which are in no other count.
@@ -88,6 +86,8 @@ pub struct Report {
     pub baseline: Option<BaselineRow>,
     /// Null without `--clean-up`.
     pub clean_up: Option<CleanUpRow>,
+    #[serde(default)]
+    pub safety: Safety,
 }
 
 impl Report {

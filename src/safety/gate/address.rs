@@ -84,7 +84,7 @@ impl Review<'_> {
         let addressed = ownership.at(key.collection, &self.sent.path[..=at]);
         match (self.whose(&key.place, value, Some(schema)), addressed) {
             (Whose::Own(..) | Whose::Nobodys, Some(owned)) => Whose::Own(owned, false),
-            (Whose::Unknown | Whose::Given, Some(owned)) if ownership.is_live(&owned) => {
+            (Whose::Unknown | Whose::Given, Some(owned)) if ownership.has_its_id(&owned) => {
                 Whose::Own(owned, true)
             }
             (whose, _) => whose,

@@ -2,7 +2,9 @@
 //! was there.
 
 mod address;
+mod change;
 mod content;
+mod creation;
 mod leaves;
 mod review;
 mod singleton;
@@ -190,6 +192,16 @@ impl Gate {
                 true => self.ownership.bury(owned),
                 false => self.ownership.doubt(owned),
             }
+        }
+        if ticket.effect == Effect::Removes && !is_refused {
+            // Whatever it names outside its path may have gone with it.
+            let is_parent =
+                |owned: &&Rc<Owned>| ticket.sent.parents.iter().any(|one| Rc::ptr_eq(one, owned));
+            ticket
+                .by_id
+                .iter()
+                .filter(|owned| !is_parent(owned))
+                .for_each(|owned| self.ownership.doubt(owned));
         }
         if let Some(target) =
             ticket.target.as_ref().filter(|_| exchange.succeeded() && ticket.removed.is_empty())
@@ -380,7 +392,7 @@ impl Gate {
                     .is_some_and(|kind| self.ownership.is_id_of(owned, kind, &text))
             }
         };
-        is_its_key && self.ownership.is_live(owned)
+        is_its_key && self.ownership.has_its_id(owned)
     }
 
     /// Whether the run can make what a key of the path names.

@@ -104,9 +104,8 @@ impl<'a> Review<'a> {
         let ownership = &self.gate.ownership;
         let Some(text) = text_of(value) else { return Whose::Unknown };
         // Only a list's first item has an origin of its own.
-        let origin = self.case.origin(place);
         let is_first = self.case.get(place) == Some(value);
-        if origin.is_some_and(Origin::is_given) && (is_first || self.is_given_whole(place)) {
+        if self.rules.is_given(self.case, place) && (is_first || self.is_given_whole(place)) {
             Whose::Given
         } else if !is_inert(&text) && value.is_string() {
             Whose::Unknown
@@ -126,7 +125,7 @@ impl<'a> Review<'a> {
     /// Whether the user gave the whole list that the place is in.
     fn is_given_whole(&self, place: &Place) -> bool {
         let mut holders = std::iter::successors(place.parent(), Place::parent);
-        holders.any(|holder| self.case.origin(&holder).is_some_and(Origin::is_given))
+        holders.any(|holder| self.rules.is_given(self.case, &holder))
     }
 
     fn is_made_up(&self, place: &Place, value: &Value, schema: Option<SchemaId>) -> bool {

@@ -38,7 +38,7 @@ pub struct Sent {
     pub has_new_key: bool,
     pub takes_in_others: bool,
     /// Stands for all its values.
-    pub fingerprint: u64,
+    pub fingerprint: Option<u64>,
 }
 
 /// What an operation does with a request that it has accepted before.
@@ -54,7 +54,7 @@ pub struct Duplicates {
 }
 
 struct Accepted {
-    fingerprint: u64,
+    fingerprint: Option<u64>,
     id: Option<String>,
     made: Rc<Owned>,
     awaits_proof: bool,
@@ -144,6 +144,7 @@ impl Ownership {
             self.entries.extend(is_creation.then_some(Entry::Created(created)));
             return None;
         }
+        self.note_successor(&owned, exchange);
         self.find_addresses(&owned, rules, exchange);
         self.keep(&owned);
         let shown = fields.iter().filter(|field| field.is_own).map(|field| &*field.text);
@@ -161,13 +162,31 @@ impl Ownership {
         Some(owned)
     }
 
+    /// A server that reuses ids would have given a new resource that of the last one deleted.
+    fn note_successor(&self, new: &Owned, exchange: &Exchange) -> Option<()> {
+        let (name, kind) =
+            (new.ids.borrow().first()?.clone(), self.policy.of(new.creation).subject?);
+        let before =
+            (new.keys.borrow().get(&name)?.parse::<u64>().ok()?.checked_sub(1)?).to_string();
+        let old = self.find(Lookup::Id(
+            kind,
+            new.parents.last().map_or(0, |parent| parent.entry),
+            &before,
+        ))?;
+        let was_gone = matches!(old.state.get(), State::Gone(since) if since < exchange.id());
+        (was_gone && old.creation == new.creation)
+            .then(|| old.state.set(State::PassedOver(self.newest)))
+    }
+
     /// `answered` is the id in an accepted request's reply, and `None` for a refusal.
     fn hear_duplicate(&mut self, op: OpId, sent: &Sent, answered: Option<Option<&str>>) {
         let duplicates = &mut self.duplicates[op.0];
         let mut earlier = duplicates.accepted.iter_mut();
         let is_twin =
             |one: &&mut Accepted| one.fingerprint == sent.fingerprint && !one.made.is_touched.get();
-        let Some(first) = earlier.find(is_twin).filter(|_| sent.fingerprint != 0) else { return };
+        let Some(first) = earlier.find(is_twin).filter(|_| sent.fingerprint.is_some()) else {
+            return;
+        };
         let is_plain = answered
             .is_none_or(|id| id.is_some() && first.id.is_some() && id != first.id.as_deref());
         let unproved =

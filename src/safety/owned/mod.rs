@@ -37,6 +37,8 @@ enum State {
     /// It may be gone, and its id another's, since this request.
     Doubted(Id),
     Gone(Id),
+    /// It is gone, and the next resource got the next number.
+    PassedOver(Id),
 }
 
 #[derive(Debug)]
@@ -66,7 +68,7 @@ pub struct Owned {
 
 impl Owned {
     pub fn is_gone(&self) -> bool {
-        matches!(self.state.get(), State::Gone(_))
+        matches!(self.state.get(), State::Gone(_) | State::PassedOver(_))
     }
 
     pub fn has_key(&self, value: &serde_json::Value) -> bool {
@@ -93,6 +95,11 @@ impl Owned {
     /// How many of its parents are the run's own too.
     pub(super) fn depth(&self) -> usize {
         self.parents.len()
+    }
+
+    fn has_random_id(&self) -> bool {
+        let keys = self.keys.borrow();
+        self.ids.borrow().iter().filter_map(|id| keys.get(id)).any(|id| is_random_id(id))
     }
 
     fn has_id(&self, text: &str) -> bool {
@@ -142,6 +149,8 @@ pub struct Ownership {
     pub(super) duplicates: Vec<Duplicates>,
     /// For each operation, whether it has made a resource.
     has_made: Vec<bool>,
+    /// For each operation, whether it has been seen to pass over the id of a deleted resource.
+    skips_old_ids: Vec<bool>,
     restarts: u32,
     /// The newest request that has been drafted.
     pub(super) newest: Id,
@@ -165,6 +174,7 @@ impl Ownership {
             addresses: vec![Vec::new(); operations],
             duplicates: (0..operations).map(|_| Duplicates::default()).collect(),
             has_made: vec![false; operations],
+            skips_old_ids: vec![false; operations],
             restarts: 0,
             newest: Id::default(),
             next_entry: first_entry,
@@ -188,7 +198,7 @@ impl Ownership {
     pub fn with_id(&self, kind: Kind, id: &str, parents: &[Rc<Owned>]) -> Option<Rc<Owned>> {
         let scopes = parents.iter().rev().map(|parent| parent.entry).chain([0]);
         let mut found = scopes.filter_map(|scope| self.find(Lookup::Id(kind, scope, id)));
-        found.find(|owned| self.is_live(owned))
+        found.find(|owned| self.has_its_id(owned))
     }
 
     /// The resource whose marker or random id a text holds.
@@ -208,6 +218,20 @@ impl Ownership {
         let is_there = |other: &Rc<Owned>| matches!(other.state.get(), State::Live(_));
         owned.state.get() == State::Live(self.restarts)
             && owned.parents.iter().chain(&owned.references).all(is_there)
+    }
+
+    /// Whether its id means this resource, or nothing at all.
+    pub fn has_its_id(&self, owned: &Owned) -> bool {
+        let is_spent = |one: &Owned| one.is_gone() && self.skips_old_ids[one.creation.0];
+        let is_settled =
+            |one: &Owned| one.state.get() == State::Live(self.restarts) || is_spent(one);
+        self.is_live(owned)
+            || is_settled(owned)
+                && self.skips_old_ids[owned.creation.0]
+                && owned
+                    .parents
+                    .iter()
+                    .all(|parent| self.has_its_id(parent) || parent.has_random_id())
     }
 
     /// Whether `key` names this resource in this collection, under some parents.
@@ -235,16 +259,18 @@ impl Ownership {
     /// The API was down, and may have lost its data, and begun to count again.
     pub fn doubt_all(&mut self) {
         self.restarts += 1;
+        self.skips_old_ids.fill(false);
     }
 
     pub fn doubt(&self, owned: &Owned) {
-        if !matches!(owned.state.get(), State::Gone(_)) {
+        if !owned.is_gone() {
             owned.state.set(State::Doubted(self.newest));
         }
     }
 
     pub fn bury(&mut self, owned: &Owned) {
-        if !matches!(owned.state.replace(State::Gone(self.newest)), State::Gone(_)) {
+        if !owned.is_gone() {
+            owned.state.set(State::Gone(self.newest));
             self.entries.push(Entry::Closed(owned.entry));
         }
     }

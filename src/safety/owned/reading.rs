@@ -29,6 +29,10 @@ impl Ownership {
             addressed.as_ref().filter(|_| matches!(exchange.status(), Some(404 | 410)))
             && exchange.case().is_meant_to_work()
         {
+            // Had the server handed out the id again, somebody would have it now.
+            let is_passed_over =
+                matches!(owned.state.get(), State::PassedOver(by) if by < exchange.id());
+            self.skips_old_ids[owned.creation.0] |= is_passed_over;
             self.doubt(owned);
         }
         let Some(reply) = exchange.json.as_ref().filter(|_| exchange.succeeded()) else { return };
@@ -181,11 +185,10 @@ impl Ownership {
     /// A read that began before the doubt did says nothing.
     fn revive(&mut self, owned: &Rc<Owned>, exchange: &Exchange) {
         let state = owned.state.get();
-        let is_late =
-            matches!(state, State::Doubted(since) | State::Gone(since) if exchange.id() <= since);
+        let is_late = matches!(state, State::Doubted(since) | State::Gone(since) | State::PassedOver(since) if exchange.id() <= since);
         if !is_late && !owned.is_being_removed.get() {
             owned.state.set(State::Live(self.restarts));
-            if matches!(state, State::Gone(_)) {
+            if matches!(state, State::Gone(_) | State::PassedOver(_)) {
                 self.write_down(owned);
             }
         }
@@ -194,12 +197,7 @@ impl Ownership {
     fn renew_marks(&mut self, owned: &Owned, fields: &[Field]) {
         owned.is_dirty.set(false);
         // A random id is proof enough, for good.
-        let is_guessable = !owned
-            .keys
-            .borrow()
-            .iter()
-            .any(|(name, key)| owned.ids.borrow().contains(name) && is_random_id(key));
-        if is_guessable && !self.shows_mark(owned, fields) {
+        if !owned.has_random_id() && !self.shows_mark(owned, fields) {
             owned.marks.replace(self.marks_of(fields, self.policy.of(owned.creation)));
             self.write_down(owned);
         }

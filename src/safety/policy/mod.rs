@@ -16,10 +16,10 @@ use self::collections::noun_of;
 use self::effect::{Evidence, Paths};
 use super::path;
 use crate::document::{Api, Location, Method, OpId, Operation};
-use crate::exchange::{self, Place, Spot};
+use crate::exchange::{self, Origin, Place, Spot, TestCase};
 use crate::names::{Verb, Words};
 use crate::schema::Type;
-use crate::steering::Steering;
+use crate::steering::{OperationSteering, Steering};
 
 /// How a change finds what it changes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,9 +66,17 @@ pub struct Rules {
     pub has_command: bool,
     /// `--allow` names it.
     pub is_allowed: bool,
+    /// The places whose values from a dictionary are no leave to change what they name.
+    without_leave: Vec<Place>,
 }
 
 impl Rules {
+    /// Whether the user has chosen the value at a place.
+    pub fn is_given(&self, case: &TestCase, place: &Place) -> bool {
+        case.origin(place).is_some_and(Origin::is_given)
+            && !self.without_leave.iter().any(|other| other.holds(place))
+    }
+
     pub fn is_about(&self, noun: &Words) -> bool {
         self.nouns.iter().any(|own| own.is_same(noun))
     }
@@ -103,8 +111,8 @@ impl Policy {
             api.operations.iter().map(|operation| Evidence::of(api, &paths, operation)).collect();
         let mut policy = Self { is_read_only: steering.read_only, ..Self::default() };
         for (operation, evidence) in api.operations.iter().zip(&evidence) {
-            let is_allowed = steering.operations[operation.id.0].allowed;
-            let rules = policy.read_path(api, &paths, operation, evidence, is_allowed);
+            let steered = &steering.operations[operation.id.0];
+            let rules = policy.read_path(api, &paths, operation, evidence, steered);
             policy.rules.push(rules);
         }
         policy.collections.read_variables();
@@ -139,7 +147,7 @@ impl Policy {
         paths: &Paths,
         operation: &Operation,
         evidence: &Evidence,
-        is_allowed: bool,
+        steered: &OperationSteering,
     ) -> Rules {
         let keys = self.collections.add_keys(api, paths, operation);
         let effect = evidence.effect(operation, keys.iter().any(|key| key.names_one));
@@ -186,7 +194,13 @@ impl Policy {
             signs_in: false,
             guards_sign_in: false,
             has_command: false,
-            is_allowed,
+            is_allowed: steered.allowed,
+            without_leave: steered
+                .values
+                .iter()
+                .filter(|given| !given.is_leave)
+                .map(|given| given.place.clone())
+                .collect(),
             nouns: [noun].into_iter().chain(schema.filter(|_| effect == Effect::Creates)).collect(),
             keys,
         }

@@ -110,14 +110,7 @@ impl Agenda {
         }
         if is_first {
             self.inquiries.push_front(Quest::Trials(kept()));
-            // What is announced under a parent of the run's own can be nothing else than new.
-            let mut keys = case.parameters.iter().filter_map(|key| key.origin.derivation());
-            let is_clear = exchange.status() == Some(201) && keys.any(|key| key.own);
-            let rules = self.run.policy.of(op);
-            let is_wanted = !self.run.steering.operations[op.0].create_once && !rules.signs_in;
-            if rules.effect == Effect::Creates && is_wanted && !is_clear {
-                self.urgent.push_back(Quest::Duplicate(op));
-            }
+            self.seek_proofs(exchange);
         }
         let is_odd_write = exchange.succeeded()
             && case.mutation.is_some()
@@ -132,6 +125,28 @@ impl Agenda {
         }
         self.confirmations.truncate(MOST_INQUIRIES_WAITING);
         self.inquiries.truncate(MOST_INQUIRIES_WAITING);
+    }
+
+    /// What an operation's first success makes it worth finding out for the gate.
+    fn seek_proofs(&mut self, first: &Exchange) {
+        let (op, case) = (first.op(), first.case());
+        let (rules, steering) = (self.run.policy.of(op), &self.run.steering.operations[op.0]);
+        let is_unique =
+            steering.create_once || steering.values.iter().any(|given| given.unique_suffix);
+        // What is announced under a parent of the run's own can be nothing else than new.
+        let mut keys = case.parameters.iter().filter_map(|key| key.origin.derivation());
+        let is_clear = first.status() == Some(201) && keys.any(|key| key.own);
+        if rules.effect == Effect::Creates && !rules.signs_in && !is_unique && !is_clear {
+            self.urgent.push_back(Quest::Duplicate(op));
+        }
+        let key =
+            rules.keys.last().filter(|_| rules.removes_item).and_then(|key| case.get(&key.place));
+        let is_number = key.is_some_and(|key| {
+            key.is_u64() || key.as_str().is_some_and(|text| text.parse::<u64>().is_ok())
+        });
+        if let Some(create) = self.graph.maker_of_last_key(op).filter(|_| is_number) {
+            self.inquiries.push_front(Quest::Reuse(create));
+        }
     }
 
     /// Moves the limit and the waits.

@@ -1,0 +1,119 @@
+//! What the query, the headers and the body of a change may name.
+
+use std::rc::Rc;
+
+use super::address::looks_global;
+use super::leaves::Leaf;
+use super::review::{Review, Whose, is_set};
+use crate::document::{Location, Method};
+use crate::exchange::Signed;
+use crate::safety::owned::Owned;
+use crate::safety::policy::{Aim, Effect, Meaning};
+use crate::safety::values::{is_random_id, text_of};
+use crate::safety::veto::{Mend, Veto};
+use crate::schema::Type;
+
+impl Review<'_> {
+    /// A change with a key in its path. If it lists resources that the run made there, the path
+    /// may be another's: it then only says where they are.
+    pub(super) fn keyed_change(&mut self, leaves: &[Leaf]) {
+        let operation = self.gate.api.operation(self.case.op);
+        let in_path = std::mem::take(&mut self.objections);
+        let mut listed = Vec::new();
+        for leaf in leaves {
+            self.in_change(leaf);
+            if leaf.input.is_bulk(operation)
+                && let Whose::Own(owned, _) = self.whose_leaf(leaf)
+            {
+                listed.push(owned);
+            }
+        }
+        let is_theirs = |owned: &Rc<Owned>| self.sent.path.iter().all(|key| owned.has(key));
+        let is_narrow =
+            |leaf: &Leaf| leaf.input.is_essential || !leaf.input.is_filter || !is_set(leaf.value);
+        let is_bulk =
+            !listed.is_empty() && listed.iter().all(is_theirs) && !self.rules.removes_item;
+        if !(is_bulk && leaves.iter().all(is_narrow) && self.is_body_as_declared()) {
+            self.objections.extend(in_path);
+        }
+        // What is taken out of another resource is not deleted.
+        self.selected.extend(listed.into_iter().filter(|_| is_bulk));
+    }
+
+    /// One value in a change whose target is settled.
+    pub(super) fn in_change(&mut self, leaf: &Leaf) {
+        if self.check_flag(leaf) {
+            return;
+        }
+        let Some(text) = text_of(leaf.value).filter(|text| !text.is_empty()) else { return };
+        let existing = &self.gate.ownership.existing;
+        let is_action =
+            !matches!(self.gate.api.operation(self.case.op).method, Method::Put | Method::Patch);
+        // What the resource refers to already, it may go on referring to.
+        let is_held = self
+            .target
+            .as_ref()
+            .is_some_and(|target| !is_action && target.has_in(leaf.input.place.name(), &text))
+            || self.sent.path.iter().any(|key| *key == text) && !looks_global(&text);
+        let is_suspect = match leaf.input.meaning {
+            Meaning::OwnId | Meaning::Id(_) => true,
+            Meaning::Name(kind) => !self.is_scoped(kind, &text),
+            Meaning::NaturalKey => {
+                self.rules.subject.is_some_and(|kind| existing.has_at_top(kind, &text))
+                    || self.effect == Effect::Removes && existing.has_key(&text)
+            }
+            _ if is_action && ["all", "*"].iter().any(|all| text.eq_ignore_ascii_case(all)) => {
+                return self.object_to(leaf, Veto::ReachesOthers, Mend::Omit);
+            }
+            _ => is_random_id(&text) && existing.has_key(&text),
+        };
+        if is_suspect && !is_held && matches!(self.whose_leaf(leaf), Whose::Unknown) {
+            self.object_to(leaf, Veto::NotOwn, Mend::Unname);
+        } else if leaf.input.is_listed && self.is_given(leaf) {
+            self.sent.takes_in_others = true;
+        }
+    }
+
+    /// A change whose path names nothing must name what it changes, and hold nothing wider.
+    pub(super) fn bulk_change(&mut self, leaves: &[Leaf]) {
+        let selectors = match &self.rules.aim {
+            Aim::Selectors(selectors) => &selectors[..],
+            _ => &[],
+        };
+        let mut is_aimed = false;
+        for leaf in leaves {
+            let input = &leaf.input;
+            if selectors.contains(&input.place) {
+                // A server may ignore what it cannot read, and then reach everything.
+                let is_read = self.shape(leaf).types.allows(Type::of(leaf.value))
+                    && (input.place.location != Location::Body || self.is_body_as_declared());
+                match self.whose_leaf(leaf) {
+                    Whose::Unknown => self.object_to(leaf, Veto::NotOwn, Mend::Unname),
+                    Whose::Own(owned, _)
+                        if matches!(input.meaning, Meaning::OwnId | Meaning::NaturalKey) =>
+                    {
+                        self.selected.push(owned);
+                        is_aimed |= is_read;
+                    }
+                    // An id of no known kind may be that of the request itself.
+                    Whose::Nobodys if input.meaning == Meaning::Id(None) => {}
+                    _ => is_aimed |= is_read,
+                }
+            } else if (input.is_open_ended
+                || input.is_filter && !input.is_essential && input.meaning != Meaning::Command)
+                && is_set(leaf.value)
+                && !self.is_given(leaf)
+                && !self.rules.is_allowed
+            {
+                self.object_to(leaf, Veto::ReachesOthers, Mend::Omit);
+            } else {
+                self.in_change(leaf);
+            }
+        }
+        self.sent.references.clone_from(&self.selected);
+        let is_signing_out = self.case.signed == Signed::WithSpareToken;
+        if !is_aimed && !is_signing_out {
+            self.object(Veto::Unaimed, Mend::Nothing);
+        }
+    }
+}

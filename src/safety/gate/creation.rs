@@ -1,0 +1,169 @@
+//! What the query, the headers and the body of a creation may name.
+
+use super::address::looks_global;
+use super::leaves::Leaf;
+use super::review::{Review, Whose};
+use crate::exchange::Origin;
+use crate::safety::policy::{Kind, Meaning};
+use crate::safety::values::{hash_of, is_random_id, text_of};
+use crate::safety::veto::{Mend, Veto};
+
+/// A made-up key of this length is unlikely to be taken, where no longer one is accepted.
+const SHORTEST_UNLIKELY: usize = 5;
+
+impl Review<'_> {
+    pub(super) fn creation(&mut self, leaves: &[Leaf]) {
+        let body = self.case.body.as_ref();
+        let parameters = self.case.parameters.iter().map(|one| (&one.name, &one.value));
+        self.sent.fingerprint = Some(hash_of((
+            body.map(|body| (&body.value, &body.sent_as, &body.media_type)),
+            parameters.collect::<Vec<_>>(),
+            self.case.signed as u8,
+        )));
+        let has_new_key = self.sent.has_new_key
+            || leaves.iter().any(|leaf| {
+                matches!(leaf.input.meaning, Meaning::NaturalKey | Meaning::OwnId)
+                    && matches!(
+                        self.whose(&leaf.input.place, leaf.value, leaf.input.schema),
+                        Whose::Nobodys | Whose::Own(..) | Whose::Given
+                    )
+            });
+        let upserts = self.gate.upserts(self.case.op) && !self.is_inside;
+        // An upsert finds its resource by something, so by the first value if by nothing else.
+        let mut lacks_a_key =
+            upserts && !has_new_key && !self.gate.ownership.duplicates[self.case.op.0].merges;
+        for leaf in leaves {
+            if self.check_flag(leaf) {
+                continue;
+            }
+            let Some(text) = text_of(leaf.value).filter(|text| !text.is_empty()) else { continue };
+            let is_main = leaf.input.is_top_level && leaf.input.is_essential;
+            match leaf.input.meaning {
+                Meaning::OwnId if matches!(self.whose_leaf(leaf), Whose::Unknown) => {
+                    // Under a parent of the run's own, an id that is a name is that parent's alone.
+                    let is_local = self.is_inside
+                        && !looks_global(&text)
+                        && !self.gate.ownership.existing.has_key(&text);
+                    if !is_local {
+                        self.object_to(leaf, Veto::NaturalKey, Mend::Unname);
+                    }
+                }
+                Meaning::OwnId => {}
+                Meaning::NaturalKey => self.check_natural_key(leaf, &text),
+                Meaning::Id(kind) => self.check_reference(leaf, kind, &text),
+                Meaning::Name(kind) if !self.is_scoped(kind, &text) => {
+                    self.check_reference(leaf, Some(kind), &text)
+                }
+                Meaning::Name(_) => {}
+                _ if is_random_id(&text) && self.gate.ownership.existing.has_key(&text) => {
+                    self.check_reference(leaf, None, &text)
+                }
+                _ if is_main && std::mem::take(&mut lacks_a_key) => {
+                    self.check_natural_key(leaf, &text)
+                }
+                _ => {
+                    self.check_value(leaf, &text, upserts, has_new_key);
+                    continue;
+                }
+            }
+            self.sent.keys.push((leaf.input.place.name().to_owned(), text.into_owned()));
+        }
+    }
+
+    /// Many APIs overwrite the resource that has the key already.
+    fn check_natural_key(&mut self, leaf: &Leaf, text: &str) {
+        let (op, ownership) = (self.case.op, &self.gate.ownership);
+        self.sent.natural_keys.push(leaf.input.place.clone());
+        let is_taken =
+            self.rules.subject.is_some_and(|kind| ownership.existing.has_at_top(kind, text));
+        if self.is_inside && !is_taken
+            || ownership.duplicates[op.0].harmless.contains(&leaf.input.place)
+                && !self.gate.upserts(op)
+            || !matches!(self.whose_leaf(leaf), Whose::Unknown)
+        {
+            return;
+        }
+        // Where no unguessable key is accepted, one that the list does not show must do.
+        let (origin, shape) = (self.case.origin(&leaf.input.place), self.shape(leaf));
+        let is_stated = matches!(origin, Some(Origin::Declared { .. }))
+            || shape.examples.contains(leaf.value)
+            || shape.default.as_ref() == Some(leaf.value);
+        let is_unlikely = text.len() >= SHORTEST_UNLIKELY
+            && origin.is_some_and(|origin| origin.is(&Origin::FRESH));
+        let is_free = !is_stated
+            && origin.is_some_and(|origin| origin.derivation().is_none())
+            && !ownership.existing.has_key(text)
+            && !self.is_told_by(leaf, text)
+            && (is_unlikely || self.gate.has_listed(self.rules) && !self.gate.upserts(op));
+        if !(is_free && self.gate.is_failing(op)) {
+            self.object_to(leaf, Veto::NaturalKey, Mend::Unname);
+        }
+    }
+
+    /// Any field may be what the API upserts by, so it repeats no value that tells a resource apart.
+    fn check_value(&mut self, leaf: &Leaf, text: &str, upserts: bool, has_new_key: bool) {
+        let op = self.case.op;
+        let is_chosen =
+            !self.shape(leaf).enumeration.is_empty() || leaf.value.is_number() && text.len() < 4;
+        let is_cleared = self.gate.ownership.duplicates[op.0].is_plain
+            || is_chosen
+            || has_new_key && self.gate.is_failing(op);
+        if leaf.input.is_top_level
+            && !self.is_inside
+            && (upserts && !(has_new_key && is_chosen) || !is_cleared)
+            && self.is_told_by(leaf, text)
+            && !self.is_given(leaf)
+        {
+            self.object_to(leaf, Veto::NaturalKey, Mend::Unname);
+        }
+    }
+
+    /// A creation refers to the run's own resources, and to others only where it can make none.
+    fn check_reference(&mut self, leaf: &Leaf, kind: Option<Kind>, text: &str) {
+        match self.whose_leaf(leaf) {
+            Whose::Own(owned, _) => return self.sent.references.push(owned),
+            Whose::Nobodys => return,
+            Whose::Given => return self.sent.takes_in_others |= leaf.input.is_listed,
+            Whose::Unknown => {}
+        }
+        let name = self.gate.ownership.names.of(leaf.input.place.name());
+        let is_like_itself = name.id_of.as_ref().unwrap_or(&name.words).is_pointer();
+        let kind = self
+            .gate
+            .ownership
+            .existing
+            .kind_of(text)
+            .or(kind)
+            .or(self.rules.subject.filter(|_| is_like_itself));
+        // Its parents were judged with its path, and a parent's own references come with it.
+        let is_inherited = self
+            .sent
+            .parents
+            .iter()
+            .any(|parent| parent.has_in(leaf.input.place.name(), text))
+            || self.rules.keys.iter().zip(&self.sent.path).any(|(key, value)| {
+                value == text
+                    && (!looks_global(text)
+                        || is_random_id(text)
+                        || kind.is_some_and(|kind| {
+                            self.gate.policy.collections.get(key.collection).kinds.contains(&kind)
+                        }))
+            });
+        if is_inherited {
+            return;
+        }
+        let moves_it = leaf.input.is_listed && !leaf.input.is_essential;
+        if self.rules.is_act || moves_it || kind.is_some_and(|kind| self.gate.can_make(kind)) {
+            self.object_to(leaf, Veto::ExistingParent, Mend::Unname);
+        } else {
+            self.sent.takes_in_others |= leaf.input.is_listed;
+            self.check_value(leaf, text, self.gate.upserts(self.case.op), true);
+        }
+    }
+
+    fn is_told_by(&self, leaf: &Leaf, text: &str) -> bool {
+        let ownership = &self.gate.ownership;
+        let field = &ownership.names.of(leaf.input.place.name()).words;
+        self.rules.subject.is_some_and(|kind| ownership.existing.is_told_by(kind, field, text))
+    }
+}
