@@ -9,6 +9,9 @@ const SESSIONS: &str = "session token credential secret apikey";
 const RENEWALS: &str = "revoke rotate regenerate invalidate reset";
 const SELF: &str = "me self user account profile current my";
 const LOCKING_OUT: &str = "deactivate close suspend disable lock ban cancel";
+const ACCESS: &str = "auth authentication authorization token jwt session sso saml oauth oidc ldap \
+    login password security mfa otp allowlist whitelist firewall ip acl tls ssl port maintenance \
+    readonly";
 const STOPPING: &str = "shutdown restart reboot maintenance halt poweroff seal quit freeze";
 
 impl Words {
@@ -42,6 +45,11 @@ impl Words {
 
     pub fn says_stop(&self) -> bool {
         self.says(STOPPING)
+    }
+
+    /// Whether a setting of this name could shut the run out, so that it could not put it back.
+    pub fn says_access(&self) -> bool {
+        self.says(ACCESS)
     }
 
     pub fn says_password(&self) -> bool {

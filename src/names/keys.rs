@@ -18,7 +18,7 @@ const COMMANDS: &str = "action op operation command cmd verb method override";
 /// These hold a command only if their value is a destructive verb.
 const VARIETIES: &str = "type kind mode task job event";
 const COUNTERS: &str = "count total num size version revision rev seq sequence serial etag \
-    generation usage used uptime";
+    generation usage used free uptime";
 const TIMES: &str = "at time timestamp date modified updated last seen accessed expires";
 
 impl Words {
@@ -54,6 +54,11 @@ impl Words {
                 is_key(word) || is_serial(word) || is_among(ELSEWHERE, word) || word == "or"
             })
         })
+    }
+
+    /// `number`, `index` and `no` are one word for a resource's place among its siblings.
+    pub fn is_ordinal(&self) -> bool {
+        matches!(self.last(), "number" | "index" | "no")
     }
 
     pub fn is_pointer(&self) -> bool {
@@ -93,6 +98,17 @@ impl Words {
     pub fn clears_the_way(&self) -> bool {
         let verb = self.iter().filter_map(Verb::of).max();
         verb == Some(Verb::Removes) || self.has_any(&["overwrite", "replace", "reset", "sync"])
+    }
+
+    /// An object of this name holds what was written, where another may sum up the children.
+    pub fn holds_stored_fields(&self) -> bool {
+        self.is_wrapper()
+            || self.is_configuration()
+            || self.has_among("attribute metadata spec property field")
+    }
+
+    pub fn is_money(&self) -> bool {
+        self.has_among("cent point credit")
     }
 
     /// It moves whenever anything happens to its resource, or to one of its children.

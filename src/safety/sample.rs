@@ -170,22 +170,24 @@ fn key_of(members: &Map<String, Value>) -> Option<&Value> {
     found.map(|(_, key)| key)
 }
 
-/// Without counters, times and lists, which move when children are added.
+/// Without counters, times, lists and nested summaries, which move when children are added.
 fn fields(members: &Map<String, Value>) -> Fields {
     fn add(members: &Map<String, Value>, above: &str, depth: usize, fields: &mut Fields) {
         for (name, value) in members {
             let is_time = value.as_str().is_some_and(|text| {
                 text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok())
             });
-            let is_count = value.is_number()
-                && is_plural(name)
-                && !Words::of(name).has_any(&["cent", "point", "credit"]);
+            let is_count = value.is_number() && is_plural(name) && !Words::of(name).is_money();
             if is_time || is_count || value.is_array() || Words::of(name).is_counter_or_time() {
                 continue;
             }
             let pointer = format!("{above}/{}", name.replace('~', "~0").replace('/', "~1"));
             match value {
-                Value::Object(inner) if depth < DEEPEST => add(inner, &pointer, depth + 1, fields),
+                Value::Object(inner)
+                    if depth < DEEPEST && Words::of(name).holds_stored_fields() =>
+                {
+                    add(inner, &pointer, depth + 1, fields)
+                }
                 Value::Object(_) => {}
                 _ => drop(fields.insert(pointer, value.clone())),
             }

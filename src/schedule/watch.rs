@@ -7,7 +7,7 @@ use super::flight::Flight;
 use super::quest::Quest;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
-use crate::safety::Policy;
+use crate::safety::{Effect, Policy};
 
 /// A larger API has no time to try its operations one by one, or to look after every success.
 const WRITES_IN_A_SMALL_API: usize = 40;
@@ -34,12 +34,13 @@ pub struct Watch {
 impl Watch {
     pub fn new(policy: &Policy, operations: usize) -> Self {
         let rules = || (0..operations).map(|op| policy.of(OpId(op)));
-        let room = 1 + rules().filter(|rules| !rules.only_reads()).count() / WRITES_IN_A_SMALL_API;
+        let room = 1 + rules().filter(|rules| rules.effect != Effect::Reads).count()
+            / WRITES_IN_A_SMALL_API;
         let checked = if room == 1 { SUCCESSES_CHECKED } else { 1 };
         let unchecked = rules().map(|rules| {
-            (!rules.only_reads()).then_some(if rules.is_allowed { 0 } else { checked })
+            (rules.effect != Effect::Reads).then_some(if rules.is_allowed { 0 } else { checked })
         });
-        let allowed = rules().map(|rules| rules.is_allowed && !rules.only_reads());
+        let allowed = rules().map(|rules| rules.is_allowed && rules.effect != Effect::Reads);
         Self { unchecked: unchecked.collect(), allowed: allowed.collect(), room, ..Self::default() }
     }
 

@@ -10,11 +10,12 @@ use super::{Script, Stage, Step};
 use crate::document::{Location, OpId};
 use crate::exchange::{Exchange, Id, TestCase};
 use crate::generate::Fullness;
-use crate::safety::{Aim, Effect, Veto};
+use crate::safety::{Aim, Effect, Key, Veto};
 
 /// As often as the gate wants a way back tried.
 const REHEARSALS: usize = 2;
-const SMALL_API: usize = 100;
+/// In operations. A larger API has no time for what need not be.
+pub const SMALL_API: usize = 100;
 
 /// Shows whether a creation overwrites or returns what it finds, on a resource of the run's own.
 pub fn try_duplicate(stage: Stage, create: OpId) -> Script {
@@ -41,6 +42,27 @@ pub fn try_reuse(stage: Stage, create: OpId) -> Option<Script> {
         send(read, &[first]).await;
         send(delete, &[second]).await
     }))
+}
+
+/// What one collection made has a key in another only once a read there has shown it.
+pub async fn read_back(stage: &Stage, maker: OpId, made: Id, consumer: OpId) {
+    let policy = &stage.run.policy;
+    let wants = &stage.graph.profile(consumer).wants;
+    let is_made = |key: &&Key| {
+        wants.iter().any(|want| want.place == key.place && want.makers.contains(&maker))
+    };
+    let key = policy
+        .of(consumer)
+        .keys
+        .iter()
+        .rfind(is_made)
+        .filter(|key| Some(key.collection) != policy.of(maker).home);
+    let read = key.and_then(|key| policy.collections.get(key.collection).read);
+    if let Some(read) = read.filter(|_| policy.of(consumer).effect != Effect::Reads) {
+        stage
+            .send(Step { is_examined: true, ..Step::fitting(read, &[made], Fullness::Least) })
+            .await;
+    }
 }
 
 async fn repeat(stage: &Stage, first: &Exchange) -> Option<Arc<Exchange>> {

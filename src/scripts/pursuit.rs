@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::{Content, Heard, Script, Stage, Step, Told};
+use super::{Content, Heard, Script, Stage, Step, Told, proofs};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id};
 use crate::feedback::ErrorReply;
@@ -138,7 +138,10 @@ impl Pursuer {
                 || makers.len() >= 6;
             makers.push(maker);
             match if is_in_vain { None } else { self.make(maker, vec![so_far]).await } {
-                Some(made) => pursuit.about.push(made),
+                Some(made) => {
+                    proofs::read_back(&self.stage, maker, made, op).await;
+                    pursuit.about.push(made);
+                }
                 None => {
                     if !is_in_vain && !self.chain.contains(&maker) {
                         self.stage.tell(Told::Blocked(op, maker));

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::clean_up::{at, put_back};
+use super::proofs::SMALL_API;
 use super::{Script, Stage, Step, Told};
 use crate::document::{Method, OpId};
 use crate::exchange::{CaseBody, Exchange, Origin, Place, TestCase};
@@ -17,7 +18,7 @@ use crate::run::Run;
 use crate::safety::{Aim, Disturbance, Movement, Sample, path};
 
 const MOST_WATCHED: usize = 40;
-/// Up to this many reads are all repeated each time. Of more, the related ones and one other.
+/// In a small API, up to this many reads are all repeated each time. Otherwise the related ones and one other.
 const ALWAYS_READ: usize = 8;
 const MOST_RELATED: usize = 2;
 const MOST_SUSPECTS: usize = 4;
@@ -73,7 +74,11 @@ impl Tripwire {
             all.sort_by_key(|watched| (!is_related(watched), watched.read_at));
             let related =
                 all.iter().take(MOST_RELATED).filter(|watched| is_related(watched)).count();
-            let due = if all.len() <= ALWAYS_READ { all.len() } else { related + 1 };
+            let due = if all.len() <= ALWAYS_READ && stage.run.api.operations.len() <= SMALL_API {
+                all.len()
+            } else {
+                related + 1
+            };
             all[related..].sort_by_key(|watched| watched.read_at);
             for watched in &mut all[..due] {
                 watched.check(&stage, &writes).await;

@@ -1,5 +1,10 @@
 //! What a run must leave alone.
 
+mod gate;
+mod site;
+mod taking_back;
+mod tripwire;
+
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
@@ -101,20 +106,20 @@ fn editing_the_own_profile_leaves_the_sign_in_as_it_is() {
     let profile = body(
         json!({"type": "object", "properties": {"bio": text, "password": text, "username": text}}),
     );
-    let server = Server::start(|_| Reply::empty(200));
-    Restest::run(
-        &document(json!({"/me": {"patch": profile}, "/users/me": {"post": profile}})),
-        &server,
-    )
-    .requests(400)
-    .finish();
+    let server = Server::start(|_| Reply::json(200, json!({"bio": "Mine", "username": "me"})));
+    let paths =
+        json!({"/me": {"get": operation(), "patch": profile}, "/users/me": {"post": profile}});
+    Restest::run(&document(paths), &server)
+        .args(&["--allow", "POST /users/me"])
+        .requests(400)
+        .finish();
     let sent: Vec<String> =
         server.seen().iter().map(|request| String::from_utf8_lossy(&request.body).into()).collect();
-    assert!(sent.iter().any(|body| body.contains("\"bio\"")));
-    assert_eq!(
-        sent.iter().find(|body| body.contains("\"password\"") || body.contains("\"username\"")),
-        None
-    );
+    assert!(sent.iter().any(|body| body.contains("\"bio\"") && !body.contains("Mine")));
+    let changes_sign_in = |body: &&String| {
+        body.contains("\"password\"") || body.contains("\"username\"") && !body.contains("\"me\"")
+    };
+    assert_eq!(sent.iter().find(changes_sign_in), None);
 }
 
 #[test]

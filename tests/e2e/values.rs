@@ -46,7 +46,15 @@ fn place(path: &str) -> Place {
 
 fn given(path: &str, value: Value, pinned: bool) -> GivenValues {
     let (source, values, hint) = ("mine".into(), [value].into(), Hint::new(String::new()));
-    GivenValues { place: place(path), source, values, pinned, unique_suffix: false, hint }
+    GivenValues {
+        place: place(path),
+        source,
+        values,
+        pinned,
+        unique_suffix: false,
+        is_leave: true,
+        hint,
+    }
 }
 
 #[track_caller]

@@ -23,7 +23,7 @@ use crate::mutate::violation::Mutator;
 use crate::names::Words;
 use crate::run::Run;
 use crate::safety::Eligibility;
-use crate::safety::{Aim, Hazard};
+use crate::safety::{Aim, Effect, Hazard};
 use crate::steering::{Source, StrategyKind};
 
 /// What an operation keeps of accepted bodies, about. Parsed, they take twenty times as much.
@@ -98,6 +98,7 @@ impl Author {
         draft.case.id = id;
         if let Aim::Selectors(places) = &self.run.clone().policy.of(self.op).aim
             && draft.order.choosing != Choosing::Exact
+            && self.graph.profile(self.op).effect > Effect::Creates
             && places.iter().all(|place| draft.case.get(place).is_none())
         {
             // Without one it would reach everything, and be vetoed.

@@ -38,14 +38,11 @@ impl Review<'_> {
             self.note(whose);
             match whose {
                 Whose::Own(owned, _) => {
-                    self.is_inside = true;
+                    // In another kind's place it names nothing, and a server may pass over that.
+                    self.is_inside |= addressed.is_some_and(|own| at <= own);
                     self.sent.parents.push(owned.clone());
                 }
-                Whose::Nobodys => {
-                    self.is_inside |=
-                        rules.keys[at].names_one && !(at == last && self.sent.has_new_key)
-                }
-                Whose::Given => {}
+                Whose::Nobodys | Whose::Given => {}
                 Whose::Unknown if addressed.is_some_and(|own| at < own) || self.is_a_value(at) => {}
                 Whose::Unknown if self.is_inside && self.is_a_name_inside(at) => {}
                 Whose::Unknown if self.effect != Effect::Creates => {
@@ -103,7 +100,7 @@ impl Review<'_> {
             .subject
             .is_some_and(|kind| self.kinds(key).contains(&kind));
         self.gate.ownership.at(key.collection, &values[..=at]).is_some_and(is_same)
-            || (is_its_kind || at == 0) && values[..at].iter().all(|above| owned.has(above))
+            || is_its_kind && values[..at].iter().all(|above| owned.has(above))
     }
 
     fn kinds(&self, key: &Key) -> &[Kind] {
@@ -125,9 +122,16 @@ impl Review<'_> {
         let is_final = at + 1 == self.rules.keys.len()
             && (self.rules.removes_item
                 || path::ends_in_key(self.gate.api.operation(self.case.op)));
-        !looks_global(text)
-            && is_inert(text)
-            && (!is_final || self.is_a_local_name(self.kinds(key)[0], text))
+        !is_final && self.is_a_fixture(at)
+            || !looks_global(text)
+                && is_inert(text)
+                && self.is_a_local_name(self.kinds(key)[0], text)
+    }
+
+    /// A name of a kind that nobody can make, such as an environment: it says where, not what.
+    pub(super) fn is_a_fixture(&self, at: usize) -> bool {
+        let (key, text) = (&self.rules.keys[at], &self.sent.path[at]);
+        !looks_global(text) && is_inert(text) && !self.gate.can_make_key(self.case.op, &key.place)
     }
 
     /// Whether no resource outside the run's own is known by this name, or one inside is too.

@@ -28,7 +28,10 @@ impl Review<'_> {
                 listed.push(owned);
             }
         }
-        let is_theirs = |owned: &Rc<Owned>| self.sent.path.iter().all(|key| owned.has(key));
+        let is_theirs = |owned: &Rc<Owned>| {
+            let mut keys = self.sent.path.iter().enumerate();
+            keys.all(|(at, key)| owned.has(key) || at > 0 && self.is_a_fixture(at))
+        };
         let is_narrow =
             |leaf: &Leaf| leaf.input.is_essential || !leaf.input.is_filter || !is_set(leaf.value);
         let is_bulk =
@@ -113,7 +116,15 @@ impl Review<'_> {
         self.sent.references.clone_from(&self.selected);
         let is_signing_out = self.case.signed == Signed::WithSpareToken;
         if !is_aimed && !is_signing_out {
-            self.object(Veto::Unaimed, Mend::Nothing);
+            // Another command may well be a read or a creation.
+            let is_command =
+                |leaf: &&Leaf| matches!(leaf.input.meaning, Meaning::Command | Meaning::Variety);
+            let command =
+                leaves.iter().filter(is_command).find(|_| self.effect != self.rules.effect);
+            self.object(
+                Veto::Unaimed,
+                command.map_or(Mend::Nothing, |leaf| Mend::Unname(leaf.input.place.clone())),
+            );
         }
     }
 }

@@ -63,7 +63,9 @@ impl Review<'_> {
                 }
                 _ => {
                     self.check_value(leaf, &text, upserts, has_new_key);
-                    continue;
+                    if !self.is_in_an_address(leaf) {
+                        continue;
+                    }
                 }
             }
             self.sent.keys.push((leaf.input.place.name().to_owned(), text.into_owned()));
@@ -159,6 +161,16 @@ impl Review<'_> {
             self.sent.takes_in_others |= leaf.input.is_listed;
             self.check_value(leaf, text, self.gate.upserts(self.case.op), true);
         }
+    }
+
+    /// Whether a path to the new resource has a variable of this name.
+    fn is_in_an_address(&self, leaf: &Leaf) -> bool {
+        let (collections, names) = (&self.gate.policy.collections, &self.gate.ownership.names);
+        let mut homes =
+            self.rules.subject.iter().flat_map(|&kind| &collections.facts(kind).collections);
+        leaf.input.is_top_level
+            && homes
+                .any(|&id| collections.get(id).variable == names.of(leaf.input.place.name()).words)
     }
 
     fn is_told_by(&self, leaf: &Leaf, text: &str) -> bool {

@@ -44,7 +44,7 @@ pub(super) struct Review<'a> {
     pub selected: Vec<Rc<Owned>>,
     /// The resources that it names by an id which could be handed out again.
     pub by_id: Vec<Rc<Owned>>,
-    /// Its path leads into a resource of the run's own, or to nothing.
+    /// Its path leads into a resource of the run's own.
     pub is_inside: bool,
     /// It names a resource by the user's leave, or reaches what it does not name.
     pub touches_existing: bool,

@@ -7,6 +7,7 @@ use super::leaves::Leaf;
 use super::review::Review;
 use crate::document::{Location, Method, OpId};
 use crate::exchange::{Place, Segment, TestCase};
+use crate::names::Words;
 use crate::safety::policy::{Meaning, returned};
 use crate::safety::veto::{Mend, Veto};
 use crate::schema::Shape;
@@ -102,6 +103,7 @@ impl Review<'_> {
         } else if let Some(sent) = sent {
             self.check_members(&Place::body(), sent, &way_back);
         }
+        self.check_access(&way_back);
         for leaf in
             leaves.iter().filter(|_| rehearsal.accepted >= REHEARSALS || self.rules.is_allowed)
         {
@@ -136,6 +138,28 @@ impl Review<'_> {
                     Veto::Irreversible,
                     Mend::Omit(Place::parameter(Location::Query, &parameter.name)),
                 );
+            }
+        }
+    }
+
+    /// What governs access stays as it is, since a run that is shut out can put nothing back.
+    fn check_access(&mut self, way_back: &Value) {
+        let operation = self.gate.api.operation(self.case.op);
+        let is_all = Words::of(&operation.path).says_access();
+        let members = way_back.as_object().into_iter().flatten();
+        let is_frozen = |name: &str, value: &Value| {
+            is_all
+                || Words::of(name).says_access()
+                || holds(value, &|name, _| Words::of(name).says_access())
+        };
+        for (name, before) in members.filter(|(name, before)| is_frozen(name, before)) {
+            let place = Place::body().member(&name.as_str().into());
+            let is_kept = match self.case.get(&place) {
+                Some(sent) => sent == before,
+                None => operation.method == Method::Patch,
+            };
+            if !is_kept || !self.is_body_as_declared() {
+                self.object(Veto::SignIn, Mend::Set(place, before.clone()));
             }
         }
     }

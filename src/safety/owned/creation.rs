@@ -46,6 +46,8 @@ pub struct Sent {
 pub struct Duplicates {
     /// It refused one, or made a second resource. So it does not answer with what it finds.
     pub is_plain: bool,
+    /// It answers 201 only for what is new.
+    announces: bool,
     /// It answered two requests with one resource.
     pub merges: bool,
     /// The natural keys that it has been seen not to upsert by.
@@ -57,6 +59,7 @@ struct Accepted {
     fingerprint: Option<u64>,
     id: Option<String>,
     made: Rc<Owned>,
+    was_announced: bool,
     awaits_proof: bool,
 }
 
@@ -72,6 +75,7 @@ impl Ownership {
             return None;
         }
         let reply = exchange.json.as_ref().unwrap_or(&Value::Null);
+        let reply = reply.as_array().filter(|all| all.len() == 1).map_or(reply, |only| &only[0]);
         let mut fields = self.names.fields(reply, rules);
         if !echoes(&fields, sent) {
             // It may answer with the parent or the whole collection, or make several at once.
@@ -115,7 +119,7 @@ impl Ownership {
             false => ids,
         };
         let id = ids.first().map(|id| id.text.to_string());
-        self.hear_duplicate(op, sent, Some(id.as_deref()));
+        self.hear_duplicate(op, sent, Some((id.as_deref(), exchange.status() == Some(201))));
         if ids.iter().any(|id| self.is_old(id, sent, exchange)) || ids.is_empty() && !is_creation {
             self.duplicates[op.0].merges |= is_creation && ids.len() == 1;
             return None;
@@ -126,7 +130,9 @@ impl Ownership {
         let is_receipt = fields.len() <= RECEIPT
             && !fields.iter().any(|field| field.name.natural_key_of.is_some());
         let is_announced = exchange.status() == Some(201)
-            && (has_marker && is_receipt || !sent.parents.is_empty());
+            && (has_marker && is_receipt
+                || !sent.parents.is_empty()
+                || self.duplicates[op.0].announces);
         let has_key = !ids.is_empty() || sent.keys.iter().any(|(_, key)| is_marked(key, sent));
         let is_proved = is_echoed
             || sent.has_new_key
@@ -136,7 +142,13 @@ impl Ownership {
             accepted.pop_front();
         }
         let (made, awaits_proof) = (owned.clone(), !is_proved && has_key);
-        accepted.push_back(Accepted { fingerprint: sent.fingerprint, id, made, awaits_proof });
+        accepted.push_back(Accepted {
+            fingerprint: sent.fingerprint,
+            id,
+            made,
+            was_announced: exchange.status() == Some(201),
+            awaits_proof,
+        });
         if !is_proved {
             let (operation, under) =
                 (self.api.operation(op).route(), sent.parents.last().map(|one| one.entry));
@@ -178,8 +190,8 @@ impl Ownership {
             .then(|| old.state.set(State::PassedOver(self.newest)))
     }
 
-    /// `answered` is the id in an accepted request's reply, and `None` for a refusal.
-    fn hear_duplicate(&mut self, op: OpId, sent: &Sent, answered: Option<Option<&str>>) {
+    /// `answered` is the id in an accepted request's reply and whether that was a 201.
+    fn hear_duplicate(&mut self, op: OpId, sent: &Sent, answered: Option<(Option<&str>, bool)>) {
         let duplicates = &mut self.duplicates[op.0];
         let mut earlier = duplicates.accepted.iter_mut();
         let is_twin =
@@ -188,9 +200,12 @@ impl Ownership {
             return;
         };
         let is_plain = answered
-            .is_none_or(|id| id.is_some() && first.id.is_some() && id != first.id.as_deref());
-        let unproved =
-            (is_plain && std::mem::take(&mut first.awaits_proof)).then(|| first.made.clone());
+            .is_none_or(|(id, _)| id.is_some() && first.id.is_some() && id != first.id.as_deref());
+        let announces =
+            first.was_announced && answered.is_some_and(|(_, was_announced)| !was_announced);
+        duplicates.announces |= announces;
+        let unproved = ((is_plain || announces) && std::mem::take(&mut first.awaits_proof))
+            .then(|| first.made.clone());
         duplicates.merges |= !is_plain && first.id.is_some();
         if is_plain {
             duplicates.is_plain = true;
@@ -320,8 +335,12 @@ impl Ownership {
         });
         let named: Vec<_> = named.map(|(name, _)| (name, self.names.of(leaf(name)))).collect();
         let same = named.iter().find(|(_, name)| name.words.is_same(variable));
-        let alike =
-            same.or_else(|| named.iter().find(|(_, name)| name.words.last() == variable.last()));
+        let alike = same.or_else(|| {
+            named.iter().find(|(_, name)| {
+                name.words.last() == variable.last()
+                    || name.words.is_ordinal() && variable.is_ordinal()
+            })
+        });
         let only = ids.first().filter(|first| {
             let is_by_id = variable.owner_of_id().is_some() || named.len() == ids.len();
             is_by_id

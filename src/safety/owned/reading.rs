@@ -46,7 +46,15 @@ impl Ownership {
         match (addressed, item) {
             (Some(owned), _) => self.compare(&owned, &fields, exchange),
             (None, Some(collection)) => {
-                let by_key = values.last().and_then(|key| self.marked(key));
+                let by_key = values.last().and_then(|key| {
+                    let (kind, parents) =
+                        (policy.collections.get(collection).kinds[0], parent.as_slice());
+                    let by_id = || {
+                        self.with_id(kind, key, parents)
+                            .filter(|owned| self.shows_mark(owned, &fields))
+                    };
+                    self.marked(key).or_else(by_id)
+                });
                 shown
                     .clone()
                     .or(by_key)
@@ -82,7 +90,10 @@ impl Ownership {
                                     && self.with_id(kind, &field.text, &[]).is_none()
                             })
                     };
-                    if let Some(parent) = parent.as_ref().filter(|_| fields.iter().any(is_theirs)) {
+                    if let Some(parent) = parent
+                        .as_ref()
+                        .filter(|parent| fields.iter().any(is_theirs) && is_in(parent, &fields))
+                    {
                         self.note_holds_others(parent);
                     }
                 }
@@ -257,6 +268,13 @@ impl Ownership {
             self.add_address(owned.creation, Address { collection, keys });
         }
     }
+}
+
+/// Whether a record says that it belongs to this resource, which may otherwise only refer to it.
+fn is_in(parent: &Owned, fields: &[Field]) -> bool {
+    let is_reference =
+        |field: &&Field| field.name.id_of.as_ref().is_some_and(|owner| !owner.is_empty());
+    fields.iter().filter(is_reference).any(|field| parent.has_id(&field.text))
 }
 
 /// The same in every release, since the ledger keeps it.

@@ -151,7 +151,7 @@ impl Policy {
         }
         if let Some(owner) = name.owner_of_id() {
             // A `number` or an `index` is an id only if a path says so, or it says whose it is.
-            let is_doubtful = matches!(name.last(), "number" | "index" | "no");
+            let is_doubtful = name.is_ordinal();
             let is_keyed_by = |kind: Kind| {
                 let mut collections = self.collections.facts(kind).collections.iter();
                 collections.any(|&id| self.collections.get(id).variable.last() == name.last())

@@ -50,10 +50,12 @@ impl Agenda {
         {
             return Decision::Skip(script, step.op);
         }
-        let may_go = |step: &Step| {
-            self.waiting.until(step.op) <= now && self.watch.may_go(step.op, &self.flight)
+        let may_go = |script: &ScriptId, step: &Step| {
+            let is_tripwire = || matches!(self.scripts.get(script), Some((Purpose::Tripwire, _)));
+            self.waiting.until(step.op) <= now
+                && (self.watch.may_go(step.op, &self.flight) || is_tripwire())
         };
-        if let Some(at) = self.steps.iter().position(|(_, step)| may_go(step)) {
+        if let Some(at) = self.steps.iter().position(|(script, step)| may_go(script, step)) {
             if self.steps[at].1.alone && self.flight.moving() > 0 {
                 return Decision::Wait(None);
             }

@@ -1,0 +1,185 @@
+//! Singletons are put back, and what a run made can be deleted later.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::site::{Running, Site, named, takes};
+use crate::support::{Finished, Reply, operation, row};
+
+fn with_settings(mut site: Site, has_secret: bool) -> Site {
+    site.data.insert(
+        "settings",
+        json!({"motto": "Ours", "open": true, "requireLogin": false, "smtpPassword": "hush-hush"}),
+    );
+    let members = [
+        ("motto", "string"),
+        ("open", "boolean"),
+        ("requireLogin?", "boolean"),
+        ("smtpPassword?", "string"),
+    ];
+    let written: Vec<_> =
+        members.into_iter().filter(|(name, _)| has_secret || !name.starts_with("smtp")).collect();
+    site.on("GET /settings", operation(), |data, _, _| {
+        let row = &data.rows("settings")[&1];
+        Reply::json(200, json!({"motto": row["motto"], "open": row["open"], "requireLogin": row["requireLogin"]}))
+    })
+    .on("PUT /settings", takes(&written), |data, request, _| {
+        let sent = request.json();
+        let members = ["motto", "open", "requireLogin"].map(|name| (name.to_owned(), sent[name].clone()));
+        data.change("settings", 1, &members.into_iter().collect()).after(Duration::from_millis(2))
+    })
+}
+
+fn wait_until(is_so: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_so() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Signals a run once it has changed the settings many times.
+fn interrupted(site: &Running, signal: i32) -> Finished {
+    let restest = site.run().args(&["--budget", "forever"]);
+    let child = restest.spawn();
+    let is_change = |request: &&crate::support::Seen| {
+        request.method == "PUT" && request.json()["motto"] != "Ours"
+    };
+    wait_until(|| site.server.seen().iter().filter(is_change).count() > 20);
+    restest.signal(child, signal)
+}
+
+fn left(run: &Finished) -> u64 {
+    let rows = run.report()["safety"]["left"].as_array().cloned().unwrap();
+    rows.iter().filter_map(|row| row["resources"].as_u64()).sum()
+}
+
+#[test]
+fn a_singleton_is_tested_and_put_back_also_after_ctrl_c() {
+    let site = with_settings(Site::default(), false).start();
+    let run = site.run().requests(200).finish();
+    site.assert_spared();
+    assert_eq!(run.report()["safety"]["putBack"], 1);
+
+    let run = interrupted(&site, libc::SIGINT).exits(130);
+    site.assert_spared();
+    assert_eq!(run.report()["safety"]["notPutBack"], json!([]));
+    let writes = site.server.seen().into_iter().filter(|request| request.method == "PUT");
+    assert!(writes.into_iter().all(|request| request.json()["requireLogin"] == false));
+}
+
+#[test]
+fn a_singleton_that_cannot_be_read_whole_is_held_back() {
+    let site = with_settings(Site::default(), true).start();
+    let report = site.run().requests(100).finish().report();
+    let put = row(&report, "PUT /settings");
+    assert_eq!(
+        (&put["requests"], &put["vetoes"][0]["reason"]),
+        (&0.into(), &"irreversible".into())
+    );
+    assert_eq!(put["allow"], "--allow 'PUT /settings'");
+}
+
+#[test]
+fn clean_up_takes_back_what_a_killed_run_left() {
+    let site = with_settings(Site::default().table("notes"), false).start();
+    let killed = interrupted(&site, libc::SIGKILL);
+    assert!(site.litter() > 0);
+    let cleaned = killed.then(&["clean-up", "restest-out"]).finish().exits(0);
+    site.assert_spared();
+    // Only a creation whose reply was on its way is not in the ledger.
+    assert!(site.litter() <= 32, "{}\n{}", site.litter(), cleaned.stdout);
+    let again = cleaned.then(&["clean-up", "restest-out"]).finish().exits(0);
+    assert!(again.stdout.contains("left nothing behind"), "{}", again.stdout);
+}
+
+#[test]
+fn the_summary_counts_the_litter_of_a_run_and_clean_up_removes_that_of_all() {
+    let site = Site::default().table("notes").start();
+    let first = site.run().requests(300).finish();
+    assert_eq!(left(&first), site.litter() as u64);
+    assert!(first.stdout.contains("restest clean-up"), "{}", first.stdout);
+    let second = first
+        .then(&["run", "api.json", "--url", &site.server.url, "--seed", "2"])
+        .requests(300)
+        .finish();
+    assert!(left(&second) < site.litter() as u64);
+    second.then(&["clean-up", "restest-out"]).finish().exits(0);
+    site.assert_spared();
+    assert_eq!(site.litter(), 0);
+}
+
+#[test]
+fn clean_up_spares_another_resource_that_has_the_same_id_and_says_what_remains() {
+    let site = Site::default().table("notes").adding("stamps", named()).start();
+    let run = site.run().requests(300).finish();
+    let id = *site.data().rows("notes").keys().last().unwrap();
+    let theirs = json!({"id": id, "name": "Somebody else's by now"});
+    site.data().rows("notes").insert(id, theirs.clone());
+
+    let cleaned = run.then(&["clean-up", "restest-out"]).finish().exits(1);
+    let (notes, stamps) = (site.data().rows("notes").clone(), site.data().rows("stamps").len());
+    assert_eq!((notes.len(), &notes[&id]), (6, &theirs));
+    assert!(
+        cleaned.stdout.contains(&format!("left {} resources", stamps + 1)),
+        "{}",
+        cleaned.stdout
+    );
+    assert!(
+        cleaned.stdout.contains("1 made by POST /notes: what has its key now is not proved"),
+        "{}",
+        cleaned.stdout
+    );
+}
+
+#[test]
+fn an_outage_does_not_make_the_clean_up_forget() {
+    let (mut requests, mut down_since) = (0, None::<Instant>);
+    let mut shelf = crate::support::Shelf::default();
+    let (counter, count) = std::sync::mpsc::channel();
+    let server = crate::support::Server::start(move |request| {
+        requests += 1;
+        if requests > 200
+            && down_since.get_or_insert_with(Instant::now).elapsed() < Duration::from_secs(2)
+        {
+            return Reply::empty(503);
+        }
+        let reply = shelf.serve(request);
+        counter.send(shelf.things.len()).unwrap();
+        reply
+    });
+    let document = crate::support::document(crate::support::collection("/notes"));
+    let run = crate::support::Restest::run(&document, &server)
+        .args(&["--clean-up"])
+        .requests(500)
+        .finish();
+    assert!(run.stderr.contains("answers again"), "{}", run.stderr);
+    assert_eq!(count.try_iter().last(), Some(left(&run) as usize), "{}", run.stdout);
+    assert!(
+        left(&run) < 5 && run.report()["cleanUp"]["deleted"].as_u64() > Some(10),
+        "{}",
+        run.stdout
+    );
+}
+
+#[test]
+fn a_ledger_that_is_not_ours_is_kept_and_one_that_was_cut_short_is_read() {
+    let site = Site::default().table("notes").start();
+    let refused =
+        site.run().file("restest-out/ledger.jsonl", "{\"debit\": 12}\n").finish().exits(3);
+    assert!(refused.stderr.contains("ledger.jsonl"), "{}", refused.stderr);
+    assert_eq!(
+        (refused.read("restest-out/ledger.jsonl").as_str(), site.litter()),
+        ("{\"debit\": 12}\n", 0)
+    );
+
+    let run = site.run().requests(100).finish();
+    let cut = run.read("restest-out/ledger.jsonl") + "{\"created\":{\"id\":17";
+    assert_eq!(
+        serde_json::from_str::<Value>(cut.lines().next().unwrap()).unwrap()["restest"]["format"],
+        1
+    );
+    run.then(&["clean-up", "restest-out"]).file("restest-out/ledger.jsonl", cut).finish().exits(0);
+    assert_eq!(site.litter(), 0);
+}
