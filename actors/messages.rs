@@ -264,7 +264,7 @@ pub enum Event {
     Blocked(OpId, OpId),
     /// There is existing data for the tripwire to watch.
     Watching,
-    /// No write is to leave, or writes may leave again.
+    /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
     Disturbed(Disturbance),
     /// The clean-up leaves the resource of this entry, for this reason.

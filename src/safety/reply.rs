@@ -50,13 +50,13 @@ impl Names {
     }
 
     /// The numbers and short texts of a record, and of the objects in it.
-    pub fn fields<'j>(&self, record: &'j Value, rules: &Rules) -> Vec<Field<'j>> {
+    pub fn fields<'j>(&self, record: &'j Value, rules: &Rules) -> Record<'j> {
         let mut fields = Vec::new();
         match record {
             Value::Object(members) => self.walk(members, rules, Level::default(), &mut fields),
             bare => fields.extend(Field::of("id".to_owned(), self.of("id"), bare, true)),
         }
-        fields
+        Record { fields, whole: record }
     }
 
     fn walk<'j>(
@@ -104,6 +104,31 @@ struct Level {
     /// An object on the way down had an id.
     has_id: bool,
     is_of_another: bool,
+}
+
+pub struct Record<'j> {
+    pub fields: Vec<Field<'j>>,
+    whole: &'j Value,
+}
+
+impl<'j> std::ops::Deref for Record<'j> {
+    type Target = [Field<'j>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.fields
+    }
+}
+
+impl Record<'_> {
+    /// Stands for all of it, if that is more than an id. It is the same in every release.
+    pub fn digest(&self) -> Option<String> {
+        let text = self
+            .whole
+            .as_object()
+            .filter(|members| members.len() > 1)
+            .map(|_| self.whole.to_string())?;
+        Some(format!("{:08x}", crc32fast::hash(text.as_bytes())))
+    }
 }
 
 #[derive(Debug)]

@@ -12,15 +12,19 @@ use crate::safety::{Effect, Policy};
 /// A larger API has no time to try its operations one by one, or to look after every success.
 const WRITES_IN_A_SMALL_API: usize = 40;
 const SUCCESSES_CHECKED: u8 = 8;
+/// After so many refusals in a row, an operation is unlikely to be the one that did harm, and no
+/// longer keeps the others waiting.
+const MOST_MISSES: u8 = 10;
 
 #[derive(Default)]
 pub struct Watch {
     /// There is existing data to watch.
     pub is_on: bool,
-    /// No write leaves, while the tripwire sees whether the data moves by itself.
+    /// Nothing leaves, while the tripwire sees whether the data moves by itself.
     pub is_hushed: bool,
     /// For each operation, how many more successes are checked. `None` for a read.
     unchecked: Vec<Option<u8>>,
+    misses: Vec<u8>,
     allowed: Vec<bool>,
     /// How many unchecked requests may be out, or wait for their check.
     room: usize,
@@ -32,24 +36,35 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(policy: &Policy, operations: usize) -> Self {
+    /// `is_rationed`: a rate limit makes every request dear.
+    pub fn new(policy: &Policy, operations: usize, is_rationed: bool) -> Self {
         let rules = || (0..operations).map(|op| policy.of(OpId(op)));
         let room = 1 + rules().filter(|rules| rules.effect != Effect::Reads).count()
             / WRITES_IN_A_SMALL_API;
-        let checked = if room == 1 { SUCCESSES_CHECKED } else { 1 };
+        let checked = if room == 1 && !is_rationed { SUCCESSES_CHECKED } else { 1 };
         let unchecked = rules().map(|rules| {
             (rules.effect != Effect::Reads).then_some(if rules.is_allowed { 0 } else { checked })
         });
         let allowed = rules().map(|rules| rules.is_allowed && rules.effect != Effect::Reads);
-        Self { unchecked: unchecked.collect(), allowed: allowed.collect(), room, ..Self::default() }
+        Self {
+            unchecked: unchecked.collect(),
+            allowed: allowed.collect(),
+            misses: vec![0; operations],
+            room,
+            ..Self::default()
+        }
     }
 
     pub fn may_go(&self, op: OpId, flight: &Flight) -> bool {
-        let Some(unchecked) = self.unchecked[op.0].filter(|_| self.is_on) else { return true };
-        let out = self.out.iter().filter(|(_, op)| !flight.is_stalled(*op)).count();
+        let Some(unchecked) = self.unchecked[op.0].filter(|_| self.is_on) else {
+            return !(self.is_on && self.is_hushed);
+        };
+        let is_likely = |op: OpId| self.misses[op.0] < MOST_MISSES;
+        let out =
+            self.out.iter().filter(|(_, op)| is_likely(*op) && !flight.is_stalled(*op)).count();
         let is_waiting = self.checking.contains(&op) || self.due.iter().any(|due| due.op() == op);
         let has_room = out + self.due.len() + self.checking.len() < self.room;
-        !self.is_hushed && !is_waiting && (unchecked == 0 || has_room)
+        !self.is_hushed && !is_waiting && (unchecked == 0 || has_room || !is_likely(op))
     }
 
     pub fn take_off(&mut self, id: Id, op: OpId) {
@@ -61,7 +76,12 @@ impl Watch {
     /// `exchange` is `None` if the request did not leave.
     pub fn land(&mut self, id: Id, exchange: Option<&Arc<Exchange>>) {
         let was_watched = self.out.extract_if(.., |(out, _)| *out == id).count() > 0;
-        let Some(exchange) = exchange.filter(|exchange| exchange.succeeded()) else { return };
+        let Some(exchange) = exchange else { return };
+        let misses = &mut self.misses[exchange.op().0];
+        *misses = if exchange.succeeded() { 0 } else { misses.saturating_add(1) };
+        if !exchange.succeeded() {
+            return;
+        }
         self.has_allowed |= self.allowed[exchange.op().0];
         if let Some(unchecked) = self.unchecked[exchange.op().0].as_mut().filter(|_| was_watched) {
             *unchecked = unchecked.saturating_sub(1);

@@ -35,7 +35,7 @@ pub enum Told {
     Blocked(OpId, OpId),
     /// There is existing data for the tripwire to watch.
     Watching,
-    /// No write is to leave, or writes may leave again.
+    /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
     /// Told again once what can be has been put back.
     Disturbed(Disturbance),

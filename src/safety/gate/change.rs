@@ -88,7 +88,8 @@ impl Review<'_> {
             let input = &leaf.input;
             if selectors.contains(&input.place) {
                 // A server may ignore what it cannot read, and then reach everything.
-                let is_read = self.shape(leaf).types.allows(Type::of(leaf.value))
+                let is_read = input.schema.is_some()
+                    && self.shape(leaf).types.allows(Type::of(leaf.value))
                     && (input.place.location != Location::Body || self.is_body_as_declared());
                 match self.whose_leaf(leaf) {
                     Whose::Unknown => self.object_to(leaf, Veto::NotOwn, Mend::Unname),
@@ -100,6 +101,9 @@ impl Review<'_> {
                     }
                     // An id of no known kind may be that of the request itself.
                     Whose::Nobodys if input.meaning == Meaning::Id(None) => {}
+                    Whose::Nobodys
+                        if leaf.value.is_number()
+                            && leaf.value.as_u64().is_none_or(|id| id > i32::MAX as u64) => {}
                     _ => is_aimed |= is_read,
                 }
             } else if (input.is_open_ended

@@ -1,4 +1,4 @@
-//! Every scalar of a request outside its path, at any depth, with what its place means.
+//! Every scalar and empty container of a request outside its path, at any depth, with what its place means.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -71,10 +71,10 @@ impl<'c> Walk<'_, 'c> {
     fn value(&mut self, value: &'c Value, later_in: Option<usize>) {
         match value {
             Value::Array(_) | Value::Object(_) if self.path.len() >= DEEPEST => {}
-            Value::Object(members) => {
+            Value::Object(members) if !members.is_empty() => {
                 members.iter().for_each(|(name, member)| self.below(Some(name), member, later_in));
             }
-            Value::Array(items) => {
+            Value::Array(items) if !items.is_empty() => {
                 // An item that repeats the first is judged with it.
                 for (at, item) in
                     items.iter().enumerate().filter(|(at, item)| *at == 0 || **item != items[0])

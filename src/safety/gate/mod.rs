@@ -147,7 +147,7 @@ impl Gate {
             .filter(|_| effect != Effect::Creates)
             .for_each(|owned| owned.is_touched.set(true));
         let awaits_the_ledger = match rules.aim {
-            Aim::Singleton(read) => self.save_singleton(read, &case, &sent.path),
+            Aim::Singleton(read) if !is_way_back => self.save_singleton(read, &case, &sent.path),
             _ => false,
         };
         let is_rehearsal = self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, &case));

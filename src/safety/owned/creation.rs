@@ -13,7 +13,7 @@ use crate::safety::existing::{Whereabouts, leaf};
 use crate::safety::ledger::{Created, Entry};
 use crate::safety::path;
 use crate::safety::policy::{CollectionId, Effect, Rules};
-use crate::safety::reply::{self, Field};
+use crate::safety::reply::{self, Field, Record};
 use crate::safety::values::{hash_of, is_random_id, markers_in};
 
 const LOCATION: &str = "{location}";
@@ -97,12 +97,12 @@ impl Ownership {
                 text: end.into(),
                 is_own: true,
             };
-            fields.extend((!is_its_own).then_some(field));
+            fields.fields.extend((!is_its_own).then_some(field));
         }
         self.prove(sent, exchange, &fields)
     }
 
-    fn prove(&mut self, sent: &Sent, exchange: &Exchange, fields: &[Field]) -> Option<Rc<Owned>> {
+    fn prove(&mut self, sent: &Sent, exchange: &Exchange, fields: &Record) -> Option<Rc<Owned>> {
         let policy = self.policy.clone();
         let (op, rules) = (exchange.op(), policy.of(exchange.op()));
         let is_creation = rules.effect == Effect::Creates || sent.has_new_key;
@@ -242,7 +242,7 @@ impl Ownership {
             || unproved.any(|one| one.id.as_deref() == Some(&id.text))
     }
 
-    fn describe(&mut self, op: OpId, sent: &Sent, fields: &[Field], ids: &[&Field]) -> Owned {
+    fn describe(&mut self, op: OpId, sent: &Sent, fields: &Record, ids: &[&Field]) -> Owned {
         let variables =
             self.policy.of(op).keys.iter().map(|key| format!("{{{}}}", key.place.name()));
         let mut keys: IndexMap<String, String> = variables.zip(sent.path.iter().cloned()).collect();

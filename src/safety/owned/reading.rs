@@ -9,7 +9,7 @@ use crate::exchange::Exchange;
 use crate::safety::existing::{Whereabouts, leaf};
 use crate::safety::path;
 use crate::safety::policy::{CollectionId, Effect, Rules};
-use crate::safety::reply::{self, Field};
+use crate::safety::reply::{self, Field, Record};
 use crate::safety::values::{hash_of, is_random_id, markers_in};
 
 const MOST_MARKS: usize = 4;
@@ -153,7 +153,7 @@ impl Ownership {
     }
 
     /// A read at its address proves it anew, or shows that the id is another's by now.
-    fn compare(&mut self, owned: &Rc<Owned>, fields: &[Field], exchange: &Exchange) {
+    fn compare(&mut self, owned: &Rc<Owned>, fields: &Record, exchange: &Exchange) {
         let is_dirty = owned.is_dirty.get() || owned.uses.get() > 0;
         if self.shows_mark(owned, fields) {
             self.revive(owned, exchange);
@@ -205,7 +205,7 @@ impl Ownership {
         }
     }
 
-    fn renew_marks(&mut self, owned: &Owned, fields: &[Field]) {
+    fn renew_marks(&mut self, owned: &Owned, fields: &Record) {
         owned.is_dirty.set(false);
         // A random id is proof enough, for good.
         if !owned.has_random_id() && !self.shows_mark(owned, fields) {
@@ -214,9 +214,9 @@ impl Ownership {
         }
     }
 
-    fn shows_mark(&self, owned: &Owned, fields: &[Field]) -> bool {
+    fn shows_mark(&self, owned: &Owned, fields: &Record) -> bool {
         owned.marks.borrow().iter().any(|(name, text)| match name.is_empty() {
-            true => *text == digest(fields),
+            true => fields.digest().as_ref() == Some(text),
             false => {
                 fields.iter().any(|field| field.is_own && field.text.eq_ignore_ascii_case(text))
             }
@@ -224,7 +224,7 @@ impl Ownership {
     }
 
     /// What a record shows that no other would. Failing that, a digest of all of it, with no name.
-    pub(super) fn marks_of(&self, fields: &[Field], rules: &Rules) -> Vec<(String, String)> {
+    pub(super) fn marks_of(&self, fields: &Record, rules: &Rules) -> Vec<(String, String)> {
         let is_birth = |field: &Field| {
             field.name.words.has_any(&["created", "creation"]) && field.text.contains(':')
         };
@@ -242,8 +242,8 @@ impl Ownership {
             .take(MOST_MARKS)
             .map(|field| (field.path.clone(), field.text.to_string()))
             .collect();
-        if marks.is_empty() && fields.iter().any(|field| !field.is_id(rules)) {
-            marks.push((String::new(), digest(fields)));
+        if marks.is_empty() {
+            marks.extend(fields.digest().map(|digest| (String::new(), digest)));
         }
         marks
     }
@@ -275,15 +275,4 @@ fn is_in(parent: &Owned, fields: &[Field]) -> bool {
     let is_reference =
         |field: &&Field| field.name.id_of.as_ref().is_some_and(|owner| !owner.is_empty());
     fields.iter().filter(is_reference).any(|field| parent.has_id(&field.text))
-}
-
-/// The same in every release, since the ledger keeps it.
-fn digest(fields: &[Field]) -> String {
-    let mut digest = crc32fast::Hasher::new();
-    for field in fields.iter().filter(|field| !field.path.starts_with('{')) {
-        [&field.path, "=", &field.text, "\n"]
-            .iter()
-            .for_each(|part| digest.update(part.as_bytes()));
-    }
-    format!("{:08x}", digest.finalize())
 }

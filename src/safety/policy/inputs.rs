@@ -54,6 +54,19 @@ impl Policy {
     pub fn input(&self, api: &Api, operation: &Operation, place: &Place) -> Input {
         let rules = self.of(operation.id);
         let (schema, is_essential) = declared(api, operation, place);
+        let is_scalar = |input: &Input| {
+            let kind = input.schema.and_then(|schema| api.schemas.shape(schema).main_type);
+            input.place.segments.len() + 1 < place.segments.len()
+                || !matches!(kind, None | Some(Type::Object | Type::Array))
+        };
+        // What is put in a scalar's place stands for that scalar, in a form that nobody expects.
+        let outer = place
+            .parent()
+            .filter(|_| schema.is_none())
+            .map(|parent| self.input(api, operation, &parent));
+        if let Some(outer) = outer.filter(is_scalar) {
+            return Input { schema: None, ..outer };
+        }
         let shape = api.schemas.shape(schema.unwrap_or(Schemas::ANY));
         let names: Vec<Words> = place.names().map(|name| Words::of(name)).collect();
         // The innermost name that is no operator, and those that hold it.

@@ -63,7 +63,9 @@ impl Agenda {
                 return self.grant(step.op, Task::Step(Box::new(step)), Some(script), now);
             }
         }
-        let decision = (self.phase == Phase::Open).then(|| self.start_something(now)).flatten();
+        let decision = (self.phase == Phase::Open && !self.watch.is_hushed)
+            .then(|| self.start_something(now))
+            .flatten();
         decision.unwrap_or_else(|| {
             let until = self.waiting.first_end(now);
             self.flight.idle_because(

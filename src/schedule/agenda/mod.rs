@@ -111,7 +111,11 @@ impl Agenda {
         }
         Self {
             phase: Phase::Scripted,
-            watch: Watch::new(&run.policy, graph.profiles.len()),
+            watch: Watch::new(
+                &run.policy,
+                graph.profiles.len(),
+                run.settings.engine.limit_the_rate,
+            ),
             flight: Flight::new(graph.profiles.len()),
             limiter: Limiter::new(&run.settings.engine),
             pace: Pace::new(&run.settings),

@@ -42,11 +42,12 @@ fn wait_until(is_so: impl Fn() -> bool) {
 /// Signals a run once it has changed the settings many times.
 fn interrupted(site: &Running, signal: i32) -> Finished {
     let restest = site.run().args(&["--budget", "forever"]);
+    let earlier = site.server.seen().len();
     let child = restest.spawn();
     let is_change = |request: &&crate::support::Seen| {
         request.method == "PUT" && request.json()["motto"] != "Ours"
     };
-    wait_until(|| site.server.seen().iter().filter(is_change).count() > 20);
+    wait_until(|| site.server.seen()[earlier..].iter().filter(is_change).count() > 20);
     restest.signal(child, signal)
 }
 
@@ -119,7 +120,8 @@ fn clean_up_spares_another_resource_that_has_the_same_id_and_says_what_remains()
     site.data().rows("notes").insert(id, theirs.clone());
 
     let cleaned = run.then(&["clean-up", "restest-out"]).finish().exits(1);
-    let (notes, stamps) = (site.data().rows("notes").clone(), site.data().rows("stamps").len());
+    let notes = site.data().rows("notes").clone();
+    let stamps = site.data().rows("stamps").len();
     assert_eq!((notes.len(), &notes[&id]), (6, &theirs));
     assert!(
         cleaned.stdout.contains(&format!("left {} resources", stamps + 1)),

@@ -69,7 +69,7 @@ fn data_that_moves_by_itself_or_off_the_page_trips_nothing() {
             Reply::json(200, data.rows("notes").values().rev().take(5).cloned().collect())
         })
         .start();
-    let report = site.run().requests(400).finish().report();
+    let report = site.run().requests(1500).finish().report();
     assert_eq!(report["safety"]["disturbed"], json!([]));
     assert!(row(&report, "POST /notes")["requests"].as_u64() > Some(20));
 }
