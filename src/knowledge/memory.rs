@@ -236,6 +236,11 @@ impl Memory {
             .iter()
             .filter_map(|pick| pick.thing.as_ref())
             .for_each(|thing| thing.refused.add(exchange.op()));
+        let is_moved = matches!(status, 301 | 307 | 308);
+        for pick in picks.iter().filter(|pick| pick.want < profile.keys && (is_missing || is_moved))
+        {
+            pick.thing.as_ref().inspect(|thing| thing.miss(is_moved));
+        }
         if is_missing
             && experience.successes > 0
             && profile.ends_in_key
@@ -261,6 +266,7 @@ impl Memory {
         let keys = picks.iter().filter(|pick| pick.want < profile.keys);
         for thing in keys.filter_map(|pick| pick.thing.as_ref()) {
             thing.served.add(op);
+            thing.misses.set(0);
             thing.parents().for_each(|parent| parent.served.add(op));
         }
         let subject = self.subject(op, picks).filter(|_| profile.ends_in_key).cloned();

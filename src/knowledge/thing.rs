@@ -13,6 +13,7 @@ use crate::exchange::{Derivation, Origin, Recipe, Spot};
 use crate::safety::Owned;
 
 const WRITES_REMEMBERED: usize = 3;
+const MOST_MISSES: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tenure {
@@ -44,6 +45,8 @@ pub struct Thing {
     pub has_children: Cell<bool>,
     pub etag: RefCell<Option<(Value, Origin)>>,
     pub writes: RefCell<Vec<Arc<Recipe>>>,
+    /// How often in a row a path with its key has led nowhere.
+    pub misses: Cell<u8>,
     pub served: Operations,
     pub refused: Operations,
 }
@@ -103,6 +106,7 @@ impl Thing {
             has_children: false.into(),
             etag: None.into(),
             writes: Vec::new().into(),
+            misses: 0.into(),
             served: Operations::default(),
             refused: Operations::default(),
         }
@@ -137,6 +141,15 @@ impl Thing {
         let body = self.recipe.test_case.body.as_ref().and_then(|body| body.value.as_object());
         let flags = body.into_iter().flatten().filter(|(_, value)| **value == true).count().min(4);
         8 * flags as u32 + self.served.0.iter().map(|bits| bits.get().count_ones()).sum::<u32>()
+    }
+
+    /// A change may have renamed, moved or archived it, without a word in its reply.
+    pub fn miss(&self, is_redirected: bool) {
+        self.misses.update(|misses| misses.saturating_add(1));
+        let may_have_moved = self.tenure.get() == Tenure::Spare && !self.writes.borrow().is_empty();
+        if may_have_moved && (is_redirected || self.misses.get() >= MOST_MISSES) {
+            self.gone.set(true);
+        }
     }
 
     pub fn written_by(&self, recipe: Arc<Recipe>) {

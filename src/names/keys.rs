@@ -61,6 +61,11 @@ impl Words {
         matches!(self.last(), "number" | "index" | "no")
     }
 
+    /// A bare `key`, `token` or `secret`, as of an API key that was just made.
+    pub fn is_issued(&self) -> bool {
+        self.iter().count() == 1 && self.has_among("key token secret")
+    }
+
     pub fn is_pointer(&self) -> bool {
         !self.is_empty() && self.without_pointers().is_empty()
     }

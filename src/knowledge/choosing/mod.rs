@@ -269,6 +269,14 @@ impl<'a> Chooser<'a> {
                 && let Some(name) = rng.choice(run.credentials.identities())
             {
                 (name.as_str().into(), Origin::generated("identity"))
+            } else if is_guarded
+                && !want.is_target
+                && want.need == Need::Reference
+                && drafted.0.is_number()
+                && rng.bool()
+            {
+                // Zero is how many APIs say that there is none.
+                (0.into(), Origin::RANDOM)
             } else if (is_guarded && want.need != Need::Plain || is_new || is_stale)
                 && let Some(key) = unused_value(&want.name, shape, rng)
             {

@@ -59,7 +59,9 @@ impl Review<'_> {
             .is_some_and(|target| !is_action && target.has_in(leaf.input.place.name(), &text))
             || self.sent.path.iter().any(|key| *key == text) && !looks_global(&text);
         let is_suspect = match leaf.input.meaning {
-            Meaning::OwnId | Meaning::Id(_) => true,
+            // Zero is how many APIs say that there is none.
+            Meaning::Id(_) => *leaf.value != 0,
+            Meaning::OwnId => true,
             Meaning::Name(kind) => !self.is_scoped(kind, &text),
             Meaning::NaturalKey => {
                 self.rules.subject.is_some_and(|kind| existing.has_at_top(kind, &text))

@@ -10,6 +10,7 @@ use crate::safety::veto::{Mend, Veto};
 
 /// A made-up key of this length is unlikely to be taken, where no longer one is accepted.
 const SHORTEST_UNLIKELY: usize = 5;
+const LONGEST_WORD: usize = 40;
 
 impl Review<'_> {
     pub(super) fn creation(&mut self, leaves: &[Leaf]) {
@@ -63,6 +64,11 @@ impl Review<'_> {
                 }
                 _ => {
                     self.check_value(leaf, &text, upserts, has_new_key);
+                    if self.is_made_up_word(leaf, &text) {
+                        self.sent
+                            .words
+                            .push((leaf.input.place.name().to_owned(), text.to_string()));
+                    }
                     if !self.is_in_an_address(leaf) {
                         continue;
                     }
@@ -86,13 +92,10 @@ impl Review<'_> {
             return;
         }
         // Where no unguessable key is accepted, one that the list does not show must do.
-        let (origin, shape) = (self.case.origin(&leaf.input.place), self.shape(leaf));
-        let is_stated = matches!(origin, Some(Origin::Declared { .. }))
-            || shape.examples.contains(leaf.value)
-            || shape.default.as_ref() == Some(leaf.value);
+        let origin = self.case.origin(&leaf.input.place);
         let is_unlikely = text.len() >= SHORTEST_UNLIKELY
             && origin.is_some_and(|origin| origin.is(&Origin::FRESH));
-        let is_free = !is_stated
+        let is_free = !self.is_stated(leaf)
             && origin.is_some_and(|origin| origin.derivation().is_none())
             && !ownership.existing.has_key(text)
             && !self.is_told_by(leaf, text)
@@ -125,6 +128,7 @@ impl Review<'_> {
         match self.whose_leaf(leaf) {
             Whose::Own(owned, _) => return self.sent.references.push(owned),
             Whose::Nobodys => return,
+            Whose::Unknown if *leaf.value == 0 => return,
             Whose::Given => return self.sent.takes_in_others |= leaf.input.is_listed,
             Whose::Unknown => {}
         }
@@ -161,6 +165,27 @@ impl Review<'_> {
             self.sent.takes_in_others |= leaf.input.is_listed;
             self.check_value(leaf, text, self.gate.upserts(self.case.op), true);
         }
+    }
+
+    /// Too short to name a resource by, but not to know one by, in the field where it was sent.
+    fn is_made_up_word(&self, leaf: &Leaf, text: &str) -> bool {
+        let (shape, origin) = (self.shape(leaf), self.case.origin(&leaf.input.place));
+        leaf.input.is_top_level
+            && (SHORTEST_UNLIKELY..=LONGEST_WORD).contains(&text.len())
+            && text.bytes().all(|byte| byte.is_ascii_lowercase())
+            && origin.is_some_and(|origin| origin.is(&Origin::RANDOM))
+            && shape.enumeration.is_empty()
+            && shape.patterns.is_empty()
+            && !self.is_stated(leaf)
+            && self.case.is_meant_to_work()
+    }
+
+    /// Whether the document has the value, so that anybody may have sent it before.
+    fn is_stated(&self, leaf: &Leaf) -> bool {
+        let shape = self.shape(leaf);
+        matches!(self.case.origin(&leaf.input.place), Some(Origin::Declared { .. }))
+            || shape.examples.contains(leaf.value)
+            || shape.default.as_ref() == Some(leaf.value)
     }
 
     /// Whether a path to the new resource has a variable of this name.

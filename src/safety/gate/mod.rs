@@ -78,7 +78,6 @@ pub struct Gate {
     api: Arc<Api>,
     policy: Arc<Policy>,
     eligibility: Vec<Eligibility>,
-    is_secret: IsSecret,
     inputs: Inputs,
     ownership: Ownership,
     tickets: FxHashMap<Id, Ticket>,
@@ -109,7 +108,6 @@ impl Gate {
             api,
             policy,
             eligibility,
-            is_secret,
         }
     }
 
@@ -282,7 +280,7 @@ impl Gate {
             let is_needed = |sent: &&crate::exchange::CaseParameter| {
                 (sent.origin.is_given()
                     || declared.iter().any(|one| one.name == sent.name && one.required))
-                    && !(self.is_secret)(&self.api, case.op, &sent.name)
+                    && !self.ownership.is_secret(case.op, &sent.name)
             };
             request.parameters = case.parameters.iter().filter(is_needed).cloned().collect();
             request.body.clone_from(&case.body);

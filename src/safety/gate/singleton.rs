@@ -43,7 +43,7 @@ impl Gate {
         let is_secret = |name: &str, value: &Value| {
             let is_masked = |text: &str| text.contains("***") || text.contains("REDACTED");
             value.as_str().is_some_and(|text| {
-                !text.is_empty() && (is_masked(text) || (self.is_secret)(&self.api, read, name))
+                !text.is_empty() && (is_masked(text) || self.ownership.is_secret(read, name))
             })
         };
         let replaces = operation.method != Method::Patch;

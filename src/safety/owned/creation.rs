@@ -14,7 +14,7 @@ use crate::safety::ledger::{Created, Entry};
 use crate::safety::path;
 use crate::safety::policy::{CollectionId, Effect, Rules};
 use crate::safety::reply::{self, Field, Record};
-use crate::safety::values::{hash_of, is_random_id, markers_in};
+use crate::safety::values::{hash_of, is_random_id, long_words, marker, markers_in};
 
 const LOCATION: &str = "{location}";
 const REQUESTS_REMEMBERED: usize = 4;
@@ -34,6 +34,8 @@ pub struct Sent {
     pub natural_keys: Vec<Place>,
     /// Of the texts that nothing had before.
     pub markers: Vec<u64>,
+    /// The shorter words that were made up, each with the name of its field.
+    pub words: Vec<(String, String)>,
     /// The last key of its path was made up.
     pub has_new_key: bool,
     pub takes_in_others: bool,
@@ -168,6 +170,16 @@ impl Ownership {
             .into_iter()
             .filter(|one| sent.markers.contains(one))
             .for_each(|one| self.list_marker(one, &owned));
+        // A key or a token that it was issued names it too.
+        let issued = fields.iter().filter(|field| field.is_own && field.name.words.is_issued());
+        for word in
+            issued.filter_map(|field| long_words(&field.text).find(|word| is_random_id(word)))
+        {
+            if !self.existing.has_key(word) && sent.keys.iter().all(|(_, key)| !key.contains(word))
+            {
+                self.list_marker(marker(word), &owned);
+            }
+        }
         if sent.takes_in_others {
             self.note_holds_others(&owned);
         }
@@ -256,6 +268,8 @@ impl Ownership {
         }
         let mut marks = self.marks_of(fields, self.policy.of(op));
         if marks.iter().all(|(name, _)| name.is_empty()) {
+            let words = fields.iter().filter(|field| is_our_word(field, sent));
+            marks.extend(words.take(1).map(|field| (field.path.clone(), field.text.to_string())));
             marks.extend(sent.keys.iter().filter(|(_, key)| is_marked(key, sent)).cloned());
         }
         let made_up =
@@ -294,7 +308,7 @@ impl Ownership {
             .map(|kind| collections.facts(kind));
         let namesakes = facts
             .iter()
-            .filter(|facts| facts.creations.len() == 1)
+            .filter(|facts| facts.creations.len() == 1 && rules.home.is_none())
             .flat_map(|facts| &facts.collections);
         let namesakes = namesakes.copied().filter(|&id| collections.get(id).read.is_none());
         let by_name = rules
@@ -356,7 +370,14 @@ fn is_marked(text: &str, sent: &Sent) -> bool {
 }
 
 fn echoes(fields: &[Field], sent: &Sent) -> bool {
-    fields.iter().any(|field| field.is_own && is_marked(&field.text, sent))
+    fields
+        .iter()
+        .any(|field| field.is_own && is_marked(&field.text, sent) || is_our_word(field, sent))
+}
+
+fn is_our_word(field: &Field, sent: &Sent) -> bool {
+    field.is_own
+        && sent.words.iter().any(|(name, word)| *word == field.text && name == leaf(&field.path))
 }
 
 fn leads_to(url: &str, outline: &str) -> bool {

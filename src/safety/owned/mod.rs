@@ -284,6 +284,11 @@ impl Ownership {
         }
     }
 
+    pub fn is_secret(&self, op: OpId, name: &str) -> bool {
+        let mut secrets = self.secrets.borrow_mut();
+        *secrets.entry(hash_of((op, name))).or_insert_with(|| (self.is_secret)(&self.api, op, name))
+    }
+
     pub fn new_entry(&mut self) -> u64 {
         self.next_entry += 1;
         self.next_entry
@@ -378,13 +383,8 @@ impl Ownership {
     }
 
     fn write_down(&mut self, owned: &Owned) {
-        let is_open = |name: &str| {
-            let (op, name) = (owned.creation, leaf(name).trim_matches(['{', '}']));
-            let mut secrets = self.secrets.borrow_mut();
-            !*secrets
-                .entry(hash_of((op, name)))
-                .or_insert_with(|| (self.is_secret)(&self.api, op, name))
-        };
+        let is_open =
+            |name: &str| !self.is_secret(owned.creation, leaf(name).trim_matches(['{', '}']));
         let keys = owned.keys.borrow();
         let secrets: Vec<&String> =
             keys.iter().filter(|(name, _)| !is_open(name)).map(|(_, text)| text).collect();
