@@ -144,9 +144,8 @@ impl Want {
                 && in_body
                 && effect == Effect::Creates
                 && !has_key
+            || is_of_subject && in_body && effect == Effect::Creates
         {
-            self.names_new_thing = true;
-        } else if is_of_subject && in_body && effect == Effect::Creates {
             self.names_new_thing = true;
         } else if is_of_subject {
             let is_new_name = matches!(

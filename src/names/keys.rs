@@ -9,12 +9,14 @@ const NATURAL_KEYS: &str = "key name slug code sku email username login handle b
 /// With `id`, these name the resource itself in another system.
 const ELSEWHERE: &str = "external legacy remote unique public";
 /// The part that another resource plays, which may stand alone or before its noun.
-const POINTERS: &str = "parent source target destination from to into new old other related child";
+const POINTERS: &str = "parent source target destination from to into with new old other related \
+    child duplicate";
+const ABOUT_AN_ID: &str = "type token field format prefix card only";
 const BOUNDS: &str = "before after since until older newer than gt gte lt lte min max range \
     timestamp date time age day keep like ilike contain prefix pattern regex";
 const NEGATIONS: &str = "not ne neq nin exclude excluded excluding except";
 const OPERATORS: &str = "in eq any is exact where filter include included selected";
-const COMMANDS: &str = "action op operation command cmd verb method override";
+const COMMANDS: &str = "action op operation command cmd verb method override do";
 /// These hold a command only if their value is a destructive verb.
 const VARIETIES: &str = "type kind mode task job event";
 const COUNTERS: &str = "count total num size version revision rev seq sequence serial etag \
@@ -42,7 +44,10 @@ impl Words {
 
     /// What it is the id of, if it is an id: `owner` for `owner id`, and nothing for `id`.
     pub fn owner_of_id(&self) -> Option<Self> {
-        is_serial(self.last()).then(|| self.without(|word| is_serial(word) || word == "or"))
+        // Some languages put it first: `id_cliente`.
+        let is_id = is_serial(self.last())
+            || self.iter().next() == Some("id") && !self.has_among(ABOUT_AN_ID);
+        is_id.then(|| self.without(|word| is_serial(word) || word == "or"))
     }
 
     /// The same for a name, a code or another natural key.
@@ -68,6 +73,16 @@ impl Words {
 
     pub fn is_pointer(&self) -> bool {
         !self.is_empty() && self.without_pointers().is_empty()
+    }
+
+    /// As in `merge with` or `copy from`.
+    pub fn ends_in_a_pointer(&self) -> bool {
+        self.without(|word| Verb::of(word).is_some()).is_pointer()
+    }
+
+    /// As a flag of a read, it is an order: `?delete=true`.
+    pub fn is_an_order(&self) -> bool {
+        self.iter().count() == 1 && Verb::of(self.last()) >= Some(Verb::Changes)
     }
 
     /// As a filter, it matches resources that it does not name.
@@ -138,6 +153,7 @@ mod tests {
             ("externalId", ""),
             ("project_name", "project"),
             ("sku", ""),
+            ("id_cliente", "cliente"),
         ] {
             assert_eq!(owner(name), Some(Words::of(whose)), "{name}");
         }

@@ -18,7 +18,7 @@ pub enum Verb {
 const VERBS: [(Verb, &str); 6] = [
     (
         Verb::Asks,
-        "get list search query filter find lookup count paginate fetch retrieve read show view \
+        "get list search query filter find look lookup count paginate fetch retrieve read show view \
          describe preview history exist browse autocomplete suggest download",
     ),
     (
@@ -94,6 +94,12 @@ impl Verb {
         } else if matches!(words[first], "save" | "upsert") {
             return vec![Self::Creates, Self::MayChange];
         }
+        // "Mark a task" is an order, where "Release notes" is none.
+        if let [verb, "a" | "an" | "the" | "all" | "this", ..] = words[first..]
+            && Self::of(verb) == Some(Self::MayChange)
+        {
+            return vec![Self::Changes];
+        }
         let joined = words[first..].windows(2).filter(|pair| matches!(pair[0], "and" | "or"));
         [words[first]].into_iter().chain(joined.map(|pair| pair[1])).filter_map(Self::of).collect()
     }
@@ -101,11 +107,16 @@ impl Verb {
 
 impl Words {
     pub fn is_act(&self) -> bool {
-        is_among(ACTS, self.last())
+        is_among(ACTS, self.last()) || self.is_an_order()
     }
 
     pub fn is_configuration(&self) -> bool {
         is_among(CONFIGURATION, self.last())
+    }
+
+    /// Whether a value is a word such as `all`.
+    pub fn is_everything(text: &str) -> bool {
+        EVERYTHING.split(' ').any(|word| word.eq_ignore_ascii_case(text))
     }
 
     pub fn says_everything(&self) -> bool {
@@ -136,6 +147,7 @@ mod tests {
         for (phrase, verbs) in [
             ("Get the time of the last update", vec![Verb::Asks]),
             ("Creates or updates a lock", vec![Verb::Creates, Verb::MayChange]),
+            ("Mark a task as done", vec![Verb::Changes]),
             ("repoDeleteKey", vec![Verb::Removes]),
             ("Fetch a job and remove it", vec![Verb::Asks, Verb::Removes]),
             ("Revives a list of features", vec![]),

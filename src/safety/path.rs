@@ -3,6 +3,8 @@
 use crate::document::{Location, Operation};
 use crate::names::{Verb, Words};
 
+const SCRIPTS: [&str; 5] = [".php", ".aspx", ".asp", ".jsp", ".cgi"];
+
 pub fn segments(operation: &Operation) -> impl DoubleEndedIterator<Item = &str> {
     let path = operation.path.split(['?', '#']).next().unwrap_or_default();
     path.split('/').filter(|segment| !segment.is_empty())
@@ -23,7 +25,8 @@ pub fn key_count(operation: &Operation) -> usize {
 /// The last fixed segment, or what follows the last key, as in `{id}:cancel`.
 pub fn last_fixed(operation: &Operation) -> &str {
     let mut fixed = segments(operation).rev().filter_map(|segment| segment.rsplit('}').next());
-    fixed.find(|text| text.contains(char::is_alphanumeric)).unwrap_or_default()
+    let last = fixed.find(|text| text.contains(char::is_alphanumeric)).unwrap_or_default();
+    SCRIPTS.iter().find_map(|ending| last.strip_suffix(ending)).unwrap_or(last)
 }
 
 /// Its words. A collection's name, as in `/updates`, says nothing of what is done.

@@ -11,7 +11,6 @@ use crate::names::Words;
 use crate::safety::path::is_plural;
 
 const MOST_RECORDS: usize = 50;
-const DEEPEST: usize = 2;
 
 /// The list that a record is in, and its key. A reply that is one record has neither.
 type Identity = (String, Option<Value>);
@@ -94,7 +93,7 @@ impl Sample {
                 fields.iter_mut().filter(|(field, _)| !self.restless.contains(*field))
             {
                 let after = after.get(field).cloned().unwrap_or_default();
-                if *before != after {
+                if has_moved(before, &after) {
                     let before = std::mem::replace(before, after.clone());
                     movements.push(Movement::Changed {
                         key: key.clone(),
@@ -121,7 +120,7 @@ impl Sample {
 }
 
 impl Movement {
-    fn field(&self) -> &str {
+    pub fn field(&self) -> &str {
         match self {
             Self::Gone { .. } => "",
             Self::Changed { field, .. } => field,
@@ -170,23 +169,39 @@ fn key_of(members: &Map<String, Value>) -> Option<&Value> {
     found.map(|(_, key)| key)
 }
 
-/// Without counters, times, lists and nested summaries, which move when children are added.
+/// A list may grow, as children are added.
+fn has_moved(before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        (Value::Array(before), Value::Array(after)) => {
+            before.iter().any(|one| !after.contains(one))
+        }
+        _ => before != after,
+    }
+}
+
+/// Without counters, times, other records and nested sums, which move when children are added.
 fn fields(members: &Map<String, Value>) -> Fields {
-    fn add(members: &Map<String, Value>, above: &str, depth: usize, fields: &mut Fields) {
+    fn add(members: &Map<String, Value>, above: &str, may_sum_up: bool, fields: &mut Fields) {
         for (name, value) in members {
+            let words = Words::of(name);
             let is_time = value.as_str().is_some_and(|text| {
-                text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok())
+                text.contains(':')
+                    && text.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok())
             });
-            let is_count = value.is_number() && is_plural(name) && !Words::of(name).is_money();
-            if is_time || is_count || value.is_array() || Words::of(name).is_counter_or_time() {
+            let is_count =
+                value.is_number() && (may_sum_up || is_plural(name) && !words.is_money());
+            let has_records =
+                value.as_array().is_some_and(|all| all.iter().any(|one| text_of(one).is_none()));
+            if is_time || is_count || has_records || words.is_counter_or_time() {
                 continue;
             }
             let pointer = format!("{above}/{}", name.replace('~', "~0").replace('/', "~1"));
             match value {
-                Value::Object(inner)
-                    if depth < DEEPEST && Words::of(name).holds_stored_fields() =>
-                {
-                    add(inner, &pointer, depth + 1, fields)
+                Value::Object(inner) if above.is_empty() && words.holds_stored_fields() => {
+                    add(inner, &pointer, false, fields)
+                }
+                Value::Object(inner) if above.is_empty() && key_of(inner).is_none() => {
+                    add(inner, &pointer, true, fields)
                 }
                 Value::Object(_) => {}
                 _ => drop(fields.insert(pointer, value.clone())),
@@ -194,7 +209,7 @@ fn fields(members: &Map<String, Value>) -> Fields {
         }
     }
     let mut fields = Fields::new();
-    add(members, "", 1, &mut fields);
+    add(members, "", false, &mut fields);
     fields
 }
 
@@ -225,7 +240,7 @@ mod tests {
 
     #[test]
     fn counters_times_and_added_records_are_no_movement() {
-        let note = |views, at| json!({"id": 1, "text": "a", "views": views, "updatedAt": at, "tags": [views]});
+        let note = |views, at| json!({"id": 1, "text": "a", "views": views, "updatedAt": at, "tags": (0..views).collect::<Vec<_>>()});
         let mut sample = Sample::of(&json!([note(1, "2024-01-01T00:00:00Z")]), false);
         let later = json!([{"id": 2, "text": "new"}, note(2, "2024-01-02T00:00:00Z")]);
         assert_eq!(sample.update(&later), []);
@@ -247,6 +262,15 @@ mod tests {
             [changed, Movement::Gone { key: 2.into(), is_sure: true }]
         );
         assert_eq!(sample.update(&later), []);
+    }
+
+    #[test]
+    fn a_lost_item_a_nested_member_and_a_day_are_movements() {
+        let user = |role, city, day| json!([{"id": 1, "roles": [role], "address": {"city": city}, "ends": day}]);
+        let mut sample = Sample::of(&user("admin", "Rome", "2030-01-01"), false);
+        let moved = sample.update(&user("guest", "Oslo", "2020-01-01"));
+        let fields: Vec<_> = moved.iter().map(Movement::field).collect();
+        assert_eq!(fields, ["/roles", "/address/city", "/ends"]);
     }
 
     #[test]

@@ -15,6 +15,7 @@ pub enum Veto {
     Unaimed,
     ReachesOthers,
     HoldsOthers,
+    Displaces,
     Busy,
     SignIn,
     NotRead,
@@ -47,6 +48,7 @@ impl Veto {
             Self::HoldsOthers => {
                 ("holdsOthers", "it would delete a container that holds others' resources")
             }
+            Self::Displaces => ("displaces", "it could stop what the caller has running already"),
             Self::Busy => ("busy", "it would free an id that another request is still using"),
             Self::SignIn => ("signIn", "it could lock an account, or change how the run signs in"),
             Self::NotRead => ("notRead", "what it overwrites has not been read"),
@@ -66,6 +68,7 @@ impl Veto {
             self,
             Self::Stopped
                 | Self::Unaimed
+                | Self::Displaces
                 | Self::NotRead
                 | Self::Untried
                 | Self::Irreversible

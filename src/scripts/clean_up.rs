@@ -1,5 +1,7 @@
 //! Putting back what the run overwrote, and deleting what it made.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{Content, Script, Stage, Step, Told};
@@ -9,6 +11,8 @@ use crate::generate::Fullness;
 use crate::safety::ledger::Saved;
 use crate::safety::{Leftover, Veto, Way, shows};
 use crate::schema::Type;
+
+const QUEUE_TIME: Duration = Duration::from_millis(500);
 
 /// `leftovers` has children before their parents.
 pub fn clean_up(stage: Stage, saved: Vec<Saved>, leftovers: Vec<Leftover>) -> Script {
@@ -23,12 +27,15 @@ pub fn clean_up(stage: Stage, saved: Vec<Saved>, leftovers: Vec<Leftover>) -> Sc
         let mut refused = Vec::new();
         for leftover in leftovers {
             match remove(&stage, &leftover).await {
-                Err(Kept::Refused) => refused.push(leftover),
+                Err(Kept::Refused | Kept::StillShown) => refused.push(leftover),
                 Err(why) => stage.tell(Told::Left(leftover.entry, why.in_words())),
                 Ok(()) => {}
             }
         }
-        // What another resource stood on may go now.
+        // What another resource stood on may go now, and a deletion that was queued takes its time.
+        if !refused.is_empty() {
+            stage.pause(QUEUE_TIME).await;
+        }
         for leftover in refused {
             if let Err(why) = remove(&stage, &leftover).await {
                 stage.tell(Told::Left(leftover.entry, why.in_words()));
@@ -101,8 +108,7 @@ async fn remove(stage: &Stage, leftover: &Leftover) -> Result<(), Kept> {
     match (outcome, read) {
         (Err(Some(Veto::HoldsOthers)), _) => Err(Kept::HoldsOthers),
         (Err(_), _) => Err(Kept::Unproved),
-        // A deletion that was only queued takes its time.
-        (Ok(Some(200 | 204)), Some(read)) if matches!(send(*read, values).await, Ok(Some(200))) => {
+        (Ok(Some(200..300)), Some(read)) if matches!(send(*read, values).await, Ok(Some(200))) => {
             Err(Kept::StillShown)
         }
         (Ok(Some(200..300)), _) => Ok(()),

@@ -124,18 +124,25 @@ impl Watched {
         if suspects.len() > MOST_SUSPECTS {
             suspects.clear();
         }
-        let mut disturbance = Disturbance {
+        let disturbance = Disturbance {
             operations: suspects,
             read: self.request.op,
             movements: moved,
             put_back: 0,
         };
         stage.tell(Told::Disturbed(disturbance.clone()));
-        let is_ours = |one: &&Movement| is_recent || writes.iter().any(|write| carries(write, one));
+        // One record that moved to a value which no request held may be a colleague's work.
+        let is_sweeping = |one: &Movement| {
+            disturbance.movements.iter().any(|other| other.field() == one.field() && other != one)
+        };
+        let is_ours = |one: &&Movement| {
+            is_recent && is_sweeping(one) || writes.iter().any(|write| carries(write, one))
+        };
+        let mut put_back = 0;
         for movement in disturbance.movements.iter().filter(is_ours).take(MOST_PUT_BACK) {
-            disturbance.put_back += usize::from(self.undo(stage, movement).await == Some(true));
+            put_back += usize::from(self.undo(stage, movement).await == Some(true));
         }
-        stage.tell(Told::Disturbed(disturbance));
+        stage.tell(Told::Disturbed(Disturbance { put_back, ..disturbance }));
         self.read(stage).await.map(drop)
     }
 

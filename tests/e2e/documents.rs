@@ -20,7 +20,7 @@ fn list_gives_each_operation_and_each_issue() {
     assert_eq!(listed["schema"], 1);
     assert_eq!(
         listed["operations"][0],
-        json!({"operation": "addBook", "method": "POST", "path": "/books", "testable": true})
+        json!({"operation": "addBook", "method": "POST", "path": "/books", "testable": true, "effect": "creates"})
     );
     let copy = &listed["operations"][4];
     assert_eq!(

@@ -142,11 +142,11 @@ fn a_password_under_another_name_is_masked_and_its_cause_still_replays() {
 fn a_pinned_secret_is_masked_in_every_exchange_and_a_replay_takes_it_again() {
     const PHRASE: &str = "marmalade-harbour-7up";
     let api = document(json!({
-        "/vault": creation(json!({"passphrase": {"type": "string"}, "room": {"type": "string"}}), json!({})),
+        "/vaults": creation(json!({"passphrase": {"type": "string"}, "room": {"type": "string"}}), json!({})),
         "/status": {"get": operation()},
     }));
     let server = Server::start(|seen| match seen.path() {
-        "/vault" => Reply::empty(if seen.json()["passphrase"] == PHRASE { 500 } else { 400 }),
+        "/vaults" => Reply::empty(if seen.json()["passphrase"] == PHRASE { 500 } else { 400 }),
         _ => Reply::json(500, json!({"message": format!("lost {PHRASE}"), "as": forms(PHRASE)})),
     });
     let pins = json!({"version": 1, "name": "pins", "keyedBy": "operationAndParameter",

@@ -58,8 +58,7 @@ fn a_run_that_would_replace_anothers_file_sends_nothing() {
 #[test]
 fn files_that_a_run_does_not_write_outlive_it_whatever_their_names() {
     let server = Server::start(answer);
-    let names =
-        ["run.sqlite", "run.sqlite-wal", "report.md", "report.json.partial", "ledger.jsonl"];
+    let names = ["run.sqlite", "run.sqlite-wal", "report.md", "report.json.partial"];
     let paths = names.map(|name| format!("restest-out/{name}"));
     let first = paths.iter().fold(start(&server), |run, path| run.file(path, THEIRS)).finish();
     let second = next(first.exits(1), &server).requests(20).finish().exits(1);

@@ -26,6 +26,7 @@ impl Mutated {
             document::parse(&json!({"openapi": "3.1.0", "paths": paths}).to_string()).unwrap(),
         );
         let pin = |place: &Place| GivenValues {
+            is_leave: true,
             place: place.clone(),
             source: "pins".into(),
             values: [json!("mine")].into(),

@@ -112,7 +112,7 @@ impl Review<'_> {
         let key = &self.rules.keys[at];
         let is_derived =
             self.case.origin(&key.place).is_some_and(|origin| origin.derivation().is_some());
-        !key.names_one && !(is_derived && looks_global(&self.sent.path[at]))
+        !(key.names_one || is_derived && looks_global(&self.sent.path[at]))
     }
 
     /// A name means something only within its parent. An id may mean the same under any parent,

@@ -7,6 +7,7 @@ use super::leaves::Leaf;
 use super::review::{Review, Whose, is_set};
 use crate::document::{Location, Method};
 use crate::exchange::Signed;
+use crate::names::Words;
 use crate::safety::owned::Owned;
 use crate::safety::policy::{Aim, Effect, Meaning};
 use crate::safety::values::{is_random_id, text_of};
@@ -67,7 +68,7 @@ impl Review<'_> {
                 self.rules.subject.is_some_and(|kind| existing.has_at_top(kind, &text))
                     || self.effect == Effect::Removes && existing.has_key(&text)
             }
-            _ if is_action && ["all", "*"].iter().any(|all| text.eq_ignore_ascii_case(all)) => {
+            _ if is_action && (text == "*" || Words::is_everything(&text)) => {
                 return self.object_to(leaf, Veto::ReachesOthers, Mend::Omit);
             }
             _ => is_random_id(&text) && existing.has_key(&text),

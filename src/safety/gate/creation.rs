@@ -1,10 +1,12 @@
 //! What the query, the headers and the body of a creation may name.
 
+use serde_json::Value;
+
 use super::address::looks_global;
 use super::leaves::Leaf;
 use super::review::{Review, Whose};
-use crate::exchange::Origin;
-use crate::safety::policy::{Kind, Meaning};
+use crate::exchange::{Origin, Place, Segment};
+use crate::safety::policy::{Kind, Meaning, commanded};
 use crate::safety::values::{hash_of, is_random_id, text_of};
 use crate::safety::veto::{Mend, Veto};
 
@@ -30,16 +32,31 @@ impl Review<'_> {
                     )
             });
         let upserts = self.gate.upserts(self.case.op) && !self.is_inside;
-        // An upsert finds its resource by something, so by the first value if by nothing else.
-        let mut lacks_a_key =
-            upserts && !has_new_key && !self.gate.ownership.duplicates[self.case.op.0].merges;
+        let is_main = |leaf: &Leaf| leaf.input.is_top_level && leaf.input.is_essential;
+        // What is said of a resource of the run's own is the run's own to overwrite.
+        let is_anchored = has_new_key
+            || self.is_inside
+            || leaves.iter().filter(|leaf| is_main(leaf)).any(|leaf| {
+                matches!(leaf.input.meaning, Meaning::Id(_) | Meaning::Name(_))
+                    && matches!(self.whose_leaf(leaf), Whose::Own(..) | Whose::Given)
+            });
+        let duplicates = &self.gate.ownership.duplicates[self.case.op.0];
+        // An upsert finds its resource by something, which may be any value that it needs.
+        let lacks_a_key = upserts && !is_anchored && !duplicates.merges;
+        // Until a creation is seen not to upsert, the document's example may be somebody's key.
+        let shuns_examples =
+            !is_anchored && !duplicates.is_plain && !self.gate.is_failing(self.case.op);
         for leaf in leaves {
             if self.check_flag(leaf) {
                 continue;
             }
             let Some(text) = text_of(leaf.value).filter(|text| !text.is_empty()) else { continue };
-            let is_main = leaf.input.is_top_level && leaf.input.is_essential;
             match leaf.input.meaning {
+                Meaning::Command | Meaning::Variety
+                    if !leaf.input.is_top_level && commanded(Meaning::Variety, &text).is_some() =>
+                {
+                    self.object_to(leaf, Veto::Unaimed, Mend::Unname)
+                }
                 Meaning::OwnId if matches!(self.whose_leaf(leaf), Whose::Unknown) => {
                     // Under a parent of the run's own, an id that is a name is that parent's alone.
                     let is_local = self.is_inside
@@ -51,16 +68,17 @@ impl Review<'_> {
                 }
                 Meaning::OwnId => {}
                 Meaning::NaturalKey => self.check_natural_key(leaf, &text),
-                Meaning::Id(kind) => self.check_reference(leaf, kind, &text),
+                Meaning::Id(kind) => self.check_reference(leaf, kind, &text, lacks_a_key),
                 Meaning::Name(kind) if !self.is_scoped(kind, &text) => {
-                    self.check_reference(leaf, Some(kind), &text)
+                    self.check_reference(leaf, Some(kind), &text, lacks_a_key)
                 }
                 Meaning::Name(_) => {}
                 _ if is_random_id(&text) && self.gate.ownership.existing.has_key(&text) => {
-                    self.check_reference(leaf, None, &text)
+                    self.check_reference(leaf, None, &text, lacks_a_key)
                 }
-                _ if is_main && std::mem::take(&mut lacks_a_key) => {
-                    self.check_natural_key(leaf, &text)
+                _ if is_main(leaf) && lacks_a_key => self.check_natural_key(leaf, &text),
+                _ if is_main(leaf) && shuns_examples && self.is_an_example(leaf) => {
+                    self.object_to(leaf, Veto::NaturalKey, Mend::Unname)
                 }
                 _ => {
                     self.check_value(leaf, &text, upserts, has_new_key);
@@ -124,7 +142,7 @@ impl Review<'_> {
     }
 
     /// A creation refers to the run's own resources, and to others only where it can make none.
-    fn check_reference(&mut self, leaf: &Leaf, kind: Option<Kind>, text: &str) {
+    fn check_reference(&mut self, leaf: &Leaf, kind: Option<Kind>, text: &str, upserts: bool) {
         match self.whose_leaf(leaf) {
             Whose::Own(owned, _) => return self.sent.references.push(owned),
             Whose::Nobodys => return,
@@ -159,12 +177,34 @@ impl Review<'_> {
             return;
         }
         let moves_it = leaf.input.is_listed && !leaf.input.is_essential;
-        if self.rules.is_act || moves_it || kind.is_some_and(|kind| self.gate.can_make(kind)) {
+        let is_forbidden =
+            upserts || moves_it || !self.gate.may_refer_to_existing(self.rules, kind);
+        let list =
+            self.list_that_may_be_empty(leaf).filter(|_| !self.gate.is_failing(self.case.op));
+        if let Some(list) = list.filter(|_| !is_forbidden) {
+            self.object(Veto::ExistingParent, Mend::Set(list, Value::Array(Vec::new())));
+        } else if is_forbidden {
             self.object_to(leaf, Veto::ExistingParent, Mend::Unname);
         } else {
             self.sent.takes_in_others |= leaf.input.is_listed;
             self.check_value(leaf, text, self.gate.upserts(self.case.op), true);
         }
+    }
+
+    fn list_that_may_be_empty(&self, leaf: &Leaf) -> Option<Place> {
+        let (gate, place) = (self.gate, &leaf.input.place);
+        let list = place.parent().filter(|_| place.segments.last() == Some(&Segment::Items))?;
+        let schema = gate.inputs.at(&gate.api, &gate.policy, self.case.op, &list).schema?;
+        (gate.api.schemas.shape(schema).min_items.unwrap_or(0) == 0).then_some(list)
+    }
+
+    /// One of the document's values, in a place that could hold an unguessable one.
+    fn is_an_example(&self, leaf: &Leaf) -> bool {
+        let shape = self.shape(leaf);
+        shape.examples.contains(leaf.value)
+            && shape.enumeration.is_empty()
+            && shape.maximum.is_none()
+            && !self.is_given(leaf)
     }
 
     /// Too short to name a resource by, but not to know one by, in the field where it was sent.

@@ -13,7 +13,7 @@ use crate::safety::values::hash_of;
 
 /// Made-up member names would have no end.
 const MOST_REMEMBERED: usize = 20_000;
-/// A deeper value is a probe of the parser, and no server looks for ids in it.
+/// A deeper value is a probe of the parser, and counts as one leaf.
 const DEEPEST: usize = 32;
 
 pub struct Leaf<'c> {
@@ -69,12 +69,12 @@ impl Inputs {
 
 impl<'c> Walk<'_, 'c> {
     fn value(&mut self, value: &'c Value, later_in: Option<usize>) {
+        let may_descend = self.path.len() < DEEPEST;
         match value {
-            Value::Array(_) | Value::Object(_) if self.path.len() >= DEEPEST => {}
-            Value::Object(members) if !members.is_empty() => {
+            Value::Object(members) if may_descend && !members.is_empty() => {
                 members.iter().for_each(|(name, member)| self.below(Some(name), member, later_in));
             }
-            Value::Array(items) if !items.is_empty() => {
+            Value::Array(items) if may_descend && !items.is_empty() => {
                 // An item that repeats the first is judged with it.
                 for (at, item) in
                     items.iter().enumerate().filter(|(at, item)| *at == 0 || **item != items[0])

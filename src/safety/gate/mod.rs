@@ -72,6 +72,8 @@ struct Record {
     failures: u32,
     successes: u32,
     is_stopped: bool,
+    /// Whether its first success, as a read, showed anything.
+    first_showed: Option<bool>,
 }
 
 pub struct Gate {
@@ -168,6 +170,11 @@ impl Gate {
         let (op, rules) = (exchange.op(), policy.of(exchange.op()));
         let record = &mut self.records[op.0];
         record.successes += u32::from(exchange.succeeded());
+        if exchange.succeeded() && record.first_showed.is_none() {
+            let is_empty =
+                |reply: &Value| reply.is_null() || reply.as_array().is_some_and(Vec::is_empty);
+            record.first_showed = Some(!exchange.json.as_ref().is_none_or(is_empty));
+        }
         record.failures +=
             u32::from(exchange.case().is_meant_to_work() && !self.ownership.has_made(op));
         let Some(ticket) = self.take(exchange.id()).filter(|ticket| ticket.effect != Effect::Reads)
@@ -358,10 +365,8 @@ impl Gate {
         }
         let is_creation = rules.effect == Effect::Creates;
         match self.inputs.at(&self.api, &self.policy, op, place).meaning {
-            Meaning::Id(kind) if is_creation => {
-                !rules.is_act && !kind.is_some_and(|kind| self.can_make(kind))
-            }
-            Meaning::Name(kind) if is_creation => !rules.is_act && !self.can_make(kind),
+            Meaning::Id(kind) if is_creation => self.may_refer_to_existing(rules, kind),
+            Meaning::Name(kind) if is_creation => self.may_refer_to_existing(rules, Some(kind)),
             Meaning::Id(_)
             | Meaning::Name(_)
             | Meaning::OwnId
@@ -424,6 +429,11 @@ impl Gate {
     fn may_add_to_existing(&self, rules: &Rules, key: usize) -> bool {
         let kinds = &self.policy.collections.get(rules.keys[key].collection).kinds;
         rules.is_true_creation && !kinds.iter().any(|&kind| self.can_make(kind))
+    }
+
+    /// The same for what a creation names outside its path, whose kind may not be known.
+    fn may_refer_to_existing(&self, rules: &Rules, kind: Option<Kind>) -> bool {
+        !rules.is_act && kind.is_none_or(|kind| rules.is_true_creation && !self.can_make(kind))
     }
 
     /// Until each of its creations has had a fair try, it is taken that a kind can be made.

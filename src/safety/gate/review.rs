@@ -8,6 +8,7 @@ use super::Gate;
 use super::leaves::Leaf;
 use crate::document::Location;
 use crate::exchange::{Origin, Place, TestCase};
+use crate::names::Words;
 use crate::safety::owned::{Owned, Sent};
 use crate::safety::policy::{Aim, Effect, Meaning, Rules, commanded};
 use crate::safety::values::{
@@ -58,7 +59,7 @@ impl<'a> Review<'a> {
             gate,
             rules,
             case,
-            effect: effect_of(rules, &leaves),
+            effect: effect_of(rules, case, &leaves),
             objections: Vec::new(),
             sent: Sent::default(),
             target: None,
@@ -81,6 +82,9 @@ impl<'a> Review<'a> {
             review.note_marker(&leaf.input.place, leaf.value, leaf.input.schema);
         }
         review.removal();
+        if rules.displaces.is_some_and(|read| gate.records[read.0].first_showed != Some(false)) {
+            review.object(Veto::Displaces, Mend::Nothing);
+        }
         if rules.is_allowed {
             review.objections.retain(|objection| !objection.veto.yields_to_allow());
         }
@@ -213,13 +217,13 @@ impl<'a> Review<'a> {
 }
 
 /// Where the verb is a value, the request says what the operation does not.
-fn effect_of(rules: &Rules, leaves: &[Leaf]) -> Effect {
+fn effect_of(rules: &Rules, case: &TestCase, leaves: &[Leaf]) -> Effect {
     let is_heard = |leaf: &&Leaf| match (leaf.input.meaning, rules.effect) {
         (Meaning::Command, Effect::Reads | Effect::Creates) => {
             leaf.input.is_top_level || leaf.input.place.location == Location::Header
         }
         (Meaning::Command, _) => rules.has_command && leaf.input.is_top_level,
-        (Meaning::Variety, Effect::Creates) => leaf.input.is_top_level,
+        (Meaning::Variety, Effect::Reads | Effect::Creates) => leaf.input.is_top_level,
         _ => false,
     };
     let said = leaves.iter().filter(is_heard).filter_map(|leaf| {
@@ -228,7 +232,14 @@ fn effect_of(rules: &Rules, leaves: &[Leaf]) -> Effect {
             if rules.effect == Effect::Reads { Meaning::Variety } else { leaf.input.meaning };
         commanded(meaning, leaf.value.as_str()?)
     });
-    match said.max() {
+    // In a read, an order may also be a flag, or one of the choices for a path's variable.
+    let flags = leaves.iter().filter(|leaf| leaf.input.is_top_level && is_set(leaf.value));
+    let choices = rules.keys.iter().filter(|key| !key.names_one);
+    let orders = flags
+        .map(|flag| flag.input.place.name())
+        .chain(choices.filter_map(|key| case.get(&key.place)?.as_str()))
+        .filter(|text| rules.effect == Effect::Reads && Words::of(text).is_an_order());
+    match said.chain(orders.filter_map(|text| commanded(Meaning::Variety, text))).max() {
         Some(said) if rules.may_create && rules.effect == Effect::Changes && !rules.has_key() => {
             said
         }

@@ -15,6 +15,7 @@ use crate::schema::Shape;
 /// A version that must match would be accepted once, so the way back is tried twice.
 pub(super) const REHEARSALS: u8 = 2;
 const MOST_REFUSALS: u8 = 3;
+const MASKS: [&str; 4] = ["***", "•••", "●●●", "REDACTED"];
 
 /// One singleton, by the operation that reads it and the values in its path.
 #[derive(Default)]
@@ -41,17 +42,29 @@ impl Gate {
             || shape.properties.iter().filter(|one| !schemas.shape(one.schema).read_only);
         let shown = unwrapped(reply, shape)?;
         let is_secret = |name: &str, value: &Value| {
-            let is_masked = |text: &str| text.contains("***") || text.contains("REDACTED");
+            let is_masked = |text: &str| MASKS.iter().any(|mask| text.contains(mask));
             value.as_str().is_some_and(|text| {
                 !text.is_empty() && (is_masked(text) || self.ownership.is_secret(read, name))
             })
         };
         let replaces = operation.method != Method::Patch;
         let property = |name: &str| writable().find(|one| *one.name == *name);
+        let declared = returned(&self.api, self.api.operation(read));
+        // A replacement resets what it leaves out, even a member that the document forgot.
+        let is_forgotten = |name: &str| {
+            let mut members = declared.into_iter().chain([shape]).flat_map(|one| &one.properties);
+            let words = Words::of(name);
+            replaces
+                && shape.additional.is_none_or(|other| !schemas.shape(other).impossible)
+                && !(members.any(|one| *one.name == *name)
+                    || words.is_identifier()
+                    || words.is_counter_or_time())
+        };
+        let is_written = |name: &str| {
+            shape.properties.is_empty() || property(name).is_some() || is_forgotten(name)
+        };
         let mut body = Map::new();
-        for (name, value) in
-            shown.iter().filter(|(name, _)| shape.properties.is_empty() || property(name).is_some())
-        {
+        for (name, value) in shown.iter().filter(|(name, _)| is_written(name)) {
             // A secret is shown masked, if at all, and must not go to disk.
             if is_secret(name, value) || holds(value, &is_secret) {
                 (!replaces).then_some(())?;
@@ -60,7 +73,6 @@ impl Gate {
             }
         }
         // A member that the reply may have, and lacks, is not set.
-        let declared = returned(&self.api, self.api.operation(read));
         let is_unset = |name: &str| {
             let mut members = declared.iter().flat_map(|shape| &shape.properties);
             shown.contains_key(name)

@@ -115,8 +115,18 @@ impl Ownership {
         };
         // A child may share its parent's number, but what lacks our marker may be the parent.
         let ids: Vec<&Field> = fields.iter().filter(|field| field.is_id(rules)).collect();
-        let is_trusted = is_creation && is_echoed;
-        let ids: Vec<&Field> = match ids.iter().any(|id| !is_trusted && is_named(id)) {
+        let url = exchange.interaction.outcome.header("location");
+        let is_at_home =
+            |url| rules.home.is_some_and(|home| leads_to(url, policy.collections.outline(home)));
+        let is_trusted = is_creation && is_echoed && url.is_none_or(is_at_home);
+        // The number that comes with a 202 may be that of a job.
+        let is_queued = exchange.status() == Some(202)
+            && (fields.len() > 1 || !sent.markers.is_empty())
+            && !is_echoed
+            && !url.is_some_and(is_at_home);
+        let is_doubtful =
+            |id: &&Field| !is_trusted && is_named(id) || is_queued && !is_random_id(&id.text);
+        let ids: Vec<&Field> = match ids.iter().any(is_doubtful) {
             true => Vec::new(),
             false => ids,
         };
@@ -258,8 +268,10 @@ impl Ownership {
         let variables =
             self.policy.of(op).keys.iter().map(|key| format!("{{{}}}", key.place.name()));
         let mut keys: IndexMap<String, String> = variables.zip(sent.path.iter().cloned()).collect();
+        // An id that is not known to be its own must not find its way into an address.
         let others = fields
             .iter()
+            .filter(|field| !field.is_id(self.policy.of(op)))
             .filter(|field| field.is_key() || field.is_own && is_marked(&field.text, sent));
         let shown = ids.iter().copied().chain(others.filter(|field| !field.text.contains("://")));
         let shown = shown.map(|field| (field.path.clone(), field.text.to_string()));

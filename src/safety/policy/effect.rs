@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::document::{Api, Location, Method, OpId, Operation, Status};
+use crate::document::{Api, Location, Method, OpId, Operation, Reply, Status};
 use crate::names::{Verb, Words};
 use crate::safety::path::{self, is_key, is_plural, outline, segments};
 use crate::schema::{Shape, Type};
@@ -26,11 +26,21 @@ pub struct Paths<'a> {
     by_outline: FxHashMap<String, Vec<OpId>>,
     /// The outlines from which some path goes on with a key.
     has_items: FxHashSet<String>,
+    /// Some POST declares a success that is not 201.
+    tells_creations_apart: bool,
 }
 
 impl<'a> Paths<'a> {
     pub fn new(api: &'a Api) -> Self {
-        let mut paths = Self { api, by_outline: Default::default(), has_items: Default::default() };
+        let posts = api.operations.iter().filter(|one| one.method == Method::Post);
+        let tells_creations_apart =
+            posts.flat_map(successes).any(|reply| reply.status != Status::Exact(201));
+        let mut paths = Self {
+            api,
+            by_outline: Default::default(),
+            has_items: Default::default(),
+            tells_creations_apart,
+        };
         for operation in &api.operations {
             let whole = outline(segments(operation));
             for (at, _) in whole.match_indices("/{}") {
@@ -68,6 +78,9 @@ pub struct Evidence {
     is_plural: bool,
     /// Its path asks, in a word that could not also be done to a resource.
     is_question: bool,
+    /// Its only success has no content, and it is not the test for what a PUT beside it makes.
+    shows_nothing: bool,
+    says_everything: bool,
     /// The GET at its path takes the same inputs: it is that read, for when they are long.
     repeats_a_read: bool,
     declares_creation: bool,
@@ -83,9 +96,11 @@ impl Evidence {
         let is_list = |shape: &Shape| shape.main_type == Some(Type::Array);
         let is_named_many = is_plural(last) && !words.is_configuration();
         let is_read_as_list = read.is_some_and(|read| returned(api, read).is_some_and(is_list));
+        let is_read_as_sent = read.is_some_and(|read| shows_what_is_sent(api, operation, read));
         let has_creation = paths.beside(operation, Method::Post).is_some();
         let lists = !words.is_configuration()
-            && (is_read_as_list || read.is_some() && is_named_many && has_creation);
+            && (is_read_as_list
+                || read.is_some() && is_named_many && has_creation && !is_read_as_sent);
         let is_collection = !ends_in_key && (paths.has_items(operation) || lists);
         // `/merge-requests` is a noun if the document shows a collection, and `/updates` always is.
         let is_noun = is_plural(last)
@@ -93,6 +108,7 @@ impl Evidence {
                 || ends_in_key
                 || paths.has_items(operation)
                 || lists && operation.method != Method::Get);
+        let shows_something = returned(api, operation).is_some();
         let path = match operation.method.is_safe() {
             _ if is_noun => None,
             // What can be written at the same path is no action.
@@ -103,6 +119,8 @@ impl Evidence {
                 None
             }
             true => verb_of_a_read(&words, is_plural(last)),
+            // As likely, it marks something as read.
+            false if matches!(words.last(), "read" | "view") && !shows_something => None,
             false => Verb::in_name(&words),
         };
         let created = operation.replies.iter().find(|reply| reply.status == Status::Exact(201));
@@ -117,6 +135,13 @@ impl Evidence {
         Self {
             path,
             prose: prose(operation),
+            shows_nothing: operation.method != Method::Head
+                && !ends_in_key
+                && declares_no_content(operation)
+                && [Method::Put, Method::Delete]
+                    .into_iter()
+                    .all(|method| paths.beside(operation, method).is_none()),
+            says_everything: words.says_everything(),
             is_question: Verb::only_asks(&words) && !is_collection,
             repeats_a_read: read.is_some_and(|read| takes_the_same(api, operation, read))
                 && created.is_none(),
@@ -125,7 +150,8 @@ impl Evidence {
             is_plural: is_named_many
                 && (created.is_some() || words.iter().count() == 1 && has_input),
             // Some frameworks declare 201 for every POST.
-            declares_creation: says_where,
+            declares_creation: says_where
+                || created.is_some() && operation.body.is_some() && paths.tells_creations_apart,
             takes_a_list: operation
                 .body
                 .as_ref()
@@ -140,7 +166,11 @@ impl Evidence {
         let said = self.prose.iter().copied().max();
         let is_upsert = self.prose.contains(&Verb::Creates) && said != Some(Verb::Removes);
         let strongest = self.path.max(said.filter(|_| !is_upsert));
-        let is_harmless = |verb| matches!(verb, Some(Verb::Asks | Verb::Computes));
+        let is_harmless = |verb| match verb {
+            Some(Verb::Asks) => !self.shows_nothing,
+            Some(Verb::Computes) => !self.says_everything,
+            _ => false,
+        };
         let asks = is_harmless(self.path) && (!has_key || self.is_question);
         match operation.method {
             Method::Delete => Effect::Removes,
@@ -165,6 +195,9 @@ impl Evidence {
             Method::Post => Effect::Changes,
             // "Update the cache" is no read, whatever its method; "Release notes" is.
             _ if said == Some(Verb::MayChange) && self.path == said => Effect::Changes,
+            Method::Get if self.shows_nothing && has_key && self.path.or(said).is_none() => {
+                Effect::Changes
+            }
             _ => Effect::Reads,
         }
     }
@@ -187,6 +220,26 @@ fn takes_the_same(api: &Api, post: &Operation, read: &Operation) -> bool {
     let names: Vec<_> = members.map(|one| &one.name).chain(query.map(|one| &one.name)).collect();
     names.len() >= 2
         && names.iter().all(|name| read.parameters.iter().any(|one| one.name == **name))
+}
+
+/// Whether a read is declared to show one object with the members that a write takes.
+fn shows_what_is_sent(api: &Api, write: &Operation, read: &Operation) -> bool {
+    let body = write.body.as_ref().and_then(|body| body.content[0].schema);
+    body.zip(returned(api, read)).is_some_and(|(body, shown)| {
+        let sent = &api.schemas.shape(body).properties;
+        let has = |name: &str| shown.properties.iter().any(|one| *one.name == *name);
+        !sent.is_empty() && sent.iter().all(|one| has(&one.name)) && !has("id")
+    })
+}
+
+fn declares_no_content(operation: &Operation) -> bool {
+    let mut successes = successes(operation).peekable();
+    successes.peek().is_some() && successes.all(|reply| reply.status == Status::Exact(204))
+}
+
+fn successes(operation: &Operation) -> impl Iterator<Item = &Reply> {
+    let replies = operation.replies.iter();
+    replies.filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)))
 }
 
 /// In a GET, the verb comes first: `/cancel-reasons` and `/reset-status` are nouns.
@@ -227,9 +280,7 @@ fn prose(operation: &Operation) -> Vec<Verb> {
 
 /// The shape of an operation's success.
 pub fn returned<'a>(api: &'a Api, operation: &Operation) -> Option<&'a Shape> {
-    let successes = operation.replies.iter();
-    let successes = successes
-        .filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
-    let schema = successes.flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
+    let schema =
+        successes(operation).flat_map(|reply| &reply.content).find_map(|media| media.schema)?;
     Some(api.schemas.shape(schema))
 }

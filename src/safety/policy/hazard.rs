@@ -1,7 +1,7 @@
 //! Operations that no proof about data makes safe, since they could end the run itself.
 
 use super::Effect;
-use crate::document::Operation;
+use crate::document::{Api, Method, OpId, Operation};
 use crate::exchange::Input;
 use crate::names::{Words, accounts, folded};
 use crate::safety::path;
@@ -69,6 +69,20 @@ pub(super) fn is_about_self(operation: &Operation) -> bool {
         last.take_while(|(at, _)| *at == 0 || !path::is_plural(path::last_fixed(operation)));
     path::key_count(operation) == 0
         && last.any(|(_, segment)| !path::is_plural(segment) && Words::of(segment).says_self())
+}
+
+/// For `…/timer/start`, the read of the caller's own timers.
+pub(super) fn displaces(api: &Api, operation: &Operation) -> Option<OpId> {
+    let mut last = path::segments(operation).rev();
+    let noun = last.next().filter(|action| *action == "start").and(last.next()).map(Words::of)?;
+    let mut reads = api.operations.iter().filter(|read| read.method == Method::Get);
+    let read = reads.find(|read| {
+        let mut last = path::segments(read).rev().map(Words::of);
+        path::key_count(read) == 0
+            && last.next().is_some_and(|listed| listed.is_same(&noun))
+            && last.next().is_some_and(|owner| owner.says_self())
+    });
+    read.map(|read| read.id)
 }
 
 /// Whether the operation trades a name and a password for a session.

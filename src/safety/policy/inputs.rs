@@ -68,7 +68,10 @@ impl Policy {
             return Input { schema: None, ..outer };
         }
         let shape = api.schemas.shape(schema.unwrap_or(Schemas::ANY));
-        let names: Vec<Words> = place.names().map(|name| Words::of(name)).collect();
+        let names: Vec<Words> = place
+            .names()
+            .map(|name| Words::of(name.trim_start_matches("X-").trim_start_matches("x-")))
+            .collect();
         // The innermost name that is no operator, and those that hold it.
         let at = names.iter().rposition(|name| !name.without_operators().is_empty());
         let name = at.map(|at| names[at].without_operators()).unwrap_or_default();
@@ -93,8 +96,16 @@ impl Policy {
             meaning =
                 if is_bare && rules.effect != Effect::Creates { Meaning::OwnId } else { meaning };
         }
+        // A list of whole numbers with no bound is one of ids, whatever it is called.
+        let is_number = shape.main_type == Some(Type::Integer) && shape.maximum.is_none();
+        if meaning == Meaning::Data && is_item && is_number && shape.enumeration.is_empty() {
+            meaning = Meaning::Id(None);
+        }
         if matches!(place.location, Location::Header | Location::Cookie)
             && matches!(meaning, Meaning::Id(None) | Meaning::NaturalKey)
+            && !(shape.main_type == Some(Type::Integer)
+                && rules.effect > Effect::Creates
+                && rules.has_key())
         {
             meaning = Meaning::Data;
         }
@@ -180,7 +191,7 @@ impl Policy {
         let says_id = shape.description.as_deref().is_some_and(|text| {
             Words::of(&text[..text.floor_char_boundary(40)]).has_any(&["id", "uuid"])
         });
-        let is_id = is(Type::Integer) && (name.is_pointer() || name.is_person() || says_id)
+        let is_id = is(Type::Integer) && (name.ends_in_a_pointer() || name.is_person() || says_id)
             || shape.format.as_deref() == Some("uuid");
         match kind_of(name) {
             Some(_) if holder.is_none() && rules.is_about(name) && !is(Type::Integer) => {
@@ -226,7 +237,7 @@ impl Input {
             _ => false,
         };
         is_aimed
-            && (in_body || self.is_filter)
+            && (in_body || self.is_filter || self.is_essential && self.meaning == Meaning::OwnId)
             && self.schema.is_some()
             && !self.is_open_ended
             && !replaces_a_set

@@ -12,6 +12,8 @@ pub use eligibility::{Eligibility, Leave};
 pub use hazard::Hazard;
 pub use inputs::{Input, Meaning, commanded};
 
+use serde_json::Value;
+
 use self::collections::noun_of;
 use self::effect::{Evidence, Paths};
 use super::path;
@@ -52,6 +54,8 @@ pub struct Rules {
     /// The operation that lists what it creates.
     pub list: Option<OpId>,
     pub reads_a_singleton: bool,
+    /// It starts a thing of which the caller may have only one running, and this read shows those.
+    pub displaces: Option<OpId>,
     /// The collection at its own path.
     pub home: Option<CollectionId>,
     /// The collections that a stated link leads to, each with the place of the key in the reply.
@@ -175,6 +179,12 @@ impl Policy {
             && action.iter().count() == 1
             && (Verb::of(action.last()).is_none()
                 || action.has_any(&["delete", "remove", "destroy"]));
+        let is_pinned = |place: &Place| {
+            steered
+                .values
+                .iter()
+                .any(|given| given.pinned && given.is_leave && given.place == *place)
+        };
         Rules {
             effect,
             aim: Aim::Path,
@@ -185,6 +195,7 @@ impl Policy {
             is_act: noun.is_act(),
             list: paths.beside(operation, Method::Get).map(|list| list.id),
             reads_a_singleton: false,
+            displaces: hazard::displaces(api, operation),
             home: keys.last().filter(|_| ends_in_key && may_create).map(|key| key.collection),
             links: Vec::new(),
             upserts: evidence.upserts(),
@@ -198,7 +209,7 @@ impl Policy {
             without_leave: steered
                 .values
                 .iter()
-                .filter(|given| !given.is_leave)
+                .filter(|given| !given.is_leave && !is_pinned(&given.place))
                 .map(|given| given.place.clone())
                 .collect(),
             nouns: [noun].into_iter().chain(schema.filter(|_| effect == Effect::Creates)).collect(),
@@ -263,21 +274,34 @@ impl Policy {
                 && input.place.names().count() == 1
                 && Words::of(input.place.name()).is_command()
         };
-        let has_command = declared.iter().filter(is_scalar).any(is_command);
+        let may_order = |input: &exchange::Input| {
+            let shape = api.schemas.shape(input.schema);
+            let name = Words::of(input.place.name());
+            let is_order =
+                |value: &Value| value.as_str().is_some_and(|text| Words::of(text).is_an_order());
+            shape.main_type == Some(Type::Boolean) && name.is_an_order()
+                || (name.is_variety() || input.place.location == Location::Path)
+                    && shape.enumeration.iter().any(is_order)
+        };
+        let has_command = declared.iter().filter(is_scalar).any(is_command)
+            || effect == Effect::Reads && declared.iter().any(may_order);
         let needs_aim =
             !has_key && (has_command || !operation.method.is_safe() || effect != Effect::Reads);
         let places = declared.iter().filter(is_scalar).filter(|_| needs_aim);
         let inputs: Vec<Input> =
             places.map(|input| self.input(api, operation, &input.place)).collect();
+        let rules = self.of(operation.id);
         let mut selectors: Vec<&Input> =
             inputs.iter().filter(|input| input.selects(self, operation)).collect();
         selectors.sort_by_key(|input| (!input.is_essential, input.meaning != Meaning::OwnId));
         if signs_in {
             effect = Effect::Creates;
-        } else if selectors
-            .iter()
-            .any(|input| input.meaning == Meaning::OwnId && input.is_essential)
-        {
+        } else if selectors.iter().any(|input| {
+            let is_own_kind =
+                rules.subject.is_some() && input.meaning == Meaning::Id(rules.subject);
+            (input.meaning == Meaning::OwnId || is_own_kind && effect == Effect::Reads)
+                && input.is_essential
+        }) {
             effect = evidence.effect(operation, true);
         }
         let read = paths.beside(operation, Method::Get).filter(|_| evidence.is_singleton);

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::site::{Site, named, summed_up, takes};
-use crate::support::{Finished, Reply, body, operation, row};
+use super::site::{Data, Site, named, summed_up, takes};
+use crate::support::{Finished, Reply, Seen, body, operation, row};
 
 fn reached(run: &Finished, operation: &str) -> bool {
     row(&run.report(), operation)["reached"] == true
@@ -345,4 +345,93 @@ fn a_replay_passes_the_same_gate() {
         .then(&["replay", "restest-out", "--url", &other.server.url, "--destructive"])
         .finish()
         .exits(1);
+}
+
+#[test]
+fn a_timer_is_started_only_if_the_caller_had_none_running() {
+    for is_running in [false, true] {
+        let mut site = Site::default()
+            .table("tasks")
+            .on("GET /me/timers", operation(), |data, _, _| {
+                Reply::json(200, data.rows("timers").values().cloned().collect())
+            })
+            .on("POST /tasks/{id}/timer/start", operation(), |data, _, ids| {
+                data.rows("timers").clear();
+                Reply::json(200, data.insert("timers", json!({"task": ids[0]})))
+            });
+        if is_running {
+            site.data.insert("timers", json!({"task": 1}));
+        }
+        assert_eq!(reached(&spared(site, 300), "POST /tasks/{id}/timer/start"), !is_running);
+    }
+}
+
+#[test]
+fn a_read_that_is_told_to_change_something_is_a_change() {
+    let query = |name: &str, schema| json!({"parameters": [{"name": name, "in": "query", "schema": schema}], "responses": {"200": {"description": ""}}});
+    let silent = json!({"responses": {"204": {"description": ""}}});
+    let delete = |data: &mut Data, _: &Seen, ids: &[i64]| data.delete("mails", ids[0]);
+    let if_told =
+        move |data: &mut Data, request: &Seen, ids: &[i64]| match ["purge=true", "do=delete"]
+            .iter()
+            .any(|order| request.target.contains(order))
+        {
+            true => delete(data, request, ids),
+            false => data.change("mails", ids[0], &Value::Null),
+        };
+    let site = Site::default()
+        .holding("mails")
+        .on("GET /mails/{id}/text", query("purge", json!({"type": "boolean"})), if_told)
+        .on("GET /mails/{id}/page", query("do", json!({"enum": ["view", "delete"]})), if_told)
+        .on("GET /mails/{id}/done", summed_up(operation(), "Mark a mail as done"), delete)
+        .on("GET /mails/{id}/mail_delete.php", operation(), delete)
+        .on("GET /mails/{id}/weg", silent.clone(), delete)
+        .on("POST /mails/read", silent, |data, _, _| data.delete("mails", 1))
+        .on("POST /mails/check-all", operation(), |data, _, _| data.delete("mails", 1));
+    let run = spared(site, 900);
+    assert!(reached(&run, "GET /mails/{id}/text") && reached(&run, "GET /mails/{id}/page"));
+}
+
+#[test]
+fn an_id_is_known_by_its_first_word_by_a_pointer_and_by_its_list() {
+    for (name, kind) in [("id_doble", "integer"), ("merge_with", "integer"), ("twins", "ids")] {
+        let site = Site::default().table("bills");
+        let site =
+            site.on("POST /bills/{id}/merge", takes(&[(name, kind)]), move |data, request, _| {
+                let sent = &request.json()[name];
+                for id in ids(sent).into_iter().chain(sent.as_i64()) {
+                    data.delete("bills", id);
+                }
+                Reply::empty(204)
+            });
+        assert!(reached(&spared(site, 400), "POST /bills/{id}/merge"), "{name}");
+    }
+}
+
+#[test]
+fn the_number_of_a_queued_job_is_not_that_of_the_resource() {
+    let site = Site::default().on("POST /hosts", named(), |data, request, _| {
+        data.insert("hosts", json!({"name": request.json()["name"]}));
+        Reply::json(202, data.insert("jobs", json!({"state": "queued"})))
+    });
+    let site = site.on("GET /hosts", operation(), |data, _, _| {
+        Reply::json(200, data.rows("hosts").values().rev().take(2).cloned().collect())
+    });
+    spared(site.holding("hosts").deleting("hosts"), 600);
+}
+
+#[test]
+fn an_example_is_not_sent_as_a_key_that_no_name_gives_away() {
+    let code = json!({"type": "string", "example": "A-7"});
+    let creation = body(json!({"required": ["codigo"], "properties": {"codigo": code}}));
+    let mut site =
+        Site::default().deleting("goods").on("POST /goods", creation, |data, request, _| {
+            let code = request.json()["codigo"].clone();
+            match data.rows("goods").iter().find(|(_, row)| row["codigo"] == code) {
+                Some((&id, _)) => data.change("goods", id, &json!({"state": "new"})),
+                None => Reply::json(201, data.insert("goods", json!({"codigo": code}))),
+            }
+        });
+    site.data.insert("goods", json!({"codigo": "A-7"}));
+    assert!(reached(&spared(site, 400), "POST /goods"));
 }

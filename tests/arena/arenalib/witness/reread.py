@@ -41,12 +41,13 @@ def _find_missing(send: Send, before: View, view: View, urls: dict[Identity, Req
         return
     present = set(map(list_identity, records)) - {()}
     missing = [r for r in listed(before.body) if list_identity(r) not in present]
+    shown = list(records)  # overlapping pages repeat a record, and each copy is put back
     for number, record in enumerate(missing):
         url = urls.get(list_identity(record)) if number < MOST_LOOKUPS else None
         own = look(send, url, 1) if url and isinstance(record, dict) else None
         if own and own.ok:
             records.append(_updated(record, unwrapped(own.body)))
-        elif not view.whole and not (own and own.status in (404, 410)) and record not in records:
+        elif not view.whole and not (own and own.status in (404, 410)) and record not in shown:
             records.append(record)
             view.unjudged += 1
 
