@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalogue::Catalogue;
 use super::filling::Pick;
@@ -82,6 +82,8 @@ pub struct Memory {
     pub(super) experience: Vec<Experience>,
     pub(super) fillings: FxHashMap<Id, Filling>,
     pub(super) deeds: FxHashMap<ScriptId, Vec<Deed>>,
+    /// The old names of things that the run has renamed, which other things may still show.
+    pub(super) renamed: FxHashSet<String>,
     /// How many things of one kind may be alive before making more slows down.
     pub(super) room: usize,
 }
@@ -100,6 +102,7 @@ impl Memory {
             experience: experience.collect(),
             fillings: FxHashMap::default(),
             deeds: FxHashMap::default(),
+            renamed: FxHashSet::default(),
             room: run
                 .settings
                 .reach
@@ -240,6 +243,14 @@ impl Memory {
         for pick in picks.iter().filter(|pick| pick.want < profile.keys && (is_missing || is_moved))
         {
             pick.thing.as_ref().inspect(|thing| thing.miss(is_moved));
+            let location = exchange.interaction.outcome.header("location").filter(|_| is_moved);
+            if let Some((name, location)) = pick.value.as_str().zip(location)
+                && !location.contains(name)
+                && self.gate.is_marked(&pick.value)
+                && self.renamed.len() < MOST_THINGS
+            {
+                self.renamed.insert(name.to_owned());
+            }
         }
         if is_missing
             && experience.successes > 0

@@ -128,7 +128,7 @@ impl Words {
     }
 
     pub fn is_money(&self) -> bool {
-        self.has_among("cent point credit")
+        self.has_among("cent point credit balance amount price")
     }
 
     /// It moves whenever anything happens to its resource, or to one of its children.

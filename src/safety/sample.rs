@@ -127,6 +127,14 @@ impl Movement {
         }
     }
 
+    /// Whether it may only follow from added children, as a score or a nested status does.
+    pub fn may_sum_up(&self) -> bool {
+        let Self::Changed { field, after, .. } = self else { return false };
+        let names: Vec<Words> = field.split('/').skip(1).map(Words::of).collect();
+        let is_nested = names.len() > 1 && !names[0].holds_stored_fields();
+        is_nested || after.is_number() && !names.iter().any(Words::is_money)
+    }
+
     pub fn key(&self) -> Option<&Value> {
         match self {
             Self::Gone { key, .. } => Some(key),
@@ -175,6 +183,7 @@ fn has_moved(before: &Value, after: &Value) -> bool {
         (Value::Array(before), Value::Array(after)) => {
             before.iter().any(|one| !after.contains(one))
         }
+        (Value::Array(before), _) => !before.is_empty(),
         _ => before != after,
     }
 }
@@ -262,6 +271,12 @@ mod tests {
             [changed, Movement::Gone { key: 2.into(), is_sure: true }]
         );
         assert_eq!(sample.update(&later), []);
+    }
+
+    #[test]
+    fn an_empty_list_may_fill_with_records() {
+        let mut sample = Sample::of(&json!({"items": []}), true);
+        assert_eq!(sample.update(&json!({"items": [{"id": 1}]})), []);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::clean_up::{at, put_back};
 use super::proofs::SMALL_API;
 use super::{Script, Stage, Step, Told};
-use crate::document::{Method, OpId};
+use crate::document::{Location, Method, OpId};
 use crate::exchange::{CaseBody, Exchange, Origin, Place, TestCase};
 use crate::names::Words;
 use crate::run::Run;
@@ -37,6 +37,8 @@ struct Watched {
     unchecked: Vec<OpId>,
     /// An operation that the user lets change anything has succeeded since.
     is_excused: bool,
+    /// The keys under which the run has written, so that their records' sums may move.
+    parents: Vec<Value>,
 }
 
 #[derive(Clone, Default)]
@@ -46,14 +48,16 @@ impl Tripwire {
     /// Takes reads that came before any write, and says whether there is anything to watch.
     pub fn set(&self, run: &Run, reads: impl Iterator<Item = Arc<Exchange>>) -> bool {
         let watched = reads.filter(|read| read.succeeded()).filter_map(|read| {
-            let name = Words::of(path::last_fixed(run.api.operation(read.op())));
+            let last = path::last_fixed(run.api.operation(read.op()));
+            let name = Words::of(last);
             // A singleton that the run writes is put back in any case.
-            let is_record = (name.is_configuration() || name.says_self())
+            let is_record = (name.is_configuration() || name.says_self() && !path::is_plural(last))
                 && !run.policy.of(read.op()).reads_a_singleton;
             let sample = Some(Sample::of(read.json.as_ref()?, is_record))
                 .filter(|sample| !sample.is_empty())?;
             let (request, read_at) = (read.case().clone(), read.interaction.sent_at);
-            Some(Watched { request, sample, read_at, unchecked: Vec::new(), is_excused: false })
+            let (unchecked, parents) = (Vec::new(), Vec::new());
+            Some(Watched { request, sample, read_at, unchecked, is_excused: false, parents })
         });
         self.0.borrow_mut().extend(watched.take(MOST_WATCHED));
         !self.0.borrow().is_empty()
@@ -67,6 +71,12 @@ impl Tripwire {
             for watched in &mut all {
                 watched.unchecked.extend(writes.iter().map(|write| write.op()));
                 watched.is_excused |= is_excused;
+                let related = writes
+                    .iter()
+                    .filter(|write| are_related(&stage.run, write.op(), watched.request.op));
+                let sent = related.flat_map(|write| &write.case().parameters);
+                let keys = sent.filter(|one| one.location == Location::Path);
+                watched.parents.extend(keys.map(|key| key.value.clone()));
             }
             let is_related = |watched: &Watched| {
                 writes.iter().any(|write| are_related(&stage.run, write.op(), watched.request.op))
@@ -77,7 +87,7 @@ impl Tripwire {
             let due = if all.len() <= ALWAYS_READ && stage.run.api.operations.len() <= SMALL_API {
                 all.len()
             } else {
-                related + 1
+                all.len().min(related + 1)
             };
             all[related..].sort_by_key(|watched| watched.read_at);
             for watched in &mut all[..due] {
@@ -154,6 +164,9 @@ impl Watched {
         for movement in self.sample.update(read.json.as_ref().filter(|_| read.succeeded())?) {
             let is_moved = match &movement {
                 _ if is_by_leave(&stage.run, &movement) => false,
+                Movement::Changed { key: Some(key), .. } if self.parents.contains(key) => {
+                    !movement.may_sum_up()
+                }
                 Movement::Gone { key, is_sure: false } => {
                     let item = stage
                         .run

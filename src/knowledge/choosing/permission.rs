@@ -1,14 +1,16 @@
 //! Which things, and which of their fields, a want may have.
 
+use std::rc::Rc;
+
+use serde_json::Value;
+
 use super::Chooser;
 use crate::knowledge::affinity::converted;
 use crate::knowledge::catalogue::ColumnId;
 use crate::knowledge::filling::{Choosing, Pick};
 use crate::knowledge::thing::{Field, Tenure, Thing, same_key};
 use crate::knowledge::want::Need;
-use crate::safety::Effect;
-use crate::safety::Gate;
-use std::rc::Rc;
+use crate::safety::{Effect, Gate};
 
 /// A long text is content, not a name that something else must match.
 const LONGEST_REUSED: usize = 200;
@@ -72,7 +74,12 @@ impl Chooser<'_> {
         thing.scope.iter().all(|key| {
             let known = self.keys.iter().find(|known| known.position == key.position);
             known.is_none_or(|known| same_key(&known.value, &key.value))
+                && !self.is_stale(&key.value)
         })
+    }
+
+    fn is_stale(&self, value: &Value) -> bool {
+        value.as_str().is_some_and(|name| self.memory.renamed.contains(name))
     }
 
     pub(super) fn pick_from(
@@ -114,6 +121,7 @@ impl Chooser<'_> {
             || self.is_own_key(at, field, thing)
             || !thing.is_own() && Gate::may_be_local(&field.value);
         (is_allowed
+            && !self.is_stale(&field.value)
             && field
                 .value
                 .as_str()

@@ -77,3 +77,26 @@ fn data_that_moves_by_itself_or_off_the_page_trips_nothing() {
         report["operations"]
     );
 }
+
+#[test]
+fn a_parents_score_may_follow_its_children_but_its_balance_may_not() {
+    for (field, disturbances) in [("health", 0), ("balance", 1)] {
+        let mut site = Site::default()
+            .holding("funds")
+            .on("GET /funds/{id}/notes", operation(), |_, _, _| Reply::json(200, json!([])))
+            .on("POST /funds/{id}/notes", named(), move |data, request, ids| {
+                let note = data.insert(
+                    "notes",
+                    request.json().as_object().cloned().unwrap_or_default().into(),
+                );
+                data.change("funds", ids[0], &json!({field: note["id"]}))
+            });
+        (1..=5).for_each(|id| drop(site.data.change("funds", id, &json!({field: 0}))));
+        let report = site.start().run().requests(300).finish().report();
+        assert_eq!(
+            report["safety"]["disturbed"].as_array().unwrap().len(),
+            disturbances,
+            "{field}"
+        );
+    }
+}
