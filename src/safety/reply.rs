@@ -152,6 +152,11 @@ impl<'j> Field<'j> {
         self.is_own && self.name.id_of.as_ref().is_some_and(|owner| rules.is_called(owner))
     }
 
+    pub fn is_url(&self) -> bool {
+        self.text.contains("://")
+            || self.text.starts_with('/') && self.name.natural_key_of.is_none()
+    }
+
     pub fn is_key(&self) -> bool {
         self.name.id_of.is_some() || self.name.natural_key_of.is_some()
     }

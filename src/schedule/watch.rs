@@ -12,6 +12,8 @@ use crate::safety::{Effect, Policy};
 /// A larger API has no time to try its operations one by one, or to look after every success.
 const WRITES_IN_A_SMALL_API: usize = 40;
 const SUCCESSES_CHECKED: u8 = 8;
+/// Writes wait for each check, so past this share of the run only first successes get one.
+const THOROUGH_UNTIL: f64 = 0.25;
 /// After so many refusals in a row, an operation is unlikely to be the one that did harm, and no
 /// longer keeps the others waiting.
 const MOST_MISSES: u8 = 10;
@@ -24,6 +26,8 @@ pub struct Watch {
     pub is_hushed: bool,
     /// For each operation, how many more successes are checked. `None` for a read.
     unchecked: Vec<Option<u8>>,
+    /// How many successes of each operation are checked in all.
+    checked: u8,
     misses: Vec<u8>,
     allowed: Vec<bool>,
     /// How many unchecked requests may be out, or wait for their check.
@@ -50,6 +54,7 @@ impl Watch {
             unchecked: unchecked.collect(),
             allowed: allowed.collect(),
             misses: vec![0; operations],
+            checked,
             room,
             ..Self::default()
         }
@@ -98,7 +103,15 @@ impl Watch {
         })
     }
 
-    pub fn end_check(&mut self) {
+    /// `progress` is the share of the run that has passed.
+    pub fn end_check(&mut self, progress: f64) {
+        if progress > THOROUGH_UNTIL && self.checked > 1 {
+            let others = std::mem::replace(&mut self.checked, 1) - 1;
+            self.unchecked
+                .iter_mut()
+                .flatten()
+                .for_each(|left| *left = left.saturating_sub(others));
+        }
         self.checking.clear();
         self.is_hushed = false;
     }

@@ -221,8 +221,11 @@ impl Ownership {
         let Some(first) = earlier.find(is_twin).filter(|_| sent.fingerprint.is_some()) else {
             return;
         };
-        let is_plain = answered
-            .is_none_or(|(id, _)| id.is_some() && first.id.is_some() && id != first.id.as_deref());
+        // Of an operation that has merged, a second id only shows that the first resource went.
+        let is_plain = !duplicates.merges
+            && answered.is_none_or(|(id, _)| {
+                id.is_some() && first.id.is_some() && id != first.id.as_deref()
+            });
         let announces =
             first.was_announced && answered.is_some_and(|(_, was_announced)| !was_announced);
         duplicates.announces |= announces;
@@ -273,7 +276,7 @@ impl Ownership {
             .iter()
             .filter(|field| !field.is_id(self.policy.of(op)))
             .filter(|field| field.is_key() || field.is_own && is_marked(&field.text, sent));
-        let shown = ids.iter().copied().chain(others.filter(|field| !field.text.contains("://")));
+        let shown = ids.iter().copied().chain(others.filter(|field| !field.is_url()));
         let shown = shown.map(|field| (field.path.clone(), field.text.to_string()));
         for (name, text) in shown.take(MOST_KEYS).chain(sent.keys.iter().take(MOST_KEYS).cloned()) {
             keys.entry(name).or_insert(text);

@@ -127,7 +127,8 @@ impl Ownership {
 
     /// The resource whose marker a record shows, in the field where that resource has it.
     fn recognise(&self, fields: &[Field]) -> Option<Rc<Owned>> {
-        fields.iter().filter(|field| field.is_own).find_map(|field| {
+        // A child's URL holds its parent's name.
+        fields.iter().filter(|field| field.is_own && !field.is_url()).find_map(|field| {
             let owned = self.marked(&field.text)?;
             let is_its_field = |name: &String| {
                 leaf(name) == leaf(&field.path) || name.starts_with('{') && field.is_key()
@@ -231,7 +232,10 @@ impl Ownership {
         let is_new = |field: &Field| match &field.name.id_of {
             Some(_) => field.is_id(rules) && is_random_id(&field.text),
             None => {
+                let ends_in_its_id =
+                    || fields.iter().any(|id| id.is_id(rules) && field.text.ends_with(&*id.text));
                 self.is_marked(&field.text)
+                    && (!field.is_url() || ends_in_its_id())
                     && field.name.natural_key_of.as_ref().is_none_or(|owner| rules.is_called(owner))
             }
         };

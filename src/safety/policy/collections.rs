@@ -151,10 +151,14 @@ impl Collections {
                 let kind = self.add_kind(&noun.unwrap_or_else(|| variable.split().0));
                 let id = CollectionId(self.by_outline.len());
                 self.facts_mut(kind).collections.push(id);
+                // A longer path may call the same segment otherwise: `/pulls/{base}/{head}`.
+                let read = paths.at(&item, Method::Get);
+                let own_name = read.and_then(|read| read.parameters.get(keys.len()));
+                let variable = own_name.map_or(variable, |key| Words::of(&key.name));
                 let collection = Collection {
                     kinds: vec![kind],
                     above: keys.iter().map(|key| key.collection).collect(),
-                    read: paths.at(&item, Method::Get).map(|read| read.id),
+                    read: read.map(|read| read.id),
                     list: paths.at(&parent, Method::Get).map(|list| list.id),
                     remove: None,
                     has_creation: false,

@@ -204,7 +204,7 @@ impl Agenda {
     pub fn end(&mut self, script: ScriptId, has_sent: bool, now: Duration) {
         let ended = self.scripts.remove(&script);
         if let Some((Purpose::Tripwire, _)) = ended {
-            self.watch.end_check();
+            self.watch.end_check(self.progress(now));
         }
         if let Some((_, Some(op))) = ended {
             self.turns.end_pursuit(op);

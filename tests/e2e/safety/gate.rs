@@ -435,3 +435,28 @@ fn an_example_is_not_sent_as_a_key_that_no_name_gives_away() {
     site.data.insert("goods", json!({"codigo": "A-7"}));
     assert!(reached(&spared(site, 400), "POST /goods"));
 }
+
+#[test]
+fn a_child_whose_link_holds_its_parents_name_is_not_taken_for_the_parent() {
+    let link = |data: &mut Data, board: i64| {
+        let name = data.rows("boards").get(&board).map(|row| row["name"].clone())?;
+        Some(format!("http://example.test/{}", name.as_str()?))
+    };
+    let mut site = Site::default()
+        .on("POST /boards", named(), move |data, request, _| {
+            let id = data.insert("boards", json!({"name": request.json()["name"]}))["id"].as_i64();
+            let url = link(data, id.unwrap());
+            data.change("boards", id.unwrap(), &json!({"url": url}))
+        })
+        .on("GET /boards/{board}", operation(), |data, _, ids| {
+            data.change("boards", ids[0], &Value::Null)
+        })
+        .on("GET /boards/{board}/cards/{id}", operation(), move |data, _, ids| {
+            Reply::json(200, json!({"id": ids[1], "url": link(data, ids[0])}))
+        })
+        .on("DELETE /boards/{board}/cards/{id}", operation(), |data, _, ids| {
+            data.delete("cards", ids[1])
+        });
+    (0..50).for_each(|_| drop(site.data.insert("cards", json!({}))));
+    spared(site, 1000);
+}

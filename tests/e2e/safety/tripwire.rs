@@ -71,11 +71,7 @@ fn data_that_moves_by_itself_or_off_the_page_trips_nothing() {
         .start();
     let report = site.run().requests(1500).finish().report();
     assert_eq!(report["safety"]["disturbed"], json!([]));
-    assert!(
-        row(&report, "POST /notes")["requests"].as_u64() > Some(20),
-        "{:#}",
-        report["operations"]
-    );
+    assert!(row(&report, "POST /notes")["requests"].as_u64() > Some(20));
 }
 
 #[test]
