@@ -11,11 +11,11 @@ use serde_json::Value;
 use super::clean_up::{at, put_back};
 use super::proofs::SMALL_API;
 use super::{Script, Stage, Step, Told};
-use crate::document::{Location, Method, OpId};
+use crate::document::{Method, OpId};
 use crate::exchange::{CaseBody, Exchange, Origin, Place, TestCase};
 use crate::names::Words;
 use crate::run::Run;
-use crate::safety::{Aim, Disturbance, Movement, Sample, path};
+use crate::safety::{Aim, Disturbance, Effect, Movement, Rules, Sample, path};
 
 const MOST_WATCHED: usize = 40;
 /// In a small API, up to this many reads are all repeated each time. Otherwise the related ones and one other.
@@ -37,8 +37,8 @@ struct Watched {
     unchecked: Vec<OpId>,
     /// An operation that the user lets change anything has succeeded since.
     is_excused: bool,
-    /// The keys under which the run has written, so that their records' sums may move.
-    parents: Vec<Value>,
+    /// The run may add children to its records, which then moves their sums.
+    has_children: bool,
 }
 
 #[derive(Clone, Default)]
@@ -56,8 +56,21 @@ impl Tripwire {
             let sample = Some(Sample::of(read.json.as_ref()?, is_record))
                 .filter(|sample| !sample.is_empty())?;
             let (request, read_at) = (read.case().clone(), read.interaction.sent_at);
-            let (unchecked, parents) = (Vec::new(), Vec::new());
-            Some(Watched { request, sample, read_at, unchecked, is_excused: false, parents })
+            let mut creations = run
+                .api
+                .operations
+                .iter()
+                .map(|one| run.policy.of(one.id))
+                .filter(|rules| rules.effect == Effect::Creates);
+            let has_children = creations.any(|rules| is_above(run, rules, read.op()));
+            Some(Watched {
+                request,
+                sample,
+                read_at,
+                unchecked: Vec::new(),
+                is_excused: false,
+                has_children,
+            })
         });
         self.0.borrow_mut().extend(watched.take(MOST_WATCHED));
         !self.0.borrow().is_empty()
@@ -71,12 +84,6 @@ impl Tripwire {
             for watched in &mut all {
                 watched.unchecked.extend(writes.iter().map(|write| write.op()));
                 watched.is_excused |= is_excused;
-                let related = writes
-                    .iter()
-                    .filter(|write| are_related(&stage.run, write.op(), watched.request.op));
-                let sent = related.flat_map(|write| &write.case().parameters);
-                let keys = sent.filter(|one| one.location == Location::Path);
-                watched.parents.extend(keys.map(|key| key.value.clone()));
             }
             let is_related = |watched: &Watched| {
                 writes.iter().any(|write| are_related(&stage.run, write.op(), watched.request.op))
@@ -164,9 +171,7 @@ impl Watched {
         for movement in self.sample.update(read.json.as_ref().filter(|_| read.succeeded())?) {
             let is_moved = match &movement {
                 _ if is_by_leave(&stage.run, &movement) => false,
-                Movement::Changed { key: Some(key), .. } if self.parents.contains(key) => {
-                    !movement.may_sum_up()
-                }
+                _ if self.has_children && movement.may_sum_up() => false,
                 Movement::Gone { key, is_sure: false } => {
                     let item = stage
                         .run
@@ -240,13 +245,15 @@ impl Watched {
 
 /// Whether two operations' paths share the noun that one of them ends in.
 fn are_related(run: &Run, write: OpId, read: OpId) -> bool {
-    let Some(kind) = run.policy.of(read).subject else { return false };
-    let rules = run.policy.of(write);
-    rules.subject == Some(kind)
-        || rules
-            .keys
-            .iter()
-            .any(|key| run.policy.collections.get(key.collection).kinds.contains(&kind))
+    let (rules, kind) = (run.policy.of(write), run.policy.of(read).subject);
+    kind.is_some() && rules.subject == kind || is_above(run, rules, read)
+}
+
+/// Whether a key in a write's path names what a read shows.
+fn is_above(run: &Run, write: &Rules, read: OpId) -> bool {
+    let mut kinds =
+        write.keys.iter().flat_map(|key| &run.policy.collections.get(key.collection).kinds);
+    kinds.any(|kind| Some(*kind) == run.policy.of(read).subject)
 }
 
 /// Whether a request held the key of what moved, or the value that it moved to.
