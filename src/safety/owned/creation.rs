@@ -17,7 +17,7 @@ use crate::safety::reply::{self, Field, Record};
 use crate::safety::values::{hash_of, is_random_id, long_words, marker, markers_in};
 
 const LOCATION: &str = "{location}";
-const REQUESTS_REMEMBERED: usize = 4;
+const REQUESTS_REMEMBERED: usize = 32;
 const MOST_KEYS: usize = 24;
 /// A reply with no more fields than this only says where the new resource is.
 const RECEIPT: usize = 3;
@@ -229,8 +229,6 @@ impl Ownership {
         let announces =
             first.was_announced && answered.is_some_and(|(_, was_announced)| !was_announced);
         duplicates.announces |= announces;
-        let unproved = ((is_plain || announces) && std::mem::take(&mut first.awaits_proof))
-            .then(|| first.made.clone());
         duplicates.merges |= !is_plain && first.id.is_some();
         if is_plain {
             duplicates.is_plain = true;
@@ -241,7 +239,14 @@ impl Ownership {
                 .collect();
             duplicates.harmless.extend(new.into_iter().cloned());
         }
-        unproved.inspect(|owned| self.keep(owned));
+        // What it was answered with before is proved too.
+        let is_proved =
+            |one: &&mut Accepted| one.awaits_proof && (is_plain || announces && one.was_announced);
+        let proved = duplicates.accepted.iter_mut().filter(is_proved).map(|one| {
+            one.awaits_proof = false;
+            one.made.clone()
+        });
+        proved.collect::<Vec<_>>().iter().for_each(|owned| self.keep(owned));
     }
 
     /// Whether the id was another resource's when the request left.
