@@ -66,6 +66,10 @@ impl Review<'_> {
                         self.object_to(leaf, Veto::NaturalKey, Mend::Unname);
                     }
                 }
+                // A number that nothing had is known again in the reply, as a made-up word is.
+                Meaning::OwnId if matches!(self.whose_leaf(leaf), Whose::Nobodys) => {
+                    self.sent.words.push((leaf.input.place.name().to_owned(), text.to_string()))
+                }
                 Meaning::OwnId => {}
                 Meaning::NaturalKey => self.check_natural_key(leaf, &text),
                 Meaning::Id(kind) => self.check_reference(leaf, kind, &text, lacks_a_key),

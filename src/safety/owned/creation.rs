@@ -17,7 +17,8 @@ use crate::safety::reply::{self, Field, Record};
 use crate::safety::values::{hash_of, is_random_id, long_words, marker, markers_in};
 
 const LOCATION: &str = "{location}";
-const REQUESTS_REMEMBERED: usize = 32;
+/// Many others may be answered between a request and its duplicate.
+const REQUESTS_REMEMBERED: usize = 128;
 const MOST_KEYS: usize = 24;
 /// A reply with no more fields than this only says where the new resource is.
 const RECEIPT: usize = 3;
