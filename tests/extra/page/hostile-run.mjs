@@ -41,7 +41,7 @@ mkdirSync(folder, { recursive: true });
 const document = { openapi: "3.0.3", info: { title: hostile, version: "1" }, paths };
 writeFileSync(`${folder}/api.json`, JSON.stringify(document, null, 1));
 const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-const words = `run api.json --url http://127.0.0.1:${port} --seed 1 --out . --report junit,sarif,har,markdown,wfc`;
+const words = `run api.json --url http://127.0.0.1:${port} --seed 1 --allow lenient --out . --report junit,sarif,har,markdown,wfc`;
 const limit = `--set schedule.stopAfterRequests=true --set schedule.requestsBeforeStopping=${800 + 2 * Number(more)}`;
 const [code] = await once(spawn(restest, `${words} ${limit}`.split(" "), { cwd: folder, stdio: ["ignore", "ignore", "inherit"] }), "exit");
 server.close();
