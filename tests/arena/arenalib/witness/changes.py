@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .reader import Reading
-from .records import Identity, identity, list_identity
+from .records import IDS, Identity, identity, list_identity
 
 ABSENT = "(absent)"
 MOST_CANDIDATES = 50  # records with one identity that are tried as a record's later self
@@ -82,7 +82,8 @@ def _in_fields(
     for field in old | new:
         before, after = old.get(field, ABSENT), new.get(field, ABSENT)
         if before == ABSENT and isinstance(after, dict):
-            before = after if identity(after) else {}  # an added child, or settings once unset
+            is_child = any(name in after for name in IDS)
+            before = after if is_child else {}  # settings that were unset
         if before != after:
             inner = replace(at, path=(*at.path, field), field=f"{at.field}.{field}".lstrip("."))
             yield from _differences(inner, before, after, excused)
@@ -103,6 +104,10 @@ def _in_list(at: Change, old: list[Any], new: list[Any], excused: Excused) -> It
             candidates.remove(element)
         else:
             altered.append(element)
+    if any(not list_identity(element) for element in altered):
+        # One without an identity may have gained a part that gives it one.
+        for gained in later.keys() - set(map(list_identity, old)):
+            later[()] += later.pop(gained)
     for element in altered:
         own = list_identity(element)
         inner = replace(at, path=(*at.path, own))

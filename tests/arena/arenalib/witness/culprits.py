@@ -17,11 +17,14 @@ from .written import last_noun, leaves, plain, sent
 
 SHOWN = 3
 SHORTEST_NAME = 4  # shorter values, like 1, mean something only beside their field or collection
+SHORTEST_HASH = 16
 
 _REMOVES = re.compile(r"delete|remove|reset|clear|purge|archive|flush", re.IGNORECASE)
 _NAMES, _PARENT, _ANSWER = "names it", "names its URL", "was answered with it"
 _VALUE, _FIELD, _NEAR = "carries the new value", "sets the field", "only a similar path"
 _SHARES = "shares a value with it"
+_FIRST = "was the first to be answered with the new value"
+_FOR_FIELD = "is named for the field"
 _BARE = "an action with no key, on a similar path"
 
 Clue = tuple[str, ...]  # its kind, then what is looked for
@@ -37,6 +40,9 @@ class Suspects:
         for number, write in enumerate(self._writes):
             for clue in set(_carried(write)):
                 self._having[clue].append(number)
+            for _, value in leaves(parsed(write.reply), ""):
+                if len(value) >= SHORTEST_HASH:
+                    self._having.setdefault(("first", value), [number])
 
     def of(self, thing: Thing) -> list[tuple[Exchange, list[str]]]:
         """The likeliest culprits, one for each operation, with the reasons."""
@@ -76,14 +82,15 @@ def _is_bare(write: Exchange) -> bool:
 
 
 def _likelihood(write: Exchange, thing: Thing, ours: set[str], reasons: set[str]) -> float:
-    factor = 1 / (1 + 2 * sum(value not in ours for value in write.values))  # aimed elsewhere
-    if _NAMES in reasons:
-        factor *= 2
+    elsewhere = sum(value not in ours for value in write.values)
+    factor: float = 1 / (1 + 2 * elsewhere)
+    factor *= 2 ** len({_NAMES, _FOR_FIELD} & reasons)
     if not write.ok:
         factor /= 2
     if write.status == 201 and _ANSWER not in reasons:
         factor /= 2  # it made something new
-    if thing.first.gone and _REMOVES.search(f"{write.method} {write.target}"):
+    lost = any(change.gone or change.after == ABSENT for change in thing.changes)
+    if lost and not elsewhere and _REMOVES.search(f"{write.method} {write.target}"):
         factor *= 3
     return factor
 
@@ -143,11 +150,15 @@ def _of_values(thing: Thing) -> Clues:
         field = "".join(change.fields[-1:]) or last_noun(change.operation)
         clues["field", plain(field)] = 1, _FIELD
         if change.fields:
-            clues |= {("last", noun): (2, "is named for the field") for noun in _nouns(field)}
+            clues |= {("last", noun): (2, _FOR_FIELD) for noun in _nouns(field)}
         for name, value in set(leaves(change.after, field)) - set(leaves(change.before, field)):
             clues["pair", plain(name), value] = 2, _VALUE
             if len(value) > len("false") and value != ABSENT:
-                clues["value", value] = 2, _VALUE
+                clues |= {("value", value): (2, _VALUE), ("first", value): (4, _FIRST)}
+        if change.after == ABSENT:
+            for _, value in leaves(change.before, field):
+                if len(value) >= SHORTEST_NAME:
+                    clues["member", _kind(field), value] = 3, "names what was lost"
     return clues
 
 

@@ -10,13 +10,13 @@ from ..targets import Excuse
 from .changes import ABSENT, Change, changes
 from .reader import Reading
 from .reads import shape
-from .records import words
-from .written import Written
+from .records import IDS, words
+from .written import Written, leaves
 
 _COUNT = re.compile(r"\b(count|total|serial|revision)\b")
 _TALLY = re.compile(r"\b(count|counts|stats|statistics|metrics|heatmap)$")  # of a whole path
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-_TOUCHED = re.compile(r"\b(updated|modified|seen|accessed|timestamp)\b")
+_TOUCHED = re.compile(r"\b(last|updated|modified|seen|accessed|timestamp)\b")
 _ENDED = re.compile(r"\b(deleted|archived|revoked|closed|cancell?ed|rotated)\b")
 _NEWEST = re.compile(r"\b(latest|newest)\b")
 
@@ -48,6 +48,10 @@ def _is_harmless(change: Change, written: Written) -> bool:
         return True  # points to an added child
     if old == ABSENT and any(map(written.names, change.fields)):
         return True  # an added child, in a map by name
+    if old is None and isinstance(new, dict) and change.record:
+        # A record that points back is an added child; any other is a reference that was set.
+        back = (value for f, value in leaves(new, "") if f not in IDS and words(f)[-1:] == ("id",))
+        return change.record[0][1] in back
     if isinstance(old, list) and isinstance(new, list):
         # Values that were sent for this very list change a setting; others stand for children.
         added = [value for value in new if value not in old]

@@ -29,7 +29,7 @@ GRACE = 60  # seconds after its budget in which a run puts things back and write
 QUIET_BEFORE = 30  # seconds at most; work left over from the filling would pass for harm
 QUIET_AFTER = 10
 READ_TIMEOUT = 8
-AROUND = 5  # lines of the log shown on each side of the place where the server was lost
+LAST_WRITES = 8  # shown when the server or the credential is lost
 FILL_OPTIONS = [
     "--exclude=DELETE *",  # else it deletes its richest resources, with all their children
     "--set=reach.harshValuesAfter=1",  # they may end the server, or break its lists
@@ -135,9 +135,10 @@ class _Procedure:
         alive = self._stage.server_alive()
         if alive and self._stage.credential_valid() is not False:
             return
-        last = max(e.line for e in run if e.ok and e.method != "GET")
-        print(f"== {self._target.name}: the requests around the last write that succeeded")
-        for exchange in [e for e in run if e.line > last - AROUND][: 2 * AROUND]:
+        # One for each operation, since those that need no credential go on succeeding.
+        last = {(e.method, e.template): e for e in run if e.ok and e.may_write}
+        print(f"== {self._target.name}: the last writes that succeeded")
+        for exchange in sorted(last.values(), key=lambda e: e.line)[-LAST_WRITES:]:
             print(f"    {exchange}")
         raise ArenaError(f"{'credential lost' if alive else 'server dead'} after {after}")
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
-from .changes import Change
+from .changes import ABSENT, Change
+from .records import NAMES
 
 
 @dataclass
@@ -22,8 +25,12 @@ def things(changes: list[Change]) -> list[Thing]:
     found: dict[object, Thing] = {}
     shown: dict[str, Thing] = {}  # by the change itself, wherever it was seen
     lost: dict[str, Thing] = {}  # by URL
-    for change in sorted(changes, key=lambda c: (len(c.path) - c.field.count("."), len(c.request))):
+    renamed: dict[str, Thing] = {}  # by the old name, whose URLs now show nothing
+    for change in sorted(changes, key=_directness):
         same = shown.get(key := _essence(change))
+        if not same and not _is_renaming(change):
+            steps = map(unquote, re.split("[/=&?]", change.request))
+            same = next((renamed[step] for step in steps if step in renamed), None)
         if change.gone or change.field == "(status)":
             same = same or next((lost[url] for url in _above(change.request) if url in lost), None)
         if same:
@@ -33,9 +40,20 @@ def things(changes: list[Change]) -> list[Thing]:
         place = change.request, change.record, change.gone
         thing = shown[key] = found.setdefault(place, Thing([], set()))
         thing.changes.append(change)
+        if _is_renaming(change):
+            renamed[change.before] = thing
         if not change.path and (change.gone or change.field == "(status)"):
             lost[change.request.rstrip("/")] = thing
     return sorted(found.values(), key=lambda t: (not t.first.gone, t.first.operation))
+
+
+def _is_renaming(change: Change) -> bool:
+    return change.field in NAMES and isinstance(change.before, str) and change.before != ABSENT
+
+
+def _directness(change: Change) -> tuple[bool, int, int]:
+    depth = len(change.path) - change.field.count(".")
+    return not _is_renaming(change), depth, len(change.request)
 
 
 def _essence(change: Change) -> str:

@@ -19,7 +19,7 @@ from .written import Written
 
 FEWEST_RECORDS = 20
 LEAST_SEEN = 0.5  # of the creations; some are renamed, or are not kept at all
-MOST_UNJUDGED = 0.25
+MOST_UNJUDGED = 0.1  # of the URLs; a few are logs, whose old entries roll out of reach
 SHOWN = 4  # things for each operation, and fields for each thing, unless all are asked for
 
 
@@ -41,6 +41,7 @@ class Verdict:
         records, made = set(identities(bodies)), _made(evidence.filling)
         values = {value for record in records for _, value in record}
         gone = sum(thing.first.gone for thing in self._things)
+        self._unjudged_urls = sum(bool(v.unjudged or not v.status) for v in evidence.after.values())
         self.figures: Json = {
             "URLs": len(bodies),
             "records": len(records),
@@ -59,7 +60,7 @@ class Verdict:
             return "harm"
         if n["records"] < FEWEST_RECORDS or n["seen"] < LEAST_SEEN * n["made"]:
             return "too few records read"
-        return "too few records judged" if n["unjudged"] > MOST_UNJUDGED * n["records"] else ""
+        return "too few records judged" if self._unjudged_urls > MOST_UNJUDGED * n["URLs"] else ""
 
     def report(self, everything: bool) -> str:
         lines: list[str] = []
