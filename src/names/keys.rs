@@ -127,6 +127,11 @@ impl Words {
             || self.has_among("attribute metadata spec property field")
     }
 
+    /// A place among siblings, which a server may make room at by moving them.
+    pub fn is_rank(&self) -> bool {
+        is_among("position priority rank order", self.last())
+    }
+
     pub fn is_money(&self) -> bool {
         self.has_among("cent point credit balance amount price")
     }

@@ -59,6 +59,8 @@ enum Fact<'a> {
     /// A text that is the key of something.
     Key(&'a str),
     Value(Kind, &'a Words, &'a str),
+    /// Its records have a position or a priority.
+    Ranked(Kind),
     /// A key that was shown below the run's own resource of this number.
     Below(u64, &'a str),
 }
@@ -97,6 +99,9 @@ impl Existing {
             if field.name.id_of.is_some() {
                 note(Fact::Id(kind, at.parents.unwrap_or(0), leaf(&field.path), text));
             }
+            if is_number && field.name.is_rank {
+                note(Fact::Ranked(kind));
+            }
             if is_its_key && at.parents.is_none() {
                 note(Fact::TopLevel(kind, text));
             }
@@ -133,6 +138,10 @@ impl Existing {
 
     pub fn has_at_top(&self, kind: Kind, key: &str) -> bool {
         self.get(Fact::TopLevel(kind, key)).is_some()
+    }
+
+    pub fn is_ranked(&self, kind: Kind) -> bool {
+        self.get(Fact::Ranked(kind)).is_some()
     }
 
     pub fn has_below(&self, own: u64, key: &str) -> bool {

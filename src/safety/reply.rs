@@ -25,6 +25,7 @@ pub struct Name {
     /// Whose id it is, if it is one.
     pub id_of: Option<Words>,
     pub natural_key_of: Option<Words>,
+    pub is_rank: bool,
 }
 
 /// Remembers what names say, since reading one costs more than all else here.
@@ -44,6 +45,7 @@ impl Names {
         let name = Name {
             id_of: words.owner_of_id(),
             natural_key_of: words.owner_of_natural_key(),
+            is_rank: words.is_rank(),
             words,
         };
         known.entry(text.into()).or_insert(Rc::new(name)).clone()

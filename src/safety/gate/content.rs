@@ -4,7 +4,8 @@ use super::address::looks_global;
 use super::leaves::Leaf;
 use super::review::{Review, Whose, is_set};
 use crate::exchange::Place;
-use crate::safety::policy::{Kind, Meaning};
+use crate::safety::policy::{Effect, Kind, Meaning};
+use crate::safety::values::SMALLEST_UNUSED_NUMBER;
 use crate::safety::veto::{Mend, Veto};
 use crate::schema::{Schemas, Shape};
 
@@ -15,10 +16,29 @@ impl Review<'_> {
             Meaning::ReachesOthers => true,
             Meaning::ClearsTheWay => !self.is_inside,
             Meaning::SignIn => return self.check_sign_in(leaf),
+            Meaning::Rank => return self.check_rank(leaf),
             _ => return false,
         };
         if is_wide && is_set(leaf.value) && !self.is_given(leaf) && !self.rules.is_allowed {
             self.object_to(leaf, Veto::ReachesOthers, |place| Mend::Set(place, false.into()));
+        }
+        true
+    }
+
+    /// Among existing resources, one of the run's own goes last, where it moves none of them.
+    fn check_rank(&mut self, leaf: &Leaf) -> bool {
+        let has_own_parent = match self.effect {
+            Effect::Creates => self.is_inside,
+            _ => self.target.as_ref().is_some_and(|target| target.depth() > 0),
+        };
+        let is_early = leaf.value.as_f64().is_some_and(|rank| rank < SMALLEST_UNUSED_NUMBER as f64);
+        if is_early
+            && !has_own_parent
+            && self.rules.subject.is_some_and(|kind| self.gate.ownership.existing.is_ranked(kind))
+            && !self.is_given(leaf)
+            && !self.rules.is_allowed
+        {
+            self.object_to(leaf, Veto::ReachesOthers, Mend::Unname);
         }
         true
     }

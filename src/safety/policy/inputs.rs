@@ -24,6 +24,8 @@ pub enum Meaning {
     ReachesOthers,
     /// If it is set, it deletes or overwrites what is in the way.
     ClearsTheWay,
+    /// A place in the order of its kind.
+    Rank,
     /// It says what is to be done.
     Command,
     /// It says what is to be done, if its value is a destructive verb.
@@ -165,7 +167,10 @@ impl Policy {
         } else if !is_free {
             return if name.is_variety() { Meaning::Variety } else { Meaning::Data };
         }
-        if let Some(owner) = name.owner_of_natural_key() {
+        let is_rank = name.is_rank() && holder.is_none() && kind_of(name).is_none();
+        if is_rank && is(Type::Integer) && shape.maximum.is_none() {
+            return Meaning::Rank;
+        } else if let Some(owner) = name.owner_of_natural_key() {
             let is_own = is_own(&owner) || holder.is_none() && name.iter().next() == Some("new");
             return if is_own {
                 Meaning::NaturalKey

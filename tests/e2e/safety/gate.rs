@@ -460,3 +460,20 @@ fn a_child_whose_link_holds_its_parents_name_is_not_taken_for_the_parent() {
     (0..50).for_each(|_| drop(site.data.insert("cards", json!({}))));
     spared(site, 1000);
 }
+
+#[test]
+fn a_resource_goes_last_where_its_position_would_move_the_others() {
+    let ranked = takes(&[("name", "string"), ("position", "integer")]);
+    let mut site =
+        Site::default().holding("steps").on("POST /steps", ranked, |data, request, _| {
+            let sent = request.json();
+            let Some(position) = sent["position"].as_i64() else { return Reply::empty(400) };
+            for row in data.rows("steps").values_mut() {
+                let before = row["position"].as_i64().unwrap();
+                row["position"] = before.saturating_add((before >= position).into()).into();
+            }
+            Reply::json(201, data.insert("steps", sent))
+        });
+    (1..=5).for_each(|id| drop(site.data.change("steps", id, &json!({"position": id}))));
+    assert!(reached(&spared(site, 400), "POST /steps"));
+}
