@@ -32,7 +32,8 @@ def reread(
 
 def _find_missing(send: Send, before: View, view: View, urls: dict[Identity, Request]) -> None:
     """Put back into `view` each record that it lacks but that cannot be shown to be gone."""
-    if view.status in (0, 400, 422, 500):
+    is_cut_off = view.ok and isinstance(view.body, str) and view.body.startswith(("[", "{"))
+    if view.status in (0, 400, 422, 500) or is_cut_off:
         # One new record that the server cannot show breaks the list for all the others.
         view.status, view.body, view.whole = before.status, copy.deepcopy(before.body), False
         records = listed(view.body)
