@@ -48,6 +48,8 @@ impl Review<'_> {
     pub(super) fn in_change(&mut self, leaf: &Leaf) {
         if self.check_flag(leaf) {
             return;
+        } else if self.may_take_an_address(leaf) {
+            return self.object_to(leaf, Veto::NotOwn, Mend::Unname);
         }
         let Some(text) = text_of(leaf.value).filter(|text| !text.is_empty()) else { return };
         let existing = &self.gate.ownership.existing;
@@ -78,6 +80,17 @@ impl Review<'_> {
         } else if leaf.input.is_listed && self.is_given(leaf) {
             self.sent.takes_in_others = true;
         }
+    }
+
+    /// A resource that is found by its name may overwrite another by being renamed.
+    fn may_take_an_address(&mut self, leaf: &Leaf) -> bool {
+        let (Some(target), Some(key)) = (&self.target, self.sent.path.last()) else { return false };
+        let is_kept =
+            text_of(leaf.value).is_some_and(|text| target.has_in(leaf.input.place.name(), &text));
+        leaf.input.meaning == Meaning::NaturalKey
+            && !(leaf.value.is_null() || is_kept || looks_global(key))
+            && target.depth() == 0
+            && matches!(self.whose_leaf(leaf), Whose::Unknown)
     }
 
     /// A change whose path names nothing must name what it changes, and hold nothing wider.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::site::{Data, Site, named, summed_up, takes};
-use crate::support::{Finished, Reply, Seen, body, operation, row};
+use crate::support::{Finished, Reply, Restest, Seen, Server, body, document, operation, row};
 
 fn reached(run: &Finished, operation: &str) -> bool {
     row(&run.report(), operation)["reached"] == true
@@ -476,4 +476,18 @@ fn a_resource_goes_last_where_its_position_would_move_the_others() {
         });
     (1..=5).for_each(|id| drop(site.data.change("steps", id, &json!({"position": id}))));
     assert!(reached(&spared(site, 400), "POST /steps"));
+}
+
+#[test]
+fn a_renaming_takes_no_name_that_another_resource_could_have() {
+    let name = json!({"type": "string", "example": "main"});
+    let named = body(json!({"required": ["name"], "properties": {"name": name}}));
+    let keyed = json!({"parameters": [{"name": "name", "in": "path", "required": true, "schema": {"type": "string"}}], "put": named, "delete": operation()});
+    let server = Server::start(|request| Reply::json(200, request.json()));
+    let api = document(json!({"/keys": {"post": named}, "/keys/{name}": keyed}));
+    assert!(reached(&Restest::run(&api, &server).requests(600).finish(), "PUT /keys/{name}"));
+    for renaming in server.seen().iter().filter(|seen| seen.method == "PUT") {
+        let name = &renaming.json()["name"];
+        assert!(name.as_str().is_none_or(|name| name.len() >= 8), "{} {name}", renaming.target);
+    }
 }

@@ -11,7 +11,7 @@ Record = dict[str, Any]
 Identity = tuple[tuple[str, str], ...]  # (field, value) pairs; empty if nothing identifies it
 
 IDS = ("id", "_id", "uid", "uuid")
-NAMES = ("name", "key", "slug", "login", "username", "sha", "ref", "path", "ip")
+NAMES = ("name", "key", "slug", "login", "username", "sha", "ref", "path", "ip", "secret")
 _QUALIFIERS = ("type", "kind")  # a DNS name, say, has one record of each type
 _REFERENCE = re.compile(r"(_id|Id|Uid)$")
 
