@@ -4,37 +4,29 @@
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
 import rig
 
-SWITCHES = [
-    "pursue",
-    "makePrerequisites",
-    "repair",
-    "scoreLinks",
-    "keepThingsAlive",
-    "walkStates",
-    "varyAccepted",
-    "spendWhereItPays",
-    "probe",
-]
+TARGETS = ["gitea", "label-studio", "prefect", "temporal", "unleash", "zenml"]
+COLUMNS = ["ops_2xx", "auc_2xx", "messages", "failures_500"]
 
 
-def measure(binary: str, off: str | None, options: argparse.Namespace) -> str:
-    arena = rig.ROOT / "tests/arena"
-    command: list[str | Path] = [
-        arena / "arena",
-        "--targets-dir",
-        arena / "targets",
-        "--targets-dir",
-        arena / "trials",
-    ]
-    command += ["run", "--tool", "restest", "--budget", options.budget]
-    command += ["--target", *options.targets, "--seed", *options.seeds]
+def switches(binary: str) -> list[str]:
+    command = [binary, "run", "--print-settings"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    group = printed.partition("\nreach:\n")[2].partition("\n\n")[0]
+    pairs = (line.partition("#")[0].strip().partition(": ") for line in group.splitlines())
+    return [name for name, _, value in pairs if value == "true"]
+
+
+def measure(binary: str, off: str | None, seed: str, options: argparse.Namespace) -> str:
+    command: list[str | Path] = [rig.ROOT / "tests/arena/arena", "run", "--tool", "restest"]
+    command += ["--budget", options.budget, "--target", *options.targets, "--seed", seed]
+    if options.json:
+        command += ["--json", f"{options.json}-{off or 'nothing'}.jsonl"]
     with tempfile.TemporaryDirectory() as folder:
         wrapper = Path(folder) / "restest"
         setting = f"--set reach.{off}=false" if off else ""
@@ -45,27 +37,23 @@ def measure(binary: str, off: str | None, options: argparse.Namespace) -> str:
             command, env=env, capture_output=True, text=True, check=True
         ).stdout
     results = [json.loads(line) for line in printed.splitlines()]
-
-    def mean(target: str, column: str) -> float:
-        return float(statistics.mean(one[column] for one in results if one["target"] == target))
-
-    cells = [
-        f"{mean(name, 'ops_2xx'):.0f} / {mean(name, 'failures_500'):.0f}"
-        for name in options.targets
-    ]
-    return " | ".join(cells)
+    return " | ".join(f"{sum(one[column] for one in results):.0f}" for column in COLUMNS)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--targets", nargs="+", default=["gitea", "unleash", "platformatic"])
-    parser.add_argument("--seeds", nargs="+", default=["1", "2", "3"])
+    parser.add_argument("--targets", nargs="+", default=TARGETS)
+    parser.add_argument("--seeds", nargs="+", default=["1"])
+    parser.add_argument("--off", nargs="+", help="switches, or `nothing` (default: each in turn)")
     parser.add_argument("--budget", default="60", help="seconds")
+    parser.add_argument("--json", metavar="PREFIX", help="keep the arena's results")
     options = parser.parse_args()
     binary = rig.restest()
-    print("| Off |", " | ".join(options.targets), "| (operations with a 2xx / distinct 500s)")
-    for off in [None, *SWITCHES]:
-        print(f"| {off or 'nothing'} | {measure(binary, off, options)} |", flush=True)
+    print("| Off | Seed |", " | ".join(COLUMNS), "| (sums over the servers)")
+    for name in options.off or ["nothing", *switches(binary)]:
+        for seed in options.seeds:
+            row = measure(binary, None if name == "nothing" else name, seed, options)
+            print(f"| {name} | {seed} | {row} |", flush=True)
 
 
 if __name__ == "__main__":
