@@ -6,13 +6,13 @@ use std::time::Duration;
 use tokio::sync::oneshot::Receiver;
 use tokio::time::timeout;
 
-use super::errands::Errands;
+use super::blocking_thread::BlockingThread;
 use crate::report::screen;
 
 /// Standard output and error, on one thread so that their lines keep their order.
 #[derive(Clone)]
 pub struct Console {
-    errands: Errands,
+    thread: BlockingThread,
     /// Standard error is a terminal, which has a progress line to erase.
     pub is_live: bool,
 }
@@ -20,7 +20,7 @@ pub struct Console {
 impl Console {
     pub fn start() -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        Self { errands: Errands::start(), is_live: io::stderr().is_terminal() && !is_dumb }
+        Self { thread: BlockingThread::start(), is_live: io::stderr().is_terminal() && !is_dumb }
     }
 
     pub fn out(&self, text: String) -> Receiver<io::Result<()>> {
@@ -36,7 +36,7 @@ impl Console {
         write: impl FnOnce() -> io::Result<()> + Send + 'static,
     ) -> Receiver<io::Result<()>> {
         let erase = if self.is_live { "\r\x1b[K" } else { "" };
-        self.errands.run(move || {
+        self.thread.run(move || {
             let _ = io::stderr().write_all(erase.as_bytes());
             write()
         })

@@ -8,36 +8,57 @@ use fastrand::Rng;
 
 use super::bookkeeper::Bookkeeper;
 use super::messages::{
-    Audit, Dispatch, Ending, Enter, Event, Fill, Learned, Permit, Recall, Release, Vouch, guarded,
+    Audit, Bind, Dispatch, Ending, Enter, Event, GateUpdate, HintUsed, Learned, Permit, Recall,
+    Release, SignedIn, guarded,
 };
 use crate::auth::is_secret_field;
-use crate::knowledge::{self, Graph};
+use crate::dependencies::Graph;
+use crate::exchange::time::Clock;
+use crate::resources::Resources;
 use crate::run::Run;
 use crate::safety::Gate;
 use crate::safety::ledger::Account;
 
 pub struct Memory {
-    known: knowledge::Memory,
+    resources: Resources,
     bookkeeper: Addr<Bookkeeper>,
     planner: Recipient<Event>,
+    hints: Recipient<HintUsed>,
+    clock: Clock,
 }
 
 impl Memory {
-    pub fn new(run: Arc<Run>, graph: Arc<Graph>, rng: Rng, planner: Recipient<Event>) -> Self {
+    pub fn new(
+        run: Arc<Run>,
+        graph: Arc<Graph>,
+        rng: Rng,
+        planner: Recipient<Event>,
+        hints: Recipient<HintUsed>,
+    ) -> Self {
         let (api, policy, eligibility) =
             (run.api.clone(), run.policy.clone(), run.eligibility.clone());
         let gate = Gate::new(api, policy, eligibility, is_secret_field, run.first_entry());
         let bookkeeper = Bookkeeper::spawn(run.clone(), planner.clone());
-        Self { known: knowledge::Memory::new(run, graph, gate, rng), bookkeeper, planner }
+        Self {
+            resources: Resources::new(graph, run.settings.clone(), gate, rng),
+            bookkeeper,
+            planner,
+            hints,
+            clock: run.clock,
+        }
     }
 
-    /// Does something, then passes on what that has given the ledger to say.
-    fn guarded<T>(&mut self, work: impl FnOnce(&mut knowledge::Memory) -> T) -> Option<T> {
-        let done = guarded(&self.planner, "Memory", || work(&mut self.known));
-        let entries = self.known.gate.take_entries();
+    /// Does something, then passes on what that has given the ledger and the report to say.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Resources) -> T) -> Option<T> {
+        let done = guarded(&self.planner, "Memory", || work(&mut self.resources));
+        let entries = self.resources.gate.take_entries();
         if !entries.is_empty() {
             self.bookkeeper.do_send(Enter { entries, then: None });
         }
+        self.resources
+            .take_used_hints()
+            .into_iter()
+            .for_each(|hint| self.hints.do_send(HintUsed(hint)));
         done
     }
 }
@@ -46,15 +67,18 @@ impl Actor for Memory {
     type Context = Context<Self>;
 }
 
-impl Handler<Fill> for Memory {
+impl Handler<Bind> for Memory {
     type Result = ();
-    fn handle(&mut self, Fill(mut turn, worker): Fill, _: &mut Context<Self>) {
-        self.guarded(|known| match known.fill(&mut turn.draft.case, &turn.draft.order) {
-            Ok(filled) => {
-                (turn.context.history, turn.credit.averted) = (filled.history, filled.averted);
-                worker.do_send(turn);
+    fn handle(&mut self, Bind(mut turn, worker): Bind, _: &mut Context<Self>) {
+        let now = self.clock.moment(self.clock.started.elapsed());
+        self.guarded(|resources| {
+            match resources.bind(&mut turn.draft.case, &turn.draft.options, now) {
+                Ok(bound) => {
+                    (turn.context.history, turn.credit.averted) = (bound.history, bound.averted);
+                    worker.do_send(turn);
+                }
+                Err(missing) => turn.credit.settle(Ending::Missed(missing)),
             }
-            Err(lack) => turn.credit.settle(Ending::Lacked(lack)),
         });
     }
 }
@@ -64,7 +88,7 @@ impl Handler<Permit> for Memory {
     fn handle(&mut self, permit: Permit, _: &mut Context<Self>) {
         let Permit { credit, test_case, request, context, is_destructive, sender } = permit;
         let operation = test_case.operation.clone();
-        match self.guarded(|known| known.gate.permit(test_case, is_destructive)) {
+        match self.guarded(|resources| resources.gate.permit(test_case, is_destructive)) {
             Some(Ok(permitted)) if permitted.awaits_the_ledger => {
                 let then = Some((sender, Dispatch { credit, permitted, request, context }));
                 self.bookkeeper.do_send(Enter { entries: Vec::new(), then });
@@ -82,29 +106,29 @@ impl Handler<Permit> for Memory {
 impl Handler<Learned> for Memory {
     type Result = ();
     fn handle(&mut self, Learned(exchange): Learned, _: &mut Context<Self>) {
-        self.guarded(|known| known.learn(&exchange));
+        self.guarded(|resources| resources.learn(&exchange));
     }
 }
 
 impl Handler<Release> for Memory {
     type Result = ();
     fn handle(&mut self, release: Release, _: &mut Context<Self>) {
-        self.guarded(|known| match release {
-            Release::Request(id) => known.release(id),
-            Release::Script(script) => known.end_script(script),
-            Release::Everything => known.forget_things(),
+        self.guarded(|resources| match release {
+            Release::Request(id) => resources.end_request(id),
+            Release::Script(script) => resources.end_script(script),
+            Release::Everything => resources.forget_all(),
         });
     }
 }
 
-impl Handler<Vouch> for Memory {
+impl Handler<GateUpdate> for Memory {
     type Result = ();
-    fn handle(&mut self, vouch: Vouch, _: &mut Context<Self>) {
-        self.guarded(|known| match vouch {
-            Vouch::Harmful(op) => known.gate.stop(op),
-            Vouch::WayBack(read, request) => known.gate.save(read, *request),
-            Vouch::PutBack(request) => known.gate.close_saved(&request),
-            Vouch::Gone(entry) => known.gate.close(entry),
+    fn handle(&mut self, update: GateUpdate, _: &mut Context<Self>) {
+        self.guarded(|resources| match update {
+            GateUpdate::Harmful(op) => resources.gate.stop(op),
+            GateUpdate::WayBack(read, request) => resources.gate.save(read, *request),
+            GateUpdate::PutBack(request) => resources.gate.close_saved(&request),
+            GateUpdate::Gone(entry) => resources.gate.close(entry),
         });
     }
 }
@@ -121,6 +145,13 @@ impl Handler<Audit> for Memory {
 impl Handler<Recall> for Memory {
     type Result = MessageResult<Recall>;
     fn handle(&mut self, Recall(account): Recall, _: &mut Context<Self>) -> Self::Result {
-        MessageResult(self.guarded(|known| known.gate.recall(&account)).unwrap_or_default())
+        MessageResult(self.guarded(|resources| resources.gate.recall(&account)).unwrap_or_default())
+    }
+}
+
+impl Handler<SignedIn> for Memory {
+    type Result = ();
+    fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
+        self.resources.identities = credentials.identities().to_vec();
     }
 }

@@ -1,10 +1,10 @@
 //! The protocol between the actors.
 //!
 //! ```text
-//! Planner -Turn-> Worker -Fill-> Memory -Filled-> Worker -Permit-> Memory -Dispatch-> Sender
+//! Planner -Turn-> Worker -Bind-> Memory -Drafted-> Worker -Permit-> Memory -Dispatch-> Sender
 //! Sender -Delivered-> Oracle
 //! Oracle -Learned-> Memory, -Judged-> Reporter, -Record-> Recorder, -Settled-> Planner
-//! Planner -Answered-> Worker, -Cue-> Scripts -Cued-> Planner
+//! Planner -Answered-> Worker, -ScriptCommand-> Scripts -ScriptReply-> Planner
 //! ```
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,14 +13,18 @@ use std::sync::Arc;
 use actix::{Message, Recipient};
 
 pub use super::credit::Credit;
+use crate::auth::Credentials;
 use crate::checks::{Fault, Finding, Judgement, Reproduction};
 use crate::document::OpId;
-use crate::exchange::{Exchange, Id, Interaction, Recipe, Request, TestCase};
-use crate::knowledge::{Draft, Lack, ScriptId, Step};
+use crate::exchange::{
+    Exchange, Id, Interaction, MissingDependency, Recipe, Request, ScriptId, Step, TestCase,
+};
+use crate::requests::Draft;
 use crate::safety::ledger::{Account, Entry};
 use crate::safety::{Disturbance, Leftover, Permitted, Veto};
-use crate::schedule::{Course, Grant, Quest};
-use crate::scripts::Heard;
+use crate::schedule::{Grant, Job, RunStatistics};
+use crate::sequences::StepResult;
+use crate::steering::Hint;
 
 /// Planner to Worker: make one request.
 #[derive(Message)]
@@ -30,12 +34,12 @@ pub struct Turn(pub Credit, pub Grant);
 /// Worker to Memory: put real values into this draft.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Fill(pub Filled, pub Recipient<Filled>);
+pub struct Bind(pub Drafted, pub Recipient<Drafted>);
 
 /// Memory to Worker.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Filled {
+pub struct Drafted {
     pub credit: Credit,
     pub draft: Draft,
     pub context: Context,
@@ -46,12 +50,12 @@ pub struct Filled {
 #[rtype("()")]
 pub struct Answered(pub Arc<Exchange>);
 
-/// Planner to Scripts, which answers each with one [`Cued`].
+/// Planner to Scripts, which answers each with one [`ScriptReply`].
 #[derive(Message)]
 #[rtype("()")]
-pub enum Cue {
-    Start(ScriptId, Quest),
-    StepEnded(ScriptId, OpId, Heard),
+pub enum ScriptCommand {
+    Start(ScriptId, Job),
+    StepEnded(ScriptId, OpId, StepResult),
     /// The last of its steps has left, so its patience begins to run.
     AllSent(ScriptId),
 }
@@ -59,14 +63,14 @@ pub enum Cue {
 /// Scripts to Planner: what a script wants now.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Cued {
+pub struct ScriptReply {
     pub script: ScriptId,
-    pub wish: Wish,
-    /// It answers a [`Cue`], and is not the end of a pause.
+    pub request: ScriptRequest,
+    /// It answers a [`ScriptCommand`], and is not the end of a pause.
     pub was_asked: bool,
 }
 
-pub enum Wish {
+pub enum ScriptRequest {
     Admit(Vec<Step>),
     Nothing,
     End { has_sent: bool },
@@ -108,7 +112,7 @@ pub struct Dispatch {
 /// Scripts to Memory: what reads have shown, for the gate.
 #[derive(Message)]
 #[rtype("()")]
-pub enum Vouch {
+pub enum GateUpdate {
     Harmful(OpId),
     /// This request puts back what this operation reads.
     WayBack(OpId, Box<TestCase>),
@@ -140,7 +144,7 @@ pub struct Recall(pub Account);
 pub struct Context {
     pub history: Vec<Arc<Recipe>>,
     /// It left during the opening lap.
-    pub in_lap: bool,
+    pub in_first_pass: bool,
 }
 
 /// Sender to Oracle, with the given keys masked.
@@ -165,7 +169,7 @@ pub struct Learned(pub Arc<Exchange>);
 pub struct Judged {
     pub exchange: Arc<Exchange>,
     pub judgement: Judgement,
-    pub in_lap: bool,
+    pub in_first_pass: bool,
     pub echoed_key: bool,
 }
 
@@ -194,7 +198,7 @@ pub enum Ending {
         exchange: Arc<Exchange>,
         faults: Vec<Fault>,
     },
-    Lacked(Lack),
+    Missed(MissingDependency),
     Vetoed(Veto),
     NotBuilt,
     /// Nothing was sent, for any other reason.
@@ -204,7 +208,7 @@ pub enum Ending {
 /// Scripts or Planner to Oracle: a fault that took several exchanges to see.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Objected(pub Finding);
+pub struct Upheld(pub Finding);
 
 /// Oracle to Reporter: one more fault in an exchange that is already counted.
 #[derive(Message)]
@@ -227,12 +231,12 @@ pub struct Notice(pub String);
 /// Planner to Reporter, once a second: for progress, and for an interim report when one is due.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Progress(pub Course);
+pub struct Progress(pub RunStatistics);
 
 /// Planner to Reporter, after the store is closed. Answers with the exit code once all is written.
 #[derive(Message)]
 #[rtype("u8")]
-pub struct Finish(pub Course);
+pub struct Finish(pub RunStatistics);
 
 /// Planner to Recorder. The error says what was lost.
 #[derive(Message)]
@@ -248,7 +252,22 @@ pub struct SignIn;
 /// Planner to Sender: send this, signed, as a support request. Answers with its status.
 #[derive(Message)]
 #[rtype("Option<u16>")]
-pub struct Probe(pub Arc<TestCase>, pub Request);
+pub struct HealthCheck(pub Arc<TestCase>, pub Request);
+
+/// Sender to Planner, and on to all who ask about the credentials: the first user has signed in.
+#[derive(Clone, Message)]
+#[rtype("()")]
+pub struct SignedIn(pub Arc<Credentials>);
+
+/// Worker or Memory to Reporter: an entry of the user's files has gone into a request.
+#[derive(Message)]
+#[rtype("()")]
+pub struct HintUsed(pub Hint);
+
+/// Planner to Scripts and then to the Oracle. The answer says that all before it is passed on.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Flush;
 
 /// Planner to Sender: drop what has not left yet.
 #[derive(Message)]

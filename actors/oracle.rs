@@ -5,14 +5,15 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler, Recipient};
 
 use super::messages::{
-    Delivered, Ending, Event, Judged, LateFault, Learned, Objected, Record, Reproduced, guarded,
+    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Record, Reproduced, Upheld,
+    guarded,
 };
 use crate::checks::{Fault, Finding, Judge, Reproduction};
 use crate::exchange::Exchange;
 use crate::run::Run;
 
 /// Who hears from the Oracle.
-pub struct Audience {
+pub struct OracleListeners {
     pub memory: Recipient<Learned>,
     pub planner: Recipient<Event>,
     pub judged: Recipient<Judged>,
@@ -23,47 +24,47 @@ pub struct Audience {
 
 pub struct Oracle {
     judge: Judge,
-    audience: Audience,
+    listeners: OracleListeners,
 }
 
 impl Oracle {
-    pub fn new(run: Arc<Run>, audience: Audience) -> Self {
+    pub fn new(run: Arc<Run>, listeners: OracleListeners) -> Self {
         let judge = Judge::new(
             run.catalogue.clone(),
             run.api.clone(),
             run.settings.clone(),
             run.steering.clone(),
         );
-        Self { judge, audience }
+        Self { judge, listeners }
     }
 
     fn judge(&mut self, delivered: Delivered) {
         let Delivered { credit, interaction, context, echoed_key } = delivered;
         let exchange = Arc::new(Exchange::new(interaction, context.history));
         // A check that breaks must not cost the request its place in the counts.
-        let judged = guarded(&self.audience.planner, "Oracle", || self.judge.judge(&exchange));
+        let judged = guarded(&self.listeners.planner, "Oracle", || self.judge.judge(&exchange));
         let judgement = judged.unwrap_or_default();
         let faults = judgement.faults.clone();
-        self.audience.memory.do_send(Learned(exchange.clone()));
-        if let Some(recorder) = &self.audience.recorder {
+        self.listeners.memory.do_send(Learned(exchange.clone()));
+        if let Some(recorder) = &self.listeners.recorder {
             recorder.do_send(Record { exchange: exchange.clone(), has_fault: !faults.is_empty() });
         }
-        let in_lap = context.in_lap;
-        self.audience.judged.do_send(Judged {
+        let in_first_pass = context.in_first_pass;
+        self.listeners.judged.do_send(Judged {
             exchange: exchange.clone(),
             judgement,
-            in_lap,
+            in_first_pass,
             echoed_key,
         });
         faults.iter().for_each(|fault| self.tell_steps(fault, &[], &exchange));
         credit.settle(Ending::Exchanged { exchange, faults });
     }
 
-    fn uphold(&mut self, objection: Finding) {
-        let Some(fault) = self.judge.uphold(&objection) else { return };
-        let Finding { exchange, before, .. } = objection;
+    fn uphold(&mut self, finding: Finding) {
+        let Some(fault) = self.judge.uphold(&finding) else { return };
+        let Finding { exchange, before, .. } = finding;
         let late = LateFault { exchange: exchange.clone(), fault: fault.clone() };
-        self.audience.late_faults.do_send(late);
+        self.listeners.late_faults.do_send(late);
         self.tell_steps(&fault, &before, &exchange);
     }
 
@@ -75,7 +76,7 @@ impl Oracle {
             if self.judge.catalogue.rule(fault.cause.kind.code).is_some() {
                 reproduction = reproduction.confirmed();
             }
-            self.audience.reproductions.do_send(Reproduced(reproduction));
+            self.listeners.reproductions.do_send(Reproduced(reproduction));
         }
     }
 }
@@ -87,13 +88,18 @@ impl Actor for Oracle {
 impl Handler<Delivered> for Oracle {
     type Result = ();
     fn handle(&mut self, delivered: Delivered, _: &mut Context<Self>) {
-        guarded(&self.audience.planner.clone(), "Oracle", || self.judge(delivered));
+        guarded(&self.listeners.planner.clone(), "Oracle", || self.judge(delivered));
     }
 }
 
-impl Handler<Objected> for Oracle {
+impl Handler<Upheld> for Oracle {
     type Result = ();
-    fn handle(&mut self, Objected(objection): Objected, _: &mut Context<Self>) {
-        guarded(&self.audience.planner.clone(), "Oracle", || self.uphold(objection));
+    fn handle(&mut self, Upheld(finding): Upheld, _: &mut Context<Self>) {
+        guarded(&self.listeners.planner.clone(), "Oracle", || self.uphold(finding));
     }
+}
+
+impl Handler<Flush> for Oracle {
+    type Result = ();
+    fn handle(&mut self, _: Flush, _: &mut Self::Context) {}
 }

@@ -61,7 +61,7 @@ fn work(
 ) {
     let most = run.settings.report.most_megabytes_stored as u64;
     let mut store = Store::create(&run.output.directory.join(STORE), most);
-    let mut redactor = Redactor::new(run);
+    let mut redactor = Redactor::new(&run.api, &run.steering, &run.credentials);
     let most_held = run.settings.schedule.announcements_allowed_to_pile_up;
     let (mut held, mut count) = (VecDeque::new(), 0);
     loop {

@@ -1,6 +1,6 @@
 //! The Reporter: owns the tally, the screen and the files.
 //!
-//! It shares the Planner's thread, so it never prints or writes: it hands that to [`Errands`].
+//! It shares the Planner's thread, so it never prints or writes: it hands that to [`BlockingThread`].
 
 use std::collections::VecDeque;
 use std::io;
@@ -11,23 +11,25 @@ use actix::{Actor, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot::{Receiver, error::TryRecvError};
 use tokio::time::timeout;
 
+use super::blocking_thread::BlockingThread;
 use super::console::Console;
-use super::errands::Errands;
-use super::messages::{self, Finish, Judged, LateFault, Notice, Progress, Reproduced, guarded};
+use super::messages::{
+    self, Finish, HintUsed, Judged, LateFault, Notice, Progress, Reproduced, SignedIn, guarded,
+};
 use crate::auth::HELD_FOR;
 use crate::report::events::Event;
 use crate::report::{self, Accepted, NewCause, Report, Tally, Verdict, Written, screen};
 use crate::run::Run;
-use crate::schedule::{Course, Stop};
+use crate::schedule::{RunStatistics, Stop};
 
 pub const TOOL_FAILED: u8 = 4;
 
 pub struct Reporter {
     planner: Recipient<messages::Event>,
-    desk: Desk,
+    state: ReporterState,
 }
 
-struct Desk {
+struct ReporterState {
     run: Arc<Run>,
     tally: Tally,
     accepted: Accepted,
@@ -35,7 +37,7 @@ struct Desk {
     /// New causes, which wait for [`HELD_FOR`] before they are shown.
     unannounced: VecDeque<NewCause>,
     console: Console,
-    disk: Errands,
+    disk: BlockingThread,
     /// The time and the count of requests at the last progress line.
     last_progress: (Duration, u64),
     showing_progress: Option<Receiver<io::Result<()>>>,
@@ -46,13 +48,13 @@ struct Desk {
 
 impl Reporter {
     pub fn new(run: Arc<Run>, planner: Recipient<messages::Event>) -> Self {
-        let desk = Desk {
+        let state = ReporterState {
             tally: Tally::new(run.clone()),
             accepted: Accepted::default(),
             live: screen::Live::default(),
             unannounced: VecDeque::new(),
             console: Console::start(),
-            disk: Errands::start(),
+            disk: BlockingThread::start(),
             last_progress: (Duration::ZERO, 0),
             showing_progress: None,
             last_interim: Duration::ZERO,
@@ -60,15 +62,15 @@ impl Reporter {
             interim_failure: None,
             run,
         };
-        Self { planner, desk }
+        Self { planner, state }
     }
 
-    fn guarded<T>(&mut self, work: impl FnOnce(&mut Desk) -> T) -> Option<T> {
-        guarded(&self.planner, "Reporter", || work(&mut self.desk))
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut ReporterState) -> T) -> Option<T> {
+        guarded(&self.planner, "Reporter", || work(&mut self.state))
     }
 }
 
-impl Desk {
+impl ReporterState {
     fn open(&mut self) {
         self.console.out(match self.run.output.json_events {
             true => Event::started(&self.run, self.tally.glance()).line(),
@@ -78,7 +80,8 @@ impl Desk {
 
     fn announce_soon(&mut self, new: NewCause, context: &mut Context<Reporter>) {
         self.unannounced.push_back(new);
-        context.run_later(HELD_FOR, |reporter, _| _ = reporter.guarded(Desk::announce_next));
+        context
+            .run_later(HELD_FOR, |reporter, _| _ = reporter.guarded(ReporterState::announce_next));
     }
 
     fn announce_next(&mut self) {
@@ -120,7 +123,7 @@ impl Desk {
         };
     }
 
-    fn interim(&mut self, course: &Course) {
+    fn interim(&mut self, statistics: &RunStatistics) {
         match self.writing_interim.as_mut().map(Receiver::try_recv) {
             Some(Err(TryRecvError::Empty)) => return,
             Some(Ok(Some(failure))) => {
@@ -130,11 +133,11 @@ impl Desk {
             _ => {}
         }
         let every = self.run.settings.report.interim_every;
-        if every.is_zero() || course.elapsed < self.last_interim + every {
+        if every.is_zero() || statistics.elapsed < self.last_interim + every {
             return;
         }
-        self.last_interim = course.elapsed;
-        let mut report = self.tally.report(&Course { stop: None, ..course.clone() });
+        self.last_interim = statistics.elapsed;
+        let mut report = self.tally.report(&RunStatistics { stop: None, ..statistics.clone() });
         let (run, failed_before) = (self.run.clone(), report.tool_failures.len());
         self.writing_interim = Some(self.disk.run(move || {
             report::write_files(&run, &mut report);
@@ -146,7 +149,7 @@ impl Desk {
 /// Writes the files. After a signal, it waits only so long for the disk.
 async fn write(
     run: Arc<Run>,
-    disk: Errands,
+    disk: BlockingThread,
     mut report: Report,
     accepted: Accepted,
 ) -> (Report, Vec<Written>) {
@@ -166,7 +169,7 @@ async fn write(
         Err(_) => "writing the report outlasted schedule.interruptWritingGrace",
     };
     let shared = run.clone();
-    let looking = Errands::start().run(move || report::missing(&shared).join(", "));
+    let looking = BlockingThread::start().run(move || report::missing(&shared).join(", "));
     let missing =
         timeout(schedule.interrupt_looking_grace, looking).await.ok().and_then(Result::ok);
     report.fail(match missing.filter(|names| !names.is_empty()) {
@@ -180,22 +183,23 @@ impl Actor for Reporter {
     type Context = Context<Self>;
 
     fn started(&mut self, _: &mut Context<Self>) {
-        self.guarded(Desk::open);
+        self.guarded(ReporterState::open);
     }
 }
 
 impl Handler<Judged> for Reporter {
     type Result = ();
     fn handle(&mut self, judged: Judged, context: &mut Context<Self>) {
-        self.guarded(|desk| {
+        self.guarded(|state| {
             if judged.echoed_key {
-                desk.tally.count_echoed_key();
+                state.tally.count_echoed_key();
             }
-            for new in desk.tally.count(&judged.exchange, &judged.judgement, judged.in_lap) {
-                desk.announce_soon(new, context);
+            for new in state.tally.count(&judged.exchange, &judged.judgement, judged.in_first_pass)
+            {
+                state.announce_soon(new, context);
             }
-            if desk.run.output.save_dictionary.is_some() {
-                desk.accepted.note(&judged.exchange, &desk.tally.redactor);
+            if state.run.output.save_dictionary.is_some() {
+                state.accepted.note(&judged.exchange, &state.tally.redactor);
             }
         });
     }
@@ -204,9 +208,9 @@ impl Handler<Judged> for Reporter {
 impl Handler<LateFault> for Reporter {
     type Result = ();
     fn handle(&mut self, late: LateFault, context: &mut Context<Self>) {
-        self.guarded(|desk| {
-            if let Some(new) = desk.tally.count_fault(&late.exchange, &late.fault) {
-                desk.announce_soon(new, context);
+        self.guarded(|state| {
+            if let Some(new) = state.tally.count_fault(&late.exchange, &late.fault) {
+                state.announce_soon(new, context);
             }
         });
     }
@@ -215,42 +219,42 @@ impl Handler<LateFault> for Reporter {
 impl Handler<Reproduced> for Reporter {
     type Result = ();
     fn handle(&mut self, Reproduced(reproduction): Reproduced, _: &mut Context<Self>) {
-        self.guarded(|desk| desk.tally.reproduced(reproduction));
+        self.guarded(|state| state.tally.reproduced(reproduction));
     }
 }
 
 impl Handler<Notice> for Reporter {
     type Result = ();
     fn handle(&mut self, Notice(message): Notice, _: &mut Context<Self>) {
-        self.guarded(|desk| desk.notice(&message));
+        self.guarded(|state| state.notice(&message));
     }
 }
 
 impl Handler<Progress> for Reporter {
     type Result = ();
-    fn handle(&mut self, Progress(course): Progress, _: &mut Context<Self>) {
-        self.guarded(|desk| {
-            desk.progress(course.elapsed);
-            desk.interim(&course);
+    fn handle(&mut self, Progress(statistics): Progress, _: &mut Context<Self>) {
+        self.guarded(|state| {
+            state.progress(statistics.elapsed);
+            state.interim(&statistics);
         });
     }
 }
 
 impl Handler<Finish> for Reporter {
     type Result = ResponseFuture<u8>;
-    fn handle(&mut self, Finish(mut course): Finish, _: &mut Context<Self>) -> Self::Result {
-        let report = self.guarded(|desk| {
-            while !desk.unannounced.is_empty() {
-                desk.announce_next();
+    fn handle(&mut self, Finish(mut statistics): Finish, _: &mut Context<Self>) -> Self::Result {
+        let report = self.guarded(|state| {
+            while !state.unannounced.is_empty() {
+                state.announce_next();
             }
-            if let Stop::Unauthorized(why) = course.stop.get_or_insert(Stop::Spent) {
-                desk.notice(why);
+            if let Stop::Unauthorized(why) = statistics.stop.get_or_insert(Stop::Spent) {
+                state.notice(why);
             }
-            course.tool_failures.extend(desk.interim_failure.take());
-            desk.tally.report(&course)
+            statistics.tool_failures.extend(state.interim_failure.take());
+            state.tally.report(&statistics)
         });
-        let accepted = std::mem::take(&mut self.desk.accepted);
-        let Desk { run, console, disk, .. } = &self.desk;
+        let accepted = std::mem::take(&mut self.state.accepted);
+        let ReporterState { run, console, disk, .. } = &self.state;
         let (run, console, disk) = (run.clone(), console.clone(), disk.clone());
         Box::pin(async move {
             let (schedule, is_json) = (&run.settings.schedule, run.output.json_events);
@@ -276,5 +280,20 @@ impl Handler<Finish> for Reporter {
             console.close(screen::complaints(&report), out, patience).await;
             code
         })
+    }
+}
+
+impl Handler<SignedIn> for Reporter {
+    type Result = ();
+    fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
+        self.state.run = Arc::new(Run { credentials, ..Run::clone(&self.state.run) });
+        self.state.tally.run = self.state.run.clone();
+    }
+}
+
+impl Handler<HintUsed> for Reporter {
+    type Result = ();
+    fn handle(&mut self, HintUsed(hint): HintUsed, _: &mut Self::Context) {
+        self.state.tally.unused_hints.shift_remove(&hint);
     }
 }

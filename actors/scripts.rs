@@ -1,5 +1,6 @@
 //! Scripts: owns the scripts under way, and asks the Planner to admit their steps.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,52 +8,60 @@ use actix::{Actor, AsyncContext, Context, Handler, Recipient};
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::cast::Given;
-use super::messages::{Cue, Cued, Event, Objected, Release, Reproduced, Vouch, Wish, guarded};
-use crate::document::OpId;
-use crate::knowledge::{Graph, ScriptId};
-use crate::run::Run;
-use crate::schedule::Quest;
-use crate::scripts::{
-    Heard, Inquiries, Next, Script, Stage, Told, Tripwire, aftermath, clean_up, lap, proofs,
-    pursuit,
+use super::messages::{
+    Event, Flush, GateUpdate, Release, Reproduced, ScriptCommand, ScriptReply, ScriptRequest,
+    SignedIn, Upheld, guarded,
 };
+use crate::dependencies::Graph;
+use crate::document::OpId;
+use crate::exchange::ScriptId;
+use crate::jobs::{GivenScript, JOBS, JobState};
+use crate::run::Run;
+use crate::schedule::Job;
+use crate::sequences::{Next, RunFacts, Script, ScriptOutput, SequenceContext, StepResult};
 
 /// Who hears from the scripts.
 pub struct Listeners {
-    pub planner: Recipient<Cued>,
+    pub planner: Recipient<ScriptReply>,
     pub events: Recipient<Event>,
     pub memory: Recipient<Release>,
-    pub gate: Recipient<Vouch>,
-    pub objections: Recipient<Objected>,
+    pub gate: Recipient<GateUpdate>,
+    pub findings: Recipient<Upheld>,
     pub reproductions: Recipient<Reproduced>,
 }
 
 impl Listeners {
-    fn pass_on(&self, told: Told) {
-        match told {
-            Told::Finding(objection) => self.objections.do_send(Objected(objection)),
-            Told::Reproduction(reproduction) => {
+    fn pass_on(&self, output: ScriptOutput) {
+        match output {
+            ScriptOutput::Finding(finding) => self.findings.do_send(Upheld(finding)),
+            ScriptOutput::Reproduction(reproduction) => {
                 self.reproductions.do_send(Reproduced(reproduction))
             }
-            Told::Blocked(op, maker) => self.events.do_send(Event::Blocked(op, maker)),
-            Told::Watching => self.events.do_send(Event::Watching),
-            Told::Hush(is_hushed) => self.events.do_send(Event::Hush(is_hushed)),
-            Told::Disturbed(disturbance) => {
-                disturbance.operations.iter().for_each(|&op| self.gate.do_send(Vouch::Harmful(op)));
+            ScriptOutput::Blocked(op, producer) => {
+                self.events.do_send(Event::Blocked(op, producer))
+            }
+            ScriptOutput::Watching => self.events.do_send(Event::Watching),
+            ScriptOutput::Hush(is_hushed) => self.events.do_send(Event::Hush(is_hushed)),
+            ScriptOutput::Disturbed(disturbance) => {
+                disturbance
+                    .operations
+                    .iter()
+                    .for_each(|&op| self.gate.do_send(GateUpdate::Harmful(op)));
                 self.events.do_send(Event::Disturbed(disturbance));
             }
-            Told::Save(read, request) => self.gate.do_send(Vouch::WayBack(read, request)),
-            Told::PutBack(request) => self.gate.do_send(Vouch::PutBack(request)),
-            Told::Gone(entry) => self.gate.do_send(Vouch::Gone(entry)),
-            Told::Left(entry, reason) => self.events.do_send(Event::Left(entry, reason)),
+            ScriptOutput::Save(read, request) => {
+                self.gate.do_send(GateUpdate::WayBack(read, request))
+            }
+            ScriptOutput::PutBack(request) => self.gate.do_send(GateUpdate::PutBack(request)),
+            ScriptOutput::Gone(entry) => self.gate.do_send(GateUpdate::Gone(entry)),
+            ScriptOutput::Left(entry, reason) => self.events.do_send(Event::Left(entry, reason)),
         }
     }
 }
 
 struct UnderWay {
     script: Script,
-    heard: Vec<Heard>,
+    result: Vec<StepResult>,
     /// The operations of the steps that are out. The lap, which alone loses patience with a
     /// step, sends to no operation twice.
     awaited: Vec<OpId>,
@@ -63,73 +72,44 @@ struct UnderWay {
 }
 
 pub struct Scripts {
-    run: Arc<Run>,
-    graph: Arc<Graph>,
+    facts: Rc<RunFacts>,
     rng: Rng,
-    inquiries: Inquiries,
-    tripwire: Tripwire,
-    given: Option<Given>,
+    state: JobState,
     under_way: FxHashMap<ScriptId, UnderWay>,
     listeners: Listeners,
 }
 
 impl Scripts {
     pub fn new(
-        run: Arc<Run>,
+        run: &Run,
         graph: Arc<Graph>,
         rng: Rng,
-        given: Option<Given>,
+        given: Option<GivenScript>,
         listeners: Listeners,
     ) -> Self {
-        Self {
-            run,
-            graph,
-            rng,
-            inquiries: Inquiries::default(),
-            tripwire: Tripwire::default(),
-            given,
-            under_way: FxHashMap::default(),
-            listeners,
-        }
+        let Run { settings, catalogue, credentials, base_url, budget, seed, .. } = run.clone();
+        let facts =
+            Rc::new(RunFacts { graph, settings, catalogue, credentials, base_url, budget, seed });
+        let mut state = JobState::default();
+        state.given = given;
+        Self { facts, rng, state, under_way: FxHashMap::default(), listeners }
     }
 
-    fn write(&mut self, quest: Quest) -> Option<Script> {
-        let stage = Stage::new(self.run.clone(), self.graph.clone());
-        let mut rng = self.rng.fork();
-        match quest {
-            Quest::Lap => Some(lap::opening_lap(stage, self.tripwire.clone(), true)),
-            Quest::Survey => Some(lap::opening_lap(stage, self.tripwire.clone(), false)),
-            Quest::Reuse(create) => proofs::try_reuse(stage, create),
-            Quest::Duplicate(create) => Some(proofs::try_duplicate(stage, create)),
-            Quest::Tripwire { writes, is_excused } => {
-                Some(self.tripwire.check(stage, writes, is_excused))
-            }
-            Quest::Pursue { op, round, is_reached } => {
-                Some(pursuit::pursue(stage, op, round, is_reached, rng))
-            }
-            Quest::Supply(maker) => Some(pursuit::supply(stage, maker, rng)),
-            Quest::Series(op) => {
-                let upset = aftermath::upset(stage.clone(), op, rng.fork());
-                upset.or_else(|| self.inquiries.series(stage, op, &mut rng))
-            }
-            Quest::Trials(accepted) => self.inquiries.on_reached(stage, &accepted),
-            Quest::Confirm(fault, exchange) => self.inquiries.on_cause(stage, &fault, &exchange),
-            Quest::NoReply(exchange) => self.inquiries.on_no_reply(stage, &exchange),
-            Quest::AfterOddWrite(write) => aftermath::after_odd_write(stage, &write, rng),
-            Quest::CleanUp(saved, leftovers) => Some(clean_up::clean_up(stage, saved, leftovers)),
-            Quest::Given => self.given.take().map(|given| given(stage)),
-        }
-    }
-
-    fn take(&mut self, cue: Cue, context: &mut Context<Self>) -> Option<Wish> {
-        match cue {
-            Cue::Start(id, quest) => {
-                let script = self.write(quest)?;
+    fn take(
+        &mut self,
+        command: ScriptCommand,
+        context: &mut Context<Self>,
+    ) -> Option<ScriptRequest> {
+        match command {
+            ScriptCommand::Start(id, Job { kind, occasion }) => {
+                let sequence = SequenceContext::new(self.facts.clone());
+                let script =
+                    (JOBS[kind].start)(&mut self.state, sequence, occasion, self.rng.fork())?;
                 self.under_way.insert(
                     id,
                     UnderWay {
                         script,
-                        heard: Vec::new(),
+                        result: Vec::new(),
                         awaited: Vec::new(),
                         patience: None,
                         round: 0,
@@ -138,43 +118,43 @@ impl Scripts {
                 );
                 self.resume(id, context)
             }
-            Cue::StepEnded(id, op, heard) => {
+            ScriptCommand::StepEnded(id, op, result) => {
                 let script = self.under_way.get_mut(&id)?;
                 let Some(at) = script.awaited.iter().position(|&awaited| awaited == op) else {
-                    return Some(Wish::Nothing);
+                    return Some(ScriptRequest::Nothing);
                 };
-                script.has_sent |= matches!(heard, Heard::Answer(_));
-                script.heard.push(heard);
+                script.has_sent |= matches!(result, StepResult::Answer(_));
+                script.result.push(result);
                 script.awaited.swap_remove(at);
                 if script.awaited.is_empty() {
                     self.resume(id, context)
                 } else {
-                    Some(Wish::Nothing)
+                    Some(ScriptRequest::Nothing)
                 }
             }
-            Cue::AllSent(id) => {
+            ScriptCommand::AllSent(id) => {
                 let patience = self.under_way.get(&id)?.patience;
                 patience.inspect(|&patience| self.resume_after(id, patience, context));
-                Some(Wish::Nothing)
+                Some(ScriptRequest::Nothing)
             }
         }
     }
 
     /// `None` if the script is over.
-    fn resume(&mut self, id: ScriptId, context: &mut Context<Self>) -> Option<Wish> {
+    fn resume(&mut self, id: ScriptId, context: &mut Context<Self>) -> Option<ScriptRequest> {
         let script = self.under_way.get_mut(&id)?;
         script.round += 1;
-        let (next, told) = script.script.resume(std::mem::take(&mut script.heard));
-        told.into_iter().for_each(|told| self.listeners.pass_on(told));
+        let (next, output) = script.script.resume(std::mem::take(&mut script.result));
+        output.into_iter().for_each(|output| self.listeners.pass_on(output));
         match next {
             Next::Send(steps, patience) => {
                 script.awaited = steps.iter().map(|step| step.op).collect();
                 script.patience = patience;
-                Some(Wish::Admit(steps))
+                Some(ScriptRequest::Admit(steps))
             }
             Next::Pause(length) => {
                 self.resume_after(id, length, context);
-                Some(Wish::Nothing)
+                Some(ScriptRequest::Nothing)
             }
             Next::Done => None,
         }
@@ -194,17 +174,17 @@ impl Scripts {
         &mut self,
         script: ScriptId,
         was_asked: bool,
-        work: impl FnOnce(&mut Self) -> Option<Wish>,
+        work: impl FnOnce(&mut Self) -> Option<ScriptRequest>,
     ) {
-        let wish = guarded(&self.listeners.events.clone(), "Scripts", || work(self))
+        let request = guarded(&self.listeners.events.clone(), "Scripts", || work(self))
             .flatten()
             .unwrap_or_else(|| {
                 self.listeners.memory.do_send(Release::Script(script));
-                Wish::End {
+                ScriptRequest::End {
                     has_sent: self.under_way.remove(&script).is_some_and(|script| script.has_sent),
                 }
             });
-        self.listeners.planner.do_send(Cued { script, wish, was_asked });
+        self.listeners.planner.do_send(ScriptReply { script, request, was_asked });
     }
 }
 
@@ -212,10 +192,24 @@ impl Actor for Scripts {
     type Context = Context<Self>;
 }
 
-impl Handler<Cue> for Scripts {
+impl Handler<ScriptCommand> for Scripts {
     type Result = ();
-    fn handle(&mut self, cue: Cue, context: &mut Context<Self>) {
-        let (Cue::Start(script, _) | Cue::StepEnded(script, ..) | Cue::AllSent(script)) = cue;
-        self.answer(script, true, |scripts| scripts.take(cue, context));
+    fn handle(&mut self, command: ScriptCommand, context: &mut Context<Self>) {
+        let (ScriptCommand::Start(script, _)
+        | ScriptCommand::StepEnded(script, ..)
+        | ScriptCommand::AllSent(script)) = command;
+        self.answer(script, true, |scripts| scripts.take(command, context));
+    }
+}
+
+impl Handler<Flush> for Scripts {
+    type Result = ();
+    fn handle(&mut self, _: Flush, _: &mut Self::Context) {}
+}
+
+impl Handler<SignedIn> for Scripts {
+    type Result = ();
+    fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
+        Rc::make_mut(&mut self.facts).credentials = credentials;
     }
 }

@@ -15,8 +15,11 @@ use url::Url;
 
 use self::accounts::{Account, Accounts};
 use self::line::Line;
-use super::messages::{Delivered, Dispatch, Event, Notice, Probe, SignIn, StopSending, guarded};
+use super::messages::{
+    Delivered, Dispatch, Event, HealthCheck, Notice, SignIn, SignedIn, StopSending, guarded,
+};
 use crate::auth::{Key, Need, Token, takes_credentials};
+use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Interaction, Request, Signed, TestCase};
 use crate::run::Run;
@@ -44,14 +47,16 @@ struct Pool {
 impl Sender {
     pub fn new(
         run: Arc<Run>,
+        graph: Arc<Graph>,
         oracle: Recipient<Delivered>,
         planner: Recipient<Event>,
+        sign_ins: Recipient<SignedIn>,
         reporter: Recipient<Notice>,
     ) -> Self {
         let base = Url::parse(&run.base_url).expect("the base URL was checked");
         let client = Client::new(&base, &run.network, run.settings.engine.clone());
         let takes_credentials = run.api.operations.iter().map(takes_credentials).collect();
-        let line = Line::new(run, planner, reporter);
+        let line = Line::new(run, graph, planner, sign_ins, reporter);
         let (accounts, (queue, stop, stops)) = (Accounts::new(&line), Default::default());
         Self(Rc::new(Pool {
             client,
@@ -172,7 +177,7 @@ impl Pool {
         if let Some((case, request)) = witness.filter(|_| !is_login)
             && !account.session.borrow().has_given_up_on(generation)
         {
-            self.probe(case, request).await;
+            self.check_health(case, request).await;
         }
         let mut session = account.session.borrow_mut();
         match retries {
@@ -187,7 +192,7 @@ impl Pool {
     }
 
     /// Sends a support request, and gives its status.
-    async fn probe(&self, case: Arc<TestCase>, request: Request) -> Option<u16> {
+    async fn check_health(&self, case: Arc<TestCase>, request: Request) -> Option<u16> {
         let interaction = self.exchange(case, request).await?;
         self.line.planner.do_send(Event::SupportRequestSent);
         interaction.outcome.status()
@@ -233,11 +238,15 @@ impl Handler<SignIn> for Sender {
     }
 }
 
-impl Handler<Probe> for Sender {
+impl Handler<HealthCheck> for Sender {
     type Result = ResponseFuture<Option<u16>>;
-    fn handle(&mut self, Probe(case, request): Probe, _: &mut Context<Self>) -> Self::Result {
+    fn handle(
+        &mut self,
+        HealthCheck(case, request): HealthCheck,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
         let pool = self.0.clone();
-        Box::pin(async move { pool.guard(pool.probe(case, request)).await? })
+        Box::pin(async move { pool.guard(pool.check_health(case, request)).await? })
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::auth::Credentials;
+use crate::baseline::Baseline;
 use crate::checks::FaultCatalogue;
 use crate::document::Api;
 use crate::exchange::time::Clock;
@@ -13,6 +14,7 @@ use crate::settings::Settings;
 use crate::steering::Steering;
 use crate::transport::Network;
 
+#[derive(Clone)]
 pub struct Run {
     pub api: Arc<Api>,
     pub settings: Arc<Settings>,
@@ -68,7 +70,7 @@ pub struct Output {
     /// `--output json`.
     pub json_events: bool,
     pub formats: Vec<Format>,
-    pub baseline: Option<crate::report::Baseline>,
+    pub baseline: Option<Baseline>,
     /// In percent.
     pub min_reach: Option<f64>,
     pub save_dictionary: Option<PathBuf>,

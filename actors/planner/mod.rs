@@ -11,18 +11,24 @@ use fastrand::Rng;
 use tokio::sync::oneshot;
 
 use self::closing::Closing;
-use super::cast::Cast;
+use super::addresses::Addresses;
 use super::messages::{
-    Answered, Credit, Cue, Cued, Ending, Event, Notice, Progress, Release, Settled, SignIn, Turn,
-    Wish, guarded,
+    Answered, Credit, Ending, Event, Notice, Progress, Release, ScriptCommand, ScriptReply,
+    ScriptRequest, Settled, SignIn, SignedIn, Turn, guarded,
 };
 use super::worker::Worker;
-use crate::document::{OpId, Operation};
-use crate::knowledge::{Graph, Lack, ScriptId, opening_sources};
+use crate::auth::takes_credentials;
+use crate::dependencies::Graph;
+use crate::document::OpId;
+use crate::exchange::{MissingDependency, ScriptId};
+use crate::jobs::JOBS;
 use crate::report::safety;
 use crate::run::Run;
-use crate::schedule::{Agenda, Course, Decision, Grant, Health, Lap, LapWatch, Phase, Quest, Stop};
-use crate::scripts::{Answer, Heard};
+use crate::schedule::{
+    Decision, FirstPass, FirstPassWatch, Grant, Health, Occasion, RunPhase, RunStatistics,
+    Scheduler, Stop, Terms,
+};
+use crate::sequences::{Answer, StepResult};
 
 const TICK: Duration = Duration::from_secs(1);
 const MOST_FAILURES_KEPT: usize = 20;
@@ -30,21 +36,21 @@ const MOST_FAILURES_KEPT: usize = 20;
 pub struct Planner {
     run: Arc<Run>,
     graph: Arc<Graph>,
-    cast: Cast,
+    actors: Addresses,
     workers: Vec<Option<Addr<Worker>>>,
     /// Its own addresses, known once it has started.
     settlements: Option<Recipient<Settled>>,
-    agenda: Agenda,
-    health: Health,
-    lap_watch: LapWatch,
-    course: Course,
+    scheduler: Scheduler,
+    signed_in: SignedIn,
+    first_pass_watch: FirstPassWatch,
+    statistics: RunStatistics,
     /// The script that the run waits for: the lap, a replay or the clean-up.
     leading: Option<ScriptId>,
     /// Exchanges that the Recorder is not done with.
     unrecorded: usize,
     alarm: Option<Duration>,
     closing: Closing,
-    done: Option<oneshot::Sender<(Course, u8)>>,
+    done: Option<oneshot::Sender<(RunStatistics, u8)>>,
 }
 
 impl Planner {
@@ -52,17 +58,28 @@ impl Planner {
         run: Arc<Run>,
         graph: Arc<Graph>,
         rng: Rng,
-        cast: Cast,
+        actors: Addresses,
         is_clean_up: bool,
-        done: oneshot::Sender<(Course, u8)>,
+        done: oneshot::Sender<(RunStatistics, u8)>,
     ) -> Self {
+        let Run { settings, clock, budget, destructive, .. } = Run::clone(&run);
+        let terms = Terms {
+            settings,
+            clock,
+            budget,
+            destructive,
+            can_sign_in: run.credentials.can_sign_in(),
+        };
+        let rules = JOBS.iter().map(|kind| kind.rule).collect();
+        let health =
+            Health::new(&graph, run.api.operations.iter().map(takes_credentials).collect());
         Self {
-            workers: vec![None; graph.profiles.len()],
+            workers: vec![None; graph.models.len()],
             settlements: None,
-            agenda: Agenda::new(run.clone(), graph.clone(), rng),
-            health: Health::new(&run.api, &run.policy),
-            lap_watch: LapWatch::default(),
-            course: Course::default(),
+            scheduler: Scheduler::new(graph.clone(), terms, rules, health, rng),
+            signed_in: SignedIn(run.credentials.clone()),
+            first_pass_watch: FirstPassWatch::default(),
+            statistics: RunStatistics::default(),
             leading: None,
             unrecorded: 0,
             alarm: None,
@@ -70,7 +87,7 @@ impl Planner {
             done: Some(done),
             run,
             graph,
-            cast,
+            actors,
         }
     }
 
@@ -90,9 +107,9 @@ impl Planner {
             self.hand_out(context, now);
         });
         if acted.is_none() {
-            self.stop(Stop::Broken, context, now);
+            closing::stop(self, Stop::Broken, context, now);
         }
-        self.close_if_quiet(context);
+        closing::close_if_quiet(self, context);
     }
 
     fn after(
@@ -105,52 +122,55 @@ impl Planner {
     }
 
     fn open(&mut self, context: &mut Context<Self>, now: Duration) {
-        if self.course.stop.is_some() {
+        if self.statistics.stop.is_some() {
             return;
         }
-        let writes = |one: &Operation| {
-            self.graph.profile(one.id).is_sent_to && !self.run.policy.of(one.id).only_reads()
-        };
-        if self.closing.is_whole_mission {
-            return self.stop(Stop::Spent, context, now);
-        } else if self.cast.finish.is_none() {
-            self.agenda.begin_last_part();
-            self.lead(Quest::Given);
-        } else if self.run.settings.schedule.opening_lap && opening_sources(&self.run).is_some() {
-            self.course.lap = Some(Lap { started: now, finished: now, cut_short: true });
-            self.lead(Quest::Lap);
-        } else if self.run.api.operations.iter().any(writes) {
-            self.lead(Quest::Survey);
-        } else {
-            self.agenda.phase = Phase::Open;
+        if self.closing.is_command {
+            return closing::stop(self, Stop::Spent, context, now);
         }
-        self.hand_out(context, now);
+        let has_first_pass =
+            self.run.settings.schedule.opening_lap && self.run.steering.valid_sources().is_some();
+        if self.actors.finish.is_none() {
+            self.scheduler.begin_last_part();
+            self.lead(Occasion::Command, now);
+        } else if has_first_pass
+            || self.graph.sent_to().any(|(op, _)| !self.run.policy.of(op).only_reads())
+        {
+            let first_pass = FirstPass { started: now, finished: now, cut_short: true };
+            self.statistics.first_pass = has_first_pass.then_some(first_pass);
+            self.lead(Occasion::Start { has_first_pass }, now);
+        } else {
+            self.scheduler.phase = RunPhase::Testing;
+        }
     }
 
-    fn lead(&mut self, quest: Quest) {
-        let script = self.agenda.begin(&quest);
-        self.leading = Some(script);
-        self.cue(Cue::Start(script, quest));
+    fn lead(&mut self, occasion: Occasion, now: Duration) {
+        if let Some((script, job)) = self.scheduler.begin(occasion, now) {
+            self.leading = Some(script);
+            self.command(ScriptCommand::Start(script, job));
+        }
     }
 
-    fn cue(&mut self, cue: Cue) {
-        self.agenda.cued += 1;
-        self.cast.scripts.do_send(cue);
+    fn command(&mut self, command: ScriptCommand) {
+        self.scheduler.scripts.thinking += 1;
+        self.actors.scripts.do_send(command);
     }
 
     fn hand_out(&mut self, context: &mut Context<Self>, now: Duration) {
-        let is_spent =
-            self.run.budget.is_some_and(|budget| now >= budget) || self.agenda.has_sent_enough();
-        if is_spent && self.course.stop.is_none() {
-            return self.stop(Stop::Spent, context, now);
+        let is_spent = self.run.budget.is_some_and(|budget| now >= budget)
+            || self.scheduler.budget.has_sent_enough();
+        if is_spent && self.statistics.stop.is_none() {
+            return closing::stop(self, Stop::Spent, context, now);
         }
-        while !self.health.is_suspicious()
+        while !self.scheduler.health.is_suspicious()
             && self.unrecorded < self.run.settings.schedule.announcements_allowed_to_pile_up.max(1)
         {
-            match self.agenda.next(now) {
+            match self.scheduler.next(now) {
                 Decision::Grant(grant) => self.grant(grant, context),
-                Decision::Start(script, quest) => self.cue(Cue::Start(script, quest)),
-                Decision::Skip(script, op) => self.cue(Cue::StepEnded(script, op, Heard::Nothing)),
+                Decision::Start(script, job) => self.command(ScriptCommand::Start(script, job)),
+                Decision::Skip(script, op) => {
+                    self.command(ScriptCommand::StepEnded(script, op, StepResult::Nothing))
+                }
                 Decision::Wait(Some(until)) if self.alarm.is_none_or(|alarm| until < alarm) => {
                     self.alarm = Some(until);
                     return self.after(until - now, context, |planner, _, _| planner.alarm = None);
@@ -165,20 +185,15 @@ impl Planner {
         let credit = Credit::new(grant.id, settlements.clone());
         let all_sent = grant.script.filter(|_| grant.is_last_of_batch);
         let worker = self.workers[grant.op.0].get_or_insert_with(|| {
-            let (memory, sender) = (self.cast.memory.clone(), self.cast.sender.clone().recipient());
-            Worker::new(
-                &self.run,
-                &self.graph,
-                grant.op,
-                memory,
-                sender,
-                context.address().recipient(),
-            )
-            .start()
+            let planner = context.address().recipient();
+            let worker =
+                Worker::new(&self.run, &self.graph, grant.op, &self.actors, planner).start();
+            worker.do_send(self.signed_in.clone());
+            worker
         });
         worker.do_send(Turn(credit, grant));
         if let Some(script) = all_sent {
-            self.cue(Cue::AllSent(script));
+            self.command(ScriptCommand::AllSent(script));
         }
     }
 
@@ -188,123 +203,128 @@ impl Planner {
         context: &mut Context<Self>,
         now: Duration,
     ) {
-        let (ticket, heard) = match ending {
+        let (request, result) = match ending {
             Ending::Exchanged { exchange, faults } => {
-                let Some(ticket) = self.agenda.answered(&exchange, &faults, now) else { return };
-                self.unrecorded += usize::from(self.cast.recorder.is_some());
-                let teaches = ticket.script.is_some()
+                let Some(request) = self.scheduler.answered(&exchange, &faults, now) else {
+                    return;
+                };
+                self.unrecorded += usize::from(self.actors.recorder.is_some());
+                let teaches = request.script.is_some()
                     || exchange.succeeded() && exchange.case().is_meant_to_work();
-                if let Some(worker) = self.workers[ticket.op.0].as_ref().filter(|_| teaches) {
+                if let Some(worker) = self.workers[request.op.0].as_ref().filter(|_| teaches) {
                     worker.do_send(Answered(exchange.clone()));
                 }
-                self.supervise(&exchange, &ticket, context);
-                (ticket, Heard::Answer(Answer { exchange, faults }))
+                supervising::supervise(self, &exchange, &request, context);
+                (request, StepResult::Answer(Answer { exchange, faults }))
             }
-            blank => {
-                let lack = if let Ending::Lacked(lack) = blank { Some(lack) } else { None };
-                let Some(ticket) = self.agenda.drew_blank(id, lack, now) else { return };
-                self.course.not_built += u64::from(matches!(blank, Ending::NotBuilt));
-                self.cast.memory.do_send(Release::Request(id));
-                let heard = match blank {
-                    Ending::Lacked(Lack::Thing(maker)) => Heard::Lacked(maker, id),
-                    Ending::Vetoed(veto) => Heard::Vetoed(veto),
-                    _ => Heard::Nothing,
+            unsent => {
+                let missing =
+                    if let Ending::Missed(missing) = unsent { Some(missing) } else { None };
+                let Some(request) = self.scheduler.unsent(id, missing, now) else { return };
+                self.statistics.not_built += u64::from(matches!(unsent, Ending::NotBuilt));
+                self.actors.memory.do_send(Release::Request(id));
+                let result = match unsent {
+                    Ending::Missed(MissingDependency::Resource(producer)) => {
+                        StepResult::Missed(producer, id)
+                    }
+                    Ending::Vetoed(veto) => StepResult::Vetoed(veto),
+                    _ => StepResult::Nothing,
                 };
-                (ticket, heard)
+                (request, result)
             }
         };
-        match (&heard, averted) {
-            (Heard::Vetoed(veto), _) => self.course.veto_count(ticket.op, *veto).stopped += 1,
-            (Heard::Answer(_), Some(veto)) => self.course.veto_count(ticket.op, veto).averted += 1,
+        match (&result, averted) {
+            (StepResult::Vetoed(veto), _) => {
+                self.statistics.veto_count(request.op, *veto).stopped += 1
+            }
+            (StepResult::Answer(_), Some(veto)) => {
+                self.statistics.veto_count(request.op, veto).averted += 1
+            }
             _ => {}
         }
-        prospect.inspect(|&prospect| self.agenda.expect(ticket.op, prospect));
-        let has_worked = matches!(&heard, Heard::Answer(answer) if answer.exchange.succeeded());
-        let (op, script) = (ticket.op, ticket.script);
-        match self.run.steering.operations[op.0].delay_after_creating.filter(|_| has_worked) {
-            Some(delay) => self.after(delay, context, move |planner, _, _| {
-                planner.cast.memory.do_send(Release::Request(id));
-                planner.end_step(script, op, heard);
-            }),
-            None => self.end_step(script, op, heard),
-        }
-        self.judge_lap(context, now);
+        prospect.inspect(|&prospect| self.scheduler.budget.turns.expect(request.op, prospect));
+        self.end_step(request.script, request.op, result);
+        supervising::judge_first_pass(self, context, now);
     }
 
-    fn end_step(&mut self, script: Option<ScriptId>, op: OpId, heard: Heard) {
-        if let Some(script) = script.filter(|&script| self.agenda.is_under_way(script)) {
-            self.cue(Cue::StepEnded(script, op, heard));
+    fn end_step(&mut self, script: Option<ScriptId>, op: OpId, result: StepResult) {
+        if let Some(script) =
+            script.filter(|&script| self.scheduler.scripts.all.contains_key(&script))
+        {
+            self.command(ScriptCommand::StepEnded(script, op, result));
         }
     }
 
     fn follow(
         &mut self,
-        Cued { script, wish, was_asked }: Cued,
+        ScriptReply { script, request, was_asked }: ScriptReply,
         context: &mut Context<Self>,
         now: Duration,
     ) {
-        self.agenda.cued -= usize::from(was_asked);
-        match wish {
-            Wish::Admit(steps) => self.agenda.admit(script, steps),
-            Wish::Nothing => {}
-            Wish::End { has_sent } => {
-                self.agenda.end(script, has_sent, now);
+        self.scheduler.scripts.thinking -= usize::from(was_asked);
+        match request {
+            ScriptRequest::Admit(steps) => self.scheduler.scripts.admit(script, steps),
+            ScriptRequest::Nothing => {}
+            ScriptRequest::End { has_sent } => {
+                self.scheduler.end(script, has_sent, now);
                 if self.leading.take_if(|leading| *leading == script).is_none() {
                     return;
                 }
-                match &mut self.course.lap {
-                    Some(lap) if self.course.stop.is_none() => {
-                        (lap.finished, lap.cut_short) = (now, false);
-                        self.agenda.phase = Phase::Open;
-                        self.judge_lap(context, now);
+                match &mut self.statistics.first_pass {
+                    Some(first_pass) if self.statistics.stop.is_none() => {
+                        (first_pass.finished, first_pass.cut_short) = (now, false);
+                        self.scheduler.phase = RunPhase::Testing;
+                        supervising::judge_first_pass(self, context, now);
                     }
-                    None if self.course.stop.is_none() && self.cast.finish.is_some() => {
-                        self.agenda.phase = Phase::Open
+                    None if self.statistics.stop.is_none() && self.actors.finish.is_some() => {
+                        self.scheduler.phase = RunPhase::Testing
                     }
-                    _ => self.stop(Stop::Spent, context, now),
+                    _ => closing::stop(self, Stop::Spent, context, now),
                 }
             }
         }
     }
 
-    fn hear(&mut self, event: Event, context: &mut Context<Self>, now: Duration) {
+    fn observe(&mut self, event: Event, context: &mut Context<Self>, now: Duration) {
         match event {
-            Event::SupportRequestSent => self.course.support_requests += 1,
+            Event::SupportRequestSent => self.statistics.support_requests += 1,
             Event::Recorded(count) => self.unrecorded = self.unrecorded.saturating_sub(count),
-            Event::Blocked(op, maker) => {
-                self.course.blocked_by.retain(|(blocked, _)| *blocked != op);
-                self.course.blocked_by.push((op, maker));
+            Event::Blocked(op, producer) => {
+                self.statistics.blocked_by.retain(|(blocked, _)| *blocked != op);
+                self.statistics.blocked_by.push((op, producer));
             }
-            Event::Watching => self.agenda.watch.is_on = self.agenda.phase != Phase::Closed,
-            Event::Hush(is_hushed) => self.agenda.watch.is_hushed = is_hushed,
+            Event::Watching => {
+                self.scheduler.tripwire.is_on = self.scheduler.phase != RunPhase::Closed
+            }
+            Event::Hush(is_hushed) => self.scheduler.tripwire.is_hushed = is_hushed,
             Event::Disturbed(disturbance) => {
-                disturbance.operations.iter().for_each(|&op| self.agenda.stop_operation(op));
+                disturbance.operations.iter().for_each(|&op| self.scheduler.stop_operation(op));
                 if self
-                    .course
+                    .statistics
                     .disturbances
                     .pop_if(|last| last.movements == disturbance.movements)
                     .is_some()
                 {
-                    self.cast
+                    self.actors
                         .notices
                         .do_send(Notice(safety::disturbed(&self.run.api, &disturbance).summary));
                 }
-                self.course.disturbances.push(disturbance);
+                self.statistics.disturbances.push(disturbance);
             }
             Event::Left(entry, reason) => self.closing.note_left(entry, reason),
             // A replay may well read a folder that it cannot write to.
-            Event::LedgerLost(why)
-                if self.cast.finish.is_none() && !self.closing.is_whole_mission =>
-            {
-                self.cast.notices.do_send(Notice(why))
+            Event::LedgerLost(why) if self.actors.finish.is_none() && !self.closing.is_command => {
+                self.actors.notices.do_send(Notice(why))
             }
-            Event::Signal(number) => self.stop(Stop::Signal(number), context, now),
-            Event::CredentialLost(_) if self.agenda.may_lose_access() => {
-                self.stop(Stop::Spent, context, now)
+            Event::Signal(number) => closing::stop(self, Stop::Signal(number), context, now),
+            Event::CredentialLost(_) if self.scheduler.may_lose_access() => {
+                closing::stop(self, Stop::Spent, context, now)
             }
-            Event::CredentialLost(why) => self.stop(Stop::Unauthorized(why), context, now),
+            Event::CredentialLost(why) => {
+                closing::stop(self, Stop::Unauthorized(why), context, now)
+            }
             Event::ToolFailed(what) | Event::LedgerLost(what) => {
-                let failures = &mut self.course.tool_failures;
+                let failures = &mut self.statistics.tool_failures;
                 if failures.len() < MOST_FAILURES_KEPT && !failures.contains(&what) {
                     failures.push(what);
                 }
@@ -312,10 +332,10 @@ impl Planner {
         }
     }
 
-    fn snapshot(&mut self, now: Duration) -> Course {
-        let mut course = self.course.clone();
-        self.agenda.describe(&mut course, self.closing.sending_ended.unwrap_or(now), now);
-        course
+    fn snapshot(&mut self, now: Duration) -> RunStatistics {
+        let mut statistics = self.statistics.clone();
+        self.scheduler.describe(&mut statistics, self.closing.sending_ended.unwrap_or(now), now);
+        statistics
     }
 }
 
@@ -323,22 +343,25 @@ impl Actor for Planner {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
+        self.actors.memory.do_send(self.signed_in.clone());
         if let Some(budget) = self.run.budget {
             self.after(budget.saturating_sub(self.now()), context, |_, _, _| {});
         }
         context.run_interval(TICK, |planner, context| {
             planner.act(context, |planner, _, now| {
-                planner.agenda.tick(now);
-                let course = planner.snapshot(now);
-                planner.cast.progress.do_send(Progress(course));
+                planner.scheduler.load.tick(now);
+                let statistics = planner.snapshot(now);
+                planner.actors.progress.do_send(Progress(statistics));
             });
         });
-        let signed_in = self.cast.sender.send(SignIn).into_actor(self);
+        let signed_in = self.actors.sender.send(SignIn).into_actor(self);
         context.spawn(signed_in.map(|result, planner, context| {
             planner.act(context, |planner, context, now| match result {
                 Ok(Ok(())) => planner.open(context, now),
-                Ok(Err(refusal)) => planner.stop(Stop::Unauthorized(refusal), context, now),
-                Err(_) => planner.stop(Stop::Broken, context, now),
+                Ok(Err(refusal)) => {
+                    closing::stop(planner, Stop::Unauthorized(refusal), context, now)
+                }
+                Err(_) => closing::stop(planner, Stop::Broken, context, now),
             });
         }));
     }
@@ -351,9 +374,9 @@ impl Handler<Settled> for Planner {
     }
 }
 
-impl Handler<Cued> for Planner {
+impl Handler<ScriptReply> for Planner {
     type Result = ();
-    fn handle(&mut self, cued: Cued, context: &mut Context<Self>) {
+    fn handle(&mut self, cued: ScriptReply, context: &mut Context<Self>) {
         self.act(context, |planner, context, now| planner.follow(cued, context, now));
     }
 }
@@ -361,6 +384,17 @@ impl Handler<Cued> for Planner {
 impl Handler<Event> for Planner {
     type Result = ();
     fn handle(&mut self, event: Event, context: &mut Context<Self>) {
-        self.act(context, |planner, context, now| planner.hear(event, context, now));
+        self.act(context, |planner, context, now| planner.observe(event, context, now));
+    }
+}
+
+impl Handler<SignedIn> for Planner {
+    type Result = ();
+    fn handle(&mut self, signed_in: SignedIn, _: &mut Context<Self>) {
+        self.actors.memory.do_send(signed_in.clone());
+        self.actors.scripts.do_send(signed_in.clone());
+        self.actors.sign_ins.do_send(signed_in.clone());
+        self.workers.iter().flatten().for_each(|worker| worker.do_send(signed_in.clone()));
+        self.signed_in = signed_in;
     }
 }

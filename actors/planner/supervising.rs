@@ -5,104 +5,109 @@ use std::time::Duration;
 
 use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 
-use super::Planner;
-use crate::actors::messages::{Notice, Objected, Probe, Release};
+use super::{Planner, closing};
+use crate::actors::messages::{HealthCheck, Notice, Release, Upheld};
 use crate::exchange::{Exchange, Request, TestCase};
-use crate::schedule::{Ailment, Finding, Stop, Ticket};
+use crate::schedule::{HealthVerdict, InFlightRequest, Outage, Share, Stop};
 use crate::wire::Writer;
 
 /// Between a verdict that the API is down and the next look.
 const PAUSE: Duration = Duration::from_millis(500);
 
-impl Planner {
-    pub(super) fn supervise(
-        &mut self,
-        exchange: &Arc<Exchange>,
-        ticket: &Ticket,
-        context: &mut Context<Self>,
-    ) {
-        self.lap_watch.hear(ticket, exchange.status());
-        // A replay is expected to fail, and must not wait for an API that it has taken down.
-        if self.cast.finish.is_some() && self.course.stop.is_none() && self.health.hear(exchange) {
-            self.probe(context);
-        }
+pub fn supervise(
+    planner: &mut Planner,
+    exchange: &Arc<Exchange>,
+    request: &InFlightRequest,
+    context: &mut Context<Planner>,
+) {
+    planner.first_pass_watch.observe(request.share == Share::FirstPass, exchange.status());
+    // A replay is expected to fail, and must not wait for an API that it has taken down.
+    if planner.actors.finish.is_some()
+        && planner.statistics.stop.is_none()
+        && planner.scheduler.health.observe(exchange)
+    {
+        check_health(planner, context);
     }
+}
 
-    /// Decides once, when the lap is over and all its requests have settled.
-    pub(super) fn judge_lap(&mut self, context: &mut Context<Self>, now: Duration) {
-        let is_over =
-            self.course.lap.is_some_and(|lap| !lap.cut_short) && self.course.stop.is_none();
-        if is_over
-            && self.lap_watch.is_all_refused()
-            && !self.agenda.lap_is_in_flight()
-            && self.run.settings.schedule.stop_when_the_opening_lap_is_refused
-        {
-            self.course.lap_refused_at = Some(now);
-            self.stop(Stop::LapRefused, context, now);
-        }
+/// Decides once, when the lap is over and all its requests have settled.
+pub fn judge_first_pass(planner: &mut Planner, context: &mut Context<Planner>, now: Duration) {
+    let is_over = planner.statistics.first_pass.is_some_and(|first_pass| !first_pass.cut_short)
+        && planner.statistics.stop.is_none();
+    if is_over
+        && planner.first_pass_watch.is_all_refused()
+        && !planner.scheduler.load.in_flight.has_any(Share::FirstPass)
+        && planner.run.settings.schedule.stop_when_the_opening_lap_is_refused
+    {
+        planner.statistics.first_pass_refused_at = Some(now);
+        closing::stop(planner, Stop::FirstPassRefused, context, now);
     }
+}
 
-    fn probe(&mut self, context: &mut Context<Self>) {
-        if self.course.stop.is_some() {
-            return;
-        }
-        let Some((case, request)) = self.probe_request() else {
-            return self.examine(None, context, self.now());
+fn check_health(planner: &mut Planner, context: &mut Context<Planner>) {
+    if planner.statistics.stop.is_some() {
+        return;
+    }
+    let Some((case, request)) = health_request(planner) else {
+        return examine(planner, None, context, planner.now());
+    };
+    let checked = planner.actors.sender.send(HealthCheck(case, request)).into_actor(planner);
+    context.spawn(checked.map(|status, planner, context| {
+        planner.act(context, |planner, context, now| {
+            examine(planner, status.ok().flatten(), context, now)
+        });
+    }));
+}
+
+/// A read that used to work; failing that, a bare GET of the base URL.
+fn health_request(planner: &Planner) -> Option<(Arc<TestCase>, Request)> {
+    let run = &planner.run;
+    let Some(case) = planner.scheduler.health.health_read() else {
+        let request = Request {
+            method: crate::document::Method::Get,
+            url: format!("{}/", run.base_url),
+            headers: Vec::new(),
+            body: None,
         };
-        let probed = self.cast.sender.send(Probe(case, request)).into_actor(self);
-        context.spawn(probed.map(|status, planner, context| {
-            planner.act(context, |planner, context, now| {
-                planner.examine(status.ok().flatten(), context, now)
-            });
-        }));
-    }
+        return Some((Arc::new(TestCase::new(run.api.operations.first()?)), request));
+    };
+    let request =
+        Writer::new(run.api.clone(), case.op, &run.base_url, &run.settings).write(&case).ok()?;
+    Some((case, request))
+}
 
-    /// A read that used to work; failing that, a bare GET of the base URL.
-    fn probe_request(&self) -> Option<(Arc<TestCase>, Request)> {
-        let run = &self.run;
-        let Some(case) = self.health.witness() else {
-            let request = Request {
-                method: crate::document::Method::Get,
-                url: format!("{}/", run.base_url),
-                headers: Vec::new(),
-                body: None,
-            };
-            return Some((Arc::new(TestCase::new(run.api.operations.first()?)), request));
-        };
-        let request = Writer::new(run.api.clone(), case.op, &run.base_url, &run.settings)
-            .write(&case)
-            .ok()?;
-        Some((case, request))
-    }
-
-    fn examine(&mut self, status: Option<u16>, context: &mut Context<Self>, now: Duration) {
-        match self.health.probed(status) {
-            Finding::FalseAlarm => {}
-            Finding::Unsure(gap) => {
-                self.after(gap, context, |planner, context, _| planner.probe(context))
-            }
-            Finding::Recovered => {
-                self.cast.memory.do_send(Release::Everything);
-                self.cast.notices.do_send(Notice(format!(
-                    "the API answers again, {} s into the run",
-                    now.as_secs()
-                )));
-            }
-            // The user asked for what ends the run's access.
-            Finding::Confirmed(..) if self.agenda.may_lose_access() => {
-                self.stop(Stop::Spent, context, now)
-            }
-            Finding::Confirmed(Ailment::Unauthorized, outbreak) => {
-                self.stop(Stop::Unauthorized(outbreak.lost_credential()), context, now)
-            }
-            Finding::Confirmed(Ailment::Down, outbreak) => {
-                self.cast.notices.do_send(Notice(outbreak.went_down()));
-                outbreak
-                    .objection()
-                    .into_iter()
-                    .for_each(|objection| self.cast.oracle.do_send(Objected(objection)));
-                self.after(PAUSE, context, |planner, context, _| planner.probe(context));
-            }
+fn examine(
+    planner: &mut Planner,
+    status: Option<u16>,
+    context: &mut Context<Planner>,
+    now: Duration,
+) {
+    match planner.scheduler.health.checked(status) {
+        HealthVerdict::FalseAlarm => {}
+        HealthVerdict::Unsure(gap) => {
+            planner.after(gap, context, |planner, context, _| check_health(planner, context))
+        }
+        HealthVerdict::Recovered => {
+            planner.actors.memory.do_send(Release::Everything);
+            planner.actors.notices.do_send(Notice(format!(
+                "the API answers again, {} s into the run",
+                now.as_secs()
+            )));
+        }
+        // The user asked for what ends the run's access.
+        HealthVerdict::Confirmed(..) if planner.scheduler.may_lose_access() => {
+            closing::stop(planner, Stop::Spent, context, now)
+        }
+        HealthVerdict::Confirmed(Outage::Unauthorized, incident) => {
+            closing::stop(planner, Stop::Unauthorized(incident.lost_credential()), context, now)
+        }
+        HealthVerdict::Confirmed(Outage::Down, incident) => {
+            planner.actors.notices.do_send(Notice(incident.went_down()));
+            incident
+                .finding()
+                .into_iter()
+                .for_each(|finding| planner.actors.oracle.do_send(Upheld(finding)));
+            planner.after(PAUSE, context, |planner, context, _| check_health(planner, context));
         }
     }
 }

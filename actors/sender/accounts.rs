@@ -7,8 +7,9 @@ use std::rc::Rc;
 use tokio::sync::Mutex;
 
 use super::line::Line;
-use crate::actors::messages::{Event, Notice};
+use crate::actors::messages::{Event, Notice, SignedIn};
 use crate::auth::{Masker, Need, Session, Setback, SignUp, Token, User, Witnesses};
+use crate::run::Run;
 
 /// How many replaced tokens are still masked.
 const MOST_RETIRED: usize = 32;
@@ -88,10 +89,6 @@ impl Accounts {
         if let Err(setback) = self.sign_up(line).await {
             line.reporter.do_send(Notice(format!("going on with no account: {}", setback.words())));
         }
-        let (user, token) = (self.all[0].user(), self.all[0].token());
-        if user.login.is_some() {
-            line.run.credentials.note_sign_in(&user, &token);
-        }
         Ok(())
     }
 
@@ -119,14 +116,17 @@ impl Accounts {
     }
 
     async fn sign_up(&self, line: &Line) -> Result<(), Setback> {
-        let Some(sign_up) = SignUp::find(&line.run) else { return Ok(()) };
+        let Run { settings, base_url, credentials, .. } = &*line.run;
+        let Some(sign_up) = SignUp::find(&line.graph, settings, base_url, credentials) else {
+            return Ok(());
+        };
         let (asked_at, account) = (line.now(), &self.all[0]);
         let (user, token, done) = sign_up.perform(line).await?;
         self.sign_ups.set(self.sign_ups.get() + 1);
         line.reporter.do_send(Notice(format!("{done} (--set auth.signUp=false turns this off)")));
         account.user.replace(Rc::new(user));
         account.session.borrow_mut().signed_in(asked_at, token.lifetime);
-        self.retire(account.token.replace(Rc::new(token)), line);
+        self.replace_token(account, token, line);
         Ok(())
     }
 
@@ -149,7 +149,7 @@ impl Accounts {
         account.refresh.replace(refresh);
         account.session.borrow_mut().signed_in(asked_at, token.lifetime);
         if user.login.is_some() {
-            self.retire(account.token.replace(Rc::new(token)), line);
+            self.replace_token(account, token, line);
         }
         Ok(())
     }
@@ -210,6 +210,15 @@ impl Accounts {
             }
         }
         self.spare.borrow().clone()
+    }
+
+    fn replace_token(&self, account: &Account, token: Token, line: &Line) {
+        let is_first_user = std::ptr::eq(account, &self.all[0]);
+        let credentials = line.run.credentials.signed_in(&account.user(), &token);
+        if let Some(credentials) = credentials.filter(|_| is_first_user) {
+            line.sign_ins.do_send(SignedIn(credentials.into()));
+        }
+        self.retire(account.token.replace(Rc::new(token)), line);
     }
 
     /// Keeps a replaced token among those masked, and starts masking its successor.

@@ -8,8 +8,9 @@ use actix::Recipient;
 use jiff::Timestamp;
 use tokio::sync::Mutex;
 
-use crate::actors::messages::{Event, Notice};
+use crate::actors::messages::{Event, Notice, SignedIn};
 use crate::auth::Gate;
+use crate::dependencies::Graph;
 use crate::exchange::{Outcome, Request};
 use crate::run::Run;
 use crate::schedule::Pace;
@@ -17,6 +18,8 @@ use crate::transport::{run_command, send_once};
 
 pub struct Line {
     pub run: Arc<Run>,
+    pub graph: Arc<Graph>,
+    pub sign_ins: Recipient<SignedIn>,
     pub planner: Recipient<Event>,
     pub reporter: Recipient<Notice>,
     pace: RefCell<Pace>,
@@ -25,9 +28,15 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn new(run: Arc<Run>, planner: Recipient<Event>, reporter: Recipient<Notice>) -> Self {
+    pub fn new(
+        run: Arc<Run>,
+        graph: Arc<Graph>,
+        planner: Recipient<Event>,
+        sign_ins: Recipient<SignedIn>,
+        reporter: Recipient<Notice>,
+    ) -> Self {
         let pace = RefCell::new(Pace::new(&run.settings));
-        Self { run, planner, reporter, pace, front: Mutex::new(()) }
+        Self { run, graph, planner, sign_ins, reporter, pace, front: Mutex::new(()) }
     }
 
     pub fn is_limited(&self) -> bool {

@@ -1,7 +1,5 @@
 //! Who the run is.
 
-use std::sync::OnceLock;
-
 use indexmap::IndexSet;
 use url::Url;
 
@@ -17,7 +15,7 @@ use crate::exchange::{Header, Place, Request};
 use crate::settings::Settings;
 
 /// Who the run is. Tokens that change live in the Sender.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Credentials {
     pub(super) given: Vec<Given>,
     /// `--header`s that are not known to sign a request. Those that may are masked all the same.
@@ -28,14 +26,12 @@ pub struct Credentials {
     users: Vec<User>,
     refresh_token: Option<String>,
     may_sign_up: bool,
-    /// The first user, as the file tells.
+    /// The first user, as the file tells and then as the latest sign-in shows.
     first_user: Outline,
-    /// The same, as the first sign-in shows. It is set before any test request leaves.
-    signed_in: OnceLock<Outline>,
 }
 
 /// What anyone may know of a user.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Outline {
     /// With their masks for values.
     keys: Vec<Key>,
@@ -120,7 +116,7 @@ impl Credentials {
     /// The user names that the credentials reveal: a Basic name, a JWT's subject, a login's name.
     /// Those of a token, or of an account that the run makes, are known once it has signed in.
     pub fn identities(&self) -> &[String] {
-        &self.outline().identities
+        &self.first_user.identities
     }
 
     /// Gives a request that was never sent the headers and masks that it would have had.
@@ -153,10 +149,10 @@ impl Credentials {
         given.chain(self.users.iter().flat_map(User::all_secrets)).collect()
     }
 
-    pub fn note_sign_in(&self, user: &User, token: &Token) {
-        if !token.keys.is_empty() {
-            self.signed_in.get_or_init(|| Outline::of(user, &token.keys, &self.given));
-        }
+    /// Who the run is, now that its first user has this token. `None` if that tells nothing.
+    pub fn signed_in(&self, user: &User, token: &Token) -> Option<Self> {
+        let first_user = Outline::of(user, &token.keys, &self.given);
+        (!token.keys.is_empty()).then(|| Self { first_user, ..self.clone() })
     }
 
     /// A sign-in on the API's own origin carries what every request does, such as a gateway's key.
@@ -184,7 +180,7 @@ impl Credentials {
     }
 
     pub(super) fn user_keys(&self) -> &[Key] {
-        &self.outline().keys
+        &self.first_user.keys
     }
 
     /// Whether the first user's login sets cookies, whose names only the reply will tell.
@@ -193,10 +189,6 @@ impl Credentials {
             self.users.first(),
             Some(User { login: Some(Login::Endpoint(_, Proof::Cookies)), .. })
         )
-    }
-
-    fn outline(&self) -> &Outline {
-        self.signed_in.get().unwrap_or(&self.first_user)
     }
 }
 

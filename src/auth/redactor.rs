@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Credentials;
 use super::echoes::echoes;
 use super::fields::Fields;
 use super::guessing::{after_scheme, is_credential_header, looks_like_a_token};
@@ -19,7 +20,7 @@ use super::sweep::{Masking, Sweep};
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Exchange, Interaction, Spot};
 use crate::feedback::ErrorReply;
-use crate::run::Run;
+use crate::steering::Steering;
 
 /// A reply that repeats a new secret can overtake the one that hands it out. What cannot be taken
 /// back once it is written waits this long.
@@ -48,11 +49,11 @@ pub fn text_for_output(text: &str, about: Option<&Interaction>) -> String {
 }
 
 impl Redactor {
-    pub fn new(run: &Run) -> Self {
-        let fields = run.api.operations.iter().map(|_| OnceCell::new()).collect();
-        let mut redactor = Self { api: run.api.clone(), fields, ..Self::default() };
+    pub fn new(api: &Arc<Api>, steering: &Steering, credentials: &Credentials) -> Self {
+        let fields = api.operations.iter().map(|_| OnceCell::new()).collect();
+        let mut redactor = Self { api: api.clone(), fields, ..Self::default() };
         let mut pinned = Vec::new();
-        for (op, steering) in run.steering.operations.iter().enumerate() {
+        for (op, steering) in steering.operations.iter().enumerate() {
             for pin in steering.values.iter().filter(|one| one.pinned && !one.unique_suffix) {
                 let fields = redactor.fields(OpId(op));
                 let (name, is_header) = (pin.place.name(), pin.place.location == Location::Header);
@@ -72,7 +73,7 @@ impl Redactor {
         let pinned = pinned.into_iter().filter_map(|text| Secret::password(text, "", &mask));
         let (short, long): (Vec<_>, Vec<_>) = pinned.partition(|one| one.text.len() < PIECE);
         // The Sender masks the usual encodings of a given key, and this finds the others.
-        let given = run.credentials.secrets().into_iter().filter(|one| one.text.len() >= PIECE);
+        let given = credentials.secrets().into_iter().filter(|one| one.text.len() >= PIECE);
         given.chain(long).for_each(|secret| redactor.known.add(&secret.text, None));
         Self { short_pins: Masker::new(short), ..redactor }
     }

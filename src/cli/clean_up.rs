@@ -67,14 +67,14 @@ impl CleanUpCommand {
             ledger: Some(LedgerPlace { directory: self.directory, url }),
             ..Output::default()
         };
-        let course = actors::clean_up(Run { clean_up: true, output, ..run });
+        let statistics = actors::clean_up(Run { clean_up: true, output, ..run });
 
-        let (safety, mut out) = (safety::safety(&api, &course), Lines::default());
+        let (safety, mut out) = (safety::safety(&api, &statistics), Lines::default());
         out.line(format!("Cleaning up at {base_url}"));
-        screen::litter(
+        screen::left_behind(
             &mut out,
             &safety,
-            course.litter.as_ref().and_then(|litter| litter.deleted),
+            statistics.left_behind.as_ref().and_then(|left_behind| left_behind.deleted),
             None,
         );
         screen::harm(&mut out, &safety);
@@ -85,12 +85,12 @@ impl CleanUpCommand {
             ));
         }
         written(anstream::stdout().write_all(out.0.as_bytes()))?;
-        course.tool_failures.iter().for_each(|failure| say(failure));
+        statistics.tool_failures.iter().for_each(|failure| say(failure));
         let is_clean =
             safety.left.is_some_and(|left| left.is_empty()) && safety.not_put_back.is_empty();
-        match course.stop {
+        match statistics.stop {
             Some(Stop::Signal(signal)) => Ok(128 + signal),
-            _ if !course.tool_failures.is_empty() => Ok(4),
+            _ if !statistics.tool_failures.is_empty() => Ok(4),
             Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
             _ => Ok(u8::from(!is_clean)),
         }

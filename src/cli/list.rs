@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, print};
+use crate::dependencies::Graph;
 use crate::document::{Api, DocumentIssue, OpId};
 use crate::exchange::Place;
-use crate::knowledge::Graph;
 use crate::safety::{Effect, Eligibility, Leave, Policy};
 use crate::steering::Steering;
 use crate::text::printable;
+use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct ListCommand {
@@ -73,8 +74,10 @@ impl ListCommand {
         let steering = Steering::built_in(&api);
         let policy = Policy::new(&api, &steering);
         let eligibility = policy.eligibility(&api, &steering, Leave::default());
-        let links =
-            self.links.then(|| links(&api, &Graph::new(&api, &policy, &eligibility, &steering)));
+        let (api, policy) = (Arc::new(api), Arc::new(policy));
+        let graph =
+            || Graph::new(api.clone(), policy.clone(), steering.into(), eligibility.clone());
+        let links = self.links.then(|| links(&api, &graph()));
         let listing = Listing {
             schema: 1,
             operations: rows(&api, &policy, &eligibility),

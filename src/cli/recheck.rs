@@ -17,10 +17,10 @@ use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Id, Interaction};
 use crate::report::model::CauseRow;
-use crate::report::{self, Baseline, Claim, Report, STORE, Tally, screen};
+use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
 use crate::run::{Format, Output, Run};
 use crate::safety::Eligibility;
-use crate::schedule::{Course, Stop};
+use crate::schedule::{RunStatistics, Stop};
 use crate::steering::SteeringOptions;
 use crate::store;
 
@@ -68,8 +68,11 @@ impl RecheckCommand {
 
         let _claim = Claim::take(&run).map_err(Failure::nothing_tested)?;
         let elapsed = earlier.totals.elapsed.0;
-        let mut report =
-            recheck.tally.report(&Course { stop: Some(Stop::Spent), elapsed, ..Course::default() });
+        let mut report = recheck.tally.report(&RunStatistics {
+            stop: Some(Stop::Spent),
+            elapsed,
+            ..RunStatistics::default()
+        });
         let files = report::write_files(&run, &mut report);
         let _ = write!(std::io::stderr(), "{}", screen::complaints(&report));
         written(anstream::stdout().write_all(screen::summary(&report, &files).as_bytes()))?;
@@ -78,7 +81,7 @@ impl RecheckCommand {
 
     fn resolve(self, earlier: &Report, clock: Clock) -> Result<Run, Failure> {
         let settings = earlier_run::settings(&self.settings, earlier)?;
-        let baseline = self.baseline.as_deref().map(Baseline::read).transpose();
+        let baseline = self.baseline.as_deref().map(baseline::read).transpose();
         let baseline = baseline.map_err(Failure::usage)?;
         let document = self.document.or(self.other_document);
         let document = document.as_ref().unwrap_or(&earlier.run.document);

@@ -16,8 +16,8 @@ use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
 use crate::report::{Report, safety};
 use crate::run::{LedgerPlace, Run};
 use crate::schedule::Stop;
-use crate::scripts::Script;
-use crate::scripts::replay::{Claim, Fate, Replay};
+use crate::sequences::Script;
+use crate::sequences::replay::{Claim, Fate, Replay};
 use crate::settings::Settings;
 use crate::steering::SteeringOptions;
 use crate::text::did_you_mean;
@@ -82,17 +82,17 @@ impl ReplayCommand {
             causes.iter().map(|row| (row.clone(), claim(&run, &report, row))).collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
-        let told = fates.clone();
-        let course = actors::perform(run, move |stage| {
-            Script::new(stage, async move |stage| {
-                let mut replay = Replay::new(stage, landmark);
+        let outputs = fates.clone();
+        let statistics = actors::perform(run, move |context| {
+            Script::new(context, async move |context| {
+                let mut replay = Replay::new(context, landmark);
                 for (row, claim) in claims {
                     let fate = match claim {
                         Ok(claim) => replay.fate_of(&claim).await,
                         Err(reason) => Fate::NotSetUp(reason),
                     };
                     show(line(&row, &fate));
-                    told.borrow_mut().push(fate);
+                    outputs.borrow_mut().push(fate);
                 }
             })
         });
@@ -104,14 +104,14 @@ impl ReplayCommand {
         }
         show(summary(&causes, &fates));
         let mut harm = Lines::default();
-        screen::harm(&mut harm, &safety::safety(&api, &course));
+        screen::harm(&mut harm, &safety::safety(&api, &statistics));
         show(harm);
-        course.tool_failures.iter().for_each(|failure| say(failure));
+        statistics.tool_failures.iter().for_each(|failure| say(failure));
         let both = causes.iter().zip(&fates).filter(|(row, _)| row.is_error() || counts_all);
         let counted = || both.clone().map(|(_, fate)| fate);
-        match course.stop {
+        match statistics.stop {
             Some(Stop::Signal(signal)) => Ok(128 + signal),
-            _ if !course.tool_failures.is_empty() => Ok(4),
+            _ if !statistics.tool_failures.is_empty() => Ok(4),
             Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
             _ if counted().any(|fate| matches!(fate, Fate::StillThere(_))) => Ok(1),
             _ if counted().any(|fate| matches!(fate, Fate::NotSetUp(_))) => Ok(3),
@@ -157,7 +157,7 @@ fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<Claim, String> {
             .ok_or_else(|| format!("the document has no operation {name}"))?;
         let operation = api.operation(op).name.clone();
         let mut case = TestCase { op, operation, ..TestCase::clone(&step.test_case) };
-        crate::auth::restore_secrets(run, &mut case);
+        crate::auth::restore_secrets(api, &run.steering, run.seed, &mut case);
         Ok((case, step.status))
     });
     let steps = steps.collect::<Result<_, String>>()?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::exit::written;
 use super::{Exit, Failure, print};
 use crate::report::screen::{self, counted};
-use crate::report::{self, Baseline, BaselineFile, Diagnosis, Report, Verdict};
+use crate::report::{self, BaselineFile, Diagnosis, Report, Verdict, baseline};
 use crate::run::Format;
 
 #[derive(clap::Args)]
@@ -107,7 +107,7 @@ impl BaselineCommand {
             ));
         }
         let has_content = self.to.metadata().is_ok_and(|file| file.len() > 0);
-        let earlier = has_content.then(|| Baseline::read(&self.to)).transpose().map_err(|why| {
+        let earlier = has_content.then(|| baseline::read(&self.to)).transpose().map_err(|why| {
             Failure::usage(format!(
                 "not replacing a file that is no baseline; choose another --to\n{why}"
             ))

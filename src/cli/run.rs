@@ -8,7 +8,7 @@ use super::{Exit, Failure, print};
 use crate::actors;
 use crate::exchange::time::Clock;
 use crate::report::safety::allow;
-use crate::report::{Accepted, Baseline, Claim};
+use crate::report::{Accepted, Claim, baseline};
 use crate::run::{Format, LedgerPlace, Output, Run};
 use crate::safety::{Eligibility, ledger};
 use crate::settings::duration;
@@ -129,7 +129,7 @@ impl RunOptions {
         let settings = self.settings.resolve()?;
         let json_events = self.is_json();
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
-        let baseline = self.output.baseline.as_deref().map(Baseline::read).transpose();
+        let baseline = self.output.baseline.as_deref().map(baseline::read).transpose();
         if let Some(path) = &self.output.save_dictionary {
             Accepted::check_target(path).map_err(Failure::usage)?;
             // The first of a series of runs that start warm has nothing to read yet.

@@ -10,9 +10,9 @@ use super::exit::written;
 use super::options::{ApiOptions, SettingsOptions, parse_seed, random_seed, steer};
 use super::{Exit, Failure, base_url, say};
 use crate::document::{Api, Operation};
-use crate::exchange::{Id, Request, TestCase};
-use crate::generate::{Brief, Fullness, Generator};
-use crate::steering::{Source, SteeringFiles, SteeringOptions, StrategyKind};
+use crate::exchange::{Id, Request, RequestSize, TestCase};
+use crate::generate::{Brief, Generator};
+use crate::steering::{SteeringFiles, SteeringOptions, StrategyKind, ValueSource};
 use crate::text::did_you_mean;
 use crate::wire::Writer;
 
@@ -63,7 +63,7 @@ impl SampleCommand {
         let mut operations = self.chosen(&api)?;
         operations.retain(|operation| !steering.operations[operation.id.0].left_alone);
         let nominal = steering.strategies.iter().find(|one| one.kind == StrategyKind::Nominal);
-        let sources = nominal.map_or(&[Source::Random][..], |strategy| &strategy.sources);
+        let sources = nominal.map_or(&[ValueSource::Random][..], |strategy| &strategy.sources);
         let seed = self.seed.unwrap_or_else(random_seed);
 
         let mut out = BufWriter::new(std::io::stdout().lock());
@@ -81,8 +81,8 @@ impl SampleCommand {
             let media = self.media(operation);
             for index in 0..self.count {
                 let ranked = index == 0;
-                let fullness = if ranked { Fullness::Least } else { Fullness::Usual };
-                let brief = Brief { sources, ranked, media, ..Brief::invented(fullness) };
+                let size = if ranked { RequestSize::Least } else { RequestSize::Usual };
+                let brief = Brief { sources, ranked, media, ..Brief::invented(size) };
                 let mut attempt = || -> Result<Line, String> {
                     let mut test_case = generator.build(&brief, &mut rng).map_err(|why| why.0)?;
                     test_case.id = Id(printed + 1);

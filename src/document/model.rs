@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::schema::{SchemaId, Schemas};
+use crate::schema::{SchemaId, Schemas, Shape};
 
 #[derive(Debug, Default)]
 pub struct Api {
@@ -76,6 +76,12 @@ impl Operation {
     /// `METHOD /path`, which outlives a renaming.
     pub fn route(&self) -> String {
         format!("{} {}", self.method.as_str(), self.path)
+    }
+
+    /// What the document says of the parameter of this name, or else of its schema.
+    pub fn description_of<'a>(&'a self, name: &str, shape: &'a Shape) -> Option<&'a str> {
+        let parameter = self.parameters.iter().find(|one| &*one.name == name);
+        parameter.and_then(|one| one.description.as_deref()).or(shape.description.as_deref())
     }
 
     /// The declared reply for a status: exact, then its range, then `default`.

@@ -129,6 +129,11 @@ pub enum Awaited {
     Connection,
 }
 
+/// What a gateway answers for an API that is down or overloaded.
+pub fn is_gateway_error(status: u16) -> bool {
+    matches!(status, 502..=504)
+}
+
 impl Outcome {
     pub fn response(&self) -> Option<&Response> {
         match self {
@@ -139,6 +144,16 @@ impl Outcome {
 
     pub fn status(&self) -> Option<u16> {
         self.response()?.status
+    }
+
+    /// The API may be down: there was no answer, or only a gateway's.
+    pub fn is_outage(&self) -> bool {
+        self.status().is_none_or(is_gateway_error)
+    }
+
+    /// Whether the request may have arrived.
+    pub fn has_connected(&self) -> bool {
+        !matches!(self, Self::Failed { connected: false, .. })
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

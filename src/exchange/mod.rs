@@ -1,5 +1,6 @@
 //! The data that flows between the actors.
 
+mod binding;
 mod http;
 mod inputs;
 mod interaction;
@@ -7,14 +8,17 @@ mod origin;
 mod place;
 mod reading;
 mod source;
+mod step;
 mod test_case;
 pub mod time;
 
-pub use http::{Awaited, Body, Header, Outcome, Request, Response};
+pub use binding::{Binding, BindingOptions, MissingDependency, Selection};
+pub use http::{Awaited, Body, Header, Outcome, Request, Response, is_gateway_error};
 pub use inputs::{Input, inputs, inputs_to_test, parameters};
 pub use interaction::{Exchange, Id, Interaction};
-pub use origin::{Binding, Derivation, Origin, Recipe, Spot, Stated};
+pub use origin::{Derivation, Origin, Recipe, Spot, Stated};
 pub use place::{Place, Segment};
 pub use reading::{FieldError, Reading};
 pub use source::Source;
+pub use step::{ReachGoal, RequestSize, ScriptId, Step, StepContent, Task};
 pub use test_case::{CaseBody, CaseParameter, Intent, Mutation, Piece, Sequence, Signed, TestCase};

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Id, Place, Source, TestCase};
 
@@ -20,7 +19,9 @@ impl Origin {
     pub const RANDOM: Self = Self::Generated(Source::Random);
     pub const FRESH: Self = Self::Generated(Source::Fresh);
     pub const ABSENT: Self = Self::Generated(Source::Absent);
-    pub const LESSON: Self = Self::Generated(Source::Lesson);
+    pub const LEARNED: Self = Self::Generated(Source::Learned);
+    /// For a drafted value that should be the key of something, though nothing says of what.
+    pub const SOUGHT: Self = Self::generated("sought");
 
     /// From the tool's own source of this name.
     pub const fn generated(name: &'static str) -> Self {
@@ -34,6 +35,10 @@ impl Origin {
 
     pub fn is_given(&self) -> bool {
         matches!(self, Self::Generated(Source::Given(_)))
+    }
+
+    pub fn is_given_by(&self, name: &str) -> bool {
+        matches!(self, Self::Generated(Source::Given(own)) if own == name)
     }
 
     /// Whether both were generated, and by the same source.
@@ -89,12 +94,4 @@ pub struct Recipe {
     pub test_case: Arc<TestCase>,
     /// The length of the longest chain of recipes behind it.
     pub depth: usize,
-}
-
-/// A value for a place, which a script has chosen.
-#[derive(Clone, Debug)]
-pub struct Binding {
-    pub place: Place,
-    pub value: Value,
-    pub origin: Origin,
 }

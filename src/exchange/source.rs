@@ -15,7 +15,7 @@ pub enum Source {
     /// Made up to name nothing.
     Absent,
     /// Taken from what an error reply said.
-    Lesson,
+    Learned,
     /// Any other part of the tool, such as a mutation operator.
     Other(Cow<'static, str>),
     /// The user's dictionary or plan of this name, which may be any name at all.
@@ -28,7 +28,7 @@ impl Source {
             b"random" => Self::Random,
             b"fresh" => Self::Fresh,
             b"absent" => Self::Absent,
-            b"lesson" => Self::Lesson,
+            b"lesson" => Self::Learned,
             _ => Self::Other(Cow::Borrowed(name)),
         }
     }
@@ -38,7 +38,7 @@ impl Source {
             Self::Random => "random",
             Self::Fresh => "fresh",
             Self::Absent => "absent",
-            Self::Lesson => "lesson",
+            Self::Learned => "lesson",
             Self::Other(name) => name,
             Self::Given(name) => name,
         }
@@ -66,7 +66,7 @@ impl From<WrittenSource> for Source {
         if given {
             return Self::Given(source);
         }
-        let mut known = [Self::Random, Self::Fresh, Self::Absent, Self::Lesson].into_iter();
+        let mut known = [Self::Random, Self::Fresh, Self::Absent, Self::Learned].into_iter();
         known.find(|known| known.name() == source).unwrap_or(Self::Other(source.into()))
     }
 }
@@ -81,7 +81,7 @@ mod tests {
             (Origin::RANDOM, r#""source":"random""#),
             (Origin::FRESH, r#""source":"fresh""#),
             (Origin::ABSENT, r#""source":"absent""#),
-            (Origin::LESSON, r#""source":"lesson""#),
+            (Origin::LEARNED, r#""source":"lesson""#),
             (Origin::generated("wrongType"), r#""source":"wrongType""#),
             (Origin::given("wrongType"), r#""source":"wrongType","given":true"#),
             (Origin::given("fresh"), r#""source":"fresh","given":true"#),

@@ -12,6 +12,10 @@ pub struct Clock {
 }
 
 impl Clock {
+    pub fn since_start(&self, moment: Timestamp) -> Duration {
+        moment.duration_since(self.started_at).try_into().unwrap_or_default()
+    }
+
     pub fn moment(&self, since_start: Duration) -> Timestamp {
         self.started_at.saturating_add(since_start).unwrap_or(self.started_at)
     }

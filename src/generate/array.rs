@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::brief::{Declined, Fullness};
+use super::brief::Declined;
 use super::builder::ValueBuilder;
 use super::field::SchemaField;
 use super::preset::{self, Preset};
 use super::tuning::STAYS_EMPTY_ONE_IN;
 use super::{conform, number};
 use crate::document::Location;
-use crate::exchange::Segment;
+use crate::exchange::{RequestSize, Segment};
 use crate::schema::Shape;
 
 pub fn array(
@@ -64,7 +64,7 @@ fn item_count(builder: &mut ValueBuilder, least: usize, presets: &[Preset]) -> u
         least.max(1)
     } else if !builder.has_room_for_optional() {
         least.max(shown)
-    } else if builder.brief.fullness == Fullness::Usual {
+    } else if builder.brief.size == RequestSize::Usual {
         let least = least.max(shown);
         let most = builder.settings.usual_most_items.max(least);
         // Short arrays are the commonest, but an empty one exercises little.

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 use serde_json::{Map, Value};
 
-use super::brief::{Brief, Declined, Fullness};
+use super::brief::{Brief, Declined};
 use super::field::{Members, SchemaField};
 use super::preset::Preset;
 use super::tuning::ENOUGH_WORK;
 use crate::document::{Location, Media};
-use crate::exchange::{Origin, Piece, Place, Segment};
+use crate::exchange::{Origin, Piece, Place, RequestSize, Segment};
 use crate::schema::Schemas;
 use crate::settings::GenerationSettings;
 use crate::wire::Syntax;
@@ -148,7 +148,7 @@ impl<'a> ValueBuilder<'a> {
 
     /// Whether values should be the ones most likely to be accepted.
     pub fn is_plain(&self) -> bool {
-        self.brief.fullness != Fullness::Usual && !self.varied
+        self.brief.size != RequestSize::Usual && !self.varied
     }
 
     pub fn has_room_for_optional(&self) -> bool {

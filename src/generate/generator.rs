@@ -6,12 +6,12 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::brief::{Brief, Declined, Fullness};
+use super::brief::{Brief, Declined};
 use super::field::{Members, SchemaField};
 use super::request::{self, Layout};
 use super::{preset, value};
 use crate::document::{Api, OpId};
-use crate::exchange::{Binding, Origin, Place, TestCase};
+use crate::exchange::{Binding, Origin, Place, RequestSize, TestCase};
 use crate::schema::SchemaId;
 use crate::settings::Settings;
 use crate::steering::Steering;
@@ -50,7 +50,7 @@ impl Generator {
         &mut self,
         schema: SchemaId,
         name: &str,
-        fullness: Fullness,
+        size: RequestSize,
         rng: &mut Rng,
     ) -> Result<Value, Declined> {
         // Names may come from the API's refusals, of which there is no end.
@@ -61,7 +61,7 @@ impl Generator {
         }
         let field = self.asked.entry((schema, name.into()));
         let field = field.or_insert_with_key(|(_, name)| SchemaField::new(name, schema));
-        let brief = Brief::invented(fullness);
+        let brief = Brief::invented(size);
         let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
         let operation = self.api.operation(self.op);
         let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
@@ -71,10 +71,10 @@ impl Generator {
     }
 
     /// Makes anew the fresh values that must match a pattern, which changing letters would break.
-    pub fn renew_patterned(&mut self, case: &mut TestCase, rng: &mut Rng) {
+    pub fn refresh_patterned(&mut self, case: &mut TestCase, rng: &mut Rng) {
         for (place, schema) in self.members.patterned.clone() {
             if case.origin(&place).is_some_and(|origin| origin.is(&Origin::FRESH))
-                && let Ok(value) = self.value(schema, place.name(), Fullness::Least, rng)
+                && let Ok(value) = self.value(schema, place.name(), RequestSize::Least, rng)
             {
                 case.set(&place, value, Origin::FRESH);
             }
@@ -94,7 +94,7 @@ impl Generator {
         };
         let bindings: Vec<Binding> = fixed.iter().map(held).collect();
         let given = self.steering.operations.get(self.op.0).map_or(&[][..], |own| &own.values);
-        let brief = Brief::invented(Fullness::Least);
+        let brief = Brief::invented(RequestSize::Least);
         let (schemas, settings) = (&self.api.schemas, &self.settings.generation);
         let mut builder = value::builder(schemas, settings, &mut self.members, brief, rng);
         layout.rules.keep(&mut builder, case, &preset::gather(given, &bindings));

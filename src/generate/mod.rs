@@ -26,12 +26,14 @@ mod survey;
 mod text;
 mod text_plan;
 mod tuning;
+mod unused;
 mod upload;
 mod value;
 
-pub use brief::{Brief, Declined, Fullness};
+pub use brief::{Brief, Declined};
 pub use builder::pick;
 pub use formats::{formatted, fresh_word, is_fresh_format};
 pub use generator::Generator;
 pub use pattern::matching;
 pub use survey::{reconsider, survey};
+pub use unused::{unused_key, unused_value};

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::brief::{Declined, Fullness};
+use super::brief::Declined;
 use super::builder::ValueBuilder;
 use super::field::SchemaField;
 use super::pattern::matching;
@@ -10,7 +10,7 @@ use super::preset::{self, Preset};
 use super::tuning::{MOST_MAP_MEMBERS, WHOLE_LEVELS};
 use super::{conform, formats, patch};
 use crate::document::Location;
-use crate::exchange::Segment;
+use crate::exchange::{RequestSize, Segment};
 use crate::schema::{SchemaId, Schemas, Shape};
 use crate::wire::Syntax;
 
@@ -54,12 +54,14 @@ fn may_send(builder: &ValueBuilder, field: &SchemaField, required: bool) -> bool
 }
 
 fn wants_optional(builder: &mut ValueBuilder) -> bool {
-    match builder.brief.fullness {
+    match builder.brief.size {
         _ if !builder.has_room_for_optional() => false,
-        Fullness::Least => false,
-        Fullness::WholeBody | Fullness::Most => builder.depth < WHOLE_LEVELS || builder.varied,
-        Fullness::Usual if builder.varied => builder.rng.bool(),
-        Fullness::Usual => builder.chance(builder.settings.optional_property_chance),
+        RequestSize::Least => false,
+        RequestSize::WholeBody | RequestSize::Most => {
+            builder.depth < WHOLE_LEVELS || builder.varied
+        }
+        RequestSize::Usual if builder.varied => builder.rng.bool(),
+        RequestSize::Usual => builder.chance(builder.settings.optional_property_chance),
     }
 }
 
@@ -87,7 +89,7 @@ fn fill_up(
     if least > builder.settings.most_items {
         return Err(builder.decline("demands more members than generation.mostItems"));
     }
-    let is_map = fields.is_empty() && builder.brief.fullness == Fullness::Usual;
+    let is_map = fields.is_empty() && builder.brief.size == RequestSize::Usual;
     let extra = if is_map && builder.has_room_for_optional() {
         builder.rng.usize(..=MOST_MAP_MEMBERS)
     } else {

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::brief::{Declined, Fullness};
+use super::brief::Declined;
 use super::builder::{Made, ValueBuilder};
 use super::field::SchemaField;
 use super::idl::IdlRules;
 use super::preset::{self, Chosen, Preset};
 use super::{patch, sources};
 use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
-use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, Segment, TestCase};
+use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, RequestSize, Segment, TestCase};
 use crate::schema::Schemas;
 use crate::wire::{self, Syntax};
 
@@ -170,13 +170,13 @@ fn has_known_value(builder: &mut ValueBuilder, parameter: &Parameter, presets: &
 
 fn optional_parameter_count(builder: &mut ValueBuilder, declared: usize) -> usize {
     let settings = builder.settings;
-    match builder.brief.fullness {
-        Fullness::Least | Fullness::WholeBody => 0,
-        Fullness::Most => declared,
-        Fullness::Usual if settings.optional_parameters_by_size => (0..declared)
+    match builder.brief.size {
+        RequestSize::Least | RequestSize::WholeBody => 0,
+        RequestSize::Most => declared,
+        RequestSize::Usual if settings.optional_parameters_by_size => (0..declared)
             .take_while(|_| builder.chance(settings.optional_parameter_continue_chance))
             .count(),
-        Fullness::Usual => {
+        RequestSize::Usual => {
             (0..declared).filter(|_| builder.chance(settings.optional_body_chance)).count()
         }
     }
@@ -210,7 +210,7 @@ fn body<'a>(
     let may_be_ruled_in = !layout.rules.is_empty();
     let wanted = !builder.rehearsal
         && !matches!(operation.method, Method::Get | Method::Head)
-        && (builder.brief.fullness != Fullness::Usual
+        && (builder.brief.size != RequestSize::Usual
             || may_be_ruled_in
             || builder.chance(settings.optional_body_chance));
     if !needed && !wanted {

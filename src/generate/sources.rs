@@ -1,7 +1,5 @@
 //! Asking a strategy's sources for the value of one place.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use serde_json::Value;
 
 use super::builder::{ValueBuilder, pick};
@@ -10,7 +8,7 @@ use super::preset::{self, Chosen, Preset};
 use super::upload;
 use crate::exchange::{Origin, Stated};
 use crate::schema::{Shape, Type};
-use crate::steering::{GivenValues, Source};
+use crate::steering::{GivenValues, ValueSource};
 use crate::wire;
 
 /// What a source would give. Only the one that wins is copied.
@@ -52,22 +50,26 @@ pub fn ask_sources(
 
 fn ask<'v>(
     builder: &mut ValueBuilder,
-    source: &Source,
+    source: &ValueSource,
     field: &'v SchemaField,
     shape: &'v Shape,
     presets: &[Preset<'v>],
 ) -> Option<Offer<'v>> {
     match source {
-        Source::Random => Some(Offer::Invent),
+        ValueSource::Random => Some(Offer::Invent),
 
-        Source::Enum => {
+        ValueSource::Enum => {
             Some(Offer::Declared(member_of(builder, field, shape)?, Stated::Enumeration))
         }
-        Source::Example | Source::Default => from_document(builder, source, field, shape, presets),
+        ValueSource::Example | ValueSource::Default => {
+            from_document(builder, source, field, shape, presets)
+        }
         // The Memory puts these in, once the request is drafted.
-        Source::Observed => None,
-        Source::Dictionaries | Source::Dictionary(_) => from_user(builder, source, presets),
-        Source::Weighted(group) => {
+        ValueSource::Observed => None,
+        ValueSource::Dictionaries | ValueSource::Dictionary(_) => {
+            from_user(builder, source, presets)
+        }
+        ValueSource::Weighted(group) => {
             let (mut best, mut best_rank, mut total) = (None, u8::MAX, 0);
             for (source, weight) in group {
                 let Some(answer) = ask(builder, source, field, shape, presets) else { continue };
@@ -114,7 +116,7 @@ fn member_of<'v>(
 
 fn from_document<'v>(
     builder: &mut ValueBuilder,
-    source: &Source,
+    source: &ValueSource,
     field: &'v SchemaField,
     shape: &'v Shape,
     presets: &[Preset],
@@ -126,7 +128,7 @@ fn from_document<'v>(
         return None;
     }
     let (values, kind) = match source {
-        Source::Default => (stated.default.as_slice(), Stated::Default),
+        ValueSource::Default => (stated.default.as_slice(), Stated::Default),
         _ if shape.enumeration.is_empty() => (&stated.examples[..], Stated::Example),
         _ => return None,
     };
@@ -137,13 +139,13 @@ fn from_document<'v>(
 
 fn from_user<'v>(
     builder: &mut ValueBuilder,
-    source: &Source,
+    source: &ValueSource,
     presets: &[Preset<'v>],
 ) -> Option<Offer<'v>> {
     let location = builder.location;
     let is_asked = |given: &GivenValues| match source {
-        Source::Dictionary(name) => *name == given.source,
-        _ => *source == Source::Dictionaries,
+        ValueSource::Dictionary(name) => *name == given.source,
+        _ => *source == ValueSource::Dictionaries,
     };
     presets.iter().find_map(|preset| match preset.wanted {
         Chosen::Given(given) if preset.below.is_empty() && is_asked(given) => {
@@ -160,7 +162,6 @@ fn take_given(
     value: &Value,
     presets: &[Preset],
 ) -> (Value, Origin) {
-    given.hint.used.store(true, Relaxed);
     // What the user gave whole is changed only by the user's own pins.
     let overruled = presets.iter().filter(|preset| matches!(preset.wanted, Chosen::Bound(_)));
     builder.settled.extend(overruled.map(|preset| preset.number));
@@ -178,13 +179,13 @@ fn is_blank(value: &Value) -> bool {
     value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
 
-fn rank(source: &Source) -> u8 {
+fn rank(source: &ValueSource) -> u8 {
     match source {
-        Source::Enum => 0,
-        Source::Observed => 1,
-        Source::Dictionaries | Source::Dictionary(_) => 2,
-        Source::Example => 3,
-        Source::Default => 4,
-        Source::Random | Source::Weighted(_) => 5,
+        ValueSource::Enum => 0,
+        ValueSource::Observed => 1,
+        ValueSource::Dictionaries | ValueSource::Dictionary(_) => 2,
+        ValueSource::Example => 3,
+        ValueSource::Default => 4,
+        ValueSource::Random | ValueSource::Weighted(_) => 5,
     }
 }

@@ -2,14 +2,15 @@
 
 use fastrand::Rng;
 
-use super::brief::{Brief, Declined, Fullness};
+use super::brief::{Brief, Declined};
 use super::field::Members;
 use super::idl::{self, IdlRules};
 use super::request::{self, Layout};
 use super::{preset, value};
 use crate::document::{Api, DocumentIssue, Effect, Operation};
+use crate::exchange::RequestSize;
 use crate::settings::Settings;
-use crate::steering::{GivenValues, Source, Steering};
+use crate::steering::{GivenValues, Steering, ValueSource};
 
 /// Marks each operation with a required value that can never be built as untestable, and records
 /// the rules between parameters that cannot be kept.
@@ -47,7 +48,8 @@ fn rehearse(
     members: &mut Members,
     given: &[GivenValues],
 ) -> Result<(), Declined> {
-    let brief = Brief { sources: &[Source::Dictionaries], ..Brief::invented(Fullness::Least) };
+    let brief =
+        Brief { sources: &[ValueSource::Dictionaries], ..Brief::invented(RequestSize::Least) };
     let mut rng = Rng::with_seed(0);
     let mut builder = value::builder(&api.schemas, &settings.generation, members, brief, &mut rng);
     builder.rehearsal = true;

@@ -13,7 +13,7 @@ pub const MOST_WORK_FOR_RETRIES: usize = MOST_WORK / 10;
 /// So many characters cost about as much as one value.
 pub const CHARACTERS_PER_WORK: usize = 64;
 
-/// How many levels of a body `Fullness::WholeBody` fills. Deeper ones mostly earn refusals.
+/// How many levels of a body `RequestSize::WholeBody` fills. Deeper ones mostly earn refusals.
 pub const WHOLE_LEVELS: usize = 2;
 /// A map gets up to so many members: enough to have several, and still small.
 pub const MOST_MAP_MEMBERS: usize = 2;

@@ -5,13 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::brief::{Brief, Fullness};
+use super::brief::Brief;
 use super::builder::{FUZZED, Made, ValueBuilder, pick};
 use super::field::{Members, SchemaField};
 use super::preset::{self, Preset};
 use super::tuning::{CHECKED_ATTEMPTS, HOPELESS, MOST_WORK, MOST_WORK_FOR_RETRIES};
 use super::{array, choice, conform, number, object, patch, sources, text, upload};
-use crate::exchange::{Origin, Segment};
+use crate::exchange::{Origin, RequestSize, Segment};
 use crate::schema::{Schemas, Shape, Type};
 use crate::settings::GenerationSettings;
 use crate::wire::Syntax;
@@ -86,8 +86,8 @@ fn checked(
             break;
         }
         // Branches are told apart by having more members as often as by having fewer.
-        let turns = [brief.fullness, Fullness::Usual, Fullness::Least, Fullness::Most];
-        builder.brief.fullness = turns[attempt % turns.len()];
+        let turns = [brief.size, RequestSize::Usual, RequestSize::Least, RequestSize::Most];
+        builder.brief.size = turns[attempt % turns.len()];
         builder.brief.sources = &[];
         builder.varied = true;
     }
@@ -160,7 +160,7 @@ fn type_to_build(builder: &mut ValueBuilder, shape: &Shape, presets: &[Preset]) 
 
 fn wants_null(builder: &mut ValueBuilder) -> bool {
     let one_in = builder.settings.null_in_one_in;
-    builder.brief.fullness == Fullness::Usual
+    builder.brief.size == RequestSize::Usual
         && !builder.path.is_empty()
         && builder.can_say_null()
         && one_in > 0

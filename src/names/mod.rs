@@ -5,6 +5,7 @@ pub mod accounts;
 mod fields;
 mod ids;
 mod keys;
+pub mod references;
 mod spelling;
 mod verbs;
 mod words;

@@ -1,14 +1,14 @@
-//! Causes that the user has accepted for now.
+//! The file of a baseline.
 
 use std::path::Path;
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::files::read_json;
-use super::model::{BaselineRow, CauseRow, KnownCause, Report, SCHEMA};
+use super::model::{BaselineRow, CauseRow, Report, SCHEMA};
+use crate::baseline::{Baseline, KnownCause};
 
 /// The file behind `--baseline`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -32,35 +32,23 @@ impl BaselineFile {
         let kept =
             |new: KnownCause| earlier.and_then(|it| it.causes.get(&new.id).cloned()).unwrap_or(new);
         let mut causes: Vec<KnownCause> = known.map(kept).collect();
-        let earlier = earlier.filter(|_| !prune).map(|it| it.compared_with(&report.causes));
+        let earlier = earlier.filter(|_| !prune).map(|it| compare(it, &report.causes));
         causes.extend(earlier.into_iter().flat_map(|compared| compared.not_seen));
         causes.sort_by(|a, b| (&a.operation, a.code, &a.id).cmp(&(&b.operation, b.code, &b.id)));
         Self { schema: SCHEMA, causes }
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Baseline {
-    file: String,
-    causes: IndexMap<String, KnownCause>,
+pub fn read(path: &Path) -> Result<Baseline, String> {
+    let file: BaselineFile = read_json(path).map_err(|problem| {
+        format!("{problem}; `restest baseline <out-directory>` writes a baseline")
+    })?;
+    let causes = file.causes.into_iter().map(|cause| (cause.id.clone(), cause));
+    Ok(Baseline { file: path.display().to_string(), causes: causes.collect() })
 }
 
-impl Baseline {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let file: BaselineFile = read_json(path).map_err(|problem| {
-            format!("{problem}; `restest baseline <out-directory>` writes a baseline")
-        })?;
-        let causes = file.causes.into_iter().map(|cause| (cause.id.clone(), cause));
-        Ok(Self { file: path.display().to_string(), causes: causes.collect() })
-    }
-
-    pub fn knows(&self, id: &str) -> bool {
-        self.causes.contains_key(id)
-    }
-
-    pub fn compared_with(&self, found: &[CauseRow]) -> BaselineRow {
-        let found: FxHashSet<&str> = found.iter().map(|cause| cause.id.as_str()).collect();
-        let not_seen = self.causes.values().filter(|known| !found.contains(known.id.as_str()));
-        BaselineRow { file: self.file.clone(), not_seen: not_seen.cloned().collect() }
-    }
+pub fn compare(baseline: &Baseline, found: &[CauseRow]) -> BaselineRow {
+    let found: FxHashSet<&str> = found.iter().map(|cause| cause.id.as_str()).collect();
+    let not_seen = baseline.causes.values().filter(|known| !found.contains(known.id.as_str()));
+    BaselineRow { file: baseline.file.clone(), not_seen: not_seen.cloned().collect() }
 }

@@ -4,7 +4,7 @@
 //! turn that into everything else.
 
 mod additions;
-mod baseline;
+pub mod baseline;
 mod doctor;
 mod earlier;
 pub mod events;
@@ -21,7 +21,7 @@ mod tally;
 mod verdict;
 mod write_up;
 
-pub use baseline::{Baseline, BaselineFile};
+pub use baseline::BaselineFile;
 pub use doctor::Diagnosis;
 pub use earlier::shelves;
 pub use files::{Written, json, missing, read, report_file, save, write_files};

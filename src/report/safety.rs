@@ -9,25 +9,27 @@ use super::screen::{clipped, counted, few};
 use crate::auth::{is_secret_field, text_for_output};
 use crate::document::{Api, OpId, Operation};
 use crate::safety::{Disturbance, Movement};
-use crate::schedule::Course;
+use crate::schedule::RunStatistics;
 use crate::wire::shell_word;
 
 const MOST_DETAILS: usize = 20;
 
-pub fn safety(api: &Api, course: &Course) -> Safety {
-    let litter = course.litter.as_ref();
-    let left = litter.map(|litter| {
+pub fn safety(api: &Api, statistics: &RunStatistics) -> Safety {
+    let left_behind = statistics.left_behind.as_ref();
+    let left = left_behind.map(|left_behind| {
         let row = |(route, why, resources): &(String, Option<&str>, u64)| Left {
             operation: api.find(route).map_or(route.clone(), |found| found.name.to_string()),
             resources: *resources,
             why: why.map(str::to_owned),
         };
-        litter.left.iter().map(row).collect()
+        left_behind.left.iter().map(row).collect()
     });
     Safety {
-        disturbed: course.disturbances.iter().map(|one| disturbed(api, one)).collect(),
-        not_put_back: litter.map(|litter| litter.not_put_back.clone()).unwrap_or_default(),
-        put_back: litter.map_or(0, |litter| litter.put_back),
+        disturbed: statistics.disturbances.iter().map(|one| disturbed(api, one)).collect(),
+        not_put_back: left_behind
+            .map(|left_behind| left_behind.not_put_back.clone())
+            .unwrap_or_default(),
+        put_back: left_behind.map_or(0, |left_behind| left_behind.put_back),
         left,
     }
 }
@@ -74,18 +76,22 @@ pub fn disturbed(api: &Api, disturbance: &Disturbance) -> Disturbed {
     }
 }
 
-pub fn clean_up(safety: &Safety, course: &Course) -> Option<CleanUpRow> {
+pub fn clean_up(safety: &Safety, statistics: &RunStatistics) -> Option<CleanUpRow> {
     let mut left = IndexMap::<_, u64>::new();
     for row in safety.left.iter().flatten() {
         *left.entry(row.operation.clone()).or_default() += row.resources;
     }
     let left = left.into_iter().map(|(operation, things)| ThingsLeft { operation, things });
-    Some(CleanUpRow { deleted: course.litter.as_ref()?.deleted?, left: left.collect() })
+    Some(CleanUpRow { deleted: statistics.left_behind.as_ref()?.deleted?, left: left.collect() })
 }
 
 /// An operation whose every request was vetoed is held back, as one is that could have none.
-pub fn with_vetoes(mut row: OperationRow, operation: &Operation, course: &Course) -> OperationRow {
-    let mut vetoes: Vec<_> = course.vetoes.get(&operation.id).into_iter().flatten().collect();
+pub fn with_vetoes(
+    mut row: OperationRow,
+    operation: &Operation,
+    statistics: &RunStatistics,
+) -> OperationRow {
+    let mut vetoes: Vec<_> = statistics.vetoes.get(&operation.id).into_iter().flatten().collect();
     vetoes.sort_by_key(|(_, count)| Reverse((count.stopped, count.averted)));
     let main = vetoes.first().map(|(veto, _)| **veto);
     if let Some(veto) = main.filter(|_| row.requests == 0) {

@@ -61,7 +61,7 @@ impl Report {
             Some(stop) if *stop == Stop::Broken || !self.tool_failures.is_empty() => {
                 (ToolFailed, Some(4))
             }
-            Some(Stop::LapRefused | Stop::Unauthorized(_)) => (Unauthorized, Some(5)),
+            Some(Stop::FirstPassRefused | Stop::Unauthorized(_)) => (Unauthorized, Some(5)),
             _ if replies.total() == 0 => (NothingTested, Some(3)),
             _ if replies.total() == replies.like(None) => (NothingAnswered, Some(3)),
             _ if failing().any(|cause| cause.is_error()) => (ErrorsFound, Some(1)),

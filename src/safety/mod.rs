@@ -15,7 +15,7 @@ mod sample;
 mod values;
 mod veto;
 
-pub use gate::{FAIR_TRIES, Gate, Permitted};
+pub use gate::{FAIR_TRIES, Gate, Permitted, REHEARSALS};
 pub use owned::{Leftover, Owned, Way};
 pub use policy::{Aim, Effect, Eligibility, Hazard, Key, Leave, Meaning, Policy, Rules, returned};
 pub use sample::{Disturbance, Movement, Sample, shows};

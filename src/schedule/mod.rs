@@ -1,25 +1,22 @@
-//! Policy: whose turn it is, waits, the rate, concurrency, and when to stop.
+//! What to send next, and when.
 //!
-//! Nothing here reads a clock. Times are arguments, and count from the command's start.
+//! The [`Scheduler`] asks `load` how many requests and how fast, `budget` whose turn it is, and
+//! `jobs` which sequence starts next. `health` notices an API that is down. Nothing here reads a
+//! clock: times are arguments, and count from the command's start.
 
-mod agenda;
-mod chances;
-mod course;
-mod flight;
+mod budget;
 mod health;
-mod lap_watch;
-mod limiter;
-mod outbreak;
-mod pace;
-mod quest;
-mod turns;
-mod waiting;
-mod watch;
+mod jobs;
+mod load;
+mod scheduler;
+mod scripts;
+mod statistics;
+#[cfg(test)]
+mod tests;
+mod tripwire;
 
-pub use agenda::{Agenda, Decision, Grant, Phase};
-pub use course::*;
-pub use flight::Ticket;
-pub use health::{Ailment, Finding, Health};
-pub use lap_watch::LapWatch;
-pub use pace::Pace;
-pub use quest::Quest;
+pub use health::{FirstPassWatch, Health, HealthVerdict, Outage};
+pub use jobs::{Job, JobRule, Occasion, Queue, Share};
+pub use load::{InFlightRequest, Pace};
+pub use scheduler::{Decision, Grant, RunPhase, Scheduler, Terms};
+pub use statistics::*;

@@ -61,7 +61,7 @@ impl LinkEntry {
 
         let target =
             self.fill.as_ref().or(self.to.as_ref()).map_or("any operation", String::as_str);
-        let hint = Hint::new(format!("{place}: the link from {} to {target}", producer.name));
+        let hint = Hint::from(format!("{place}: the link from {} to {target}", producer.name));
         let link = |consumer: &Operation, to| LinkHint {
             forbidden: self.forbid,
             producer: producer.id,

@@ -1,13 +1,13 @@
 //! The user's files, resolved against the document.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::document::OpId;
-use crate::exchange::{Place, Spot};
+use crate::exchange::{Exchange, Place, Spot};
 
 #[derive(Debug, Default)]
 pub struct Steering {
@@ -24,12 +24,37 @@ pub struct Steering {
     pub warnings: Vec<String>,
 }
 
+impl Steering {
+    /// The sources of the first `nominal` strategy, else of the first that is not `fuzzing`.
+    pub fn valid_sources(&self) -> Option<&[ValueSource]> {
+        let mut all = self.strategies.iter();
+        let nominal = all.clone().find(|one| one.kind == StrategyKind::Nominal);
+        nominal
+            .or_else(|| all.find(|one| one.kind != StrategyKind::Fuzzing))
+            .map(|one| &*one.sources)
+    }
+
+    /// When what an exchange created may be used, if the user has set a `delayAfterCreating`.
+    pub fn ready_at(&self, exchange: &Exchange) -> Option<Timestamp> {
+        let delay = self.operations[exchange.op().0].delay_after_creating?;
+        let interaction = Some(&exchange.interaction).filter(|_| exchange.succeeded())?;
+        interaction.sent_at.saturating_add(interaction.elapsed + delay).ok()
+    }
+
+    /// Those that may go unused: a link that only orders always applies.
+    pub fn hints(&self) -> impl Iterator<Item = &Hint> {
+        let values = self.operations.iter().flat_map(|operation| &operation.values);
+        let links = self.links.iter().filter(|link| !link.only_orders());
+        values.map(|given| &given.hint).chain(links.map(|link| &link.hint))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Strategy {
     pub name: String,
     pub share: u8,
     pub kind: StrategyKind,
-    pub sources: Vec<Source>,
+    pub sources: Vec<ValueSource>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
@@ -42,7 +67,7 @@ pub enum StrategyKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum ValueSource {
     Enum,
     Example,
     Default,
@@ -50,7 +75,19 @@ pub enum Source {
     Random,
     Dictionaries,
     Dictionary(Arc<str>),
-    Weighted(Vec<(Source, u8)>),
+    Weighted(Vec<(ValueSource, u8)>),
+}
+
+/// `None` if the sources leave out what was observed.
+pub fn observed_share(sources: &[ValueSource]) -> Option<f32> {
+    sources.iter().find_map(|source| match source {
+        ValueSource::Observed => Some(1.0),
+        ValueSource::Weighted(group) => {
+            let observed = group.iter().find(|(source, _)| *source == ValueSource::Observed);
+            observed.map(|(_, weight)| f32::from(*weight) / 100.0)
+        }
+        _ => None,
+    })
 }
 
 #[derive(Debug, Default)]
@@ -81,7 +118,7 @@ pub struct GivenValues {
     /// The user chose them for this place, and so lets a run change what they name. A list for a
     /// whole type, or one that a run saved, gives no such leave.
     pub is_leave: bool,
-    pub hint: Arc<Hint>,
+    pub hint: Hint,
 }
 
 #[derive(Debug)]
@@ -92,19 +129,14 @@ pub struct LinkHint {
     pub from: Option<Spot>,
     pub consumer: OpId,
     pub to: Option<Place>,
-    pub hint: Arc<Hint>,
+    pub hint: Hint,
 }
 
-/// An entry of a user's file, which may stand for several places.
-#[derive(Debug, Default)]
-pub struct Hint {
-    /// Its file, line and words.
-    pub description: String,
-    pub used: AtomicBool,
-}
-
-impl Hint {
-    pub fn new(description: String) -> Arc<Self> {
-        Arc::new(Self { description, used: AtomicBool::new(false) })
+impl LinkHint {
+    pub fn only_orders(&self) -> bool {
+        self.to.is_none() && !self.forbidden
     }
 }
+
+/// The file, line and words of an entry of a user's file, which may stand for several places.
+pub type Hint = Arc<str>;

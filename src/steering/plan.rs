@@ -10,7 +10,7 @@ use super::links::LinkEntry;
 use super::selector::Selector;
 use super::strategy::{self, StrategyEntry};
 use super::targets::Targets;
-use super::{Source, Steering, Strategy};
+use super::{Steering, Strategy, ValueSource};
 use crate::document::{Api, Method, Operation};
 use crate::settings::file::{Problem, UserFile};
 use crate::settings::yaml::Node;
@@ -101,14 +101,14 @@ impl Plan {
         for (index, strategy) in self.strategies.iter().enumerate() {
             for (at, source) in strategy.sources.iter().enumerate() {
                 let path = ["strategies", &index.to_string(), "sources", &at.to_string()];
-                if strategy.sources[..at].contains(&Source::Random) {
+                if strategy.sources[..at].contains(&ValueSource::Random) {
                     let message =
                         "`random` always has a value, so this source is never asked; move it up";
                     steering.warn(self.file.problem(&path, message));
                 }
                 for member in source.members() {
                     let mut given = steering.dictionaries.iter().map(|(name, _)| &**name);
-                    if let Source::Dictionary(name) = member
+                    if let ValueSource::Dictionary(name) = member
                         && !given.clone().any(|given| *given == **name)
                     {
                         let advice = did_you_mean(name, &mut given);

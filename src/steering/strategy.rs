@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::dictionary::RESERVED_NAME;
-use super::{Source, Strategy, StrategyKind};
+use super::{Strategy, StrategyKind, ValueSource};
 use crate::settings::file::{Problem, UserFile};
 
 #[derive(Deserialize, JsonSchema)]
@@ -95,7 +95,7 @@ pub fn check(entries: &[StrategyEntry], file: &UserFile) -> Result<Vec<Strategy>
 }
 
 impl SourceEntry {
-    fn check(&self) -> Result<Source, String> {
+    fn check(&self) -> Result<ValueSource, String> {
         match (self.source, &self.dictionary, &self.weighted) {
             (Some(word), None, None) => Ok(word.source()),
             (None, Some(name), None) => named(name),
@@ -105,41 +105,41 @@ impl SourceEntry {
     }
 }
 
-fn named(dictionary: &str) -> Result<Source, String> {
+fn named(dictionary: &str) -> Result<ValueSource, String> {
     match dictionary {
         RESERVED_NAME => Err("the awkward values are no dictionary; use `kind: fuzzing`".into()),
-        name => Ok(Source::Dictionary(name.into())),
+        name => Ok(ValueSource::Dictionary(name.into())),
     }
 }
 
 impl Word {
-    fn source(self) -> Source {
+    fn source(self) -> ValueSource {
         match self {
-            Self::Enum => Source::Enum,
-            Self::Example => Source::Example,
-            Self::Default => Source::Default,
-            Self::Observed => Source::Observed,
-            Self::Random => Source::Random,
-            Self::Dictionaries => Source::Dictionaries,
+            Self::Enum => ValueSource::Enum,
+            Self::Example => ValueSource::Example,
+            Self::Default => ValueSource::Default,
+            Self::Observed => ValueSource::Observed,
+            Self::Random => ValueSource::Random,
+            Self::Dictionaries => ValueSource::Dictionaries,
         }
     }
 }
 
 impl Weights {
     /// The order is fixed, so that a seed means the same however the file lists them.
-    fn check(&self) -> Result<Source, String> {
+    fn check(&self) -> Result<ValueSource, String> {
         if self.dictionary.as_ref().is_some_and(BTreeMap::is_empty) {
             return Err(
                 "`dictionary` names no dictionary; name one with its weight, or remove it".into()
             );
         }
         let words = [
-            (Source::Example, self.example),
-            (Source::Random, self.random),
-            (Source::Observed, self.observed),
-            (Source::Dictionaries, self.dictionaries),
-            (Source::Default, self.default),
-            (Source::Enum, self.r#enum),
+            (ValueSource::Example, self.example),
+            (ValueSource::Random, self.random),
+            (ValueSource::Observed, self.observed),
+            (ValueSource::Dictionaries, self.dictionaries),
+            (ValueSource::Default, self.default),
+            (ValueSource::Enum, self.r#enum),
         ];
         let mut group: Vec<_> =
             words.into_iter().filter_map(|(source, weight)| Some((source, weight?))).collect();
@@ -153,7 +153,7 @@ impl Weights {
             return Err("a weight is 1 to 100; to turn a source off, remove it".into());
         }
         match group.iter().map(|(_, weight)| weight).sum::<u32>() {
-            100 => Ok(Source::Weighted(
+            100 => Ok(ValueSource::Weighted(
                 group.into_iter().map(|(source, weight)| (source, weight as u8)).collect(),
             )),
             sum => Err(format!("the weights sum to {sum}; make them sum to 100")),
@@ -161,7 +161,7 @@ impl Weights {
     }
 }
 
-impl Source {
+impl ValueSource {
     /// Itself, or the members of its group.
     pub(super) fn members(&self) -> Vec<&Self> {
         match self {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::dictionary::{Dictionary, Entry, Usage, Wanted};
 use super::selector::{self, Selector};
 use super::targets::Targets;
-use super::{GivenValues, Hint, Source, Steering};
+use super::{GivenValues, Hint, Steering, ValueSource};
 use crate::document::{Location, Method, OpId, Operation};
 use crate::exchange::{Input, Place};
 use crate::schema::{Schemas, Type};
@@ -135,7 +135,7 @@ impl Giver<'_> {
                 format.map_or(format!("{kind:?}").to_lowercase(), str::to_owned)
             ),
         };
-        let hint = Hint::new(format!(
+        let hint = Hint::from(format!(
             "{}:{}: the values for {words} in {}",
             self.dictionary.file, entry.line, entry.operations
         ));
@@ -281,12 +281,13 @@ impl Giver<'_> {
 
     /// Whether some strategy gets as far as this dictionary.
     fn is_asked(&self, steering: &Steering, enum_answers: bool) -> bool {
-        let ours = [Source::Dictionaries, Source::Dictionary(self.dictionary.name.clone())];
+        let ours =
+            [ValueSource::Dictionaries, ValueSource::Dictionary(self.dictionary.name.clone())];
         steering.strategies.iter().any(|strategy| {
             let sources = strategy.sources.iter();
             sources
-                .take_while(|source| !(enum_answers && **source == Source::Enum))
-                .flat_map(Source::members)
+                .take_while(|source| !(enum_answers && **source == ValueSource::Enum))
+                .flat_map(ValueSource::members)
                 .any(|source| ours.contains(source))
         })
     }

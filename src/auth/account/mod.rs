@@ -2,6 +2,8 @@
 
 mod finding;
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -9,28 +11,33 @@ use self::finding::{Form, is_email_name};
 pub use self::finding::{
     has_sign_up, is_identity_name, is_password_name, is_secured, takes_credentials,
 };
+use super::Credentials;
 use super::key::{carrier, mask};
 use super::login::{Call, Gate, Login, Proof, Setback, User};
 use super::secret::Secret;
 use super::spotting::letters;
 use super::token::{Carrier, Token};
+use crate::dependencies::Graph;
 use crate::document::{Location, Method, Operation};
-use crate::exchange::{Input, Origin, Request, TestCase};
-use crate::generate::{Brief, Fullness, Generator, formatted, fresh_word};
-use crate::run::Run;
+use crate::exchange::{Input, Origin, Request, RequestSize, TestCase};
+use crate::generate::{Brief, Generator, formatted, fresh_word};
 use crate::safety::Eligibility;
 use crate::schema::Type;
-use crate::steering::Source;
+use crate::settings::Settings;
+use crate::steering::ValueSource;
 use crate::wire::Writer;
 
 /// How many operations of each kind are tried.
 const MOST_CANDIDATES: usize = 2;
 const LONGEST_FIELD: u64 = 200;
-const STATED: [Source; 4] = [Source::Enum, Source::Example, Source::Default, Source::Random];
+const STATED: [ValueSource; 4] =
+    [ValueSource::Enum, ValueSource::Example, ValueSource::Default, ValueSource::Random];
 
 /// The operations with which an account may be made.
 pub struct SignUp<'r> {
-    run: &'r Run,
+    graph: &'r Graph,
+    settings: &'r Arc<Settings>,
+    base_url: &'r str,
     sign_ups: Vec<Form<'r>>,
     logins: Vec<Form<'r>>,
 }
@@ -43,16 +50,27 @@ struct Person {
 
 impl<'r> SignUp<'r> {
     /// `None` if the run may not make an account, or the document shows no way to.
-    pub fn find(run: &'r Run) -> Option<Self> {
-        if !run.credentials.may_sign_up() {
+    pub fn find(
+        graph: &'r Graph,
+        settings: &'r Arc<Settings>,
+        base_url: &'r str,
+        credentials: &Credentials,
+    ) -> Option<Self> {
+        if !credentials.may_sign_up() {
             return None;
         }
-        let allowed = |operation: &Operation| is_allowed(run, operation);
-        let mut sign_ups = finding::sign_ups(&run.api, &allowed);
-        let mut logins = finding::logins(&run.api, &allowed);
+        let allowed = |operation: &Operation| is_allowed(graph, operation);
+        let mut sign_ups = finding::sign_ups(&graph.api, &allowed);
+        let mut logins = finding::logins(&graph.api, &allowed);
         sign_ups.truncate(MOST_CANDIDATES);
         logins.truncate(MOST_CANDIDATES);
-        (!sign_ups.is_empty() && !logins.is_empty()).then_some(Self { run, sign_ups, logins })
+        (!sign_ups.is_empty() && !logins.is_empty()).then_some(Self {
+            graph,
+            settings,
+            base_url,
+            sign_ups,
+            logins,
+        })
     }
 
     /// The new user, its first token, and a sentence that says what was done.
@@ -68,7 +86,7 @@ impl<'r> SignUp<'r> {
         };
         for login in &self.logins {
             for &by_email in by_email.iter().take(if login.has(is_user_name) { 2 } else { 1 }) {
-                let brief = Brief::invented(Fullness::Least);
+                let brief = Brief::invented(RequestSize::Least);
                 let Some(call) = self.fill(login, &brief, &person, by_email, &mut rng) else {
                     continue;
                 };
@@ -99,13 +117,13 @@ impl<'r> SignUp<'r> {
         rng: &mut Rng,
     ) -> Result<(Person, &Form<'r>), Setback> {
         let stated =
-            Brief { sources: &STATED, ranked: true, ..Brief::invented(Fullness::WholeBody) };
+            Brief { sources: &STATED, ranked: true, ..Brief::invented(RequestSize::WholeBody) };
         let briefs =
-            [Brief::invented(Fullness::Least), stated, Brief::invented(Fullness::WholeBody)];
+            [Brief::invented(RequestSize::Least), stated, Brief::invented(RequestSize::WholeBody)];
         let mut first_setback = None;
         for form in &self.sign_ups {
             for brief in &briefs {
-                let person = Person::new(self.run, form, rng);
+                let person = Person::new(self.graph, form, rng);
                 let Some(call) = self.fill(form, brief, &person, false, rng) else { continue };
                 let Err(setback) = call.send(gate).await else { return Ok((person, form)) };
                 let setback = person.as_user(false).explain("signing up", setback);
@@ -126,9 +144,9 @@ impl<'r> SignUp<'r> {
         by_email: bool,
         rng: &mut Rng,
     ) -> Option<Call> {
-        let (run, op) = (self.run, form.operation.id);
+        let (graph, op) = (self.graph, form.operation.id);
         let mut generator =
-            Generator::new(run.api.clone(), op, run.settings.clone(), run.steering.clone());
+            Generator::new(graph.api.clone(), op, self.settings.clone(), graph.steering.clone());
         let mut case = generator.build(brief, rng).ok()?;
         // Only beside the password: a nested company has a name too.
         let holder =
@@ -136,7 +154,7 @@ impl<'r> SignUp<'r> {
         for Input { place, schema, .. } in
             form.inputs.iter().filter(|one| one.place.parent() == holder)
         {
-            let shape = run.api.schemas.shape(*schema);
+            let shape = graph.api.schemas.shape(*schema);
             let value = match place.name() {
                 _ if !matches!(shape.main_type, None | Some(Type::String)) => continue,
                 field if is_password_name(field) => &person.password,
@@ -154,13 +172,13 @@ impl<'r> SignUp<'r> {
     }
 
     fn write(&self, case: &TestCase) -> Option<Request> {
-        let run = self.run;
-        Writer::new(run.api.clone(), case.op, &run.base_url, &run.settings).write(case).ok()
+        let graph = self.graph;
+        Writer::new(graph.api.clone(), case.op, self.base_url, self.settings).write(case).ok()
     }
 
     /// The ways in which the API may want the token, the likeliest first.
     fn carriers(&self) -> Vec<Carrier> {
-        let schemes = self.run.api.security_schemes.iter();
+        let schemes = self.graph.api.security_schemes.iter();
         let declared = schemes.filter_map(|scheme| carrier(&scheme.kind));
         let declared = declared.filter(|(location, name, _)| {
             *location != Location::Cookie && !name.eq_ignore_ascii_case("authorization")
@@ -172,7 +190,7 @@ impl<'r> SignUp<'r> {
         });
         let usual = ["Bearer {token}", "Token {token}", "{token}"].map(Carrier::authorization);
         let mut carriers: Vec<_> = declared.take(MOST_CANDIDATES).chain(usual).collect();
-        let mut kinds = self.run.api.security_schemes.iter().filter_map(|one| carrier(&one.kind));
+        let mut kinds = self.graph.api.security_schemes.iter().filter_map(|one| carrier(&one.kind));
         if kinds.any(|(_, _, template)| template.starts_with("Bearer")) {
             carriers.sort_by_key(|carrier| !carrier.template.starts_with("Bearer"));
         }
@@ -202,9 +220,9 @@ impl<'r> SignUp<'r> {
         let is_own = |operation: &Operation| {
             ["/me", "/user", "/profile"].iter().any(|end| operation.path.ends_with(end))
         };
-        let reads = self.run.api.operations.iter().filter(|operation| {
+        let reads = self.graph.api.operations.iter().filter(|operation| {
             operation.method == Method::Get
-                && self.run.eligibility[operation.id.0] == Eligibility::Testable
+                && self.graph.eligibility[operation.id.0] == Eligibility::Testable
                 && (is_secured(operation) || is_own(operation))
                 && operation
                     .parameters
@@ -215,8 +233,11 @@ impl<'r> SignUp<'r> {
     }
 }
 
-fn is_allowed(run: &Run, operation: &Operation) -> bool {
-    !matches!(run.eligibility[operation.id.0], Eligibility::LeftAlone | Eligibility::Untestable(_))
+fn is_allowed(graph: &Graph, operation: &Operation) -> bool {
+    !matches!(
+        graph.eligibility[operation.id.0],
+        Eligibility::LeftAlone | Eligibility::Untestable(_)
+    )
 }
 
 fn is_user_name(field: &str) -> bool {
@@ -224,10 +245,10 @@ fn is_user_name(field: &str) -> bool {
 }
 
 impl Person {
-    fn new(run: &Run, form: &Form, rng: &mut Rng) -> Self {
+    fn new(graph: &Graph, form: &Form, rng: &mut Rng) -> Self {
         let fitted = |mut text: String, is_field: fn(&str) -> bool, rng: &mut Rng| {
             for input in form.inputs.iter().filter(|input| is_field(input.place.name())) {
-                let shape = run.api.schemas.shape(input.schema);
+                let shape = graph.api.schemas.shape(input.schema);
                 let least = shape.min_length.unwrap_or(0).min(LONGEST_FIELD) as usize;
                 text.extend((text.len()..least).map(|_| rng.lowercase()));
                 text.truncate(shape.max_length.unwrap_or(LONGEST_FIELD) as usize);

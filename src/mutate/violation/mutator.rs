@@ -11,8 +11,8 @@ use super::site::{self, Site};
 use super::values::Breach;
 use crate::document::media_type::{declared, is_json};
 use crate::document::{Api, Location, OpId, Parameter};
-use crate::exchange::{Mutation, Origin, Place, TestCase};
-use crate::generate::{Fullness, Generator};
+use crate::exchange::{Mutation, Origin, Place, RequestSize, TestCase};
+use crate::generate::Generator;
 use crate::mutate::operators::{OPERATORS, Operator, Technique};
 use crate::mutate::spared::Care;
 use crate::mutate::tuning::{MOST_ATTEMPTS, MOST_MISSES};
@@ -200,7 +200,7 @@ impl Mutator {
                 )
             });
             let value =
-                generator.value(input.schema, input.place.name(), Fullness::Least, rng).ok()?;
+                generator.value(input.schema, input.place.name(), RequestSize::Least, rng).ok()?;
             case.set(&input.place, value, Origin::RANDOM);
         }
         case.get(&input.place).filter(|value| value.is_object() || value.is_array()).map(drop)

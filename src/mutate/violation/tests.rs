@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::Mutator;
 use crate::checks::conformance::{self, Conformance};
 use crate::document::{self, Api, OpId};
-use crate::exchange::{Intent, Place, TestCase};
-use crate::generate::{Brief, Fullness, Generator};
+use crate::exchange::{Intent, Place, RequestSize, TestCase};
+use crate::generate::{Brief, Generator};
 use crate::settings::Settings;
 use crate::steering::{GivenValues, Hint, OperationSteering, Steering};
 use crate::wire::Writer;
@@ -32,14 +32,14 @@ impl Mutated {
             values: [json!("mine")].into(),
             pinned: true,
             unique_suffix: false,
-            hint: Hint::new(String::new()),
+            hint: Hint::from(String::new()),
         };
         let own =
             OperationSteering { values: pinned.iter().map(pin).collect(), ..Default::default() };
         let steering = Arc::new(Steering { operations: vec![own], ..Default::default() });
         let mut rng = Rng::with_seed(1);
         let mut generator = Generator::new(api.clone(), OpId(0), Arc::default(), steering.clone());
-        let base = generator.build(&Brief::invented(Fullness::Least), &mut rng).unwrap();
+        let base = generator.build(&Brief::invented(RequestSize::Least), &mut rng).unwrap();
         let mut mutator = Mutator::new(api.clone(), OpId(0), Arc::default(), steering);
         let cases = (0..400).filter_map(|_| mutator.mutate(&base, &mut rng)).collect();
         Self { api, base, cases }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Length, Moment};
+use crate::baseline::KnownCause;
 use crate::checks::{FaultKind, Reproduces, Severity};
 use crate::exchange::{Interaction, Outcome, Request, TestCase};
 
@@ -177,20 +178,4 @@ pub struct BaselineRow {
     pub file: String,
     /// Its entries that this run did not meet.
     pub not_seen: Vec<KnownCause>,
-}
-
-/// An entry of a baseline. Only `id` is compared; the rest is for the reader.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct KnownCause {
-    pub id: String,
-    #[serde(default)]
-    pub operation: String,
-    #[serde(default)]
-    pub code: u16,
-    #[serde(default)]
-    pub summary: String,
-    /// Anything, such as why it is accepted.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub note: Option<String>,
 }

@@ -12,9 +12,9 @@ pub fn complaints(report: &Report) -> String {
             held if held.is_empty() => "give a credential with --auth or --auth-file".to_owned(),
             held => format!("check the key sent in {held}"),
         };
-        let lap = counted(stop.lap_requests, "request");
+        let first_pass = counted(stop.lap_requests, "request");
         said.push(format!(
-            "the whole opening lap ({lap}) was answered 401, so the run stopped; {advice}"
+            "the whole opening lap ({first_pass}) was answered 401, so the run stopped; {advice}"
         ));
     }
     if report.engine.abandoned > 0 {

@@ -14,7 +14,7 @@ use anstyle::{AnsiColor, Style};
 pub use complaints::complaints;
 pub use live::{Live, progress};
 pub use opening::opening;
-pub use safety::{harm, held_back, litter};
+pub use safety::{harm, held_back, left_behind};
 pub use summary::{files, summary};
 
 use crate::checks::Severity;

@@ -5,7 +5,7 @@ use crate::report::safety::allow;
 use crate::run::Run;
 use crate::safety::Eligibility;
 use crate::settings::{Origin, duration};
-use crate::steering::{Source, StrategyKind};
+use crate::steering::{StrategyKind, ValueSource};
 
 const MOST_NAMED: usize = 5;
 
@@ -77,9 +77,9 @@ fn settings(out: &mut Lines, run: &Run) {
     }
 }
 
-fn observes(source: &Source) -> bool {
+fn observes(source: &ValueSource) -> bool {
     match source {
-        Source::Weighted(group) => group.iter().any(|(member, _)| observes(member)),
-        source => *source == Source::Observed,
+        ValueSource::Weighted(group) => group.iter().any(|(member, _)| observes(member)),
+        source => *source == ValueSource::Observed,
     }
 }

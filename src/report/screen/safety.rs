@@ -41,7 +41,7 @@ pub fn held_back(operation: &str, why: &str, allow: Option<&str>) -> String {
 }
 
 /// `deleted` is `None` without a clean-up.
-pub fn litter(out: &mut Lines, safety: &Safety, deleted: Option<u64>, command: Option<&str>) {
+pub fn left_behind(out: &mut Lines, safety: &Safety, deleted: Option<u64>, command: Option<&str>) {
     let Some(left) = &safety.left else { return };
     if safety.put_back > 0 {
         out.line(format!("Put back what {} overwrote", counted(safety.put_back, "operation")));

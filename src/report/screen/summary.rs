@@ -27,7 +27,7 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
     let folder = written.first().and_then(|file| file.path.parent()?.to_str());
     let command = format!("restest clean-up {}", shell_word(folder.unwrap_or("DIRECTORY")));
     let deleted = report.clean_up.as_ref().map(|done| done.deleted);
-    safety::litter(&mut out, &report.safety, deleted, Some(&command));
+    safety::left_behind(&mut out, &report.safety, deleted, Some(&command));
     out.gap();
     out.0 += &files(written);
     if !report.run.stored {
@@ -136,13 +136,13 @@ fn effort(out: &mut Lines, report: &Report) {
 
 fn replies(out: &mut Lines, report: &Report) {
     out.styled(BOLD, &report.reach);
-    for lap in &report.phases {
+    for first_pass in &report.phases {
         out.line(format!(
             "Opening lap: {} in {}, {} with a 2xx{}",
-            counted(lap.requests, "request"),
-            rounded(lap.elapsed.0),
-            counted(lap.operations_answering_2xx, "operation"),
-            if lap.cut_short { "; cut short" } else { "" },
+            counted(first_pass.requests, "request"),
+            rounded(first_pass.elapsed.0),
+            counted(first_pass.operations_answering_2xx, "operation"),
+            if first_pass.cut_short { "; cut short" } else { "" },
         ));
     }
     let classes = report.replies.by_class.counts().map(|(class, count)| {

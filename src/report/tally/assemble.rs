@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tally;
@@ -14,16 +13,16 @@ use crate::document::OpId;
 use crate::report::model::*;
 use crate::report::{Verdict, fixes, safety};
 use crate::run::Run;
-use crate::schedule::{Course, Stop};
+use crate::schedule::{RunStatistics, Stop};
 
 impl Tally {
     /// The report as things stand. It is an interim one if the course has no stop.
-    pub fn report(&mut self, course: &Course) -> Report {
-        let timeline = self.slices.timeline(&self.run.clock, course.elapsed);
+    pub fn report(&mut self, statistics: &RunStatistics) -> Report {
+        let timeline = self.slices.timeline(&self.run.clock, statistics.elapsed);
         let run = &*self.run;
         let limits = &run.settings.report;
         let baseline = run.output.baseline.as_ref();
-        let operations = self.operation_rows(course);
+        let operations = self.operation_rows(statistics);
         let untestable = operations.iter().filter(|row| row.state == State::CouldNotBeTested);
         let skipped = untestable.map(|row| SkippedOperation {
             operation: row.operation.clone(),
@@ -31,22 +30,22 @@ impl Tally {
         });
         let causes = self.faults.causes(run, baseline);
         let faults_by_category = self.faults.by_category();
-        let totals = self.totals(course, faults_by_category.len());
-        let safety = safety::safety(&run.api, course);
+        let totals = self.totals(statistics, faults_by_category.len());
+        let safety = safety::safety(&run.api, statistics);
         let mut report = Report {
             tool: versioned(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
             fault_catalogue: versioned("Web Fuzzing Commons", "0.9.0"),
-            created_at: Moment(run.clock.moment(course.elapsed)),
+            created_at: Moment(run.clock.moment(statistics.elapsed)),
             api: ApiRow { title: run.api.title.clone(), base_url: run.base_url.clone() },
             run: run_row(run),
-            cut_short: matches!(course.stop, Some(Stop::Signal(_))),
+            cut_short: matches!(statistics.stop, Some(Stop::Signal(_))),
             verdict: Verdict::Unfinished,
-            unauthorized: course.lap_refused_at.map(|at| Unauthorized {
+            unauthorized: statistics.first_pass_refused_at.map(|at| Unauthorized {
                 at: Moment(run.clock.moment(at)),
-                lap_requests: self.operations.iter().map(|one| one.in_lap.total()).sum(),
+                lap_requests: self.operations.iter().map(|one| one.in_first_pass.total()).sum(),
                 keys_held: run.credentials.keys_held(&run.api, &run.eligibility),
             }),
-            told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, course)),
+            told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, statistics)),
             skipped_operations: skipped.collect(),
             fixes: fixes::fixes(run, &operations),
             operations,
@@ -60,9 +59,9 @@ impl Tally {
                 most_body_bytes_kept: limits.most_body_bytes_kept,
             },
             settings: settings(run),
-            engine: self.engine(course, totals.requests),
+            engine: self.engine(statistics, totals.requests),
             totals,
-            phases: self.lap(course).into_iter().collect(),
+            phases: self.first_pass(statistics).into_iter().collect(),
             timeline,
             replies: self.replies(),
             server_errors: ServerErrors {
@@ -76,34 +75,34 @@ impl Tally {
             faults_by_operation: self.faults.by_operation(run),
             findings: self.faults.findings.clone(),
             schema: SCHEMA,
-            clean_up: safety::clean_up(&safety, course),
+            clean_up: safety::clean_up(&safety, statistics),
             safety,
-            baseline: baseline.map(|baseline| baseline.compared_with(&causes)),
+            baseline: baseline.map(|baseline| crate::report::baseline::compare(baseline, &causes)),
             causes,
-            support_requests: course.support_requests,
+            support_requests: statistics.support_requests,
             conclusion: String::new(),
             exit_code: None,
             reach: self.reach(),
             requests_by_kind: self.kinds.clone(),
             notices: self.notices.clone(),
-            tool_failures: course.tool_failures.clone(),
-            unused_hints: unused_hints(run),
+            tool_failures: statistics.tool_failures.clone(),
+            unused_hints: self.unused_hints.iter().map(|hint| hint.to_string()).collect(),
         };
         crate::report::write_up::mask_again(&mut report, &self.redactor);
-        report.conclude(course.stop.as_ref());
+        report.conclude(statistics.stop.as_ref());
         report
     }
 
-    fn operation_rows(&self, course: &Course) -> Vec<OperationRow> {
+    fn operation_rows(&self, statistics: &RunStatistics) -> Vec<OperationRow> {
         let api = &self.run.api;
-        let blocked_by: FxHashMap<OpId, OpId> = course.blocked_by.iter().copied().collect();
+        let blocked_by: FxHashMap<OpId, OpId> = statistics.blocked_by.iter().copied().collect();
         let readable = api.operations.iter().zip(&self.operations).map(|(operation, tally)| {
             let failed =
                 |op: &&OpId| **op != operation.id && self.operations[op.0].first_success.is_none();
             let prerequisite = blocked_by.get(&operation.id).filter(failed);
             let row =
                 tally.row(&self.run, operation, prerequisite.map(|&op| &*api.operation(op).name));
-            safety::with_vetoes(row, operation, course)
+            safety::with_vetoes(row, operation, statistics)
         });
         let unreadable = api.unreadable.iter().map(|one| OperationRow {
             operation: one.name.clone(),
@@ -113,7 +112,7 @@ impl Tally {
         readable.chain(unreadable).collect()
     }
 
-    fn totals(&self, course: &Course, fault_kinds: usize) -> Totals {
+    fn totals(&self, statistics: &RunStatistics, fault_kinds: usize) -> Totals {
         let operations_with = |severities: &[Severity]| {
             let causes = self.faults.counts().map(|(cause, _)| cause);
             let causes = causes.filter(|cause| severities.contains(&cause.kind.severity));
@@ -134,37 +133,38 @@ impl Tally {
             operations_with_warnings: operations_with(&[Severity::Warning]),
             faults_written_in_full: written,
             faults_counted_only: faults - written,
-            elapsed: Length(course.elapsed),
+            elapsed: Length(statistics.elapsed),
         }
     }
 
-    fn engine(&self, course: &Course, requests: u64) -> Engine {
-        let idle = course.idle.as_secs_f64() / course.elapsed.as_secs_f64().max(f64::EPSILON);
+    fn engine(&self, statistics: &RunStatistics, requests: u64) -> Engine {
+        let idle =
+            statistics.idle.as_secs_f64() / statistics.elapsed.as_secs_f64().max(f64::EPSILON);
         Engine {
             requests_sent: requests,
-            wall_clock: Length(course.elapsed),
-            idle: Length(course.idle),
+            wall_clock: Length(statistics.elapsed),
+            idle: Length(statistics.idle),
             idle_fraction: (idle.min(1.0) * 1000.0).round() / 1000.0,
-            idle_keeping_to_the_rate: Length(course.idle_keeping_to_the_rate),
+            idle_keeping_to_the_rate: Length(statistics.idle_keeping_to_the_rate),
             mean_response_time: mean(self.operations.iter().map(|one| one.time).sum(), requests),
-            peak_concurrency: course.peak_concurrency,
-            concurrency_limit: course.concurrency_limit,
-            not_built: course.not_built,
-            abandoned: course.abandoned,
+            peak_concurrency: statistics.peak_concurrency,
+            concurrency_limit: statistics.concurrency_limit,
+            not_built: statistics.not_built,
+            abandoned: statistics.abandoned,
             replies_echoing_a_key: self.echoed_keys,
         }
     }
 
-    fn lap(&self, course: &Course) -> Option<Phase> {
-        let lap = course.lap?;
-        let counts = || self.operations.iter().map(|one| one.in_lap);
+    fn first_pass(&self, statistics: &RunStatistics) -> Option<Phase> {
+        let first_pass = statistics.first_pass?;
+        let counts = || self.operations.iter().map(|one| one.in_first_pass);
         let by_class: ByClass = counts().sum();
         Some(Phase {
             name: "opening lap".to_owned(),
-            started_at: Moment(self.run.clock.moment(lap.started)),
-            finished_at: Moment(self.run.clock.moment(lap.finished)),
-            elapsed: Length(lap.finished.saturating_sub(lap.started)),
-            cut_short: lap.cut_short,
+            started_at: Moment(self.run.clock.moment(first_pass.started)),
+            finished_at: Moment(self.run.clock.moment(first_pass.finished)),
+            elapsed: Length(first_pass.finished.saturating_sub(first_pass.started)),
+            cut_short: first_pass.cut_short,
             requests: by_class.total(),
             operations: counts().filter(|one| one.total() > 0).count(),
             operations_answering_2xx: counts().filter(|one| one.successes() > 0).count(),
@@ -238,17 +238,17 @@ fn run_row(run: &Run) -> RunRow {
     }
 }
 
-fn waits(run: &Run, course: &Course) -> ToldToWait {
-    let operations = course.operation_waits.iter().map(|&(op, waits)| OperationWaits {
+fn waits(run: &Run, statistics: &RunStatistics) -> ToldToWait {
+    let operations = statistics.operation_waits.iter().map(|&(op, waits)| OperationWaits {
         operation: name(run, op),
         times: waits.times,
         stated: waits.stated,
         waited: Length(waits.waited),
         turns_skipped: waits.turns_skipped,
     });
-    let whole = course.whole_api_waits;
+    let whole = statistics.whole_api_waits;
     ToldToWait {
-        idle: Length(course.idle_told_to_wait),
+        idle: Length(statistics.idle_told_to_wait),
         whole_api: WholeApiWaits { times: whole.times, waited: Length(whole.waited) },
         operations: operations.collect(),
     }
@@ -267,12 +267,4 @@ fn settings(run: &Run) -> Vec<SettingRow> {
     let rows = run.settings.rows().into_iter();
     rows.map(|row| SettingRow { key: row.key, value: row.value, source: row.source.to_string() })
         .collect()
-}
-
-fn unused_hints(run: &Run) -> Vec<String> {
-    let values = run.steering.operations.iter().flat_map(|operation| &operation.values);
-    let links = run.steering.links.iter().map(|link| &link.hint);
-    let hints = values.map(|given| &given.hint).chain(links);
-    let unused = hints.filter(|hint| !hint.used.load(Ordering::Relaxed));
-    unused.map(|hint| hint.description.clone()).collect::<IndexSet<_>>().into_iter().collect()
 }

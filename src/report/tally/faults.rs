@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::NewCause;
 use crate::auth::Redactor;
+use crate::baseline::Baseline;
 use crate::checks::{Cause, Fault, FaultKind, Reproduces, Reproduction};
 use crate::document::OpId;
 use crate::exchange::Exchange;
 use crate::report::model::*;
-use crate::report::{Baseline, write_up};
+use crate::report::write_up;
 use crate::run::Run;
 
 /// Later causes have only the test cases of their earlier steps, which is all that a replay needs.

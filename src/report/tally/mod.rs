@@ -11,8 +11,8 @@ mod suspects;
 mod timeline;
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -24,13 +24,15 @@ use crate::auth::Redactor;
 use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
 use crate::exchange::{Exchange, Id, Intent};
 use crate::run::Run;
+use crate::steering::Hint;
 
 const MOST_NOTICES: usize = 200;
 /// A late fault comes within a few steps of its exchange, so only the latest need remembering.
 const FAULTY_REMEMBERED: usize = 1 << 16;
 
 pub struct Tally {
-    run: Arc<Run>,
+    pub run: Arc<Run>,
+    pub unused_hints: IndexSet<Hint>,
     pub redactor: Redactor,
     operations: Vec<OperationTally>,
     faults: Faults,
@@ -72,7 +74,8 @@ impl Tally {
                 .iter()
                 .map(|one| OperationTally::new(&run, one))
                 .collect(),
-            redactor: Redactor::new(&run),
+            redactor: Redactor::new(&run.api, &run.steering, &run.credentials),
+            unused_hints: run.steering.hints().cloned().collect(),
             faults: Faults::default(),
             slices: Slices::new(run.budget, run.settings.report.timeline_intervals),
             kinds: RequestsByKind::default(),
@@ -89,16 +92,15 @@ impl Tally {
         &mut self,
         exchange: &Exchange,
         judgement: &Judgement,
-        in_lap: bool,
+        in_first_pass: bool,
     ) -> Vec<NewCause> {
         self.redactor.note(exchange);
-        let sent = exchange.interaction.sent_at.duration_since(self.run.clock.started_at);
-        let sent = Duration::try_from(sent).unwrap_or_default();
+        let sent = self.run.clock.since_start(exchange.interaction.sent_at);
         self.slices.count(sent, exchange.status());
         let operation = &mut self.operations[exchange.op().0];
         operation.count(&self.run, &self.redactor, exchange, sent);
-        if in_lap {
-            operation.in_lap.count(exchange.status());
+        if in_first_pass {
+            operation.in_first_pass.count(exchange.status());
         }
         judgement.not_checked.iter().for_each(|one| operation.count_not_checked(one));
         self.count_kind(exchange);

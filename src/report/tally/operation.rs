@@ -14,7 +14,7 @@ use crate::safety::Eligibility;
 #[derive(Default)]
 pub struct OperationTally {
     pub by_class: ByClass,
-    pub in_lap: ByClass,
+    pub in_first_pass: ByClass,
     /// Ascending.
     pub statuses: Vec<StatusCount>,
     pub not_checked: Vec<(NotChecked, u64)>,

@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use self::leaves::Inputs;
 use self::review::Review;
+pub use self::singleton::REHEARSALS;
 use self::singleton::{Rehearsal, Singleton};
 use super::ledger::{Account, Entry, Saved};
 use super::owned::{IsSecret, Leftover, Owned, Ownership, Sent};

@@ -13,7 +13,7 @@ use crate::safety::veto::{Mend, Veto};
 use crate::schema::Shape;
 
 /// A version that must match would be accepted once, so the way back is tried twice.
-pub(super) const REHEARSALS: u8 = 2;
+pub const REHEARSALS: u8 = 2;
 const MOST_REFUSALS: u8 = 3;
 const MASKS: [&str; 4] = ["***", "•••", "●●●", "REDACTED"];
 

@@ -9,7 +9,7 @@ use crate::safety::ledger::{Account, Created};
 use crate::safety::values::{is_random_id, markers_in};
 
 /// A resource that may still be there.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Leftover {
     /// Its id in the ledger.
     pub entry: u64,
@@ -17,7 +17,7 @@ pub struct Leftover {
 }
 
 /// How to read and delete one resource.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Way {
     /// For the path's variables.
     pub values: Vec<String>,

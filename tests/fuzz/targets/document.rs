@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use restest::checks::conformance;
 use restest::mutate::violation::Mutator;
-use restest::generate::{Brief, Fullness, Generator};
+use restest::generate::{Brief, RequestSize, Generator};
 use restest::settings::Settings;
 use restest::wire::Writer;
 
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for operation in &api.operations {
         let op = operation.id;
         let mut generator = Generator::new(api.clone(), op, settings.clone(), Arc::default());
-        let Ok(case) = generator.build(&Brief::invented(Fullness::Most), &mut rng) else {
+        let Ok(case) = generator.build(&Brief::invented(RequestSize::Most), &mut rng) else {
             continue;
         };
         let mut mutator = Mutator::new(api.clone(), op, settings.clone(), Arc::default());

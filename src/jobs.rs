@@ -1,0 +1,88 @@
+//! The table of sequence jobs: what sets each off, whose share pays for it, and its script.
+
+use fastrand::Rng;
+
+use crate::checks::Severity;
+use crate::schedule::{JobRule, Occasion, Queue, Share};
+use crate::sequences::confirm::Confirmations;
+use crate::sequences::logic::{SequenceChecks, state_tests};
+use crate::sequences::reach::{self, proofs};
+use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass};
+
+/// The one script of a command such as `replay`.
+pub type GivenScript = Box<dyn FnOnce(SequenceContext) -> Script>;
+
+/// What the jobs of a run share.
+#[derive(Default)]
+pub struct JobState {
+    pub given: Option<GivenScript>,
+    checks: SequenceChecks,
+    confirmations: Confirmations,
+    tripwire: Tripwire,
+}
+
+pub struct JobKind {
+    pub rule: JobRule,
+    /// `None` if there turns out to be nothing to do.
+    pub start: fn(&mut JobState, SequenceContext, Occasion, Rng) -> Option<Script>,
+}
+
+/// A row is: name, share, queue, the occasion and any condition on it, and the script.
+macro_rules! jobs {
+    (|$state:ident, $context:ident, $graph:ident, $rng:ident| $(
+        $name:literal, $share:ident, $queue:ident: $occasion:pat $(if $condition:expr)? => $script:expr;
+    )*) => {
+        #[allow(unused_variables, unused_mut)]
+        pub static JOBS: &[JobKind] = &[$(JobKind {
+            rule: JobRule {
+                name: $name,
+                trigger: |occasion, $graph| matches!(occasion, $occasion $(if $condition)?),
+                share: Share::$share,
+                queue: Queue::$queue,
+            },
+            start: |$state, $context, occasion, mut $rng| {
+                if let $occasion = occasion { $script.into() } else { None }
+            },
+        }),*];
+    };
+}
+
+jobs! { |state, context, graph, rng|
+    "first pass", FirstPass, Urgent: Occasion::Start { has_first_pass: true }
+        => first_pass::first_pass(context, state.tripwire.clone(), true);
+    "survey", Plan, Urgent: Occasion::Start { has_first_pass: false }
+        => first_pass::first_pass(context, state.tripwire.clone(), false);
+    "reach", Reach, Urgent: Occasion::Unreached { op, round, is_reached }
+        => reach::reach(context, op, round, is_reached, rng);
+    "supply", Plan, Urgent: Occasion::MissingResource(producer)
+        => reach::supply(context, producer, rng);
+    "sequence", Plan, Urgent: Occasion::SequenceTurn(op)
+        => state_tests::instead_of_a_sequence(context.clone(), op, rng.fork())
+            .or_else(|| state.checks.sequence(context, op, &mut rng));
+    "state test", Plan, Urgent: Occasion::MutationAccepted(write)
+        => state_tests::after_mutation(context, &write, rng);
+    "sequence checks", Checks, Checks: Occasion::FirstSuccess(first)
+        => {
+            state.confirmations.note_accepted(&first);
+            state.checks.on_reached(context, &first)
+        };
+    "duplicate creation", Plan, Urgent: Occasion::FirstSuccess(first) if proofs::may_overwrite(graph, first)
+        => proofs::try_duplicate(context, first.op());
+    "id reuse", Checks, Checks: Occasion::FirstSuccess(first) if proofs::may_be_reused(graph, first)
+        => proofs::try_reuse(context, first.op());
+    "confirm an error", Checks, Confirmations: Occasion::Fault(fault, exchange)
+        if fault.cause.kind.severity == Severity::Error && !exchange.succeeded()
+        => state.confirmations.on_fault(context, &fault, &exchange);
+    // Accepted invalid data is common, and its steps work untried.
+    "confirm a lesser fault", Checks, Later: Occasion::Fault(fault, exchange)
+        if fault.cause.kind.severity != Severity::Error || exchange.succeeded()
+        => state.confirmations.on_fault(context, &fault, &exchange);
+    "dropped connection", Checks, Later: Occasion::NoReply(exchange, health_read)
+        => state.checks.on_no_reply(context, exchange, health_read);
+    "tripwire", Tripwire, Urgent: Occasion::WritesDue { writes, is_excused }
+        => state.tripwire.check(context, writes, is_excused);
+    "clean-up", Plan, Urgent: Occasion::End(saved, leftovers)
+        => clean_up::clean_up(context, saved, leftovers);
+    "command", Plan, Urgent: Occasion::Command
+        => state.given.take().map(|given| given(context));
+}

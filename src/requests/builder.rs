@@ -1,0 +1,107 @@
+//! The way in: a turn's task becomes a draft, and the bound draft a test case.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::drafts::{Draft, Drafts, PlannedMutation};
+use super::editor::Repair;
+use super::{steps, strategies};
+use crate::dependencies::Graph;
+use crate::document::OpId;
+use crate::exchange::{Exchange, Id, Place, ScriptId, Selection, Signed, Step, Task, TestCase};
+use crate::generate::Declined;
+use crate::mutate::boundary::{self, Act, BoundaryWalk};
+use crate::mutate::violation::Mutator;
+use crate::safety::{Aim, Effect, Hazard};
+use crate::settings::Settings;
+
+pub struct RequestBuilder {
+    /// The inputs that take a credential, and so are never mutated.
+    pub signed_places: Vec<Place>,
+    drafts: Drafts,
+    /// These two are made on first use.
+    mutator: Option<Mutator>,
+    walk: Option<BoundaryWalk>,
+}
+
+impl RequestBuilder {
+    pub fn new(graph: Arc<Graph>, settings: Arc<Settings>, op: OpId, rng: Rng) -> Self {
+        let drafts = Drafts::new(graph, settings, op, rng);
+        Self { signed_places: Vec::new(), drafts, mutator: None, walk: None }
+    }
+
+    pub fn draft(
+        &mut self,
+        id: Id,
+        task: &Task,
+        script: Option<ScriptId>,
+    ) -> Result<Draft, Declined> {
+        let Self { drafts, walk, signed_places, .. } = self;
+        let mut draft = match task {
+            Task::Strategy(strategy, chances) => strategies::draft(drafts, *strategy, |drafts| {
+                let Drafts { graph, op, rng, .. } = drafts;
+                let (inputs, is_signed) =
+                    (&graph.model(*op).inputs, |it: &_| signed_places.contains(it));
+                let start =
+                    || BoundaryWalk::new(&graph.api, *op, &graph.steering, inputs, is_signed, rng);
+                walk.get_or_insert_with(start).next(chances)
+            })?,
+            Task::Step(step) => steps::draft(drafts, id, Step::clone(step), script)?,
+        };
+        draft.case.id = id;
+        let graph = drafts.graph.clone();
+        if let Aim::Selectors(places) = &graph.policy.of(drafts.op).aim
+            && draft.options.selection != Selection::Exact
+            && graph.model(drafts.op).effect > Effect::Creates
+            && places.iter().all(|place| draft.case.get(place).is_none())
+        {
+            // Without one it would reach everything, and be vetoed.
+            let place =
+                &places[if drafts.rng.bool() { 0 } else { drafts.rng.usize(..places.len()) }];
+            drafts.edit(|_, editor| editor.apply(&Repair::Supply, place, &mut draft.case));
+            draft.options.needed.push(place.clone());
+        }
+        Ok(draft)
+    }
+
+    /// `None` if its mutation does not apply.
+    pub fn finish(&mut self, Draft { mut case, options, mutation }: Draft) -> Option<TestCase> {
+        let Drafts { graph, settings, op, rng, generator, .. } = &mut self.drafts;
+        if options.selection != Selection::Exact {
+            let repeats = matches!(mutation, Some(PlannedMutation::Boundary(one, _)) if matches!(one.act(), Act::Repeat));
+            generator.keep_pins(&mut case, &options.fixed, !repeats, rng);
+            if mutation.is_none() && case.is_meant_to_work() {
+                generator.keep_rules(&mut case, &options.fixed, rng);
+            }
+        }
+        let ends_session =
+            graph.policy.of(*op).hazard == Some(Hazard::SignsOut) && graph.model(*op).is_sent_to;
+        match mutation {
+            None => {}
+            Some(PlannedMutation::Violation(of)) => {
+                let mutator = self.mutator.get_or_insert_with(|| {
+                    Mutator::new(graph.api.clone(), *op, settings.clone(), graph.steering.clone())
+                });
+                let id = std::mem::replace(&mut case.id, of);
+                case = TestCase { id, ..mutator.mutate(&case, rng).unwrap_or(case) };
+            }
+            Some(PlannedMutation::Boundary(mutation, of)) => {
+                self.drafts.edit(|_, editor| boundary::apply(mutation, of, &mut case, editor))?
+            }
+        }
+        if ends_session {
+            case.signed = Signed::WithSpareToken;
+        }
+        Some(case)
+    }
+
+    pub fn learn(&mut self, exchange: &Exchange) {
+        self.drafts.learn(exchange);
+    }
+
+    /// The chance that its next boundary mutation finds something, once it has begun them.
+    pub fn prospect(&self, chances: &[f32]) -> Option<f32> {
+        self.walk.as_ref().map(|walk| walk.prospect(chances))
+    }
+}

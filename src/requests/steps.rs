@@ -1,0 +1,147 @@
+//! Drafts for the steps of scripts.
+
+use std::sync::Arc;
+
+use super::drafts::{Draft, Drafts};
+use super::editor::Repair;
+use super::tuning::*;
+use crate::exchange::{
+    Binding, Exchange, Id, Place, ReachGoal, RequestSize, ScriptId, Selection, Step, StepContent,
+    TestCase,
+};
+use crate::feedback::ErrorReply;
+use crate::generate::{Brief, Declined};
+use crate::schema::Type;
+use crate::steering::{ValueSource, observed_share};
+
+pub fn draft(
+    drafts: &mut Drafts,
+    id: Id,
+    step: Step,
+    script: Option<ScriptId>,
+) -> Result<Draft, Declined> {
+    let steering = drafts.graph.steering.clone();
+    let sources = steering.valid_sources().unwrap_or(&[ValueSource::Random]);
+    let ranked = |size| Brief { sources, ranked: true, ..Brief::invented(size) };
+    let is_reach = matches!(step.content, StepContent::Attempt(_) | StepContent::Repair(..));
+    let (mut draft, goal) = match step.content {
+        StepContent::FirstPass => {
+            let mut draft =
+                drafts.generated(&ranked(RequestSize::Least), false, Selection::FirstPass)?;
+            draft.options.observed = observed_share(sources).map(|_| 0.0);
+            return Ok(draft);
+        }
+        StepContent::Exact(case) | StepContent::Together(case, _) => {
+            (drafts.as_it_is(*case, Selection::Exact), ReachGoal::default())
+        }
+        StepContent::Valid { about, fixed, size } => {
+            (valid(drafts, &ranked(size), &fixed)?, ReachGoal { about, ..ReachGoal::default() })
+        }
+        StepContent::Attempt(goal)
+            if drafts.examples.is_empty() || !drafts.settings.reach.vary_accepted =>
+        {
+            (first_attempt(drafts, sources)?, goal)
+        }
+        StepContent::Attempt(goal) => (later_attempt(drafts, goal.is_producing), goal),
+        StepContent::Repair(refused, mut goal) => {
+            let draft = repaired(drafts, id, &refused);
+            if draft.options.keeps_references || drafts.rng.f32() < KEEPS_THE_PATH {
+                goal.about.push(refused.id());
+            }
+            (draft, goal)
+        }
+    };
+    let Draft { options, case, .. } = &mut draft;
+    ReachGoal {
+        about: options.about,
+        insists: options.insists,
+        is_producing: options.is_producing,
+    } = goal;
+    (options.script, options.is_examined) = (script, step.is_examined);
+    options.is_private = options.is_producing || !is_reach;
+    options.observed = observed_share(sources).and(options.observed);
+    case.sequence = step.sequence.map(Box::new).or(case.sequence.take());
+    case.intent = step.intent.unwrap_or(case.intent);
+    case.signed = step.signed.unwrap_or(case.signed);
+    Ok(draft)
+}
+
+/// The request most likely to work, of about the size asked for.
+fn valid(drafts: &mut Drafts, brief: &Brief, fixed: &[Binding]) -> Result<Draft, Declined> {
+    let size = |case: &&Arc<TestCase>| {
+        let members = case.body.as_ref().and_then(|body| body.value.as_object());
+        case.parameters.len() + members.map_or(0, |members| members.len())
+    };
+    let example = match brief.size {
+        RequestSize::Least => drafts.examples.iter().min_by_key(size),
+        _ => drafts.examples.iter().max_by_key(size),
+    };
+    let mut draft = match example.cloned().filter(|_| drafts.settings.reach.vary_accepted) {
+        Some(example) => drafts.like(&example, Selection::Familiar),
+        None => drafts.generated(brief, true, Selection::Best)?,
+    };
+    for Binding { place, value, origin } in fixed.iter().cloned() {
+        drafts.edit(|_, editor| editor.put(&place, value, origin, &mut draft.case));
+        draft.options.fixed.push(place);
+    }
+    Ok(draft)
+}
+
+/// For an operation that has accepted nothing yet: each try differs from the one before.
+fn first_attempt(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declined> {
+    use ValueSource::{Default, Dictionaries, Enum, Random};
+
+    let turn = drafts.attempts;
+    drafts.attempts += 1;
+    let media = if turn < ATTEMPTS_IN_FIRST_MEDIA_TYPE { 0 } else { drafts.media() };
+    let brief =
+        Brief { sources, media, ..Brief::invented(ATTEMPT_SIZES[turn % ATTEMPT_SIZES.len()]) };
+    let brief = match turn % 4 {
+        0 | 1 => Brief { ranked: true, ..brief },
+        // The document's examples often name resources that do not exist.
+        2 if sources.len() > 1 => {
+            Brief { sources: &[Enum, Dictionaries, Default, Random], ..brief }
+        }
+        _ => brief,
+    };
+    let selection = if turn == 0 { Selection::Best } else { Selection::Exploring };
+    let is_constrained = !drafts.attempts.is_multiple_of(UNCONSTRAINED_ONE_IN);
+    let mut draft = drafts.generated(&brief, is_constrained, selection)?;
+    draft.options.observed = Some(ATTEMPT_OBSERVED[turn % ATTEMPT_OBSERVED.len()]);
+    Ok(draft)
+}
+
+/// A resource created with its flags set and some options given is often good for more.
+fn later_attempt(drafts: &mut Drafts, is_producing: bool) -> Draft {
+    let example = drafts.example();
+    let selection =
+        if drafts.rng.f32() < TAKES_THE_BEST { Selection::Best } else { Selection::Exploring };
+    let mut draft = drafts.like(&example, selection);
+    if is_producing && drafts.rng.f32() >= ENRICHES_A_PREREQUISITE {
+        return draft;
+    }
+    drafts.edit(|constraints, editor| {
+        let members = editor.inputs.iter().filter(|it| it.place.parent() == Some(Place::body()));
+        for input in members.filter(|input| !input.read_only) {
+            if editor.schemas.shape(input.schema).main_type == Some(Type::Boolean) {
+                let flag = Repair::OneOf(vec![(!is_producing || editor.rng.bool()).into()]);
+                editor.apply(&flag, &input.place, &mut draft.case);
+            } else if is_producing && editor.rng.f32() < ADDS_AN_OPTION {
+                editor.apply(&Repair::Supply, &input.place, &mut draft.case);
+            }
+        }
+        constraints.apply(&mut draft.case, editor);
+    });
+    draft.options.is_proven = !is_producing;
+    draft
+}
+
+fn repaired(drafts: &mut Drafts, id: Id, refused: &Exchange) -> Draft {
+    let mut case = TestCase { id, ..drafts.like(refused.case(), Selection::Exploring).case };
+    let is_informed =
+        drafts.edit(|constraints, editor| constraints.repair(refused, &mut case, editor));
+    let mut draft = drafts.as_it_is(case, Selection::Exploring);
+    draft.options.keeps_references = is_informed;
+    draft.options.error_message = ErrorReply::of(refused).message();
+    draft
+}

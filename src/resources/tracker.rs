@@ -1,0 +1,351 @@
+//! The way in: a draft is bound before it leaves, and its exchange is learned from afterwards.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use jiff::Timestamp;
+
+use super::binder::{Binder, BoundValue, PartialBinding};
+use super::extractor::Extractor;
+use super::leases::{Leases, PendingRequest, StepRecord};
+use super::links::{LinkScores, LinkSource};
+use super::mending::Mender;
+use super::resource::{Lease, Ownership, Resource};
+use super::store::ResourceStore;
+use super::tuning::*;
+use crate::dependencies::{Graph, InputKind, OperationModel, is_same_kind};
+use crate::document::{Location, OpId};
+use crate::exchange::{
+    BindingOptions, Exchange, Id, MissingDependency, Origin, Recipe, ScriptId, Selection, TestCase,
+};
+use crate::safety::{Effect, Gate, Owned, Veto};
+use crate::settings::Settings;
+use crate::steering::Hint;
+
+const STEPS_IN_A_HISTORY: usize = 6;
+
+pub struct Bound {
+    /// The latest writes to the resources that the request now names.
+    pub history: Vec<Arc<Recipe>>,
+    /// The veto that it would have met with a value that it needs, and now goes without.
+    pub averted: Option<Veto>,
+}
+
+#[derive(Clone, Default)]
+pub struct OperationHistory {
+    /// The values of the last request, if that was accepted.
+    pub last_accepted: Vec<BoundValue>,
+    pub successes: u64,
+    succeeded_since_restart: bool,
+}
+
+pub struct Resources {
+    /// Asked what may be named, so that turns are not spent on what it would veto.
+    pub gate: Gate,
+    /// The user names that the run's credentials reveal.
+    pub identities: Vec<String>,
+    graph: Arc<Graph>,
+    settings: Arc<Settings>,
+    rng: Rng,
+    store: ResourceStore,
+    links: LinkScores,
+    leases: Leases,
+    history: Vec<OperationHistory>,
+}
+
+impl Resources {
+    pub fn new(graph: Arc<Graph>, settings: Arc<Settings>, gate: Gate, rng: Rng) -> Self {
+        Self {
+            store: ResourceStore::new(&graph, &settings),
+            links: LinkScores::new(graph.link_groups),
+            leases: Leases::default(),
+            history: vec![OperationHistory::default(); graph.models.len()],
+            identities: Vec::new(),
+            gate,
+            graph,
+            settings,
+            rng,
+        }
+    }
+
+    /// Puts real values into a draft.
+    pub fn bind(
+        &mut self,
+        case: &mut TestCase,
+        options: &BindingOptions,
+        now: Timestamp,
+    ) -> Result<Bound, MissingDependency> {
+        self.gate.note_draft(case.id);
+        let graph = self.graph.clone();
+        let (op, is_exact) = (case.op, options.selection == Selection::Exact);
+        let model = graph.model(op);
+        if model.effect == Effect::Creates {
+            self.check_room(op, options)?;
+        }
+        let mut bound =
+            if is_exact { self.recognise(model, case) } else { self.choose(case, options, now)? };
+        let mut averted = None;
+        if !is_exact && !options.is_destructive {
+            let passed_over = self.passed_over(model, &bound);
+            let mut mender = Mender { graph: &graph, options, case, rng: &mut self.rng };
+            averted = passed_over.or(mender.mend(&self.gate, &mut bound));
+        }
+        let (mut history, mut doomed) = (Vec::new(), None);
+        if let Some(named) = last_named(model, &bound) {
+            history.clone_from(&named.writes.borrow());
+            if !is_exact {
+                carry_etag(named, case);
+            }
+            if model.spoils_last_key() && named.is_own() {
+                named.ownership.set(Ownership::Disposable);
+                if model.effect == Effect::Removes && named.lease.get().is_none() {
+                    named.lease.set(Some(Lease::Removal));
+                    doomed = Some(named.clone());
+                }
+            }
+        }
+        // What a script has just done, a deletion too, sets the scene for its next step.
+        if is_exact || !options.about.is_empty() {
+            let latest = self.leases.steps_of(options.script).iter().rev().take(STEPS_IN_A_HISTORY);
+            history.extend(latest.filter_map(|step| step.write.clone()));
+        }
+        let (script, is_examined) = (options.script, options.is_examined);
+        let lessee = self.leases.lessee(options);
+        let pending = PendingRequest { op, script, lessee, bound, doomed, is_examined };
+        self.leases.requests.insert(case.id, pending);
+        Ok(Bound { history, averted })
+    }
+
+    pub fn learn(&mut self, exchange: &Exchange) {
+        let (id, op, case) = (exchange.id(), exchange.op(), exchange.case());
+        let Some(request) = self.leases.end_request(id) else { return };
+        let is_wanted = request.is_examined || !exchange.succeeded() || self.is_due(op);
+        let proof = self.gate.observe(exchange, is_wanted);
+        match &case.mutation {
+            // A changed path no longer names what was bound.
+            Some(change) if change.location == Location::Path => return,
+            None if case.is_meant_to_work() => self.score(exchange, &request.bound),
+            _ => {}
+        }
+        let created =
+            exchange.succeeded().then(|| self.absorb(exchange, &request, proof)).flatten();
+        if let PendingRequest { script: Some(script), bound, .. } = request {
+            let is_write = exchange.succeeded() && self.graph.model(op).effect != Effect::Reads;
+            let write = is_write.then(|| Arc::new(exchange.recipe()));
+            let step = StepRecord { id, op, bound, created, missed_disposable: None, write };
+            self.leases.record(script, step);
+        }
+    }
+
+    /// Ends the leases of a request that did not leave.
+    pub fn end_request(&mut self, request: Id) {
+        self.leases.end_request(request);
+        self.gate.release(request);
+    }
+
+    pub fn end_script(&mut self, script: ScriptId) {
+        self.leases.end_script(script);
+    }
+
+    /// After a restart, a key may be gone, or name something that the run did not create.
+    pub fn forget_all(&mut self) {
+        self.store.remove_all();
+        self.gate.doubt_all();
+        for history in &mut self.history {
+            (history.successes, history.succeeded_since_restart) =
+                (history.successes.min(1), false);
+        }
+    }
+
+    pub fn take_used_hints(&mut self) -> Vec<Hint> {
+        std::mem::take(&mut self.links.used_hints)
+    }
+
+    fn choose(
+        &mut self,
+        case: &mut TestCase,
+        options: &BindingOptions,
+        now: Timestamp,
+    ) -> Result<Vec<BoundValue>, MissingDependency> {
+        let Self { graph, settings, gate, store, links, leases, history, rng, identities } = self;
+        let steps = leases.steps_of(options.script);
+        let partial = PartialBinding::new(graph, gate, store, case.op, options, steps, now);
+        let keeps_alive = settings.reach.keep_things_alive;
+        let partial = PartialBinding { keeps_alive, ..partial };
+        let settings = &settings.memory;
+        let mut binder = Binder { partial, links, history, identities, settings, rng };
+        let result = binder.bind(case, steps);
+        let bound = binder.partial.bound;
+        let Err(missing) = result else { return Ok(bound) };
+        if let Some(script) = options.script {
+            // What is missing must be created under the resources chosen so far.
+            let (id, op, missed_disposable) = (case.id, case.op, Some(missing.is_spoilt));
+            leases.record(
+                script,
+                StepRecord { id, op, bound, created: None, missed_disposable, write: None },
+            );
+        }
+        Err(MissingDependency::Resource(missing.producer))
+    }
+
+    /// Finds the resources that a finished test case names.
+    fn recognise(&self, model: &OperationModel, case: &TestCase) -> Vec<BoundValue> {
+        let keys = model.consumes[..model.keys].iter().enumerate();
+        let recognised = keys.filter_map(|(at, key)| {
+            let origin = case.origin(&key.place)?;
+            let resource = origin.derivation().and_then(|it| self.store.own.created_by(it.from));
+            let bound = BoundValue::unlinked(at, case.get(&key.place)?.clone(), origin.clone());
+            Some(BoundValue { resource, ..bound })
+        });
+        recognised.collect()
+    }
+
+    /// A long run recycles its resources, and slows down creating those that it cannot delete.
+    fn check_room(&mut self, op: OpId, options: &BindingOptions) -> Result<(), MissingDependency> {
+        if self.graph.steering.operations[op.0].create_once
+            && (self.history[op.0].succeeded_since_restart
+                || self.leases.requests.values().any(|request| request.op == op))
+        {
+            return Err(MissingDependency::Room(None));
+        }
+        let room = self.store.room;
+        let collection = &mut self.store.collections[self.graph.model(op).collection.0];
+        if options.selection == Selection::Exact || collection.own.len() < room {
+            return Ok(());
+        }
+        let delete = self.graph.lifecycle(op).and_then(|life| life.delete);
+        let delete =
+            delete.filter(|it| options.script.is_none() && self.history[it.0].successes > 0);
+        let count = collection.own.len() as f64 + collection.evicted as f64;
+        if delete.is_some() {
+            collection.own.retain(|own| own.is_alive());
+        }
+        let plenty = (PLENTY * self.settings.reach.most_things_of_one_kind) as f64;
+        let is_full = delete.is_some() && collection.own.len() >= room;
+        let chance = if is_full { CREATIONS_WHEN_FULL } else { 1.0 } * plenty / count.max(plenty);
+        (self.rng.f64() < chance).then_some(()).ok_or(MissingDependency::Room(delete))
+    }
+
+    /// The veto behind a key that was made up, although external resources would have fitted.
+    fn passed_over(&self, model: &OperationModel, bound: &[BoundValue]) -> Option<Veto> {
+        let made_up = bound.iter().filter(|one| one.origin.is(&Origin::ABSENT));
+        let inputs = made_up.map(|one| &model.consumes[one.input]);
+        let inputs = inputs.filter(|input| input.kind != InputKind::Plain);
+        let has_external = inputs.flat_map(|input| self.links.of(input)).any(|link| {
+            matches!(link.source, LinkSource::Field(path) if link.prior >= prior::WELL_NAMED
+                && !self.store.collection(self.store.path(path).collection).external.is_empty())
+        });
+        let is_creation = model.effect == Effect::Creates;
+        has_external.then_some(if is_creation { Veto::ExistingParent } else { Veto::NotOwn })
+    }
+
+    /// An operation's first replies are all read, and then ever fewer.
+    fn is_due(&self, op: OpId) -> bool {
+        let successes = self.history[op.0].successes;
+        successes.is_multiple_of((1 + successes / SUCCESSES_PER_GAP).min(LONGEST_GAP))
+    }
+
+    /// What the answer to a request that was meant to work says of its links and resources.
+    fn score(&mut self, exchange: &Exchange, bound: &[BoundValue]) {
+        let Some(status) = exchange.status().filter(|it| !matches!(it, 401 | 429)) else { return };
+        let op = exchange.op();
+        let (model, history) = (self.graph.model(op), &mut self.history[op.0]);
+        let is_reached = history.successes > 0;
+        if self.settings.reach.score_links {
+            self.links.record(exchange, model, bound, is_reached);
+        }
+        history.last_accepted.clear();
+        if exchange.succeeded() {
+            return history.last_accepted.extend_from_slice(bound);
+        }
+        bound.iter().flat_map(|one| &one.resource).for_each(|one| one.refused_by.add(op));
+        let (is_missing, is_moved) =
+            (matches!(status, 404 | 410), matches!(status, 301 | 307 | 308));
+        let location = exchange.interaction.outcome.header("location").filter(|_| is_moved);
+        for key in bound.iter().filter(|one| one.input < model.keys && (is_missing || is_moved)) {
+            key.resource.iter().for_each(|resource| resource.miss(is_moved));
+            if let Some((name, location)) = key.value.as_str().zip(location)
+                && !location.contains(name)
+                && self.gate.is_marked(&key.value)
+                && self.store.renamed.len() < MOST_RESOURCES
+            {
+                self.store.renamed.insert(name.to_owned());
+            }
+        }
+        if is_missing && is_reached && exchange.case().body.is_none() {
+            self.subject(model, bound).inspect(|resource| resource.is_gone.set(true));
+        }
+    }
+
+    /// Takes in an accepted request. Gives the resource that it created.
+    fn absorb(
+        &mut self,
+        exchange: &Exchange,
+        PendingRequest { op, bound, lessee, .. }: &PendingRequest,
+        proof: Option<Rc<Owned>>,
+    ) -> Option<Rc<Resource>> {
+        let (op, model) = (*op, self.graph.model(*op));
+        self.history[op.0].successes += 1;
+        self.history[op.0].succeeded_since_restart = true;
+        for named in bound.iter().filter(|one| one.input < model.keys).flat_map(|one| &one.resource)
+        {
+            named.misses.set(0);
+            named.parents().chain([named]).for_each(|one| one.accepted_by.add(op));
+        }
+        let subject = self.subject(model, bound);
+        if model.effect == Effect::Removes {
+            let is_gone = |one: &&Rc<Resource>| match &one.proof {
+                Some(proof) => proof.is_gone(),
+                None => subject.is_some_and(|subject| Rc::ptr_eq(subject, one)),
+            };
+            let gone = bound.iter().flat_map(|one| &one.resource).filter(is_gone);
+            gone.for_each(|resource| self.store.remove(resource));
+            return None;
+        }
+        let written = last_named(model, bound).filter(|_| model.effect != Effect::Reads);
+        written
+            .filter(|one| one.is_own())
+            .inspect(|one| one.written_by(Arc::new(exchange.recipe())));
+        let is_due = self.is_due(op);
+        let Self { store, gate, graph, settings, .. } = self;
+        let mut extractor = Extractor { store, gate, graph, settings, exchange, is_due };
+        match subject {
+            Some(resource) => extractor.update(resource).and(None),
+            None => extractor.add(bound, proof, *lessee),
+        }
+    }
+
+    /// The resource at the path's end, if the operation is about it and not, say, about its
+    /// membership of a team.
+    fn subject<'b>(
+        &self,
+        model: &OperationModel,
+        bound: &'b [BoundValue],
+    ) -> Option<&'b Rc<Resource>> {
+        last_named(model, bound).filter(|_| model.ends_in_key).filter(|named| {
+            let noun = |of| &self.store.collection(of).nouns[0];
+            let keys = bound.iter().filter(|one| one.input < model.keys);
+            let is_in_its_path =
+                |key| named.parents().chain([*named]).any(|one| Rc::ptr_eq(one, key));
+            named.collection == model.collection
+                || is_same_kind(noun(named.collection), noun(model.collection))
+                    && keys.flat_map(|key| &key.resource).all(is_in_its_path)
+        })
+    }
+}
+
+/// The resource that the path's last key names.
+fn last_named<'b>(model: &OperationModel, bound: &'b [BoundValue]) -> Option<&'b Rc<Resource>> {
+    bound.iter().find(|one| model.is_last_key(one.input))?.resource.as_ref()
+}
+
+fn carry_etag(resource: &Resource, case: &mut TestCase) {
+    let mut headers = case.parameters.iter_mut().filter(|one| one.location == Location::Header);
+    if let Some(header) = headers.find(|header| header.name.eq_ignore_ascii_case("if-match"))
+        && let Some((etag, origin)) = resource.etag.borrow().clone()
+        && !header.origin.is_given()
+    {
+        (header.value, header.origin) = (etag, origin);
+    }
+}

@@ -1,0 +1,62 @@
+//! The weights of dividing a budget.
+
+use std::time::Duration;
+
+/// The last part of the budget, in which `--destructive` applies.
+pub const LAST_PART_FROM: f64 = 0.9;
+/// What stands for the budget of a run that has none, in deciding what comes late.
+pub const NOMINAL_BUDGET: Duration = Duration::from_secs(1200);
+
+/// Up to each part of the budget, the most that reach may take. Finding faults needs the rest.
+pub const MOST_REACH_SHARE: [(f64, f64); 3] = [(0.4, 1.0), (0.6, 0.3), (f64::INFINITY, 0.1)];
+/// A resource or a state that comes later may open an operation, so reach never ends.
+pub const LEAST_REACH_SHARE: f64 = 0.08;
+/// Reach has half its share after this many requests, and one for each operation, with no gain.
+pub const DROUGHT: usize = 100;
+/// From this share on, ordinary turns wait for reach.
+pub const REACH_EXCLUDES_FROM: f64 = 0.9;
+/// Checks and confirmations get this share of what reach leaves, and a tenth more.
+pub const CHECKS_SHARE: f64 = 0.12;
+pub const CHECKS_FLOOR: f64 = 0.1;
+/// The share is worked out anew after so many requests.
+pub const REQUESTS_BETWEEN_UPDATES: usize = 8;
+/// What is not spent of a share can be saved up for about this many requests.
+pub const MOST_SAVED: f64 = 50.0;
+/// No other values will change a 401, 403, 405 or 501, so it counts as so many tries.
+pub const COST_OF_A_HOPELESS_TRY: f64 = 8.0;
+/// A prerequisite serves other operations too.
+pub const COST_OF_A_PREREQUISITE: f64 = 0.3;
+/// The power by which its cost so far puts an operation's next round off.
+pub const WEIGHT_OF_COST: f64 = 0.4;
+
+/// What a request costs besides the API's time, so that the fastest operation does not get all.
+pub const OVERHEAD: Duration = Duration::from_millis(2);
+/// An operation's worth: the least, plus its prospect times the weight, plus its novelty.
+pub const LEAST_WORTH: f32 = 0.15;
+pub const WORTH_OF_A_PROSPECT: f32 = 30.0;
+pub const FIRST_PROSPECT: f32 = 0.05;
+/// An unreached operation refuses most requests before they get anywhere.
+pub const UNREACHED_WORTH: f32 = 0.25;
+/// Each new error adds one to the novelty, and each request leaves this much of it.
+pub const NOVELTY_KEPT: f32 = 0.95;
+pub const MOST_NOVELTY: f32 = 3.0;
+/// Past the free ones, each turn in a row on which nothing left adds a stride.
+pub const FREE_BLANKS: u32 = 3;
+pub const MOST_BLANKS: u32 = 100;
+/// Strides are whole numbers.
+pub const STRIDE_UNIT: f64 = 1000.0;
+/// A mutation operator's promise weighs as much as this many results.
+pub const STRENGTH_OF_A_PROMISE: f32 = 25.0;
+
+/// So many scripts may be under way however low the concurrency is.
+pub const LEAST_SCRIPTS: usize = 4;
+pub const SLOTS_FOR_ONE_MORE_CHECK: usize = 8;
+/// Turns that miss the same resource come in bursts, which a few creations satisfy.
+pub const MOST_SUPPLIES_WAITING: usize = 4;
+/// A step is skipped rather than wait longer for its operation.
+pub const LONGEST_PARKED: Duration = Duration::from_secs(5);
+/// How many of a cause's faults in scripts are tried for steps.
+pub const FAULTS_TRIED: usize = 3;
+/// The chance that an accepted mutation's resource is then used, which thins out over time.
+pub const FOLLOWS_A_MUTATION: f32 = 0.25;
+pub const WRITES_BEFORE_THINNING: f32 = 200.0;

@@ -1,0 +1,403 @@
+//! Choosing the next step, job or ordinary turn, and taking in how each ended.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+
+use super::budget::{Budget, tuning::*};
+use super::jobs::JobQueue;
+use super::load::{Admission, Idle, LoadControl};
+use super::scripts::{RunningScript, RunningScripts};
+use super::tripwire::TripwireSchedule;
+use super::{Health, InFlightRequest, Job, JobRule, Occasion, Queue, RunStatistics, Share};
+use crate::checks::{Fault, Severity};
+use crate::dependencies::Graph;
+use crate::document::OpId;
+use crate::exchange::time::Clock;
+use crate::exchange::{Exchange, Id, MissingDependency, ScriptId, Step, Task};
+use crate::safety::{Effect, Eligibility};
+use crate::settings::Settings;
+use crate::steering::StrategyKind;
+
+/// What the user has allowed a run.
+pub struct Terms {
+    pub settings: Arc<Settings>,
+    pub clock: Clock,
+    /// `None` runs until a signal.
+    pub budget: Option<Duration>,
+    pub destructive: bool,
+    /// A lost token can be replaced.
+    pub can_sign_in: bool,
+}
+
+#[derive(Debug)]
+pub struct Grant {
+    pub id: Id,
+    pub op: OpId,
+    pub task: Task,
+    pub script: Option<ScriptId>,
+    pub in_first_pass: bool,
+    pub is_destructive: bool,
+    /// It is the last step that its script has waiting.
+    pub is_last_of_batch: bool,
+}
+
+#[derive(Debug)]
+pub enum Decision {
+    Grant(Grant),
+    Start(ScriptId, Job),
+    /// The operation hangs, or has been told to wait for longer than this script can.
+    Skip(ScriptId, OpId),
+    /// Until something happens, or until this time.
+    Wait(Option<Duration>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunPhase {
+    /// Only the steps of the leading script leave: the first pass, or a replay.
+    Opening,
+    Testing,
+    Closed,
+    /// What is deleted now must be proved to be the run's own, whatever leave there was before.
+    CleaningUp,
+}
+
+pub struct Scheduler {
+    pub phase: RunPhase,
+    pub health: Health,
+    pub tripwire: TripwireSchedule,
+    pub load: LoadControl,
+    pub budget: Budget,
+    pub scripts: RunningScripts,
+    jobs: JobQueue,
+    graph: Arc<Graph>,
+    terms: Terms,
+    rng: Rng,
+    /// How often the plan's scripts have met each cause, by its number.
+    seen_in_scripts: FxHashMap<usize, usize>,
+    last_id: u64,
+}
+
+impl Scheduler {
+    pub fn new(
+        graph: Arc<Graph>,
+        terms: Terms,
+        rules: Vec<JobRule>,
+        health: Health,
+        rng: Rng,
+    ) -> Self {
+        let (operations, settings) = (graph.models.len(), &terms.settings);
+        Self {
+            phase: RunPhase::Opening,
+            tripwire: TripwireSchedule::new(
+                &graph.policy,
+                operations,
+                settings.engine.limit_the_rate,
+            ),
+            load: LoadControl::new(operations, settings.clone(), terms.clock),
+            budget: Budget::new(graph.clone(), &terms),
+            scripts: RunningScripts::default(),
+            jobs: JobQueue::new(rules, graph.clone()),
+            seen_in_scripts: FxHashMap::default(),
+            last_id: 0,
+            health,
+            graph,
+            terms,
+            rng,
+        }
+    }
+
+    pub fn next(&mut self, now: Duration) -> Decision {
+        if self.phase == RunPhase::Closed || self.budget.is_promised(self.load.in_flight.count()) {
+            return Decision::Wait(None);
+        }
+        if let Admission::Wait(until) = self.load.admission(self.scripts.thinking, now) {
+            return Decision::Wait(until);
+        }
+        let decision = self.tripwire.next_check().and_then(|due| self.start_now(due, now));
+        decision.or_else(|| self.next_step(now)).or_else(|| self.next_turn(now)).unwrap_or_else(
+            || {
+                let told = self.load.waiting.first_end(now);
+                let reason = if told.is_some() { Idle::ToldToWait } else { Idle::Otherwise };
+                self.load.in_flight.idle_because(reason, now);
+                Decision::Wait(told.into_iter().chain(self.scripts.next_ready(now)).min())
+            },
+        )
+    }
+
+    /// Starts the one job that an occasion calls for.
+    pub fn begin(&mut self, occasion: Occasion, now: Duration) -> Option<(ScriptId, Job)> {
+        self.jobs.job_for(occasion).map(|job| self.begin_job(job, now))
+    }
+
+    pub fn end(&mut self, script: ScriptId, has_sent: bool, now: Duration) {
+        match self.scripts.all.remove(&script) {
+            Some(RunningScript { share: Share::Tripwire, .. }) => {
+                self.tripwire.end_check(self.budget.progress(now))
+            }
+            Some(RunningScript { reaches: Some(op), .. }) => self.budget.end_reach(op, has_sent),
+            _ => {}
+        }
+        if !has_sent {
+            self.load.count_blank(now);
+        }
+    }
+
+    /// A turn on which nothing left.
+    pub fn unsent(
+        &mut self,
+        id: Id,
+        missing: Option<MissingDependency>,
+        now: Duration,
+    ) -> Option<InFlightRequest> {
+        let request = self.load.unsent(id, now)?;
+        self.tripwire.finish(id, None);
+        if request.script.is_none() {
+            self.budget.turns.sent_nothing(request.op);
+            if let Some(MissingDependency::Resource(op) | MissingDependency::Room(Some(op))) =
+                missing
+                && self.budget.turns.is_reached(op)
+                && self.jobs.waiting_in(Queue::Urgent).len() < MOST_SUPPLIES_WAITING
+            {
+                self.jobs.offer(Occasion::MissingResource(op));
+            }
+        }
+        Some(request)
+    }
+
+    pub fn answered(
+        &mut self,
+        exchange: &Arc<Exchange>,
+        faults: &[Fault],
+        now: Duration,
+    ) -> Option<InFlightRequest> {
+        let request = self.load.answered(exchange, self.phase != RunPhase::Closed, now)?;
+        self.tripwire.finish(exchange.id(), Some(exchange));
+        let ready_at = self.ready_at(exchange, now);
+        let script = request.script.and_then(|script| self.scripts.all.get_mut(&script));
+        let reaches = script.and_then(|script| {
+            script.ready_at = script.ready_at.max(ready_at);
+            script.reaches
+        });
+        let usual = self.load.latencies.usual(request.op);
+        let is_first = self.budget.answered(&request, reaches, exchange, faults, usual, now);
+        if self.budget.progress(now) >= LAST_PART_FROM {
+            self.begin_last_part();
+        }
+        self.offer_faults(exchange, faults, &request);
+        self.offer_outcome(exchange, &request, is_first);
+        Some(request)
+    }
+
+    /// Lets in the operations that were kept for the end.
+    pub fn begin_last_part(&mut self) {
+        self.budget.begin_last_part();
+        self.tripwire.is_on &= !self.terms.destructive;
+    }
+
+    /// Whether the user's leave now covers what may end the run's access.
+    pub fn may_lose_access(&self) -> bool {
+        self.budget.is_in_last_part
+            && (self.terms.destructive || self.graph.eligibility.contains(&Eligibility::Last))
+    }
+
+    pub fn stop_operation(&mut self, op: OpId) {
+        self.tripwire.stop(op);
+        self.budget.turns.withdraw(op);
+    }
+
+    /// Drops all that has not left yet.
+    pub fn close(&mut self) {
+        (self.phase, self.tripwire.is_on) = (RunPhase::Closed, false);
+        self.scripts.steps.clear();
+        self.scripts.all.clear();
+    }
+
+    /// Fills in what the schedule knows. Waits and idleness count until sending ended.
+    pub fn describe(&mut self, all: &mut RunStatistics, sending_ended: Duration, now: Duration) {
+        let [otherwise, told, rate] = self.load.in_flight.idle(now);
+        (all.idle, all.idle_told_to_wait, all.idle_keeping_to_the_rate) =
+            (otherwise + told + rate, told, rate);
+        (all.whole_api_waits, all.operation_waits) = self.load.waiting.tally(sending_ended);
+        (all.elapsed, all.peak_concurrency) = (now, self.load.in_flight.peak);
+        all.concurrency_limit = self.terms.settings.engine.max_concurrency;
+    }
+
+    fn next_step(&mut self, now: Duration) -> Option<Decision> {
+        let Self { scripts, load, tripwire, .. } = self;
+        let is_hopeless = |(_, step): &(ScriptId, Step)| {
+            load.waiting.until(step.op) > now + LONGEST_PARKED || load.in_flight.is_stalled(step.op)
+        };
+        if self.phase == RunPhase::Testing
+            && let Some(at) = scripts.steps.iter().position(is_hopeless)
+        {
+            return scripts.steps.remove(at).map(|(script, step)| Decision::Skip(script, step.op));
+        }
+        let at = scripts.first_step(now, |share, step| {
+            load.waiting.until(step.op) <= now
+                && (share == Share::Tripwire || tripwire.may_go(step.op, &load.in_flight))
+        })?;
+        if scripts.steps[at].1.alone && load.in_flight.moving() > 0 {
+            return Some(Decision::Wait(None));
+        }
+        let (script, step) = scripts.steps.remove(at)?;
+        Some(self.grant(step.op, Task::Step(Box::new(step)), Some(script), now))
+    }
+
+    /// A job, or else an ordinary turn.
+    fn next_turn(&mut self, now: Duration) -> Option<Decision> {
+        (self.phase == RunPhase::Testing && !self.tripwire.is_hushed).then_some(())?;
+        let Settings { schedule, engine, .. } = &*self.terms.settings;
+        let room = (schedule.work_ahead_factor * engine.max_concurrency).max(LEAST_SCRIPTS);
+        let has_room = self.scripts.all.len() < room;
+        if has_room && let Some(job) = self.next_job(now) {
+            let (script, job) = self.begin_job(job, now);
+            return Some(Decision::Start(script, job));
+        }
+        // Reach comes first: a slot that it cannot use would only slow it down.
+        if self.budget.reach_share >= REACH_EXCLUDES_FROM
+            && self.load.in_flight.moving() + self.scripts.thinking >= 2
+            && self.scripts.count(Share::Reach) >= 2
+        {
+            return None;
+        }
+        let Self { load, tripwire, .. } = self;
+        let op = self
+            .budget
+            .turns
+            .next(|op| load.takes_turn(op, now) && tripwire.may_go(op, &load.in_flight))?;
+        let (mut lot, strategies) = (self.rng.u8(..100), &self.graph.steering.strategies);
+        let strategy = strategies
+            .iter()
+            .position(|one| lot.checked_sub(one.share).map(|left| lot = left).is_none())?;
+        let is_write =
+            self.graph.model(op).effect != Effect::Reads && self.budget.turns.is_reached(op);
+        if strategies[strategy].kind == StrategyKind::Sequences && is_write && has_room {
+            return self.start_now(Occasion::SequenceTurn(op), now);
+        }
+        Some(self.grant(
+            op,
+            Task::Strategy(strategy, self.budget.chances.published.clone()),
+            None,
+            now,
+        ))
+    }
+
+    fn next_job(&mut self, now: Duration) -> Option<Job> {
+        let Self { jobs, budget, scripts, load, rng, .. } = self;
+        // A script's cost shows only later, so few may begin on one balance.
+        let may_check = || scripts.count(Share::Checks) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK;
+        jobs.next_urgent()
+            .or_else(|| (budget.checks.is_open() && may_check()).then(|| jobs.next_check(rng))?)
+            .or_else(|| jobs.job_for(budget.next_to_reach(|op| load.is_open(op, now))?))
+    }
+
+    fn start_now(&mut self, occasion: Occasion, now: Duration) -> Option<Decision> {
+        self.begin(occasion, now).map(|(script, job)| Decision::Start(script, job))
+    }
+
+    fn begin_job(&mut self, job: Job, now: Duration) -> (ScriptId, Job) {
+        let JobRule { name, share, .. } = self.jobs.rules[job.kind];
+        let reaches = job.occasion.op().filter(|_| share == Share::Reach);
+        let ready_at = job.occasion.exchange().map_or(now, |exchange| self.ready_at(exchange, now));
+        self.last_id += 1;
+        tracing::trace!(name, script = self.last_id, "job begins");
+        self.scripts.all.insert(ScriptId(self.last_id), RunningScript { share, reaches, ready_at });
+        (ScriptId(self.last_id), job)
+    }
+
+    /// When what an exchange created may be used, by the user's `delayAfterCreating`.
+    fn ready_at(&self, exchange: &Exchange, now: Duration) -> Duration {
+        let ready_at = self.graph.steering.ready_at(exchange);
+        ready_at.map_or(now, |ready_at| self.terms.clock.since_start(ready_at))
+    }
+
+    fn grant(&mut self, op: OpId, task: Task, script: Option<ScriptId>, now: Duration) -> Decision {
+        self.last_id += 1;
+        let id = Id(self.last_id);
+        let share =
+            script.and_then(|it| self.scripts.all.get(&it)).map_or(Share::Plan, |it| it.share);
+        let is_alone = matches!(&task, Task::Step(step) if step.alone);
+        self.load.start(
+            id,
+            InFlightRequest { op, script, share, granted: now, is_alone, is_stalled: false },
+        );
+        self.tripwire.start(id, op);
+        let in_first_pass = share == Share::FirstPass;
+        let is_last_of_batch =
+            in_first_pass && self.scripts.steps.iter().all(|(other, _)| Some(*other) != script);
+        let is_destructive = self.terms.destructive
+            && self.budget.is_in_last_part
+            && self.phase != RunPhase::CleaningUp;
+        Decision::Grant(Grant {
+            id,
+            op,
+            task,
+            script,
+            in_first_pass,
+            is_destructive,
+            is_last_of_batch,
+        })
+    }
+
+    fn kept(&self, exchange: &Arc<Exchange>) -> Arc<Exchange> {
+        exchange.lightened(self.terms.settings.report.most_body_bytes_kept)
+    }
+
+    fn offer_faults(
+        &mut self,
+        exchange: &Arc<Exchange>,
+        faults: &[Fault],
+        request: &InFlightRequest,
+    ) {
+        // A first fault may owe itself to a race. A script sends its requests in a known order.
+        let is_in_order = request.share == Share::Plan
+            && request.script.is_some()
+            && exchange.status() == Some(500);
+        for fault in faults {
+            let is_worth_a_try = is_in_order && fault.cause.kind.severity == Severity::Error && {
+                let seen = self.seen_in_scripts.entry(fault.cause.number).or_default();
+                *seen += 1;
+                *seen <= FAULTS_TRIED
+            };
+            if fault.is_first || is_worth_a_try {
+                self.jobs.offer(Occasion::Fault(fault.clone(), self.kept(exchange)));
+            }
+        }
+    }
+
+    /// `is_first` is for its operation's first 2xx.
+    fn offer_outcome(
+        &mut self,
+        exchange: &Arc<Exchange>,
+        request: &InFlightRequest,
+        is_first: bool,
+    ) {
+        let op = request.op;
+        let is_alike =
+            |job: &Job| matches!(&job.occasion, Occasion::NoReply(it, _) if it.op() == op);
+        if exchange.status().is_none()
+            && request.share != Share::Checks
+            && !self.jobs.waiting_in(Queue::Later).any(is_alike)
+        {
+            self.jobs.offer(Occasion::NoReply(exchange.clone(), self.health.plainest_read()));
+        }
+        if is_first {
+            self.jobs.offer(Occasion::FirstSuccess(self.kept(exchange)));
+        }
+        let thinning = WRITES_BEFORE_THINNING
+            / (self.budget.turns.requests_of(op) as f32).max(WRITES_BEFORE_THINNING);
+        if exchange.succeeded()
+            && exchange.case().mutation.is_some()
+            && request.script.is_none()
+            && matches!(self.graph.model(op).effect, Effect::Creates | Effect::Changes)
+            && self.jobs.waiting_in(Queue::Urgent).len() == 0
+            && self.terms.settings.reach.probe
+            && self.rng.f32() < FOLLOWS_A_MUTATION * thinning
+        {
+            self.jobs.offer(Occasion::MutationAccepted(exchange.clone()));
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! The scripts under way, and their steps that wait for a turn.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::Share;
+use crate::document::OpId;
+use crate::exchange::{ScriptId, Step};
+
+#[derive(Clone, Copy)]
+pub struct RunningScript {
+    pub share: Share,
+    /// The operation that it tries to reach.
+    pub reaches: Option<OpId>,
+    /// When what it last created may be used.
+    pub ready_at: Duration,
+}
+
+#[derive(Default)]
+pub struct RunningScripts {
+    pub all: FxHashMap<ScriptId, RunningScript>,
+    pub steps: VecDeque<(ScriptId, Step)>,
+    /// Scripts that have been sent a command, and will each want a turn in a moment.
+    pub thinking: usize,
+}
+
+impl RunningScripts {
+    pub fn count(&self, share: Share) -> usize {
+        self.all.values().filter(|script| script.share == share).count()
+    }
+
+    pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
+        for step in steps.into_iter().filter(|_| self.all.contains_key(&script)) {
+            match step.alone {
+                true => self.steps.push_front((script, step)),
+                false => self.steps.push_back((script, step)),
+            }
+        }
+    }
+
+    /// The index of the first step that is ready and `may_go`.
+    pub fn first_step(
+        &self,
+        now: Duration,
+        may_go: impl Fn(Share, &Step) -> bool,
+    ) -> Option<usize> {
+        self.steps.iter().position(|(script, step)| {
+            let script = self.all.get(script).filter(|script| script.ready_at <= now);
+            script.is_some_and(|script| may_go(script.share, step))
+        })
+    }
+
+    /// When the first script that is not ready now will be.
+    pub fn next_ready(&self, now: Duration) -> Option<Duration> {
+        self.all.values().map(|script| script.ready_at).filter(|ready_at| *ready_at > now).min()
+    }
+}

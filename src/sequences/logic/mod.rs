@@ -1,0 +1,111 @@
+//! The requests of the checks that take several, and of the state tests.
+
+mod access;
+mod check_run;
+mod creations;
+mod dropped;
+mod shapes;
+pub mod state_tests;
+mod suspicions;
+mod writes;
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::check_run::CheckRun;
+use self::shapes::SequenceShape;
+use self::suspicions::SuspicionCounts;
+use super::{Script, SequenceContext};
+use crate::checks::rules::{auth_not_enforced, connection_dropped};
+use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED};
+use crate::dependencies::{Graph, Lifecycle};
+use crate::document::OpId;
+use crate::exchange::{Exchange, TestCase};
+
+/// Chooses those scripts, and keeps what they share.
+#[derive(Default)]
+pub struct SequenceChecks {
+    counts: SuspicionCounts,
+    /// How many sequences each operation has begun.
+    begun: FxHashMap<OpId, usize>,
+    reached: FxHashSet<OpId>,
+}
+
+impl SequenceChecks {
+    /// For a `sequences` turn of an operation that creates resources, if any shape fits.
+    pub fn sequence(
+        &mut self,
+        context: SequenceContext,
+        create: OpId,
+        rng: &mut Rng,
+    ) -> Option<Script> {
+        let life = life_from(&context.graph, create)?.clone();
+        let shapes = SequenceShape::fitting(&life, &context);
+        let begun = self.begun.entry(create).or_default();
+        let round = begun.checked_div(shapes.len())?;
+        let shape = shapes[*begun % shapes.len()];
+        *begun += 1;
+        let check = CheckRun::new(&context, &self.counts, rng.u64(..)).of_shape(shape.name());
+        Some(Script::new(context, async move |_| {
+            check.twice(async |check| shape.run(check, &life, round).await).await;
+        }))
+    }
+
+    /// The checks to run once, now that the operation has accepted a request.
+    pub fn on_reached(
+        &mut self,
+        context: SequenceContext,
+        first: &Arc<Exchange>,
+    ) -> Option<Script> {
+        let (op, graph) = (first.op(), &context.graph);
+        self.reached.insert(op);
+        let check = CheckRun::new(&context, &self.counts, context.seed_for(first));
+        // A run with no credential is usually aimed at a copy that has been told to ask for none.
+        let is_secured = context.credentials.signs(op)
+            && auth_not_enforced::is_secured(&graph.api, graph.api.operation(op))
+            && check.wants(AUTH_NOT_ENFORCED, op);
+        let created = life_from(graph, op).cloned();
+        let written = graph
+            .lifecycles()
+            .filter(|life| life.read.is_some() && [life.replace, life.update].contains(&Some(op)))
+            .max_by_key(|life| (life.create != op, self.reached.contains(&life.create)))
+            .cloned();
+        (is_secured || created.is_some() || written.is_some()).then_some(())?;
+        let first = first.clone();
+        Some(Script::new(context, async move |_| {
+            if is_secured {
+                access::try_credentials(&check, &first).await;
+            }
+            if let Some(life) = created {
+                creations::try_all(&check, &life, &first).await;
+            }
+            if let Some(life) = written {
+                writes::try_all(&check, &life, op).await;
+            }
+        }))
+    }
+
+    /// Sees whether a request that got no reply gets its connection dropped each time.
+    pub fn on_no_reply(
+        &mut self,
+        context: SequenceContext,
+        exchange: Arc<Exchange>,
+        health_read: Option<Arc<TestCase>>,
+    ) -> Option<Script> {
+        connection_dropped::dropped(&exchange)?;
+        let check = CheckRun::new(&context, &self.counts, context.seed_for(&exchange));
+        check.wants(CONNECTION_DROPPED, exchange.op()).then_some(())?;
+        self.counts.count_doubt(CONNECTION_DROPPED, exchange.op());
+        Some(Script::new(context, move |_| dropped::try_again(check, exchange, health_read)))
+    }
+}
+
+/// A PUT may only replace, so it counts as creating only where nothing else creates its resources.
+fn life_from(graph: &Graph, create: OpId) -> Option<&Lifecycle> {
+    let life = graph.lifecycle(create)?;
+    let is_replaced = |life: &Lifecycle| life.replace == Some(create);
+    let has_other = || graph.lifecycles().any(|other| other.create != create && is_replaced(other));
+    (!(is_replaced(life) && has_other())).then_some(life)
+}

@@ -1,0 +1,30 @@
+//! The weights and allowances of sequences.
+
+use std::time::Duration;
+
+/// In operations. A larger API has no time for what need not be.
+pub const SMALL_API: usize = 100;
+
+/// How many prerequisites may wait for each other.
+pub const LONGEST_CHAIN: usize = 8;
+/// A step gives up after creating so many prerequisites, or so many by one producer.
+pub const MOST_PREREQUISITES: usize = 6;
+pub const MOST_FROM_ONE_PRODUCER: usize = 2;
+pub const MOST_REPAIRS: usize = 10;
+/// How many repairs in a row may leave the error as it is: if it is about a precondition, about
+/// fields, about a body that the document lacks, or only perhaps about the request.
+pub const PATIENCE_WITH_A_PRECONDITION: u32 = 2;
+pub const PATIENCE_WITH_FIELDS: u32 = 3;
+pub const PATIENCE_WITHOUT_FIELDS: u32 = 1;
+pub const PATIENCE_IN_DOUBT: u32 = 2;
+/// The pause between polls doubles, up to about six seconds.
+pub const MOST_POLLS: u32 = 8;
+pub const FIRST_POLL_GAP: Duration = Duration::from_millis(50);
+/// A walk through states has up to two transitions, and one more each so many rounds.
+pub const ROUNDS_FOR_A_TRANSITION: usize = 4;
+pub const MOST_TRANSITIONS: usize = 4;
+
+/// The share of sequence turns that go to a state test.
+pub const STATE_TESTS: f32 = 0.4;
+/// How many operations a state test tries on its resource, besides the usual ones.
+pub const OTHER_USES: usize = 2;
