@@ -1,4 +1,4 @@
-//! The Memory: owns the things, the links and the gate. It gives drafts their real values, and
+//! The Memory: owns the resources, the links and the gate. It gives drafts their real values, and
 //! lets no request that may change something leave without a proof.
 
 use std::sync::Arc;

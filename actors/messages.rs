@@ -143,7 +143,7 @@ pub struct Recall(pub Account);
 #[derive(Debug, Default)]
 pub struct Context {
     pub history: Vec<Arc<Recipe>>,
-    /// It left during the opening lap.
+    /// It left during the first pass.
     pub in_first_pass: bool,
 }
 
@@ -176,7 +176,7 @@ pub struct Judged {
 /// Oracle to Recorder.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Record {
+pub struct StoreExchange {
     pub exchange: Arc<Exchange>,
     pub has_fault: bool,
 }
@@ -187,7 +187,7 @@ pub struct Record {
 pub struct Settled {
     pub id: Id,
     pub ending: Ending,
-    /// The chance that the operation's next probe finds something.
+    /// The chance that the operation's next boundary mutation finds something.
     pub prospect: Option<f32>,
     pub averted: Option<Veto>,
 }
@@ -279,7 +279,7 @@ pub struct StopSending;
 #[rtype("()")]
 pub enum Event {
     SupportRequestSent,
-    /// The first operation lacks a thing, which the second failed to make.
+    /// The first operation lacks a resource, which the second failed to make.
     Blocked(OpId, OpId),
     /// There is existing data for the tripwire to watch.
     Watching,

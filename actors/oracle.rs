@@ -5,7 +5,7 @@ use std::sync::Arc;
 use actix::{Actor, Context, Handler, Recipient};
 
 use super::messages::{
-    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Record, Reproduced, Upheld,
+    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Reproduced, StoreExchange, Upheld,
     guarded,
 };
 use crate::checks::{Fault, Finding, Judge, Reproduction};
@@ -19,7 +19,7 @@ pub struct OracleListeners {
     pub judged: Recipient<Judged>,
     pub late_faults: Recipient<LateFault>,
     pub reproductions: Recipient<Reproduced>,
-    pub recorder: Option<Recipient<Record>>,
+    pub recorder: Option<Recipient<StoreExchange>>,
 }
 
 pub struct Oracle {
@@ -47,7 +47,10 @@ impl Oracle {
         let faults = judgement.faults.clone();
         self.listeners.memory.do_send(Learned(exchange.clone()));
         if let Some(recorder) = &self.listeners.recorder {
-            recorder.do_send(Record { exchange: exchange.clone(), has_fault: !faults.is_empty() });
+            recorder.do_send(StoreExchange {
+                exchange: exchange.clone(),
+                has_fault: !faults.is_empty(),
+            });
         }
         let in_first_pass = context.in_first_pass;
         self.listeners.judged.do_send(Judged {

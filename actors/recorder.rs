@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot;
 
-use super::messages::{CloseStore, Event, Notice, Record, guarded};
+use super::messages::{CloseStore, Event, Notice, StoreExchange, guarded};
 use crate::auth::{HELD_FOR, Redactor};
 use crate::report::STORE;
 use crate::run::Run;
@@ -21,14 +21,14 @@ const LARGEST_BATCH: usize = 250;
 const LONGEST_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Recorder {
-    batch: Vec<Record>,
+    batch: Vec<StoreExchange>,
     batch_size: usize,
     is_timer_set: bool,
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<StoreTask>,
 }
 
-enum Job {
-    Add(Vec<Record>),
+enum StoreTask {
+    Add(Vec<StoreExchange>),
     Close(oneshot::Sender<Result<(), String>>),
 }
 
@@ -48,14 +48,14 @@ impl Recorder {
 
     fn hand_over(&mut self) {
         if !self.batch.is_empty() {
-            let _ = self.jobs.send(Job::Add(std::mem::take(&mut self.batch)));
+            let _ = self.jobs.send(StoreTask::Add(std::mem::take(&mut self.batch)));
         }
     }
 }
 
 fn work(
     run: &Run,
-    queue: mpsc::Receiver<Job>,
+    queue: mpsc::Receiver<StoreTask>,
     planner: &Recipient<Event>,
     reporter: &Recipient<Notice>,
 ) {
@@ -66,7 +66,7 @@ fn work(
     let (mut held, mut count) = (VecDeque::new(), 0);
     loop {
         let closing = match queue.recv_timeout(LONGEST_DELAY) {
-            Ok(Job::Add(batch)) => {
+            Ok(StoreTask::Add(batch)) => {
                 let note = || batch.iter().for_each(|one| redactor.note(&one.exchange));
                 guarded(planner, "Recorder", note);
                 planner.do_send(Event::Recorded(batch.len()));
@@ -74,7 +74,7 @@ fn work(
                 held.push_back((Instant::now(), batch));
                 None
             }
-            Ok(Job::Close(answer)) => Some(answer),
+            Ok(StoreTask::Close(answer)) => Some(answer),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => return,
         };
@@ -99,9 +99,9 @@ impl Actor for Recorder {
     type Context = Context<Self>;
 }
 
-impl Handler<Record> for Recorder {
+impl Handler<StoreExchange> for Recorder {
     type Result = ();
-    fn handle(&mut self, record: Record, context: &mut Context<Self>) {
+    fn handle(&mut self, record: StoreExchange, context: &mut Context<Self>) {
         self.batch.push(record);
         if self.batch.len() >= self.batch_size {
             self.hand_over();
@@ -119,7 +119,7 @@ impl Handler<CloseStore> for Recorder {
     fn handle(&mut self, _: CloseStore, _: &mut Context<Self>) -> Self::Result {
         self.hand_over();
         let (answer, answered) = oneshot::channel();
-        let _ = self.jobs.send(Job::Close(answer));
+        let _ = self.jobs.send(StoreTask::Close(answer));
         let broke = |_| Err(format!("the Recorder stopped, so {STORE} may be incomplete"));
         Box::pin(async move { answered.await.unwrap_or_else(broke) })
     }

@@ -62,7 +62,7 @@ impl Listeners {
 struct UnderWay {
     script: Script,
     result: Vec<StepResult>,
-    /// The operations of the steps that are out. The lap, which alone loses patience with a
+    /// The operations of the steps that are out. The first pass, which alone loses patience with a
     /// step, sends to no operation twice.
     awaited: Vec<OpId>,
     patience: Option<Duration>,

@@ -13,7 +13,7 @@ use futures_util::FutureExt;
 use tokio::sync::{Mutex, Notify};
 use url::Url;
 
-use self::accounts::{Account, Accounts};
+use self::accounts::{SignedUser, SignedUsers};
 use self::line::Line;
 use super::messages::{
     Delivered, Dispatch, Event, HealthCheck, Notice, SignIn, SignedIn, StopSending, guarded,
@@ -33,7 +33,7 @@ pub struct Sender(Rc<Pool>);
 struct Pool {
     client: Client,
     line: Line,
-    accounts: Accounts,
+    accounts: SignedUsers,
     /// For each operation, whether 401 is an everyday answer of it.
     takes_credentials: Vec<bool>,
     /// Under a rate limit one request at a time gets ready, so that its token is still good
@@ -57,7 +57,7 @@ impl Sender {
         let client = Client::new(&base, &run.network, run.settings.engine.clone());
         let takes_credentials = run.api.operations.iter().map(takes_credentials).collect();
         let line = Line::new(run, graph, planner, sign_ins, reporter);
-        let (accounts, (queue, stop, stops)) = (Accounts::new(&line), Default::default());
+        let (accounts, (queue, stop, stops)) = (SignedUsers::new(&line), Default::default());
         Self(Rc::new(Pool {
             client,
             line,
@@ -145,7 +145,7 @@ impl Pool {
         }
     }
 
-    async fn get_ready(&self, account: &Account, signed: Signed) -> Option<Rc<Token>> {
+    async fn get_ready(&self, account: &SignedUser, signed: Signed) -> Option<Rc<Token>> {
         let _first = match self.line.is_limited() {
             true => Some(self.queue.lock().await),
             false => None,
@@ -167,7 +167,7 @@ impl Pool {
     /// a new token, and only that reply is judged.
     async fn blames_the_token(
         &self,
-        account: &Account,
+        account: &SignedUser,
         op: OpId,
         generation: u64,
         retries: u32,

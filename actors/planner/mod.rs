@@ -44,7 +44,7 @@ pub struct Planner {
     signed_in: SignedIn,
     first_pass_watch: FirstPassWatch,
     statistics: RunStatistics,
-    /// The script that the run waits for: the lap, a replay or the clean-up.
+    /// The script that the run waits for: the first pass, a replay or the clean-up.
     leading: Option<ScriptId>,
     /// Exchanges that the Recorder is not done with.
     unrecorded: usize,

@@ -30,7 +30,7 @@ pub fn supervise(
     }
 }
 
-/// Decides once, when the lap is over and all its requests have settled.
+/// Decides once, when the first pass is over and all its requests have settled.
 pub fn judge_first_pass(planner: &mut Planner, context: &mut Context<Planner>, now: Duration) {
     let is_over = planner.statistics.first_pass.is_some_and(|first_pass| !first_pass.cut_short)
         && planner.statistics.stop.is_none();

@@ -18,9 +18,9 @@ const FIRST_ATTEMPTS: usize = 3;
 /// An account of the run's own making is made anew this often, if the API forgets it.
 const MOST_SIGN_UPS: u32 = 20;
 
-pub struct Accounts {
+pub struct SignedUsers {
     /// The first user, who is nobody unless there is an auth file or a sign-up; then the second.
-    all: [Account; 2],
+    all: [SignedUser; 2],
     masker: RefCell<Masker>,
     retired: RefCell<VecDeque<Rc<Token>>>,
     spare: RefCell<Option<Rc<Token>>>,
@@ -28,7 +28,7 @@ pub struct Accounts {
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct SignedUser {
     user: RefCell<Rc<User>>,
     token: RefCell<Rc<Token>>,
     refresh: RefCell<Option<String>>,
@@ -37,7 +37,7 @@ pub struct Account {
     signing_in: Mutex<()>,
 }
 
-impl Account {
+impl SignedUser {
     fn of(user: Option<&User>, refresh: Option<String>) -> Self {
         let user = Rc::new(user.cloned().unwrap_or_default()).into();
         Self { user, refresh: refresh.into(), ..Self::default() }
@@ -56,14 +56,14 @@ impl Account {
     }
 }
 
-impl Accounts {
+impl SignedUsers {
     pub fn new(line: &Line) -> Self {
         let credentials = &line.run.credentials;
         let users = credentials.users();
         Self {
             all: [
-                Account::of(users.first(), credentials.refresh_token()),
-                Account::of(users.get(1), None),
+                SignedUser::of(users.first(), credentials.refresh_token()),
+                SignedUser::of(users.get(1), None),
             ],
             masker: Masker::new(credentials.secrets()).into(),
             retired: RefCell::default(),
@@ -72,7 +72,7 @@ impl Accounts {
         }
     }
 
-    pub fn get(&self, is_second: bool) -> &Account {
+    pub fn get(&self, is_second: bool) -> &SignedUser {
         &self.all[usize::from(is_second)]
     }
 
@@ -92,7 +92,7 @@ impl Accounts {
         Ok(())
     }
 
-    async fn sign_in_first(&self, account: &Account, line: &Line) -> Result<(), String> {
+    async fn sign_in_first(&self, account: &SignedUser, line: &Line) -> Result<(), String> {
         let mut attempts = 1;
         while let Err(setback) = self.sign_in(account, line).await {
             account.session.borrow_mut().failed(line.now(), &setback);
@@ -130,7 +130,7 @@ impl Accounts {
         Ok(())
     }
 
-    async fn sign_in(&self, account: &Account, line: &Line) -> Result<(), Setback> {
+    async fn sign_in(&self, account: &SignedUser, line: &Line) -> Result<(), Setback> {
         let (user, asked_at) = (account.user(), line.now());
         let mut refresh = account.refresh.borrow().clone();
         let is_first = account.session.borrow().generation() == 0;
@@ -155,7 +155,7 @@ impl Accounts {
     }
 
     /// Returns once the account's token is as good as it can be made.
-    pub async fn make_ready(&self, account: &Account, line: &Line) {
+    pub async fn make_ready(&self, account: &SignedUser, line: &Line) {
         let _alone = account.signing_in.lock().await;
         loop {
             let need = account.session.borrow().need(line.now());
@@ -168,7 +168,7 @@ impl Accounts {
         }
     }
 
-    async fn renew(&self, account: &Account, line: &Line) -> bool {
+    async fn renew(&self, account: &SignedUser, line: &Line) -> bool {
         let is_ours = self.sign_ups.get() > 0;
         let result = match self.sign_in(account, line).await {
             Err(Setback::Refused(_)) if is_ours && self.sign_ups.get() < MOST_SIGN_UPS => {
@@ -212,7 +212,7 @@ impl Accounts {
         self.spare.borrow().clone()
     }
 
-    fn replace_token(&self, account: &Account, token: Token, line: &Line) {
+    fn replace_token(&self, account: &SignedUser, token: Token, line: &Line) {
         let is_first_user = std::ptr::eq(account, &self.all[0]);
         let credentials = line.run.credentials.signed_in(&account.user(), &token);
         if let Some(credentials) = credentials.filter(|_| is_first_user) {
@@ -228,7 +228,7 @@ impl Accounts {
         retired.truncate(MOST_RETIRED);
         let mut secrets = line.run.credentials.secrets();
         secrets.extend(self.all[0].user().all_secrets());
-        for live in self.all.iter().map(Account::token).chain(self.spare.borrow().clone()) {
+        for live in self.all.iter().map(SignedUser::token).chain(self.spare.borrow().clone()) {
             secrets.extend(live.secrets());
         }
         secrets.extend(retired.iter().flat_map(|token| token.retired_secrets()));

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use tokio::sync::Mutex;
 
 use crate::actors::messages::{Event, Notice, SignedIn};
-use crate::auth::Gate;
+use crate::auth::SignInChannel;
 use crate::dependencies::Graph;
 use crate::exchange::{Outcome, Request};
 use crate::run::Run;
@@ -68,7 +68,7 @@ impl Line {
     }
 }
 
-impl Gate for Line {
+impl SignInChannel for Line {
     fn base_url(&self) -> &str {
         &self.run.base_url
     }

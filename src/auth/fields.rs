@@ -15,7 +15,7 @@ const MOST_SCHEMAS: usize = 1000;
 /// Endings of a path's last noun that say that the operation deals in credentials.
 const CREDENTIALS: [&str; 8] =
     ["apikey", "accesskey", "token", "password", "login", "signin", "auth", "authenticate"];
-/// The same, but here a `key` may be the name that the client files the thing under.
+/// The same, but here a `key` may be the name that the client files the resource under.
 const STORES: [&str; 6] = ["key", "secret", "credential", "session", "invite", "invitation"];
 /// What a credential is called where the path or the holder has said what it is.
 const BARE_NAMES: [&str; 8] =
@@ -127,7 +127,7 @@ fn bare_names(api: &Api, operation: &Operation) -> &'static [&'static str] {
     }
 }
 
-/// Whether a client says what the `key` of a thing in this collection is.
+/// Whether a client says what the `key` of a resource in this collection is.
 fn is_key_chosen(api: &Api, operation: &Operation) -> bool {
     let collection = |one: &'_ Operation| one.path.split("/{key}").next().map(str::to_owned);
     let ours = collection(operation);

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::fields::{Fields, is_bare_name};
 use super::key::{cookies, is_made_up};
-use super::known::{Known, SHORTEST_ECHO, Source};
+use super::known::{Known, SHORTEST_ECHO, SecretSource};
 use super::spotting::{
     has_a_stem, has_a_token_prefix, is_opaque, is_secret_name, is_session_cookie, spot,
 };
@@ -20,7 +20,7 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
             if is_distinctive(value)
                 && !derived.any(|(place, _)| case.get(&place).is_some_and(|it| it == value))
             {
-                known.add(value, Some(Source::Request(case.op)));
+                known.add(value, Some(SecretSource::Request(case.op)));
             }
         };
         case.parameters.iter().for_each(|one| walk("", &one.name, &one.value, fields, &mut add));
@@ -34,12 +34,12 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
         let first = cookies(&header.value).next();
         if let Some((_, value)) = first.filter(|it| is_session_cookie(it.0) && is_distinctive(it.1))
         {
-            known.add(value, Some(Source::Cookie));
+            known.add(value, Some(SecretSource::Cookie));
         }
     }
     let mut add = |value: &str| {
         if is_distinctive(value) {
-            known.add(value, Some(Source::Reply(case.op)));
+            known.add(value, Some(SecretSource::Reply(case.op)));
         }
     };
     for header in reply.headers.iter().filter(|one| fields.is_secret(&one.name, &one.value)) {

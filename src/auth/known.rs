@@ -19,7 +19,7 @@ const MOST: usize = 100_000;
 /// When the set is full, the source with the most secrets loses its oldest. So a flood of session
 /// cookies costs no API key its place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum SecretSource {
     Request(OpId),
     Reply(OpId),
     Cookie,
@@ -33,7 +33,7 @@ pub struct Known {
     /// Each length, with how many secrets have it.
     lengths: FxHashMap<Start, Vec<(u32, u32)>>,
     hashes: FxHashSet<u64>,
-    by_age: FxHashMap<Source, VecDeque<(Start, u32, u64)>>,
+    by_age: FxHashMap<SecretSource, VecDeque<(Start, u32, u64)>>,
 }
 
 impl Known {
@@ -42,7 +42,7 @@ impl Known {
     }
 
     /// One with no source is never forgotten.
-    pub fn add(&mut self, secret: &str, source: Option<Source>) {
+    pub fn add(&mut self, secret: &str, source: Option<SecretSource>) {
         self.insert(secret.as_bytes(), source);
         if secret.len() > HEAD_OF_A_LONG_ONE {
             let head = &secret[..secret.floor_char_boundary(HEAD_OF_A_LONG_ONE)];
@@ -54,7 +54,7 @@ impl Known {
         }
     }
 
-    fn insert(&mut self, secret: &[u8], source: Option<Source>) {
+    fn insert(&mut self, secret: &[u8], source: Option<SecretSource>) {
         let Some(start) = secret.first_chunk().filter(|_| secret.len() <= LONGEST_ECHO) else {
             return;
         };
@@ -118,9 +118,9 @@ mod tests {
     fn a_flood_from_one_source_is_bounded_and_pushes_out_only_its_own() {
         let mut known = Known::default();
         known.add("given-by-the-user", None);
-        known.add("key-from-the-start", Some(Source::Reply(OpId(0))));
+        known.add("key-from-the-start", Some(SecretSource::Reply(OpId(0))));
         for number in 0..2 * MOST {
-            known.add(&format!("{number:07}-cookie"), Some(Source::Cookie));
+            known.add(&format!("{number:07}-cookie"), Some(SecretSource::Cookie));
         }
         assert!(known.hashes.len() <= MOST && known.lengths.len() <= MOST);
         let text = "given-by-the-user 0000000-cookie key-from-the-start 0199999-cookie";

@@ -1,4 +1,4 @@
-//! A user, and the ways in which one signs in. Sending is left to a [`Gate`].
+//! A user, and the ways in which one signs in. Sending is left to a [`SignInChannel`].
 
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use crate::text::printable;
 const LONGEST_QUOTE: usize = 300;
 
 /// The world outside, as signing in needs it.
-pub trait Gate {
+pub trait SignInChannel {
     /// With no final slash.
     fn base_url(&self) -> &str;
     fn time(&self) -> Timestamp;
@@ -105,7 +105,7 @@ impl User {
     /// Signs in once. `refresh` holds the latest OAuth refresh token.
     pub async fn sign_in(
         &self,
-        gate: &impl Gate,
+        gate: &impl SignInChannel,
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         let token = match &self.login {
@@ -122,7 +122,7 @@ impl User {
     /// Makes the account, if there is a way to, and signs in.
     pub async fn enrol(
         &self,
-        gate: &impl Gate,
+        gate: &impl SignInChannel,
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         let Some(creation) = &self.creation else { return self.sign_in(gate, refresh).await };
@@ -176,7 +176,7 @@ impl Call {
     }
 
     /// Gives the reply, unless it says that the call failed.
-    pub async fn send(&self, gate: &impl Gate) -> Result<Response, Setback> {
+    pub async fn send(&self, gate: &impl SignInChannel) -> Result<Response, Setback> {
         let base = Url::parse(gate.base_url()).expect("the base URL was checked");
         let (url, other) = self.addresses(&base);
         let mut outcome = gate.send(Request { url: url.clone(), ..self.request.clone() }).await;
@@ -228,7 +228,7 @@ impl Call {
         }
     }
 
-    async fn log_in(&self, proof: &Proof, gate: &impl Gate) -> Result<Token, Setback> {
+    async fn log_in(&self, proof: &Proof, gate: &impl SignInChannel) -> Result<Token, Setback> {
         let asked_at = gate.time();
         let response = self.send(gate).await?;
         let json = json_of(&response);
@@ -274,7 +274,7 @@ pub(super) fn outline(json: &Value) -> String {
 async fn printed_token(
     command: &[String],
     carrier: &Carrier,
-    gate: &impl Gate,
+    gate: &impl SignInChannel,
 ) -> Result<Token, Setback> {
     let asked_at = gate.time();
     let printed = gate.run(command).await.map_err(Setback::Refused)?;

@@ -30,7 +30,7 @@ pub use account::{SignUp, takes_credentials};
 pub use credentials::Credentials;
 pub use fields::is_secret_field;
 pub use key::Key;
-pub use login::{Gate, Setback, User};
+pub use login::{Setback, SignInChannel, User};
 pub use masker::Masker;
 pub use options::AuthOptions;
 pub use output::MASK;

@@ -4,21 +4,21 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use url::form_urlencoded::{Serializer, byte_serialize};
 
 use super::key::mask;
-use super::login::{Call, Gate, Setback, outline};
+use super::login::{Call, Setback, SignInChannel, outline};
 use super::secret::{Matched, Secret};
 use super::token::{Carrier, Token, json_of};
 use crate::document::Method;
 use crate::exchange::{Body, Header, Request};
 
-pub type Fields = Vec<(String, String)>;
+pub type FormFields = Vec<(String, String)>;
 
 #[derive(Clone, Default)]
 pub struct OAuth {
     pub token_url: String,
     /// `grant_type` and the fields that go with it.
-    pub grant: Fields,
+    pub grant: FormFields,
     /// The client's name and password, if they go in the body.
-    pub client_fields: Fields,
+    pub client_fields: FormFields,
     /// If they go in the `Authorization` header.
     pub client_header: Option<String>,
 }
@@ -38,7 +38,7 @@ impl OAuth {
     pub async fn obtain(
         &self,
         carrier: &Carrier,
-        gate: &impl Gate,
+        gate: &impl SignInChannel,
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         if let Some(token) = refresh.clone() {
@@ -57,7 +57,7 @@ impl OAuth {
         &self,
         grant: &[(String, String)],
         carrier: &Carrier,
-        gate: &impl Gate,
+        gate: &impl SignInChannel,
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         let asked_at = gate.time();

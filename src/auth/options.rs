@@ -7,7 +7,7 @@ use super::file;
 use super::given::{self, Given};
 use super::guessing::is_credential_header;
 use super::key::Key;
-use super::login::{Gate, Setback, User};
+use super::login::{Setback, SignInChannel, User};
 use super::token::Token;
 use crate::document::{Location, SchemeKind, SecurityScheme};
 use crate::settings::Settings;
@@ -136,7 +136,7 @@ impl AuthOptions {
 
     /// What else may open a document that those did not: the first user's token, or a scheme's
     /// key taken for a bearer token or a name and password.
-    pub async fn further_keys(&self, gate: &impl Gate) -> Result<Vec<Key>, String> {
+    pub async fn further_keys(&self, gate: &impl SignInChannel) -> Result<Vec<Key>, String> {
         let Some(user) = self.users()?.first().filter(|user| user.login.is_some()) else {
             return Ok(self.typed().filter_map(|text| guess(&text)).collect());
         };

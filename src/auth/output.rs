@@ -25,7 +25,7 @@ pub struct Found<'f> {
     pub known: Known,
     /// Those that are too short to be looked for anywhere but between quotes.
     short: Vec<String>,
-    /// Fields that hold an awkward value, which is no secret and may be what broke the API.
+    /// Fields that hold a fuzz value, which is no secret and may be what broke the API.
     spared: Vec<String>,
 }
 

@@ -112,7 +112,7 @@ impl Redactor {
         text
     }
 
-    /// The same for words that may hold the gist of the reply. A gist drops the digits of a secret
+    /// The same for words that may hold the signature of the reply. A signature drops the digits of a secret
     /// and may keep the rest, which nothing would recognise, so it is made again.
     pub fn words_about(&self, text: &str, exchange: &Exchange) -> String {
         let masked = Exchange::new(self.interaction(&exchange.interaction), Vec::new());

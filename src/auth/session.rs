@@ -47,14 +47,14 @@ pub struct Session {
     failures: u32,
     api_is_silent: bool,
     /// The operations that have answered 2xx to this user.
-    accepting: FxHashMap<OpId, Record>,
+    accepting: FxHashMap<OpId, OperationRefusals>,
     /// After a renewal that changed nothing, a 401 is believed less until then.
     wary_until: Duration,
     needless_renewals: u32,
 }
 
 #[derive(Debug, Default)]
-struct Record {
+struct OperationRefusals {
     refusals_in_a_row: u32,
     /// It has answered 401 to a good token.
     cries_wolf: bool,
@@ -173,7 +173,7 @@ impl Session {
     /// A new token was refused as well, so the 401 was not about the token.
     pub fn refused_again(&mut self, op: OpId, now: Duration) {
         if let Some(record) = self.accepting.get_mut(&op) {
-            *record = Record { refusals_in_a_row: 0, cries_wolf: true };
+            *record = OperationRefusals { refusals_in_a_row: 0, cries_wolf: true };
             if self.wary_until <= now {
                 self.needless_renewals += 1;
                 self.wary_until = now + back_off(self.needless_renewals + 1);

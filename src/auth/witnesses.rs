@@ -1,6 +1,6 @@
 //! Reads that took a user's token, kept to ask whether it still works.
 //!
-//! In the opening lap every operation is new, so a token that ended there would go unnoticed.
+//! In the first pass every operation is new, so a token that ended there would go unnoticed.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

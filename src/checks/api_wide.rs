@@ -2,7 +2,7 @@
 //! usually come of the framework, so each is said once for the API.
 
 use super::kinds::*;
-use super::{Check, CheckResult, Gist, Subject};
+use super::{Check, CheckResult, Signature, Subject};
 use crate::document::{Method, Status};
 
 macro_rules! api_wide {
@@ -13,7 +13,7 @@ macro_rules! api_wide {
                 let is_broken: fn(&Subject) -> bool = $is_broken;
                 CheckResult::broken_if(matches!(subject.status, $status) && is_broken(subject))
             },
-            gist: |_| Gist::of("said once for the whole API"),
+            signature: |_| Signature::of("said once for the whole API"),
             describe: None,
         }),*];
     };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cause, FaultCode, FaultKind, Gist, INTERNAL_SERVER_ERROR};
+use super::{Cause, FaultCode, FaultKind, INTERNAL_SERVER_ERROR, Signature};
 use crate::document::{OpId, Operation};
 use crate::text::printable;
 
@@ -24,19 +24,19 @@ pub struct Causes {
 }
 
 impl Causes {
-    /// As [`Self::find`], but asks for the gist only if the fingerprint is new.
+    /// As [`Self::find`], but asks for the signature only if the fingerprint is new.
     pub fn recognise(
         &mut self,
         operation: &Operation,
         kind: &Arc<FaultKind>,
         fingerprint: u64,
-        gist: impl FnOnce() -> Gist,
+        signature: impl FnOnce() -> Signature,
     ) -> (Arc<Cause>, bool) {
         let key = (operation.id, kind.code, fingerprint);
         if let Some(cause) = self.by_fingerprint.get(&key) {
             return (cause.clone(), false);
         }
-        let (cause, is_new) = self.find(operation, kind, gist());
+        let (cause, is_new) = self.find(operation, kind, signature());
         if self.by_fingerprint.len() >= MOST_FINGERPRINTS {
             self.by_fingerprint.clear();
         }
@@ -44,31 +44,31 @@ impl Causes {
         (cause, is_new)
     }
 
-    /// The cause with this gist, and whether it is new.
+    /// The cause with this signature, and whether it is new.
     pub fn find(
         &mut self,
         operation: &Operation,
         kind: &Arc<FaultKind>,
-        mut gist: Gist,
+        mut signature: Signature,
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
         let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND
             || self.count >= MOST && kind.code != INTERNAL_SERVER_ERROR;
-        if is_full && !known.contains_key(&gist.identity) {
-            gist = Gist::of("Further messages, too many to tell apart");
+        if is_full && !known.contains_key(&signature.identity) {
+            signature = Signature::of("Further messages, too many to tell apart");
         }
-        if let Some(cause) = known.get(&gist.identity) {
+        if let Some(cause) = known.get(&signature.identity) {
             return (cause.clone(), false);
         }
         let cause = Arc::new(Cause {
             number: self.count,
-            id: id(operation, kind, &gist.identity),
+            id: id(operation, kind, &signature.identity),
             op: operation.id,
             kind: Arc::clone(kind),
-            summary: printable(&gist.summary).into_owned(),
+            summary: printable(&signature.summary).into_owned(),
         });
         self.count += 1;
-        known.insert(gist.identity, cause.clone());
+        known.insert(signature.identity, cause.clone());
         (cause, true)
     }
 }

@@ -21,8 +21,8 @@ pub trait ReplyCheck: Debug + Send + Sync {
     /// Runs on every exchange, so it formats nothing.
     fn judge(&self, subject: &Subject, settings: &ChecksSettings) -> CheckResult;
     /// Runs on a fault whose fingerprint has not been seen lately.
-    fn gist(&self, subject: &Subject) -> Gist;
-    /// Runs on a fault that is written up. With `None`, the gist's summary is all there is to say.
+    fn signature(&self, subject: &Subject) -> Signature;
+    /// Runs on a fault that is written up. With `None`, the signature's summary is all there is to say.
     fn describe(&self, _: &Subject) -> Option<Description> {
         None
     }
@@ -33,7 +33,7 @@ pub trait ReplyCheck: Debug + Send + Sync {
 pub struct Check {
     pub kind: FaultCode,
     pub judge: fn(&Subject, &ChecksSettings) -> CheckResult,
-    pub gist: fn(&Subject) -> Gist,
+    pub signature: fn(&Subject) -> Signature,
     pub describe: Option<fn(&Subject) -> Description>,
 }
 
@@ -46,8 +46,8 @@ impl ReplyCheck for Check {
         (self.judge)(subject, settings)
     }
 
-    fn gist(&self, subject: &Subject) -> Gist {
-        (self.gist)(subject)
+    fn signature(&self, subject: &Subject) -> Signature {
+        (self.signature)(subject)
     }
 
     fn describe(&self, subject: &Subject) -> Option<Description> {
@@ -85,13 +85,13 @@ pub struct Reason {
 
 /// What names a cause, within its operation and kind.
 #[derive(Clone, Debug)]
-pub struct Gist {
+pub struct Signature {
     /// Holds nothing that differs between runs.
     pub identity: String,
     pub summary: String,
 }
 
-impl Gist {
+impl Signature {
     pub fn of(summary: impl Into<String>) -> Self {
         let summary = summary.into();
         Self { identity: summary.clone(), summary }

@@ -1,6 +1,6 @@
 //! F921: a body whose `Content-Type` is missing, or not declared for its status.
 
-use super::{Check, CheckResult, Description, Gist, Reason, Subject, UNDECLARED_CONTENT_TYPE};
+use super::{Check, CheckResult, Description, Reason, Signature, Subject, UNDECLARED_CONTENT_TYPE};
 use crate::document::media_type::essence;
 use crate::settings::ChecksSettings;
 use crate::text::printable;
@@ -8,7 +8,7 @@ use crate::text::printable;
 pub const CHECK: Check = Check {
     kind: UNDECLARED_CONTENT_TYPE,
     judge,
-    gist: |subject| Gist::of(format!("{}, which is not declared", answered(subject))),
+    signature: |subject| Signature::of(format!("{}, which is not declared", answered(subject))),
     describe: Some(describe),
 };
 

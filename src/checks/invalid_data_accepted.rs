@@ -1,13 +1,13 @@
 //! F206: success for a request that was changed to break the document, and does.
 
 use super::conformance::{self, Conformance};
-use super::{Check, CheckResult, Description, Gist, INVALID_DATA_ACCEPTED, Subject};
+use super::{Check, CheckResult, Description, INVALID_DATA_ACCEPTED, Signature, Subject};
 use crate::exchange::{Intent, Mutation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
 
 pub const CHECK: Check =
-    Check { kind: INVALID_DATA_ACCEPTED, judge, gist, describe: Some(describe) };
+    Check { kind: INVALID_DATA_ACCEPTED, judge, signature, describe: Some(describe) };
 
 /// Many frameworks let these through unless told not to: they convert between types, read null as
 /// absent, and stop reading at the end of the first value.
@@ -60,12 +60,12 @@ fn accepted(change: &str) -> String {
 }
 
 /// Leniencies apart, one cause for each operator and place, whichever value showed it.
-fn gist(subject: &Subject) -> Gist {
-    let Some(mutation) = mutation(subject) else { return Gist::of("") };
+fn signature(subject: &Subject) -> Signature {
+    let Some(mutation) = mutation(subject) else { return Signature::of("") };
     let Mutation { operator, location, path, description, .. } = mutation;
     match leniency(mutation) {
-        Some(words) => Gist { identity: operator.to_string(), summary: accepted(words) },
-        None => Gist {
+        Some(words) => Signature { identity: operator.to_string(), summary: accepted(words) },
+        None => Signature {
             identity: format!("{operator} {location:?} {path}"),
             summary: accepted(description),
         },

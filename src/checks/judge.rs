@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::causes::Causes;
 use super::fault::DescriptionSource;
 use super::{
-    CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Gist, Judgement, NotChecked,
-    Reason, ReplyCheck, Subject,
+    CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Judgement, NotChecked,
+    Reason, ReplyCheck, Signature, Subject,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
@@ -73,15 +73,15 @@ impl Judge {
                 }
                 CheckResult::Broken(_) if self.api_wide_said.contains(&kind.code) => {}
                 CheckResult::Broken(fingerprint) => {
-                    let gist = || {
-                        let gist = check.gist(&subject);
+                    let signature = || {
+                        let signature = check.signature(&subject);
                         match kind.is_api_wide() {
-                            true => Gist::of(format!("{}; {}", kind.title, gist.summary)),
-                            false => gist,
+                            true => Signature::of(format!("{}; {}", kind.title, signature.summary)),
+                            false => signature,
                         }
                     };
                     let (cause, is_first) =
-                        self.causes.recognise(subject.operation, kind, fingerprint, gist);
+                        self.causes.recognise(subject.operation, kind, fingerprint, signature);
                     if is_first && kind.is_api_wide() {
                         self.api_wide_said.push(kind.code);
                     }
@@ -98,7 +98,10 @@ impl Judge {
         let Finding { kind, exchange, description, .. } = finding;
         let kind = self.catalogue.enabled(*kind, exchange.op(), &self.settings, &self.steering)?;
         let operation = self.api.operation(exchange.op());
-        let (cause, is_first) = self.causes.find(operation, kind, Gist::of(&description.summary));
+        // Baselines hold ids that were worked out from summaries in which a resource was a thing.
+        let summary = description.summary.clone();
+        let signature = Signature { identity: summary.replace("resource", "thing"), summary };
+        let (cause, is_first) = self.causes.find(operation, kind, signature);
         Some(Fault {
             cause,
             is_first,

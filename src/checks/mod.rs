@@ -30,7 +30,7 @@ mod valid_input_refused;
 mod write_only;
 
 pub use catalogue::FaultCatalogue;
-pub use check::{Check, CheckResult, Gist, Reason, ReplyCheck, Subject};
+pub use check::{Check, CheckResult, Reason, ReplyCheck, Signature, Subject};
 pub use fault::*;
 pub use judge::Judge;
 pub use kind::*;

@@ -1,6 +1,6 @@
 //! F312: the request left on an open connection, and no status line came in time.
 
-use super::{Check, CheckResult, Description, Gist, NO_REPLY_IN_TIME, Subject};
+use super::{Check, CheckResult, Description, NO_REPLY_IN_TIME, Signature, Subject};
 use crate::exchange::{Awaited, Outcome};
 
 pub const CHECK: Check = Check {
@@ -11,7 +11,7 @@ pub const CHECK: Check = Check {
             Outcome::Failed { timed_out_waiting_for: Some(Awaited::Reply), .. }
         ))
     },
-    gist: |_| Gist::of("No reply came in time"),
+    signature: |_| Signature::of("No reply came in time"),
     describe: Some(describe),
 };
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::reply_shape::MASK;
-use super::{Check, CheckResult, Description, Gist, HEADER_OFF_SCHEMA, Subject};
+use super::{Check, CheckResult, Description, HEADER_OFF_SCHEMA, Signature, Subject};
 use crate::document::Parameter;
 use crate::schema::{Direction, Type};
 use crate::text::shortened;
@@ -14,7 +14,7 @@ pub const CHECK: Check = Check {
         Some((header, text)) => CheckResult::broken((subject.status, &header.name, text.is_some())),
         None => CheckResult::Holds,
     },
-    gist: |subject| Gist::of(summary(subject)),
+    signature: |subject| Signature::of(summary(subject)),
     describe: Some(|subject| {
         let text = offender(subject).and_then(|(_, text)| text);
         let details = text.map(|text| format!("It is: {}", shortened(text)));

@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Check, CheckResult, Description, Gist, REPLY_OFF_SCHEMA, Reason, Subject};
+use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
 use crate::document::media_type::is_json;
 use crate::exchange::Body;
 use crate::schema::{Direction, Violation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
 
-pub const CHECK: Check = Check { kind: REPLY_OFF_SCHEMA, judge, gist, describe: Some(describe) };
+pub const CHECK: Check =
+    Check { kind: REPLY_OFF_SCHEMA, judge, signature, describe: Some(describe) };
 
 const MOST_PLACES_LISTED: usize = 20;
 /// Every mask of a secret starts so.
@@ -104,17 +105,17 @@ fn may_come_of_a_mask(violation: &Violation, json: &Value) -> bool {
 }
 
 /// Goes by the place in the schema, not by the value.
-fn gist(subject: &Subject) -> Gist {
+fn signature(subject: &Subject) -> Signature {
     let status = subject.status;
     let (Some(json), Some(first)) = (&subject.exchange.json, violations(subject, 1).pop()) else {
-        return Gist::of(format!("The {status} reply is not valid JSON"));
+        return Signature::of(format!("The {status} reply is not valid JSON"));
     };
     let how = match (&*first.keyword, json.pointer(&first.at)) {
         ("required", _) => format!("lacks a member: {}", first.message),
         ("type", Some(value)) => format!("is {}, which its schema does not allow", type_of(value)),
         (keyword, _) => format!("breaks its schema's {keyword}"),
     };
-    Gist {
+    Signature {
         identity: format!("{status} {} {how}", first.schema_path),
         summary: format!("In the {status} reply, {} {how}", place(&first.at)),
     }
@@ -147,5 +148,5 @@ fn describe(subject: &Subject) -> Description {
     if let (None, Some(body)) = (&subject.exchange.json, subject.body) {
         details.extend(serde_json::from_slice::<Value>(&body.bytes).err().map(|e| e.to_string()));
     }
-    Description { summary: gist(subject).summary, details }
+    Description { summary: signature(subject).summary, details }
 }

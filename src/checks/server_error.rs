@@ -1,8 +1,8 @@
 //! F100, F121 and F205: a 5xx reply, whether it is declared or not and whatever was sent.
 
 use super::{
-    Check, CheckResult, Description, Gist, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED,
-    OTHER_SERVER_ERROR, Subject, trigger_of,
+    Check, CheckResult, Description, INTERNAL_SERVER_ERROR, NOT_IMPLEMENTED, OTHER_SERVER_ERROR,
+    Signature, Subject, trigger_of,
 };
 use crate::feedback::{ErrorReply, identity};
 
@@ -10,19 +10,19 @@ pub static CHECKS: [Check; 3] = [
     Check {
         kind: INTERNAL_SERVER_ERROR,
         judge: |subject, _| judge(subject, subject.status == 500),
-        gist,
+        signature,
         describe: Some(describe),
     },
     Check {
         kind: OTHER_SERVER_ERROR,
         judge: |subject, _| judge(subject, matches!(subject.status, 502..600)),
-        gist,
+        signature,
         describe: Some(describe),
     },
     Check {
         kind: NOT_IMPLEMENTED,
         judge: |subject, _| judge(subject, subject.status == 501),
-        gist,
+        signature,
         describe: Some(describe),
     },
 ];
@@ -35,11 +35,11 @@ fn judge(subject: &Subject, is_broken: bool) -> CheckResult {
     }
 }
 
-pub(super) fn gist(subject: &Subject) -> Gist {
-    let (status, signature) = (subject.status, ErrorReply::of(subject.exchange).signature());
-    Gist {
-        identity: format!("{status} {}", identity(signature)),
-        summary: answered(status, signature),
+pub(super) fn signature(subject: &Subject) -> Signature {
+    let (status, scrubbed) = (subject.status, ErrorReply::of(subject.exchange).signature());
+    Signature {
+        identity: format!("{status} {}", identity(scrubbed)),
+        summary: answered(status, scrubbed),
     }
 }
 

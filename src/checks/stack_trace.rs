@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Check, CheckResult, Description, Gist, STACK_TRACE, Subject};
+use super::{Check, CheckResult, Description, STACK_TRACE, Signature, Subject};
 use crate::text::shortened;
 
 pub const CHECK: Check = Check {
     kind: STACK_TRACE,
     judge: |subject, _| CheckResult::broken_if(subject.status >= 400 && frame(subject).is_some()),
-    gist: |_| Gist::of(SUMMARY),
+    signature: |_| Signature::of(SUMMARY),
     describe: Some(|subject| {
         let frame = frame(subject).map(|frame| shortened(&String::from_utf8_lossy(frame)));
         Description { summary: SUMMARY.to_owned(), details: frame.into_iter().collect() }

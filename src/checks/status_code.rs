@@ -1,13 +1,15 @@
 //! F920: a status below 500 that no declared code, range or `default` covers.
 
-use super::{Check, CheckResult, Description, Gist, Reason, Subject, UNDECLARED_STATUS_CODE};
+use super::{Check, CheckResult, Description, Reason, Signature, Subject, UNDECLARED_STATUS_CODE};
 use crate::document::Status;
 use crate::settings::ChecksSettings;
 
 pub const CHECK: Check = Check {
     kind: UNDECLARED_STATUS_CODE,
     judge,
-    gist: |subject| Gist::of(format!("Answered {}, which is not declared", subject.status)),
+    signature: |subject| {
+        Signature::of(format!("Answered {}, which is not declared", subject.status))
+    },
     describe: Some(describe),
 };
 

@@ -1,12 +1,13 @@
 //! F207: a 400 or 422 for a request that the document allows.
 
 use super::conformance::{self, Conformance};
-use super::server_error::{describe, gist};
+use super::server_error::{describe, signature};
 use super::{Check, CheckResult, Subject, VALID_INPUT_REFUSED};
 use crate::feedback::{ErrorKind, ErrorReply};
 use crate::settings::ChecksSettings;
 
-pub const CHECK: Check = Check { kind: VALID_INPUT_REFUSED, judge, gist, describe: Some(describe) };
+pub const CHECK: Check =
+    Check { kind: VALID_INPUT_REFUSED, judge, signature, describe: Some(describe) };
 
 fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     let Subject { api, operation, exchange, status, .. } = *subject;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::{CheckResult, FaultCode, Gist, ReplyCheck, Subject, WRITE_ONLY_RETURNED};
+use super::{CheckResult, FaultCode, ReplyCheck, Signature, Subject, WRITE_ONLY_RETURNED};
 use crate::document::{Api, Operation};
 use crate::schema::{SchemaId, Schemas};
 use crate::settings::ChecksSettings;
@@ -26,9 +26,9 @@ impl ReplyCheck for WriteOnly {
         returned(subject).map_or(CheckResult::Holds, CheckResult::broken)
     }
 
-    fn gist(&self, subject: &Subject) -> Gist {
+    fn signature(&self, subject: &Subject) -> Signature {
         let name = returned(subject).unwrap_or_default();
-        Gist::of(format!("The reply holds a value for \"{name}\", which is writeOnly"))
+        Signature::of(format!("The reply holds a value for \"{name}\", which is writeOnly"))
     }
 }
 

@@ -79,7 +79,7 @@ impl CleanUpCommand {
         );
         screen::harm(&mut out, &safety);
         for (url, other) in accounts.iter().filter(|(_, account)| !account.is_settled()) {
-            let count = counted(other.resources() + other.saved.len() as u64, "thing");
+            let count = counted(other.resources() + other.saved.len() as u64, "resource");
             out.line(format!(
                 "Earlier runs left {count} at {url}; give that as --url to take them back."
             ));

@@ -50,7 +50,7 @@ impl DemoCommand {
         self.options.is_practice = !self.options.clean_up;
         let is_json = self.options.is_json();
         match self.options.test(&document, clock)? {
-            // Finding the planted faults is the demo's success. Events must tell the true code.
+            // WriteUp the planted faults is the demo's success. Events must tell the true code.
             1 if !is_json => print(
                 "\nThose faults were planted in a practice API; `restest run` would exit with 1.\n\
                  To test your own: restest run openapi.yaml --url http://localhost:8080\n",

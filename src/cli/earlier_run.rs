@@ -6,7 +6,7 @@ use super::Failure;
 use super::options::SettingsOptions;
 use crate::document::{Api, OpId};
 use crate::report::{self, Report};
-use crate::settings::{Origin, Settings};
+use crate::settings::{SettingOrigin, Settings};
 
 pub fn read(path: &Path) -> Result<Report, Failure> {
     report::read(path).map_err(Failure::usage)
@@ -26,10 +26,10 @@ pub fn settings(options: &SettingsOptions, earlier: &Report) -> Result<Settings,
         let key = definition.key();
         let was_given =
             earlier.settings.iter().find(|row| row.key == key && row.source != "default");
-        if let Some(row) = was_given.filter(|_| settings.origin(&key) == Origin::Default) {
+        if let Some(row) = was_given.filter(|_| settings.origin(&key) == SettingOrigin::Default) {
             (definition.set)(&mut settings, &row.value)
                 .map_err(|problem| Failure::usage(format!("the report's {key}: {problem}")))?;
-            settings.origins.insert(key, Origin::WorkedOut);
+            settings.origins.insert(key, SettingOrigin::WorkedOut);
         }
     }
     Ok(settings)

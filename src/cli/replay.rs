@@ -17,7 +17,7 @@ use crate::report::{Report, safety};
 use crate::run::{LedgerPlace, Run};
 use crate::schedule::Stop;
 use crate::sequences::Script;
-use crate::sequences::replay::{Claim, Fate, Replay};
+use crate::sequences::replay::{Fate, Replay, ReportedFault};
 use crate::settings::Settings;
 use crate::steering::SteeringOptions;
 use crate::text::did_you_mean;
@@ -148,7 +148,7 @@ fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, causes: &[Caus
     }
 }
 
-fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<Claim, String> {
+fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<ReportedFault, String> {
     let api = &run.api;
     let kind = run.catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
     let steps = row.steps.iter().map(|step| {
@@ -161,7 +161,7 @@ fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<Claim, String> {
         Ok((case, step.status))
     });
     let steps = steps.collect::<Result<_, String>>()?;
-    Ok(Claim { id: row.id.clone(), kind, reproduces: row.reproduces, steps })
+    Ok(ReportedFault { id: row.id.clone(), kind, reproduces: row.reproduces, steps })
 }
 
 fn landmark(api: &Api, report: &Report) -> Option<OpId> {

@@ -9,13 +9,13 @@ use crate::report::{self, BaselineFile, Diagnosis, Report, Verdict, baseline};
 use crate::run::Format;
 
 #[derive(clap::Args)]
-struct Source {
+struct ReportSource {
     /// A run's output directory, or its report.json
     #[arg(value_name = "OUT", default_value = "restest-out")]
     path: PathBuf,
 }
 
-impl Source {
+impl ReportSource {
     fn read(&self) -> Result<Report, Failure> {
         report::read(&self.path).map_err(Failure::usage)
     }
@@ -24,7 +24,7 @@ impl Source {
 #[derive(clap::Args)]
 pub struct ReportCommand {
     #[command(flatten)]
-    source: Source,
+    source: ReportSource,
     /// The reports to make, separated by commas
     #[arg(
         long,
@@ -58,7 +58,7 @@ impl ReportCommand {
 #[derive(clap::Args)]
 pub struct DoctorCommand {
     #[command(flatten)]
-    source: Source,
+    source: ReportSource,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -79,7 +79,7 @@ impl DoctorCommand {
 #[derive(clap::Args)]
 pub struct BaselineCommand {
     #[command(flatten)]
-    source: Source,
+    source: ReportSource,
     /// The file to write; `-` is standard output
     #[arg(
         long,

@@ -38,7 +38,7 @@ pub struct RunCommand {
 pub struct RunOptions {
     /// How long to test: 500ms, 30s, 5m, 2h, PT1M30S, or `forever`
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = parse_budget)]
-    budget: Budget,
+    budget: BudgetOption,
     /// Fixes every random choice [default: a new one, which is printed]
     #[arg(long, value_name = "NUMBER", value_parser = parse_seed, allow_negative_numbers = true)]
     seed: Option<u64>,
@@ -95,15 +95,15 @@ enum Screen {
 
 /// `None` is for ever.
 #[derive(Clone, Copy)]
-struct Budget(Option<Duration>);
+struct BudgetOption(Option<Duration>);
 
-fn parse_budget(text: &str) -> Result<Budget, String> {
+fn parse_budget(text: &str) -> Result<BudgetOption, String> {
     if text.eq_ignore_ascii_case("forever") {
-        return Ok(Budget(None));
+        return Ok(BudgetOption(None));
     }
     match duration::parse(text)? {
         Duration::ZERO => Err("a budget is above zero; `forever` runs until Ctrl-C".to_owned()),
-        length => Ok(Budget(Some(length))),
+        length => Ok(BudgetOption(Some(length))),
     }
 }
 

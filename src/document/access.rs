@@ -4,7 +4,7 @@ use url::Url;
 
 use super::part::Part;
 use super::reader::Reader;
-use super::{Effect, Location, SchemeKind, SecurityScheme};
+use super::{IssueEffect, Location, SchemeKind, SecurityScheme};
 
 impl Reader<'_, '_> {
     /// An address may be relative, as the document wrote it.
@@ -35,9 +35,11 @@ impl Reader<'_, '_> {
         for (name, written) in self.components("securityDefinitions", "securitySchemes") {
             match self.resolve(&written).ok().as_ref().and_then(scheme_kind) {
                 Some(kind) => schemes.push(SecurityScheme { name: name.to_owned(), kind }),
-                None => {
-                    self.report(&written, Effect::Document, "this security scheme cannot be read")
-                }
+                None => self.report(
+                    &written,
+                    IssueEffect::Document,
+                    "this security scheme cannot be read",
+                ),
             }
         }
         schemes

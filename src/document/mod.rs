@@ -86,7 +86,11 @@ fn read(files: &Files, text: String, address: Option<Url>) -> Result<Api, String
     };
     reader.read_operations(&mut api);
     if api.operations.is_empty() && api.unreadable.is_empty() {
-        reader.report(&reader.root.clone(), Effect::Document, "the document has no operations");
+        reader.report(
+            &reader.root.clone(),
+            IssueEffect::Document,
+            "the document has no operations",
+        );
     }
     match files.refusal.get() {
         Some(refusal) => Err(refusal.clone()),

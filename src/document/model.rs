@@ -246,12 +246,12 @@ pub struct DocumentIssue {
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
-    pub effect: Effect,
+    pub effect: IssueEffect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Effect {
+pub enum IssueEffect {
     OperationSkipped,
     Degraded,
     Renamed,

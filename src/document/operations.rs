@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::part::Part;
 use super::reader::Reader;
 use super::replies::Targets;
-use super::{Api, Effect, Method, OpId, Operation, UnreadableOperation};
+use super::{Api, IssueEffect, Method, OpId, Operation, UnreadableOperation};
 
 /// An operation as the document has it.
 struct Found<'a> {
@@ -37,7 +37,7 @@ impl<'a> Reader<'a, '_> {
     fn find_operations(&mut self, unreadable: &mut Vec<UnreadableOperation>) -> Vec<Found<'a>> {
         let mut skip = |reader: &mut Self, at: &Part, name: String, reason: String| {
             reader.operation = Some(name.clone());
-            reader.report(at, Effect::OperationSkipped, &reason);
+            reader.report(at, IssueEffect::OperationSkipped, &reason);
             unreadable.push(UnreadableOperation { name, reason });
         };
         let mut found = Vec::new();
@@ -87,7 +87,7 @@ impl<'a> Reader<'a, '_> {
         if let Some(id) = given.filter(|id| *id != name) {
             let message =
                 format!("an earlier operation is called \"{id}\", so this one is \"{name}\"");
-            self.report(&found.part, Effect::Renamed, message);
+            self.report(&found.part, IssueEffect::Renamed, message);
         }
         name
     }

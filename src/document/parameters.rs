@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::part::Part;
 use super::reader::Reader;
-use super::{Effect, Location, Parameter, Style};
+use super::{IssueEffect, Location, Parameter, Style};
 use crate::schema::{Node, SchemaId, Type};
 
 /// The client writes these itself, from the body and the declared replies.
@@ -75,7 +75,7 @@ impl<'a> Reader<'a, '_> {
             parameters.push(Parameter { name: variable.into(), required: true, ..parameter });
         }
         for (part, Parameter { name, .. }) in in_path {
-            self.report(part, Effect::LeftOut, format!("the path {path} has no {{{name}}}"));
+            self.report(part, IssueEffect::LeftOut, format!("the path {path} has no {{{name}}}"));
         }
         parameters.extend(others);
         parameters

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::part::Part;
-use super::{DocumentIssue, Effect};
+use super::{DocumentIssue, IssueEffect};
 use crate::schema::{Node, SchemaId};
 
 /// A longer chain of references is taken for a loop.
@@ -54,7 +54,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     }
 
     /// Records an issue once, however many operations share its place.
-    pub fn report(&mut self, at: &Part, effect: Effect, message: impl Into<String>) {
+    pub fn report(&mut self, at: &Part, effect: IssueEffect, message: impl Into<String>) {
         let (location, message) = (at.location(), message.into());
         if self.issues.len() < MOST_ISSUES && self.said.insert((location.clone(), message.clone()))
         {
@@ -64,7 +64,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     }
 
     pub fn degrade(&mut self, at: &Part, message: impl Into<String>) {
-        self.report(at, Effect::Degraded, message);
+        self.report(at, IssueEffect::Degraded, message);
     }
 
     /// The object at the end of a chain of references.

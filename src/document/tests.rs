@@ -16,7 +16,7 @@ fn media_types(api: &Api, name: &str) -> Vec<String> {
     body.content.iter().map(|media| media.media_type.to_string()).collect()
 }
 
-fn effect_at(api: &Api, location: &str) -> Option<Effect> {
+fn effect_at(api: &Api, location: &str) -> Option<IssueEffect> {
     api.issues.iter().find(|issue| issue.location == location).map(|issue| issue.effect)
 }
 
@@ -55,7 +55,7 @@ fn of_several_body_parameters_the_required_one_is_sent() {
         api.schemas.shape(body.content[0].schema.unwrap()).name.as_deref(),
         Some("Page«Book»")
     );
-    assert_eq!(effect_at(&api, "paths./books.post.parameters[0]"), Some(Effect::Degraded));
+    assert_eq!(effect_at(&api, "paths./books.post.parameters[0]"), Some(IssueEffect::Degraded));
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn path_parameters_follow_the_path_whatever_is_declared() {
     assert!(note.parameters.iter().all(|one| one.required));
     assert_eq!(api.schemas.shape(note.parameters[1].schema).main_type, Some(Type::Integer));
     let stray = "paths./shelves/{shelf}/books/{bookId}/notes.post.parameters[1]";
-    assert_eq!(effect_at(&api, stray), Some(Effect::LeftOut));
+    assert_eq!(effect_at(&api, stray), Some(IssueEffect::LeftOut));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_flaw_costs_only_the_part_that_has_it() {
     );
     assert!(read.replies_read_in_part);
     assert_eq!(read.reply_for(404).unwrap().status, Status::Range(4));
-    assert_eq!(effect_at(&api, "paths./books/{id}.delete"), Some(Effect::Renamed));
+    assert_eq!(effect_at(&api, "paths./books/{id}.delete"), Some(IssueEffect::Renamed));
     assert_eq!(&*api.find("DELETE /books/{id}").unwrap().name, "DELETE /books/{id}");
 }
 

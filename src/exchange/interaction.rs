@@ -93,7 +93,7 @@ pub struct Exchange {
     pub interaction: Interaction,
     /// The reply's body, if it is whole and is JSON.
     pub json: Option<Value>,
-    /// The latest accepted writes to the things that the request named, oldest first.
+    /// The latest accepted writes to the resources that the request named, oldest first.
     pub history: Vec<Arc<Recipe>>,
     /// For `feedback::ErrorReply` alone.
     pub(crate) reading: Reading,

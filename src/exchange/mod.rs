@@ -4,12 +4,15 @@ mod binding;
 mod http;
 mod inputs;
 mod interaction;
+pub mod json;
 mod origin;
 mod place;
 mod reading;
 mod source;
 mod step;
 mod test_case;
+#[cfg(test)]
+pub mod tests;
 pub mod time;
 
 pub use binding::{Binding, BindingOptions, MissingDependency, Selection};

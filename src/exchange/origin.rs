@@ -68,7 +68,7 @@ pub struct Derivation {
     pub from: Id,
     pub description: String,
     pub at: Spot,
-    /// It is a key of a thing that the run made, or of that thing's parents.
+    /// It is a key of a resource that the run made, or of that resource's parents.
     pub own: bool,
     /// Absent in a value read from a file.
     #[serde(skip)]

@@ -72,7 +72,7 @@ pub enum Intent {
     Unknown,
 }
 
-/// The one change made to an accepted request. With the intent `pushing` it is a probe, which the
+/// The one change made to an accepted request. With the intent `pushing` it is a boundary mutation, which the
 /// document may well allow.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Mutation {

@@ -15,7 +15,7 @@ pub type Fuzzer = fn(&Shape, Location, &mut Rng) -> Option<Value>;
 #[derive(Clone, Copy, Debug)]
 pub struct Brief<'a> {
     pub sources: &'a [ValueSource],
-    /// Weighted groups become a ranking, as in the opening lap.
+    /// Weighted groups become a ranking, as in the first pass.
     pub ranked: bool,
     /// Where values come from instead of `sources`, except in pinned places.
     pub fuzzer: Option<Fuzzer>,

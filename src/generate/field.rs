@@ -1,6 +1,6 @@
 //! A schema under a name, with all that is worked out about it once.
 
-use std::sync::atomic::AtomicI32;
+use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -54,7 +54,7 @@ pub struct SchemaField {
     description: Option<Arc<str>>,
     own_examples: Box<[Value]>,
     /// Rises when a value was found to fit, and falls when none could be.
-    pub luck: AtomicI32,
+    pub luck: Cell<i32>,
     stated: OnceLock<Box<StatedValues>>,
     members: OnceLock<Box<[Value]>>,
     clues: OnceLock<Clues>,
@@ -84,7 +84,7 @@ impl SchemaField {
             schema,
             description: description.map(Arc::from),
             own_examples: examples.into(),
-            luck: AtomicI32::new(0),
+            luck: Cell::new(0),
             stated: OnceLock::new(),
             members: OnceLock::new(),
             clues: OnceLock::new(),

@@ -7,7 +7,7 @@ use super::field::Members;
 use super::idl::{self, IdlRules};
 use super::request::{self, Layout};
 use super::{preset, value};
-use crate::document::{Api, DocumentIssue, Effect, Operation};
+use crate::document::{Api, DocumentIssue, IssueEffect, Operation};
 use crate::exchange::RequestSize;
 use crate::settings::Settings;
 use crate::steering::{GivenValues, Steering, ValueSource};
@@ -75,7 +75,7 @@ fn rule_issues(api: &Api, operation: &Operation) -> Vec<DocumentIssue> {
         location: format!("paths.{}.{method}.x-dependencies", operation.path),
         message,
         operation: Some(operation.name.to_string()),
-        effect: Effect::Degraded,
+        effect: IssueEffect::Degraded,
     };
     problems.map(issue).collect()
 }

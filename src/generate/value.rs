@@ -1,7 +1,5 @@
 //! One value for one schema: who supplies it, or which type is built.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -72,7 +70,7 @@ fn checked(
     presets: &[Preset],
 ) -> Made {
     let (mark, brief, varied) = (builder.mark(), builder.brief, builder.varied);
-    let hopeless = field.luck.load(Relaxed) <= HOPELESS;
+    let hopeless = field.luck.get() <= HOPELESS;
     let mut found = None;
     for attempt in 0..if hopeless { 1 } else { CHECKED_ATTEMPTS } {
         if let Ok(made) = invent(builder, field, shape, presets)
@@ -93,12 +91,12 @@ fn checked(
     }
     (builder.brief, builder.varied) = (brief, varied);
     if let Some(made) = found {
-        field.luck.store(i32::MAX, Relaxed);
+        field.luck.set(i32::MAX);
         builder.misfits = mark.misfits;
         return Ok(made);
     }
     if !hopeless {
-        field.luck.fetch_sub(1, Relaxed);
+        field.luck.update(|luck| luck - 1);
     }
     builder.misfits += 1;
     invent(builder, field, shape, presets)

@@ -2,7 +2,7 @@
 
 use super::{Spelling, has_word};
 
-/// Attributes that tell one thing from another.
+/// Attributes that tell one resource from another.
 pub(super) const IDENTIFIERS: &[&str] = &[
     "id",
     "uuid",

@@ -1,4 +1,4 @@
-//! The English in names: which thing a name speaks of, and which of its attributes.
+//! The English in names: which resource a name speaks of, and which of its attributes.
 
 use super::Spelling;
 use super::ids::IDENTIFIERS;
@@ -67,7 +67,7 @@ const CONNECTIVES: &[&str] = &[
     "generate",
 ];
 
-/// Words that a schema's name adds to the thing's.
+/// Words that a schema's name adds to the resource's.
 const SCHEMA_WORDS: &[&str] = &[
     "dto", "in", "out", "request", "response", "schema", "model", "read", "create", "update",
     "view", "info", "detail", "option", "input", "output", "entity", "resource", "base", "meta",
@@ -82,7 +82,7 @@ impl Words {
         Self(Spelling::of(name).words().flat_map(parts).collect())
     }
 
-    /// The thing that a path's segment names; empty for `search`, `v2` or `by-id`.
+    /// The resource that a path's segment names; empty for `search`, `v2` or `by-id`.
     pub fn of_segment(segment: &str) -> Self {
         let mut words = Self::of(segment);
         if let Some(by) = words.0.iter().position(|word| word == "by") {
@@ -152,7 +152,7 @@ impl Words {
         PEOPLE.contains(&self.last())
     }
 
-    /// The thing and its identifying attribute: `owner id` is `owner` and `id`.
+    /// The resource and its identifying attribute: `owner id` is `owner` and `id`.
     pub fn split(&self) -> (Self, Option<&str>) {
         (Self(self.0[..self.stem_length()].to_vec()), self.attribute())
     }
@@ -164,7 +164,7 @@ impl Words {
     fn stem_length(&self) -> usize {
         let is_attribute = |word: &String| IDENTIFIERS.contains(&word.as_str()) || word == "or";
         let stem = self.0.iter().rposition(|word| !is_attribute(word)).map_or(0, |at| at + 1);
-        // In `key id`, the key is the thing.
+        // In `key id`, the key is the resource.
         if self.0.len() == 2 && stem == 0 { 1 } else { stem }
     }
 

@@ -9,7 +9,7 @@ use super::screen::clipped;
 use crate::document::Method;
 use crate::text::printable;
 
-/// Selectors for the operations that read the thing at `path`, or work below it.
+/// Selectors for the operations that read the resource at `path`, or work below it.
 pub fn using(all: &[OperationRow], path: &str) -> Vec<String> {
     let below = format!("{path}/");
     let is_below = |row: &OperationRow| row.path.as_ref().is_some_and(|it| it.starts_with(&below));
@@ -36,7 +36,7 @@ pub fn pin(selectors: &[String], suspects: &[Suspect], name: &str) -> Option<Add
     Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
 }
 
-/// A plan with a link from the operation that makes or lists the things at `path`, if one worked.
+/// A plan with a link from the operation that makes or lists the resources at `path`, if one worked.
 pub fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Option<Addition> {
     let collection = path.rsplit_once('/')?.0;
     let at_collection = |row: &&OperationRow| {

@@ -37,8 +37,8 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     let by_name: FxHashMap<&str, Miss> =
         misses.clone().map(|miss| (&*miss.row.operation, miss)).collect();
     // By the path of their collection.
-    let makers = misses.clone().filter(|miss| miss.row.method == Some(Method::Post));
-    let makers: FxHashMap<&str, &str> = makers
+    let producers = misses.clone().filter(|miss| miss.row.method == Some(Method::Post));
+    let producers: FxHashMap<&str, &str> = producers
         .filter_map(|Miss { row, .. }| {
             Some((row.path.as_ref()?.trim_end_matches('/'), &*row.operation))
         })
@@ -46,8 +46,8 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     let mut groups = IndexMap::<_, Group>::new();
     for miss in misses {
         let blocker = |miss: &Miss| {
-            let maker = || Some(*makers.get(miss.missing_thing()?.0.rsplit_once('/')?.0)?);
-            by_name.get(miss.why.prerequisite.as_deref().or_else(maker)?).copied()
+            let producer = || Some(*producers.get(miss.missing_resource()?.0.rsplit_once('/')?.0)?);
+            by_name.get(miss.why.prerequisite.as_deref().or_else(producer)?).copied()
         };
         let chain = std::iter::successors(Some(miss), blocker).take(LONGEST_CHAIN);
         let root = chain.last().unwrap_or(miss);
@@ -83,9 +83,9 @@ impl<'r> Miss<'r> {
     /// What stopped its own requests, whatever its prerequisite did.
     fn obstacle(self) -> Obstacle {
         match self.why.sample.as_ref().map(|sample| Obstacle::of(sample.status)) {
-            // The path is real, so a thing that the query or the body names is not.
+            // The path is real, so a resource that the query or the body names is not.
             Some(Obstacle::NotFound)
-                if self.missing_thing().is_none() && !self.why.suspects.is_empty() =>
+                if self.missing_resource().is_none() && !self.why.suspects.is_empty() =>
             {
                 Obstacle::RefusedValues
             }
@@ -97,7 +97,7 @@ impl<'r> Miss<'r> {
     fn what_is_shared(self) -> String {
         match self.obstacle() {
             Obstacle::NotAuthorised | Obstacle::Redirected => format!("{:?}", self.status()),
-            Obstacle::NotFound => self.missing_thing().map_or("", |(path, _)| path).to_owned(),
+            Obstacle::NotFound => self.missing_resource().map_or("", |(path, _)| path).to_owned(),
             Obstacle::RateLimited | Obstacle::NoReply | Obstacle::NothingSent => String::new(),
             _ => match &self.why.message {
                 Some(said) => {
@@ -110,7 +110,7 @@ impl<'r> Miss<'r> {
     }
 
     /// The path up to the first variable that is suspected, and that variable.
-    fn missing_thing(self) -> Option<(&'r str, &'r str)> {
+    fn missing_resource(self) -> Option<(&'r str, &'r str)> {
         self.status().filter(|&status| Obstacle::of(Some(status)) == Obstacle::NotFound)?;
         let (path, name) = (self.row.path.as_deref()?, &self.why.suspects.first()?.place);
         let variable = format!("{{{name}}}");
@@ -136,23 +136,23 @@ impl<'r> Miss<'r> {
     /// `alike` names the operations that were turned away in the same way.
     fn remedy(self, run: &Run, all: &[OperationRow], alike: Vec<String>, file: &str) -> Remedy {
         let typed = |arguments: &str| vec![Addition { arguments: arguments.into(), file: None }];
-        match (self.obstacle(), self.missing_thing()) {
+        match (self.obstacle(), self.missing_resource()) {
             (Obstacle::NotAuthorised, _) => self.credential(run),
             (Obstacle::NotFound, Some((path, name))) => {
                 let pin = pin(&using(all, path), &self.why.suspects[..1], file);
-                let advice = "Give the key of a thing that exists, or say which reply holds one. \
-                    The dictionary leaves out the writes to the thing itself, so that it survives.";
+                let advice = "Give the key of a resource that exists, or say which reply holds one. \
+                    The dictionary leaves out the writes to the resource itself, so that it survives.";
                 (advice, pin.into_iter().chain(link(all, path, name, file)).collect())
             }
             (Obstacle::NotFound, None) => (
-                "The server lacks this path, or a thing that the request names. Check the path \
+                "The server lacks this path, or a resource that the request names. Check the path \
                  in --url, and that the document is for this version of the API.",
                 vec![],
             ),
             (Obstacle::RefusedValues, _) => match pin(&alike, &self.why.suspects, file) {
                 Some(pin) if self.would_expose_a_thing() => (
                     "Give values that the server accepts. A key given for this write lets the \
-                     run change or delete that thing.",
+                     run change or delete that resource.",
                     vec![pin],
                 ),
                 Some(pin) => (

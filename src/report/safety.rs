@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::model::{CleanUpRow, Disturbed, Left, OperationRow, Safety, State, ThingsLeft, VetoRow};
+use super::model::{
+    CleanUpRow, Disturbed, Left, OperationRow, ResourcesLeft, Safety, State, VetoRow,
+};
 use super::screen::{clipped, counted, few};
 use crate::auth::{is_secret_field, text_for_output};
 use crate::document::{Api, OpId, Operation};
@@ -81,7 +83,7 @@ pub fn clean_up(safety: &Safety, statistics: &RunStatistics) -> Option<CleanUpRo
     for row in safety.left.iter().flatten() {
         *left.entry(row.operation.clone()).or_default() += row.resources;
     }
-    let left = left.into_iter().map(|(operation, things)| ThingsLeft { operation, things });
+    let left = left.into_iter().map(|(operation, things)| ResourcesLeft { operation, things });
     Some(CleanUpRow { deleted: statistics.left_behind.as_ref()?.deleted?, left: left.collect() })
 }
 

@@ -12,7 +12,7 @@ use crate::document::{Method, OpId, Operation};
 use crate::exchange::{Exchange, Input, Origin, TestCase, inputs};
 use crate::run::Run;
 use crate::settings::file::UserFile;
-use crate::steering::{DictionaryFile, Keying, SAVED_DICTIONARY, may_name_a_thing};
+use crate::steering::{DictionaryFile, Keying, SAVED_DICTIONARY, may_name_a_resource};
 
 const REQUESTS_PER_OPERATION: usize = 5;
 const LONGEST_VALUE: usize = 300;
@@ -111,7 +111,7 @@ fn is_worth_saving(run: &Run, operation: &Operation, input: &Input) -> bool {
     !(is_secret
         || input.read_only
         || !shape.enumeration.is_empty()
-        || overwrites && may_name_a_thing(operation, &input.place)
+        || overwrites && may_name_a_resource(operation, &input.place)
         || given.iter().any(|values| values.pinned && values.place.holds(&input.place)))
 }
 

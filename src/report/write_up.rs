@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::NewCause;
-use super::model::{ByClass, Finding, Length, Moment, Report, StepRow};
+use super::model::{ByClass, Length, Moment, Report, StepRow, WriteUp};
 use crate::auth::{Masking, Redactor, Sweep};
 use crate::checks::{Description, Fault, ReproductionStep};
 use crate::document::Method;
@@ -15,7 +15,7 @@ use crate::wire;
 /// A run may have thousands of steps and samples, so they quote less than a finding does.
 const MOST_BYTES_IN_A_STEP: usize = 4096;
 
-pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> Finding {
+pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> WriteUp {
     // Described from the masked copy, since a description may quote any value.
     let masked = Exchange::new(redactor.interaction(&exchange.interaction), Vec::new());
     let Description { summary, details } = fault.describe(&run.api, &masked);
@@ -32,7 +32,7 @@ pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchang
         body.sent_as_bytes = Some(text.len());
         *text = text[..text.floor_char_boundary(most)].to_owned();
     }
-    Finding {
+    WriteUp {
         category: fault.cause.kind.as_ref().into(),
         operation: exchange.case().operation.to_string(),
         summary: lines.next().unwrap_or_default(),
@@ -125,7 +125,7 @@ impl NewCause {
     }
 }
 
-fn mask_finding(finding: &mut Finding, sweep: &Sweep<impl Masking>) {
+fn mask_finding(finding: &mut WriteUp, sweep: &Sweep<impl Masking>) {
     sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case));
     sweep.request(&mut finding.interaction.request);
     sweep.outcome(&mut finding.interaction.outcome);

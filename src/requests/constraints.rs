@@ -73,7 +73,7 @@ impl LearnedConstraints {
         self.places(|repair| *repair == Repair::Supply)
     }
 
-    /// The places whose values are to be made up, not taken from things.
+    /// The places whose values are to be made up, not taken from resources.
     pub fn made_up(&self) -> Vec<Place> {
         self.places(|repair| {
             matches!(repair, Repair::Fresh | Repair::Formatted(_) | Repair::Matching(_))

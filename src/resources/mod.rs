@@ -20,4 +20,4 @@ mod tests;
 mod tracker;
 mod tuning;
 
-pub use tracker::{Bound, Resources};
+pub use tracker::{BindingResult, Resources};

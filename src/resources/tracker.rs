@@ -25,7 +25,7 @@ use crate::steering::Hint;
 
 const STEPS_IN_A_HISTORY: usize = 6;
 
-pub struct Bound {
+pub struct BindingResult {
     /// The latest writes to the resources that the request now names.
     pub history: Vec<Arc<Recipe>>,
     /// The veto that it would have met with a value that it needs, and now goes without.
@@ -75,7 +75,7 @@ impl Resources {
         case: &mut TestCase,
         options: &BindingOptions,
         now: Timestamp,
-    ) -> Result<Bound, MissingDependency> {
+    ) -> Result<BindingResult, MissingDependency> {
         self.gate.note_draft(case.id);
         let graph = self.graph.clone();
         let (op, is_exact) = (case.op, options.selection == Selection::Exact);
@@ -114,7 +114,7 @@ impl Resources {
         let lessee = self.leases.lessee(options);
         let pending = PendingRequest { op, script, lessee, bound, doomed, is_examined };
         self.leases.requests.insert(case.id, pending);
-        Ok(Bound { history, averted })
+        Ok(BindingResult { history, averted })
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {

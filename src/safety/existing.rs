@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::policy::Kind;
+use super::policy::ResourceKind;
 use super::reply::Field;
 use super::values::hash_of;
 use crate::exchange::Id;
@@ -53,14 +53,14 @@ struct Sighting {
 #[derive(Hash)]
 enum Fact<'a> {
     /// An id in one field of one kind, under the parents that this hash stands for.
-    Id(Kind, u64, &'a str, &'a str),
+    Id(ResourceKind, u64, &'a str, &'a str),
     /// Any key of a kind that has no parent.
-    TopLevel(Kind, &'a str),
+    TopLevel(ResourceKind, &'a str),
     /// A text that is the key of something.
-    Key(&'a str),
-    Value(Kind, &'a Words, &'a str),
+    KeyVariable(&'a str),
+    Value(ResourceKind, &'a Words, &'a str),
     /// Its records have a position or a priority.
-    Ranked(Kind),
+    Ranked(ResourceKind),
     /// A key that was shown below the run's own resource of this number.
     Below(u64, &'a str),
 }
@@ -68,7 +68,7 @@ enum Fact<'a> {
 /// Where a record was shown.
 #[derive(Clone, Copy)]
 pub struct Whereabouts {
-    pub kind: Option<Kind>,
+    pub kind: Option<ResourceKind>,
     /// Stands for its parents' keys.
     pub parents: Option<u64>,
 }
@@ -93,7 +93,7 @@ impl Existing {
             };
             let (text, is_number) = (&*field.text, field.text.parse::<f64>().is_ok());
             if field.is_key() && (!is_number || text.len() > 8) {
-                note(Fact::Key(text));
+                note(Fact::KeyVariable(text));
             }
             let Some(kind) = at.kind.filter(|_| field.is_own) else { continue };
             if field.name.id_of.is_some() {
@@ -124,23 +124,23 @@ impl Existing {
         let ids = at.kind.into_iter().flat_map(|kind| {
             [at.parents.unwrap_or(0), 0].map(|parents| Fact::Id(kind, parents, leaf(field), id))
         });
-        ids.chain([Fact::Key(id)])
+        ids.chain([Fact::KeyVariable(id)])
             .any(|fact| self.get(fact).is_some_and(|seen| seen.when < request))
     }
 
     pub fn has_key(&self, text: &str) -> bool {
-        self.get(Fact::Key(text)).is_some()
+        self.get(Fact::KeyVariable(text)).is_some()
     }
 
-    pub fn kind_of(&self, key: &str) -> Option<Kind> {
-        self.get(Fact::Key(key))?.kind.map(|kind| Kind(kind as usize))
+    pub fn kind_of(&self, key: &str) -> Option<ResourceKind> {
+        self.get(Fact::KeyVariable(key))?.kind.map(|kind| ResourceKind(kind as usize))
     }
 
-    pub fn has_at_top(&self, kind: Kind, key: &str) -> bool {
+    pub fn has_at_top(&self, kind: ResourceKind, key: &str) -> bool {
         self.get(Fact::TopLevel(kind, key)).is_some()
     }
 
-    pub fn is_ranked(&self, kind: Kind) -> bool {
+    pub fn is_ranked(&self, kind: ResourceKind) -> bool {
         self.get(Fact::Ranked(kind)).is_some()
     }
 
@@ -149,7 +149,7 @@ impl Existing {
     }
 
     /// Whether one record alone has this value, so that it may be what tells that record apart.
-    pub fn is_told_by(&self, kind: Kind, field: &Words, text: &str) -> bool {
+    pub fn is_told_by(&self, kind: ResourceKind, field: &Words, text: &str) -> bool {
         self.get(Fact::Value(kind, field, text)).is_some_and(|seen| seen.only_in.is_some())
     }
 }

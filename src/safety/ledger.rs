@@ -154,12 +154,12 @@ impl Account {
 }
 
 /// The accounts by the address of their API, the one last written to last.
-pub type Accounts = IndexMap<String, Account>;
+pub type AccountsByApi = IndexMap<String, Account>;
 
 /// `first` is the id from which on the entries are the reader's own.
-fn read_from(file: &File, first: u64) -> io::Result<Accounts> {
+fn read_from(file: &File, first: u64) -> io::Result<AccountsByApi> {
     let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
-    let mut accounts = Accounts::new();
+    let mut accounts = AccountsByApi::new();
     let mut reader = BufReader::new(file);
     reader.rewind()?;
     let mut line = Vec::new();
@@ -208,11 +208,11 @@ fn read_from(file: &File, first: u64) -> io::Result<Accounts> {
 }
 
 /// The ledger in a folder, which is empty if there is none.
-pub fn read(directory: &Path) -> Result<Accounts, String> {
+pub fn read(directory: &Path) -> Result<AccountsByApi, String> {
     let path = directory.join(LEDGER);
     let accounts = File::open(&path).and_then(locked).and_then(|file| read_from(&file, 0));
     accounts.or_else(|error| match error.kind() {
-        io::ErrorKind::NotFound => Ok(Accounts::new()),
+        io::ErrorKind::NotFound => Ok(AccountsByApi::new()),
         _ => Err(format!("cannot read {}: {error}", path.display())),
     })
 }
@@ -257,7 +257,7 @@ impl Ledger {
         let mut accounts = match &self.file {
             Some(file) => read_from(file, self.first)?,
             None if self.path.exists() => read_from(&File::open(&self.path)?, self.first)?,
-            None => Accounts::new(),
+            None => AccountsByApi::new(),
         };
         Ok(accounts.swap_remove(&self.heading.url).unwrap_or_default())
     }
@@ -277,7 +277,8 @@ impl Ledger {
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))?;
         let first_time = self.file.is_none().then(|| open(&self.path)).transpose()?;
         let old = first_time.as_ref().or(self.file.as_ref());
-        let mut accounts = old.map_or(Ok(Accounts::new()), |old| read_from(old, self.first))?;
+        let mut accounts =
+            old.map_or(Ok(AccountsByApi::new()), |old| read_from(old, self.first))?;
         let own = accounts.shift_remove(&self.heading.url).unwrap_or_default();
         accounts.retain(|_, account| !account.is_settled());
         accounts.insert(

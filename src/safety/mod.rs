@@ -17,7 +17,9 @@ mod veto;
 
 pub use gate::{FAIR_TRIES, Gate, Permitted, REHEARSALS};
 pub use owned::{Leftover, Owned, Way};
-pub use policy::{Aim, Effect, Eligibility, Hazard, Key, Leave, Meaning, Policy, Rules, returned};
+pub use policy::{
+    Aim, Effect, Eligibility, Hazard, KeyVariable, Leave, Meaning, Policy, Rules, returned,
+};
 pub use sample::{Disturbance, Movement, Sample, shows};
 pub use values::{SMALLEST_UNUSED_NUMBER, is_unguessable, names_nothing};
 pub use veto::{Mend, Objection, Veto};

@@ -52,20 +52,20 @@ impl Names {
     }
 
     /// The numbers and short texts of a record, and of the objects in it.
-    pub fn fields<'j>(&self, record: &'j Value, rules: &Rules) -> Record<'j> {
+    pub fn fields<'j>(&self, record: &'j Value, rules: &Rules) -> ReplyRecord<'j> {
         let mut fields = Vec::new();
         match record {
-            Value::Object(members) => self.walk(members, rules, Level::default(), &mut fields),
+            Value::Object(members) => self.walk(members, rules, ReplyLevel::default(), &mut fields),
             bare => fields.extend(Field::of("id".to_owned(), self.of("id"), bare, true)),
         }
-        Record { fields, whole: record }
+        ReplyRecord { fields, whole: record }
     }
 
     fn walk<'j>(
         &self,
         members: &'j Map<String, Value>,
         rules: &Rules,
-        level: Level,
+        level: ReplyLevel,
         fields: &mut Vec<Field<'j>>,
     ) {
         let path = |name: &str| {
@@ -87,7 +87,8 @@ impl Names {
                 || rules.is_called(&holder.bare());
             let is_of_another =
                 level.is_of_another || self.has_id(inner) && (has_id || !is_envelope);
-            let level = Level { path: path(name), depth: level.depth + 1, has_id, is_of_another };
+            let level =
+                ReplyLevel { path: path(name), depth: level.depth + 1, has_id, is_of_another };
             self.walk(inner, rules, level, fields);
         }
     }
@@ -100,7 +101,7 @@ impl Names {
 }
 
 #[derive(Default)]
-struct Level {
+struct ReplyLevel {
     path: String,
     depth: usize,
     /// An object on the way down had an id.
@@ -108,12 +109,12 @@ struct Level {
     is_of_another: bool,
 }
 
-pub struct Record<'j> {
+pub struct ReplyRecord<'j> {
     pub fields: Vec<Field<'j>>,
     whole: &'j Value,
 }
 
-impl<'j> std::ops::Deref for Record<'j> {
+impl<'j> std::ops::Deref for ReplyRecord<'j> {
     type Target = [Field<'j>];
 
     fn deref(&self) -> &Self::Target {
@@ -121,7 +122,7 @@ impl<'j> std::ops::Deref for Record<'j> {
     }
 }
 
-impl Record<'_> {
+impl ReplyRecord<'_> {
     /// Stands for all of it, if that is more than an id. It is the same in every release.
     pub fn digest(&self) -> Option<String> {
         let text = self

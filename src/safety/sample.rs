@@ -15,11 +15,11 @@ const MOST_RECORDS: usize = 50;
 /// The list that a record is in, and its key. A reply that is one record has neither.
 type Identity = (String, Option<Value>);
 /// By JSON Pointer.
-type Fields = IndexMap<String, Value>;
+type SampledFields = IndexMap<String, Value>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
-    records: IndexMap<Identity, Fields>,
+    records: IndexMap<Identity, SampledFields>,
     /// How many records the reply had in all, watched or not.
     length: usize,
     /// The fields that have been seen to move by themselves.
@@ -143,7 +143,7 @@ impl Movement {
     }
 }
 
-fn records(reply: &Value, is_record: bool) -> IndexMap<Identity, Fields> {
+fn records(reply: &Value, is_record: bool) -> IndexMap<Identity, SampledFields> {
     let listed = rows(reply).into_iter().filter_map(|(list, row)| {
         let members = row.as_object()?;
         Some(((list.to_owned(), Some(key_of(members)?.clone())), fields(members)))
@@ -189,8 +189,13 @@ fn has_moved(before: &Value, after: &Value) -> bool {
 }
 
 /// Without counters, times, other records and nested sums, which move when children are added.
-fn fields(members: &Map<String, Value>) -> Fields {
-    fn add(members: &Map<String, Value>, above: &str, may_sum_up: bool, fields: &mut Fields) {
+fn fields(members: &Map<String, Value>) -> SampledFields {
+    fn add(
+        members: &Map<String, Value>,
+        above: &str,
+        may_sum_up: bool,
+        fields: &mut SampledFields,
+    ) {
         for (name, value) in members {
             let words = Words::of(name);
             let is_time = value.as_str().is_some_and(|text| {
@@ -217,7 +222,7 @@ fn fields(members: &Map<String, Value>) -> Fields {
             }
         }
     }
-    let mut fields = Fields::new();
+    let mut fields = SampledFields::new();
     add(members, "", false, &mut fields);
     fields
 }

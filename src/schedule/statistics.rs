@@ -27,14 +27,14 @@ pub struct RunStatistics {
     pub whole_api_waits: Waits,
     /// In the order of their first wait.
     pub operation_waits: Vec<(OpId, Waits)>,
-    /// Sign-ins and probes for life.
+    /// Sign-ins and health checks.
     pub support_requests: u64,
     /// Test cases that could not be built.
     pub not_built: u64,
     /// Requests that the run stopped waiting for.
     pub abandoned: usize,
     pub tool_failures: Vec<String>,
-    /// For each operation that lacked a thing, the operation that failed to make it.
+    /// For each operation that lacked a resource, the operation that failed to make it.
     pub blocked_by: Vec<(OpId, OpId)>,
     pub vetoes: FxHashMap<OpId, BTreeMap<Veto, VetoCount>>,
     pub disturbances: Vec<Disturbance>,
@@ -48,7 +48,7 @@ pub enum Stop {
     Spent,
     /// By the signal of this number.
     Signal(u8),
-    /// The whole opening lap was answered 401.
+    /// The whole first pass was answered 401.
     FirstPassRefused,
     /// A sign-in was refused, or the credential is lost for good: what to tell the user.
     Unauthorized(String),

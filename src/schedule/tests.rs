@@ -1,1 +1,83 @@
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use fastrand::Rng;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::*;
+use crate::checks::{Cause, Fault, FaultCatalogue, INTERNAL_SERVER_ERROR};
+use crate::dependencies::Graph;
+use crate::dependencies::tests::{graph, steered};
+use crate::document::OpId;
+use crate::exchange::tests::answered;
+use crate::exchange::time::Clock;
+use crate::exchange::{ScriptId, Step, TestCase};
+
+const RULES: [JobRule; 2] = [
+    JobRule {
+        name: "command",
+        trigger: |occasion, _| matches!(occasion, Occasion::Command),
+        share: Share::Plan,
+        queue: Queue::Urgent,
+    },
+    JobRule {
+        name: "confirm",
+        trigger: |occasion, _| matches!(occasion, Occasion::Fault(..)),
+        share: Share::Checks,
+        queue: Queue::Confirmations,
+    },
+];
+
+/// With one script under way.
+fn scheduler(graph: &Arc<Graph>) -> (Scheduler, ScriptId) {
+    let clock = Clock { started: Instant::now(), started_at: Timestamp::UNIX_EPOCH };
+    let (settings, budget, destructive, can_sign_in) = Default::default();
+    let terms = Terms { settings, clock, budget, destructive, can_sign_in };
+    let health = Health::new(graph, vec![false; graph.models.len()]);
+    let mut scheduler =
+        Scheduler::new(graph.clone(), terms, RULES.into(), health, Rng::with_seed(1));
+    let (script, _) = scheduler.begin(Occasion::Command, Duration::ZERO).unwrap();
+    (scheduler, script)
+}
+
+fn send(scheduler: &mut Scheduler, graph: &Graph, script: ScriptId, status: u16, faults: &[Fault]) {
+    scheduler.scripts.admit(script, vec![Step::least(OpId(0), &[])]);
+    let Decision::Grant(grant) = scheduler.next(Duration::ZERO) else { panic!("no turn") };
+    let case = TestCase { id: grant.id, ..TestCase::new(&graph.api.operations[0]) };
+    let exchange = answered(&graph.api, case, status, &Value::Null).into();
+    scheduler.answered(&exchange, faults, Duration::ZERO).unwrap();
+}
+
+#[test]
+fn a_script_waits_once_for_what_it_created_and_not_for_a_refusal() {
+    let delay = Duration::from_secs(2);
+    let graph = steered(&["POST /hats"], |it| it.operations[0].delay_after_creating = Some(delay));
+    let (mut scheduler, script) = scheduler(&graph);
+    send(&mut scheduler, &graph, script, 400, &[]);
+    send(&mut scheduler, &graph, script, 201, &[]);
+
+    scheduler.scripts.admit(script, vec![Step::least(OpId(0), &[])]);
+    let ready_at = delay + Duration::from_millis(1);
+    assert!(matches!(scheduler.next(Duration::ZERO), Decision::Wait(Some(at)) if at == ready_at));
+    assert!(matches!(scheduler.next(ready_at), Decision::Grant(_)));
+}
+
+#[test]
+fn no_confirmation_is_dropped_however_many_wait() {
+    const CAUSES: usize = 2500;
+    let graph = graph(&["GET /hats"]);
+    let (mut scheduler, script) = scheduler(&graph);
+    let kind = FaultCatalogue::built_in().kind(INTERNAL_SERVER_ERROR).unwrap().clone();
+    for number in 0..CAUSES {
+        let (id, op, summary) = Default::default();
+        let cause = Cause { number, id, op, kind: kind.clone(), summary };
+        send(&mut scheduler, &graph, script, 500, &[Fault::new(cause.into(), true)]);
+    }
+    scheduler.phase = RunPhase::Testing;
+    let started = std::iter::from_fn(|| match scheduler.next(Duration::ZERO) {
+        Decision::Start(script, _) => Some(scheduler.end(script, true, Duration::ZERO)),
+        _ => None,
+    });
+    assert_eq!(started.count(), CAUSES);
+}

@@ -58,12 +58,12 @@ pub struct Schemas(Arc<Arena>);
 /// It only grows, so what it hands out stays in place.
 #[derive(Default)]
 struct Arena {
-    entries: boxcar::Vec<Entry>,
+    entries: boxcar::Vec<SchemaEntry>,
     derived: Mutex<FxHashMap<merge::Derived, SchemaId>>,
     patterns: PatternCache,
 }
 
-struct Entry {
+struct SchemaEntry {
     node: Node,
     shape: OnceLock<Box<Shape>>,
     /// One for each direction; `None` if it does not compile.
@@ -120,11 +120,11 @@ impl fmt::Debug for Schemas {
 
 impl Arena {
     fn add(&self, node: Node) -> SchemaId {
-        let entry = Entry { node, shape: OnceLock::new(), validators: Default::default() };
+        let entry = SchemaEntry { node, shape: OnceLock::new(), validators: Default::default() };
         SchemaId(self.entries.push(entry) as u32)
     }
 
-    fn entry(&self, id: SchemaId) -> &Entry {
+    fn entry(&self, id: SchemaId) -> &SchemaEntry {
         &self.entries[id.0 as usize]
     }
 

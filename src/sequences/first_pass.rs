@@ -1,4 +1,4 @@
-//! The opening lap: every testable operation once, makers before what needs them.
+//! The first pass: every testable operation once, producers before what needs them.
 
 use super::tripwire::Tripwire;
 use super::{Script, ScriptOutput, SequenceContext, StepResult};

@@ -94,7 +94,7 @@ impl Playback {
 
     pub async fn play_copies(&mut self, recorded: &TestCase, copies: usize) -> Option<Answer> {
         let mut case = recorded.clone();
-        // Outside its series, a step that expected a refusal is only a probe.
+        // Outside its sequence, a step that expected a refusal is only exploratory.
         if case.sequence.take().is_some() && case.intent == Intent::RefusalExpected {
             case.intent = Intent::Pushing;
         }

@@ -17,7 +17,7 @@ use crate::feedback::ErrorReply;
 const TRIES: usize = 8;
 
 /// A cause, as a report has it.
-pub struct Claim {
+pub struct ReportedFault {
     pub id: String,
     pub kind: Arc<FaultKind>,
     pub reproduces: Reproduces,
@@ -51,7 +51,7 @@ impl Replay {
         Self { rng, context, landmark, has_reached_the_api: false, redactor }
     }
 
-    pub async fn fate_of(&mut self, claim: &Claim) -> Fate {
+    pub async fn fate_of(&mut self, claim: &ReportedFault) -> Fate {
         // Every other try sends copies of the last step at once, in case the cause is a race.
         let tries = match claim.reproduces {
             Reproduces::Alone | Reproduces::AfterSteps => 1,
@@ -69,7 +69,7 @@ impl Replay {
         fate
     }
 
-    async fn play(&mut self, claim: &Claim, copies: usize) -> Fate {
+    async fn play(&mut self, claim: &ReportedFault, copies: usize) -> Fate {
         let mut playback = Playback::on_any_server(&self.context, self.rng.u64(..));
         let rule = self.context.catalogue.rule(claim.kind.code);
         let mut hitch = None;
@@ -158,7 +158,7 @@ impl Replay {
     /// The cause did not show. It is gone only if the request got as far as it did before.
     async fn after_no_sign(
         &mut self,
-        claim: &Claim,
+        claim: &ReportedFault,
         last: &Exchange,
         recorded: Option<u16>,
     ) -> Fate {
@@ -194,7 +194,7 @@ impl Replay {
 }
 
 /// A server error is not gone just because its message has changed.
-fn shows(claim: &Claim, answer: &Answer) -> bool {
+fn shows(claim: &ReportedFault, answer: &Answer) -> bool {
     let mut causes = answer.faults.iter().map(|fault| &fault.cause);
     causes.any(|cause| {
         cause.id == claim.id || claim.kind.is_server_error() && cause.kind.code == claim.kind.code

@@ -34,7 +34,7 @@ pub enum Next {
 pub enum ScriptOutput {
     Finding(Finding),
     Reproduction(Reproduction),
-    /// The first operation lacks a thing, which the second failed to make.
+    /// The first operation lacks a resource, which the second failed to make.
     Blocked(OpId, OpId),
     /// There is existing data for the tripwire to watch.
     Watching,
@@ -63,7 +63,7 @@ pub struct Answer {
 #[derive(Clone, Debug)]
 pub enum StepResult {
     Answer(Answer),
-    /// It did not leave for lack of a thing that this operation makes. The id stands for the keys
+    /// It did not leave for lack of a resource that this operation makes. The id stands for the keys
     /// that it had been given so far.
     Missed(OpId, Id),
     Vetoed(Veto),

@@ -12,6 +12,7 @@ use super::clean_up::{at, put_back};
 use super::tuning::SMALL_API;
 use super::{Script, ScriptOutput, SequenceContext};
 use crate::document::{Method, OpId};
+use crate::exchange::json::holds;
 use crate::exchange::{CaseBody, Exchange, Origin, Place, Step, TestCase};
 use crate::names::Words;
 use crate::safety::{Aim, Disturbance, Effect, Movement, Rules, Sample, path};
@@ -59,7 +60,9 @@ impl Tripwire {
             let sample = Some(Sample::of(read.json.as_ref()?, is_record))
                 .filter(|sample| !sample.is_empty())?;
             let (request, read_at) = (read.case().clone(), read.interaction.sent_at);
-            let mut creations = context.graph.api
+            let mut creations = context
+                .graph
+                .api
                 .operations
                 .iter()
                 .map(|one| context.graph.policy.of(one.id))
@@ -181,7 +184,7 @@ impl Watched {
                 _ if self.has_children && movement.may_sum_up() => false,
                 Movement::Gone { key, is_sure: false } => {
                     let item = context
-.graph
+                        .graph
                         .policy
                         .item_read_by_id(&context.graph.api, self.request.op)
                         .filter(|_| self.sample.is_by_id());
@@ -264,13 +267,6 @@ fn is_above(context: &SequenceContext, write: &Rules, read: OpId) -> bool {
 
 /// Whether a request held the key of what moved, or the value that it moved to.
 fn carries(write: &Exchange, movement: &Movement) -> bool {
-    fn holds(value: &Value, wanted: &Value) -> bool {
-        match value {
-            Value::Array(items) => items.iter().any(|item| holds(item, wanted)),
-            Value::Object(members) => members.values().any(|member| holds(member, wanted)),
-            _ => value == wanted,
-        }
-    }
     let case = write.case();
     let after = if let Movement::Changed { after, .. } = movement { Some(after) } else { None };
     let mut sent = case
@@ -283,13 +279,15 @@ fn carries(write: &Exchange, movement: &Movement) -> bool {
             .key()
             .into_iter()
             .chain(after.filter(|after| after.is_string()))
-            .any(|wanted| holds(value, wanted))
+            .any(|wanted| holds(value, &|_, one| one == wanted))
     })
 }
 
 /// A resource whose key the user gave may change, and a singleton's fields may show elsewhere.
 fn is_by_leave(context: &SequenceContext, movement: &Movement) -> bool {
-    let mut given = context.graph.steering
+    let mut given = context
+        .graph
+        .steering
         .operations
         .iter()
         .flat_map(|one| &one.values)
@@ -297,7 +295,9 @@ fn is_by_leave(context: &SequenceContext, movement: &Movement) -> bool {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let is_given = movement.key().is_some_and(|key| given.any(|value| text(value) == text(key)));
     let Movement::Changed { field, .. } = movement else { return is_given };
-    let singletons = context.graph.api
+    let singletons = context
+        .graph
+        .api
         .operations
         .iter()
         .filter(|one| matches!(context.graph.policy.of(one.id).aim, Aim::Singleton(_)));

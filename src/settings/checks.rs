@@ -21,19 +21,19 @@ group! {
         undeclared_status_code: bool = true;
         /// Report a media type that the reply does not declare (F921).
         undeclared_content_type: bool = true;
-        /// Report a thing that can still be read after its deletion (F113).
+        /// Report a resource that can still be read after its deletion (F113).
         deleted_but_readable: bool = true;
-        /// Report a refused PUT or PATCH that changed the thing all the same (F114).
+        /// Report a refused PUT or PATCH that changed the resource all the same (F114).
         refused_write_applied: bool = true;
-        /// Report a thing that is not found just after its creation (F122).
+        /// Report a resource that is not found just after its creation (F122).
         created_but_not_found: bool = true;
         /// Report a secured operation that serves a missing or wrong credential (F311).
         auth_not_enforced: bool = true;
         /// Report an API that stops answering (F922).
         api_went_down: bool = true;
-        /// Report a PUT that does not replace the whole thing (F117).
+        /// Report a PUT that does not replace the whole resource (F117).
         partial_put: bool = true;
-        /// Report a PUT that changes the thing again when it is repeated (F118).
+        /// Report a PUT that changes the resource again when it is repeated (F118).
         put_not_idempotent: bool = true;
         /// Report a creation whose Location header leads nowhere (F120).
         dead_location: bool = true;

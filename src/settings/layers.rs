@@ -4,7 +4,7 @@ use config::{Config, ConfigError, Environment, Map, Source, Value};
 
 use super::file::{Problem, UserFile};
 use super::yaml::Node;
-use super::{Definition, Origin, Settings};
+use super::{Definition, SettingOrigin, Settings};
 use crate::text::did_you_mean;
 
 const PREFIX: &str = "RESTEST";
@@ -38,9 +38,9 @@ impl Settings {
                 continue;
             };
             let (origin, place) = match value.origin().unwrap_or_default() {
-                ENVIRONMENT => (Origin::Environment, definition.variable()),
-                COMMAND_LINE => (Origin::CommandLine, COMMAND_LINE.to_owned()),
-                line => (Origin::File, line.to_owned()),
+                ENVIRONMENT => (SettingOrigin::Environment, definition.variable()),
+                COMMAND_LINE => (SettingOrigin::CommandLine, COMMAND_LINE.to_owned()),
+                line => (SettingOrigin::File, line.to_owned()),
             };
             settings.apply(definition, &value.to_string(), &place)?;
             settings.origins.insert(definition.key(), origin);

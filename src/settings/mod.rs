@@ -47,7 +47,7 @@ groups! {
 
 /// The layer that gave a setting its value. Later ones win.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub enum SettingOrigin {
     Default,
     File,
     Environment,
@@ -56,7 +56,7 @@ pub enum Origin {
     WorkedOut,
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for SettingOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Default => "default",
@@ -74,7 +74,7 @@ pub struct Row {
     /// Such as `engine.maxConcurrency`.
     pub key: String,
     pub value: String,
-    pub source: Origin,
+    pub source: SettingOrigin,
 }
 
 impl Settings {
@@ -89,9 +89,9 @@ impl Settings {
     }
 
     /// Where the setting called `key` got its value.
-    pub fn origin(&self, key: &str) -> Origin {
-        self.origins.get(key).copied().unwrap_or(Origin::Default)
+    pub fn origin(&self, key: &str) -> SettingOrigin {
+        self.origins.get(key).copied().unwrap_or(SettingOrigin::Default)
     }
 }
 
-type Origins = BTreeMap<String, Origin>;
+type Origins = BTreeMap<String, SettingOrigin>;

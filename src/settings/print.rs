@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
-use super::{Definition, Kind, Origin, Settings};
+use super::{Definition, Kind, SettingOrigin, Settings};
 
 /// Written as they are, these would stop following the settings that they are worked out from.
 const FOLLOW_OTHERS: [&str; 2] = ["engine.callTimeout", "engine.initialConcurrency"];
@@ -22,7 +22,7 @@ impl Settings {
                 let key = definition.key();
                 let origin = self.origin(&key);
                 let follows = FOLLOW_OTHERS.contains(&key.as_str())
-                    && matches!(origin, Origin::Default | Origin::WorkedOut);
+                    && matches!(origin, SettingOrigin::Default | SettingOrigin::WorkedOut);
                 let off = if follows { "# " } else { "" };
                 let (help, name) = (definition.help(), definition.name());
                 let value = self.written(definition);

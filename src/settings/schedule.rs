@@ -5,7 +5,7 @@ use super::value::{MANY, WAIT, WAIT_OR_NONE};
 group! {
     /// When requests are sent, and how a run starts and ends.
     schedule: ScheduleSettings {
-        /// How many series and other scripts may be under way, as a multiple of engine.maxConcurrency; at least 4.
+        /// How many sequences and other scripts may be under way, as a multiple of engine.maxConcurrency; at least 4.
         work_ahead_factor: usize = 2, 1..=1000;
         /// How many exchanges may wait to be written to run.sqlite before sending pauses.
         announcements_allowed_to_pile_up: usize = 2000, 1..=MANY;
@@ -15,9 +15,9 @@ group! {
         interrupt_grace: Duration = Duration::from_secs(2), WAIT_OR_NONE;
         /// Start by trying every operation once, with the request likeliest to be accepted.
         opening_lap: bool = true;
-        /// The longest that one step of the opening lap waits for its replies; 0s does not wait.
+        /// The longest that one step of the first pass waits for its replies; 0s does not wait.
         opening_lap_patience: Duration = Duration::from_secs(2), WAIT_OR_NONE;
-        /// Stop, with exit code 5, when the whole opening lap is answered with 401.
+        /// Stop, with exit code 5, when the whole first pass is answered with 401.
         stop_when_the_opening_lap_is_refused: bool = true;
         /// Pause after a 429, or a 503 with Retry-After.
         wait_when_told_to: bool = true;

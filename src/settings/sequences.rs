@@ -1,5 +1,5 @@
 group! {
-    /// Short series of requests about one thing that the run has just created.
+    /// Short sequences of requests about one resource that the run has just created.
     sequences: SequencesSettings {
         /// Delete it, then read it and what was below it.
         read_after_delete: bool = true;

@@ -4,21 +4,21 @@ use std::time::Duration;
 
 use super::file::Problem;
 use super::value::{Value, WAIT};
-use super::{Origin, Origins, Settings};
+use super::{Origins, SettingOrigin, Settings};
 
 impl Settings {
     /// Whether a rate was asked for that is not kept, since `limitTheRate` is off.
     pub fn rate_is_ignored(&self) -> bool {
         let rate = self.engine.most_requests_per_minute;
-        let given_over_the_file = self.origin("engine.limitTheRate") == Origin::File
-            && self.origin("engine.mostRequestsPerMinute") > Origin::File;
+        let given_over_the_file = self.origin("engine.limitTheRate") == SettingOrigin::File
+            && self.origin("engine.mostRequestsPerMinute") > SettingOrigin::File;
         !self.engine.limit_the_rate
             && (given_over_the_file || rate != Self::default().engine.most_requests_per_minute)
     }
 
     pub(super) fn work_out(&mut self) -> Result<(), Problem> {
         let Self { engine, schedule, generation, origins, .. } = self;
-        let mut rules = Rules(origins);
+        let mut rules = DerivedSettings(origins);
 
         if rules.given("engine.mostRequestsPerMinute") {
             rules.follow(("engine.limitTheRate", &mut engine.limit_the_rate), true);
@@ -64,18 +64,18 @@ impl Settings {
     }
 }
 
-struct Rules<'a>(&'a mut Origins);
+struct DerivedSettings<'a>(&'a mut Origins);
 
-impl Rules<'_> {
+impl DerivedSettings<'_> {
     fn given(&self, key: &str) -> bool {
-        self.0.get(key).is_some_and(|origin| *origin != Origin::WorkedOut)
+        self.0.get(key).is_some_and(|origin| *origin != SettingOrigin::WorkedOut)
     }
 
     /// Changes a setting, unless the user gave it.
     fn follow<T: Value>(&mut self, (key, setting): (&str, &mut T), value: T) {
         if !self.given(key) && *setting != value {
             *setting = value;
-            self.0.insert(key.to_owned(), Origin::WorkedOut);
+            self.0.insert(key.to_owned(), SettingOrigin::WorkedOut);
         }
     }
 
@@ -97,7 +97,7 @@ impl Rules<'_> {
             return Ok(());
         }
         let [low, high] = [low, high].map(|(key, value)| {
-            let origin = self.0.get(key).unwrap_or(&Origin::Default);
+            let origin = self.0.get(key).unwrap_or(&SettingOrigin::Default);
             format!("{key} ({}, {origin})", value.show())
         });
         let message = format!("{low} cannot be more than {high}; change one of them");

@@ -15,7 +15,7 @@ use crate::schema::Type;
 use crate::settings::file::{Problem, UserFile, read_text};
 use crate::settings::yaml::Node;
 
-/// The built-in list of awkward values goes by this name.
+/// The built-in list of fuzz values goes by this name.
 pub const RESERVED_NAME: &str = "fuzzing";
 const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
 
@@ -51,7 +51,7 @@ pub enum Keying {
 pub struct Dictionary {
     pub name: Arc<str>,
     pub file: String,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<DictionaryEntry>,
     /// Its values are text, whatever the type of their place, as RESTler's are.
     pub untyped: bool,
     /// Parts of the file that have no meaning here.
@@ -59,7 +59,7 @@ pub struct Dictionary {
 }
 
 /// One list of values.
-pub struct Entry {
+pub struct DictionaryEntry {
     pub line: usize,
     pub operations: String,
     pub wanted: Wanted,
@@ -67,7 +67,7 @@ pub struct Entry {
     pub usage: Usage,
 }
 
-impl Entry {
+impl DictionaryEntry {
     /// A value with a letter lost is another value, such as another tenant.
     fn is_a_garbled_pin(&self) -> bool {
         let is_garbled =
@@ -113,7 +113,7 @@ pub fn read(
         !line.trim_start().starts_with('#') && line.contains([char::REPLACEMENT_CHARACTER, '\0'])
     });
     let read = UserFile::parse(&name, &text).and_then(understand);
-    let is_sound = |read: &Dictionary| !read.entries.iter().any(Entry::is_a_garbled_pin);
+    let is_sound = |read: &Dictionary| !read.entries.iter().any(DictionaryEntry::is_a_garbled_pin);
     match (read, garbled) {
         (Ok(dictionary), _) if is_sound(&dictionary) => Ok(dictionary),
         (Err(problem), None) => Err(problem),
@@ -165,12 +165,14 @@ fn in_either_format(file: UserFile) -> Result<Dictionary, Problem> {
         for (operations, places) in
             file.root.get(section).and_then(Node::members).into_iter().flatten()
         {
-            entries.extend(places.members().into_iter().flatten().map(|(place, list)| Entry {
-                line: list.line,
-                operations: operations.clone(),
-                wanted: Wanted::Place(place.clone()),
-                values: list.items().unwrap_or_default().to_vec(),
-                usage,
+            entries.extend(places.members().into_iter().flatten().map(|(place, list)| {
+                DictionaryEntry {
+                    line: list.line,
+                    operations: operations.clone(),
+                    wanted: Wanted::Place(place.clone()),
+                    values: list.items().unwrap_or_default().to_vec(),
+                    usage,
+                }
             }));
         }
     }

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub use dictionary::{DictionaryFile, Keying};
 pub use model::*;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
-pub use values::{SAVED_DICTIONARY, may_name_a_thing};
+pub use values::{SAVED_DICTIONARY, may_name_a_resource};
 
 use crate::document::{Api, Operation};
 use crate::settings::file::{Problem, UserFile};
@@ -61,7 +61,7 @@ pub struct SteeringFiles {
     plan: Plan,
     dictionaries: Vec<Result<Dictionary, Refusal>>,
     annotations: Vec<restler::Annotations>,
-    resources: Vec<restler::Resource>,
+    resources: Vec<restler::ResourceSettings>,
 }
 
 impl SteeringFiles {
@@ -74,7 +74,7 @@ impl SteeringFiles {
         let resources = options.restler_settings.as_deref().map(restler::resources).transpose()?;
         let resources = resources.unwrap_or_default();
         let mut dictionaries = dictionary::read_all(&options.dictionary);
-        dictionaries.extend(resources.iter().filter_map(restler::Resource::dictionary));
+        dictionaries.extend(resources.iter().filter_map(restler::ResourceSettings::dictionary));
         Ok(Self {
             options: options.clone(),
             plan: Plan::new(plan)?,

@@ -47,9 +47,9 @@ struct Filter {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct OperationHints {
-    /// Make its thing once, reuse it, and keep it for the whole run.
+    /// Make its resource once, reuse it, and keep it for the whole run.
     create_once: Option<bool>,
-    /// How long its things need before they can be used, such as `2s`.
+    /// How long its resources need before they can be used, such as `2s`.
     #[schemars(extend("type" = ["string", "number"]))]
     delay_after_creating: Option<serde_json::Value>,
     /// Settings of the `checks` group, for this operation alone.

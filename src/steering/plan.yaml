@@ -10,7 +10,7 @@ strategies:
     sources:
       - source: enum
       - weighted: {example: 15, random: 20, observed: 20, dictionaries: 40, default: 5}
-  # Several requests about one new thing, such as reading it after deleting it.
+  # Several requests about one new resource, such as reading it after deleting it.
   - name: sequences
     share: 5
     kind: sequences
@@ -24,7 +24,7 @@ strategies:
     sources:
       - source: enum
       - weighted: {example: 15, random: 20, observed: 20, dictionaries: 40, default: 5}
-  # Awkward values.
+  # Fuzz values.
   - name: fuzzing
     share: 50
     kind: fuzzing

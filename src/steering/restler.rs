@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Steering;
-use super::dictionary::{self, Dictionary, Entry, Usage, Wanted};
+use super::dictionary::{self, Dictionary, DictionaryEntry, Usage, Wanted};
 use super::links::LinkEntry;
 use super::refusal::Refusal;
 use super::selector::Selector;
@@ -137,7 +137,7 @@ pub fn dictionary(file: &UserFile, operations: &str) -> Result<Dictionary, Probl
     for (key, node) in file.root.members().into_iter().flatten() {
         let mut add = |operations: &str, wanted, usage, list: &crate::settings::yaml::Node| {
             let values = list.items().unwrap_or(std::slice::from_ref(list)).to_vec();
-            entries.push(Entry {
+            entries.push(DictionaryEntry {
                 line: list.line,
                 operations: operations.to_owned(),
                 wanted,
@@ -214,12 +214,12 @@ fn for_one_request(key: &str) -> Option<(String, &str)> {
 
 #[derive(Deserialize)]
 struct SettingsFile {
-    per_resource_settings: BTreeMap<String, Resource>,
+    per_resource_settings: BTreeMap<String, ResourceSettings>,
 }
 
 /// The settings of one endpoint.
 #[derive(Deserialize)]
-pub struct Resource {
+pub struct ResourceSettings {
     #[serde(skip)]
     endpoint: String,
     #[serde(skip)]
@@ -232,11 +232,11 @@ pub struct Resource {
     custom_dictionary: Option<PathBuf>,
 }
 
-pub fn resources(path: &Path) -> Result<Vec<Resource>, Problem> {
+pub fn resources(path: &Path) -> Result<Vec<ResourceSettings>, Problem> {
     let file = UserFile::read(path)?;
     let folder = path.parent().unwrap_or(path);
     let resources = file.to::<SettingsFile>()?.per_resource_settings.into_iter();
-    let placed = resources.map(|(endpoint, resource)| Resource {
+    let placed = resources.map(|(endpoint, resource)| ResourceSettings {
         place: file.place(file.node(&["per_resource_settings", &endpoint])),
         custom_dictionary: resource.custom_dictionary.map(|name| folder.join(name)),
         endpoint,
@@ -245,7 +245,7 @@ pub fn resources(path: &Path) -> Result<Vec<Resource>, Problem> {
     Ok(placed.collect())
 }
 
-impl Resource {
+impl ResourceSettings {
     pub fn dictionary(&self) -> Option<Result<Dictionary, Refusal>> {
         let path = self.custom_dictionary.as_ref()?;
         Some(dictionary::read(path, |file| dictionary(&file, &self.endpoint)))

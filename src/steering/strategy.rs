@@ -107,7 +107,7 @@ impl SourceEntry {
 
 fn named(dictionary: &str) -> Result<ValueSource, String> {
     match dictionary {
-        RESERVED_NAME => Err("the awkward values are no dictionary; use `kind: fuzzing`".into()),
+        RESERVED_NAME => Err("the fuzz values are no dictionary; use `kind: fuzzing`".into()),
         name => Ok(ValueSource::Dictionary(name.into())),
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::dictionary::{Dictionary, Entry, Usage, Wanted};
+use super::dictionary::{Dictionary, DictionaryEntry, Usage, Wanted};
 use super::selector::{self, Selector};
 use super::targets::Targets;
 use super::{GivenValues, Hint, Steering, ValueSource};
@@ -32,14 +32,14 @@ enum Unused {
 
 /// How what was written becomes a value for a place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Reading {
+enum ValueReading {
     AsWritten,
     /// `1.10` in a path is not `1.1`.
     NumbersAsText,
     TextAsJson,
 }
 
-impl Reading {
+impl ValueReading {
     fn of(self, node: &Node) -> Value {
         match (self, node.text(), node.to_value()) {
             (Self::NumbersAsText, Some(text), Value::Number(_)) => text.into(),
@@ -67,7 +67,7 @@ pub fn apply(
             dictionary.entries.iter().map(|entry| (&*entry.operations, entry.usage)).collect();
         let giver = Giver { dictionary, keys, whole_bodies: &whole_bodies, targets };
         // Each reason, with its count and its first entry.
-        let mut unused: IndexMap<Unused, (usize, &Entry)> = IndexMap::new();
+        let mut unused: IndexMap<Unused, (usize, &DictionaryEntry)> = IndexMap::new();
         for entry in &dictionary.entries {
             if entry.values.is_empty() {
                 giver.check_loss(entry, Unused::NoValues, steering)?;
@@ -104,7 +104,7 @@ impl Giver<'_> {
     /// dictionaries are full of names that fit nothing, so theirs only get the warning.
     fn check_loss(
         &self,
-        entry: &Entry,
+        entry: &DictionaryEntry,
         reason: Unused,
         steering: &Steering,
     ) -> Result<(), Problem> {
@@ -124,7 +124,7 @@ impl Giver<'_> {
         Err(Problem::new(format!("{}:{}", self.dictionary.file, entry.line), message))
     }
 
-    fn give(&self, entry: &Entry, steering: &mut Steering) -> Result<(), Unused> {
+    fn give(&self, entry: &DictionaryEntry, steering: &mut Steering) -> Result<(), Unused> {
         let api = self.targets.api;
         let selector = Selector::new(&entry.operations, api);
         let single = matches!(selector, Selector::One(_));
@@ -141,7 +141,7 @@ impl Giver<'_> {
         ));
 
         // Shared, since one long list may stand for thousands of places.
-        let mut lists: FxHashMap<Reading, Arc<[Value]>> = FxHashMap::default();
+        let mut lists: FxHashMap<ValueReading, Arc<[Value]>> = FxHashMap::default();
         let mut outcome = Err(Unused::UnknownOperation);
         for operation in selector.select(api) {
             if outcome == Err(Unused::UnknownOperation) {
@@ -177,7 +177,7 @@ impl Giver<'_> {
         if matches!(entry.wanted, Wanted::Typed(..)) { Ok(()) } else { outcome }
     }
 
-    fn inputs(&self, entry: &Entry, operation: &Operation, single: bool) -> Vec<Input> {
+    fn inputs(&self, entry: &DictionaryEntry, operation: &Operation, single: bool) -> Vec<Input> {
         let schemas = &self.targets.api.schemas;
         match &entry.wanted {
             Wanted::Place(text) => {
@@ -227,7 +227,7 @@ impl Giver<'_> {
                     shape.main_type == Some(*kind)
                         && (*kind != Type::String || shape.format.as_deref() == *format)
                         && (*kind != Type::Object || shape.properties.is_empty())
-                        && !may_name_a_thing(operation, &input.place)
+                        && !may_name_a_resource(operation, &input.place)
                 };
                 self.targets
                     .all(operation)
@@ -242,7 +242,7 @@ impl Giver<'_> {
 
     fn usable(
         &self,
-        entry: &Entry,
+        entry: &DictionaryEntry,
         operation: &Operation,
         input: &Input,
         steering: &Steering,
@@ -292,26 +292,26 @@ impl Giver<'_> {
         })
     }
 
-    fn reading(&self, entry: &Entry, input: &Input) -> Reading {
+    fn reading(&self, entry: &DictionaryEntry, input: &Input) -> ValueReading {
         let kind = self.targets.api.schemas.shape(input.schema).main_type;
         let is_offered_json =
             entry.usage == Usage::Offered && input.place.location == Location::Body;
         match kind {
-            Some(Type::String) if !is_offered_json => Reading::NumbersAsText,
-            Some(Type::String) => Reading::AsWritten,
+            Some(Type::String) if !is_offered_json => ValueReading::NumbersAsText,
+            Some(Type::String) => ValueReading::AsWritten,
             _ if self.dictionary.untyped && (kind.is_some() || input.place == Place::body()) => {
-                Reading::TextAsJson
+                ValueReading::TextAsJson
             }
-            _ => Reading::AsWritten,
+            _ => ValueReading::AsWritten,
         }
     }
 
-    fn explain(&self, reason: Unused, count: usize, first: &Entry) -> String {
+    fn explain(&self, reason: Unused, count: usize, first: &DictionaryEntry) -> String {
         let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
         format!("line {}{others} ({})", first.line, self.why(reason, first))
     }
 
-    fn why(&self, reason: Unused, first: &Entry) -> String {
+    fn why(&self, reason: Unused, first: &DictionaryEntry) -> String {
         let api = self.targets.api;
         match (reason, &first.wanted) {
             (Unused::UnknownOperation, _) => selector::unknown(&first.operations, api),
@@ -346,7 +346,7 @@ fn ends_the_path(operation: &Operation, input: &Input) -> bool {
         && operation.path.trim_end_matches('/').ends_with(&format!("{{{}}}", input.place.name()))
 }
 
-/// A new name belongs where things are made, not where they are looked up.
+/// A new name belongs where resources are made, not where they are looked up.
 fn names_a_new_thing(operation: &Operation, input: &Input, schemas: &Schemas) -> bool {
     matches!(schemas.shape(input.schema).main_type, None | Some(Type::String))
         && match (operation.method, input.place.location) {
@@ -358,7 +358,7 @@ fn names_a_new_thing(operation: &Operation, input: &Input, schemas: &Schemas) ->
 
 /// A run may overwrite or delete what the user's values name, and a list for a whole type,
 /// such as 0 and 1 for every integer, gives no such leave.
-pub fn may_name_a_thing(operation: &Operation, place: &Place) -> bool {
+pub fn may_name_a_resource(operation: &Operation, place: &Place) -> bool {
     let name = place.name().to_lowercase();
     place.location == Location::Path
         || operation.method == Method::Delete

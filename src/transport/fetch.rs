@@ -8,7 +8,7 @@ use url::{Position, Url};
 use super::client::redirection;
 use super::proxy::is_loopback;
 use super::{Client, Network, run_command, send_once};
-use crate::auth::{AuthOptions, Gate, Key, Masker};
+use crate::auth::{AuthOptions, Key, Masker, SignInChannel};
 use crate::document::Method;
 use crate::exchange::{Header, Outcome, Request};
 use crate::settings::{EngineSettings, Settings};
@@ -59,7 +59,7 @@ struct Direct<'a> {
     engine: &'a EngineSettings,
 }
 
-impl Gate for Direct<'_> {
+impl SignInChannel for Direct<'_> {
     fn base_url(&self) -> &str {
         self.base_url
     }

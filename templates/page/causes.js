@@ -85,7 +85,7 @@ function causeEvidence(cause) {
 function findingCard({ category, operation, summary, details, curl, interaction }) {
   const series = interaction.testCase.sequence;
   return disclosure(`card ${category.severity}`, [badge(category), el("span", "headline", summary)], () => [
-    series && el("p", "dim", `Step ${series.step} of the series ${series.shape}; curl sends only this step.`),
+    series && el("p", "dim", `Step ${series.step} of the sequence ${series.shape}; curl sends only this step.`),
     evidence(category, operation, summary, details, [{ ...interaction, curl }]),
   ]);
 }

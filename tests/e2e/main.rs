@@ -10,6 +10,7 @@ mod documents;
 mod generated;
 mod hostile;
 mod keeping;
+mod layout;
 mod masking;
 mod mutations;
 mod networks;

@@ -155,7 +155,7 @@ fn a_bad_plan_is_refused_at_its_line_and_sends_nothing() {
             source("source: fuzzing"),
             ":7: strategies[0].sources[0].source: unknown word \"fuzzing\"",
         ),
-        (source("dictionary: fuzzing"), ":7: the awkward values"),
+        (source("dictionary: fuzzing"), ":7: the fuzz values"),
         (source("{source: random, dictionary: x}"), "exactly one of"),
         (source("{source: random, weight: 3}"), "unknown member \"weight\""),
         (
@@ -269,6 +269,19 @@ fn a_thing_created_once_is_reused_kept_and_left_alone_for_its_delay() {
             !sent(&server, "DELETE", "/desks").iter().any(|seen| seen.path() == "/desks/desk-1")
         );
     }
+}
+
+#[test]
+fn no_resource_is_used_within_its_delay_even_if_a_mutation_created_it() {
+    let server = office_server();
+    let plan = "version: 2\nperOperation: {addDesk: {delayAfterCreating: 100ms}}";
+    planned(&server, plan).requests(1500).finish();
+    let created = sent(&server, "POST", "/desks");
+    let uses = server.seen().into_iter().filter_map(|seen| {
+        let number: usize = seen.path().strip_prefix("/desks/desk-")?.parse().ok()?;
+        Some(seen.at.saturating_duration_since(created.get(number - 1)?.at))
+    });
+    assert!(uses.min() >= Some(Duration::from_millis(100)));
 }
 
 #[test]

@@ -176,7 +176,7 @@ fn a_run_that_reached_nothing_is_not_green_in_junit() {
 fn files_of_format_1_still_open() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     let report = restest::report::read(&folder).unwrap();
-    let baseline = restest::report::Baseline::read(&folder.join("baseline.json")).unwrap();
+    let baseline = restest::report::baseline::read(&folder.join("baseline.json")).unwrap();
     assert!(baseline.knows(&report.causes[0].id));
     let mut stored = 0;
     restest::store::read(&folder.join("run.sqlite"), |_| stored += 1).unwrap();

@@ -11,7 +11,7 @@ use restest::exchange::*;
 use restest::report::{Report, Tally};
 use restest::run::{Output, Run};
 use restest::safety::Eligibility;
-use restest::schedule::{Course, Stop};
+use restest::schedule::{RunStatistics, Stop};
 use restest::settings::Settings;
 use restest::steering::Steering;
 use serde_json::{Value, json};
@@ -176,12 +176,12 @@ fn the_sums_hold_whatever_is_answered_and_whatever_the_limits() {
                 bench.tally.count_fault(&exchange, &fault);
             }
         }
-        let course = Course {
+        let statistics = RunStatistics {
             stop: Some(Stop::Spent),
             elapsed: Duration::from_secs(60),
-            ..Course::default()
+            ..RunStatistics::default()
         };
-        let written = json!(bench.tally.report(&course));
+        let written = json!(bench.tally.report(&statistics));
         assert_adds_up(&written);
         assert_eq!(written["totals"]["requests"], requests);
         assert_eq!(written["totals"]["faults"], faults);
@@ -197,7 +197,7 @@ fn the_sums_hold_whatever_is_answered_and_whatever_the_limits() {
 
 #[test]
 fn the_first_verdict_that_applies_wins() {
-    let conclude = |statuses: &[u16], course: &Course, strict: bool| {
+    let conclude = |statuses: &[u16], statistics: &RunStatistics, strict: bool| {
         let mut settings = Settings::default();
         settings.checks.fail_on_warnings = strict;
         let output = Output { min_reach: strict.then_some(20.0), ..Output::default() };
@@ -206,18 +206,18 @@ fn the_first_verdict_that_applies_wins() {
             let (exchange, judgement) = bench.exchange(op, status, r#"{"id":1}"#, Duration::ZERO);
             bench.tally.count(&exchange, &judgement, false);
         }
-        let report = json!(bench.tally.report(course));
+        let report = json!(bench.tally.report(statistics));
         format!("{} {}", report["verdict"].as_str().unwrap(), report["exitCode"])
     };
-    let ended = |stop| Course { stop: Some(stop), ..Course::default() };
-    let broke = |stop| Course { tool_failures: vec!["broke".into()], ..ended(stop) };
+    let ended = |stop| RunStatistics { stop: Some(stop), ..RunStatistics::default() };
+    let broke = |stop| RunStatistics { tool_failures: vec!["broke".into()], ..ended(stop) };
     let spent = ended(Stop::Spent);
     let locked_out = [200, 401, 401, 401, 403, 403, 403, 403, 403, 403];
-    for (statuses, course, strict, expected) in [
-        (&[500][..], &Course::default(), false, "unfinished null"),
+    for (statuses, statistics, strict, expected) in [
+        (&[500][..], &RunStatistics::default(), false, "unfinished null"),
         (&[500], &broke(Stop::Signal(15)), false, "stopped 143"),
-        (&[401], &broke(Stop::LapRefused), false, "toolFailed 4"),
-        (&[500], &ended(Stop::LapRefused), false, "unauthorized 5"),
+        (&[401], &broke(Stop::FirstPassRefused), false, "toolFailed 4"),
+        (&[500], &ended(Stop::FirstPassRefused), false, "unauthorized 5"),
         (&[], &spent, false, "nothingTested 3"),
         (&[0, 0], &spent, false, "nothingAnswered 3"),
         (&[404, 500], &spent, false, "errorsFound 1"),
@@ -229,7 +229,7 @@ fn the_first_verdict_that_applies_wins() {
         (&[200, 404], &spent, true, "reachTooLow 1"),
         (&[200, 200], &spent, true, "noErrorsFound 0"),
     ] {
-        assert_eq!(conclude(statuses, course, strict), expected, "{statuses:?}");
+        assert_eq!(conclude(statuses, statistics, strict), expected, "{statuses:?}");
     }
 }
 
@@ -244,7 +244,7 @@ fn ever_new_refusals_are_counted_in_a_bounded_table() {
             bench.exchange(0, 400, &json!({"error": message}).to_string(), Duration::ZERO);
         bench.tally.count(&exchange, &judgement, false);
     }
-    let row = &bench.tally.report(&Course::default()).operations[0];
+    let row = &bench.tally.report(&RunStatistics::default()).operations[0];
     assert!(row.refusals.len() <= 12);
     assert_eq!(row.refusals[0].message, "late but common");
     assert_eq!(row.refusals.iter().map(|one| one.count).sum::<u64>() + row.other_refusals, 3000);

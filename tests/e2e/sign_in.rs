@@ -1,6 +1,6 @@
 //! Auth files, tokens that end, and the account that a run makes for itself.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -74,6 +74,7 @@ impl Accounts {
                 ("/notes", Some(token)) => {
                     Reply::json(500, json!({"message": format!("lost {token}")}))
                 }
+                _ if path.starts_with("/users/") => Reply::empty(404),
                 _ => Reply::json(200, json!({"username": "ana"})),
             },
         }
@@ -327,6 +328,24 @@ fn an_account_that_the_api_forgets_is_made_anew() {
     }
     let run = run.signal(child, libc::SIGINT);
     assert!(run.stderr.matches("made the account").count() > 1, "{}", run.stderr);
+}
+
+#[test]
+fn after_a_second_sign_up_requests_name_the_new_account() {
+    let (server, _) = Accounts { uses: Some(150), forgets: true, ..Accounts::default() }.serve();
+    let paths = ["/register", "/login", "/users/{username}"];
+    run(&paths, &server).set("engine.maxConcurrency=1").requests(900).finish();
+    let named = server
+        .seen()
+        .into_iter()
+        .filter_map(|seen| Some(seen.path().strip_prefix("/users/")?.to_owned()));
+    let named: Vec<_> = named.collect();
+    let answered = server.answered().into_iter();
+    let logins = answered.filter(|(seen, status)| seen.path() == "/login" && *status == 200);
+    let accounts =
+        logins.filter_map(|(seen, _)| seen.json()["username"].as_str().map(str::to_owned));
+    let used: HashSet<_> = accounts.filter(|name| named.contains(name)).collect();
+    assert!(used.len() > 1, "{used:?}");
 }
 
 #[test]

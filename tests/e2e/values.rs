@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use restest::document::{self as documents, Api, OpId};
-use restest::exchange::{Intent, Origin, Place, TestCase};
-use restest::generate::{Brief, Fullness, Generator, idl, survey};
+use restest::exchange::{Intent, Origin, Place, RequestSize, TestCase};
+use restest::generate::{Brief, Generator, idl, survey};
 use restest::settings::Settings;
-use restest::steering::{GivenValues, Hint, Source, Steering};
+use restest::steering::{GivenValues, Hint, Steering, ValueSource};
 use serde_json::{Value, json};
 
-const EVERY_FULLNESS: [Fullness; 4] =
-    [Fullness::Least, Fullness::WholeBody, Fullness::Usual, Fullness::Most];
+const EVERY_FULLNESS: [RequestSize; 4] =
+    [RequestSize::Least, RequestSize::WholeBody, RequestSize::Usual, RequestSize::Most];
 
 fn api(operation: Value) -> Api {
     let document = json!({"openapi": "3.1.0", "paths": {"/things": {"patch": operation}}});
@@ -45,7 +45,7 @@ fn place(path: &str) -> Place {
 }
 
 fn given(path: &str, value: Value, pinned: bool) -> GivenValues {
-    let (source, values, hint) = ("mine".into(), [value].into(), Hint::new(String::new()));
+    let (source, values, hint) = ("mine".into(), [value].into(), Hint::from(String::new()));
     GivenValues {
         place: place(path),
         source,
@@ -60,9 +60,9 @@ fn given(path: &str, value: Value, pinned: bool) -> GivenValues {
 #[track_caller]
 fn assert_values_fit(schema: &Value, count: u64) {
     let judge = jsonschema::options().should_validate_formats(true).build(schema).unwrap();
-    for fullness in EVERY_FULLNESS {
-        for value in bodies(schema, Brief::invented(fullness), count) {
-            assert!(judge.is_valid(&value), "{value} does not fit {schema} ({fullness:?})");
+    for size in EVERY_FULLNESS {
+        for value in bodies(schema, Brief::invented(size), count) {
+            assert!(judge.is_valid(&value), "{value} does not fit {schema} ({size:?})");
         }
     }
 }
@@ -190,7 +190,7 @@ fn plain_values_are_those_that_real_servers_take() {
     members["serial"] = json!({"type": "string", "readOnly": true});
     members["_links"] = json!({"type": "object"});
     let operation = with_body(&json!({"properties": members, "required": ["serial"]}));
-    let case = cases(operation, Vec::new(), Brief::invented(Fullness::WholeBody), 1).remove(0);
+    let case = cases(operation, Vec::new(), Brief::invented(RequestSize::WholeBody), 1).remove(0);
     let body = &case.body.as_ref().unwrap().value;
     for (name, pattern) in expected {
         assert!(
@@ -211,7 +211,7 @@ fn an_example_is_sent_if_it_fits_and_never_names_a_real_host() {
         "hook": {"type": "string", "example": "https://hooks.real-company.io/a?b"},
         "mail": {"type": "string", "example": "jo@real-company.io"},
     }});
-    let brief = Brief { sources: &[Source::Example], ..Brief::invented(Fullness::Least) };
+    let brief = Brief { sources: &[ValueSource::Example], ..Brief::invented(RequestSize::Least) };
     let expected =
         json!({"good": 42, "bad": 1, "hook": "https://example.com/a?b", "mail": "jo@example.com"});
     assert_eq!(bodies(&schema, brief, 1), [expected]);
@@ -226,9 +226,9 @@ fn a_pin_makes_what_holds_it_and_chooses_its_branch() {
         "pay": {"anyOf": [branch("card"), branch("bank")]},
     }});
     let pins = [("tags.[].id", 5), ("pay.bank", 6), ("undeclared", 7)];
-    for fullness in EVERY_FULLNESS {
+    for size in EVERY_FULLNESS {
         let pins = pins.map(|(path, value)| given(path, json!(value), true)).into();
-        for case in cases(with_body(&schema), pins, Brief::invented(fullness), 8) {
+        for case in cases(with_body(&schema), pins, Brief::invented(size), 8) {
             assert_eq!(
                 case.body.unwrap().value,
                 json!({"tags": [{"id": 5}], "pay": {"bank": 6}, "undeclared": 7})
@@ -241,23 +241,24 @@ fn a_pin_makes_what_holds_it_and_chooses_its_branch() {
 fn a_pin_is_always_sent_and_a_dictionary_takes_its_share() {
     let schema = json!({"properties": {"a": {}, "b": {}}, "required": ["b"]});
     let values = vec![given("a", json!("pinned"), true), given("b", json!("listed"), false)];
-    let hint = values[1].hint.clone();
-    let sources = &[Source::Weighted(vec![(Source::Random, 50), (Source::Dictionaries, 50)])];
-    let brief = Brief { sources, ..Brief::invented(Fullness::Least) };
+    let sources =
+        &[ValueSource::Weighted(vec![(ValueSource::Random, 50), (ValueSource::Dictionaries, 50)])];
+    let brief = Brief { sources, ..Brief::invented(RequestSize::Least) };
     let cases = cases(with_body(&schema), values, brief, 30);
     let count =
         |path, value: Value| cases.iter().filter(|it| it.get(&place(path)) == Some(&value)).count();
     assert_eq!(count("a", json!("pinned")), 30);
     assert!((6..25).contains(&count("b", json!("listed"))));
     assert!(cases[0].origin(&place("a")).unwrap().is_given());
-    assert!(hint.used.load(std::sync::atomic::Ordering::Relaxed));
 }
 
 #[test]
 fn fuzzed_requests_keep_their_pins_and_hold_nothing_harsh() {
     let operation = with_body(&json!({"properties": {"id": {}, "note": {}}, "required": ["note"]}));
-    let brief =
-        Brief { fuzzer: Some(restest::mutate::values::fuzz), ..Brief::invented(Fullness::Usual) };
+    let brief = Brief {
+        fuzzer: Some(restest::mutate::values::fuzz),
+        ..Brief::invented(RequestSize::Usual)
+    };
     for case in cases(operation, vec![given("id", json!(5), true)], brief, 300) {
         assert_eq!((case.intent, case.get(&place("id"))), (Intent::Pushing, Some(&json!(5))));
         let text = case.body.unwrap().value.to_string();
@@ -270,7 +271,7 @@ fn headers_that_only_earn_a_refusal_are_not_invented() {
     let names = ["Authorization", "Content-Length", "If-Match", "Range", "X-Trace"];
     let parameters = names.map(|name| json!({"name": name, "in": "header", "schema": {}}));
     let operation = json!({"parameters": parameters});
-    let case = cases(operation, Vec::new(), Brief::invented(Fullness::Most), 1).remove(0);
+    let case = cases(operation, Vec::new(), Brief::invented(RequestSize::Most), 1).remove(0);
     assert_eq!(case.parameters.iter().map(|one| &*one.name).collect::<Vec<_>>(), ["X-Trace"]);
 }
 
@@ -284,7 +285,7 @@ fn a_json_patch_is_well_formed_whatever_its_schema_leaves_open() {
             "requestBody": {"content": {"application/json-patch+json": {"schema": schema}}},
             "responses": {"200": {"content": {"application/json": {"schema": thing}}}},
         });
-        let case = cases(operation, Vec::new(), Brief::invented(Fullness::Least), 1).remove(0);
+        let case = cases(operation, Vec::new(), Brief::invented(RequestSize::Least), 1).remove(0);
         let step = &case.body.unwrap().value[0];
         assert!(
             step["op"] == "add" && step["path"] == "/note" && step["value"].is_string(),
@@ -308,8 +309,8 @@ fn rules_between_parameters_are_kept() {
     let numbers = ["lat", "lng", "offset", "limit"].map(|name| parameter(name, "integer"));
     let parameters = [&texts[..], &numbers].concat();
     let operation = json!({"parameters": parameters, "x-dependencies": rules});
-    for fullness in EVERY_FULLNESS {
-        for case in cases(operation.clone(), Vec::new(), Brief::invented(fullness), 40) {
+    for size in EVERY_FULLNESS {
+        for case in cases(operation.clone(), Vec::new(), Brief::invented(size), 40) {
             let sent =
                 Value::from_iter(case.parameters.iter().map(|it| (&*it.name, it.value.clone())));
             for rule in rules {

@@ -13,7 +13,7 @@ pub use self::finding::{
 };
 use super::Credentials;
 use super::key::{carrier, mask};
-use super::login::{Call, Gate, Login, Proof, Setback, User};
+use super::login::{Call, Login, Proof, Setback, SignInChannel, User};
 use super::secret::Secret;
 use super::spotting::letters;
 use super::token::{Carrier, Token};
@@ -74,7 +74,10 @@ impl<'r> SignUp<'r> {
     }
 
     /// The new user, its first token, and a sentence that says what was done.
-    pub async fn perform(&self, gate: &impl Gate) -> Result<(User, Token, String), Setback> {
+    pub async fn perform(
+        &self,
+        gate: &impl SignInChannel,
+    ) -> Result<(User, Token, String), Setback> {
         // Not the run's seed: the same seed must make a new account, with a password nobody knows.
         let mut rng = Rng::new();
         let (person, sign_up) = self.register(gate, &mut rng).await?;
@@ -113,7 +116,7 @@ impl<'r> SignUp<'r> {
 
     async fn register(
         &self,
-        gate: &impl Gate,
+        gate: &impl SignInChannel,
         rng: &mut Rng,
     ) -> Result<(Person, &Form<'r>), Setback> {
         let stated =
@@ -198,7 +201,12 @@ impl<'r> SignUp<'r> {
     }
 
     /// Documents seldom say which word goes before the token, so a secured read is asked.
-    async fn choose(&self, carriers: &[Carrier], token: &mut Token, gate: &impl Gate) -> Carrier {
+    async fn choose(
+        &self,
+        carriers: &[Carrier],
+        token: &mut Token,
+        gate: &impl SignInChannel,
+    ) -> Carrier {
         let first = &carriers[0];
         let word = first.template.trim_end_matches("{token}");
         let is_token = token.keys[0].is_at(first.location, &first.name);

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::auth::is_secret_name;
 use crate::document::Location;
+use crate::exchange::json::holds;
 use crate::exchange::{CaseParameter, Exchange, TestCase};
 use crate::names::{drifts, has_id_or_key_word, has_word};
 
@@ -97,13 +98,9 @@ pub fn key(case: &TestCase) -> Option<&CaseParameter> {
 
 /// Whether a list holds the resource that was read.
 pub fn is_listed(list: &Exchange, read: &Exchange) -> bool {
-    fn holds(value: &Value, key: &Value) -> bool {
-        match value {
-            Value::Array(items) => items.iter().any(|item| holds(item, key)),
-            Value::Object(members) => members.values().any(|member| holds(member, key)),
-            _ => alike(value, key),
-        }
-    }
     let both = list.json.as_ref().zip(key(read.case()));
-    list.succeeded() && both.is_some_and(|(json, key)| holds(json, &key.value))
+    list.succeeded()
+        && both.is_some_and(|(json, key)| {
+            holds(json, &|_, one| !one.is_object() && alike(one, &key.value))
+        })
 }

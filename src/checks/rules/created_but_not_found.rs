@@ -26,7 +26,7 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     given(others.all(|other| other.location == Location::Header || is_repeated(other)))?;
 
     let evidence = (read.status() == Some(404)).then(|| format!("Afterwards, {}", told(read)));
-    RuleResult::of(creation, "The thing is not found just after its creation", evidence)
+    RuleResult::of(creation, "The resource is not found just after its creation", evidence)
 }
 
 /// Which field reads a resource is a guess of ours, and a wrong guess gets a 404 too.

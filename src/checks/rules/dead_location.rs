@@ -14,5 +14,5 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     given(took_effect(creation))?;
     // The target need not offer GET, and a server error there is a fault of its own.
     let evidence = matches!(read.status()?, 404 | 410).then(|| told(read));
-    RuleResult::of(creation, "Nothing is found at the Location of the new thing", evidence)
+    RuleResult::of(creation, "Nothing is found at the Location of the new resource", evidence)
 }

@@ -41,7 +41,11 @@ fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
 
     let is_there = after.succeeded() && is_unchanged(before, after);
     let evidence = is_there.then(|| format!("Afterwards, {}", told(after)));
-    RuleResult::of(deletion, "The thing can still be read, unchanged, after its deletion", evidence)
+    RuleResult::of(
+        deletion,
+        "The resource can still be read, unchanged, after its deletion",
+        evidence,
+    )
 }
 
 /// Any change may be the mark of a soft deletion, or show another resource that was given the id.

@@ -26,7 +26,7 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
         let is_changed = old != new && measure(field, control)? == new;
         is_changed.then(|| format!("{} went from {old} to {new}", field.path()))
     });
-    RuleResult::of(same_put, "Repeating the PUT changes the thing again", evidence)
+    RuleResult::of(same_put, "Repeating the PUT changes the resource again", evidence)
 }
 
 /// Numbers, booleans and the lengths of arrays. Strings hold too many times and hashes.

@@ -25,5 +25,5 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
             _ => None,
         }
     });
-    RuleResult::of(write, "The write was refused, and changed the thing all the same", evidence)
+    RuleResult::of(write, "The write was refused, and changed the resource all the same", evidence)
 }

@@ -18,7 +18,7 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
     let evidence = compare::is_same(at_home, elsewhere).then(|| [told(at_home), told(elsewhere)]);
     RuleResult::of(
         elsewhere,
-        "The thing is served under another parent too",
+        "The resource is served under another parent too",
         evidence.into_iter().flatten(),
     )
 }

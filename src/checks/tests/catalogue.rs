@@ -30,8 +30,8 @@ fn an_added_check_judges_by_its_own_state() {
             CheckResult::broken_if(subject.status == self.0)
         }
 
-        fn gist(&self, _: &Subject) -> Gist {
-            Gist::of(format!("Answered {}", self.0))
+        fn signature(&self, _: &Subject) -> Signature {
+            Signature::of(format!("Answered {}", self.0))
         }
     }
 

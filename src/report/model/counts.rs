@@ -159,14 +159,14 @@ impl std::fmt::Display for Reach {
 #[serde(rename_all = "camelCase")]
 pub struct RequestsByKind {
     pub meant_to_work: u64,
-    /// With awkward values, which the document may well allow.
+    /// With fuzz values, which the document may well allow.
     pub pushing: u64,
     /// Changed so as to break the document.
     pub mutations: u64,
-    /// By the series' shape.
+    /// By the sequence's shape.
     #[schemars(with = "std::collections::BTreeMap<String, u64>")]
     pub series_steps: IndexMap<String, u64>,
     pub series_begun: u64,
-    /// Series whose first step was refused.
+    /// Sequences whose first step was refused.
     pub creations_refused: u64,
 }

@@ -87,7 +87,8 @@ pub struct FaultsOfOperation {
 /// One fault, written up.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Finding {
+#[schemars(rename = "Finding")]
+pub struct WriteUp {
     pub category: Category,
     pub operation: String,
     pub summary: String,
@@ -132,7 +133,7 @@ impl CauseRow {
     }
 }
 
-/// A request. One that is known only as the way a thing was made has no reply.
+/// A request. One that is known only as the way a resource was made has no reply.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StepRow {

@@ -42,7 +42,7 @@ pub struct Report {
     /// A signal stopped the run.
     pub cut_short: bool,
     pub verdict: Verdict,
-    /// Null unless the whole opening lap was answered 401.
+    /// Null unless the whole first pass was answered 401.
     pub unauthorized: Option<Unauthorized>,
     /// Null if `schedule.waitWhenToldTo` is off.
     pub told_to_wait: Option<ToldToWait>,
@@ -63,11 +63,11 @@ pub struct Report {
     pub faults_by_category: Vec<FaultsOfKind>,
     pub faults_by_status: Vec<FaultsOfStatus>,
     pub faults_by_operation: Vec<FaultsOfOperation>,
-    pub findings: Vec<Arc<Finding>>,
+    pub findings: Vec<Arc<WriteUp>>,
     pub schema: u32,
     /// Worst first.
     pub causes: Vec<CauseRow>,
-    /// Sign-ins and probes for life, which are in no other count.
+    /// Sign-ins and health checks, which are in no other count.
     pub support_requests: u64,
     /// The verdict in words.
     pub conclusion: String,

@@ -106,7 +106,7 @@ pub struct WhyNotReached {
 #[serde(rename_all = "camelCase")]
 pub enum Obstacle {
     PrerequisiteFailed,
-    /// 404 or 410, and no operation is known to have failed to make the thing.
+    /// 404 or 410, and no operation is known to have failed to make the resource.
     NotFound,
     RefusedValues,
     NotAuthorised,

@@ -140,12 +140,12 @@ pub struct Phase {
 #[serde(rename_all = "camelCase")]
 pub struct CleanUpRow {
     pub deleted: u64,
-    pub left: Vec<ThingsLeft>,
+    pub left: Vec<ResourcesLeft>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct ThingsLeft {
+pub struct ResourcesLeft {
     /// The operation that made them.
     pub operation: String,
     pub things: u64,

@@ -14,7 +14,7 @@ pub fn complaints(report: &Report) -> String {
         };
         let first_pass = counted(stop.lap_requests, "request");
         said.push(format!(
-            "the whole opening lap ({first_pass}) was answered 401, so the run stopped; {advice}"
+            "the whole first pass ({first_pass}) was answered 401, so the run stopped; {advice}"
         ));
     }
     if report.engine.abandoned > 0 {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{BOLD, DIM, Lines, clipped, counted, grouped, rounded};
 use crate::checks::Severity;
-use crate::report::model::Finding;
+use crate::report::model::WriteUp;
 use crate::report::{Glance, NewCause};
 use crate::run::Run;
 use crate::text::is_hidden;
@@ -53,7 +53,7 @@ impl Live {
     }
 }
 
-fn show(out: &mut Lines, finding: &Finding, most_details: usize) {
+fn show(out: &mut Lines, finding: &WriteUp, most_details: usize) {
     let (kind, request) = (&finding.category, &finding.interaction.request);
     out.gap();
     out.severity(kind.severity).part(BOLD, format!(" {} (F{})", kind.title, kind.code));
@@ -64,7 +64,7 @@ fn show(out: &mut Lines, finding: &Finding, most_details: usize) {
     out.some(most_details, finding.details.iter().map(|detail| format!("- {detail}")));
     if let Some(series) = &finding.interaction.test_case.sequence {
         let (step, shape) = (series.step, &series.shape);
-        out.line(format!("  Step {step} of the series {shape}; curl sends only this step."));
+        out.line(format!("  Step {step} of the sequence {shape}; curl sends only this step."));
     }
     // Cut or cleaned, the command would send another request.
     if finding.curl.len() > LONGEST_COMMAND || finding.curl.contains(is_hidden) {

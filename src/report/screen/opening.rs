@@ -4,7 +4,7 @@ use super::{BOLD, DIM, Lines, counted, few};
 use crate::report::safety::allow;
 use crate::run::Run;
 use crate::safety::Eligibility;
-use crate::settings::{Origin, duration};
+use crate::settings::{SettingOrigin, duration};
 use crate::steering::{StrategyKind, ValueSource};
 
 const MOST_NAMED: usize = 5;
@@ -58,7 +58,7 @@ fn restraint(out: &mut Lines, run: &Run) {
 
 fn settings(out: &mut Lines, run: &Run) {
     let settings = &run.settings;
-    let changed = settings.rows().iter().filter(|row| row.source != Origin::Default).count();
+    let changed = settings.rows().iter().filter(|row| row.source != SettingOrigin::Default).count();
     if changed > 0 {
         let count = counted(changed, "setting");
         out.styled(DIM, format!("{count} not at the default; --print-settings lists them."));

@@ -138,7 +138,7 @@ fn replies(out: &mut Lines, report: &Report) {
     out.styled(BOLD, &report.reach);
     for first_pass in &report.phases {
         out.line(format!(
-            "Opening lap: {} in {}, {} with a 2xx{}",
+            "First pass: {} in {}, {} with a 2xx{}",
             counted(first_pass.requests, "request"),
             rounded(first_pass.elapsed.0),
             counted(first_pass.operations_answering_2xx, "operation"),
@@ -151,8 +151,11 @@ fn replies(out: &mut Lines, report: &Report) {
     out.line(format!("Replies: {}", few(usize::MAX, classes)));
     let kinds = &report.requests_by_kind;
     let steps: u64 = kinds.series_steps.values().sum();
-    let sent =
-        [(kinds.pushing, "fuzzing request"), (kinds.mutations, "mutation"), (steps, "series step")];
+    let sent = [
+        (kinds.pushing, "fuzzing request"),
+        (kinds.mutations, "mutation"),
+        (steps, "sequence step"),
+    ];
     let sent = sent.iter().filter(|(count, _)| *count > 0);
     let sent = few(usize::MAX, sent.map(|(count, noun)| counted(*count, noun)));
     if !sent.is_empty() {
@@ -163,7 +166,7 @@ fn replies(out: &mut Lines, report: &Report) {
         let (begun, refused) =
             (grouped(kinds.series_begun), counted(kinds.creations_refused, "creation"));
         let shapes = few(usize::MAX, shapes);
-        out.styled(DIM, format!("  {begun} series begun, {refused} refused; steps: {shapes}"));
+        out.styled(DIM, format!("  {begun} sequences begun, {refused} refused; steps: {shapes}"));
     }
 }
 

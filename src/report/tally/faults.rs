@@ -24,7 +24,7 @@ const MOST_WITH_ALL_COMMANDS: usize = 1000;
 pub struct Faults {
     /// By the cause's number.
     causes: Vec<Option<CauseTally>>,
-    pub findings: Vec<Arc<Finding>>,
+    pub findings: Vec<Arc<WriteUp>>,
     written: FxHashMap<(OpId, u16), u64>,
 }
 

@@ -33,7 +33,7 @@ struct Group {
     fingerprint: u64,
     message: String,
     count: u64,
-    /// The keys in the path of its sample that named no known thing. The sample is the reply with
+    /// The keys in the path of its sample that named no known resource. The sample is the reply with
     /// the fewest.
     made_up: usize,
     /// Kept only until the operation answers 2xx.

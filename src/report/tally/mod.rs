@@ -19,7 +19,7 @@ use serde::Serialize;
 use self::faults::Faults;
 use self::operation::OperationTally;
 use self::timeline::Slices;
-use super::model::{Finding, RequestsByKind};
+use super::model::{RequestsByKind, WriteUp};
 use crate::auth::Redactor;
 use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
 use crate::exchange::{Exchange, Id, Intent};
@@ -50,7 +50,7 @@ pub struct NewCause {
     pub cause: Arc<Cause>,
     /// The cause's own, masked.
     pub summary: String,
-    pub finding: Arc<Finding>,
+    pub finding: Arc<WriteUp>,
 }
 
 /// Where a run stands.

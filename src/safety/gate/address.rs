@@ -4,144 +4,141 @@ use std::rc::Rc;
 
 use super::review::{Review, Whose};
 use crate::safety::owned::Owned;
-use crate::safety::policy::{Effect, Key, Kind};
+use crate::safety::policy::{Effect, KeyVariable, ResourceKind};
 use crate::safety::values::{is_inert, is_random_id, text_of};
 use crate::safety::veto::{Mend, Veto};
 use crate::safety::{path, path_values};
 
-impl Review<'_> {
-    pub(super) fn path(&mut self) {
-        let (rules, operation) = (self.rules, self.gate.api.operation(self.case.op));
-        self.sent.path = path_values(rules, self.case);
-        let mut keys: Vec<Whose> = (0..rules.keys.len()).map(|at| self.whose_key(at)).collect();
-        let last = keys.len().saturating_sub(1);
-        if rules.may_create && rules.home.is_some() && path::ends_in_key(operation) {
-            // A key that is only known to be made up may be that of a resource already.
-            let is_new = !self.gate.ownership.is_marked(&self.sent.path[last]);
-            self.sent.has_new_key = matches!(keys[last], Whose::Nobodys);
-            self.effect = if self.sent.has_new_key && (is_new || rules.is_true_creation) {
-                Effect::Creates
-            } else {
-                self.effect
-            };
-            if let Some(value) = self.case.get(&rules.keys[last].place) {
-                self.note_marker(
-                    &rules.keys[last].place,
-                    value,
-                    Some(operation.parameters[last].schema),
-                );
+pub fn path(review: &mut Review) {
+    let (rules, operation) = (review.rules, review.gate.api.operation(review.case.op));
+    review.sent.path = path_values(rules, review.case);
+    let mut keys: Vec<Whose> = (0..rules.keys.len()).map(|at| whose_key(review, at)).collect();
+    let last = keys.len().saturating_sub(1);
+    if rules.may_create && rules.home.is_some() && path::ends_in_key(operation) {
+        // A key that is only known to be made up may be that of a resource already.
+        let is_new = !review.gate.ownership.is_marked(&review.sent.path[last]);
+        review.sent.has_new_key = matches!(keys[last], Whose::Nobodys);
+        review.effect = if review.sent.has_new_key && (is_new || rules.is_true_creation) {
+            Effect::Creates
+        } else {
+            review.effect
+        };
+        if let Some(value) = review.case.get(&rules.keys[last].place) {
+            review.note_marker(
+                &rules.keys[last].place,
+                value,
+                Some(operation.parameters[last].schema),
+            );
+        }
+    }
+    let addressed =
+        keys.iter().enumerate().rposition(|(at, whose)| is_its_address(review, at, whose));
+    for (at, whose) in keys.iter_mut().enumerate() {
+        review.note(whose);
+        match whose {
+            Whose::Own(owned, _) => {
+                // In another kind's place it names nothing, and a server may pass over that.
+                review.is_inside |= addressed.is_some_and(|own| at <= own);
+                review.sent.parents.push(owned.clone());
             }
-        }
-        let addressed =
-            keys.iter().enumerate().rposition(|(at, whose)| self.is_its_address(at, whose));
-        for (at, whose) in keys.iter_mut().enumerate() {
-            self.note(whose);
-            match whose {
-                Whose::Own(owned, _) => {
-                    // In another kind's place it names nothing, and a server may pass over that.
-                    self.is_inside |= addressed.is_some_and(|own| at <= own);
-                    self.sent.parents.push(owned.clone());
-                }
-                Whose::Nobodys | Whose::Given => {}
-                Whose::Unknown if addressed.is_some_and(|own| at < own) || self.is_a_value(at) => {}
-                Whose::Unknown if self.is_inside && self.is_a_name_inside(at) => {}
-                Whose::Unknown if self.effect != Effect::Creates => {
-                    self.object_to_key(at, Veto::NotOwn)
-                }
-                Whose::Unknown if !self.gate.may_add_to_existing(rules, at) => {
-                    self.object_to_key(at, Veto::ExistingParent)
-                }
-                Whose::Unknown => {}
+            Whose::Nobodys | Whose::Given => {}
+            Whose::Unknown if addressed.is_some_and(|own| at < own) || is_a_value(review, at) => {}
+            Whose::Unknown if review.is_inside && is_a_name_inside(review, at) => {}
+            Whose::Unknown if review.effect != Effect::Creates => {
+                object_to_key(review, at, Veto::NotOwn)
             }
-        }
-        let deepest = rules.keys.iter().rposition(|key| key.names_one).map(|at| (at, &keys[at]));
-        if let Some((at, Whose::Own(owned, _))) = deepest {
-            // `DELETE /teams/{id}/members/{user}` takes the user out, and does not delete it.
-            let is_relation =
-                !self.is_its_address(at, &keys[at]) || self.sent.parents.len() > 1 + owned.depth();
-            self.target = Some(owned.clone()).filter(|_| !is_relation);
-        }
-    }
-
-    fn object_to_key(&mut self, at: usize, veto: Veto) {
-        self.object(veto, Mend::Unname(self.rules.keys[at].place.clone()));
-    }
-
-    fn whose_key(&self, at: usize) -> Whose {
-        let (key, ownership) = (&self.rules.keys[at], &self.gate.ownership);
-        let Some(value) = self.case.get(&key.place) else { return Whose::Unknown };
-        let schema = self.gate.api.operation(self.case.op).parameters[at].schema;
-        // Several keys in one variable must each name nothing.
-        if let Some(items) = value.as_array() {
-            let is_harmless = |item| {
-                text_of(item).is_some_and(|text| is_inert(&text) && ownership.is_marked(&text))
-            };
-            return if items.iter().all(is_harmless) { Whose::Nobodys } else { Whose::Unknown };
-        }
-        let addressed = ownership.at(key.collection, &self.sent.path[..=at]);
-        match (self.whose(&key.place, value, Some(schema)), addressed) {
-            (Whose::Own(..) | Whose::Nobodys, Some(owned)) => Whose::Own(owned, false),
-            (Whose::Unknown | Whose::Given, Some(owned)) if ownership.has_its_id(&owned) => {
-                Whose::Own(owned, true)
+            Whose::Unknown if !review.gate.may_add_to_existing(rules, at) => {
+                object_to_key(review, at, Veto::ExistingParent)
             }
-            (whose, _) => whose,
+            Whose::Unknown => {}
         }
     }
-
-    /// Whether the keys up to this one are where a resource of the run's own was made.
-    fn is_its_address(&self, at: usize, whose: &Whose) -> bool {
-        let Whose::Own(owned, _) = whose else { return false };
-        let (key, values) = (&self.rules.keys[at], &self.sent.path);
-        let is_same = |other: Rc<Owned>| Rc::ptr_eq(&other, owned);
-        let is_its_kind = self
-            .gate
-            .policy
-            .of(owned.creation())
-            .subject
-            .is_some_and(|kind| self.kinds(key).contains(&kind));
-        self.gate.ownership.at(key.collection, &values[..=at]).is_some_and(is_same)
-            || is_its_kind && values[..at].iter().all(|above| owned.has(above))
+    let deepest = rules.keys.iter().rposition(|key| key.names_one).map(|at| (at, &keys[at]));
+    if let Some((at, Whose::Own(owned, _))) = deepest {
+        // `DELETE /teams/{id}/members/{user}` takes the user out, and does not delete it.
+        let is_relation =
+            !is_its_address(review, at, &keys[at]) || review.sent.parents.len() > 1 + owned.depth();
+        review.target = Some(owned.clone()).filter(|_| !is_relation);
     }
+}
 
-    fn kinds(&self, key: &Key) -> &[Kind] {
-        &self.gate.policy.collections.get(key.collection).kinds
-    }
+fn object_to_key(review: &mut Review, at: usize, veto: Veto) {
+    review.object(veto, Mend::Unname(review.rules.keys[at].place.clone()));
+}
 
-    /// A mode, a date or a count. One that a reply gave is an id all the same.
-    fn is_a_value(&self, at: usize) -> bool {
-        let key = &self.rules.keys[at];
-        let is_derived =
-            self.case.origin(&key.place).is_some_and(|origin| origin.derivation().is_some());
-        !(key.names_one || is_derived && looks_global(&self.sent.path[at]))
+fn whose_key(review: &Review, at: usize) -> Whose {
+    let (key, ownership) = (&review.rules.keys[at], &review.gate.ownership);
+    let Some(value) = review.case.get(&key.place) else { return Whose::Unknown };
+    let schema = review.gate.api.operation(review.case.op).parameters[at].schema;
+    // Several keys in one variable must each name nothing.
+    if let Some(items) = value.as_array() {
+        let is_harmless =
+            |item| text_of(item).is_some_and(|text| is_inert(&text) && ownership.is_marked(&text));
+        return if items.iter().all(is_harmless) { Whose::Nobodys } else { Whose::Unknown };
     }
+    let addressed = ownership.at(key.collection, &review.sent.path[..=at]);
+    match (review.whose(&key.place, value, Some(schema)), addressed) {
+        (Whose::Own(..) | Whose::Nobodys, Some(owned)) => Whose::Own(owned, false),
+        (Whose::Unknown | Whose::Given, Some(owned)) if ownership.has_its_id(&owned) => {
+            Whose::Own(owned, true)
+        }
+        (whose, _) => whose,
+    }
+}
 
-    /// A name means something only within its parent. An id may mean the same under any parent,
-    /// since many servers do not check that the two belong together.
-    fn is_a_name_inside(&self, at: usize) -> bool {
-        let (key, text) = (&self.rules.keys[at], &self.sent.path[at]);
-        let is_final = at + 1 == self.rules.keys.len()
-            && (self.rules.removes_item
-                || path::ends_in_key(self.gate.api.operation(self.case.op)));
-        !is_final && self.is_a_fixture(at)
-            || !looks_global(text)
-                && is_inert(text)
-                && self.is_a_local_name(self.kinds(key)[0], text)
-    }
+/// Whether the keys up to this one are where a resource of the run's own was made.
+fn is_its_address(review: &Review, at: usize, whose: &Whose) -> bool {
+    let Whose::Own(owned, _) = whose else { return false };
+    let (key, values) = (&review.rules.keys[at], &review.sent.path);
+    let is_same = |other: Rc<Owned>| Rc::ptr_eq(&other, owned);
+    let is_its_kind = review
+        .gate
+        .policy
+        .of(owned.creation())
+        .subject
+        .is_some_and(|kind| kinds(review, key).contains(&kind));
+    review.gate.ownership.at(key.collection, &values[..=at]).is_some_and(is_same)
+        || is_its_kind && values[..at].iter().all(|above| owned.has(above))
+}
 
-    /// A name of a kind that nobody can make, such as an environment: it says where, not what.
-    pub(super) fn is_a_fixture(&self, at: usize) -> bool {
-        let (key, text) = (&self.rules.keys[at], &self.sent.path[at]);
-        !looks_global(text) && is_inert(text) && !self.gate.can_make_key(self.case.op, &key.place)
-    }
+fn kinds<'r>(review: &'r Review, key: &KeyVariable) -> &'r [ResourceKind] {
+    &review.gate.policy.collections.get(key.collection).kinds
+}
 
-    /// Whether no resource outside the run's own is known by this name, or one inside is too.
-    pub(super) fn is_a_local_name(&self, kind: Kind, text: &str) -> bool {
-        let existing = &self.gate.ownership.existing;
-        let is_shown_inside =
-            |parent: &Rc<Owned>| existing.has_below(parent.entry(), text) || parent.has(text);
-        !existing.has_at_top(kind, text)
-            && (!existing.has_key(text) || self.sent.parents.iter().any(is_shown_inside))
-    }
+/// A mode, a date or a count. One that a reply gave is an id all the same.
+fn is_a_value(review: &Review, at: usize) -> bool {
+    let key = &review.rules.keys[at];
+    let is_derived =
+        review.case.origin(&key.place).is_some_and(|origin| origin.derivation().is_some());
+    !(key.names_one || is_derived && looks_global(&review.sent.path[at]))
+}
+
+/// A name means something only within its parent. An id may mean the same under any parent,
+/// since many servers do not check that the two belong together.
+fn is_a_name_inside(review: &Review, at: usize) -> bool {
+    let (key, text) = (&review.rules.keys[at], &review.sent.path[at]);
+    let is_final = at + 1 == review.rules.keys.len()
+        && (review.rules.removes_item
+            || path::ends_in_key(review.gate.api.operation(review.case.op)));
+    !is_final && is_a_fixture(review, at)
+        || !looks_global(text)
+            && is_inert(text)
+            && is_a_local_name(review, kinds(review, key)[0], text)
+}
+
+/// A name of a kind that nobody can make, such as an environment: it says where, not what.
+pub fn is_a_fixture(review: &Review, at: usize) -> bool {
+    let (key, text) = (&review.rules.keys[at], &review.sent.path[at]);
+    !looks_global(text) && is_inert(text) && !review.gate.can_make_key(review.case.op, &key.place)
+}
+
+/// Whether no resource outside the run's own is known by this name, or one inside is too.
+pub fn is_a_local_name(review: &Review, kind: ResourceKind, text: &str) -> bool {
+    let existing = &review.gate.ownership.existing;
+    let is_shown_inside =
+        |parent: &Rc<Owned>| existing.has_below(parent.entry(), text) || parent.has(text);
+    !existing.has_at_top(kind, text)
+        && (!existing.has_key(text) || review.sent.parents.iter().any(is_shown_inside))
 }
 
 /// A number, a UUID or an object id. A checksum is a name for its content.

@@ -8,23 +8,23 @@ use serde_json::Value;
 
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Place, Segment, TestCase};
-use crate::safety::policy::{Input, Policy};
+use crate::safety::policy::{InputRole, Policy};
 use crate::safety::values::hash_of;
 
 /// Made-up member names would have no end.
 const MOST_REMEMBERED: usize = 20_000;
-/// A deeper value is a probe of the parser, and counts as one leaf.
+/// A deeper value is a test of the parser, and counts as one leaf.
 const DEEPEST: usize = 32;
 
 pub struct Leaf<'c> {
-    pub input: Rc<Input>,
+    pub input: Rc<InputRole>,
     pub value: &'c Value,
     /// Set in an item that is not its list's first: how many segments lead to that list.
     pub later_in: Option<usize>,
 }
 
 #[derive(Default)]
-pub struct Inputs(RefCell<FxHashMap<u64, Rc<Input>>>);
+pub struct Inputs(RefCell<FxHashMap<u64, Rc<InputRole>>>);
 
 struct Walk<'a, 'c> {
     inputs: &'a Inputs,
@@ -49,7 +49,7 @@ impl Inputs {
         walk.found
     }
 
-    pub fn at(&self, api: &Api, policy: &Policy, op: OpId, place: &Place) -> Rc<Input> {
+    pub fn at(&self, api: &Api, policy: &Policy, op: OpId, place: &Place) -> Rc<InputRole> {
         let path = place.segments.iter().map(|segment| match segment {
             Segment::Member(name) => Some(&**name),
             Segment::Items => None,
@@ -58,7 +58,7 @@ impl Inputs {
         self.remembered(key, || policy.input(api, api.operation(op), place))
     }
 
-    fn remembered(&self, key: u64, read: impl FnOnce() -> Input) -> Rc<Input> {
+    fn remembered(&self, key: u64, read: impl FnOnce() -> InputRole) -> Rc<InputRole> {
         let mut known = self.0.borrow_mut();
         if known.len() >= MOST_REMEMBERED {
             known.clear();

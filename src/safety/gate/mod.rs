@@ -20,9 +20,9 @@ use self::review::Review;
 pub use self::singleton::REHEARSALS;
 use self::singleton::{Rehearsal, Singleton};
 use super::ledger::{Account, Entry, Saved};
-use super::owned::{IsSecret, Leftover, Owned, Ownership, Sent};
+use super::owned::{self, IsSecret, Leftover, Owned, OwnedResources, SentCreation};
 use super::path_values;
-use super::policy::{Aim, Effect, Eligibility, Kind, Meaning, Policy, Rules};
+use super::policy::{Aim, Effect, Eligibility, Meaning, Policy, ResourceKind, Rules};
 use super::values::{is_inert, text_of};
 use super::veto::{Objection, Veto};
 use crate::document::{Api, Location, OpId};
@@ -60,7 +60,7 @@ impl Permitted {
 /// A request that has been let go.
 struct Ticket {
     effect: Effect,
-    sent: Sent,
+    sent: SentCreation,
     target: Option<Rc<Owned>>,
     removed: Vec<Rc<Owned>>,
     by_id: Vec<Rc<Owned>>,
@@ -68,7 +68,7 @@ struct Ticket {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Record {
+struct OperationRecord {
     /// Requests meant to work that were refused, by the API or by the gate.
     failures: u32,
     successes: u32,
@@ -82,9 +82,9 @@ pub struct Gate {
     policy: Arc<Policy>,
     eligibility: Vec<Eligibility>,
     inputs: Inputs,
-    ownership: Ownership,
+    ownership: OwnedResources,
     tickets: FxHashMap<Id, Ticket>,
-    records: Vec<Record>,
+    records: Vec<OperationRecord>,
     singletons: FxHashMap<(OpId, Vec<String>), Singleton>,
     rehearsals: FxHashMap<(OpId, Vec<String>), Rehearsal>,
     /// The requests that put something back, which pass whatever they name.
@@ -102,9 +102,9 @@ impl Gate {
     ) -> Self {
         Self {
             inputs: Inputs::default(),
-            ownership: Ownership::new(api.clone(), policy.clone(), is_secret, first_entry),
+            ownership: OwnedResources::new(api.clone(), policy.clone(), is_secret, first_entry),
             tickets: FxHashMap::default(),
-            records: vec![Record::default(); api.operations.len()],
+            records: vec![OperationRecord::default(); api.operations.len()],
             singletons: FxHashMap::default(),
             rehearsals: FxHashMap::default(),
             ways_back: Vec::new(),
@@ -119,7 +119,7 @@ impl Gate {
         let (op, policy) = (case.op, self.policy.clone());
         let rules = policy.of(op);
         let review = Review::of(self, &case);
-        let is_way_back = self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, &case));
+        let is_way_back = self.is_way_back(&case);
         let veto = match &self.eligibility[op.0] {
             _ if policy.is_read_only && review.effect != Effect::Reads => Some(Veto::ReadOnly),
             eligibility if !eligibility.is_sent_to() && !is_way_back => Some(Veto::HeldBack),
@@ -151,9 +151,14 @@ impl Gate {
             Aim::Singleton(read) if !is_way_back => self.save_singleton(read, &case, &sent.path),
             _ => false,
         };
-        let is_rehearsal = self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, &case));
+        // Saving a singleton may have added this very request.
+        let is_rehearsal = is_way_back || awaits_the_ledger && self.is_way_back(&case);
         self.tickets.insert(case.id, Ticket { effect, sent, target, removed, by_id, is_rehearsal });
         Ok(Permitted { case, awaits_the_ledger })
+    }
+
+    fn is_way_back(&self, case: &TestCase) -> bool {
+        self.ways_back.iter().any(|(_, saved)| singleton::is_same(saved, case))
     }
 
     /// All that stands in a request's way, so that it can be mended.
@@ -220,7 +225,7 @@ impl Gate {
                     self.ownership.doubt(target)
                 }
                 Effect::Changes => {
-                    self.ownership.after_change(target, exchange, &ticket.sent.markers)
+                    owned::after_change(&mut self.ownership, target, exchange, &ticket.sent.markers)
                 }
                 _ => {}
             }
@@ -235,7 +240,7 @@ impl Gate {
         }
         let may_create = ticket.effect == Effect::Creates && !rules.signs_in
             || rules.may_create && ticket.effect == Effect::Changes;
-        may_create.then(|| self.ownership.after_creation(&ticket.sent, exchange))?
+        may_create.then(|| owned::after_creation(&mut self.ownership, &ticket.sent, exchange))?
     }
 
     /// A request that was let go did not leave after all.
@@ -253,7 +258,7 @@ impl Gate {
     fn after_read(&mut self, exchange: &Exchange) {
         let case = exchange.case();
         let values = path_values(self.policy.of(case.op), case);
-        self.ownership.after_read(exchange, &values);
+        owned::after_read(&mut self.ownership, exchange, &values);
         let declared = &self.api.operation(case.op).parameters;
         // An option may leave members out.
         let is_plain = case.parameters.iter().all(|sent| {
@@ -280,8 +285,9 @@ impl Gate {
         let rehearsal = self.rehearsals.entry((case.op, values.to_vec())).or_default();
         let (is_saved, is_new) =
             (std::mem::replace(&mut rehearsal.is_saved, true), rehearsal.accepted == 0);
-        if let Some(body) =
-            earlier.filter(|_| !is_saved).and_then(|earlier| self.way_back(case.op, read, &earlier))
+        if let Some(body) = earlier
+            .filter(|_| !is_saved)
+            .and_then(|earlier| singleton::way_back(self, case.op, read, &earlier))
         {
             let mut request = TestCase::new(self.api.operation(case.op));
             let declared = &self.api.operation(case.op).parameters;
@@ -316,7 +322,7 @@ impl Gate {
             .values()
             .filter_map(|saved| Some((saved.id, saved.request_in(&self.api)?)));
         self.ways_back.extend(requests);
-        self.ownership.recall(account)
+        owned::recall(&mut self.ownership, account)
     }
 
     /// A read has shown that the resource of this entry is gone.
@@ -433,14 +439,14 @@ impl Gate {
     }
 
     /// The same for what a creation names outside its path, whose kind may not be known.
-    fn may_refer_to_existing(&self, rules: &Rules, kind: Option<Kind>) -> bool {
+    fn may_refer_to_existing(&self, rules: &Rules, kind: Option<ResourceKind>) -> bool {
         !rules.is_act && kind.is_none_or(|kind| rules.is_true_creation && !self.can_make(kind))
     }
 
     /// Until each of its creations has had a fair try, it is taken that a kind can be made.
-    fn can_make(&self, kind: Kind) -> bool {
+    fn can_make(&self, kind: ResourceKind) -> bool {
         self.policy.collections.facts(kind).creations.iter().any(|&op| {
-            let Record { failures, is_stopped, .. } = self.records[op.0];
+            let OperationRecord { failures, is_stopped, .. } = self.records[op.0];
             self.eligibility[op.0] == Eligibility::Testable
                 && !is_stopped
                 && (self.ownership.has_made(op) || failures < FAIR_TRIES)
@@ -460,7 +466,7 @@ impl Gate {
     }
 }
 
-fn kind_named(rules: &Rules, meaning: Meaning) -> Option<Kind> {
+fn kind_named(rules: &Rules, meaning: Meaning) -> Option<ResourceKind> {
     match meaning {
         Meaning::OwnId | Meaning::NaturalKey => rules.subject,
         Meaning::Id(kind) => kind,

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::Gate;
 use super::leaves::Leaf;
+use super::{Gate, address, change, creation, singleton};
 use crate::document::Location;
 use crate::exchange::{Origin, Place, TestCase};
 use crate::names::Words;
-use crate::safety::owned::{Owned, Sent};
+use crate::safety::owned::{Owned, SentCreation};
 use crate::safety::policy::{Aim, Effect, Meaning, Rules, commanded};
 use crate::safety::values::{
     is_inert, is_left_to_chance, is_random_id, long_words, marker, names_nothing, text_of,
@@ -17,7 +17,7 @@ use crate::safety::values::{
 use crate::safety::veto::{Mend, Objection, Veto};
 use crate::schema::{SchemaId, Schemas, Type};
 
-/// The letters of a word that a probe makes up.
+/// The letters of a word that a boundary mutation makes up.
 const FRESH_WORD: usize = 10;
 
 /// Whose resource a value names.
@@ -38,7 +38,7 @@ pub(super) struct Review<'a> {
     /// Of this request, which a command in it may settle.
     pub effect: Effect,
     pub objections: Vec<Objection>,
-    pub sent: Sent,
+    pub sent: SentCreation,
     /// The resource that its path ends in, or that it does something to.
     pub target: Option<Rc<Owned>>,
     /// The resources that its selectors name.
@@ -61,7 +61,7 @@ impl<'a> Review<'a> {
             case,
             effect: effect_of(rules, case, &leaves),
             objections: Vec::new(),
-            sent: Sent::default(),
+            sent: SentCreation::default(),
             target: None,
             selected: Vec::new(),
             by_id: Vec::new(),
@@ -71,12 +71,12 @@ impl<'a> Review<'a> {
         if review.effect == Effect::Reads {
             return review;
         }
-        review.path();
+        address::path(&mut review);
         match (&rules.aim, review.effect) {
-            (Aim::Singleton(read), _) => review.singleton(*read, &leaves),
-            (_, Effect::Creates) => review.creation(&leaves),
-            _ if rules.has_key() => review.keyed_change(&leaves),
-            _ => review.bulk_change(&leaves),
+            (Aim::Singleton(read), _) => singleton::singleton(&mut review, *read, &leaves),
+            (_, Effect::Creates) => creation::creation(&mut review, &leaves),
+            _ if rules.has_key() => change::keyed_change(&mut review, &leaves),
+            _ => change::bulk_change(&mut review, &leaves),
         }
         for leaf in leaves.iter().filter(|leaf| leaf.value.is_string()) {
             review.note_marker(&leaf.input.place, leaf.value, leaf.input.schema);

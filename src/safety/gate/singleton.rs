@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::Gate;
 use super::leaves::Leaf;
 use super::review::Review;
+use super::{Gate, change, content};
 use crate::document::{Location, Method, OpId};
+use crate::exchange::json::holds;
 use crate::exchange::{Place, Segment, TestCase};
 use crate::names::Words;
 use crate::safety::policy::{Meaning, returned};
@@ -33,160 +34,154 @@ pub(super) struct Rehearsal {
     pub refused: u8,
 }
 
-impl Gate {
-    /// The body that puts back what a reply showed. `None` if the reply is not the whole of it.
-    pub(super) fn way_back(&self, write: OpId, read: OpId, reply: &Value) -> Option<Value> {
-        let (operation, schemas) = (self.api.operation(write), &self.api.schemas);
-        let shape = schemas.shape(operation.body.as_ref()?.content[0].schema?);
-        let writable =
-            || shape.properties.iter().filter(|one| !schemas.shape(one.schema).read_only);
-        let shown = unwrapped(reply, shape)?;
-        let is_secret = |name: &str, value: &Value| {
-            let is_masked = |text: &str| MASKS.iter().any(|mask| text.contains(mask));
-            value.as_str().is_some_and(|text| {
-                !text.is_empty() && (is_masked(text) || self.ownership.is_secret(read, name))
-            })
-        };
-        let replaces = operation.method != Method::Patch;
-        let property = |name: &str| writable().find(|one| *one.name == *name);
-        let declared = returned(&self.api, self.api.operation(read));
-        // A replacement resets what it leaves out, even a member that the document forgot.
-        let is_forgotten = |name: &str| {
-            let mut members = declared.into_iter().chain([shape]).flat_map(|one| &one.properties);
-            let words = Words::of(name);
-            replaces
-                && shape.additional.is_none_or(|other| !schemas.shape(other).impossible)
-                && !(members.any(|one| *one.name == *name)
-                    || words.is_identifier()
-                    || words.is_counter_or_time())
-        };
-        let is_written = |name: &str| {
-            shape.properties.is_empty() || property(name).is_some() || is_forgotten(name)
-        };
-        let mut body = Map::new();
-        for (name, value) in shown.iter().filter(|(name, _)| is_written(name)) {
-            // A secret is shown masked, if at all, and must not go to disk.
-            if is_secret(name, value) || holds(value, &is_secret) {
-                (!replaces).then_some(())?;
-            } else if !value.is_null() || property(name).is_some_and(|one| one.required) {
-                body.insert(name.clone(), value.clone());
-            }
+/// The body that puts back what a reply showed. `None` if the reply is not the whole of it.
+pub fn way_back(gate: &Gate, write: OpId, read: OpId, reply: &Value) -> Option<Value> {
+    let (operation, schemas) = (gate.api.operation(write), &gate.api.schemas);
+    let shape = schemas.shape(operation.body.as_ref()?.content[0].schema?);
+    let writable = || shape.properties.iter().filter(|one| !schemas.shape(one.schema).read_only);
+    let shown = unwrapped(reply, shape)?;
+    let is_secret = |name: &str, value: &Value| {
+        let is_masked = |text: &str| MASKS.iter().any(|mask| text.contains(mask));
+        value.as_str().is_some_and(|text| {
+            !text.is_empty() && (is_masked(text) || gate.ownership.is_secret(read, name))
+        })
+    };
+    let replaces = operation.method != Method::Patch;
+    let property = |name: &str| writable().find(|one| *one.name == *name);
+    let declared = returned(&gate.api, gate.api.operation(read));
+    // A replacement resets what it leaves out, even a member that the document forgot.
+    let is_forgotten = |name: &str| {
+        let mut members = declared.into_iter().chain([shape]).flat_map(|one| &one.properties);
+        let words = Words::of(name);
+        replaces
+            && shape.additional.is_none_or(|other| !schemas.shape(other).impossible)
+            && !(members.any(|one| *one.name == *name)
+                || words.is_identifier()
+                || words.is_counter_or_time())
+    };
+    let is_written =
+        |name: &str| shape.properties.is_empty() || property(name).is_some() || is_forgotten(name);
+    let mut body = Map::new();
+    for (name, value) in shown.iter().filter(|(name, _)| is_written(name)) {
+        // A secret is shown masked, if at all, and must not go to disk.
+        if is_secret(name, value) || holds(value, &is_secret) {
+            (!replaces).then_some(())?;
+        } else if !value.is_null() || property(name).is_some_and(|one| one.required) {
+            body.insert(name.clone(), value.clone());
         }
-        // A member that the reply may have, and lacks, is not set.
-        let is_unset = |name: &str| {
-            let mut members = declared.iter().flat_map(|shape| &shape.properties);
-            shown.contains_key(name)
-                || members.any(|one| *one.name == *name && !schemas.shape(one.schema).write_only)
-        };
-        let is_whole = writable().all(|one| {
-            body.contains_key(&*one.name) || !one.required && (!replaces || is_unset(&one.name))
-        });
-        // Records that are written anew get new ids.
-        let has_records = holds(&body.clone().into(), &|_, value| {
-            value.get(0).is_some_and(|item| item.get("id").is_some())
-        });
-        (is_whole && !body.is_empty() && !has_records).then_some(body.into())
+    }
+    // A member that the reply may have, and lacks, is not set.
+    let is_unset = |name: &str| {
+        let mut members = declared.iter().flat_map(|shape| &shape.properties);
+        shown.contains_key(name)
+            || members.any(|one| *one.name == *name && !schemas.shape(one.schema).write_only)
+    };
+    let is_whole = writable().all(|one| {
+        body.contains_key(&*one.name) || !one.required && (!replaces || is_unset(&one.name))
+    });
+    // Records that are written anew get new ids.
+    let has_records = holds(&body.clone().into(), &|_, value| {
+        value.get(0).is_some_and(|item| item.get("id").is_some())
+    });
+    (is_whole && !body.is_empty() && !has_records).then_some(body.into())
+}
+
+pub fn singleton(review: &mut Review, read: OpId, leaves: &[Leaf]) {
+    let (gate, op) = (review.gate, review.case.op);
+    review.touches_existing = true;
+    let singleton = gate.singletons.get(&(read, review.sent.path.clone()));
+    let earlier = singleton.and_then(|singleton| singleton.earlier.as_ref());
+    let rehearsal =
+        gate.rehearsals.get(&(op, review.sent.path.clone())).copied().unwrap_or_default();
+    let way_back = earlier.and_then(|earlier| way_back(gate, op, read, earlier));
+    let way_back =
+        way_back.filter(|_| rehearsal.refused < MOST_REFUSALS || rehearsal.accepted >= REHEARSALS);
+    let Some(way_back) = way_back else {
+        review.object(
+            if earlier.is_none() { Veto::NotRead } else { Veto::Irreversible },
+            Mend::Nothing,
+        );
+        return leaves.iter().for_each(|leaf| change::in_change(review, leaf));
+    };
+    let sent = review.case.body.as_ref().map(|body| &body.value);
+    if rehearsal.accepted < REHEARSALS
+        && !(sent == Some(&way_back) && content::is_body_as_declared(review))
+    {
+        review.object(Veto::Untried, Mend::Set(Place::body(), way_back.clone()));
+    } else if let Some(sent) = sent {
+        check_members(review, &Place::body(), sent, &way_back);
+    }
+    check_access(review, &way_back);
+    for leaf in
+        leaves.iter().filter(|_| rehearsal.accepted >= REHEARSALS || review.rules.is_allowed)
+    {
+        let place = &leaf.input.place;
+        let before = at(&way_back, place).filter(|_| place.location == Location::Body);
+        match before {
+            Some(before) if before == leaf.value && leaf.later_in.is_none() => {}
+            Some(before)
+                if leaf.input.meaning != Meaning::Data
+                    && leaf.input.meaning != Meaning::Variety
+                    && !place.segments.contains(&Segment::Items) =>
+            {
+                let known = review.objections.len();
+                change::in_change(review, leaf);
+                review.objections[known..]
+                    .iter_mut()
+                    .for_each(|one| one.mend = Mend::Set(place.clone(), before.clone()));
+            }
+            _ if sent == Some(&way_back) && place.location == Location::Body => {}
+            _ => change::in_change(review, leaf),
+        }
+    }
+    for parameter in review
+        .case
+        .parameters
+        .iter()
+        .filter(|one| one.location == Location::Query && !one.origin.is_given())
+    {
+        let mut declared = gate.api.operation(op).parameters.iter();
+        if !declared.any(|one| one.name == parameter.name && one.required) {
+            review.object(
+                Veto::Irreversible,
+                Mend::Omit(Place::parameter(Location::Query, &parameter.name)),
+            );
+        }
     }
 }
 
-impl Review<'_> {
-    pub(super) fn singleton(&mut self, read: OpId, leaves: &[Leaf]) {
-        let (gate, op) = (self.gate, self.case.op);
-        self.touches_existing = true;
-        let singleton = gate.singletons.get(&(read, self.sent.path.clone()));
-        let earlier = singleton.and_then(|singleton| singleton.earlier.as_ref());
-        let rehearsal =
-            gate.rehearsals.get(&(op, self.sent.path.clone())).copied().unwrap_or_default();
-        let way_back = earlier.and_then(|earlier| gate.way_back(op, read, earlier));
-        let way_back = way_back
-            .filter(|_| rehearsal.refused < MOST_REFUSALS || rehearsal.accepted >= REHEARSALS);
-        let Some(way_back) = way_back else {
-            self.object(
-                if earlier.is_none() { Veto::NotRead } else { Veto::Irreversible },
-                Mend::Nothing,
-            );
-            return leaves.iter().for_each(|leaf| self.in_change(leaf));
+/// What governs access stays as it is, since a run that is shut out can put nothing back.
+fn check_access(review: &mut Review, way_back: &Value) {
+    let operation = review.gate.api.operation(review.case.op);
+    let is_all = Words::of(&operation.path).says_access();
+    let members = way_back.as_object().into_iter().flatten();
+    let is_frozen = |name: &str, value: &Value| {
+        is_all
+            || Words::of(name).says_access()
+            || holds(value, &|name, _| Words::of(name).says_access())
+    };
+    for (name, before) in members.filter(|(name, before)| is_frozen(name, before)) {
+        let place = Place::body().member(&name.as_str().into());
+        let is_kept = match review.case.get(&place) {
+            Some(sent) => sent == before,
+            None => operation.method == Method::Patch,
         };
-        let sent = self.case.body.as_ref().map(|body| &body.value);
-        if rehearsal.accepted < REHEARSALS
-            && !(sent == Some(&way_back) && self.is_body_as_declared())
-        {
-            self.object(Veto::Untried, Mend::Set(Place::body(), way_back.clone()));
-        } else if let Some(sent) = sent {
-            self.check_members(&Place::body(), sent, &way_back);
-        }
-        self.check_access(&way_back);
-        for leaf in
-            leaves.iter().filter(|_| rehearsal.accepted >= REHEARSALS || self.rules.is_allowed)
-        {
-            let place = &leaf.input.place;
-            let before = at(&way_back, place).filter(|_| place.location == Location::Body);
-            match before {
-                Some(before) if before == leaf.value && leaf.later_in.is_none() => {}
-                Some(before)
-                    if leaf.input.meaning != Meaning::Data
-                        && leaf.input.meaning != Meaning::Variety
-                        && !place.segments.contains(&Segment::Items) =>
-                {
-                    let known = self.objections.len();
-                    self.in_change(leaf);
-                    self.objections[known..]
-                        .iter_mut()
-                        .for_each(|one| one.mend = Mend::Set(place.clone(), before.clone()));
-                }
-                _ if sent == Some(&way_back) && place.location == Location::Body => {}
-                _ => self.in_change(leaf),
-            }
-        }
-        for parameter in self
-            .case
-            .parameters
-            .iter()
-            .filter(|one| one.location == Location::Query && !one.origin.is_given())
-        {
-            let mut declared = gate.api.operation(op).parameters.iter();
-            if !declared.any(|one| one.name == parameter.name && one.required) {
-                self.object(
-                    Veto::Irreversible,
-                    Mend::Omit(Place::parameter(Location::Query, &parameter.name)),
-                );
-            }
+        if !is_kept || !content::is_body_as_declared(review) {
+            review.object(Veto::SignIn, Mend::Set(place, before.clone()));
         }
     }
+}
 
-    /// What governs access stays as it is, since a run that is shut out can put nothing back.
-    fn check_access(&mut self, way_back: &Value) {
-        let operation = self.gate.api.operation(self.case.op);
-        let is_all = Words::of(&operation.path).says_access();
-        let members = way_back.as_object().into_iter().flatten();
-        let is_frozen = |name: &str, value: &Value| {
-            is_all
-                || Words::of(name).says_access()
-                || holds(value, &|name, _| Words::of(name).says_access())
-        };
-        for (name, before) in members.filter(|(name, before)| is_frozen(name, before)) {
-            let place = Place::body().member(&name.as_str().into());
-            let is_kept = match self.case.get(&place) {
-                Some(sent) => sent == before,
-                None => operation.method == Method::Patch,
-            };
-            if !is_kept || !self.is_body_as_declared() {
-                self.object(Veto::SignIn, Mend::Set(place, before.clone()));
+/// A member that was not there could not be taken away again.
+fn check_members(review: &mut Review, place: &Place, sent: &Value, before: &Value) {
+    for (name, member) in sent.as_object().into_iter().flatten() {
+        let place = place.member(&name.as_str().into());
+        match before.get(name) {
+            Some(before) if !before.is_null() || member.is_null() => {
+                check_members(review, &place, member, before)
             }
-        }
-    }
-
-    /// A member that was not there could not be taken away again.
-    fn check_members(&mut self, place: &Place, sent: &Value, before: &Value) {
-        for (name, member) in sent.as_object().into_iter().flatten() {
-            let place = place.member(&name.as_str().into());
-            match before.get(name) {
-                Some(before) if !before.is_null() || member.is_null() => {
-                    self.check_members(&place, member, before)
-                }
-                Some(_) => self.object(Veto::Irreversible, Mend::Set(place, Value::Null)),
-                None => self.object(Veto::Irreversible, Mend::Omit(place)),
-            }
+            Some(_) => review.object(Veto::Irreversible, Mend::Set(place, Value::Null)),
+            None => review.object(Veto::Irreversible, Mend::Omit(place)),
         }
     }
 }
@@ -205,16 +200,6 @@ fn at<'j>(value: &'j Value, place: &Place) -> Option<&'j Value> {
         Segment::Member(name) => value.get(&**name),
         Segment::Items => value.get(0),
     })
-}
-
-fn holds(value: &Value, is_wanted: &impl Fn(&str, &Value) -> bool) -> bool {
-    match value {
-        Value::Object(members) => {
-            members.iter().any(|(name, one)| is_wanted(name, one) || holds(one, is_wanted))
-        }
-        Value::Array(items) => items.iter().any(|item| holds(item, is_wanted)),
-        _ => false,
-    }
 }
 
 /// Whether two requests go to the same place with the same body.

@@ -12,11 +12,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-pub use self::creation::{Duplicates, Sent};
-pub use self::recall::{Leftover, Way};
+pub use self::creation::{Duplicates, SentCreation, after_creation};
+pub use self::reading::{after_change, after_read};
+pub use self::recall::{Leftover, Way, recall};
 use super::existing::{Existing, Generations, leaf};
 use super::ledger::{self, Entry};
-use super::policy::{CollectionId, Kind, Policy};
+use super::policy::{KeySpaceId, Policy, ResourceKind};
 use super::reply::Names;
 use super::values::{hash_of, is_random_id, marker, markers_in};
 use crate::document::{Api, OpId};
@@ -31,7 +32,7 @@ const MOST_ADDRESSES: usize = 8;
 pub type IsSecret = fn(&Api, OpId, &str) -> bool;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum State {
+enum OwnedState {
     /// Proved, when the API had restarted this many times.
     Live(u32),
     /// It may be gone, and its id another's, since this request.
@@ -55,7 +56,7 @@ pub struct Owned {
     parents: Vec<Rc<Owned>>,
     /// What its creation named elsewhere. It may go when they do.
     references: Vec<Rc<Owned>>,
-    state: Cell<State>,
+    state: Cell<OwnedState>,
     /// A change was accepted whose result has not been seen.
     is_dirty: Cell<bool>,
     /// A change to it has been let go, so it may no longer be what was sent to make it.
@@ -68,7 +69,7 @@ pub struct Owned {
 
 impl Owned {
     pub fn is_gone(&self) -> bool {
-        matches!(self.state.get(), State::Gone(_) | State::PassedOver(_))
+        matches!(self.state.get(), OwnedState::Gone(_) | OwnedState::PassedOver(_))
     }
 
     pub fn has_key(&self, value: &serde_json::Value) -> bool {
@@ -107,7 +108,7 @@ impl Owned {
         self.ids.borrow().iter().any(|id| keys.get(id).is_some_and(|key| key == text))
     }
 
-    fn values_at(&self, address: &Address) -> Option<Vec<String>> {
+    fn values_at(&self, address: &KeyLayout) -> Option<Vec<String>> {
         let keys = self.keys.borrow();
         address.keys.iter().map(|name| keys.get(name).cloned()).collect()
     }
@@ -115,23 +116,23 @@ impl Owned {
 
 /// Where an operation's resources are found: which of their keys goes into each variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Address {
-    collection: CollectionId,
+struct KeyLayout {
+    collection: KeySpaceId,
     keys: Vec<String>,
 }
 
 #[derive(Hash)]
 enum Lookup<'a> {
     /// By the values of a path's variables.
-    Path(CollectionId, &'a [String]),
+    Path(KeySpaceId, &'a [String]),
     /// By an id, within the parent of this entry, or within none.
-    Id(Kind, u64, &'a str),
+    Id(ResourceKind, u64, &'a str),
     Marker(u64),
     Entry(u64),
 }
 
 /// What the run knows of who made what.
-pub struct Ownership {
+pub struct OwnedResources {
     api: Arc<Api>,
     policy: Arc<Policy>,
     is_secret: IsSecret,
@@ -145,7 +146,7 @@ pub struct Ownership {
     recalled: Vec<Rc<Owned>>,
     /// The markers of the texts that were made up for the run's own resources.
     made_up: Generations<()>,
-    addresses: Vec<Vec<Address>>,
+    addresses: Vec<Vec<KeyLayout>>,
     pub(super) duplicates: Vec<Duplicates>,
     /// For each operation, whether it has made a resource.
     has_made: Vec<bool>,
@@ -159,7 +160,7 @@ pub struct Ownership {
     pub(super) entries: Vec<Entry>,
 }
 
-impl Ownership {
+impl OwnedResources {
     pub fn new(api: Arc<Api>, policy: Arc<Policy>, is_secret: IsSecret, first_entry: u64) -> Self {
         let operations = api.operations.len();
         Self {
@@ -190,12 +191,17 @@ impl Ownership {
     }
 
     /// The resource at a path, whatever has become of it.
-    pub fn at(&self, collection: CollectionId, values: &[String]) -> Option<Rc<Owned>> {
+    pub fn at(&self, collection: KeySpaceId, values: &[String]) -> Option<Rc<Owned>> {
         self.find(Lookup::Path(collection, values))
     }
 
     /// The resource that an id names in a request below these parents.
-    pub fn with_id(&self, kind: Kind, id: &str, parents: &[Rc<Owned>]) -> Option<Rc<Owned>> {
+    pub fn with_id(
+        &self,
+        kind: ResourceKind,
+        id: &str,
+        parents: &[Rc<Owned>],
+    ) -> Option<Rc<Owned>> {
         let scopes = parents.iter().rev().map(|parent| parent.entry).chain([0]);
         let mut found = scopes.filter_map(|scope| self.find(Lookup::Id(kind, scope, id)));
         found.find(|owned| self.has_its_id(owned))
@@ -215,8 +221,8 @@ impl Ownership {
 
     /// Whether an id that could be handed out again still means this resource.
     pub fn is_live(&self, owned: &Owned) -> bool {
-        let is_there = |other: &Rc<Owned>| matches!(other.state.get(), State::Live(_));
-        owned.state.get() == State::Live(self.restarts)
+        let is_there = |other: &Rc<Owned>| matches!(other.state.get(), OwnedState::Live(_));
+        owned.state.get() == OwnedState::Live(self.restarts)
             && owned.parents.iter().chain(&owned.references).all(is_there)
     }
 
@@ -224,7 +230,7 @@ impl Ownership {
     pub fn has_its_id(&self, owned: &Owned) -> bool {
         let is_spent = |one: &Owned| one.is_gone() && self.skips_old_ids[one.creation.0];
         let is_settled =
-            |one: &Owned| one.state.get() == State::Live(self.restarts) || is_spent(one);
+            |one: &Owned| one.state.get() == OwnedState::Live(self.restarts) || is_spent(one);
         self.is_live(owned)
             || is_settled(owned)
                 && self.skips_old_ids[owned.creation.0]
@@ -235,7 +241,7 @@ impl Ownership {
     }
 
     /// Whether `key` names this resource in this collection, under some parents.
-    pub fn is_key_in(&self, owned: &Owned, collection: CollectionId, key: &str) -> bool {
+    pub fn is_key_in(&self, owned: &Owned, collection: KeySpaceId, key: &str) -> bool {
         let keys = owned.keys.borrow();
         let mut addresses = self.addresses[owned.creation.0].iter();
         addresses.any(|address| {
@@ -244,7 +250,7 @@ impl Ownership {
         })
     }
 
-    pub fn is_id_of(&self, owned: &Owned, kind: Kind, id: &str) -> bool {
+    pub fn is_id_of(&self, owned: &Owned, kind: ResourceKind, id: &str) -> bool {
         owned.has_id(id) && self.kinds_of(owned.creation).contains(&kind)
     }
 
@@ -264,13 +270,13 @@ impl Ownership {
 
     pub fn doubt(&self, owned: &Owned) {
         if !owned.is_gone() {
-            owned.state.set(State::Doubted(self.newest));
+            owned.state.set(OwnedState::Doubted(self.newest));
         }
     }
 
     pub fn bury(&mut self, owned: &Owned) {
         if !owned.is_gone() {
-            owned.state.set(State::Gone(self.newest));
+            owned.state.set(OwnedState::Gone(self.newest));
             self.entries.push(Entry::Closed(owned.entry));
         }
     }
@@ -295,7 +301,7 @@ impl Ownership {
     }
 
     /// The kinds by which other requests may refer to what an operation makes.
-    fn kinds_of(&self, creation: OpId) -> Vec<Kind> {
+    fn kinds_of(&self, creation: OpId) -> Vec<ResourceKind> {
         let collections = self.addresses[creation.0].iter().map(|address| address.collection);
         let kinds = collections.map(|id| self.policy.collections.get(id).kinds[0]);
         let rules = self.policy.of(creation);
@@ -357,7 +363,7 @@ impl Ownership {
         self.recent.push_back(owned.clone());
     }
 
-    fn add_address(&mut self, creation: OpId, address: Address) {
+    fn add_address(&mut self, creation: OpId, address: KeyLayout) {
         let known = &mut self.addresses[creation.0];
         if known.len() == MOST_ADDRESSES || known.contains(&address) {
             return;

@@ -10,11 +10,11 @@ use crate::safety::path::{self, is_key, is_plural, outline, segments};
 
 /// The resources that go by one noun. Nouns match exactly: a book is no booking.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Kind(pub usize);
+pub struct ResourceKind(pub usize);
 
 /// The resources that one variable of one path tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CollectionId(pub usize);
+pub struct KeySpaceId(pub usize);
 
 #[derive(Debug, Default)]
 pub struct KindFacts {
@@ -22,16 +22,16 @@ pub struct KindFacts {
     pub creations: Vec<OpId>,
     /// Some operation writes to it, so it is no mere table to look things up in.
     pub is_written: bool,
-    pub collections: Vec<CollectionId>,
+    pub collections: Vec<KeySpaceId>,
 }
 
 #[derive(Debug)]
 pub struct Collection {
     /// By the path, then by the variable's name.
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<ResourceKind>,
     pub variable: Words,
     /// The collections of the keys before its own.
-    pub above: Vec<CollectionId>,
+    pub above: Vec<KeySpaceId>,
     pub read: Option<OpId>,
     pub list: Option<OpId>,
     pub remove: Option<OpId>,
@@ -41,9 +41,9 @@ pub struct Collection {
 
 /// A variable of a path.
 #[derive(Debug)]
-pub struct Key {
+pub struct KeyVariable {
     pub place: Place,
-    pub collection: CollectionId,
+    pub collection: KeySpaceId,
     /// It names one resource, and is no date, count, mode or other value.
     pub names_one: bool,
 }
@@ -55,52 +55,52 @@ pub struct Collections {
 }
 
 impl Collections {
-    pub fn get(&self, id: CollectionId) -> &Collection {
+    pub fn get(&self, id: KeySpaceId) -> &Collection {
         &self.by_outline[id.0]
     }
 
-    pub(super) fn get_mut(&mut self, id: CollectionId) -> &mut Collection {
+    pub(super) fn get_mut(&mut self, id: KeySpaceId) -> &mut Collection {
         &mut self.by_outline[id.0]
     }
 
-    pub fn outline(&self, id: CollectionId) -> &str {
+    pub fn outline(&self, id: KeySpaceId) -> &str {
         self.by_outline.get_index(id.0).map_or("", |(outline, _)| outline)
     }
 
-    pub fn find(&self, outline: &str) -> Option<CollectionId> {
-        self.by_outline.get_index_of(outline).map(CollectionId)
+    pub fn find(&self, outline: &str) -> Option<KeySpaceId> {
+        self.by_outline.get_index_of(outline).map(KeySpaceId)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = CollectionId> + use<> {
-        (0..self.by_outline.len()).map(CollectionId)
+    pub fn all(&self) -> impl Iterator<Item = KeySpaceId> + use<> {
+        (0..self.by_outline.len()).map(KeySpaceId)
     }
 
-    pub fn facts(&self, kind: Kind) -> &KindFacts {
+    pub fn facts(&self, kind: ResourceKind) -> &KindFacts {
         &self.kinds[kind.0]
     }
 
-    pub(super) fn facts_mut(&mut self, kind: Kind) -> &mut KindFacts {
+    pub(super) fn facts_mut(&mut self, kind: ResourceKind) -> &mut KindFacts {
         &mut self.kinds[kind.0]
     }
 
-    pub fn noun(&self, kind: Kind) -> &Words {
+    pub fn noun(&self, kind: ResourceKind) -> &Words {
         &self.facts(kind).noun
     }
 
-    pub fn kind(&self, noun: &Words) -> Option<Kind> {
+    pub fn kind(&self, noun: &Words) -> Option<ResourceKind> {
         let letters: String = noun.iter().collect();
-        self.kinds.get_index_of(&letters).filter(|_| !noun.is_empty()).map(Kind)
+        self.kinds.get_index_of(&letters).filter(|_| !noun.is_empty()).map(ResourceKind)
     }
 
-    pub(super) fn add_kind(&mut self, noun: &Words) -> Kind {
+    pub(super) fn add_kind(&mut self, noun: &Words) -> ResourceKind {
         let entry = self.kinds.entry(noun.iter().collect());
-        let kind = Kind(entry.index());
+        let kind = ResourceKind(entry.index());
         entry.or_insert_with(|| KindFacts { noun: noun.clone(), ..KindFacts::default() });
         kind
     }
 
     /// The kind that an operation is about: the last one that its path names.
-    pub(super) fn subject(&self, operation: &Operation) -> Option<Kind> {
+    pub(super) fn subject(&self, operation: &Operation) -> Option<ResourceKind> {
         let mut fixed = segments(operation).rev().filter(|segment| !is_key(segment));
         fixed.find_map(|segment| {
             let noun = Words::of_segment(segment);
@@ -109,16 +109,21 @@ impl Collections {
     }
 
     /// The collection that a creation fills, if the document has a path for its items.
-    pub(super) fn below(&self, operation: &Operation) -> Option<CollectionId> {
+    pub(super) fn below(&self, operation: &Operation) -> Option<KeySpaceId> {
         let mut above: Vec<&str> = segments(operation).collect();
         // As in `/pets/new`.
         above.pop_if(|last| !is_key(last) && Words::of_segment(last).is_empty());
         self.find(&(outline(above.into_iter()) + "/{}"))
     }
 
-    pub(super) fn add_keys(&mut self, api: &Api, paths: &Paths, operation: &Operation) -> Vec<Key> {
+    pub(super) fn add_keys(
+        &mut self,
+        api: &Api,
+        paths: &Paths,
+        operation: &Operation,
+    ) -> Vec<KeyVariable> {
         let all: Vec<&str> = segments(operation).collect();
-        let mut keys: Vec<Key> = Vec::new();
+        let mut keys: Vec<KeyVariable> = Vec::new();
         for parameter in &operation.parameters[..path::key_count(operation)] {
             let written = format!("{{{}}}", parameter.name);
             let at = all.iter().position(|segment| segment.contains(&written)).unwrap_or_default();
@@ -149,7 +154,7 @@ impl Collections {
 
             let collection = self.find(&item).unwrap_or_else(|| {
                 let kind = self.add_kind(&noun.unwrap_or_else(|| variable.split().0));
-                let id = CollectionId(self.by_outline.len());
+                let id = KeySpaceId(self.by_outline.len());
                 self.facts_mut(kind).collections.push(id);
                 // A longer path may call the same segment otherwise: `/pulls/{base}/{head}`.
                 let read = paths.at(&item, Method::Get);
@@ -168,7 +173,7 @@ impl Collections {
                 id
             });
             let place = Place::parameter(Location::Path, &parameter.name);
-            keys.push(Key { place, collection, names_one });
+            keys.push(KeyVariable { place, collection, names_one });
         }
         keys
     }

@@ -32,29 +32,28 @@ pub struct Leave {
     pub can_sign_in: bool,
 }
 
-impl Policy {
-    pub fn eligibility(&self, api: &Api, steering: &Steering, leave: Leave) -> Vec<Eligibility> {
-        let both = api.operations.iter().zip(&steering.operations);
-        both.map(|(operation, steered)| {
-            let rules = self.of(operation.id);
-            let is_change = matches!(rules.effect, Effect::Changes | Effect::Removes);
-            let has_no_key =
-                is_change && rules.aim == Aim::Nothing && !(rules.has_command && rules.may_create);
-            let reason = rules.hazard.map(Hazard::reason).or(has_no_key.then_some(NO_KEY));
-            match (&operation.untestable, reason) {
-                _ if steered.left_alone || self.is_read_only && rules.effect != Effect::Reads => {
-                    Eligibility::LeftAlone
-                }
-                (Some(reason), _) => Eligibility::Untestable(reason.clone()),
-                (None, None) => Eligibility::Testable,
-                _ if rules.hazard == Some(Hazard::SignsOut) && leave.can_sign_in => {
-                    Eligibility::Testable
-                }
-                _ if rules.is_allowed && rules.hazard.is_none() => Eligibility::Testable,
-                _ if rules.is_allowed || leave.destructive => Eligibility::Last,
-                (None, Some(reason)) => Eligibility::HeldBack(reason.to_owned()),
+/// For each operation.
+pub fn of_all(policy: &Policy, api: &Api, steering: &Steering, leave: Leave) -> Vec<Eligibility> {
+    let both = api.operations.iter().zip(&steering.operations);
+    both.map(|(operation, steered)| {
+        let rules = policy.of(operation.id);
+        let is_change = matches!(rules.effect, Effect::Changes | Effect::Removes);
+        let has_no_key =
+            is_change && rules.aim == Aim::Nothing && !(rules.has_command && rules.may_create);
+        let reason = rules.hazard.map(Hazard::reason).or(has_no_key.then_some(NO_KEY));
+        match (&operation.untestable, reason) {
+            _ if steered.left_alone || policy.is_read_only && rules.effect != Effect::Reads => {
+                Eligibility::LeftAlone
             }
-        })
-        .collect()
-    }
+            (Some(reason), _) => Eligibility::Untestable(reason.clone()),
+            (None, None) => Eligibility::Testable,
+            _ if rules.hazard == Some(Hazard::SignsOut) && leave.can_sign_in => {
+                Eligibility::Testable
+            }
+            _ if rules.is_allowed && rules.hazard.is_none() => Eligibility::Testable,
+            _ if rules.is_allowed || leave.destructive => Eligibility::Last,
+            (None, Some(reason)) => Eligibility::HeldBack(reason.to_owned()),
+        }
+    })
+    .collect()
 }

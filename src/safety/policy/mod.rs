@@ -6,11 +6,11 @@ mod eligibility;
 mod hazard;
 mod inputs;
 
-pub use collections::{CollectionId, Collections, Key, Kind};
+pub use collections::{Collections, KeySpaceId, KeyVariable, ResourceKind};
 pub use effect::{Effect, returned};
 pub use eligibility::{Eligibility, Leave};
 pub use hazard::Hazard;
-pub use inputs::{Input, Meaning, commanded};
+pub use inputs::{InputRole, Meaning, commanded};
 
 use serde_json::Value;
 
@@ -41,8 +41,8 @@ pub struct Rules {
     pub effect: Effect,
     pub aim: Aim,
     pub hazard: Option<Hazard>,
-    pub keys: Vec<Key>,
-    pub subject: Option<Kind>,
+    pub keys: Vec<KeyVariable>,
+    pub subject: Option<ResourceKind>,
     /// What the path and the reply's schema call its resource.
     nouns: Vec<Words>,
     /// A creation, or a change that may make something too: a fork, a PUT of a new key.
@@ -54,12 +54,12 @@ pub struct Rules {
     /// The operation that lists what it creates.
     pub list: Option<OpId>,
     pub reads_a_singleton: bool,
-    /// It starts a thing of which the caller may have only one running, and this read shows those.
+    /// It starts a resource of which the caller may have only one running, and this read shows those.
     pub displaces: Option<OpId>,
     /// The collection at its own path.
-    pub home: Option<CollectionId>,
+    pub home: Option<KeySpaceId>,
     /// The collections that a stated link leads to, each with the place of the key in the reply.
-    pub links: Vec<(CollectionId, String)>,
+    pub links: Vec<(KeySpaceId, String)>,
     pub upserts: bool,
     /// It deletes the resource that its last key names, and not just something of it.
     pub removes_item: bool,
@@ -128,6 +128,14 @@ impl Policy {
         }
         policy.follow_links(api, steering);
         policy
+    }
+
+    pub fn input(&self, api: &Api, operation: &Operation, place: &Place) -> InputRole {
+        inputs::role_of(self, api, operation, place)
+    }
+
+    pub fn eligibility(&self, api: &Api, steering: &Steering, leave: Leave) -> Vec<Eligibility> {
+        eligibility::of_all(self, api, steering, leave)
     }
 
     pub fn of(&self, op: OpId) -> &Rules {
@@ -288,10 +296,10 @@ impl Policy {
         let needs_aim =
             !has_key && (has_command || !operation.method.is_safe() || effect != Effect::Reads);
         let places = declared.iter().filter(is_scalar).filter(|_| needs_aim);
-        let inputs: Vec<Input> =
+        let inputs: Vec<InputRole> =
             places.map(|input| self.input(api, operation, &input.place)).collect();
         let rules = self.of(operation.id);
-        let mut selectors: Vec<&Input> =
+        let mut selectors: Vec<&InputRole> =
             inputs.iter().filter(|input| input.selects(self, operation)).collect();
         selectors.sort_by_key(|input| (!input.is_essential, input.meaning != Meaning::OwnId));
         if signs_in {

@@ -1,4 +1,4 @@
-//! Which kinds of probe are finding things in this API.
+//! Which boundary mutations are finding faults in this API.
 
 use std::sync::Arc;
 

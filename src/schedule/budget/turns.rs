@@ -15,7 +15,7 @@ struct OperationTurns {
     requests: u64,
     /// Of a request, in units of [`OVERHEAD`].
     cost: f64,
-    /// The chance that its next probe finds something.
+    /// The chance that its next boundary mutation finds something.
     prospect: f32,
     /// Rises with each new cause, and fades.
     novelty: f32,
@@ -23,7 +23,7 @@ struct OperationTurns {
     blanks: u32,
     reach_rounds: usize,
     is_being_reached: bool,
-    /// It is to be pursued once even if it is reached, since others build on its things.
+    /// It is to be tried once even if it is reached, since others build on its resources.
     needs_stock: bool,
     /// What pursuing it has cost.
     spent: f64,
@@ -46,7 +46,7 @@ pub struct Turns {
     /// Stride scheduling: the operation with the smallest pass goes next.
     queue: BinaryHeap<Reverse<(u64, OpId)>>,
     pass: u64,
-    /// Makers first, shallowest first.
+    /// Producers first, shallowest first.
     unreached: Vec<OpId>,
     since_last_reach: usize,
     weighs: bool,
@@ -108,7 +108,7 @@ impl Turns {
         self.unreached.push(op);
     }
 
-    /// Takes it off the ordinary turns, though not off pursuit.
+    /// Takes it off the ordinary turns, though not off reach.
     pub fn withdraw(&mut self, op: OpId) {
         self.queue.retain(|Reverse((_, other))| *other != op);
     }
@@ -178,7 +178,7 @@ impl Turns {
         self.records[op.0].prospect = prospect;
     }
 
-    /// Gives every operation a turn soon, as when new kinds of probe are allowed.
+    /// Gives every operation a turn soon, as when new mutations are allowed.
     pub fn start_over(&mut self) {
         let fresh = self.queue.drain().map(|Reverse((_, op))| Reverse((self.pass, op)));
         self.queue = fresh.collect();
@@ -198,7 +198,7 @@ impl Turns {
 
     /// The unreached operation that has had least spent on it, for what it would unblock.
     pub fn next_to_reach(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
-        // While one script works on a maker, the others would only make its mistakes again.
+        // While one script works on a producer, the others would only make its mistakes again.
         let is_free = |op: &OpId| {
             !self.records[op.0].is_being_reached
                 || self.is_reached(*op) && !self.records[op.0].needs_stock

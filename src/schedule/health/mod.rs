@@ -30,10 +30,10 @@ pub enum Outage {
     Unauthorized,
 }
 
-/// What a probe has shown.
+/// What a health check has shown.
 #[derive(Debug)]
 pub enum HealthVerdict {
-    /// Probe again after this long.
+    /// Check again after this long.
     Unsure(Duration),
     FalseAlarm,
     /// It is certain now.
@@ -63,7 +63,7 @@ pub struct Health {
     has_answered: bool,
     silence: Streak,
     refusals: Streak,
-    /// What is suspected, and how many probes have failed.
+    /// What is suspected, and how many checks have failed.
     suspicion: Option<(Outage, u32)>,
 }
 
@@ -91,7 +91,7 @@ impl Health {
         self.suspicion.is_some()
     }
 
-    /// Says whether it is time to pause and probe.
+    /// Says whether it is time to pause and check.
     pub fn observe(&mut self, exchange: &Arc<Exchange>) -> bool {
         let (op, case, status) = (exchange.op(), exchange.case(), exchange.status());
         let is_silent = match &exchange.interaction.outcome {
@@ -146,7 +146,7 @@ impl Health {
         true
     }
 
-    /// One operation may refuse for reasons of its own, such as a thing that is gone.
+    /// One operation may refuse for reasons of its own, such as a resource that is gone.
     fn is_worth_checking(&self) -> bool {
         let is_widespread = 2 * self.refusals.operations.len()
             >= self.reached.iter().filter(|reached| **reached).count();

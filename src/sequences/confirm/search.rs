@@ -41,7 +41,7 @@ struct StepSearch {
     first: FirstFault,
     attempts: Attempts,
     blank: Playback,
-    /// Making the things anew failed, which says nothing against the steps on a fresh server.
+    /// Making the resources anew failed, which says nothing against the steps on a fresh server.
     could_not_set_up: bool,
 }
 
@@ -78,7 +78,7 @@ impl StepSearch {
         self.context.output(ScriptOutput::Reproduction(reproduction));
     }
 
-    /// The failing request, to the things that it named then.
+    /// The failing request, to the resources that it named then.
     async fn resend(&mut self, copies: usize) -> bool {
         let case = self.case();
         self.attempts.send_copies(&mut self.blank.fork(), &case, copies).await.is_some()
@@ -149,7 +149,7 @@ impl StepSearch {
         (!names.is_empty()).then_some(case)
     }
 
-    /// The failing request with made-up keys, for a fault that comes before any thing is looked up.
+    /// The failing request with made-up keys, for a fault that comes before any resource is looked up.
     fn naming_nothing(&mut self) -> Option<TestCase> {
         let (mut case, original) = (self.case(), self.first.exchange.clone());
         (!original.succeeded() && !self.first.setup(&[]).is_empty()).then_some(())?;
@@ -203,7 +203,7 @@ impl StepSearch {
         let mut way = WorkingSteps { case: shrunk.case, shown: shrunk.shown, ..way };
         self.output(Reproduction { trigger: shrunk.trigger, ..self.reproduction(&way) });
 
-        // A fault that comes and goes shrinks to anything, and so may one whose thing an attempt
+        // A fault that comes and goes shrinks to anything, and so may one whose resource an attempt
         // changed. An accepted write has changed it too, and cannot be judged by repeating it.
         if way.shown.succeeded() {
             return;
@@ -231,7 +231,7 @@ impl StepSearch {
         Reproduction { steps, ..self.untried() }.confirmed()
     }
 
-    /// No steps on new things showed it. The steps stay those that led to it in the run.
+    /// No steps on new resources showed it. The steps stay those that led to it in the run.
     async fn try_where_it_was(&mut self) -> Option<Reproduces> {
         let reproduces = if self.resend(1).await {
             if self.could_not_set_up { Reproduces::AfterSteps } else { Reproduces::Sometimes }

@@ -14,7 +14,7 @@ fn signed(signed: Signed, step: Step) -> Step {
 pub async fn try_credentials(check: &CheckRun, accepted: &Exchange) {
     let (op, context) = (accepted.op(), &check.context);
     let attempt = async |check: &mut CheckRun, how| {
-        // A write gets new things, or a refusal of its values would hide that it was let in.
+        // A write gets new resources, or a refusal of its values would hide that it was let in.
         let step = match context.graph.api.operation(op).method.is_safe() {
             true => Step::exact(accepted.case().clone()),
             false => Step::least(op, &[]),
@@ -60,7 +60,7 @@ pub async fn read_as_other_user(check: &mut CheckRun, life: &Lifecycle) -> Optio
     Some(())
 }
 
-/// `write` is the thing's PUT, PATCH or DELETE.
+/// `write` is the resource's PUT, PATCH or DELETE.
 pub async fn write_as_other_user(
     check: &mut CheckRun,
     life: &Lifecycle,

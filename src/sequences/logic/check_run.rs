@@ -1,4 +1,4 @@
-//! A few requests about things of their own, judged by a rule, and believed only the second time.
+//! A few requests about resources of their own, judged by a rule, and believed only the second time.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct CheckRun {
     /// For what is chosen, which the second trial must choose again.
     pub seed: u64,
     counts: SuspicionCounts,
-    /// Set in a series, whose steps say so.
+    /// Set in a sequence, whose steps say so.
     shape: Option<&'static str>,
     follows: Vec<Id>,
     suspicions: Vec<Finding>,
@@ -30,7 +30,7 @@ pub struct CheckRun {
     has_stumbled: bool,
     /// A rule has had what it takes to judge.
     is_judged: Cell<bool>,
-    /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a thing that
+    /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a resource that
     /// is long gone may reach ours.
     is_alone: bool,
 }
@@ -56,13 +56,13 @@ impl CheckRun {
         Self { shape: Some(shape), ..self }
     }
 
-    /// Runs `body`; if a rule objects, runs it again on fresh things, and tells what both found.
+    /// Runs `body`; if a rule objects, runs it again on fresh resources, and tells what both found.
     pub async fn twice(&self, body: impl AsyncFn(&mut Self) -> Option<()>) {
         let blank =
             || Self { shape: self.shape, ..Self::new(&self.context, &self.counts, self.seed) };
         let mut first = blank();
         body(&mut first).await;
-        // A series comes round again; any other trial has only this turn.
+        // A sequence comes round again; any other trial has only this turn.
         if self.shape.is_none() && first.has_stumbled && !first.is_judged.get() {
             first = Self { rng: first.rng, ..blank() };
             body(&mut first).await;
@@ -146,7 +146,7 @@ impl CheckRun {
     pub async fn create(&mut self, op: OpId) -> Exchanged {
         self.has_created = true;
         let step = match self.context.graph.api.operation(op).method {
-            // Otherwise it may name a thing that is there already.
+            // Otherwise it may name a resource that is there already.
             Method::Put => Step::of(
                 op,
                 StepContent::Attempt(ReachGoal { is_producing: true, ..ReachGoal::default() }),

@@ -1,4 +1,4 @@
-//! The trials of an operation that makes things.
+//! The trials of an operation that makes resources.
 
 use std::sync::Arc;
 

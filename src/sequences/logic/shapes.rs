@@ -1,4 +1,4 @@
-//! The six series: short lives of one thing, which no other request touches meanwhile.
+//! The six sequences: short lives of one resource, which no other request touches meanwhile.
 
 use super::check_run::{CheckRun, about};
 use crate::checks::rules::{deleted_but_readable, put_not_idempotent};
@@ -7,7 +7,7 @@ use crate::document::{Method, OpId};
 use crate::exchange::{Intent, RequestSize, Step};
 use crate::sequences::SequenceContext;
 
-/// The first rounds read every path below a thing. Later ones read one, to stay cheap.
+/// The first rounds read every path below a resource. Later ones read one, to stay cheap.
 const THOROUGH_ROUNDS: usize = 1;
 
 #[derive(Clone, Copy)]
@@ -84,7 +84,9 @@ async fn read_after_delete(check: &mut CheckRun, life: &Lifecycle, round: usize)
         reads = vec![reads[round % reads.len()]];
     }
     for op in reads {
-        check.send(expecting_refusal(about(op, &creation)), "read below the deleted thing").await;
+        check
+            .send(expecting_refusal(about(op, &creation)), "read below the deleted resource")
+            .await;
     }
     Some(())
 }
@@ -126,7 +128,7 @@ async fn write_under_deleted(check: &mut CheckRun, life: &Lifecycle, round: usiz
         Method::Delete => about(op, &creation),
         _ => expecting_refusal(about(op, &creation)),
     };
-    check.send(write, "write below the deleted thing").await.map(drop)
+    check.send(write, "write below the deleted resource").await.map(drop)
 }
 
 async fn safe_get(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {

@@ -1,4 +1,4 @@
-//! Using things in states that their API may not have expected.
+//! Using resources in states that their API may not have expected.
 
 use fastrand::Rng;
 
@@ -9,7 +9,7 @@ use crate::sequences::reach::Reacher;
 use crate::sequences::tuning::{OTHER_USES, STATE_TESTS};
 use crate::sequences::{Script, SequenceContext};
 
-/// Reads a thing that an odd request made or changed, and tries a few other operations on it.
+/// Reads a resource that an odd request made or changed, and tries a few other operations on it.
 pub fn after_mutation(context: SequenceContext, write: &Exchange, mut rng: Rng) -> Option<Script> {
     let (create, made) = match context.graph.model(write.op()).effect {
         Effect::Creates => (write.op(), write.id()),
@@ -34,7 +34,7 @@ pub fn after_mutation(context: SequenceContext, write: &Exchange, mut rng: Rng) 
     })
 }
 
-/// Now and then, in place of a series, one of the two scripts below.
+/// Now and then, in place of a sequence, one of the two scripts below.
 pub fn instead_of_a_sequence(context: SequenceContext, op: OpId, mut rng: Rng) -> Option<Script> {
     let is_wanted = context.settings.reach.probe && rng.f32() < STATE_TESTS;
     match context.graph.model(op).effect {
@@ -46,7 +46,7 @@ pub fn instead_of_a_sequence(context: SequenceContext, op: OpId, mut rng: Rng) -
     }
 }
 
-/// Makes a thing, deletes what it refers to or stands under, and then uses it.
+/// Makes a resource, deletes what it refers to or stands under, and then uses it.
 fn orphan(context: SequenceContext, create: OpId, mut rng: Rng) -> Option<Script> {
     let graph = context.graph.clone();
     let life = graph.lifecycle(create)?.clone();
@@ -75,7 +75,7 @@ fn orphan(context: SequenceContext, create: OpId, mut rng: Rng) -> Option<Script
     }))
 }
 
-/// Makes a thing go through the same transition twice.
+/// Makes a resource go through the same transition twice.
 fn repeat(context: SequenceContext, op: OpId, rng: Rng) -> Option<Script> {
     let producer = context.graph.producer_of_last_key(op)?;
     Some(Script::new(context, move |context| async move {

@@ -33,7 +33,7 @@ pub async fn try_all(check: &CheckRun, life: &Lifecycle, write: OpId) {
     check.twice(async |check| access::write_as_other_user(check, life, write).await).await;
 }
 
-/// Ways to write to a thing, the one that changes it most visibly first.
+/// Ways to write to a resource, the one that changes it most visibly first.
 pub fn ways_to_write(check: &mut CheckRun, write: OpId, creation: &Exchange) -> [Step; 2] {
     let api = &check.context.graph.api;
     let word_for = |input: Input| {
@@ -133,7 +133,7 @@ fn mutants(check: &CheckRun, accepted: &TestCase) -> Vec<TestCase> {
     drawn.into_iter().take(MUTANTS_SENT).map(|(_, case)| case).collect()
 }
 
-/// A write may have renamed the thing since the test case was made.
+/// A write may have renamed the resource since the test case was made.
 fn at_address_of(read: &Exchange, case: &mut TestCase) {
     for key in read.case().parameters.iter().filter(|one| one.location == Location::Path) {
         let place = Place::parameter(Location::Path, &key.name);
@@ -200,7 +200,7 @@ fn field(input: &Input) -> BodyField<'_> {
     BodyField { names: input.place.names().map(Arc::as_ref).collect(), value: &Value::Null }
 }
 
-/// A key is left alone, since setting one could overwrite another thing.
+/// A key is left alone, since setting one could overwrite another resource.
 fn is_settable(input: &Input, shape: &Shape) -> bool {
     shape.read_only
         && input.place.location == Location::Body

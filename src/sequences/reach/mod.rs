@@ -1,5 +1,5 @@
 //! Getting an operation to answer 2xx: make what it needs, repair what it refuses, and bring its
-//! thing into the right state.
+//! resource into the right state.
 
 pub mod proofs;
 
@@ -26,7 +26,7 @@ pub fn reach(
         let mut reacher = Reacher::new(context, rng);
         let last = reacher.obtain(op, Vec::new(), false).await?;
         if last.succeeded() && !is_reached && reacher.context.graph.is_built_on(op) {
-            // A second thing, made more richly than the first.
+            // A second resource, made more richly than the first.
             reacher.obtain(op, Vec::new(), false).await;
         }
         let is_about_state = matches!(last.status(), Some(400..=428)) && last.status() != Some(401);
@@ -37,7 +37,7 @@ pub fn reach(
     })
 }
 
-/// Makes one thing, for whoever needs it next.
+/// Makes one resource, for whoever needs it next.
 pub fn supply(context: SequenceContext, producer: OpId, rng: Rng) -> Script {
     Script::new(context, move |context| async move {
         Reacher::new(context, rng).obtain(producer, Vec::new(), true).await
@@ -153,7 +153,7 @@ impl Reacher {
         }
     }
 
-    /// A 202 promises a thing that is not there yet.
+    /// A 202 promises a resource that is not there yet.
     async fn poll(&self, accepted: &Exchange) -> Option<()> {
         let read = self.context.graph.lifecycle(accepted.op())?.read?;
         for poll in 0..MOST_POLLS {
@@ -166,7 +166,7 @@ impl Reacher {
         Some(())
     }
 
-    /// A read brings the thing's current ETag, and gives it time.
+    /// A read brings the resource's current ETag, and gives it time.
     async fn read_again(&self, op: OpId, refused: &Exchange) -> Option<Arc<Exchange>> {
         let read = self.context.graph.siblings(op).find(|&other| {
             let model = self.context.graph.model(other);
@@ -175,7 +175,7 @@ impl Reacher {
         self.context.send(Step::least(read, &[refused.id()])).await
     }
 
-    /// Tries the operation on a new thing, after other operations on it.
+    /// Tries the operation on a new resource, after other operations on it.
     async fn walk(&mut self, op: OpId, refused: &Exchange, round: usize) -> Option<()> {
         let graph = self.context.graph.clone();
         let said = ErrorReply::of(refused).message();

@@ -8,7 +8,7 @@ use super::Reacher;
 use crate::dependencies::Graph;
 use crate::document::{Location, OpId};
 use crate::exchange::{Exchange, Id, Step, TestCase};
-use crate::safety::{Aim, Effect, FAIR_TRIES, Key, REHEARSALS, Veto};
+use crate::safety::{Aim, Effect, FAIR_TRIES, KeyVariable, REHEARSALS, Veto};
 use crate::sequences::clean_up::at;
 use crate::sequences::tuning::SMALL_API;
 use crate::sequences::{Script, SequenceContext};
@@ -65,7 +65,7 @@ pub fn try_reuse(context: SequenceContext, deletion: OpId) -> Option<Script> {
 pub async fn read_back(context: &SequenceContext, producer: OpId, made: Id, consumer: OpId) {
     let policy = &context.graph.policy;
     let consumes = &context.graph.model(consumer).consumes;
-    let is_made = |key: &&Key| {
+    let is_made = |key: &&KeyVariable| {
         consumes.iter().any(|input| input.place == key.place && input.producers.contains(&producer))
     };
     let key = policy

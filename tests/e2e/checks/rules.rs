@@ -103,7 +103,7 @@ fn reaching_another_users_thing_is_an_error_once_users_own_separate_data() {
     let server = library::serve(Some(Flaw::OthersCanDelete));
     let run =
         library::patient_run(&server).set("checks.usersOwnSeparateData=true").finish().exits(1);
-    assert_eq!(only_cause(&run, 929)["summary"], "Another user can delete the thing");
+    assert_eq!(only_cause(&run, 929)["summary"], "Another user can delete the resource");
 }
 
 #[test]

@@ -101,22 +101,20 @@ fn an_upsert_never_carries_a_key_that_was_there() {
     let upsert = body(
         json!({"type": "object", "required": ["name"], "properties": {"name": name, "state": {"type": "string"}, "id": {"type": "integer", "example": 3}}}),
     );
-    let site = Site::default().holding("tags").deleting("tags").on(
-        "POST /tags",
-        upsert,
-        |data, request, _| {
-            let mut sent = request.json();
-            let old = data
-                .rows("tags")
-                .iter()
-                .find(|(id, row)| row["name"] == sent["name"] || sent["id"] == **id);
-            match old.map(|(id, _)| *id) {
-                _ if !sent.is_object() => Reply::empty(400),
-                Some(id) => data.change("tags", id, &json!({"state": "overwritten"})),
-                None => Reply::json(200, data.insert("tags", sent.take())),
-            }
-        },
-    );
+    let mut site = Site::default().holding("tags");
+    site.data.insert("tags", json!({"name": ""}));
+    let site = site.deleting("tags").on("POST /tags", upsert, |data, request, _| {
+        let mut sent = request.json();
+        let old = data
+            .rows("tags")
+            .iter()
+            .find(|(id, row)| row["name"] == sent["name"] || sent["id"] == **id);
+        match old.map(|(id, _)| *id) {
+            _ if !sent.is_object() => Reply::empty(400),
+            Some(id) => data.change("tags", id, &json!({"state": "overwritten"})),
+            None => Reply::json(200, data.insert("tags", sent.take())),
+        }
+    });
     assert!(reached(&spared(site, 1000), "DELETE /tags/{id}"));
 }
 
