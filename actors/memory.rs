@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::bookkeeper::Bookkeeper;
 use super::messages::{
     Audit, Bind, Dispatch, Ending, Enter, Event, GateUpdate, HintUsed, Learned, Permit, Recall,
-    Release, SignedIn, guarded,
+    Release, SignedIn, Trace, guarded,
 };
 use crate::auth::is_secret_field;
 use crate::dependencies::Graph;
@@ -73,8 +73,8 @@ impl Handler<Bind> for Memory {
         let now = self.clock.moment(self.clock.started.elapsed());
         self.guarded(|resources| {
             match resources.bind(&mut turn.draft.case, &turn.draft.options, now) {
-                Ok(bound) => {
-                    (turn.context.history, turn.credit.averted) = (bound.history, bound.averted);
+                Ok(averted) => {
+                    turn.credit.averted = averted;
                     worker.do_send(turn);
                 }
                 Err(missing) => turn.credit.settle(Ending::Missed(missing)),
@@ -153,5 +153,14 @@ impl Handler<SignedIn> for Memory {
     type Result = ();
     fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
         self.resources.identities = credentials.identities().to_vec();
+    }
+}
+
+impl Handler<Trace> for Memory {
+    type Result = ();
+    fn handle(&mut self, Trace(mut traced, oracle): Trace, _: &mut Context<Self>) {
+        traced.history =
+            self.guarded(|resources| resources.history(&traced.exchange)).unwrap_or_default();
+        oracle.do_send(traced);
     }
 }

@@ -14,10 +14,11 @@ use actix::{Message, Recipient};
 
 pub use super::credit::Credit;
 use crate::auth::Credentials;
-use crate::checks::{Fault, Finding, Judgement, Reproduction};
+use crate::checks::{Fault, Finding, Judgement, Reproduction, Sighting};
 use crate::document::OpId;
 use crate::exchange::{
-    Exchange, Id, Interaction, MissingDependency, Recipe, Request, ScriptId, Step, TestCase,
+    Conditions, Exchange, History, Id, Interaction, MissingDependency, Request, ScriptId, Step,
+    TestCase,
 };
 use crate::requests::Draft;
 use crate::safety::ledger::{Account, Entry};
@@ -142,7 +143,7 @@ pub struct Recall(pub Account);
 /// What travels with a request for the actors after the Sender.
 #[derive(Debug, Default)]
 pub struct Context {
-    pub history: Vec<Arc<Recipe>>,
+    pub conditions: Conditions,
     /// It left during the first pass.
     pub in_first_pass: bool,
 }
@@ -162,6 +163,21 @@ pub struct Delivered {
 #[derive(Message)]
 #[rtype("()")]
 pub struct Learned(pub Arc<Exchange>);
+
+/// Oracle to Memory, before `Learned`: what has led up to these faults?
+#[derive(Message)]
+#[rtype("()")]
+pub struct Trace(pub Traced, pub Recipient<Traced>);
+
+/// Memory to Oracle.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Traced {
+    pub credit: Credit,
+    pub exchange: Arc<Exchange>,
+    pub faults: Vec<Fault>,
+    pub history: History,
+}
 
 /// Oracle to Reporter: one for each request.
 #[derive(Message)]
@@ -197,6 +213,8 @@ pub enum Ending {
     Exchanged {
         exchange: Arc<Exchange>,
         faults: Vec<Fault>,
+        /// The faults that may be tried again.
+        sightings: Vec<Arc<Sighting>>,
     },
     Missed(MissingDependency),
     Vetoed(Veto),
@@ -221,7 +239,7 @@ pub struct LateFault {
 /// To the Reporter.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Reproduced(pub Reproduction);
+pub struct Reproduced(pub Box<Reproduction>);
 
 /// To the Reporter: a line for standard error, which the report keeps too.
 #[derive(Message)]

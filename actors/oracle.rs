@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use actix::{Actor, Context, Handler, Recipient};
+use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient};
 
+use super::memory::Memory;
 use super::messages::{
-    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Reproduced, StoreExchange, Upheld,
-    guarded,
+    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Reproduced, StoreExchange, Trace,
+    Traced, Upheld, guarded,
 };
-use crate::checks::{Fault, Finding, Judge, Reproduction};
-use crate::exchange::Exchange;
+use crate::checks::{
+    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduction, Severity, Sighting,
+    trigger_of,
+};
+use crate::exchange::{Exchange, History};
 use crate::run::Run;
 
 /// Who hears from the Oracle.
 pub struct OracleListeners {
-    pub memory: Recipient<Learned>,
+    pub memory: Addr<Memory>,
     pub planner: Recipient<Event>,
     pub judged: Recipient<Judged>,
     pub late_faults: Recipient<LateFault>,
@@ -24,6 +28,7 @@ pub struct OracleListeners {
 
 pub struct Oracle {
     judge: Judge,
+    most_bytes_kept: usize,
     listeners: OracleListeners,
 }
 
@@ -35,17 +40,16 @@ impl Oracle {
             run.settings.clone(),
             run.steering.clone(),
         );
-        Self { judge, listeners }
+        Self { judge, most_bytes_kept: run.settings.report.most_body_bytes_kept, listeners }
     }
 
-    fn judge(&mut self, delivered: Delivered) {
+    fn judge(&mut self, delivered: Delivered, this: &Context<Self>) {
         let Delivered { credit, interaction, context, echoed_key } = delivered;
-        let exchange = Arc::new(Exchange::new(interaction, context.history));
+        let exchange = Arc::new(Exchange::new(interaction, context.conditions));
         // A check that breaks must not cost the request its place in the counts.
         let judged = guarded(&self.listeners.planner, "Oracle", || self.judge.judge(&exchange));
         let judgement = judged.unwrap_or_default();
         let faults = judgement.faults.clone();
-        self.listeners.memory.do_send(Learned(exchange.clone()));
         if let Some(recorder) = &self.listeners.recorder {
             recorder.do_send(StoreExchange {
                 exchange: exchange.clone(),
@@ -59,27 +63,56 @@ impl Oracle {
             in_first_pass,
             echoed_key,
         });
-        faults.iter().for_each(|fault| self.tell_steps(fault, &[], &exchange));
-        credit.settle(Ending::Exchanged { exchange, faults });
+        let memory = &self.listeners.memory;
+        if faults.iter().any(Fault::is_worth_tracing) {
+            let traced =
+                Traced { credit, exchange: exchange.clone(), faults, history: History::default() };
+            memory.do_send(Trace(traced, this.address().recipient()));
+            memory.do_send(Learned(exchange));
+        } else {
+            memory.do_send(Learned(exchange.clone()));
+            credit.settle(Ending::Exchanged { exchange, faults, sightings: Vec::new() });
+        }
+    }
+
+    /// Every variant has steps from the start, whether or not a script gets to try them.
+    fn trace(&self, Traced { credit, exchange, faults, history }: Traced) {
+        let mut sightings = Vec::new();
+        for fault in faults.iter().filter(|fault| fault.is_worth_tracing()).cloned() {
+            let is_new = fault.is_first
+                || fault.novelty <= Novelty::Variant
+                    && fault.cause.kind.severity == Severity::Error;
+            let sighting = Sighting {
+                fault,
+                exchange: exchange.lightened(self.most_bytes_kept),
+                history: history.clone(),
+            };
+            if is_new {
+                self.listeners
+                    .reproductions
+                    .do_send(Reproduced(Reproduction::untried(&sighting).into()));
+            }
+            sightings.push(Arc::new(sighting));
+        }
+        credit.settle(Ending::Exchanged { exchange, faults, sightings });
     }
 
     fn uphold(&mut self, finding: Finding) {
         let Some(fault) = self.judge.uphold(&finding) else { return };
-        let Finding { exchange, before, .. } = finding;
-        let late = LateFault { exchange: exchange.clone(), fault: fault.clone() };
-        self.listeners.late_faults.do_send(late);
-        self.tell_steps(&fault, &before, &exchange);
-    }
-
-    /// Every cause has steps from the start, whether or not a script gets to try them.
-    fn tell_steps(&self, fault: &Fault, before: &[Arc<Exchange>], exchange: &Exchange) {
+        let Finding { kind, exchange, mut before, .. } = finding;
+        self.listeners
+            .late_faults
+            .do_send(LateFault { exchange: exchange.clone(), fault: fault.clone() });
+        let trigger_words = exchange.case().mutation.as_deref().map(trigger_of);
+        before.push(exchange);
+        let mut steps = Reproduction { trigger_words, ..Reproduction::shown_by(&fault, &before) };
+        // A rule objects only after a second trial, and all but one make their resources anew for it.
+        if self.judge.catalogue.rule(kind).is_some() {
+            steps = steps.confirmed();
+            steps.from_nothing = kind != CONNECTION_DROPPED || steps.steps.len() == 1;
+        }
         if fault.is_first {
-            let mut reproduction = Reproduction::untried(fault.cause.clone(), before, exchange);
-            // A rule objects only after a second trial.
-            if self.judge.catalogue.rule(fault.cause.kind.code).is_some() {
-                reproduction = reproduction.confirmed();
-            }
-            self.listeners.reproductions.do_send(Reproduced(reproduction));
+            self.listeners.reproductions.do_send(Reproduced(steps.into()));
         }
     }
 }
@@ -90,8 +123,8 @@ impl Actor for Oracle {
 
 impl Handler<Delivered> for Oracle {
     type Result = ();
-    fn handle(&mut self, delivered: Delivered, _: &mut Context<Self>) {
-        guarded(&self.listeners.planner.clone(), "Oracle", || self.judge(delivered));
+    fn handle(&mut self, delivered: Delivered, this: &mut Context<Self>) {
+        guarded(&self.listeners.planner.clone(), "Oracle", || self.judge(delivered, this));
     }
 }
 
@@ -105,4 +138,11 @@ impl Handler<Upheld> for Oracle {
 impl Handler<Flush> for Oracle {
     type Result = ();
     fn handle(&mut self, _: Flush, _: &mut Self::Context) {}
+}
+
+impl Handler<Traced> for Oracle {
+    type Result = ();
+    fn handle(&mut self, traced: Traced, _: &mut Context<Self>) {
+        guarded(&self.listeners.planner, "Oracle", || self.trace(traced));
+    }
 }

@@ -88,7 +88,7 @@ impl ReporterState {
         let Some(mut new) = self.unannounced.pop_front() else { return };
         new.mask_again(&self.tally.redactor);
         let output = &self.run.output;
-        let is_known = output.baseline.as_ref().is_some_and(|it| it.knows(&new.cause.id));
+        let is_known = output.baseline.as_ref().is_some_and(|it| it.has_cause(&new.cause.id));
         if output.json_events {
             self.console.out(Event::cause(&new, is_known).line());
         } else if !is_known && let Some(text) = self.live.cause(&self.run, &new) {
@@ -219,7 +219,7 @@ impl Handler<LateFault> for Reporter {
 impl Handler<Reproduced> for Reporter {
     type Result = ();
     fn handle(&mut self, Reproduced(reproduction): Reproduced, _: &mut Context<Self>) {
-        self.guarded(|state| state.tally.reproduced(reproduction));
+        self.guarded(|state| state.tally.reproduced(*reproduction));
     }
 }
 

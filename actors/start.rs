@@ -57,7 +57,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
     )
     .start();
     let listeners = OracleListeners {
-        memory: memory.clone().recipient(),
+        memory: memory.clone(),
         planner: planner.clone().recipient(),
         judged: recipient::<Judged>(&reporter),
         late_faults: recipient::<LateFault>(&reporter),

@@ -78,7 +78,8 @@ impl Handler<Turn> for Worker {
                 credit.prospect = self.builder.prospect(chances);
             }
             draft.options.is_destructive = grant.is_destructive;
-            let context = Context { in_first_pass: grant.in_first_pass, ..Context::default() };
+            let context =
+                Context { in_first_pass: grant.in_first_pass, conditions: grant.conditions };
             self.memory
                 .do_send(Bind(Drafted { credit, draft, context }, this.address().recipient()));
         });

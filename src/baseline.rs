@@ -4,23 +4,33 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// How the id of a cause begins, and that of a bug does not.
+pub const CAUSE_PREFIX: char = 'F';
+
 #[derive(Clone, Debug)]
 pub struct Baseline {
     pub file: String,
-    /// By their ids.
-    pub causes: IndexMap<String, KnownCause>,
+    /// Bugs, and the causes of a file in format 1, by their ids.
+    pub entries: IndexMap<String, BaselineEntry>,
 }
 
 impl Baseline {
-    pub fn knows(&self, id: &str) -> bool {
-        self.causes.contains_key(id)
+    /// Whether some accepted bug has this cause. Another of its bugs may yet be new.
+    pub fn has_cause(&self, id: &str) -> bool {
+        self.entries.contains_key(id)
+            || self.entries.values().any(|it| it.causes.iter().any(|it| it == id))
+    }
+
+    pub fn accepts(&self, bug: &str, also_known_as: &[String], causes: &[String]) -> bool {
+        causes.iter().all(|cause| self.entries.contains_key(cause))
+            || self.entries.values().any(|entry| entry.is_of(bug, also_known_as))
     }
 }
 
-/// An entry of a baseline. Only `id` is compared; the rest is for the reader.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct KnownCause {
+/// The ids are compared; the rest is for the reader.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct BaselineEntry {
     pub id: String,
     #[serde(default)]
     pub operation: String,
@@ -31,4 +41,22 @@ pub struct KnownCause {
     /// Anything, such as why it is accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The ids of a bug's causes, which are not announced while a run goes on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
+    /// Ids that the same bug may have in another run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_known_as: Vec<String>,
+}
+
+impl BaselineEntry {
+    /// Two bugs that could each be part of a wider one are still two.
+    pub fn is_of(&self, bug: &str, also_known_as: &[String]) -> bool {
+        self.id == bug
+            || also_known_as.contains(&self.id)
+            || self
+                .also_known_as
+                .iter()
+                .any(|id| id == bug || id.starts_with(CAUSE_PREFIX) && also_known_as.contains(id))
+    }
 }

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::checks::Severity;
+use crate::checks::{Fault, INVALID_DATA_ACCEPTED, Novelty, Severity};
 use crate::schedule::{JobRule, Occasion, Queue, Share};
-use crate::sequences::confirm::Confirmations;
+use crate::sequences::confirm::{Confirmations, stored};
 use crate::sequences::logic::{SequenceChecks, state_tests};
 use crate::sequences::reach::{self, proofs};
 use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass};
@@ -70,13 +70,16 @@ jobs! { |state, context, graph, rng|
         => proofs::try_duplicate(context, first.op());
     "id reuse", Checks, Checks: Occasion::FirstSuccess(first) if proofs::may_be_reused(graph, first)
         => proofs::try_reuse(context, first.op());
-    "confirm an error", Checks, Confirmations: Occasion::Fault(fault, exchange)
-        if fault.cause.kind.severity == Severity::Error && !exchange.succeeded()
-        => state.confirmations.on_fault(context, &fault, &exchange);
-    // Accepted invalid data is common, and its steps work untried.
-    "confirm a lesser fault", Checks, Later: Occasion::Fault(fault, exchange)
-        if fault.cause.kind.severity != Severity::Error || exchange.succeeded()
-        => state.confirmations.on_fault(context, &fault, &exchange);
+    "confirm a bug", Confirmation, Confirmations: Occasion::Fault(sighting, health_read)
+        if is_new_error(&sighting.fault)
+        => state.confirmations.confirm(context, sighting, health_read);
+    "confirm more", FurtherConfirmation, Later: Occasion::Fault(sighting, health_read)
+        if !is_new_error(&sighting.fault)
+        => state.confirmations.confirm(context, sighting, health_read);
+    "read back an invalid value", Checks, Urgent: Occasion::Fault(sighting, _)
+        if sighting.fault.cause.kind.code == INVALID_DATA_ACCEPTED
+            && stored::read_for(graph, &sighting.exchange).is_some()
+        => stored::read_back(context, sighting);
     "dropped connection", Checks, Later: Occasion::NoReply(exchange, health_read)
         => state.checks.on_no_reply(context, exchange, health_read);
     "tripwire", Tripwire, Urgent: Occasion::WritesDue { writes, is_excused }
@@ -85,4 +88,8 @@ jobs! { |state, context, graph, rng|
         => clean_up::clean_up(context, saved, leftovers);
     "command", Plan, Urgent: Occasion::Command
         => state.given.take().map(|given| given(context));
+}
+
+fn is_new_error(fault: &Fault) -> bool {
+    fault.novelty == Novelty::Bug && fault.cause.kind.severity == Severity::Error
 }

@@ -29,8 +29,11 @@ use crate::schedule::{
     Scheduler, Stop, Terms,
 };
 use crate::sequences::{Answer, StepResult};
+use crate::transport;
 
 const TICK: Duration = Duration::from_secs(1);
+/// How soon an overdue request is noticed.
+const LOAD_TICK: Duration = Duration::from_millis(100);
 const MOST_FAILURES_KEPT: usize = 20;
 
 pub struct Planner {
@@ -68,6 +71,7 @@ impl Planner {
             clock,
             budget,
             destructive,
+            most_connections: transport::most_connections(),
             can_sign_in: run.credentials.can_sign_in(),
         };
         let rules = JOBS.iter().map(|kind| kind.rule).collect();
@@ -204,10 +208,11 @@ impl Planner {
         now: Duration,
     ) {
         let (request, result) = match ending {
-            Ending::Exchanged { exchange, faults } => {
+            Ending::Exchanged { exchange, faults, sightings } => {
                 let Some(request) = self.scheduler.answered(&exchange, &faults, now) else {
                     return;
                 };
+                sightings.into_iter().for_each(|sighting| self.scheduler.offer_fault(sighting));
                 self.unrecorded += usize::from(self.actors.recorder.is_some());
                 let teaches = request.script.is_some()
                     || exchange.succeeded() && exchange.case().is_meant_to_work();
@@ -347,9 +352,11 @@ impl Actor for Planner {
         if let Some(budget) = self.run.budget {
             self.after(budget.saturating_sub(self.now()), context, |_, _, _| {});
         }
+        context.run_interval(LOAD_TICK, |planner, context| {
+            planner.act(context, |planner, _, now| planner.scheduler.load.tick(now));
+        });
         context.run_interval(TICK, |planner, context| {
             planner.act(context, |planner, _, now| {
-                planner.scheduler.load.tick(now);
                 let statistics = planner.snapshot(now);
                 planner.actors.progress.do_send(Progress(statistics));
             });

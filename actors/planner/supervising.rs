@@ -36,7 +36,7 @@ pub fn judge_first_pass(planner: &mut Planner, context: &mut Context<Planner>, n
         && planner.statistics.stop.is_none();
     if is_over
         && planner.first_pass_watch.is_all_refused()
-        && !planner.scheduler.load.in_flight.has_any(Share::FirstPass)
+        && !planner.scheduler.load.in_flight.all().any(|it| it.share == Share::FirstPass)
         && planner.run.settings.schedule.stop_when_the_opening_lap_is_refused
     {
         planner.statistics.first_pass_refused_at = Some(now);

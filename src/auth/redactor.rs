@@ -115,7 +115,7 @@ impl Redactor {
     /// The same for words that may hold the signature of the reply. A signature drops the digits of a secret
     /// and may keep the rest, which nothing would recognise, so it is made again.
     pub fn words_about(&self, text: &str, exchange: &Exchange) -> String {
-        let masked = Exchange::new(self.interaction(&exchange.interaction), Vec::new());
+        let masked = Exchange::new(self.interaction(&exchange.interaction), Default::default());
         let (real, safe) =
             (ErrorReply::of(exchange).signature(), ErrorReply::of(&masked).signature());
         let gist_of_mask = MASK.replace(|c: char| c.is_ascii_digit(), "…");

@@ -4,25 +4,27 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::check::ReplyCheck;
-use super::kind::{FaultCode, FaultKind};
+use super::kind::{FaultCode, FaultKind, Severity};
 use super::rules::{self, SequenceCheck};
 use super::{
     api_wide, content_type, invalid_data_accepted, kinds, no_reply, reply_headers, reply_shape,
     server_error, slow_reply, stack_trace, status_code, valid_input_refused, write_only,
 };
 use crate::document::OpId;
-use crate::settings::Settings;
+use crate::settings::{ChecksSettings, Settings};
 use crate::steering::Steering;
 
+#[derive(Default)]
 pub struct FaultCatalogue {
     kinds: BTreeMap<FaultCode, Arc<FaultKind>>,
     checks: Vec<Arc<dyn ReplyCheck>>,
     rules: Vec<Arc<dyn SequenceCheck>>,
+    chosen_severities: BTreeMap<FaultCode, Severity>,
 }
 
 impl FaultCatalogue {
     pub fn built_in() -> Self {
-        let mut all = Self { kinds: BTreeMap::new(), checks: Vec::new(), rules: Vec::new() };
+        let mut all = Self::default();
         kinds::built_in_kinds().into_iter().for_each(|kind| all.set_kind(kind));
 
         server_error::CHECKS.into_iter().for_each(|check| all.add_check(check));
@@ -53,7 +55,39 @@ impl FaultCatalogue {
         all
     }
 
-    /// Takes the place of any kind with the same code, which is how a severity is changed.
+    /// Takes in `checks.errors` and `checks.warnings`. The error is for the user.
+    pub fn with_severities(mut self, settings: &ChecksSettings) -> Result<Self, String> {
+        let lists = [
+            ("errors", &settings.errors, Severity::Error),
+            ("warnings", &settings.warnings, Severity::Warning),
+        ];
+        for (key, list, severity) in lists {
+            for word in list.split([',', ' ']).filter(|word| !word.is_empty()) {
+                let code = word
+                    .trim_start_matches(['F', 'f'])
+                    .parse()
+                    .ok()
+                    .filter(|it| self.kinds.contains_key(it));
+                let code = code
+                    .ok_or(format!("checks.{key}: \"{word}\" is no fault's code, such as F206"))?;
+                if self
+                    .chosen_severities
+                    .insert(code, severity)
+                    .is_some_and(|other| other != severity)
+                {
+                    return Err(format!("F{code} is in both checks.errors and checks.warnings"));
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// What the user has made all faults of this code, whatever the run finds out about them.
+    pub fn chosen_severity(&self, code: FaultCode) -> Option<Severity> {
+        self.chosen_severities.get(&code).copied()
+    }
+
+    /// Takes the place of any kind with the same code.
     pub fn set_kind(&mut self, kind: FaultKind) {
         self.kinds.insert(kind.code, Arc::new(kind));
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::nature::Nature;
 use super::{Cause, FaultCode, FaultKind, INTERNAL_SERVER_ERROR, Signature};
 use crate::document::{OpId, Operation};
 use crate::text::printable;
@@ -31,12 +32,13 @@ impl Causes {
         kind: &Arc<FaultKind>,
         fingerprint: u64,
         signature: impl FnOnce() -> Signature,
+        nature: impl FnOnce(&Signature) -> Nature,
     ) -> (Arc<Cause>, bool) {
         let key = (operation.id, kind.code, fingerprint);
         if let Some(cause) = self.by_fingerprint.get(&key) {
             return (cause.clone(), false);
         }
-        let (cause, is_new) = self.find(operation, kind, signature());
+        let (cause, is_new) = self.find(operation, kind, signature(), nature);
         if self.by_fingerprint.len() >= MOST_FINGERPRINTS {
             self.by_fingerprint.clear();
         }
@@ -49,22 +51,26 @@ impl Causes {
         &mut self,
         operation: &Operation,
         kind: &Arc<FaultKind>,
-        mut signature: Signature,
+        signature: Signature,
+        nature: impl FnOnce(&Signature) -> Nature,
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
         let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND
             || self.count >= MOST && kind.code != INTERNAL_SERVER_ERROR;
-        if is_full && !known.contains_key(&signature.identity) {
-            signature = Signature::of("Further messages, too many to tell apart");
-        }
-        if let Some(cause) = known.get(&signature.identity) {
+        let overflow = Signature::of("Further messages, too many to tell apart");
+        let shared = known.get(&overflow.identity).filter(|_| is_full);
+        if let Some(cause) = known.get(&signature.identity).or(shared) {
             return (cause.clone(), false);
         }
+        let nature = nature(&signature);
+        let signature = if is_full { overflow } else { signature };
         let cause = Arc::new(Cause {
             number: self.count,
             id: id(operation, kind, &signature.identity),
             op: operation.id,
-            kind: Arc::clone(kind),
+            kind: nature.kind,
+            root: nature.root,
+            may_be_load: nature.may_be_load,
             summary: printable(&signature.summary).into_owned(),
         });
         self.count += 1;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FaultCode, FaultKind, ReplyCheck, Subject};
+use super::{FaultCode, FaultKind, Novelty, ReplyCheck, Root, Severity, Subject, Variant};
 use crate::document::{Api, OpId};
 use crate::exchange::Exchange;
 
@@ -17,6 +17,18 @@ pub struct Cause {
     pub kind: Arc<FaultKind>,
     /// Says nothing of the operation, so that one message shared by many can be folded.
     pub summary: String,
+    pub root: Root,
+    /// It is what an API does when it has too much to do.
+    pub may_be_load: bool,
+}
+
+impl Cause {
+    /// Whether the two differ at most in what their messages echo.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.number == other.number
+            || self.kind.is_server_error()
+                && (self.op, self.kind.code, &self.root) == (other.op, other.kind.code, &other.root)
+    }
 }
 
 /// What one check found wrong with one exchange.
@@ -25,6 +37,8 @@ pub struct Fault {
     pub cause: Arc<Cause>,
     /// It is the first fault with this cause.
     pub is_first: bool,
+    pub variant: Arc<Variant>,
+    pub novelty: Novelty,
     pub(super) source: DescriptionSource,
 }
 
@@ -51,7 +65,19 @@ impl Description {
 impl Fault {
     /// A fault of which there is no more to say than its cause does.
     pub fn new(cause: Arc<Cause>, is_first: bool) -> Self {
-        Self { cause, is_first, source: DescriptionSource::OfTheCause }
+        let variant = Arc::new(Variant { number: cause.number, suspect: None, had_company: false });
+        let novelty = if is_first { Novelty::Bug } else { Novelty::Repeat };
+        Self { cause, is_first, variant, novelty, source: DescriptionSource::OfTheCause }
+    }
+
+    /// Whether it may be tried again, which takes its history.
+    pub fn is_worth_tracing(&self) -> bool {
+        let least = if self.cause.kind.severity == Severity::Error {
+            Novelty::Sample
+        } else {
+            Novelty::Variant
+        };
+        self.novelty <= least
     }
 
     /// Puts it in words. That costs, so it is done only for the faults that are written up.

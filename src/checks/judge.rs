@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::causes::Causes;
 use super::fault::DescriptionSource;
+use super::nature::Nature;
+use super::variants::Variants;
 use super::{
     CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Judgement, NotChecked,
     Reason, ReplyCheck, Signature, Subject,
@@ -23,6 +25,9 @@ pub struct Judge {
     /// For each operation, the checks that are on; worked out at its first exchange.
     checks: Vec<Option<Enabled>>,
     causes: Causes,
+    variants: Variants,
+    /// For each operation, whether it has answered anything but a server error.
+    works: Vec<bool>,
     api_wide_said: Vec<FaultCode>,
 }
 
@@ -35,6 +40,8 @@ impl Judge {
     ) -> Self {
         let checks = vec![None; api.operations.len()];
         Self {
+            variants: Variants::default(),
+            works: vec![false; api.operations.len()],
             catalogue,
             api,
             settings,
@@ -48,6 +55,8 @@ impl Judge {
     pub fn judge(&mut self, exchange: &Exchange) -> Judgement {
         let subject = Subject::new(&self.api, exchange);
         let mut judgement = Judgement::default();
+        let works = &mut self.works[exchange.op().0];
+        *works |= matches!(subject.status, 1..500);
         let checks = self.checks[exchange.op().0].get_or_insert_with(|| {
             let enabled = |check: &Arc<dyn ReplyCheck>| {
                 let kind = self.catalogue.enabled(
@@ -80,13 +89,21 @@ impl Judge {
                             false => signature,
                         }
                     };
-                    let (cause, is_first) =
-                        self.causes.recognise(subject.operation, kind, fingerprint, signature);
+                    let nature =
+                        |it: &_| Nature::of(&self.catalogue, kind, &self.api, exchange, it);
+                    let (cause, is_first) = self.causes.recognise(
+                        subject.operation,
+                        kind,
+                        fingerprint,
+                        signature,
+                        nature,
+                    );
+                    let (variant, novelty) = self.variants.of(&self.api, &cause, exchange, *works);
                     if is_first && kind.is_api_wide() {
                         self.api_wide_said.push(kind.code);
                     }
                     let source = DescriptionSource::OnDemand(check.clone());
-                    judgement.faults.push(Fault { cause, is_first, source });
+                    judgement.faults.push(Fault { cause, is_first, variant, novelty, source });
                 }
             }
         }
@@ -101,8 +118,12 @@ impl Judge {
         // Baselines hold ids that were worked out from summaries in which a resource was a thing.
         let summary = description.summary.clone();
         let signature = Signature { identity: summary.replace("resource", "thing"), summary };
-        let (cause, is_first) = self.causes.find(operation, kind, signature);
+        let nature = |it: &_| Nature::of(&self.catalogue, kind, &self.api, exchange, it);
+        let (cause, is_first) = self.causes.find(operation, kind, signature, nature);
+        let (variant, novelty) = self.variants.of(&self.api, &cause, exchange, true);
         Some(Fault {
+            variant,
+            novelty,
             cause,
             is_first,
             source: DescriptionSource::Told(Arc::new(description.clone())),

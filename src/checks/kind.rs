@@ -1,5 +1,7 @@
 //! A kind of fault.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +11,7 @@ use crate::settings::ChecksSettings;
 pub type FaultCode = u16;
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "camelCase")]
 pub enum Severity {
@@ -32,6 +34,14 @@ pub struct FaultKind {
 }
 
 impl FaultKind {
+    pub fn with_severity(self: &Arc<Self>, severity: Severity) -> Arc<Self> {
+        if severity == self.severity {
+            self.clone()
+        } else {
+            Arc::new(Self { severity, ..Self::clone(self) })
+        }
+    }
+
     /// A 5xx other than 501, which only says that the operation is not built.
     pub fn is_server_error(&self) -> bool {
         matches!(self.code, 100 | 121)

@@ -84,7 +84,7 @@ kinds! {
         "Point Location at the address where the new resource can be read.";
     OTHER_SERVER_ERROR = 121 HTTP_OTHER_STATUS_5XX, Error, other_server_error,
         "Other server error", "HTTP Status 5xx Other Than 500 And 501", "causes5xx_serverError",
-        "Look at the gateway in front of the API, and at the services that it depends on.";
+        "Look in the API's log: if the same request brings it back, it is a crash.";
     CREATED_BUT_NOT_FOUND = 122 HTTP_CREATED_RESOURCE_NOT_FOUND, Error, created_but_not_found,
         "Created but not found", "Created Resource Is Not Found", "createdResourceNotFound",
         "Check that the creation is stored, and that its reply gives the key that reads it.";
@@ -142,7 +142,7 @@ kinds! {
     HEADER_OFF_SCHEMA = 925 RESTEST_REPLY_HEADER_OFF_SCHEMA, Warning, header_off_schema,
         "Reply header off schema", "A Reply Header Is Missing Or Does Not Match Its Schema", "returnsMismatchHeaderWithSchema",
         "Correct the header, in the API or in the document.";
-    CONNECTION_DROPPED = 926 RESTEST_CONNECTION_DROPPED, Warning, connection_dropped,
+    CONNECTION_DROPPED = 926 RESTEST_CONNECTION_DROPPED, Error, connection_dropped,
         "Connection dropped", "A Request Gets Its Connection Dropped", "dropsConnection",
         "Look in the API's log for a handler that crashed before it answered.";
     SLOW_REPLY = 927 RESTEST_SLOW_REPLY, Warning, slow_reply,

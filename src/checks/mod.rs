@@ -15,6 +15,7 @@ mod invalid_data_accepted;
 mod judge;
 mod kind;
 mod kinds;
+mod nature;
 mod no_reply;
 mod reply_headers;
 mod reply_shape;
@@ -24,9 +25,12 @@ mod server_error;
 mod slow_reply;
 mod stack_trace;
 mod status_code;
+pub mod stored;
 #[cfg(test)]
 mod tests;
+mod trigger;
 mod valid_input_refused;
+mod variants;
 mod write_only;
 
 pub use catalogue::FaultCatalogue;
@@ -36,3 +40,7 @@ pub use judge::Judge;
 pub use kind::*;
 pub use kinds::*;
 pub use reproduction::*;
+pub use trigger::{Precondition, Trigger, TriggerPart, ValueKind};
+pub use variants::{Novelty, Variant};
+
+pub use crate::feedback::Root;

@@ -1,16 +1,13 @@
 //! F312: the request left on an open connection, and no status line came in time.
 
-use super::{Check, CheckResult, Description, NO_REPLY_IN_TIME, Signature, Subject};
+use super::{Check, CheckResult, Description, NO_REPLY_IN_TIME, Reason, Signature, Subject};
 use crate::exchange::{Awaited, Outcome};
+use crate::names::intents::says_waiting;
+use crate::settings::ChecksSettings;
 
 pub const CHECK: Check = Check {
     kind: NO_REPLY_IN_TIME,
-    judge: |subject, _| {
-        CheckResult::broken_if(matches!(
-            subject.outcome(),
-            Outcome::Failed { timed_out_waiting_for: Some(Awaited::Reply), .. }
-        ))
-    },
+    judge,
     signature: |_| Signature::of("No reply came in time"),
     describe: Some(describe),
 };
@@ -18,4 +15,39 @@ pub const CHECK: Check = Check {
 fn describe(subject: &Subject) -> Description {
     let waited = subject.exchange.interaction.elapsed.as_secs_f64();
     Description::of(format!("No reply came in {waited:.1} s"))
+}
+
+const STAYS_OPEN: Reason =
+    Reason { what: "the time", reason: "staysOpen", why: "a stream or a long poll may stay open" };
+
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
+    match subject.outcome() {
+        Outcome::Failed { timed_out_waiting_for: Some(Awaited::Reply), .. }
+            if stays_open(subject) =>
+        {
+            CheckResult::NotJudged(&STAYS_OPEN)
+        }
+        Outcome::Failed { timed_out_waiting_for: Some(Awaited::Reply), .. } => {
+            CheckResult::Broken(0)
+        }
+        _ => CheckResult::Holds,
+    }
+}
+
+/// By the operation's name, summary or media type, or because the request asked to wait.
+fn stays_open(Subject { operation, exchange, .. }: &Subject) -> bool {
+    let mut media =
+        operation.replies.iter().flat_map(|reply| &reply.content).map(|it| &it.media_type);
+    let names = [&*operation.name, &operation.path].into_iter().chain(operation.summary.as_deref());
+    let sent =
+        exchange.case().parameters.iter().filter(|one| one.value != false).map(|one| &*one.name);
+    let is_long_poll = |text: &str| {
+        ["long poll", "long-poll", "blocks until", "waits until"]
+            .iter()
+            .any(|it| text.to_lowercase().contains(it))
+    };
+    media.any(|it| {
+        ["event-stream", "ndjson", "json-seq", "jsonl"].iter().any(|kind| it.contains(kind))
+    }) || names.chain(sent).any(says_waiting)
+        || operation.description.as_deref().is_some_and(is_long_poll)
 }

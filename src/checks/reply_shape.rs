@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
+use crate::document::Location;
 use crate::document::media_type::is_json;
 use crate::exchange::Body;
+use crate::names::intents::says_projection;
 use crate::schema::{Direction, Violation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
@@ -48,7 +50,11 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     match subject.api.schemas.fits(schema, json, Direction::Reply) {
         Err(_) => CheckResult::NotJudged(&UNUSABLE),
         Ok(true) => CheckResult::Holds,
-        Ok(false) if is_masked(body) && violations(subject, 1).is_empty() => CheckResult::Holds,
+        Ok(false)
+            if (is_masked(body) || is_projected(subject)) && violations(subject, 1).is_empty() =>
+        {
+            CheckResult::Holds
+        }
         Ok(false) => CheckResult::broken((subject.status, &body.bytes[..])),
     }
 }
@@ -74,20 +80,34 @@ fn names_another_charset(media_type: &str) -> bool {
     })
 }
 
+/// The request asked for some of the members only.
+fn is_projected(subject: &Subject) -> bool {
+    let case = subject.exchange.case();
+    let members =
+        case.body.iter().filter_map(|body| body.value.as_object()).flat_map(|it| it.keys());
+    let is_query = |name: &&String| {
+        subject.status == 200 && ["fields", "select", "projection"].contains(&name.as_str())
+    };
+    case.parameters.iter().any(|one| one.location != Location::Path && says_projection(&one.name))
+        || members.into_iter().any(|name| is_query(&name))
+}
+
 fn is_masked(body: &Body) -> bool {
     body.text().is_some_and(|text| text.contains(MASK))
 }
 
-/// The first places that disagree, less those that a mask could have caused.
+/// The first places that disagree, less those that a mask or a projection could have caused.
 fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
     let schema = subject.media.and_then(|media| media.schema);
     let Some((schema, json)) = schema.zip(subject.exchange.json.as_ref()) else {
         return Vec::new();
     };
     let masked = subject.body.is_some_and(is_masked);
-    let sought = if masked { MOST_PLACES_LISTED } else { most };
+    let projected = is_projected(subject);
+    let sought = if masked || projected { MOST_PLACES_LISTED } else { most };
     let found = subject.api.schemas.violations(schema, json, Direction::Reply, sought);
     let found = found.unwrap_or_default().into_iter();
+    let found = found.filter(|violation| !projected || &*violation.keyword != "required");
     found.filter(|violation| !masked || !may_come_of_a_mask(violation, json)).take(most).collect()
 }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Severity};
+use super::{Cause, Description, Fault, Severity, Trigger, Variant};
 use crate::auth::is_secret_name;
 use crate::document::Location;
 use crate::exchange::{
-    Derivation, Exchange, Id, Interaction, Mutation, Place, Recipe, Spot, TestCase,
+    Derivation, Exchange, History, Id, Interaction, Mutation, Place, Spot, TestCase,
 };
 use crate::names::{has_id_word, may_identify};
 
@@ -29,15 +29,52 @@ pub enum Reproduces {
     NotTried,
 }
 
-/// How to bring a cause back. A later one for the same cause replaces the earlier.
+/// A fault, with all that may have led up to it.
+#[derive(Debug)]
+pub struct Sighting {
+    pub fault: Fault,
+    pub exchange: Arc<Exchange>,
+    pub history: History,
+}
+
+impl Sighting {
+    /// The history, less what the request needs anyway, oldest first.
+    pub fn writes(&self) -> Vec<Arc<TestCase>> {
+        let needed = with_prerequisites([&self.exchange.interaction.test_case]);
+        let all: BTreeMap<_, _> =
+            self.history.writes.iter().map(|it| (it.exchange, &it.test_case)).collect();
+        let others =
+            all.into_values().filter(|write| needed.iter().all(|case| case.id != write.id));
+        let mut latest: Vec<_> = others.rev().take(MOST_STEPS / 2).cloned().collect();
+        latest.reverse();
+        latest
+    }
+
+    /// The requests that led to it in the run. The last is its own.
+    pub fn steps(&self) -> Vec<Arc<TestCase>> {
+        let (failing, writes) = (&self.exchange.interaction.test_case, self.writes());
+        let mut steps = with_prerequisites([failing].into_iter().chain(&writes));
+        steps.sort_by_key(|case| case.id == failing.id);
+        steps
+    }
+}
+
+/// How to bring a variant back. A later one for the same variant replaces the earlier.
 #[derive(Clone, Debug)]
 pub struct Reproduction {
     pub cause: Arc<Cause>,
+    pub variant: Arc<Variant>,
     pub reproduces: Reproduces,
+    /// The steps were shown to work on resources that they create.
+    pub from_nothing: bool,
     /// The last is the one that shows it. A step's derived values name earlier steps.
     pub steps: Vec<ReproductionStep>,
-    /// The place and value that set it off, in words.
-    pub trigger: Option<String>,
+    /// Known once the steps are shrunk.
+    pub trigger: Option<Trigger>,
+    /// The place and value that set it off.
+    pub trigger_words: Option<String>,
+    /// For an invalid value that the last step serves back.
+    pub stored: Option<Description>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,51 +89,66 @@ impl ReproductionStep {
         let interaction = &exchange.interaction;
         Self { test_case: interaction.test_case.clone(), interaction: Some(interaction.clone()) }
     }
+
+    pub fn unsent(test_case: Arc<TestCase>) -> Self {
+        Self { test_case, interaction: None }
+    }
 }
 
 impl Reproduction {
-    /// What is known without sending anything: the exchanges that showed the cause, after those
-    /// that their values came from.
-    pub fn untried(cause: Arc<Cause>, others: &[Arc<Exchange>], blamed: &Exchange) -> Self {
-        let mut shown: Vec<_> = others.iter().map(Arc::as_ref).chain([blamed]).collect();
+    /// What is known without sending anything.
+    pub fn untried(sighting: &Sighting) -> Self {
+        let Sighting { fault, exchange, .. } = sighting;
+        let mut untried = Self::shown_by(fault, std::slice::from_ref(exchange));
+        // A warning tends to come with any request, and is not worth a history.
+        if fault.cause.kind.severity == Severity::Error {
+            let earlier = sighting.steps().into_iter().filter(|case| case.id != exchange.id());
+            untried.steps =
+                earlier.map(ReproductionStep::unsent).chain(untried.steps.pop()).collect();
+            let change = exchange.case().mutation.as_deref().filter(|it| it.of != Id::default());
+            untried.trigger_words = change.map(trigger_of);
+        }
+        untried
+    }
+
+    /// These exchanges, after those that their values came from.
+    pub fn shown_by(fault: &Fault, shown: &[Arc<Exchange>]) -> Self {
+        let mut shown: Vec<_> = shown.iter().collect();
         shown.sort_by_key(|exchange| exchange.id());
         shown.dedup_by_key(|exchange| exchange.id());
-        // Earlier writes may have broken the resource. A warning, or a success, is not worth them.
-        let history = match cause.kind.severity {
-            Severity::Error if others.is_empty() && !blamed.succeeded() => writes_behind(blamed),
-            _ => &[],
-        };
-        let written = history.iter().map(|recipe| &recipe.test_case);
-        let cases = shown.iter().map(|exchange| &exchange.interaction.test_case).chain(written);
-        let earlier = with_prerequisites(cases).into_iter();
+        let earlier =
+            with_prerequisites(shown.iter().map(|exchange| &exchange.interaction.test_case));
+        let earlier = earlier.into_iter().filter(|case| shown.iter().all(|it| it.id() != case.id));
         let steps = earlier
-            .filter(|case| shown.iter().all(|exchange| exchange.id() != case.id))
-            .map(|test_case| ReproductionStep { test_case, interaction: None })
-            .chain(shown.iter().map(|exchange| ReproductionStep::of(exchange)))
-            .collect();
-        // The one change to an accepted request is the likely trigger of an error. A warning tends
-        // to come with any request.
-        let change = blamed.case().mutation.as_deref().filter(|change| change.of != Id::default());
-        let trigger = change.filter(|_| cause.kind.severity == Severity::Error).map(trigger_of);
-        Self { cause, reproduces: Reproduces::NotTried, steps, trigger }
-    }
-
-    /// The same steps, now that they have been seen to work.
-    pub fn confirmed(self) -> Self {
-        let is_alone = self.steps.len() == 1;
+            .map(ReproductionStep::unsent)
+            .chain(shown.iter().map(|it| ReproductionStep::of(it)));
+        let (cause, variant) = (fault.cause.clone(), fault.variant.clone());
+        let (reproduces, from_nothing, trigger, trigger_words, stored) = Default::default();
         Self {
-            reproduces: if is_alone { Reproduces::Alone } else { Reproduces::AfterSteps },
-            ..self
+            cause,
+            variant,
+            reproduces,
+            from_nothing,
+            steps: steps.collect(),
+            trigger,
+            trigger_words,
+            stored,
         }
     }
-}
 
-/// The earlier writes that may have led up to an exchange.
-pub fn writes_behind(exchange: &Exchange) -> &[Arc<Recipe>] {
-    // With its path changed, the request did not name the resource that was written to.
-    let missed =
-        exchange.case().mutation.as_ref().is_some_and(|change| change.location == Location::Path);
-    if missed { &[] } else { &exchange.history }
+    /// The same steps, now that they have been seen to work on new resources.
+    pub fn confirmed(self) -> Self {
+        let reproduces =
+            if self.steps.len() == 1 { Reproduces::Alone } else { Reproduces::AfterSteps };
+        Self { reproduces, from_nothing: true, ..self }
+    }
+
+    /// The requests that created what this one names.
+    pub fn prerequisites(exchange: &Exchange) -> Vec<Arc<TestCase>> {
+        let mut cases = with_prerequisites([&exchange.interaction.test_case]);
+        cases.retain(|case| case.id != exchange.id());
+        cases
+    }
 }
 
 /// A change with its place, which a boundary mutation's description leaves out.

@@ -56,7 +56,7 @@ impl Bench {
         let test_case = Arc::new(case);
         Exchange::new(
             Interaction { id, sent_at, elapsed, test_case, request, outcome, resent: false },
-            vec![],
+            Default::default(),
         )
     }
 

@@ -73,6 +73,8 @@ impl ApiOptions {
         clock: Clock,
     ) -> Result<Run, Failure> {
         let _signals = EarlySignals::catch();
+        let catalogue =
+            FaultCatalogue::built_in().with_severities(&settings.checks).map_err(Failure::usage)?;
         let files = SteeringFiles::read(steering)?;
         let network = Network::resolve(&self.network).map_err(Failure::usage)?;
         let mut patience = self.patience();
@@ -96,7 +98,7 @@ impl ApiOptions {
         Ok(Run {
             eligibility: policy.eligibility(&api, &steering, leave),
             policy: Arc::new(policy),
-            catalogue: Arc::new(FaultCatalogue::built_in()),
+            catalogue: Arc::new(catalogue),
             api: Arc::new(api),
             settings: Arc::new(settings),
             steering: Arc::new(steering),

@@ -16,7 +16,7 @@ use crate::checks::{
 use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Id, Interaction};
-use crate::report::model::CauseRow;
+use crate::report::model::{BugRow, CauseRow};
 use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
 use crate::run::{Format, Output, Run};
 use crate::safety::Eligibility;
@@ -40,7 +40,7 @@ pub struct RecheckCommand {
     /// Further reports, separated by commas
     #[arg(long, value_name = "FORMATS", value_delimiter = ',', ignore_case = true)]
     report: Vec<Format>,
-    /// Known causes, which do not fail the run
+    /// Known bugs, which do not fail the run
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -133,7 +133,7 @@ impl<'r> Recheck<'r> {
         let case = Arc::make_mut(&mut interaction.test_case);
         case.op = *self.operations.get(&*case.operation)?;
         case.operation = self.run.api.operation(case.op).name.clone();
-        Some(Arc::new(Exchange::new(interaction, Vec::new())))
+        Some(Arc::new(Exchange::new(interaction, Default::default())))
     }
 
     fn judge_all(&mut self) -> Result<(), String> {
@@ -155,17 +155,18 @@ impl<'r> Recheck<'r> {
             return Err(format!("{store} is from another run than the report beside it"));
         }
         for row in &self.earlier.causes {
-            if let Some(objection) = self.objection(row)?
-                && let Some(fault) = self.judge.uphold(&objection)
+            if let Some(finding) = self.finding(row)?
+                && let Some(fault) = self.judge.uphold(&finding)
             {
-                self.tally.count_fault(&objection.exchange, &fault);
-                firsts.push((fault, objection.exchange));
+                self.tally.count_fault(&finding.exchange, &fault);
+                firsts.push((fault, finding.exchange));
             }
         }
         for (fault, exchange) in firsts.iter().filter(|(fault, _)| fault.is_first) {
             let reproduction = self.reproduction(fault, exchange)?;
             self.tally.reproduced(reproduction);
         }
+        self.tally.carry_over(&self.earlier.bugs);
 
         let sent = self.earlier.totals.requests;
         if stored < sent {
@@ -189,7 +190,7 @@ impl<'r> Recheck<'r> {
     }
 
     /// A fault that took several exchanges is judged again from the steps that showed it.
-    fn objection(&self, row: &CauseRow) -> Result<Option<Finding>, String> {
+    fn finding(&self, row: &CauseRow) -> Result<Option<Finding>, String> {
         let kind = row.code;
         let shown = || self.stored(row.steps.iter().map(|step| step.test_case.id));
         if let Some(rule) = self.run.catalogue.rule(kind) {
@@ -214,14 +215,21 @@ impl<'r> Recheck<'r> {
         fault: &Fault,
         exchange: &Arc<Exchange>,
     ) -> Result<Reproduction, String> {
-        let untried = Reproduction::untried(fault.cause.clone(), &[], exchange);
+        let untried = Reproduction::shown_by(fault, std::slice::from_ref(exchange));
         let steps =
             |shown: &[Arc<Exchange>]| shown.iter().map(|one| ReproductionStep::of(one)).collect();
         if let Some(row) = self.earlier.causes.iter().find(|row| row.id == fault.cause.id) {
             let shown = self.stored(row.steps.iter().map(|step| step.test_case.id))?;
             if shown.len() == row.steps.len() {
-                let (reproduces, trigger) = (row.reproduces, row.trigger.clone());
-                return Ok(Reproduction { steps: steps(&shown), reproduces, trigger, ..untried });
+                let BugRow { reproduces, from_nothing, trigger, .. } = BugRow::of(row);
+                let (steps, trigger_words) = (steps(&shown), trigger);
+                return Ok(Reproduction {
+                    steps,
+                    reproduces,
+                    from_nothing,
+                    trigger_words,
+                    ..untried
+                });
             }
         }
         let mut shown = vec![exchange.clone()];

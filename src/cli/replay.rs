@@ -7,11 +7,11 @@ use std::rc::Rc;
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::actors;
-use crate::checks::{API_WENT_DOWN, FaultCatalogue, Reproduces};
+use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
-use crate::report::model::CauseRow;
+use crate::report::model::BugRow;
 use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
 use crate::report::{Report, safety};
 use crate::run::{LedgerPlace, Run};
@@ -28,8 +28,8 @@ use crate::text::did_you_mean;
 pub struct ReplayCommand {
     /// The --out directory of a run, or its report.json
     run: PathBuf,
-    /// The ids of the causes to replay [default: all]
-    causes: Vec<String>,
+    /// The ids of the bugs or causes to replay [default: all bugs]
+    ids: Vec<String>,
     /// The OpenAPI document [default: the one that the run read]
     #[arg(long, value_name = "DOCUMENT")]
     document: Option<String>,
@@ -51,14 +51,14 @@ pub struct ReplayCommand {
 impl ReplayCommand {
     pub fn execute(mut self, clock: Clock) -> Exit {
         let report = earlier_run::read(&self.run)?;
-        let causes = chosen(&report, &self.causes)?;
-        if causes.is_empty() {
-            return super::print("The run found no causes, so there is nothing to replay.\n");
+        let bugs = chosen(&report, &self.ids)?;
+        if bugs.is_empty() {
+            return super::print("The run found no bugs, so there is nothing to replay.\n");
         }
         let mut settings = earlier_run::settings(&self.settings, &report)?;
-        switch_on(&FaultCatalogue::built_in(), &mut settings, &causes);
-        // A cause that is asked for by its id counts, whatever its severity.
-        let counts_all = settings.checks.fail_on_warnings || !self.causes.is_empty();
+        switch_on(&FaultCatalogue::built_in(), &mut settings, &bugs);
+        // A bug that is asked for by its id counts, whatever its severity.
+        let counts_all = settings.checks.fail_on_warnings || !self.ids.is_empty();
         let document = self.document.as_ref().unwrap_or(&report.run.document);
         self.api.url.get_or_insert_with(|| report.api.base_url.clone());
         let steering = SteeringOptions {
@@ -73,24 +73,24 @@ impl ReplayCommand {
         let api = run.api.clone();
 
         let mut opening = Lines::default();
-        opening.styled(
-            BOLD,
-            format!("Replaying {} at {}", counted(causes.len(), "cause"), run.base_url),
-        );
+        opening
+            .styled(BOLD, format!("Replaying {} at {}", counted(bugs.len(), "bug"), run.base_url));
         show(opening);
-        let claims: Vec<_> =
-            causes.iter().map(|row| (row.clone(), claim(&run, &report, row))).collect();
+        let ways = |row| {
+            with_other_causes(&report, row)
+                .iter()
+                .map(|it| reported(&run, &report, it))
+                .collect::<Vec<_>>()
+        };
+        let reported_bugs: Vec<_> = bugs.iter().map(|row| (row.clone(), ways(row))).collect();
         let landmark = landmark(&run.api, &report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let outputs = fates.clone();
         let statistics = actors::perform(run, move |context| {
             Script::new(context, async move |context| {
                 let mut replay = Replay::new(context, landmark);
-                for (row, claim) in claims {
-                    let fate = match claim {
-                        Ok(claim) => replay.fate_of(&claim).await,
-                        Err(reason) => Fate::NotSetUp(reason),
-                    };
+                for (row, ways) in reported_bugs {
+                    let fate = replay.fate_of_bug(ways).await;
                     show(line(&row, &fate));
                     outputs.borrow_mut().push(fate);
                 }
@@ -98,57 +98,71 @@ impl ReplayCommand {
         });
 
         let mut fates = fates.take();
-        for row in &causes[fates.len()..] {
-            fates.push(Fate::NotSetUp("the replay ended before its turn".to_owned()));
+        for row in &bugs[fates.len()..] {
+            fates.push(Fate::CouldNotTell("the replay ended before its turn".to_owned()));
             show(line(row, &fates[fates.len() - 1]));
         }
-        show(summary(&causes, &fates));
+        show(summary(&bugs, &fates));
         let mut harm = Lines::default();
         screen::harm(&mut harm, &safety::safety(&api, &statistics));
         show(harm);
         statistics.tool_failures.iter().for_each(|failure| say(failure));
-        let both = causes.iter().zip(&fates).filter(|(row, _)| row.is_error() || counts_all);
+        let both = bugs.iter().zip(&fates).filter(|(row, _)| row.is_error() || counts_all);
         let counted = || both.clone().map(|(_, fate)| fate);
         match statistics.stop {
             Some(Stop::Signal(signal)) => Ok(128 + signal),
             _ if !statistics.tool_failures.is_empty() => Ok(4),
             Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
             _ if counted().any(|fate| matches!(fate, Fate::StillThere(_))) => Ok(1),
-            _ if counted().any(|fate| matches!(fate, Fate::NotSetUp(_))) => Ok(3),
-            _ if fates.iter().all(|fate| matches!(fate, Fate::NotSetUp(_))) => Ok(3),
+            _ if counted().any(|fate| matches!(fate, Fate::CouldNotTell(_))) => Ok(3),
+            _ if fates.iter().all(|fate| matches!(fate, Fate::CouldNotTell(_))) => Ok(3),
             _ => Ok(0),
         }
     }
 }
 
 /// What took the API down goes last, since nothing can be replayed after it.
-fn chosen(report: &Report, ids: &[String]) -> Result<Vec<CauseRow>, Failure> {
-    let known = || report.causes.iter().map(|row| row.id.as_str());
-    if let Some(unknown) =
-        ids.iter().find(|id| known().all(|known| !known.eq_ignore_ascii_case(id)))
-    {
-        let hint = did_you_mean(unknown, known());
-        return Err(Failure::usage(format!(
-            "no id among the report's causes is \"{unknown}\"{hint}"
-        )));
-    }
-    let is_chosen =
-        |row: &&CauseRow| ids.is_empty() || ids.iter().any(|id| id.eq_ignore_ascii_case(&row.id));
-    let mut causes: Vec<_> = report.causes.iter().filter(is_chosen).cloned().collect();
-    causes.sort_by_key(|row| row.code == API_WENT_DOWN);
-    Ok(causes)
+fn chosen(report: &Report, ids: &[String]) -> Result<Vec<BugRow>, Failure> {
+    let all = report.bugs.iter().cloned().chain(report.causes.iter().map(BugRow::of));
+    let find = |id: &String| {
+        all.clone().find(|row| row.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+            let known: Vec<String> = all.clone().map(|row| row.id).collect();
+            let hint = did_you_mean(id, known.iter().map(String::as_str));
+            Failure::usage(format!("no id among the report's bugs and causes is \"{id}\"{hint}"))
+        })
+    };
+    let mut bugs = if ids.is_empty() {
+        report.bugs.clone()
+    } else {
+        ids.iter().map(find).collect::<Result<_, _>>()?
+    };
+    bugs.sort_by_key(|row| row.code == API_WENT_DOWN);
+    Ok(bugs)
+}
+
+/// An error may be fixed in one operation alone, so the causes that are of no other bug count too.
+fn with_other_causes(report: &Report, bug: &BugRow) -> Vec<BugRow> {
+    let is_shared =
+        |id: &String| report.bugs.iter().any(|it| it.id != bug.id && it.causes.contains(id));
+    let others = bug
+        .causes
+        .iter()
+        .skip(1)
+        .filter(|id| bug.is_error() && bug.code != INVALID_DATA_ACCEPTED && !is_shared(id));
+    let others = others.filter_map(|id| report.causes.iter().find(|cause| cause.id == *id));
+    [bug.clone()].into_iter().chain(others.map(BugRow::of)).collect()
 }
 
 /// With its check off, a cause would look gone.
-fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, causes: &[CauseRow]) {
-    let kinds = causes.iter().filter_map(|row| catalogue.kind(row.code));
+fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, bugs: &[BugRow]) {
+    let kinds = bugs.iter().filter_map(|row| catalogue.kind(row.code));
     let switches: Vec<_> = kinds.map(|kind| format!("checks.{}", kind.switch)).collect();
     for definition in Settings::definitions().filter(|one| switches.contains(&one.key())) {
         (definition.set)(settings, "true").expect("a switch takes true");
     }
 }
 
-fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<ReportedFault, String> {
+fn reported(run: &Run, report: &Report, row: &BugRow) -> Result<ReportedFault, String> {
     let api = &run.api;
     let kind = run.catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
     let steps = row.steps.iter().map(|step| {
@@ -161,7 +175,13 @@ fn claim(run: &Run, report: &Report, row: &CauseRow) -> Result<ReportedFault, St
         Ok((case, step.status))
     });
     let steps = steps.collect::<Result<_, String>>()?;
-    Ok(ReportedFault { id: row.id.clone(), kind, reproduces: row.reproduces, steps })
+    Ok(ReportedFault {
+        id: row.causes[0].clone(),
+        kind,
+        reproduces: row.reproduces,
+        from_nothing: row.from_nothing,
+        steps,
+    })
 }
 
 fn landmark(api: &Api, report: &Report) -> Option<OpId> {
@@ -171,32 +191,30 @@ fn landmark(api: &Api, report: &Report) -> Option<OpId> {
     reads.find(|&op| api.operation(op).parameters.iter().all(|parameter| !parameter.required))
 }
 
-const WORDS: [&str; 3] = ["still there", "gone", "could not be set up"];
+const WORDS: [&str; 3] = ["still there", "gone", "could not tell"];
 
 fn parts(fate: &Fate) -> (&'static str, &str) {
     match fate {
         Fate::StillThere(seen) => (WORDS[0], seen),
         Fate::Gone(seen) => (WORDS[1], seen),
-        Fate::NotSetUp(why) => (WORDS[2], why),
+        Fate::CouldNotTell(why) => (WORDS[2], why),
     }
 }
 
-fn line(row: &CauseRow, fate: &Fate) -> Lines {
+fn line(row: &BugRow, fate: &Fate) -> Lines {
     let (word, seen) = parts(fate);
-    let is_doubtful = matches!(fate, Fate::Gone(_)) && row.reproduces == Reproduces::NotAgain;
-    let doubt = if is_doubtful { " (it did not come back during the run either)" } else { "" };
     let mut lines = Lines::default();
     lines.part(PLAIN, format!("{}  ", row.id)).part(BOLD, word);
-    lines.line(format!("  {}: {}", row.operation, row.title));
-    lines.styled(DIM, format!("    {}{doubt}", crate::auth::text_for_output(seen, None)));
+    lines.line(format!("  {}", row.title));
+    lines.styled(DIM, format!("    {}", crate::auth::text_for_output(seen, None)));
     lines
 }
 
-fn summary(causes: &[CauseRow], fates: &[Fate]) -> Lines {
+fn summary(bugs: &[BugRow], fates: &[Fate]) -> Lines {
     let mut lines = Lines::default();
     lines.gap();
     for (heading, is_error) in [("Errors", true), ("Warnings", false)] {
-        let both = causes.iter().zip(fates).filter(|(row, _)| row.is_error() == is_error);
+        let both = bugs.iter().zip(fates).filter(|(row, _)| row.is_error() == is_error);
         let counts = WORDS.iter().filter_map(|word| {
             let count = both.clone().filter(|(_, fate)| parts(fate).0 == *word).count();
             (count > 0).then(|| format!("{count} {word}"))

@@ -114,10 +114,13 @@ impl BaselineCommand {
         })?;
         let file = BaselineFile::of(&report, earlier.as_ref(), self.prune);
         report::save(&self.to, |to| report::json(&file, to)).map_err(Failure::broken)?;
-        let (path, count) = (self.to.display(), counted(file.causes.len(), "known cause"));
+        let (path, entries) = (self.to.display(), file.count());
+        let count = counted(entries, "known bug");
         let mut said = format!("Wrote {path} with {count}. Use it with --baseline {path}\n");
-        if let unmet @ 1.. = file.causes.len().saturating_sub(report.causes.len()) {
-            said += &format!("This run did not meet {unmet} of them; --prune drops those.\n");
+        if let unmet @ 1.. = entries - BaselineFile::of(&report, None, true).count() {
+            said += &format!(
+                "This run did not meet {unmet} of them, or they are causes and not bugs; --prune drops those.\n"
+            );
         }
         print(&said)
     }

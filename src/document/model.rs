@@ -67,6 +67,8 @@ pub struct Operation {
     pub replies_read_in_part: bool,
     /// Alternatives, each a list of scheme names: the operation's, else the document's.
     pub security: Option<Vec<Vec<String>>>,
+    /// It states none of its own.
+    pub inherits_security: bool,
     /// The operation's `x-` members.
     pub extensions: serde_json::Map<String, Value>,
     pub untestable: Option<String>,

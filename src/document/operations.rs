@@ -119,6 +119,7 @@ impl<'a> Reader<'a, '_> {
             body,
             replies,
             replies_read_in_part,
+            inherits_security: part.get("security").is_none(),
             security: envelope.security.map(|choices| choices.into_iter().map(names).collect()),
             extensions: extensions(part),
             untestable: None,

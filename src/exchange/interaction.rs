@@ -87,26 +87,34 @@ impl Interaction {
     }
 }
 
+/// What else was going on when a request left.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conditions {
+    /// The API may have been busy with other requests of the run.
+    pub has_company: bool,
+    /// It is a try at bringing a fault back.
+    pub is_retry: bool,
+}
+
 /// An interaction whose reply has been parsed, once for all who read it.
 #[derive(Debug)]
 pub struct Exchange {
     pub interaction: Interaction,
     /// The reply's body, if it is whole and is JSON.
     pub json: Option<Value>,
-    /// The latest accepted writes to the resources that the request named, oldest first.
-    pub history: Vec<Arc<Recipe>>,
+    pub conditions: Conditions,
     /// For `feedback::ErrorReply` alone.
     pub(crate) reading: Reading,
 }
 
 impl Exchange {
-    pub fn new(interaction: Interaction, history: Vec<Arc<Recipe>>) -> Self {
+    pub fn new(interaction: Interaction, conditions: Conditions) -> Self {
         let whole = interaction.outcome.body().filter(|body| body.wire_length.is_none());
         let json = whole.and_then(|body| {
             let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
             serde_json::from_slice(bytes).ok()
         });
-        Self { interaction, json, history, reading: Reading::default() }
+        Self { interaction, json, conditions, reading: Reading::default() }
     }
 
     /// For keeping in a queue: a large reply is cut, and so not parsed.
@@ -116,8 +124,8 @@ impl Exchange {
         }
         let mut interaction = self.interaction.clone();
         interaction.cut_bodies(most);
-        let (history, reading) = (self.history.clone(), Reading::default());
-        Arc::new(Self { interaction, json: None, history, reading })
+        let (conditions, reading) = (self.conditions, Reading::default());
+        Arc::new(Self { interaction, json: None, conditions, reading })
     }
 
     pub fn id(&self) -> Id {

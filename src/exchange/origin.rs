@@ -95,3 +95,12 @@ pub struct Recipe {
     /// The length of the longest chain of recipes behind it.
     pub depth: usize,
 }
+
+/// The accepted writes that may have led up to a reply, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// To the resources that the request named, and to what stands under them or refers to them.
+    pub writes: Vec<Arc<Recipe>>,
+    /// To its collection.
+    pub nearby: Vec<Arc<Recipe>>,
+}

@@ -22,5 +22,5 @@ pub fn answered(api: &Api, case: TestCase, status: u16, reply: &Value) -> Exchan
         outcome: Outcome::Answered(Response { status: Some(status), body, ..Response::default() }),
         resent: false,
     };
-    Exchange::new(interaction, Vec::new())
+    Exchange::new(interaction, Default::default())
 }

@@ -15,3 +15,9 @@ pub const SQL_DUMPS: &[&str] = &[
     r"\b(?:SELECT|INSERT INTO|UPDATE|DELETE FROM) .*? - ",
     r"\[SQL: .*",
 ];
+
+/// What is left of a statement that `SQL_DUMPS` took out only in part.
+pub const DUMP_REMAINS: &str = r#"\b(?:with "|select |INTERVAL ).*(?:… | - )"#;
+
+/// Pydantic's error, which goes on to list whichever fields were wrong. It captures the model.
+pub const LISTS_FIELDS: &str = r"validation errors? for (\w+).*";

@@ -14,30 +14,31 @@ pub enum ErrorKind {
     /// A value was surely met before.
     Duplicate,
     NotFound,
-    /// Requests got in each other's way.
-    Race,
+    /// The API has more to do than it can.
+    Overload,
+    /// The API could not reach another host.
+    Unreachable,
     /// It is about what the API holds or who we are, which no schema could have said.
     Circumstance,
 }
 
 const DUPLICATE: &[&str] = &["duplicate", "unique", "already"];
-const RACE: &[&str] = &[
-    "lock",
-    "locked",
-    "deadlock",
-    "busy",
-    "concurrent",
-    "concurrently",
-    "concurrency",
-    "serialize",
-    "stale",
-];
 
 static TAKEN: LazyLock<Regex> =
     LazyLock::new(|| phrase("already|taken|duplicate|unique|conflict|in use"));
 static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
         "not found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|foreign key|unknown|no [a-z ]{1,30} (?:found|with|named)|nonexist",
+    )
+});
+static OVERLOAD: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        r"\b(?:locked|deadlock|busy|overloaded|exhausted)\b|(?:connection |queue)pool|pool (?:is|size|limit|time)|too many (?:conn|clients|open|req)|no free|timed? ?out",
+    )
+});
+static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        "resolve host|getaddrinfo|no such host|unknown ?host|ENOTFOUND|name resolution|name or service not known|(?:not|n't|unable to|failed to) connect|dial tcp|(?:host|network) is unreachable",
     )
 });
 static CIRCUMSTANCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,7 +51,8 @@ impl ErrorKind {
             Self::Taken => TAKEN.is_match(text),
             Self::Duplicate => has_word(text, DUPLICATE),
             Self::NotFound => NOT_FOUND.is_match(text),
-            Self::Race => has_word(text, RACE),
+            Self::Overload => OVERLOAD.is_match(text),
+            Self::Unreachable => UNREACHABLE.is_match(text),
             Self::Circumstance => CIRCUMSTANCE.is_match(text),
         }
     }
@@ -60,7 +62,7 @@ impl ErrorKind {
         match self {
             Self::Taken => Some(409),
             Self::NotFound => Some(404),
-            Self::Duplicate | Self::Race | Self::Circumstance => None,
+            _ => None,
         }
     }
 }

@@ -10,6 +10,7 @@ mod kind;
 mod mentions;
 mod message;
 mod reply;
+mod root;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -20,4 +21,5 @@ pub use field_errors::field_errors;
 pub use kind::ErrorKind;
 pub use mentions::Mentions;
 pub use reply::ErrorReply;
+pub use root::Root;
 pub use signature::identity;

@@ -52,7 +52,7 @@ fn exchange(status: u16, body: &str) -> Exchange {
         outcome: Outcome::Answered(response),
         resent: false,
     };
-    Exchange::new(interaction, vec![])
+    Exchange::new(interaction, Default::default())
 }
 
 #[test]
@@ -182,11 +182,12 @@ fn the_kind_of_an_error_is_told_by_its_words() {
         ("version conflict", &[Taken]),
         ("owner Not Found", &[NotFound, Circumstance]),
         ("no such table", &[NotFound]),
-        ("OptimisticLockException", &[Race]),
+        ("database is locked", &[Overload]),
+        ("Could not resolve host: a.test", &[Unreachable]),
         ("wrong password", &[Circumstance]),
         ("the block is too long", &[]),
     ] {
-        let kinds = [Taken, Duplicate, NotFound, Race, Circumstance].into_iter();
+        let kinds = [Taken, Duplicate, NotFound, Overload, Unreachable, Circumstance].into_iter();
         assert_eq!(Vec::from_iter(kinds.filter(|kind| kind.is_said_in(text))), expected, "{text}");
     }
 }
@@ -220,4 +221,20 @@ fn a_name_is_mentioned_in_any_style_but_not_by_the_errors_own_members() {
     ] {
         assert_eq!(Mentions::of(body).has(name), expected, "{body}");
     }
+}
+
+#[test]
+fn a_root_is_what_is_left_of_a_message_without_its_echoes_and_apologies() {
+    let api = api();
+    let inputs = inputs(&api, &api.operations[0]);
+    let root =
+        |message: &str| Root::of(&exchange(500, &json!({"error": message}).to_string()), &inputs);
+    for silent in ["Internal Server Error", "Oops, something went wrong. Please try again later."] {
+        assert_eq!(root(silent), Root::Hidden, "{silent}");
+    }
+    let overflow = root("cannot bind int: value 3000000000 is out of range");
+    assert!(matches!(overflow, Root::Shared(_)));
+    assert_eq!(root("cannot bind float: value 7 is out of range"), overflow);
+    assert_ne!(root("cannot parse the date"), overflow);
+    assert!(matches!(root("'NoneType' object has no attribute 'get'"), Root::OfOperation(_)));
 }

@@ -4,6 +4,7 @@ mod access;
 pub mod accounts;
 mod fields;
 mod ids;
+pub mod intents;
 mod keys;
 pub mod references;
 mod spelling;

@@ -2,53 +2,79 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::files::read_json;
-use super::model::{BaselineRow, CauseRow, Report, SCHEMA};
-use crate::baseline::{Baseline, KnownCause};
+use super::model::{BaselineRow, BugRow, Report};
+use crate::baseline::{Baseline, BaselineEntry, CAUSE_PREFIX};
+
+/// Format 1 had only `causes`.
+const SCHEMA: u32 = 2;
 
 /// The file behind `--baseline`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BaselineFile {
     pub schema: u32,
-    pub causes: Vec<KnownCause>,
+    #[serde(default)]
+    pub bugs: Vec<BaselineEntry>,
+    /// Each accepts every fault of one operation and message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<BaselineEntry>,
 }
 
 impl BaselineFile {
-    /// The causes of a run, in an order that no seed changes. The entries of `earlier` stay as they
-    /// are: one run seldom meets every cause, so those it missed go only with `prune`.
+    pub fn count(&self) -> usize {
+        self.bugs.len() + self.causes.len()
+    }
+
+    /// The bugs of a run, in an order that no seed changes. The entries of `earlier` stay as they
+    /// are: one run seldom meets every bug, so those it missed go only with `prune`.
     pub fn of(report: &Report, earlier: Option<&Baseline>, prune: bool) -> Self {
-        let known = report.causes.iter().map(|cause| KnownCause {
-            id: cause.id.clone(),
-            operation: cause.operation.clone(),
-            code: cause.code,
-            summary: cause.summary.clone(),
-            note: None,
-        });
-        let kept =
-            |new: KnownCause| earlier.and_then(|it| it.causes.get(&new.id).cloned()).unwrap_or(new);
-        let mut causes: Vec<KnownCause> = known.map(kept).collect();
-        let earlier = earlier.filter(|_| !prune).map(|it| compare(it, &report.causes));
-        causes.extend(earlier.into_iter().flat_map(|compared| compared.not_seen));
-        causes.sort_by(|a, b| (&a.operation, a.code, &a.id).cmp(&(&b.operation, b.code, &b.id)));
-        Self { schema: SCHEMA, causes }
+        let old = || earlier.iter().flat_map(|it| it.entries.values());
+        let mut entries: Vec<BaselineEntry> = Vec::new();
+        for bug in &report.bugs {
+            // A report from before there were bugs can only give its causes.
+            let is_older = bug.id.starts_with(CAUSE_PREFIX);
+            let causes = report.causes.iter().filter(|it| is_older && bug.causes.contains(&it.id));
+            for bug in causes.map(BugRow::of).chain((!is_older).then(|| bug.clone())) {
+                let noted = old().filter(|it| is_met_by(it, &bug)).find_map(|it| it.note.clone());
+                let kept = old().find(|it| it.id == bug.id).cloned();
+                entries.push(kept.unwrap_or(BaselineEntry { note: noted, ..entry(bug) }));
+            }
+        }
+        let others = old().filter(|old| !prune && entries.iter().all(|it| it.id != old.id));
+        entries.extend(others.cloned().collect::<Vec<_>>());
+        entries.sort_by(|a, b| (a.code, &a.id).cmp(&(b.code, &b.id)));
+        let (causes, bugs) = entries.into_iter().partition(|it| it.id.starts_with(CAUSE_PREFIX));
+        Self { schema: SCHEMA, bugs, causes }
     }
 }
 
-pub fn read(path: &Path) -> Result<Baseline, String> {
-    let file: BaselineFile = read_json(path).map_err(|problem| {
-        format!("{problem}; `restest baseline <out-directory>` writes a baseline")
-    })?;
-    let causes = file.causes.into_iter().map(|cause| (cause.id.clone(), cause));
-    Ok(Baseline { file: path.display().to_string(), causes: causes.collect() })
+fn entry(
+    BugRow { id, title, code, mut causes, mut operations, mut also_known_as, .. }: BugRow,
+) -> BaselineEntry {
+    [&mut causes, &mut operations, &mut also_known_as].into_iter().for_each(|list| list.sort());
+    causes.retain(|cause| *cause != id);
+    let operation = operations.into_iter().next().unwrap_or_default();
+    BaselineEntry { id, operation, code, summary: title, note: None, causes, also_known_as }
 }
 
-pub fn compare(baseline: &Baseline, found: &[CauseRow]) -> BaselineRow {
-    let found: FxHashSet<&str> = found.iter().map(|cause| cause.id.as_str()).collect();
-    let not_seen = baseline.causes.values().filter(|known| !found.contains(known.id.as_str()));
+fn is_met_by(entry: &BaselineEntry, bug: &BugRow) -> bool {
+    entry.is_of(&bug.id, &bug.also_known_as) || bug.causes.contains(&entry.id)
+}
+
+pub fn read(path: &Path) -> Result<Baseline, String> {
+    let file: BaselineFile = read_json(path, SCHEMA).map_err(|problem| {
+        format!("{problem}; `restest baseline <out-directory>` writes a baseline")
+    })?;
+    let entries = file.bugs.into_iter().chain(file.causes).map(|entry| (entry.id.clone(), entry));
+    Ok(Baseline { file: path.display().to_string(), entries: entries.collect() })
+}
+
+pub fn compare(baseline: &Baseline, found: &[BugRow]) -> BaselineRow {
+    let not_seen =
+        baseline.entries.values().filter(|it| !found.iter().any(|bug| is_met_by(it, bug)));
     BaselineRow { file: baseline.file.clone(), not_seen: not_seen.cloned().collect() }
 }

@@ -55,6 +55,7 @@ pub enum Event<'a> {
         /// This and the next are null if the run ended with no report.
         totals: Option<&'a Totals>,
         reach: Option<&'a Reach>,
+        bugs: usize,
         causes: usize,
         files: &'a [Written],
     },
@@ -76,7 +77,7 @@ impl<'a> Event<'a> {
         Self::Progress { elapsed: Length(elapsed), glance }
     }
 
-    pub fn cause(NewCause { cause, summary, finding }: &'a NewCause, known: bool) -> Self {
+    pub fn cause(NewCause { cause, summary, finding, .. }: &'a NewCause, known: bool) -> Self {
         Self::CauseFound {
             id: &cause.id,
             operation: &finding.operation,
@@ -96,13 +97,22 @@ impl<'a> Event<'a> {
             exit_code,
             totals: Some(&report.totals),
             reach: Some(&report.reach),
+            bugs: report.bugs.len(),
             causes: report.causes.len(),
             files,
         }
     }
 
     pub fn finished_with_no_report(verdict: Verdict, exit_code: u8) -> Self {
-        Self::RunFinished { verdict, exit_code, totals: None, reach: None, causes: 0, files: &[] }
+        Self::RunFinished {
+            verdict,
+            exit_code,
+            totals: None,
+            reach: None,
+            bugs: 0,
+            causes: 0,
+            files: &[],
+        }
     }
 
     /// With its newline. JSON lets DEL, C1 controls and direction marks through raw, and a

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{PAGE, REPORT, STORE, remove, reports_of, write_whole};
 use super::formats::html;
 use super::marks::check_free;
-use super::model::{Report, SCHEMA};
+use super::model::{BugRow, Report, SCHEMA};
 use super::{Verdict, earlier};
 use crate::run::{Format, Run};
 use crate::text;
@@ -120,14 +120,20 @@ pub fn report_file(path: &Path) -> PathBuf {
 
 /// Reads a `report.json`, given the file or its folder.
 pub fn read(path: &Path) -> Result<Report, String> {
-    read_json(&report_file(path)).map_err(|problem| match earlier::kept(path) {
-        Some(kept) => format!("{problem}; an earlier run's report is in {}", kept.display()),
-        None => format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}"),
+    let with_bugs = |report: Report| match report.bugs.is_empty() {
+        true => Report { bugs: BugRow::of_older(&report.causes), ..report },
+        false => report,
+    };
+    read_json(&report_file(path), SCHEMA).map(with_bugs).map_err(|problem| {
+        match earlier::kept(path) {
+            Some(kept) => format!("{problem}; an earlier run's report is in {}", kept.display()),
+            None => format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}"),
+        }
     })
 }
 
 /// Reads a JSON file of ours.
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
+pub fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object")]
     struct Versioned {
@@ -146,9 +152,11 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
     let text = text::decode(&bytes);
     let malformed = |error: serde_json::Error| format!("{shown}: {error}");
     match serde_json::from_str(&text).map_err(malformed)? {
-        Versioned { schema: SCHEMA } => serde_json::from_str(&text).map_err(malformed),
-        Versioned { schema } => {
-            Err(format!("{shown} is in format {schema}, and this restest reads format {SCHEMA}"))
+        Versioned { schema } if (1..=newest).contains(&schema) => {
+            serde_json::from_str(&text).map_err(malformed)
         }
+        Versioned { schema } => Err(format!(
+            "{shown} is in format {schema}, and this restest reads up to format {newest}"
+        )),
     }
 }

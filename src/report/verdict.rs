@@ -52,7 +52,7 @@ impl Report {
     pub(super) fn conclude(&mut self, stop: Option<&Stop>) {
         use Verdict::*;
         let replies = &self.replies.by_class;
-        let failing = || self.causes.iter().filter(|cause| self.is_failed_by(cause));
+        let failing = || self.bugs.iter().filter(|bug| self.is_failed_by(bug));
         let reach = &self.reach;
         let too_low = |least: f64| (reach.reached as f64) * 100.0 < least * reach.testable as f64;
         let (verdict, code) = match stop {
@@ -64,7 +64,7 @@ impl Report {
             Some(Stop::FirstPassRefused | Stop::Unauthorized(_)) => (Unauthorized, Some(5)),
             _ if replies.total() == 0 => (NothingTested, Some(3)),
             _ if replies.total() == replies.like(None) => (NothingAnswered, Some(3)),
-            _ if failing().any(|cause| cause.is_error()) => (ErrorsFound, Some(1)),
+            _ if failing().any(|bug| bug.is_error()) => (ErrorsFound, Some(1)),
             _ if replies.successes() == 0 || self.is_locked_out() => (NothingReached, Some(3)),
             _ if failing().next().is_some() => (FailedOnWarnings, Some(1)),
             _ if reach.least_percent.is_some_and(too_low) => (ReachTooLow, Some(1)),

@@ -17,7 +17,7 @@ const MOST_BYTES_IN_A_STEP: usize = 4096;
 
 pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> WriteUp {
     // Described from the masked copy, since a description may quote any value.
-    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Vec::new());
+    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
     let Description { summary, details } = fault.describe(&run.api, &masked);
     // One that took several exchanges was worded before it came here.
     let words = redactor.words_about(&[vec![summary], details].concat().join("\n"), exchange);
@@ -99,6 +99,15 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
         Arc::make_mut(&mut cause.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
         words
             .extend(cause.details.iter_mut().chain([&mut cause.summary]).chain(&mut cause.trigger));
+    }
+    for bug in &mut report.bugs {
+        Arc::make_mut(&mut bug.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
+        words.extend(
+            bug.details
+                .iter_mut()
+                .chain([&mut bug.summary, &mut bug.title])
+                .chain(&mut bug.trigger),
+        );
     }
     for row in &mut report.operations {
         words.extend(row.refusals.iter_mut().map(|refusal| &mut refusal.message));

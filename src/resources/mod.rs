@@ -8,6 +8,7 @@ mod affinity;
 mod binder;
 mod extractor;
 mod field_path;
+mod history;
 mod leases;
 mod links;
 mod mending;
@@ -20,4 +21,4 @@ mod tests;
 mod tracker;
 mod tuning;
 
-pub use tracker::{BindingResult, Resources};
+pub use tracker::Resources;

@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::field_path::FieldPathId;
+use super::history::WriteLog;
 use super::tuning::{MERIT_OF_A_FLAG, MOST_FLAGS_COUNTED};
 use crate::dependencies::CollectionId;
 use crate::document::OpId;
 use crate::exchange::{Derivation, Origin, Recipe, ScriptId, Spot};
 use crate::safety::Owned;
 
-const WRITES_REMEMBERED: usize = 3;
 const MOST_MISSES: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ pub struct Resource {
     pub is_gone: Cell<bool>,
     pub has_children: Cell<bool>,
     pub etag: RefCell<Option<(Value, Origin)>>,
-    pub writes: RefCell<Vec<Arc<Recipe>>>,
+    pub writes: RefCell<WriteLog>,
     /// How often in a row a path with its key has led nowhere.
     pub misses: Cell<u8>,
     pub accepted_by: OperationSet,
@@ -114,7 +114,7 @@ impl Resource {
             is_gone: false.into(),
             has_children: false.into(),
             etag: None.into(),
-            writes: Vec::new().into(),
+            writes: RefCell::default(),
             misses: 0.into(),
             accepted_by: OperationSet::default(),
             refused_by: OperationSet::default(),
@@ -158,18 +158,10 @@ impl Resource {
     pub fn miss(&self, is_redirected: bool) {
         self.misses.update(|misses| misses.saturating_add(1));
         let may_have_moved =
-            self.ownership.get() == Ownership::Disposable && !self.writes.borrow().is_empty();
+            self.ownership.get() == Ownership::Disposable && !self.writes.borrow().all().is_empty();
         if may_have_moved && (is_redirected || self.misses.get() >= MOST_MISSES) {
             self.is_gone.set(true);
         }
-    }
-
-    pub fn written_by(&self, recipe: Arc<Recipe>) {
-        let mut writes = self.writes.borrow_mut();
-        if writes.len() == WRITES_REMEMBERED {
-            writes.remove(0);
-        }
-        writes.push(recipe);
     }
 
     fn and_parents(&self, holds: impl Fn(&Self) -> bool) -> bool {

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::field_path::{FieldPath, FieldPathId};
+use super::history::WriteLog;
 use super::own_index::{KeyHash, OwnIndex};
 use super::resource::{Ownership, PathKey, Resource, ResourceField};
 use super::tuning::*;
@@ -32,6 +33,7 @@ pub struct StoredCollection {
     /// How many the run created and has lost track of, for lack of room.
     pub evicted: u64,
     pub paths: FxHashMap<Box<str>, FieldPathId>,
+    pub writes: WriteLog,
 }
 
 pub struct ResourceStore {

@@ -17,20 +17,13 @@ use super::tuning::*;
 use crate::dependencies::{Graph, InputKind, OperationModel, is_same_kind};
 use crate::document::{Location, OpId};
 use crate::exchange::{
-    BindingOptions, Exchange, Id, MissingDependency, Origin, Recipe, ScriptId, Selection, TestCase,
+    BindingOptions, Exchange, History, Id, MissingDependency, Origin, ScriptId, Selection, TestCase,
 };
 use crate::safety::{Effect, Gate, Owned, Veto};
 use crate::settings::Settings;
 use crate::steering::Hint;
 
 const STEPS_IN_A_HISTORY: usize = 6;
-
-pub struct BindingResult {
-    /// The latest writes to the resources that the request now names.
-    pub history: Vec<Arc<Recipe>>,
-    /// The veto that it would have met with a value that it needs, and now goes without.
-    pub averted: Option<Veto>,
-}
 
 #[derive(Clone, Default)]
 pub struct OperationHistory {
@@ -69,13 +62,14 @@ impl Resources {
         }
     }
 
-    /// Puts real values into a draft.
+    /// Puts real values into a draft. Gives the veto that it would have met with a value that it
+    /// needs, and now goes without.
     pub fn bind(
         &mut self,
         case: &mut TestCase,
         options: &BindingOptions,
         now: Timestamp,
-    ) -> Result<BindingResult, MissingDependency> {
+    ) -> Result<Option<Veto>, MissingDependency> {
         self.gate.note_draft(case.id);
         let graph = self.graph.clone();
         let (op, is_exact) = (case.op, options.selection == Selection::Exact);
@@ -91,9 +85,8 @@ impl Resources {
             let mut mender = Mender { graph: &graph, options, case, rng: &mut self.rng };
             averted = passed_over.or(mender.mend(&self.gate, &mut bound));
         }
-        let (mut history, mut doomed) = (Vec::new(), None);
+        let mut doomed = None;
         if let Some(named) = last_named(model, &bound) {
-            history.clone_from(&named.writes.borrow());
             if !is_exact {
                 carry_etag(named, case);
             }
@@ -105,16 +98,33 @@ impl Resources {
                 }
             }
         }
-        // What a script has just done, a deletion too, sets the scene for its next step.
-        if is_exact || !options.about.is_empty() {
-            let latest = self.leases.steps_of(options.script).iter().rev().take(STEPS_IN_A_HISTORY);
-            history.extend(latest.filter_map(|step| step.write.clone()));
-        }
         let (script, is_examined) = (options.script, options.is_examined);
         let lessee = self.leases.lessee(options);
         let pending = PendingRequest { op, script, lessee, bound, doomed, is_examined };
         self.leases.requests.insert(case.id, pending);
-        Ok(BindingResult { history, averted })
+        Ok(averted)
+    }
+
+    /// What has led up to a reply. It is asked for before the reply is learned from.
+    pub fn history(&self, exchange: &Exchange) -> History {
+        let mut history = History::default();
+        let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
+        let collection = self.store.collection(self.graph.model(request.op).collection);
+        history.nearby = collection.writes.all().to_vec();
+        // With its path changed, the request did not name what was bound.
+        if exchange.case().mutation.as_ref().is_none_or(|it| it.location != Location::Path) {
+            let named = request.bound.iter().flat_map(|one| &one.resource);
+            // A parent has many children's writes, so of those only a script's own count.
+            for resource in named.clone().filter(|it| {
+                !named.clone().any(|child| child.parents().any(|parent| Rc::ptr_eq(parent, it)))
+            }) {
+                history.writes.extend_from_slice(resource.writes.borrow().all());
+            }
+            // What a script has just done, a deletion too, sets the scene for its next step.
+            let latest = self.leases.steps_of(request.script).iter().rev().take(STEPS_IN_A_HISTORY);
+            history.writes.extend(latest.filter_map(|step| step.write.clone()));
+        }
+        history
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {
@@ -293,6 +303,14 @@ impl Resources {
             named.misses.set(0);
             named.parents().chain([named]).for_each(|one| one.accepted_by.add(op));
         }
+        if model.effect != Effect::Reads {
+            let write = Arc::new(exchange.recipe());
+            let own = bound.iter().flat_map(|one| &one.resource).filter(|one| one.is_own());
+            own.for_each(|resource| resource.writes.borrow_mut().add(write.clone()));
+            if model.effect != Effect::Removes {
+                self.store.collections[model.collection.0].writes.add(write);
+            }
+        }
         let subject = self.subject(model, bound);
         if model.effect == Effect::Removes {
             let is_gone = |one: &&Rc<Resource>| match &one.proof {
@@ -303,10 +321,6 @@ impl Resources {
             gone.for_each(|resource| self.store.remove(resource));
             return None;
         }
-        let written = last_named(model, bound).filter(|_| model.effect != Effect::Reads);
-        written
-            .filter(|one| one.is_own())
-            .inspect(|one| one.written_by(Arc::new(exchange.recipe())));
         let is_due = self.is_due(op);
         let Self { store, gate, graph, settings, .. } = self;
         let mut extractor = Extractor { store, gate, graph, settings, exchange, is_due };

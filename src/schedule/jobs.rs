@@ -4,9 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use fastrand::Rng;
-
-use crate::checks::Fault;
+use crate::checks::Sighting;
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
@@ -34,9 +32,8 @@ pub enum Occasion {
     SequenceTurn(OpId),
     FirstSuccess(Arc<Exchange>),
     MutationAccepted(Arc<Exchange>),
-    /// One of a cause's first faults.
-    Fault(Fault, Arc<Exchange>),
-    /// With a read that shows whether the API is up.
+    /// A fault that may be worth a try. This and the next have a read that shows whether the API is up.
+    Fault(Arc<Sighting>, Option<Arc<TestCase>>),
     NoReply(Arc<Exchange>, Option<Arc<TestCase>>),
     /// These may have moved existing data. `is_excused`: so may an allowed operation have.
     WritesDue {
@@ -52,8 +49,8 @@ impl Occasion {
         match self {
             Self::FirstSuccess(exchange)
             | Self::MutationAccepted(exchange)
-            | Self::Fault(_, exchange)
             | Self::NoReply(exchange, _) => Some(exchange),
+            Self::Fault(sighting, _) => Some(&sighting.exchange),
             _ => None,
         }
     }
@@ -73,8 +70,11 @@ impl Occasion {
 pub enum Share {
     FirstPass,
     Reach,
-    /// Sequence checks and confirmations.
     Checks,
+    /// Of one cause of each bug.
+    Confirmation,
+    /// Of the others. The checks pay for these.
+    FurtherConfirmation,
     Tripwire,
     Plan,
 }
@@ -84,10 +84,11 @@ pub enum Share {
 pub enum Queue {
     /// It goes before any ordinary turn.
     Urgent,
-    /// These take turns with the confirmations, the newest first.
+    /// The newest first.
     Checks,
+    /// One for each bug. The quiet phase is for these.
     Confirmations,
-    /// It goes when the two above are empty.
+    /// It goes when there are no such confirmations.
     Later,
 }
 
@@ -140,17 +141,8 @@ impl JobQueue {
         self.waiting[queue as usize].iter()
     }
 
-    pub fn next_urgent(&mut self) -> Option<Job> {
-        self.waiting[Queue::Urgent as usize].pop_front()
-    }
-
-    /// Hundreds of causes must not keep the checks, which find others, from their turn.
-    pub fn next_check(&mut self, rng: &mut Rng) -> Option<Job> {
-        let [_, checks, confirmations, later] = &mut self.waiting;
-        let check = checks.pop_back_if(|_| rng.bool());
-        check
-            .or_else(|| confirmations.pop_front())
-            .or_else(|| checks.pop_back())
-            .or_else(|| later.pop_front())
+    pub fn next_in(&mut self, queue: Queue) -> Option<Job> {
+        let waiting = &mut self.waiting[queue as usize];
+        if queue == Queue::Checks { waiting.pop_back() } else { waiting.pop_front() }
     }
 }

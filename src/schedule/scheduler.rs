@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
 
 use super::budget::{Budget, tuning::*};
 use super::jobs::JobQueue;
@@ -12,11 +11,13 @@ use super::load::{Admission, Idle, LoadControl};
 use super::scripts::{RunningScript, RunningScripts};
 use super::tripwire::TripwireSchedule;
 use super::{Health, InFlightRequest, Job, JobRule, Occasion, Queue, RunStatistics, Share};
-use crate::checks::{Fault, Severity};
+use crate::checks::{Fault, Sighting};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::time::Clock;
-use crate::exchange::{Exchange, Id, MissingDependency, ScriptId, Step, Task};
+use crate::exchange::{
+    Conditions, Exchange, Id, MissingDependency, ScriptId, Step, StepContent, Task,
+};
 use crate::safety::{Effect, Eligibility};
 use crate::settings::Settings;
 use crate::steering::StrategyKind;
@@ -30,6 +31,8 @@ pub struct Terms {
     pub destructive: bool,
     /// A lost token can be replaced.
     pub can_sign_in: bool,
+    /// What the limit on open files leaves.
+    pub most_connections: usize,
 }
 
 #[derive(Debug)]
@@ -40,6 +43,7 @@ pub struct Grant {
     pub script: Option<ScriptId>,
     pub in_first_pass: bool,
     pub is_destructive: bool,
+    pub conditions: Conditions,
     /// It is the last step that its script has waiting.
     pub is_last_of_batch: bool,
 }
@@ -59,6 +63,8 @@ pub enum RunPhase {
     /// Only the steps of the leading script leave: the first pass, or a replay.
     Opening,
     Testing,
+    /// Near the end, nothing new starts while a bug waits to be confirmed.
+    Confirming,
     Closed,
     /// What is deleted now must be proved to be the run's own, whatever leave there was before.
     CleaningUp,
@@ -75,8 +81,6 @@ pub struct Scheduler {
     graph: Arc<Graph>,
     terms: Terms,
     rng: Rng,
-    /// How often the plan's scripts have met each cause, by its number.
-    seen_in_scripts: FxHashMap<usize, usize>,
     last_id: u64,
 }
 
@@ -96,11 +100,10 @@ impl Scheduler {
                 operations,
                 settings.engine.limit_the_rate,
             ),
-            load: LoadControl::new(operations, settings.clone(), terms.clock),
+            load: LoadControl::new(operations, &terms),
             budget: Budget::new(graph.clone(), &terms),
             scripts: RunningScripts::default(),
             jobs: JobQueue::new(rules, graph.clone()),
-            seen_in_scripts: FxHashMap::default(),
             last_id: 0,
             health,
             graph,
@@ -113,7 +116,9 @@ impl Scheduler {
         if self.phase == RunPhase::Closed || self.budget.is_promised(self.load.in_flight.count()) {
             return Decision::Wait(None);
         }
-        if let Admission::Wait(until) = self.load.admission(self.scripts.thinking, now) {
+        let is_race = |(_, step): &(_, Step)| matches!(step.content, StepContent::Together(..));
+        let is_race = self.scripts.steps.front().is_some_and(is_race);
+        if let Admission::Wait(until) = self.load.admission(self.scripts.thinking, is_race, now) {
             return Decision::Wait(until);
         }
         let decision = self.tripwire.next_check().and_then(|due| self.start_now(due, now));
@@ -173,7 +178,7 @@ impl Scheduler {
         faults: &[Fault],
         now: Duration,
     ) -> Option<InFlightRequest> {
-        let request = self.load.answered(exchange, self.phase != RunPhase::Closed, now)?;
+        let request = self.load.answered(exchange, faults, self.phase != RunPhase::Closed, now)?;
         self.tripwire.finish(exchange.id(), Some(exchange));
         let ready_at = self.ready_at(exchange, now);
         let script = request.script.and_then(|script| self.scripts.all.get_mut(&script));
@@ -186,9 +191,12 @@ impl Scheduler {
         if self.budget.progress(now) >= LAST_PART_FROM {
             self.begin_last_part();
         }
-        self.offer_faults(exchange, faults, &request);
         self.offer_outcome(exchange, &request, is_first);
         Some(request)
+    }
+
+    pub fn offer_fault(&mut self, sighting: Arc<Sighting>) {
+        self.jobs.offer(Occasion::Fault(sighting, self.health.plainest_read()));
     }
 
     /// Lets in the operations that were kept for the end.
@@ -222,21 +230,21 @@ impl Scheduler {
             (otherwise + told + rate, told, rate);
         (all.whole_api_waits, all.operation_waits) = self.load.waiting.tally(sending_ended);
         (all.elapsed, all.peak_concurrency) = (now, self.load.in_flight.peak);
-        all.concurrency_limit = self.terms.settings.engine.max_concurrency;
+        all.concurrency_limit = self.load.most_in_flight;
     }
 
     fn next_step(&mut self, now: Duration) -> Option<Decision> {
         let Self { scripts, load, tripwire, .. } = self;
         let is_hopeless = |(_, step): &(ScriptId, Step)| {
-            load.waiting.until(step.op) > now + LONGEST_PARKED || load.in_flight.is_stalled(step.op)
+            load.free_at(step.op) > now + LONGEST_PARKED || load.in_flight.is_stalled(step.op)
         };
-        if self.phase == RunPhase::Testing
+        if matches!(self.phase, RunPhase::Testing | RunPhase::Confirming)
             && let Some(at) = scripts.steps.iter().position(is_hopeless)
         {
             return scripts.steps.remove(at).map(|(script, step)| Decision::Skip(script, step.op));
         }
         let at = scripts.first_step(now, |share, step| {
-            load.waiting.until(step.op) <= now
+            load.free_at(step.op) <= now
                 && (share == Share::Tripwire || tripwire.may_go(step.op, &load.in_flight))
         })?;
         if scripts.steps[at].1.alone && load.in_flight.moving() > 0 {
@@ -248,7 +256,21 @@ impl Scheduler {
 
     /// A job, or else an ordinary turn.
     fn next_turn(&mut self, now: Duration) -> Option<Decision> {
-        (self.phase == RunPhase::Testing && !self.tripwire.is_hushed).then_some(())?;
+        let is_open = matches!(self.phase, RunPhase::Testing | RunPhase::Confirming);
+        (is_open && !self.tripwire.is_hushed).then_some(())?;
+        // One that waits for a reply which may never come must not hold up the rest.
+        let stalled = self.load.in_flight.all().filter(|it| it.is_stalled);
+        let hanging = stalled.filter(|it| it.share == Share::Confirmation).count();
+        let is_quiet_part = self.budget.progress(now) >= QUIET_PART_FROM && !self.may_lose_access();
+        let is_confirming = is_quiet_part && self.scripts.count(Share::Confirmation) > hanging;
+        let has_next = is_quiet_part && self.jobs.waiting_in(Queue::Confirmations).len() > 0;
+        self.phase =
+            if is_confirming || has_next { RunPhase::Confirming } else { RunPhase::Testing };
+        if self.phase == RunPhase::Confirming {
+            let job = (!is_confirming).then(|| self.jobs.next_in(Queue::Confirmations))??;
+            let (script, job) = self.begin_job(job, now);
+            return Some(Decision::Start(script, job));
+        }
         let Settings { schedule, engine, .. } = &*self.terms.settings;
         let room = (schedule.work_ahead_factor * engine.max_concurrency).max(LEAST_SCRIPTS);
         let has_room = self.scripts.all.len() < room;
@@ -286,11 +308,20 @@ impl Scheduler {
     }
 
     fn next_job(&mut self, now: Duration) -> Option<Job> {
-        let Self { jobs, budget, scripts, load, rng, .. } = self;
+        let Self { jobs, budget, scripts, load, .. } = self;
         // A script's cost shows only later, so few may begin on one balance.
-        let may_check = || scripts.count(Share::Checks) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK;
-        jobs.next_urgent()
-            .or_else(|| (budget.checks.is_open() && may_check()).then(|| jobs.next_check(rng))?)
+        let has_room = |share| scripts.count(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK;
+        let queues = [
+            (Queue::Confirmations, &budget.confirmations, Share::Confirmation),
+            (Queue::Checks, &budget.checks, Share::Checks),
+            (Queue::Later, &budget.checks, Share::FurtherConfirmation),
+        ];
+        let open = queues.into_iter().find(|(queue, allowance, share)| {
+            jobs.waiting_in(*queue).len() > 0 && allowance.is_open() && has_room(*share)
+        });
+        let open = open.map(|(queue, ..)| queue);
+        jobs.next_in(Queue::Urgent)
+            .or_else(|| jobs.next_in(open?))
             .or_else(|| jobs.job_for(budget.next_to_reach(|op| load.is_open(op, now))?))
     }
 
@@ -320,9 +351,22 @@ impl Scheduler {
         let share =
             script.and_then(|it| self.scripts.all.get(&it)).map_or(Share::Plan, |it| it.share);
         let is_alone = matches!(&task, Task::Step(step) if step.alone);
+        let has_company = self.load.has_company(now);
+        let conditions = Conditions {
+            has_company,
+            is_retry: matches!(share, Share::Confirmation | Share::FurtherConfirmation),
+        };
         self.load.start(
             id,
-            InFlightRequest { op, script, share, granted: now, is_alone, is_stalled: false },
+            InFlightRequest {
+                op,
+                script,
+                share,
+                granted: now,
+                is_alone,
+                has_company,
+                is_stalled: false,
+            },
         );
         self.tripwire.start(id, op);
         let in_first_pass = share == Share::FirstPass;
@@ -338,34 +382,13 @@ impl Scheduler {
             script,
             in_first_pass,
             is_destructive,
+            conditions,
             is_last_of_batch,
         })
     }
 
     fn kept(&self, exchange: &Arc<Exchange>) -> Arc<Exchange> {
         exchange.lightened(self.terms.settings.report.most_body_bytes_kept)
-    }
-
-    fn offer_faults(
-        &mut self,
-        exchange: &Arc<Exchange>,
-        faults: &[Fault],
-        request: &InFlightRequest,
-    ) {
-        // A first fault may owe itself to a race. A script sends its requests in a known order.
-        let is_in_order = request.share == Share::Plan
-            && request.script.is_some()
-            && exchange.status() == Some(500);
-        for fault in faults {
-            let is_worth_a_try = is_in_order && fault.cause.kind.severity == Severity::Error && {
-                let seen = self.seen_in_scripts.entry(fault.cause.number).or_default();
-                *seen += 1;
-                *seen <= FAULTS_TRIED
-            };
-            if fault.is_first || is_worth_a_try {
-                self.jobs.offer(Occasion::Fault(fault.clone(), self.kept(exchange)));
-            }
-        }
     }
 
     /// `is_first` is for its operation's first 2xx.
@@ -380,6 +403,7 @@ impl Scheduler {
             |job: &Job| matches!(&job.occasion, Occasion::NoReply(it, _) if it.op() == op);
         if exchange.status().is_none()
             && request.share != Share::Checks
+            && !exchange.conditions.is_retry
             && !self.jobs.waiting_in(Queue::Later).any(is_alike)
         {
             self.jobs.offer(Occasion::NoReply(exchange.clone(), self.health.plainest_read()));

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Share;
 use crate::document::OpId;
-use crate::exchange::{ScriptId, Step};
+use crate::exchange::{ScriptId, Step, StepContent};
 
 #[derive(Clone, Copy)]
 pub struct RunningScript {
@@ -33,7 +33,7 @@ impl RunningScripts {
 
     pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
         for step in steps.into_iter().filter(|_| self.all.contains_key(&script)) {
-            match step.alone {
+            match step.alone || matches!(step.content, StepContent::Together(..)) {
                 true => self.steps.push_front((script, step)),
                 false => self.steps.push_back((script, step)),
             }

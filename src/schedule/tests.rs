@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::*;
-use crate::checks::{Cause, Fault, FaultCatalogue, INTERNAL_SERVER_ERROR};
+use crate::checks::{Cause, Fault, FaultCatalogue, INTERNAL_SERVER_ERROR, Root, Sighting};
 use crate::dependencies::Graph;
 use crate::dependencies::tests::{graph, steered};
 use crate::document::OpId;
@@ -24,7 +24,7 @@ const RULES: [JobRule; 2] = [
     JobRule {
         name: "confirm",
         trigger: |occasion, _| matches!(occasion, Occasion::Fault(..)),
-        share: Share::Checks,
+        share: Share::Confirmation,
         queue: Queue::Confirmations,
     },
 ];
@@ -33,7 +33,7 @@ const RULES: [JobRule; 2] = [
 fn scheduler(graph: &Arc<Graph>) -> (Scheduler, ScriptId) {
     let clock = Clock { started: Instant::now(), started_at: Timestamp::UNIX_EPOCH };
     let (settings, budget, destructive, can_sign_in) = Default::default();
-    let terms = Terms { settings, clock, budget, destructive, can_sign_in };
+    let terms = Terms { settings, clock, budget, destructive, can_sign_in, most_connections: 32 };
     let health = Health::new(graph, vec![false; graph.models.len()]);
     let mut scheduler =
         Scheduler::new(graph.clone(), terms, RULES.into(), health, Rng::with_seed(1));
@@ -45,8 +45,13 @@ fn send(scheduler: &mut Scheduler, graph: &Graph, script: ScriptId, status: u16,
     scheduler.scripts.admit(script, vec![Step::least(OpId(0), &[])]);
     let Decision::Grant(grant) = scheduler.next(Duration::ZERO) else { panic!("no turn") };
     let case = TestCase { id: grant.id, ..TestCase::new(&graph.api.operations[0]) };
-    let exchange = answered(&graph.api, case, status, &Value::Null).into();
+    let exchange: Arc<_> = answered(&graph.api, case, status, &Value::Null).into();
     scheduler.answered(&exchange, faults, Duration::ZERO).unwrap();
+    for fault in faults.iter().cloned() {
+        scheduler.offer_fault(
+            Sighting { fault, exchange: exchange.clone(), history: Default::default() }.into(),
+        );
+    }
 }
 
 #[test]
@@ -71,12 +76,23 @@ fn no_confirmation_is_dropped_however_many_wait() {
     let kind = FaultCatalogue::built_in().kind(INTERNAL_SERVER_ERROR).unwrap().clone();
     for number in 0..CAUSES {
         let (id, op, summary) = Default::default();
-        let cause = Cause { number, id, op, kind: kind.clone(), summary };
+        let cause = Cause {
+            number,
+            id,
+            op,
+            kind: kind.clone(),
+            summary,
+            root: Root::Hidden,
+            may_be_load: false,
+        };
         send(&mut scheduler, &graph, script, 500, &[Fault::new(cause.into(), true)]);
     }
     scheduler.phase = RunPhase::Testing;
     let started = std::iter::from_fn(|| match scheduler.next(Duration::ZERO) {
-        Decision::Start(script, _) => Some(scheduler.end(script, true, Duration::ZERO)),
+        Decision::Start(script, _) => {
+            scheduler.end(script, true, Duration::ZERO);
+            Some(())
+        }
         _ => None,
     });
     assert_eq!(started.count(), CAUSES);

@@ -11,6 +11,7 @@ use super::{Answer, SequenceContext};
 use crate::auth::MASK;
 use crate::checks::names_a_resource;
 use crate::checks::rules::compare::text_of;
+use crate::document::Location;
 use crate::exchange::{
     Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, StepContent, TestCase,
 };
@@ -33,8 +34,8 @@ pub struct Playback {
     pub lacked_a_value: bool,
     /// What kept the last step from leaving.
     pub veto: Option<Veto>,
-    /// Nothing else is sent meanwhile.
-    pub is_alone: bool,
+    /// A step named another external resource than the recorded one did.
+    pub named_another: bool,
 }
 
 impl Playback {
@@ -59,17 +60,13 @@ impl Playback {
             is_in_run,
             lacked_a_value: false,
             veto: None,
-            is_alone: false,
+            named_another: false,
         }
     }
 
     /// A copy that goes on from here, and makes up other names.
     pub fn fork(&mut self) -> Self {
         Self { rng: self.rng.fork(), ..self.clone() }
-    }
-
-    pub fn context(&self) -> &SequenceContext {
-        &self.context
     }
 
     pub fn rng(&mut self) -> &mut Rng {
@@ -89,10 +86,20 @@ impl Playback {
     }
 
     pub async fn play(&mut self, recorded: &TestCase) -> Option<Answer> {
-        self.play_copies(recorded, 1).await
+        self.play_copies(recorded, 1, false).await
     }
 
-    pub async fn play_copies(&mut self, recorded: &TestCase, copies: usize) -> Option<Answer> {
+    /// With nothing else in flight, or as so many copies at once.
+    pub async fn play_last(&mut self, recorded: &TestCase, copies: usize) -> Option<Answer> {
+        self.play_copies(recorded, copies, copies == 1).await
+    }
+
+    async fn play_copies(
+        &mut self,
+        recorded: &TestCase,
+        copies: usize,
+        alone: bool,
+    ) -> Option<Answer> {
         let mut case = recorded.clone();
         // Outside its sequence, a step that expected a refusal is only exploratory.
         if case.sequence.take().is_some() && case.intent == Intent::RefusalExpected {
@@ -107,8 +114,7 @@ impl Playback {
             1 => Step::exact(case.clone()),
             _ => Step::of(case.op, StepContent::Together(Box::new(case.clone()), copies)),
         };
-        let step =
-            Step { alone: self.is_alone && copies == 1, is_examined: !self.is_in_run, ..step };
+        let step = Step { alone, is_examined: !self.is_in_run, ..step };
         let mut answer = self.context.attempt(step.clone()).await;
         if let Err(Some(veto)) = answer
             && !self.is_in_run
@@ -138,6 +144,11 @@ impl Playback {
             }
             let (value, again) = match self.derive_again(derivation, old) {
                 Some((new, derivation)) => {
+                    self.named_another |= !derivation.own
+                        && place.location == Location::Path
+                        && *old != new
+                        && self.stand_ins.new_for(old).is_none()
+                        && self.is_read(derivation.from);
                     self.stand_ins.replace(old, &new);
                     (new, derivation)
                 }
@@ -151,6 +162,10 @@ impl Playback {
             derived.push((place, value, again));
         }
         derived
+    }
+
+    fn is_read(&self, id: Id) -> bool {
+        self.exchanges().any(|it| it.id() == id && it.interaction.request.method.is_safe())
     }
 
     fn derive_again(&self, derivation: &Derivation, old: &Value) -> Option<(Value, Derivation)> {

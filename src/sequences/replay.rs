@@ -5,10 +5,12 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::playback::{COPIES, Playback};
+use super::reach::Reacher;
 use super::{Answer, SequenceContext};
 use crate::auth::Redactor;
 use crate::checks::rules::RuleResult;
-use crate::checks::{API_WENT_DOWN, FaultKind, Reproduces};
+use crate::checks::stored::served_back;
+use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, Step, TestCase, is_gateway_error};
 use crate::feedback::ErrorReply;
@@ -21,6 +23,8 @@ pub struct ReportedFault {
     pub id: String,
     pub kind: Arc<FaultKind>,
     pub reproduces: Reproduces,
+    /// The steps were shown to bring it back on resources that they create.
+    pub from_nothing: bool,
     /// Each with the status that it got then, if that is known.
     pub steps: Vec<(TestCase, Option<u16>)>,
 }
@@ -30,7 +34,7 @@ pub struct ReportedFault {
 pub enum Fate {
     StillThere(String),
     Gone(String),
-    NotSetUp(String),
+    CouldNotTell(String),
 }
 
 pub struct Replay {
@@ -51,48 +55,81 @@ impl Replay {
         Self { rng, context, landmark, has_reached_the_api: false, redactor }
     }
 
-    pub async fn fate_of(&mut self, claim: &ReportedFault) -> Fate {
-        // Every other try sends copies of the last step at once, in case the cause is a race.
-        let tries = match claim.reproduces {
-            Reproduces::Alone | Reproduces::AfterSteps => 1,
-            Reproduces::NotTried => 1 + usize::from(claim.kind.is_server_error()),
-            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain => TRIES,
+    /// The first way is the bug's own steps, and the others can only show it to be still there.
+    pub async fn fate_of_bug(&mut self, ways: Vec<Result<ReportedFault, String>>) -> Fate {
+        let mut ways = ways.into_iter();
+        let fate = match ways.next() {
+            Some(Ok(own)) => self.fate_of(&own).await,
+            other => Fate::CouldNotTell(other.and_then(Result::err).unwrap_or_default()),
         };
-        let fate = self.play(claim, 1).await;
-        for copies in [COPIES, 1].into_iter().cycle().take(tries - 1) {
-            if matches!(fate, Fate::Gone(_))
-                && let again @ Fate::StillThere(_) = self.play(claim, copies).await
+        for other in ways.flatten().filter(|_| !matches!(fate, Fate::StillThere(_))) {
+            if let (Fate::StillThere(seen), Some((last, _))) =
+                (self.play(&other, 1).await, other.steps.last())
             {
-                return again;
+                return Fate::StillThere(format!("{} {seen}", last.operation));
             }
         }
         fate
     }
 
-    async fn play(&mut self, claim: &ReportedFault, copies: usize) -> Fate {
+    async fn fate_of(&mut self, reported: &ReportedFault) -> Fate {
+        // Every other try sends copies of the last step at once, in case the cause is a race.
+        let tries = match reported.reproduces {
+            Reproduces::Alone | Reproduces::AfterSteps => 1,
+            Reproduces::NotTried => 1 + usize::from(reported.kind.is_server_error()),
+            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain => TRIES,
+        };
+        let fate = self.play(reported, 1).await;
+        for copies in [COPIES, 1].into_iter().cycle().take(tries - 1) {
+            if matches!(fate, Fate::Gone(_))
+                && let again @ Fate::StillThere(_) = self.play(reported, copies).await
+            {
+                return again;
+            }
+        }
+        match fate {
+            Fate::Gone(seen) if !reported.from_nothing => Fate::CouldNotTell(format!(
+                "{seen}, but these steps were never shown to bring it back from nothing"
+            )),
+            Fate::Gone(_) if self.fill_collection(reported).await.is_some() => {
+                self.play(reported, 1).await
+            }
+            fate => fate,
+        }
+    }
+
+    /// A list may have failed only because of what it held, so an empty one proves nothing.
+    async fn fill_collection(&mut self, reported: &ReportedFault) -> Option<()> {
+        let [(read, _)] = &reported.steps[..] else { return None };
+        let create =
+            self.context.graph.lifecycles().find(|life| life.list == Some(read.op))?.create;
+        Reacher::new(self.context.clone(), self.rng.fork()).make(create, Vec::new()).await.map(drop)
+    }
+
+    async fn play(&mut self, reported: &ReportedFault, copies: usize) -> Fate {
         let mut playback = Playback::on_any_server(&self.context, self.rng.u64(..));
-        let rule = self.context.catalogue.rule(claim.kind.code);
+        let rule = self.context.catalogue.rule(reported.kind.code);
         let mut hitch = None;
         let mut last = None;
-        for (index, (case, status)) in claim.steps.iter().enumerate() {
-            let (number, is_last) = (index + 1, index + 1 == claim.steps.len());
+        for (index, (case, status)) in reported.steps.iter().enumerate() {
+            let (number, is_last) = (index + 1, index + 1 == reported.steps.len());
             if let Some(rule) = rule.as_ref().filter(|_| is_last) {
                 self.context.pause(rule.patience()).await;
             }
 
-            let Some(answer) = playback.play_copies(case, if is_last { copies } else { 1 }).await
+            let Some(answer) = playback.play_last(case, if is_last { copies } else { 1 }).await
             else {
                 let why = playback.veto.map_or("it could not be built", |veto| veto.words().1);
                 let refused = format!("step {number}, {}, was not sent: {why}", case.operation);
                 if is_last {
-                    return Fate::NotSetUp(hitch.unwrap_or(refused));
+                    return Fate::CouldNotTell(hitch.unwrap_or(refused));
                 }
                 hitch.get_or_insert(refused);
                 continue;
             };
             let exchange = &answer.exchange;
             self.redactor.note(exchange);
-            if claim.kind.code == API_WENT_DOWN
+            if reported.kind.code == API_WENT_DOWN
                 && exchange.status().is_none()
                 && exchange.interaction.outcome.has_connected()
             {
@@ -115,7 +152,7 @@ impl Replay {
             last = Some((answer, *status));
         }
         let Some((answer, recorded)) = last else {
-            return Fate::NotSetUp("it has no steps".to_owned());
+            return Fate::CouldNotTell("it has no steps".to_owned());
         };
         if playback.lacked_a_value && !answer.exchange.succeeded() {
             hitch.get_or_insert(
@@ -123,13 +160,17 @@ impl Replay {
             );
         }
 
+        if playback.named_another {
+            hitch.get_or_insert("the resource that it was found on is not there".to_owned());
+        }
+
         // What took a duplicate in the run is the first of its kind on a fresh server.
         let is_first =
             answer.exchange.succeeded() && !answer.exchange.interaction.request.method.is_safe();
         if is_first
             && recorded >= Some(500)
-            && let Some((case, _)) = claim.steps.last()
-            && let Some(again) = playback.play(case).await.filter(|again| shows(claim, again))
+            && let Some((case, _)) = reported.steps.last()
+            && let Some(again) = playback.play(case).await.filter(|again| shows(reported, again))
         {
             return Fate::StillThere(format!(
                 "sent twice, {}",
@@ -140,46 +181,61 @@ impl Replay {
         let seen = answered(&answer.exchange, &self.redactor);
         let shown: Vec<Arc<Exchange>> = playback.exchanges().cloned().collect();
         let is_there = match rule.map(|rule| rule.judge(&self.context.graph.api, &shown)) {
-            None => shows(claim, &answer),
+            None if reported.kind.code == INVALID_DATA_ACCEPTED
+                && answer.exchange.case().mutation.is_none() =>
+            {
+                let [.., write, read] = &shown[..] else { return Fate::CouldNotTell(seen) };
+                if let Some(found) = served_back(write, read) {
+                    return Fate::StillThere(self.redactor.text(&found.details.join("; "), None));
+                } else if matches!(write.status(), Some(400 | 422)) {
+                    return Fate::Gone(format!("the write {}", answered(write, &self.redactor)));
+                }
+                false
+            }
+            None => shows(reported, &answer),
             Some(Some(RuleResult::Broken(_, found))) => {
                 return Fate::StillThere(self.redactor.text(&found.details.join("; "), None));
             }
             Some(Some(RuleResult::Holds)) => false,
-            Some(None) => return Fate::NotSetUp(hitch.unwrap_or(format!("the last step {seen}"))),
+            Some(None) => {
+                return Fate::CouldNotTell(hitch.unwrap_or(format!("the last step {seen}")));
+            }
         };
         if is_there {
             return Fate::StillThere(seen);
         } else if let Some(hitch) = hitch {
-            return Fate::NotSetUp(hitch);
+            return Fate::CouldNotTell(hitch);
         }
-        self.after_no_sign(claim, &answer.exchange, recorded).await
+        self.after_no_sign(reported, &answer.exchange, recorded).await
     }
 
     /// The cause did not show. It is gone only if the request got as far as it did before.
     async fn after_no_sign(
         &mut self,
-        claim: &ReportedFault,
+        reported: &ReportedFault,
         last: &Exchange,
         recorded: Option<u16>,
     ) -> Fate {
         let seen = answered(last, &self.redactor);
         let is_turned_away = last.status() != recorded && last.case().signed.is_usual();
         match last.status() {
-            None => Fate::NotSetUp(format!("the last step {seen}")),
+            None => Fate::CouldNotTell(format!("the last step {seen}")),
             Some(status)
                 if is_turned_away
                     && (matches!(status, 401 | 403 | 429) || is_gateway_error(status)) =>
             {
-                Fate::NotSetUp(format!("the last step {seen}"))
+                Fate::CouldNotTell(format!("the last step {seen}"))
             }
-            _ if claim.kind.code == API_WENT_DOWN && self.landmark_status().await == Some(None) => {
+            _ if reported.kind.code == API_WENT_DOWN
+                && self.landmark_status().await == Some(None) =>
+            {
                 Fate::StillThere("the API stopped answering after the last step".to_owned())
             }
             Some(301..=308 | 404 | 405) if !self.has_reached_the_api => {
                 match self.landmark_status().await {
-                    Some(status) if status == last.status() => {
-                        Fate::NotSetUp(format!("{seen}, as does a read that worked; check --url"))
-                    }
+                    Some(status) if status == last.status() => Fate::CouldNotTell(format!(
+                        "{seen}, as does a read that worked; check --url"
+                    )),
                     _ => Fate::Gone(seen),
                 }
             }
@@ -194,10 +250,11 @@ impl Replay {
 }
 
 /// A server error is not gone just because its message has changed.
-fn shows(claim: &ReportedFault, answer: &Answer) -> bool {
+fn shows(reported: &ReportedFault, answer: &Answer) -> bool {
     let mut causes = answer.faults.iter().map(|fault| &fault.cause);
     causes.any(|cause| {
-        cause.id == claim.id || claim.kind.is_server_error() && cause.kind.code == claim.kind.code
+        cause.id == reported.id
+            || reported.kind.is_server_error() && cause.kind.code == reported.kind.code
     })
 }
 

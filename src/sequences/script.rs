@@ -33,7 +33,7 @@ pub enum Next {
 #[derive(Debug)]
 pub enum ScriptOutput {
     Finding(Finding),
-    Reproduction(Reproduction),
+    Reproduction(Box<Reproduction>),
     /// The first operation lacks a resource, which the second failed to make.
     Blocked(OpId, OpId),
     /// There is existing data for the tripwire to watch.

@@ -28,3 +28,15 @@ pub const MOST_TRANSITIONS: usize = 4;
 pub const STATE_TESTS: f32 = 0.4;
 /// How many operations a state test tries on its resource, besides the usual ones.
 pub const OTHER_USES: usize = 2;
+
+/// Failing requests for each part of a confirmation. The steps before each come on top.
+pub const ATTEMPTS_TO_CONFIRM: usize = 14;
+pub const ATTEMPTS_TO_SHORTEN_A_HISTORY: usize = 16;
+pub const ATTEMPTS_TO_SHRINK: usize = 12;
+pub const ATTEMPTS_TO_IDENTIFY: usize = 24;
+/// How often a trigger that identifies a bug must work again.
+pub const CHECKS_OF_AN_IDENTITY: usize = 2;
+/// Enough to tell a fault that comes and goes from one that needs company.
+pub const SINGLE_RESENDS: usize = 4;
+/// After so many of a cause's faults have not come back, its others are not tried.
+pub const MOST_VAIN_SEARCHES: usize = 4;

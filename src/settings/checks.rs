@@ -63,6 +63,10 @@ group! {
         slow_reply_after: Duration = Duration::from_secs(1), WAIT;
         /// Send a cause's steps again, to confirm it and to find the shortest.
         confirm_and_shrink: bool = true;
+        /// Codes that are always errors, separated by commas, such as F200,F206.
+        errors: String = String::new();
+        /// Codes that are always warnings.
+        warnings: String = String::new();
         /// Exit with 1 for warnings as well as errors.
         fail_on_warnings: bool = false;
     }

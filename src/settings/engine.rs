@@ -19,14 +19,14 @@ group! {
         /// The limit on requests in flight never falls below this.
         min_concurrency: usize = 1, 1..=MOST_IN_FLIGHT;
         /// The limit on requests in flight starts here. Unless given, it is moved between the other two.
-        initial_concurrency: usize = 4, 1..=MOST_IN_FLIGHT;
+        initial_concurrency: usize = 1, 1..=MOST_IN_FLIGHT;
         /// The limit on requests in flight never rises above this.
         max_concurrency: usize = 32, 1..=MOST_IN_FLIGHT;
         /// Keep to mostRequestsPerMinute. Giving that rate turns this on.
         limit_the_rate: bool = false;
         /// The most requests sent in a minute, while limitTheRate is on.
         most_requests_per_minute: usize = 600, 1..=MANY;
-        /// Replies this many times slower than usual mean strain, and fewer requests are kept in flight.
+        /// Replies that come this many times more slowly mean strain, and the limit falls to minConcurrency.
         slowdown_factor: f64 = 2.0, 1.0..=1e6;
         /// How many bytes of a reply's body are kept.
         max_retained_response_bytes: usize = 1_048_576, 0..=MANY;

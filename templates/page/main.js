@@ -16,9 +16,9 @@ function overview() {
   /** @param {string} classes @param {string} figure @param {string} label */
   const tile = (classes, figure, label) => el("div", "panel", el("b", classes, figure), el("span", "dim", label));
   /** @param {Severity} severity @param {number} faults @param {string} classes */
-  const causes = (severity, faults, classes) => {
-    const count = report.causes.filter((cause) => cause.severity === severity).length;
-    return tile(count ? classes : "", counted(count, "cause"), `behind ${counted(faults, severity)}`);
+  const bugs = (severity, faults, classes) => {
+    const count = report.bugs.filter((bug) => bug.severity === severity).length;
+    return tile(count ? classes : "", counted(count, severity), `behind ${counted(faults, "fault")}`);
   };
   const mood = exitCode === 0 ? "c2" : exitCode === 1 || exitCode === 4 ? "c5" : "c4";
   const code = el("span", "dim", exitCode === null ? report.verdict : `${report.verdict}, exit code ${exitCode}`);
@@ -27,15 +27,15 @@ function overview() {
     el("div", `verdict ${mood}`, el("div", "spread", el("strong", "", report.conclusion), code),
       report.toolFailures.map((failure) => el("p", "", failure))),
     el("div", "tiles",
-      causes("error", totals.errors, "ink c5"),
-      causes("warning", totals.warnings, "ink c4"),
+      bugs("error", totals.errors, "ink c5"),
+      bugs("warning", totals.warnings, "ink c4"),
       tile("", `${number(reach.reached)} of ${number(reach.testable)}`, "operations answered 2xx"),
       tile("", number(totals.requests), `requests in ${time(seconds(totals.elapsed))}`)),
   ];
 }
 
 function page() {
-  const sections = [causesSection(), fixesSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
+  const sections = [bugsSection(), fixesSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
   const links = sections.map((one) => one && set(el("a", "", one.querySelector("h2")?.textContent), { href: `#${one.id}` }));
   const written = `${report.createdAt.slice(0, 16).replace("T", " ")} UTC`;
   return [

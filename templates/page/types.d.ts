@@ -24,6 +24,7 @@ interface Cause extends Kind {
   id: string; operation: string; summary: string; count: number; reproduces: string; steps: Step[];
   details: string[]; trigger?: string; known: boolean;
 }
+interface Bug extends Omit<Cause, "operation"> { causes: string[]; circumstance?: string }
 interface Operation {
   operation: string; method?: string; path?: string; summary?: string; state: string; reason?: string;
   requests: number; replies: { byClass: ByClass }; reached: boolean; first2xxAfter?: string;
@@ -65,6 +66,7 @@ interface RunReport {
   faultsByCategory: (Kind & { advice: string; count: number })[];
   faultsByOperation: (Kind & { operation: string; count: number })[];
   findings: Finding[];
+  bugs: Bug[];
   causes: Cause[];
   reach: { reached: number; testable: number; percent: number };
   fixes: Fix[];

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Measures what share of a run's F100 causes replay on a fresh server.
+# Measures what share of a run's error bugs come back on a fresh server.
 #
 #   tests/benchmarks/replay.sh [TARGET...]
 #
@@ -14,7 +14,8 @@ arena=${ARENA:-$root/tests/arena/arena}
 export RESTEST_BIN="${RESTEST_BIN:-$root/target/release/restest}" BUDGET="${BUDGET:-60s}"
 work=$root/target/replay
 mkdir -p "$work"
-[ $# -gt 0 ] || set -- chroma gitea kinto prefect unleash
+[ $# -gt 0 ] || set -- chroma girder gitea kinto label-studio meilisearch powerdns prefect \
+    temporal unleash wiremock zenml
 
 all=0
 back=0
@@ -29,14 +30,17 @@ for target; do
             >"$work/$target-run.log" 2>&1 || true
         OUT=$OUT/report.json
     fi
-    ids=$(grep -o '"id": "F100-[0-9a-f]*"' "$OUT" | cut -d '"' -f 4)
-    [ -n "$ids" ] || { echo "$target: no F100 causes"; continue; }
+    ids=$(python3 -c 'import json, sys
+for bug in json.load(open(sys.argv[1]))["bugs"]:
+    if bug["severity"] == "error":
+        print(bug["id"])' "$OUT")
+    [ -n "$ids" ] || { echo "$target: no error bugs"; continue; }
     IDS=$ids "$arena" serve "$target" -- sh -c '"$RESTEST_BIN" replay "$OUT" $IDS --url "$ARENA_URL" \
         --document "$ARENA_SPEC" ${ARENA_AUTH:+--auth "$ARENA_AUTH"}' >"$work/$target.log" 2>&1 || true
-    causes=$(echo "$ids" | wc -l)
-    there=$(grep -c '^F100-[0-9a-f]*  still there' "$work/$target.log" || true)
-    echo "$target: $there of $causes"
-    all=$((all + causes))
+    bugs=$(echo "$ids" | wc -l)
+    there=$(grep -c '^B[0-9a-z-]*  still there' "$work/$target.log" || true)
+    echo "$target: $there of $bugs"
+    all=$((all + bugs))
     back=$((back + there))
 done
-echo "in all: $back of $all; each cause's fate is in $work/TARGET.log"
+echo "in all: $back of $all; each bug's fate is in $work/TARGET.log"

@@ -1,6 +1,8 @@
 //! The checks that take several requests, causes, replay and recheck.
 
+mod bugs;
 mod causes;
+mod judging;
 mod library;
 mod recheck;
 mod replay;
@@ -16,6 +18,19 @@ use crate::support::Finished;
 
 fn causes(run: &Finished) -> Vec<Value> {
     run.report()["causes"].as_array().unwrap().clone()
+}
+
+fn bugs(run: &Finished, severity: &str) -> Vec<Value> {
+    let all = run.report()["bugs"].as_array().unwrap().clone();
+    all.into_iter().filter(|bug| bug["severity"] == severity).collect()
+}
+
+/// The run's one bug of this severity.
+#[track_caller]
+fn only_bug(run: &Finished, severity: &str) -> Value {
+    let found = bugs(run, severity);
+    assert_eq!(found.len(), 1, "{}", run.stdout);
+    found[0].clone()
 }
 
 /// The run's one cause of this code.

@@ -11,6 +11,7 @@ mod generated;
 mod hostile;
 mod keeping;
 mod layout;
+mod load;
 mod masking;
 mod mutations;
 mod networks;

@@ -177,7 +177,7 @@ fn files_of_format_1_still_open() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     let report = restest::report::read(&folder).unwrap();
     let baseline = restest::report::baseline::read(&folder.join("baseline.json")).unwrap();
-    assert!(baseline.knows(&report.causes[0].id));
+    assert!(baseline.has_cause(&report.causes[0].id));
     let mut stored = 0;
     restest::store::read(&folder.join("run.sqlite"), |_| stored += 1).unwrap();
     assert_eq!(stored, report.totals.requests);

@@ -103,7 +103,7 @@ impl Bench {
             outcome,
             resent: false,
         };
-        let exchange = Exchange::new(interaction, Vec::new());
+        let exchange = Exchange::new(interaction, Default::default());
         let judgement = self.judge.judge(&exchange);
         (exchange, judgement)
     }

@@ -74,7 +74,6 @@ impl Accounts {
                 ("/notes", Some(token)) => {
                     Reply::json(500, json!({"message": format!("lost {token}")}))
                 }
-                _ if path.starts_with("/users/") => Reply::empty(404),
                 _ => Reply::json(200, json!({"username": "ana"})),
             },
         }
@@ -332,19 +331,35 @@ fn an_account_that_the_api_forgets_is_made_anew() {
 
 #[test]
 fn after_a_second_sign_up_requests_name_the_new_account() {
-    let (server, _) = Accounts { uses: Some(150), forgets: true, ..Accounts::default() }.serve();
+    // It holds one account at a time, and forgets that after a hundred requests.
+    let (mut account, mut uses) = (Value::Null, 0);
+    let server = Server::start(move |seen| match seen.path() {
+        "/register" if account.is_null() => {
+            (account, uses) = (seen.json(), 0);
+            Reply::empty(201)
+        }
+        "/register" => Reply::empty(409),
+        "/login" if seen.json() == account => {
+            Reply::json(200, json!({"token": "t0123456789abcdef"}))
+        }
+        _ if account.is_null() || seen.header("authorization").is_none() => Reply::empty(401),
+        _ => {
+            uses += 1;
+            if uses == 100 {
+                account = Value::Null;
+            }
+            Reply::json(200, json!({}))
+        }
+    });
     let paths = ["/register", "/login", "/users/{username}"];
     run(&paths, &server).set("engine.maxConcurrency=1").requests(900).finish();
-    let named = server
-        .seen()
-        .into_iter()
-        .filter_map(|seen| Some(seen.path().strip_prefix("/users/")?.to_owned()));
-    let named: Vec<_> = named.collect();
-    let answered = server.answered().into_iter();
-    let logins = answered.filter(|(seen, status)| seen.path() == "/login" && *status == 200);
-    let accounts =
-        logins.filter_map(|(seen, _)| seen.json()["username"].as_str().map(str::to_owned));
-    let used: HashSet<_> = accounts.filter(|name| named.contains(name)).collect();
+    let answered = server.answered();
+    let made =
+        answered.iter().filter(|(seen, status)| seen.path() == "/register" && *status == 201);
+    let own_paths =
+        made.filter_map(|(seen, _)| Some(format!("/users/{}", seen.json()["username"].as_str()?)));
+    let used: HashSet<_> =
+        own_paths.filter(|path| answered.iter().any(|(seen, _)| seen.path() == path)).collect();
     assert!(used.len() > 1, "{used:?}");
 }
 

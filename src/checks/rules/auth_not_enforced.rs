@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Rule, RuleResult, given, told};
+use crate::auth::takes_credentials;
 use crate::checks::AUTH_NOT_ENFORCED;
 use crate::document::{Api, Location, Operation, SchemeKind};
 use crate::exchange::{Exchange, Header, Request, Signed};
+use crate::names::intents::says_public;
 
 pub static RULE: Rule = Rule { kind: AUTH_NOT_ENFORCED, judge, patience: Duration::ZERO };
 
@@ -18,6 +20,23 @@ pub fn is_secured(api: &Api, operation: &Operation) -> bool {
     };
     let alternatives = operation.security.as_deref().unwrap_or_default();
     !alternatives.is_empty() && alternatives.iter().all(|names| names.iter().any(is_in_request))
+}
+
+/// Under security that is stated for the whole API, its document is at fault and not its code: the
+/// operation is for those who have no credential, or it showed them nothing.
+pub fn is_plainly_public(api: &Api, attempt: &Exchange) -> bool {
+    let operation = api.operation(attempt.op());
+    let shows_nothing = operation.method.is_safe()
+        && attempt
+            .json
+            .as_ref()
+            .is_some_and(|json| json.is_null() || json.as_array().is_some_and(Vec::is_empty));
+    let mut fixed = operation.path.split('/').filter(|segment| !segment.starts_with('{'));
+    operation.inherits_security
+        && (shows_nothing
+            || takes_credentials(operation)
+            || fixed.any(says_public)
+            || says_public(&operation.name))
 }
 
 fn judge<'e>(api: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {

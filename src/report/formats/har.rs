@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::headline;
 use crate::exchange::{Body, Header, Outcome, Request, Response};
-use crate::report::model::{CauseRow, Report, StepRow};
+use crate::report::model::{BugRow, CauseRow, Report, StepRow};
 
 /// A request may carry these raw, and a reader of HAR may insist on a strict URI.
 const NOT_IN_A_URI: &AsciiSet = &percent_encoding::CONTROLS
@@ -26,7 +26,7 @@ pub fn archive(report: &Report) -> Value {
         json!({
             "startedDateTime": cause.first_seen_at,
             "id": cause.id,
-            "title": format!("{} (in {})", headline(cause), cause.operation),
+            "title": format!("{} (in {})", headline(&BugRow::of(cause)), cause.operation),
             "pageTimings": {},
         })
     });

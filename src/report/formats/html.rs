@@ -17,7 +17,7 @@ const STYLE: &str = include_str!("../../../templates/page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../templates/page/elements.js"),
     include_str!("../../../templates/page/exchange.js"),
-    include_str!("../../../templates/page/causes.js"),
+    include_str!("../../../templates/page/bugs.js"),
     include_str!("../../../templates/page/timeline.js"),
     include_str!("../../../templates/page/operations.js"),
     include_str!("../../../templates/page/gaps.js"),

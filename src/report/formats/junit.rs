@@ -1,4 +1,4 @@
-//! `junit.xml`: a test case for each operation.
+//! `junit.xml`: a test case for each operation. A bug fails only that of its steps, so it counts once.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{commands, headline};
 use crate::report::Verdict;
-use crate::report::model::{CauseRow, OperationRow, Report, State};
+use crate::report::model::{BugRow, OperationRow, Report, State};
 use crate::report::screen::counted;
 use crate::text::printable;
 
@@ -22,10 +22,10 @@ struct Case {
 }
 
 pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
-    let mut causes = FxHashMap::<&str, Vec<&CauseRow>>::default();
-    report.causes.iter().for_each(|cause| causes.entry(&cause.operation).or_default().push(cause));
+    let mut bugs = FxHashMap::<&str, Vec<&BugRow>>::default();
+    report.bugs.iter().for_each(|bug| bugs.entry(&bug.operations[0]).or_default().push(bug));
     let case = |row: &OperationRow| {
-        case(report, row, causes.get(&*row.operation).map_or(&[], Vec::as_slice))
+        case(report, row, bugs.get(&*row.operation).map_or(&[], Vec::as_slice))
     };
     let cases: Vec<Case> = report.operations.iter().map(case).chain(whole_run(report)).collect();
     let with = |tag| {
@@ -55,9 +55,9 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
     writeln!(xml.into_inner())
 }
 
-fn case(report: &Report, row: &OperationRow, causes: &[&CauseRow]) -> Case {
-    let (failing, others): (Vec<&CauseRow>, Vec<_>) =
-        causes.iter().partition(|cause| report.is_failed_by(cause));
+fn case(report: &Report, row: &OperationRow, bugs: &[&BugRow]) -> Case {
+    let (failing, others): (Vec<&BugRow>, Vec<_>) =
+        bugs.iter().partition(|bug| report.is_failed_by(bug));
     let skipped =
         |why: &str| Some(("skipped", row.reason.as_deref().unwrap_or(why).into(), String::new()));
     let result = match (failing.first(), row.state) {
@@ -89,15 +89,15 @@ fn whole_run(report: &Report) -> Option<Case> {
     })
 }
 
-fn account(causes: &[&CauseRow]) -> String {
-    let lines = causes.iter().flat_map(|cause| {
-        let known = if cause.known { "known " } else { "" };
-        let count = format!("{}; {known}cause {}", counted(cause.count, "time"), cause.id);
-        let details = cause.details.iter().map(|detail| format!("- {}", printable(detail)));
-        [headline(cause), count]
+fn account(bugs: &[&BugRow]) -> String {
+    let lines = bugs.iter().flat_map(|bug| {
+        let known = if bug.known { "known " } else { "" };
+        let count = format!("{}; {known}bug {}", counted(bug.count, "time"), bug.id);
+        let details = bug.details.iter().map(|detail| format!("- {}", printable(detail)));
+        [headline(bug), count]
             .into_iter()
             .chain(details)
-            .chain(commands(cause))
+            .chain(commands(&bug.steps))
             .chain([String::new()])
     });
     lines.collect::<Vec<_>>().join("\n")

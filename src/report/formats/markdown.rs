@@ -8,19 +8,19 @@ use serde_json::{Value, json};
 use tera::{Context, Kwargs, State, Tera};
 
 use super::commands;
-use crate::report::model::{CauseRow, Report};
+use crate::report::model::{BugRow, Report};
 use crate::report::screen::{clipped, counted, few, grouped, rounded};
 use crate::text::printable;
 
 const TEMPLATE: &str = include_str!("../../../templates/report.md");
 /// These keep the file within the 65,536 characters of a comment on GitHub.
-const MOST_CAUSES: usize = 20;
+const MOST_BUGS: usize = 20;
 const LONGEST_STEPS: usize = 2000;
 const LONGEST_SPAN: usize = 300;
 const MOST_OTHER_ROWS: usize = 5;
 
 pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
-    let folds = report.worst_causes(MOST_CAUSES);
+    let worst = report.worst_bugs(MOST_BUGS);
     let fixes = report.fixes.iter().take(3).map(|fix| {
         let unblocks = counted(fix.unblocks.len(), "operation");
         json!({"unblocks": unblocks, "problem": fix.problem})
@@ -35,11 +35,9 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         "requests": grouped(report.totals.requests),
         "elapsed": rounded(report.totals.elapsed.0),
         "reach": report.reach,
-        "errors": grouped(report.totals.errors),
-        "warnings": grouped(report.totals.warnings),
-        "cause_count": report.causes.len(),
-        "causes": folds.iter().map(|fold| entry(fold)).collect::<Value>(),
-        "causes_left": report.causes.len() - folds.iter().map(Vec::len).sum::<usize>(),
+        "bug_count": report.bugs_in_words(),
+        "bugs": worst.iter().map(|bug| entry(bug)).collect::<Value>(),
+        "bugs_left": report.bugs.len() - worst.len(),
         "fixes": fixes.collect::<Value>(),
         "untestable": report.skipped_operations.len(),
         "gone": few(MOST_OTHER_ROWS, gone),
@@ -52,19 +50,18 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         .map_err(io::Error::other)
 }
 
-fn entry(fold: &[&CauseRow]) -> Value {
-    let first = fold[0];
-    let steps: Vec<String> = commands(first).collect();
+fn entry(bug: &BugRow) -> Value {
+    let steps: Vec<String> = commands(&bug.steps).collect();
     let fits = steps.iter().map(String::len).sum::<usize>() <= LONGEST_STEPS;
     json!({
-        "standing": if first.known { "Known" } else if first.is_error() { "Error" } else { "Warning" },
-        "code": first.code,
-        "title": first.title,
-        "summary": first.summary,
-        "times": counted(fold.iter().map(|cause| cause.count).sum::<u64>(), "time"),
-        "operations": few(MOST_OTHER_ROWS, fold.iter().map(|cause| &cause.operation)),
-        "id": first.id,
-        "trigger": first.trigger,
+        "standing": if bug.known { "Known" } else if bug.is_error() { "Error" } else { "Warning" },
+        "code": bug.code,
+        "title": bug.title,
+        "summary": bug.summary,
+        "times": counted(bug.count, "time"),
+        "operations": few(MOST_OTHER_ROWS, &bug.operations),
+        "id": bug.id,
+        "trigger": bug.trigger,
         "steps": if fits { steps } else { Vec::new() },
     })
 }

@@ -12,7 +12,7 @@ mod wfc;
 use std::io::{self, Write};
 
 use super::files::json;
-use super::model::{CauseRow, Report, StepRow};
+use super::model::{BugRow, Report, StepRow};
 use crate::run::Format;
 use crate::text::printable;
 
@@ -39,13 +39,14 @@ impl Format {
 }
 
 /// A shell command for each step.
-fn commands(cause: &CauseRow) -> impl Iterator<Item = String> {
+fn commands(steps: &[StepRow]) -> impl Iterator<Item = String> {
     let unwritten = |step: &StepRow| format!("# {}", step.test_case.operation);
     let command = move |step: &StepRow| step.curl.clone().unwrap_or_else(|| unwritten(step));
-    cause.steps.iter().map(move |step| printable(&command(step)).into_owned())
+    steps.iter().map(move |step| printable(&command(step)).into_owned())
 }
 
-/// Such as `F100 Internal server error: no such table`.
-fn headline(cause: &CauseRow) -> String {
-    printable(&format!("F{} {}: {}", cause.code, cause.title, cause.summary)).into_owned()
+/// Such as `F100 NUL in any text field: Answered 500: invalid byte`.
+fn headline(BugRow { code, title, summary, .. }: &BugRow) -> String {
+    let said = if title.contains(summary) { String::new() } else { format!(": {summary}") };
+    printable(&format!("F{code} {title}{said}")).into_owned()
 }

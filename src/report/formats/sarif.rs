@@ -1,20 +1,24 @@
-//! `report.sarif` (SARIF 2.1.0): a result for each cause, at its operation's line in the document.
+//! `report.sarif` (SARIF 2.1.0): a result for each bug, at its operation's line in the document.
 
 use std::path::Path;
 
 use heck::ToUpperCamelCase;
+use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{commands, headline};
 use crate::report::Verdict;
-use crate::report::model::{CauseRow, OperationRow, Report};
+use crate::report::model::{BugRow, OperationRow, Report};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn log(report: &Report) -> Value {
-    let rules = report.faults_by_category.iter().map(|kind| {
+    // A code may have both errors and warnings.
+    let kinds: IndexMap<_, _> =
+        report.faults_by_category.iter().map(|it| (it.category.code, it)).collect();
+    let rules = kinds.values().map(|kind| {
         json!({
             "id": format!("F{}", kind.category.code),
             "name": kind.category.title.to_upper_camel_case(),
@@ -26,7 +30,7 @@ pub fn log(report: &Report) -> Value {
     });
     let (uri, operations) = (uri(&report.run.document), report.operations_by_name());
     let result =
-        |cause: &CauseRow| result(report, cause, operations.get(&*cause.operation).copied(), &uri);
+        |bug: &BugRow| result(report, bug, operations.get(&*bug.operations[0]).copied(), &uri);
     let is_told = matches!(report.verdict, Verdict::ErrorsFound | Verdict::FailedOnWarnings);
     let is_whole = is_told || report.verdict.is_a_pass();
     let trouble = (!is_whole).then(|| report.verdict.meaning()).into_iter();
@@ -45,33 +49,33 @@ pub fn log(report: &Report) -> Value {
                 "executionSuccessful": is_whole,
                 "toolExecutionNotifications": trouble.collect::<Value>(),
             }],
-            "results": report.causes.iter().map(result).collect::<Value>(),
+            "results": report.bugs.iter().map(result).collect::<Value>(),
         }],
     })
 }
 
-fn result(report: &Report, cause: &CauseRow, operation: Option<&OperationRow>, uri: &str) -> Value {
-    let route = operation.map_or(cause.operation.clone(), OperationRow::route);
+fn result(report: &Report, bug: &BugRow, operation: Option<&OperationRow>, uri: &str) -> Value {
+    let route = operation.map_or(bug.operations[0].clone(), OperationRow::route);
     let mut result = json!({
-        "ruleId": format!("F{}", cause.code),
-        "level": cause.severity,
-        "message": message(&format!("{} (in {route})", headline(cause))),
+        "ruleId": format!("F{}", bug.code),
+        "level": bug.severity,
+        "message": message(&headline(bug)),
         "locations": [{
             "physicalLocation": {
                 "artifactLocation": {"uri": uri},
                 "region": {"startLine": operation.and_then(|row| row.line).unwrap_or(1)},
             },
-            "logicalLocations": [{"name": cause.operation, "fullyQualifiedName": route}],
+            "logicalLocations": [{"name": bug.operations[0], "fullyQualifiedName": route}],
         }],
-        "partialFingerprints": {"restestCause/v1": cause.id},
-        "occurrenceCount": cause.count,
-        "properties": {"reproduces": cause.reproduces, "steps": commands(cause).collect::<Value>()},
+        "partialFingerprints": {"restestBug/v1": bug.id},
+        "occurrenceCount": bug.count,
+        "properties": {"reproduces": bug.reproduces, "operations": bug.operations, "causes": bug.causes, "steps": commands(&bug.steps).collect::<Value>()},
     });
     if let Some(baseline) = &report.baseline {
         let accepted =
             json!({"kind": "external", "justification": format!("in {}", baseline.file)});
-        result["baselineState"] = json!(if cause.known { "unchanged" } else { "new" });
-        result["suppressions"] = cause.known.then_some(accepted).into_iter().collect();
+        result["baselineState"] = json!(if bug.known { "unchanged" } else { "new" });
+        result["suppressions"] = bug.known.then_some(accepted).into_iter().collect();
     }
     result
 }

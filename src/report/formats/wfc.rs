@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::headline;
-use crate::report::model::{CauseRow, OperationRow, Report};
+use crate::report::model::{BugRow, CauseRow, OperationRow, Report};
 
 const SCHEMA_VERSION: &str = "0.12.1";
 
@@ -29,7 +29,7 @@ pub fn report(report: &Report) -> Value {
         let statuses: Value = statuses.collect();
         json!({"endpointId": endpoint(row), "testCaseId": row.operation, "httpStatus": statuses})
     });
-    let of_cause = |cause: &CauseRow| json!({"id": cause.id, "name": headline(cause)});
+    let of_cause = |cause: &CauseRow| json!({"id": cause.id, "name": headline(&BugRow::of(cause))});
     let of_operation = |row: &OperationRow| json!({"id": row.operation, "name": row.route()});
     let cases: Vec<Value> =
         report.causes.iter().map(of_cause).chain(tested.map(of_operation)).collect();

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Length, Moment};
-use crate::baseline::KnownCause;
+use crate::baseline::BaselineEntry;
 use crate::checks::{FaultKind, Reproduces, Severity};
 use crate::exchange::{Interaction, Outcome, Request, TestCase};
 
@@ -114,6 +114,9 @@ pub struct CauseRow {
     pub summary: String,
     pub count: u64,
     pub reproduces: Reproduces,
+    /// As for a bug. Absent in a report from before there were bugs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_nothing: Option<bool>,
     /// The requests that bring it back. The last one fails.
     pub steps: Arc<Vec<StepRow>>,
     pub title: String,
@@ -122,7 +125,7 @@ pub struct CauseRow {
     /// The place and value that set it off.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trigger: Option<String>,
-    /// It is in the baseline, and does not fail the run.
+    /// All its bugs are in the baseline, and do not fail the run.
     pub known: bool,
     pub first_seen_at: Moment,
 }
@@ -178,5 +181,5 @@ pub struct RepliesOfOperation {
 pub struct BaselineRow {
     pub file: String,
     /// Its entries that this run did not meet.
-    pub not_seen: Vec<KnownCause>,
+    pub not_seen: Vec<BaselineEntry>,
 }

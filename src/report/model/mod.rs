@@ -1,5 +1,6 @@
 //! `report.json` as types. Every other output is drawn from it.
 
+mod bugs;
 mod counts;
 mod faults;
 mod fixes;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use bugs::*;
 pub use counts::*;
 pub use faults::*;
 pub use fixes::*;
@@ -23,6 +25,7 @@ pub use run::*;
 pub use safety::*;
 
 use super::Verdict;
+use super::screen::counted;
 use crate::auth::KeyNotGiven;
 use crate::document::DocumentIssue;
 use crate::exchange::time;
@@ -66,6 +69,9 @@ pub struct Report {
     pub findings: Vec<Arc<WriteUp>>,
     pub schema: u32,
     /// Worst first.
+    #[serde(default)]
+    pub bugs: Vec<BugRow>,
+    /// Worst first.
     pub causes: Vec<CauseRow>,
     /// Sign-ins and health checks, which are in no other count.
     pub support_requests: u64,
@@ -107,32 +113,32 @@ impl Report {
         self.setting("checks.failOnWarnings") == Some("true")
     }
 
-    /// Whether a cause is enough to fail the run.
-    pub fn is_failed_by(&self, cause: &CauseRow) -> bool {
-        !cause.known && (cause.is_error() || self.fails_on_warnings())
+    /// Whether a bug is enough to fail the run.
+    pub fn is_failed_by(&self, bug: &BugRow) -> bool {
+        !bug.known && (bug.is_error() || self.fails_on_warnings())
     }
 
-    /// The causes, with those that differ only in their operation together. Worst first.
-    fn folded_causes(&self) -> Vec<Vec<&CauseRow>> {
-        let mut folds = indexmap::IndexMap::<_, Vec<_>>::new();
-        for cause in &self.causes {
-            folds.entry((cause.known, cause.code, &cause.summary)).or_default().push(cause);
-        }
-        folds.into_values().collect()
-    }
-
-    /// The worst of those folds, in order, with room made so that one kind cannot hide the others.
-    pub fn worst_causes(&self, most: usize) -> Vec<Vec<&CauseRow>> {
+    /// The worst, in order, with room made so that one kind cannot hide the others.
+    pub fn worst_bugs(&self, most: usize) -> Vec<&BugRow> {
         const OF_ONE_KIND: usize = 3;
         let mut of_kind = FxHashMap::<u16, usize>::default();
-        let mut folds: Vec<_> = self.folded_causes().into_iter().enumerate().collect();
-        folds.sort_by_cached_key(|(_, fold)| {
-            let nth = *of_kind.entry(fold[0].code).and_modify(|nth| *nth += 1).or_default();
-            (fold[0].known, fold[0].severity, nth.min(OF_ONE_KIND))
+        let mut bugs: Vec<_> = self.bugs.iter().enumerate().collect();
+        bugs.sort_by_cached_key(|(_, bug)| {
+            let nth = *of_kind.entry(bug.code).and_modify(|nth| *nth += 1).or_default();
+            (bug.known, bug.severity, nth.min(OF_ONE_KIND))
         });
-        folds.truncate(most);
-        folds.sort_by_key(|(position, _)| *position);
-        folds.into_iter().map(|(_, fold)| fold).collect()
+        bugs.truncate(most);
+        bugs.sort_by_key(|(position, _)| *position);
+        bugs.into_iter().map(|(_, bug)| bug).collect()
+    }
+
+    /// Such as `3 errors, 1 warning and 2 known`.
+    pub fn bugs_in_words(&self) -> String {
+        let new =
+            |is_error| self.bugs.iter().filter(|it| !it.known && it.is_error() == is_error).count();
+        let known = self.bugs.iter().filter(|bug| bug.known).count();
+        let new = format!("{}, {}", counted(new(true), "error"), counted(new(false), "warning"));
+        if known > 0 { format!("{new} and {known} known") } else { new }
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use rustc_hash::FxHashSet;
-
 use super::{BOLD, DIM, Lines, clipped, counted, grouped, rounded};
 use crate::checks::Severity;
 use crate::report::model::WriteUp;
@@ -14,10 +12,10 @@ use crate::text::is_hidden;
 const LONGEST_COMMAND: usize = 1000;
 const LONGEST_LINE: usize = 240;
 
-/// Shows each cause as it is found, unless another operation has shown the same.
+/// Shows the first fault of what seems to be each bug, as it is found.
 #[derive(Default)]
 pub struct Live {
-    shown: FxHashSet<(u16, String)>,
+    shown: usize,
     warnings: usize,
     said_enough_faults: bool,
     said_enough_warnings: bool,
@@ -27,10 +25,9 @@ impl Live {
     pub fn cause(
         &mut self,
         run: &Run,
-        NewCause { cause, summary, finding }: &NewCause,
+        NewCause { cause, finding, is_news, .. }: &NewCause,
     ) -> Option<String> {
         let (limits, mut out) = (&run.settings.report, Lines::default());
-        let key = (cause.kind.code, summary.clone());
         let is_warning = cause.kind.severity == Severity::Warning;
         let mut enough = |said: &mut bool, what: &str| {
             if !std::mem::replace(said, true) {
@@ -38,14 +35,14 @@ impl Live {
                 out.styled(DIM, format!("Further {what} are counted, and go in the report."));
             }
         };
-        if self.shown.contains(&key) {
+        if !is_news {
             return None;
-        } else if self.shown.len() >= limits.faults_shown_on_the_console {
+        } else if self.shown >= limits.faults_shown_on_the_console {
             enough(&mut self.said_enough_faults, "faults");
         } else if is_warning && self.warnings >= limits.warnings_shown_on_the_console {
             enough(&mut self.said_enough_warnings, "warnings");
         } else {
-            self.shown.insert(key);
+            self.shown += 1;
             self.warnings += usize::from(is_warning);
             show(&mut out, finding, limits.details_shown_per_fault);
         }
@@ -86,6 +83,7 @@ pub fn progress(
         None => rounded(elapsed),
     };
     let (rate, faults) = (grouped(per_second), counted(at.errors + at.warnings, "fault"));
-    let causes = counted(at.causes, "cause");
-    format!("{time} | {rate}/s | {}/{} got 2xx | {faults}, {causes}", at.reached, at.testable)
+    let about = if at.likely_bugs > 1 { "about " } else { "" };
+    let bugs = counted(at.likely_bugs, "bug");
+    format!("{time} | {rate}/s | {}/{} got 2xx | {faults}, {about}{bugs}", at.reached, at.testable)
 }

@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded, safety};
 use crate::checks::{Reproduces, Severity};
-use crate::report::model::{CauseRow, Report};
+use crate::report::model::{BugRow, Report};
 use crate::report::{Verdict, Written};
 use crate::wire::shell_word;
 
-const MOST_CAUSES: usize = 10;
+const MOST_BUGS: usize = 10;
 const MOST_ROWS: usize = 3;
 
 pub fn summary(report: &Report, written: &[Written]) -> String {
     let mut out = Lines::default();
     safety::harm(&mut out, &report.safety);
-    causes(&mut out, report);
+    bugs(&mut out, report);
     out.gap();
     effort(&mut out, report);
     if report.totals.requests > 0 {
@@ -68,40 +68,39 @@ pub fn files(written: &[Written]) -> String {
     out.0
 }
 
-fn causes(out: &mut Lines, report: &Report) {
-    let folds = report.worst_causes(MOST_CAUSES);
-    if folds.is_empty() {
+fn bugs(out: &mut Lines, report: &Report) {
+    let worst = report.worst_bugs(MOST_BUGS);
+    if worst.is_empty() {
         return;
     }
     out.gap();
-    out.styled(BOLD, format!("{}, worst first", counted(report.causes.len(), "cause")));
-    for fold in &folds {
-        let first = fold[0];
-        match first.known {
+    out.styled(BOLD, format!("{}: {}", counted(report.bugs.len(), "bug"), report.bugs_in_words()));
+    for bug in &worst {
+        match bug.known {
             true => out.part(DIM, "known  "),
-            false => out.severity(first.severity),
+            false => out.severity(bug.severity),
         };
-        out.line(format!(" F{} {}", first.code, clipped(&first.summary, 200)));
-        let times = counted(fold.iter().map(|cause| cause.count).sum::<u64>(), "time");
-        let place = match fold.len() {
-            1 => format!("{}; {}id {}", first.operation, how(first), first.id),
-            many => format!("{many} operations: {}", few(3, fold.iter().map(|one| &one.operation))),
-        };
-        out.styled(DIM, format!("        {times} in {}", clipped(&place, 300)));
+        out.line(format!(" F{} {}", bug.code, clipped(&bug.title, 200)));
+        if !bug.title.contains(&bug.summary) {
+            out.line(format!("        {}", clipped(&bug.summary, 200)));
+        }
+        out.styled(
+            DIM,
+            format!("        {}; {}id {}", counted(bug.count, "time"), how(bug), bug.id),
+        );
     }
-    match report.causes.len() - folds.iter().map(Vec::len).sum::<usize>() {
-        0 => {}
-        left => out.styled(DIM, format!("and {} in the report", counted(left, "other cause"))),
+    if let left @ 1.. = report.bugs.len() - worst.len() {
+        out.styled(DIM, format!("and {} in the report", counted(left, "other bug")));
     }
 }
 
-fn how(cause: &CauseRow) -> String {
-    let trigger = cause.trigger.as_ref().filter(|it| !cause.summary.contains(*it));
+fn how(bug: &BugRow) -> String {
+    let trigger = bug.trigger.as_ref().filter(|it| !bug.summary.contains(*it));
     let trigger = trigger.map(|it| format!("trigger: {}; ", clipped(it, 80)));
     trigger.unwrap_or_default()
-        + &match cause.reproduces {
+        + &match bug.reproduces {
             Reproduces::Alone => "one request brings it back; ".to_owned(),
-            Reproduces::AfterSteps => format!("{} requests bring it back; ", cause.steps.len()),
+            Reproduces::AfterSteps => format!("{} requests bring it back; ", bug.steps.len()),
             Reproduces::OnlyConcurrently => "only with requests at once; ".to_owned(),
             Reproduces::Sometimes => "comes back sometimes; ".to_owned(),
             Reproduces::NotAgain => "did not come back; ".to_owned(),
@@ -209,8 +208,8 @@ fn faults(out: &mut Lines, report: &Report) {
     ] {
         if count > 0 {
             out.line(format!(
-                "{} in {}{effect}",
-                counted(count, noun),
+                "Behind the {noun}s: {} in {}{effect}",
+                counted(count, "fault"),
                 counted(operations, "operation")
             ));
         }

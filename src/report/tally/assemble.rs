@@ -20,6 +20,7 @@ impl Tally {
     pub fn report(&mut self, statistics: &RunStatistics) -> Report {
         let timeline = self.slices.timeline(&self.run.clock, statistics.elapsed);
         let run = &*self.run;
+        let bugs = self.faults.settle(run);
         let limits = &run.settings.report;
         let baseline = run.output.baseline.as_ref();
         let operations = self.operation_rows(statistics);
@@ -28,9 +29,10 @@ impl Tally {
             operation: row.operation.clone(),
             reason: row.reason.clone().unwrap_or_default(),
         });
-        let causes = self.faults.causes(run, baseline);
+        let causes = self.faults.causes(run, &bugs);
         let faults_by_category = self.faults.by_category();
-        let totals = self.totals(statistics, faults_by_category.len());
+        let findings = self.faults.findings();
+        let totals = self.totals(statistics, faults_by_category.len(), findings.len());
         let safety = safety::safety(&run.api, statistics);
         let mut report = Report {
             tool: versioned(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")),
@@ -73,11 +75,12 @@ impl Tally {
             faults_by_category,
             faults_by_status: self.faults.by_status(),
             faults_by_operation: self.faults.by_operation(run),
-            findings: self.faults.findings.clone(),
+            findings: findings,
             schema: SCHEMA,
             clean_up: safety::clean_up(&safety, statistics),
             safety,
-            baseline: baseline.map(|baseline| crate::report::baseline::compare(baseline, &causes)),
+            baseline: baseline.map(|baseline| crate::report::baseline::compare(baseline, &bugs)),
+            bugs,
             causes,
             support_requests: statistics.support_requests,
             conclusion: String::new(),
@@ -112,15 +115,14 @@ impl Tally {
         readable.chain(unreadable).collect()
     }
 
-    fn totals(&self, statistics: &RunStatistics, fault_kinds: usize) -> Totals {
+    fn totals(&self, statistics: &RunStatistics, fault_kinds: usize, written: usize) -> Totals {
         let operations_with = |severities: &[Severity]| {
-            let causes = self.faults.counts().map(|(cause, _)| cause);
-            let causes = causes.filter(|cause| severities.contains(&cause.kind.severity));
-            causes.map(|cause| cause.op).collect::<FxHashSet<_>>().len()
+            let causes =
+                self.faults.counts().filter(|(_, severity, _)| severities.contains(severity));
+            causes.map(|(op, ..)| op).collect::<FxHashSet<_>>().len()
         };
         let glance = self.glance();
-        let (faults, written) =
-            (glance.errors + glance.warnings, self.faults.findings.len() as u64);
+        let (faults, written) = (glance.errors + glance.warnings, written as u64);
         Totals {
             requests: glance.requests,
             operations: self.operations.iter().filter(|one| one.by_class.total() > 0).count(),

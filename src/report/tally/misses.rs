@@ -83,7 +83,8 @@ impl Misses {
             // A message seen once gives way, so that a common one which comes late is not shut out.
             self.groups.remove(self.groups.iter().position(|group| group.count == 1)?);
         }
-        let message = said(&Exchange::new(redactor.interaction(&exchange.interaction), Vec::new()));
+        let message =
+            said(&Exchange::new(redactor.interaction(&exchange.interaction), Default::default()));
         let (count, made_up, sample) = (0, usize::MAX, None);
         self.groups.push(Group { status, key, fingerprint, message, count, made_up, sample });
         self.groups.last_mut()

@@ -4,6 +4,8 @@
 //! exchanges that are written up.
 
 mod assemble;
+mod bug_key;
+mod bugs;
 mod faults;
 mod misses;
 mod operation;
@@ -19,8 +21,9 @@ use serde::Serialize;
 use self::faults::Faults;
 use self::operation::OperationTally;
 use self::timeline::Slices;
-use super::model::{RequestsByKind, WriteUp};
+use super::model::{BugRow, RequestsByKind, WriteUp};
 use crate::auth::Redactor;
+use crate::baseline::CAUSE_PREFIX;
 use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
 use crate::exchange::{Exchange, Id, Intent};
 use crate::run::Run;
@@ -51,6 +54,8 @@ pub struct NewCause {
     /// The cause's own, masked.
     pub summary: String,
     pub finding: Arc<WriteUp>,
+    /// It seems to be of a new bug, and not to come of the run's own load.
+    pub is_news: bool,
 }
 
 /// Where a run stands.
@@ -63,6 +68,9 @@ pub struct Glance {
     pub errors: u64,
     pub warnings: u64,
     pub causes: usize,
+    /// An estimate, until the trials at the end of the run have told the bugs apart.
+    #[serde(rename = "likelyBugs")]
+    pub likely_bugs: usize,
 }
 
 impl Tally {
@@ -124,6 +132,13 @@ impl Tally {
         self.faults.reproduced(&self.run, &self.redactor, reproduction);
     }
 
+    /// Takes what an earlier run's trials told of its bugs, for the causes that are found again.
+    pub fn carry_over(&mut self, earlier: &[BugRow]) {
+        let took_trials = |bug: &&BugRow| bug.is_error() || bug.circumstance.is_some();
+        let bugs = earlier.iter().filter(took_trials).filter(|it| !it.id.starts_with(CAUSE_PREFIX));
+        self.faults.carried = bugs.cloned().collect();
+    }
+
     /// Keeps a notice. False if it repeats the one before, or there have been too many.
     pub fn notice(&mut self, text: &str) -> bool {
         let is_kept = self.notices.len() < MOST_NOTICES
@@ -134,8 +149,8 @@ impl Tally {
 
     pub fn glance(&self) -> Glance {
         let faults = |severity| {
-            let causes = self.faults.counts().filter(|(cause, _)| cause.kind.severity == severity);
-            causes.map(|(_, count)| count).sum()
+            let causes = self.faults.counts().filter(|(_, own, _)| *own == severity);
+            causes.map(|(.., count)| count).sum()
         };
         Glance {
             requests: self.operations.iter().map(|one| one.by_class.total()).sum(),
@@ -144,6 +159,7 @@ impl Tally {
             errors: faults(Severity::Error),
             warnings: faults(Severity::Warning),
             causes: self.faults.counts().count(),
+            likely_bugs: self.faults.likely_bugs,
         }
     }
 

@@ -11,7 +11,7 @@ use self::chances::Chances;
 use self::tuning::*;
 use self::turns::Turns;
 use super::{InFlightRequest, Occasion, Share, Terms};
-use crate::checks::Fault;
+use crate::checks::{Fault, Novelty, Severity};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Intent};
@@ -39,6 +39,7 @@ pub struct Budget {
     pub turns: Turns,
     pub chances: Chances,
     pub checks: Allowance,
+    pub confirmations: Allowance,
     pub reach_share: f64,
     pub is_in_last_part: bool,
     reach: Allowance,
@@ -58,6 +59,7 @@ impl Budget {
         Self {
             turns,
             chances: Chances::new(),
+            confirmations: Allowance::default(),
             checks: Allowance::default(),
             reach_share: 1.0,
             is_in_last_part: false,
@@ -112,7 +114,9 @@ impl Budget {
     ) -> bool {
         self.sent += 1;
         let (op, case, progress) = (request.op, exchange.case(), self.progress(now));
-        let has_found = faults.iter().any(|fault| fault.is_first) && exchange.status() == Some(500);
+        let has_found = faults
+            .iter()
+            .any(|it| it.novelty == Novelty::Bug && it.cause.kind.severity == Severity::Error);
         let is_accepted = exchange.succeeded() && case.is_meant_to_work();
         let is_first = self.turns.answered(op, usual, is_accepted, has_found);
         let is_boundary = case.intent == Intent::Pushing && request.script.is_none();
@@ -126,9 +130,15 @@ impl Budget {
             self.reach_share = self.turns.reach_share().min(most.map_or(0.0, |(_, most)| *most));
         }
         let cost = self.turns.cost(op);
-        let checks_share = CHECKS_SHARE * (1.0 + CHECKS_FLOOR - self.reach_share).min(1.0);
+        let left = (1.0 + CHECKS_FLOOR - self.reach_share).min(1.0);
         self.reach.count(cost, self.reach_share, request.share == Share::Reach);
-        self.checks.count(cost, checks_share, request.share == Share::Checks);
+        let is_check = matches!(request.share, Share::Checks | Share::FurtherConfirmation);
+        self.checks.count(cost, CHECKS_SHARE * left, is_check);
+        self.confirmations.count(
+            cost,
+            CONFIRMATION_SHARE * left,
+            request.share == Share::Confirmation,
+        );
         if let Some(reaches) = reaches {
             let weight = match exchange.status() {
                 None | Some(401 | 403 | 405 | 501) => COST_OF_A_HOPELESS_TRY,

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+/// From here on, confirming a bug goes before finding another.
+pub const QUIET_PART_FROM: f64 = 0.8;
 /// The last part of the budget, in which `--destructive` applies.
 pub const LAST_PART_FROM: f64 = 0.9;
 /// What stands for the budget of a run that has none, in deciding what comes late.
@@ -15,7 +17,8 @@ pub const LEAST_REACH_SHARE: f64 = 0.08;
 pub const DROUGHT: usize = 100;
 /// From this share on, ordinary turns wait for reach.
 pub const REACH_EXCLUDES_FROM: f64 = 0.9;
-/// Checks and confirmations get this share of what reach leaves, and a tenth more.
+/// The checks, and the confirmations of bugs, get these shares of what reach leaves and a tenth more.
+pub const CONFIRMATION_SHARE: f64 = 0.2;
 pub const CHECKS_SHARE: f64 = 0.12;
 pub const CHECKS_FLOOR: f64 = 0.1;
 /// The share is worked out anew after so many requests.
@@ -55,8 +58,6 @@ pub const SLOTS_FOR_ONE_MORE_CHECK: usize = 8;
 pub const MOST_SUPPLIES_WAITING: usize = 4;
 /// A step is skipped rather than wait longer for its operation.
 pub const LONGEST_PARKED: Duration = Duration::from_secs(5);
-/// How many of a cause's faults in scripts are tried for steps.
-pub const FAULTS_TRIED: usize = 3;
 /// The chance that an accepted mutation's resource is then used, which thins out over time.
 pub const FOLLOWS_A_MUTATION: f32 = 0.25;
 pub const WRITES_BEFORE_THINNING: f32 = 200.0;

@@ -1,4 +1,4 @@
-//! The requests in flight, and the time with none.
+//! The requests in flight, and the time with none under way.
 
 use std::time::Duration;
 
@@ -9,10 +9,6 @@ use crate::document::OpId;
 use crate::exchange::{Id, ScriptId};
 use crate::schedule::Share;
 
-const SHORTEST_STALL: Duration = Duration::from_secs(1);
-/// A request that takes so many times its usual is overdue.
-const STALL_FACTOR: u32 = 4;
-
 #[derive(Clone, Copy, Debug)]
 pub struct InFlightRequest {
     pub op: OpId,
@@ -20,7 +16,9 @@ pub struct InFlightRequest {
     pub share: Share,
     pub granted: Duration,
     pub is_alone: bool,
-    /// It is long overdue, and no longer counts against the limit.
+    /// Others were out when it left, or one that the API may still be working on had timed out.
+    pub has_company: bool,
+    /// It is overdue, and no longer counts against the limit.
     pub is_stalled: bool,
 }
 
@@ -30,7 +28,7 @@ struct OperationLoad {
     stalled: usize,
 }
 
-/// Why nothing is in flight.
+/// Why nothing is under way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Idle {
     #[default]
@@ -68,8 +66,8 @@ impl InFlight {
         self.alone > 0
     }
 
-    pub fn has_any(&self, share: Share) -> bool {
-        self.requests.values().any(|request| request.share == share)
+    pub fn all(&self) -> impl Iterator<Item = &InFlightRequest> {
+        self.requests.values()
     }
 
     pub fn is_stalled(&self, op: OpId) -> bool {
@@ -79,51 +77,50 @@ impl InFlight {
     /// An operation that may hang gets one request at a time.
     pub fn has_room_for(&self, op: OpId, latencies: &Latencies) -> bool {
         let load = self.operations[op.0];
-        load.stalled == 0 && (latencies.answers(op) || load.in_flight == 0)
+        load.in_flight == 0 || load.stalled == 0 && latencies.is_prompt(op)
     }
 
-    pub fn start(&mut self, id: Id, request: InFlightRequest) {
+    pub fn start(&mut self, id: Id, mut request: InFlightRequest) {
         self.idle_because(Idle::Otherwise, request.granted);
-        self.operations[request.op.0].in_flight += 1;
+        request.is_alone &= !request.is_stalled;
+        let load = &mut self.operations[request.op.0];
+        load.in_flight += 1;
+        load.stalled += usize::from(request.is_stalled);
+        self.stalled += usize::from(request.is_stalled);
         self.alone += usize::from(request.is_alone);
         self.requests.insert(id, request);
         self.peak = self.peak.max(self.requests.len());
     }
 
     pub fn finish(&mut self, id: Id, now: Duration) -> Option<InFlightRequest> {
+        self.idle_because(self.idle_reason, now);
         let request = self.requests.remove(&id)?;
         let load = &mut self.operations[request.op.0];
         load.in_flight -= 1;
         load.stalled -= usize::from(request.is_stalled);
         self.stalled -= usize::from(request.is_stalled);
         self.alone -= usize::from(request.is_alone);
-        self.idle_since = now;
         Some(request)
     }
 
-    pub fn notice_stalls(&mut self, latencies: &Latencies, now: Duration) {
-        for request in self.requests.values_mut().filter(|request| !request.is_stalled) {
-            let load = &mut self.operations[request.op.0];
-            if now.saturating_sub(request.granted)
-                > SHORTEST_STALL.max(latencies.usual(request.op) * STALL_FACTOR)
-            {
-                self.alone -= usize::from(std::mem::take(&mut request.is_alone));
-                request.is_stalled = true;
-                load.stalled += 1;
-                self.stalled += 1;
-            }
+    pub fn mark_stalled(&mut self, is_overdue: impl Fn(&InFlightRequest) -> bool, now: Duration) {
+        self.idle_because(self.idle_reason, now);
+        for request in self.requests.values_mut().filter(|it| !it.is_stalled && is_overdue(it)) {
+            self.alone -= usize::from(std::mem::take(&mut request.is_alone));
+            request.is_stalled = true;
+            self.operations[request.op.0].stalled += 1;
+            self.stalled += 1;
         }
     }
 
     pub fn idle_because(&mut self, reason: Idle, now: Duration) {
-        if self.requests.is_empty() {
+        if self.moving() == 0 {
             self.idle[self.idle_reason as usize] += now.saturating_sub(self.idle_since);
-            self.idle_since = now;
         }
-        self.idle_reason = reason;
+        (self.idle_since, self.idle_reason) = (now, reason);
     }
 
-    /// The time with nothing in flight, for each [`Idle`].
+    /// The time with nothing in flight but overdue requests, for each [`Idle`].
     pub fn idle(&mut self, now: Duration) -> [Duration; 3] {
         self.idle_because(self.idle_reason, now);
         self.idle

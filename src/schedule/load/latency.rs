@@ -1,49 +1,55 @@
-//! How long each operation takes.
+//! How long each operation takes, and so when a request is overdue.
 
 use std::time::Duration;
 
 use crate::document::OpId;
 
-/// Each reply moves the mean by one part in so many.
+/// Each reply moves a mean by one part in so many.
 const SMOOTHING: u32 = 5;
-/// The quickest creeps up by one part in so many, so that an API whose data has grown is not taken
-/// for a strained one.
-const CREEP: u32 = 64;
+/// A request is overdue after so many times the API's typical reply, and at least the other.
+const OVERDUE_FACTOR: u32 = 8;
+const SOONEST_OVERDUE: Duration = Duration::from_millis(500);
+/// Before any reply, nothing says what is typical.
+const FIRST_OVERDUE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Default)]
 struct Latency {
     mean: Option<Duration>,
-    /// With no queue: of refusals, and of successes.
-    quickest: [Option<Duration>; 2],
     has_timed_out: bool,
 }
 
-pub struct Latencies(Vec<Latency>);
+pub struct Latencies {
+    operations: Vec<Latency>,
+    /// Over the whole API, and little moved by a few long polls.
+    typical: Option<Duration>,
+}
 
 impl Latencies {
     pub fn new(operations: usize) -> Self {
-        Self(vec![Latency::default(); operations])
+        Self { operations: vec![Latency::default(); operations], typical: None }
     }
 
     pub fn usual(&self, op: OpId) -> Duration {
-        self.0[op.0].mean.unwrap_or_default()
+        self.operations[op.0].mean.unwrap_or_default()
     }
 
-    /// Whether its last request ended in time.
-    pub fn answers(&self, op: OpId) -> bool {
-        self.0[op.0].mean.is_some() && !self.0[op.0].has_timed_out
+    /// Whether its requests end, and long before they are overdue.
+    pub fn is_prompt(&self, op: OpId) -> bool {
+        let Latency { mean, has_timed_out } = self.operations[op.0];
+        !has_timed_out && mean.is_some_and(|mean| mean < self.overdue_after() / 2)
+    }
+
+    pub fn overdue_after(&self) -> Duration {
+        self.typical.map_or(FIRST_OVERDUE, |typical| SOONEST_OVERDUE.max(typical * OVERDUE_FACTOR))
     }
 
     pub fn ended(&mut self, op: OpId, took: Duration, has_timed_out: bool) {
-        let latency = &mut self.0[op.0];
-        let mean = latency.mean.map_or(took, |mean| (mean * (SMOOTHING - 1) + took) / SMOOTHING);
-        (latency.mean, latency.has_timed_out) = (Some(mean), has_timed_out);
-    }
-
-    /// Takes in a reply, and gives how long one like it takes with no queue.
-    pub fn quickest(&mut self, op: OpId, is_accepted: bool, took: Duration) -> Duration {
-        let quickest = self.0[op.0].quickest[usize::from(is_accepted)].get_or_insert(took);
-        *quickest = took.min(*quickest + *quickest / CREEP);
-        *quickest
+        let moved = |mean: Duration, took| (mean * (SMOOTHING - 1) + took) / SMOOTHING;
+        let mean = Some(self.operations[op.0].mean.map_or(took, |mean| moved(mean, took)));
+        self.operations[op.0] = Latency { mean, has_timed_out };
+        let most = self.typical.map_or(SOONEST_OVERDUE, |typical| typical * 2);
+        if !has_timed_out {
+            self.typical = Some(moved(self.typical.unwrap_or(took.min(most)), took.min(most)));
+        }
     }
 }

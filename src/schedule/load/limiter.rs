@@ -1,35 +1,87 @@
-//! How many requests may be in flight.
+//! How many requests may be in flight: no more than make replies come faster.
+//!
+//! Replies are counted in windows. Now and then one window tries twice the limit, or half, and the
+//! higher of the two stays only if it got more done.
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
+use super::Latencies;
 use crate::document::OpId;
 use crate::settings::EngineSettings;
 
+/// A window has so many replies for each request in flight, and at least the other two.
+const REPLIES_FOR_A_SLOT: usize = 6;
+const FEWEST_REPLIES: usize = 8;
+const SHORTEST_WINDOW: Duration = Duration::from_millis(15);
+/// Replies that take less than this are in no queue that matters, so any gain will do.
+const INSTANT: Duration = Duration::from_millis(2);
+/// Otherwise twice the requests must get this much more done, which chance alone seldom does.
+const LEAST_GAIN: f64 = 1.35;
 /// Below this, a slower reply is the noise of scheduling, not strain.
 const NOTICEABLE: Duration = Duration::from_millis(20);
+/// In windows. The pause between trials doubles while they change nothing.
+const LONGEST_PAUSE: u32 = 64;
+/// A limit that strained the API is not tried for so many windows, and twice as many each time.
+const FIRST_BAN: u32 = 32;
+
+#[derive(Default)]
+struct Window {
+    began: Duration,
+    ended: Duration,
+    replies: FxHashMap<OpId, u32>,
+    count: usize,
+    /// The sum of the replies' times.
+    waited: Duration,
+}
+
+impl Window {
+    /// Replies a second, each weighed by its operation's usual time, since windows differ in mix.
+    fn work_rate(&self, latencies: &Latencies) -> f64 {
+        let work = self.replies.iter().map(|(&op, &count)| latencies.usual(op) * count);
+        work.sum::<Duration>().div_duration_f64(self.ended - self.began)
+    }
+
+    fn mean_latency(&self) -> Duration {
+        self.waited / self.count.max(1) as u32
+    }
+}
 
 pub struct Limiter {
+    /// What has paid so far. The limit differs from it only during a trial.
+    steady: usize,
     limit: usize,
     lowest: usize,
-    /// Slow replies alone do not take the limit below this.
-    initial: usize,
     highest: usize,
     slowdown_factor: f64,
-    has_been_full: bool,
-    /// The operation of the last request, if that got no reply.
-    last_failed: Option<OpId>,
+    window: Window,
+    /// The last window at the steady limit.
+    previous: Option<Window>,
+    tries_more: bool,
+    pause: u32,
+    windows_to_trial: u32,
+    /// The limit that last strained the API, and the windows until it may be tried again.
+    banned: (usize, u32),
+    next_ban: u32,
 }
 
 impl Limiter {
-    pub fn new(settings: &EngineSettings) -> Self {
+    pub fn new(settings: &EngineSettings, highest: usize) -> Self {
+        let limit = settings.initial_concurrency.min(highest);
         Self {
-            limit: settings.initial_concurrency,
-            initial: settings.initial_concurrency,
-            lowest: settings.min_concurrency,
-            highest: settings.max_concurrency,
+            steady: limit,
+            limit,
+            lowest: settings.min_concurrency.min(highest),
+            highest,
             slowdown_factor: settings.slowdown_factor,
-            has_been_full: false,
-            last_failed: None,
+            window: Window::default(),
+            previous: None,
+            tries_more: true,
+            pause: 1,
+            windows_to_trial: 0,
+            banned: (0, 0),
+            next_ban: FIRST_BAN,
         }
     }
 
@@ -37,39 +89,73 @@ impl Limiter {
         self.limit
     }
 
-    pub fn was_full(&mut self) {
-        self.has_been_full = true;
+    /// The API queues, has run out of something, or has asked for a pause.
+    pub fn fall_back(&mut self, now: Duration) {
+        if self.limit > self.lowest {
+            tracing::debug!(limit = self.limit, "the API is strained");
+            self.banned = (self.limit, self.next_ban);
+            self.next_ban = self.next_ban.saturating_mul(2);
+        }
+        (self.steady, self.limit, self.previous) = (self.lowest, self.lowest, None);
+        (self.tries_more, self.pause, self.windows_to_trial) = (true, 1, 1);
+        self.window = Window { began: now, ..Window::default() };
     }
 
-    pub fn restart(&mut self) {
-        self.set(self.lowest);
-    }
-
-    /// More requests than the API can work on only queue up, and make every chain of steps slower.
-    pub fn answered(&mut self, took: Duration, quickest: Duration) {
-        self.last_failed = None;
-        if took > quickest.mul_f64(self.slowdown_factor) + NOTICEABLE && self.limit > self.initial {
-            self.set(self.limit - 1);
-        } else if self.has_been_full {
-            self.set(self.limit + 1);
+    pub fn answered(&mut self, op: OpId, took: Duration, latencies: &Latencies, now: Duration) {
+        let window = &mut self.window;
+        if window.count == 0 {
+            window.began = window.began.max(now.saturating_sub(took));
+        }
+        *window.replies.entry(op).or_default() += 1;
+        (window.count, window.waited, window.ended) = (window.count + 1, window.waited + took, now);
+        if window.count >= FEWEST_REPLIES.max(REPLIES_FOR_A_SLOT * self.limit)
+            && now >= window.began + SHORTEST_WINDOW
+        {
+            let ended = std::mem::replace(window, Window { began: now, ..Window::default() });
+            self.end_window(ended, latencies, now);
         }
     }
 
-    /// One operation that hangs or drops connections says nothing about the others.
-    pub fn failed(&mut self, op: OpId, has_connected: bool) {
-        if !has_connected || self.last_failed.is_some_and(|last| last != op) {
-            self.set(self.limit / 2);
+    fn end_window(&mut self, window: Window, latencies: &Latencies, now: Duration) {
+        self.banned.1 = self.banned.1.saturating_sub(1);
+        let (rate, latency) = (window.work_rate(latencies), window.mean_latency());
+        let before = self.previous.replace(window);
+        match before.map(|it| (it.work_rate(latencies), it.mean_latency(), it)) {
+            Some((steady_rate, steady_latency, steady)) if self.limit != self.steady => {
+                let gain = if latency.max(steady_latency) < INSTANT { 1.0 } else { LEAST_GAIN };
+                let is_better = match self.limit > self.steady {
+                    true => rate > steady_rate * gain,
+                    false => rate * gain >= steady_rate,
+                };
+                if is_better {
+                    (self.steady, self.pause) = (self.limit, 1);
+                } else {
+                    (self.previous, self.tries_more) = (Some(steady), !self.tries_more);
+                    self.pause = (self.pause * 2).min(LONGEST_PAUSE);
+                    self.windows_to_trial = self.pause;
+                }
+            }
+            Some((steady_rate, ..))
+                if self.limit > self.lowest
+                    && latency > NOTICEABLE
+                    && rate * self.slowdown_factor < steady_rate =>
+            {
+                return self.fall_back(now);
+            }
+            _ => self.windows_to_trial = self.windows_to_trial.saturating_sub(1),
         }
-        self.last_failed = Some(op);
-    }
-
-    fn set(&mut self, limit: usize) {
-        let limit = limit.clamp(self.lowest, self.highest);
-        if limit != self.limit {
+        let limit = if self.windows_to_trial == 0 { self.next_trial() } else { self.steady };
+        if std::mem::replace(&mut self.limit, limit) != limit {
             tracing::trace!(limit, "requests in flight");
         }
-        self.limit = limit;
-        self.has_been_full = false;
+    }
+
+    fn next_trial(&mut self) -> usize {
+        let (more, fewer) =
+            ((self.steady * 2).min(self.highest), (self.steady / 2).max(self.lowest));
+        let may_rise = more > self.steady && (self.banned.1 == 0 || more < self.banned.0);
+        self.tries_more = may_rise && (self.tries_more || fewer == self.steady);
+        if self.tries_more { more } else { fewer }
     }
 }
 
@@ -77,26 +163,33 @@ impl Limiter {
 mod tests {
     use super::*;
 
-    #[test]
-    fn it_grows_only_when_full_and_shrinks_under_strain() {
-        let mut limiter = Limiter::new(&EngineSettings::default());
-        let usual = Duration::from_millis(10);
-        limiter.answered(usual, usual);
-        assert_eq!(limiter.limit(), 4);
-        limiter.was_full();
-        limiter.answered(usual, usual);
-        assert_eq!(limiter.limit(), 5);
-        limiter.answered(usual * 5, usual);
-        assert_eq!(limiter.limit(), 4);
+    /// The limits during the last half of a run against so many workers, with 50 ms a request.
+    /// Past `pool` in flight, the API refuses.
+    fn limits(workers: usize, pool: usize) -> Vec<usize> {
+        let (mut limiter, mut latencies) =
+            (Limiter::new(&EngineSettings::default(), 32), Latencies::new(1));
+        let (mut now, mut limits) = (Duration::ZERO, Vec::new());
+        for _ in 0..20_000 {
+            let (limit, service) = (limiter.limit(), Duration::from_millis(50));
+            let gap = service / limit.min(workers) as u32;
+            now += gap;
+            latencies.ended(OpId(0), gap * limit as u32, false);
+            match limit > pool {
+                true => limiter.fall_back(now),
+                false => limiter.answered(OpId(0), gap * limit as u32, &latencies, now),
+            }
+            limits.push(limit);
+        }
+        assert_eq!(limits[0], 1);
+        limits.split_off(10_000)
     }
 
     #[test]
-    fn only_failures_of_several_operations_halve_it() {
-        let mut limiter = Limiter::new(&EngineSettings::default());
-        limiter.failed(OpId(0), true);
-        limiter.failed(OpId(0), true);
-        assert_eq!(limiter.limit(), 4);
-        limiter.failed(OpId(1), true);
-        assert_eq!(limiter.limit(), 2);
+    fn it_settles_at_what_the_api_can_work_on_at_once() {
+        for (workers, pool, settled) in [(1, 99, 1), (4, 99, 4), (99, 99, 32), (99, 5, 4)] {
+            let limits = limits(workers, pool);
+            let there = limits.iter().filter(|limit| **limit == settled).count();
+            assert!(there * 10 > limits.len() * 9, "{workers} workers, a pool of {pool}: {there}");
+        }
     }
 }

@@ -9,11 +9,15 @@ mod waiting;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
+use rustc_hash::FxHashMap;
+
 pub use self::in_flight::{Idle, InFlight, InFlightRequest};
 use self::latency::Latencies;
 use self::limiter::Limiter;
 pub use self::pace::Pace;
 use self::waiting::{WaitRequest, Waiting};
+use super::Terms;
+use crate::checks::Fault;
 use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Id, Outcome};
@@ -23,6 +27,10 @@ use crate::settings::Settings;
 const BLANKS_BEFORE_RESTING: usize = 500;
 const BLANKS_BETWEEN_RESTS: usize = 50;
 const REST: Duration = Duration::from_millis(50);
+/// With so many prompt operations overdue the API is busy, and more would only pile up.
+const MOST_HELD_UP: usize = 2;
+/// An operation that holds up others then rests for so many times as long as it took.
+const REST_OF_A_BLOCKER: u32 = 9;
 
 pub enum Admission {
     Open,
@@ -34,6 +42,7 @@ pub struct LoadControl {
     pub in_flight: InFlight,
     pub latencies: Latencies,
     pub waiting: Waiting,
+    pub most_in_flight: usize,
     limiter: Limiter,
     /// The Sender keeps the rate. This one only keeps turns from being granted early.
     pace: Pace,
@@ -41,23 +50,36 @@ pub struct LoadControl {
     clock: Clock,
     blanks: usize,
     resting_until: Duration,
+    /// The operations that hold up others, and when each may go again.
+    blockers: FxHashMap<OpId, Duration>,
+    /// Nothing has been answered since several prompt operations became overdue.
+    is_jammed: bool,
+    last_reply: Duration,
+    /// Until then, the API may still be working on a request that timed out.
+    busy_until: Duration,
     /// The last request left alone, so its script is heard before anything else leaves.
     was_alone: bool,
 }
 
 impl LoadControl {
-    pub fn new(operations: usize, settings: Arc<Settings>, clock: Clock) -> Self {
+    pub fn new(operations: usize, Terms { settings, clock, most_connections, .. }: &Terms) -> Self {
+        let most_in_flight = settings.engine.max_concurrency.min(*most_connections).max(1);
         Self {
             in_flight: InFlight::new(operations),
             latencies: Latencies::new(operations),
             waiting: Waiting::default(),
-            limiter: Limiter::new(&settings.engine),
-            pace: Pace::new(&settings),
+            limiter: Limiter::new(&settings.engine, most_in_flight),
+            pace: Pace::new(settings),
+            settings: settings.clone(),
+            clock: *clock,
             blanks: 0,
             resting_until: Duration::ZERO,
+            blockers: FxHashMap::default(),
+            is_jammed: false,
+            last_reply: Duration::ZERO,
+            busy_until: Duration::ZERO,
             was_alone: false,
-            settings,
-            clock,
+            most_in_flight,
         }
     }
 
@@ -65,15 +87,15 @@ impl LoadControl {
         self.limiter.limit()
     }
 
-    /// Whether one more request may leave. `thinking` scripts are each about to want a slot.
-    pub fn admission(&mut self, thinking: usize, now: Duration) -> Admission {
-        if self.in_flight.has_one_alone() || self.was_alone && thinking > 0 {
-            return Admission::Wait(None);
-        }
-        if self.in_flight.moving() + thinking >= self.limit()
-            || self.in_flight.count() >= self.settings.engine.max_concurrency
+    /// Whether one more request may leave. `thinking` scripts are each about to want a slot, and
+    /// the copies of a race are not held to the limit.
+    pub fn admission(&mut self, thinking: usize, is_race: bool, now: Duration) -> Admission {
+        if self.in_flight.has_one_alone()
+            || self.was_alone && thinking > 0
+            || self.is_jammed
+            || self.in_flight.count() >= self.most_in_flight
+            || !is_race && self.in_flight.moving() + thinking >= self.limit()
         {
-            self.limiter.was_full();
             return Admission::Wait(None);
         }
         let holds = [
@@ -88,8 +110,13 @@ impl LoadControl {
         })
     }
 
+    /// When the operation may get its next request.
+    pub fn free_at(&self, op: OpId) -> Duration {
+        self.waiting.until(op).max(self.blockers.get(&op).copied().unwrap_or_default())
+    }
+
     pub fn is_open(&self, op: OpId, now: Duration) -> bool {
-        self.waiting.until(op) <= now && self.in_flight.has_room_for(op, &self.latencies)
+        self.free_at(op) <= now && self.in_flight.has_room_for(op, &self.latencies)
     }
 
     /// As `is_open`, and counts a turn that is lost to a wait.
@@ -100,14 +127,22 @@ impl LoadControl {
         self.is_open(op, now)
     }
 
+    pub fn has_company(&self, now: Duration) -> bool {
+        self.in_flight.count() > 0 || now < self.busy_until
+    }
+
+    /// A long poll or a stream is overdue from the start, so that nothing waits for it.
     pub fn start(&mut self, id: Id, request: InFlightRequest) {
-        self.was_alone = request.is_alone;
-        self.in_flight.start(id, request);
+        let is_stalled = self.latencies.usual(request.op) > self.latencies.overdue_after()
+            && !self.blockers.contains_key(&request.op);
+        self.was_alone = request.is_alone && !is_stalled;
+        self.in_flight.start(id, InFlightRequest { is_stalled, ..request });
         self.pace.sent(request.granted);
     }
 
     pub fn unsent(&mut self, id: Id, now: Duration) -> Option<InFlightRequest> {
         let request = self.in_flight.finish(id, now)?;
+        self.is_jammed = false;
         self.pace.give_back(request.granted);
         self.count_blank(now);
         Some(request)
@@ -116,31 +151,41 @@ impl LoadControl {
     pub fn answered(
         &mut self,
         exchange: &Exchange,
+        faults: &[Fault],
         may_wait: bool,
         now: Duration,
     ) -> Option<InFlightRequest> {
         let request = self.in_flight.finish(exchange.id(), now)?;
         let (op, outcome, took) =
             (request.op, &exchange.interaction.outcome, exchange.interaction.elapsed);
-        self.blanks = 0;
-        self.latencies.ended(
-            op,
-            took,
-            matches!(outcome, Outcome::Failed { timed_out_waiting_for: Some(_), .. }),
-        );
-        if let Outcome::Failed { connected, .. } = outcome {
-            self.limiter.failed(op, *connected);
-            return Some(request);
+        let has_timed_out =
+            matches!(outcome, Outcome::Failed { timed_out_waiting_for: Some(_), .. });
+        // One that is slow whatever the load says nothing about the load.
+        let is_telling = request.has_company
+            && exchange.case().is_meant_to_work()
+            && self.latencies.is_prompt(op);
+        (self.blanks, self.is_jammed) = (0, false);
+        self.latencies.ended(op, took, has_timed_out);
+        self.blockers.entry(op).and_modify(|free_at| *free_at = now + took * REST_OF_A_BLOCKER);
+        if self.latencies.is_prompt(op) {
+            self.blockers.remove(&op);
         }
-        self.limiter.answered(took, self.latencies.quickest(op, exchange.succeeded(), took));
+        match has_timed_out {
+            true => self.busy_until = now + took,
+            false => self.last_reply = now,
+        }
+        let is_strain = outcome.is_outage() || faults.iter().any(|fault| fault.cause.may_be_load);
+        if is_strain && is_telling || !outcome.has_connected() {
+            self.limiter.fall_back(now);
+        } else if !request.is_stalled {
+            self.limiter.answered(op, took, &self.latencies, now);
+        }
         let settings = &self.settings.schedule;
-        if settings.wait_when_told_to && may_wait {
-            let asked = WaitRequest::by(outcome, || {
-                UNIX_EPOCH + self.clock.moment(now).as_duration().unsigned_abs()
-            });
+        if settings.wait_when_told_to && may_wait && exchange.status().is_some() {
+            let date = || UNIX_EPOCH + self.clock.moment(now).as_duration().unsigned_abs();
             let sent = self.clock.since_start(exchange.interaction.sent_at);
-            if self.waiting.observe(op, asked, sent, now, settings) {
-                self.limiter.restart();
+            if self.waiting.observe(op, WaitRequest::by(outcome, date), sent, now, settings) {
+                self.limiter.fall_back(now);
             }
         }
         Some(request)
@@ -153,7 +198,29 @@ impl LoadControl {
         }
     }
 
+    /// Notices overdue requests, and the one that holds them up.
     pub fn tick(&mut self, now: Duration) {
-        self.in_flight.notice_stalls(&self.latencies, now);
+        let Self { in_flight, latencies, blockers, .. } = self;
+        // Sending beside a blocker would only queue behind it.
+        let is_overdue = |it: &InFlightRequest| {
+            now > it.granted + latencies.overdue_after() && !blockers.contains_key(&it.op)
+        };
+        let moving = in_flight.moving();
+        in_flight.mark_stalled(is_overdue, now);
+        if in_flight.moving() == moving {
+            return;
+        }
+        let stalled = || in_flight.all().filter(|it| it.is_stalled);
+        let is_held_up = |it: &&InFlightRequest| {
+            it.has_company && latencies.is_prompt(it.op) && it.granted >= self.last_reply
+        };
+        let Some(first) = stalled().filter(is_held_up).map(|it| it.granted).min() else { return };
+        let blocker = stalled().filter(|it| it.granted < first).max_by_key(|it| it.granted);
+        if let Some(blocker) = blocker {
+            tracing::debug!(operation = blocker.op.0, "holds up others");
+            blockers.entry(blocker.op).or_default();
+        }
+        self.is_jammed = stalled().filter(is_held_up).count() >= MOST_HELD_UP;
+        self.limiter.fall_back(now);
     }
 }

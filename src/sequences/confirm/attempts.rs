@@ -1,24 +1,59 @@
-//! A small allowance of requests for bringing one cause back.
+//! A small allowance of requests for bringing one fault back, with nothing else in flight.
 
 use std::sync::Arc;
 
-use crate::checks::Cause;
-use crate::exchange::{Exchange, TestCase};
-use crate::sequences::Answer;
+use super::Confirmations;
+use crate::checks::{Sighting, with_prerequisites};
+use crate::exchange::{Exchange, Step, TestCase};
 use crate::sequences::playback::Playback;
+use crate::sequences::{Answer, SequenceContext};
+
+/// The requests before the failing one.
+#[derive(Clone)]
+pub struct Setup {
+    pub cases: Vec<Arc<TestCase>>,
+    /// Those of them that stay even if no value comes from them.
+    pub writes: Vec<Arc<TestCase>>,
+    /// As they left it.
+    pub playback: Playback,
+}
 
 pub struct Attempts {
-    cause: Arc<Cause>,
-    left: usize,
-    /// The API may be going down, so nothing more is sent.
-    is_called_off: bool,
-    /// How many attempts were answered, with the cause or without.
+    pub context: SequenceContext,
+    pub sighting: Arc<Sighting>,
+    pub shared: Confirmations,
+    pub blank: Playback,
+    /// How many attempts were answered, with the fault or without.
     pub answered: usize,
+    /// Creating the resources anew failed, which says nothing against the steps on a fresh server.
+    pub could_not_set_up: bool,
+    /// The API may be going down, so nothing more is sent.
+    pub is_called_off: bool,
+    health_read: Option<Arc<TestCase>>,
+    left: usize,
 }
 
 impl Attempts {
-    pub fn new(cause: Arc<Cause>) -> Self {
-        Self { cause, left: 0, is_called_off: false, answered: 0 }
+    pub fn new(
+        context: &SequenceContext,
+        sighting: Arc<Sighting>,
+        shared: Confirmations,
+        health_read: Option<Arc<TestCase>>,
+    ) -> Self {
+        let seed = context.seed_for(&sighting.exchange) ^ sighting.fault.cause.number as u64;
+        let (answered, could_not_set_up, is_called_off, left) = Default::default();
+        let (context, blank) = (context.clone(), Playback::in_run(context, seed));
+        Self {
+            context,
+            sighting,
+            shared,
+            blank,
+            answered,
+            could_not_set_up,
+            is_called_off,
+            health_read,
+            left,
+        }
     }
 
     pub fn allow(&mut self, attempts: usize) {
@@ -29,8 +64,44 @@ impl Attempts {
         self.left > 0 && !self.is_called_off
     }
 
-    pub fn is_called_off(&self) -> bool {
-        self.is_called_off
+    /// An API that is down fails every request in the same way, so that would confirm nothing.
+    pub async fn is_api_up(&mut self) -> bool {
+        let is_other = |read: &&Arc<TestCase>| read.op != self.sighting.exchange.op();
+        if let Some(read) = self.health_read.as_ref().filter(is_other) {
+            let answer =
+                self.context.send(Step { alone: true, ..Step::exact(TestCase::clone(read)) }).await;
+            self.is_called_off |= answer.is_some_and(|it| it.interaction.outcome.is_outage());
+        }
+        !self.is_called_off
+    }
+
+    /// Sends these writes, after whatever they and the failing request need.
+    pub async fn set_up(&mut self, writes: &[Arc<TestCase>]) -> Option<Setup> {
+        let failing = &self.sighting.exchange.interaction.test_case;
+        let mut cases = with_prerequisites([failing].into_iter().chain(writes));
+        cases.retain(|case| case.id != failing.id);
+        self.play(cases, writes.to_vec()).await
+    }
+
+    /// Only what the failing request needs must be accepted again.
+    pub async fn play(
+        &mut self,
+        cases: Vec<Arc<TestCase>>,
+        writes: Vec<Arc<TestCase>>,
+    ) -> Option<Setup> {
+        let needed = with_prerequisites([&self.sighting.exchange.interaction.test_case]);
+        let mut playback = self.blank.fork();
+        for case in &cases {
+            self.can_go_on().then_some(())?;
+            let is_made_once = self.context.graph.steering.operations[case.op.0].create_once;
+            let is_done = !is_made_once
+                && playback.play(case).await.is_some_and(|it| it.exchange.succeeded());
+            if !is_done && needed.iter().any(|one| one.id == case.id) {
+                self.could_not_set_up = true;
+                return None;
+            }
+        }
+        Some(Setup { cases, writes, playback })
     }
 
     /// The exchange, if it shows the cause.
@@ -38,23 +109,15 @@ impl Attempts {
         &mut self,
         playback: &mut Playback,
         case: &TestCase,
-    ) -> Option<Arc<Exchange>> {
-        self.send_copies(playback, case, 1).await
-    }
-
-    pub async fn send_copies(
-        &mut self,
-        playback: &mut Playback,
-        case: &TestCase,
         copies: usize,
     ) -> Option<Arc<Exchange>> {
         self.can_go_on().then_some(())?;
         self.left -= 1;
-        let Answer { exchange, faults } = playback.play_copies(case, copies).await?;
-        let shows = faults.iter().any(|fault| fault.cause.number == self.cause.number);
+        let Answer { exchange, faults } = playback.play_last(case, copies).await?;
+        let shows = faults.iter().any(|fault| fault.cause.is_like(&self.sighting.fault.cause));
         let is_turned_away =
             exchange.interaction.outcome.is_outage() || exchange.status() == Some(429);
-        self.is_called_off |= is_turned_away && !shows;
+        self.is_called_off |= is_turned_away && !shows && copies == 1;
         self.answered += 1;
         shows.then_some(exchange)
     }

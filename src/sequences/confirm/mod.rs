@@ -1,58 +1,87 @@
-//! Trying again to be sure, and finding the shortest steps that bring a cause back.
+//! Trying again to be sure, and finding the shortest steps that bring a fault back from nothing.
+//!
+//! `search` looks for steps on new resources, `shrink` makes their last request plain, and
+//! `stored` reads back what the API should have refused. All send through `attempts`.
 
 mod attempts;
-mod first_fault;
 mod search;
 mod shrink;
+pub mod stored;
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::first_fault::FirstFault;
-use self::search::Solved;
+use self::attempts::Attempts;
+use super::tuning::MOST_VAIN_SEARCHES;
 use super::{Script, SequenceContext};
-use crate::checks::{Fault, Severity};
+use crate::checks::{API_WENT_DOWN, Novelty, Severity, Sighting, Trigger};
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
 
-/// What the confirmations of a run share.
+/// What the searches for one cause have come to.
 #[derive(Default)]
+struct Searched {
+    /// Each with its variant's number.
+    triggers: Vec<(usize, Trigger)>,
+    in_vain: usize,
+}
+
+/// What the confirmations of a run share.
+#[derive(Clone, Default)]
 pub struct Confirmations {
     /// The first request that each operation accepted.
-    accepted: FxHashMap<OpId, Arc<TestCase>>,
-    /// How many causes of errors have been taken up.
-    errors: usize,
-    solved: Solved,
+    accepted: Rc<RefCell<FxHashMap<OpId, Arc<TestCase>>>>,
+    /// By the cause's number.
+    searched: Rc<RefCell<FxHashMap<usize, Searched>>>,
 }
 
 impl Confirmations {
-    pub fn note_accepted(&mut self, first: &Exchange) {
-        self.accepted.insert(first.op(), first.interaction.test_case.clone());
+    pub fn note_accepted(&self, first: &Exchange) {
+        self.accepted.borrow_mut().insert(first.op(), first.interaction.test_case.clone());
     }
 
-    /// Confirms and shrinks a cause. A later fault is tried only while no steps are known.
-    pub fn on_fault(
-        &mut self,
+    /// `health_read` shows whether the API is up.
+    pub fn confirm(
+        &self,
         context: SequenceContext,
-        fault: &Fault,
-        exchange: &Arc<Exchange>,
+        sighting: Arc<Sighting>,
+        health_read: Option<Arc<TestCase>>,
     ) -> Option<Script> {
-        if self.solved.borrow().contains(&fault.cause.number) {
-            return None;
-        }
-        let first = FirstFault {
-            cause: fault.cause.clone(),
-            exchange: exchange.clone(),
-            is_first: fault.is_first,
-            accepted: self.accepted.get(&exchange.op()).cloned(),
-            rank: self.errors,
-        };
-        self.errors += usize::from(fault.is_first && fault.cause.kind.severity == Severity::Error);
-        let (solved, seed) =
-            (self.solved.clone(), context.seed_for(exchange) ^ fault.cause.number as u64);
-        first.is_worth_trying(&context).then(|| {
-            Script::new(context, move |context| search::confirm(context, first, solved, seed))
-        })
+        self.is_worth_trying(&context, &sighting).then_some(())?;
+        let shared = self.clone();
+        Some(Script::new(context, async move |context| {
+            let (cause, variant) = (sighting.fault.cause.number, sighting.fault.variant.number);
+            let attempts = Attempts::new(&context, sighting, shared.clone(), health_read);
+            let trigger = search::confirm(attempts).await;
+            let mut all = shared.searched.borrow_mut();
+            let searched = all.entry(cause).or_default();
+            searched.in_vain += usize::from(trigger.is_none());
+            searched.triggers.extend(trigger.map(|trigger| (variant, trigger)));
+        }))
+    }
+
+    fn accepted(&self, op: OpId) -> Option<Arc<TestCase>> {
+        self.accepted.borrow().get(&op).cloned()
+    }
+
+    fn is_worth_trying(&self, context: &SequenceContext, sighting: &Sighting) -> bool {
+        let (fault, kind) = (&sighting.fault, &sighting.fault.cause.kind);
+        let is_settled = self.searched.borrow().get(&fault.cause.number).is_some_and(|searched| {
+            let steps = sighting.steps();
+            let steps: Vec<&TestCase> = steps.iter().map(Arc::as_ref).collect();
+            let explains = |(variant, trigger): &(usize, Trigger)| {
+                *variant == fault.variant.number || trigger.explains(&context.graph.api, &steps)
+            };
+            searched.in_vain >= MOST_VAIN_SEARCHES || searched.triggers.iter().any(explains)
+        });
+        context.settings.checks.confirm_and_shrink
+            && (kind.severity == Severity::Error || fault.novelty == Novelty::Bug)
+            // An API-wide fault is said once, so it would not show again.
+            && !kind.is_api_wide()
+            && kind.code != API_WENT_DOWN
+            && !is_settled
     }
 }

@@ -1,16 +1,18 @@
-//! Makes a failing request smaller, and so finds the values that set the fault off.
+//! Makes a failing request plainer, and so finds the values that set the fault off.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::attempts::Attempts;
+use super::attempts::{Attempts, Setup};
 use crate::auth;
-use crate::checks::trigger_of;
+use crate::checks::{Precondition, Trigger, TriggerPart, ValueKind, trigger_of};
 use crate::document::Location;
 use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
-use crate::sequences::playback::Playback;
+use crate::generate::{fresh_word, unused_key};
+use crate::safety::Effect;
+use crate::schema::Type;
 use crate::text::shortened;
 
 /// Just past the usual limits. Halving over these takes four attempts at most.
@@ -19,117 +21,173 @@ const SIZES: [u64; 14] =
 const MOST_TRIGGERS_NAMED: usize = 3;
 const LONGEST_VALUE_QUOTED: usize = 40;
 
-pub struct Shrunk {
+/// Steps that showed the fault.
+pub struct WorkingSteps {
+    pub setup: Setup,
     pub case: TestCase,
     pub shown: Arc<Exchange>,
-    pub trigger: Option<String>,
+    /// The places whose values it has been seen to need.
+    needed: Vec<Place>,
+    /// An attempt may have changed the resources, so the setup is sent again before the next.
+    is_spoilt: bool,
 }
 
-/// One way to make a request plainer.
-#[derive(Clone)]
-enum Edit {
-    Remove(Place),
-    /// Puts in the value of an accepted request.
-    Revert(Place, Value, Origin),
+impl WorkingSteps {
+    pub fn new(setup: Setup, case: TestCase, shown: Arc<Exchange>) -> Self {
+        Self { setup, case, shown, needed: Vec::new(), is_spoilt: false }
+    }
+
+    /// The needed values, masked.
+    pub fn in_words(&self) -> Option<String> {
+        let masked = auth::for_output(&self.shown.interaction).test_case;
+        let words = |place: &Place| match (masked.mutation.as_ref(), masked.get(place)) {
+            (Some(change), _) if change.place == *place => trigger_of(change),
+            (_, None) => format!("no {place}"),
+            (_, Some(Value::String(text))) if text.len() > LONGEST_VALUE_QUOTED => {
+                format!("{place} of {} characters", text.chars().count())
+            }
+            (_, Some(Value::Array(items))) if items.len() > 2 => {
+                format!("{place} of {} items", items.len())
+            }
+            (_, Some(value)) => shortened(&format!("{place} = {value}")),
+        };
+        let is_named = (1..=MOST_TRIGGERS_NAMED).contains(&self.needed.len());
+        is_named.then(|| self.needed.iter().map(words).collect::<Vec<_>>().join(" and "))
+    }
 }
+
+/// One way to make a request plainer: a place, and its new value unless it is left out.
+#[derive(Clone)]
+struct Edit(Place, Option<(Value, Origin)>);
 
 impl Edit {
     fn apply(&self, case: &mut TestCase) {
-        match self {
-            Self::Remove(place) => drop(case.remove(place)),
-            Self::Revert(place, value, origin) => case.set(place, value.clone(), origin.clone()),
+        let Self(place, new) = self.clone();
+        if case.mutation.take_if(|change| place.holds(&change.place)).is_some() {
+            case.intent = Intent::Pushing;
+            case.body
+                .iter_mut()
+                .filter(|_| place.location == Location::Body)
+                .for_each(|it| it.sent_as = None);
+        }
+        match new {
+            Some((value, origin)) => case.set(&place, value, origin),
+            None => drop(case.remove(&place)),
         }
     }
 }
 
 struct Shrinker<'s> {
     attempts: &'s mut Attempts,
-    setup: &'s mut Playback,
-    best: Shrunk,
+    best: &'s mut WorkingSteps,
     inputs: Vec<Input>,
-    accepted: Option<&'s TestCase>,
-    mutated: Option<Place>,
 }
 
-pub async fn shrink(
-    attempts: &mut Attempts,
-    setup: &mut Playback,
-    start: Shrunk,
-    accepted: Option<&TestCase>,
-) -> Shrunk {
-    let api = &setup.context().graph.api;
-    let inputs = inputs(api, api.operation(start.case.op));
-    let mutated = start.case.mutation.as_ref().map(|change| change.place.clone());
-
-    let mut shrinker = Shrinker { attempts, setup, best: start, inputs, accepted, mutated };
-
+pub async fn shrink(attempts: &mut Attempts, best: &mut WorkingSteps) -> Trigger {
+    let api = attempts.context.graph.api.clone();
+    let inputs = inputs(&api, api.operation(best.case.op));
+    let mut shrinker = Shrinker { attempts, best, inputs };
     shrinker.undo_mutation().await;
-    let mut needed = shrinker.simplify().await;
-    needed.extend(shrinker.mutated.clone());
-    // What the API wrongly accepts is as small as the document's limit lets it be.
-    let mut is_resized = false;
-    for place in needed.iter().filter(|_| !shrinker.best.shown.succeeded()).collect::<Vec<_>>() {
-        is_resized |= shrinker.resize(place).await;
+    shrinker.simplify().await;
+    for place in shrinker.best.needed.clone() {
+        if !shrinker.make_ordinary(&place).await {
+            shrinker.resize(&place).await;
+        }
     }
-    let trigger = match &shrinker.best.case.mutation {
-        Some(change) if needed == [change.place.clone()] && !is_resized => Some(trigger_of(change)),
-        _ => in_words(&needed, &shrinker.best.shown),
-    };
-    Shrunk { trigger, ..shrinker.best }
+    let mut state = shrinker.needed_mutations().await;
+    let route =
+        |write: &Arc<TestCase>| Precondition { route: api.operation(write.op).route(), part: None };
+    let writes: Vec<_> = best.setup.writes.iter().map(route).collect();
+    state.extend(
+        writes
+            .into_iter()
+            .filter(|it| state.iter().all(|known| known.route != it.route))
+            .collect::<Vec<_>>(),
+    );
+    Trigger::new(
+        best.needed.iter().map(|place| TriggerPart::at(&api, &best.case, place)).collect(),
+        state,
+    )
+}
+
+/// On the same resources, or else on new ones.
+pub async fn shows_again(attempts: &mut Attempts, steps: &mut WorkingSteps) -> bool {
+    let case = steps.case.clone();
+    let mut shrinker = Shrinker { attempts, best: steps, inputs: Vec::new() };
+    if shrinker.adopts(case.clone()).await {
+        return true;
+    }
+    shrinker.best.is_spoilt = true;
+    !shrinker.best.setup.cases.is_empty() && shrinker.adopts(case).await
 }
 
 impl Shrinker<'_> {
     async fn adopts(&mut self, case: TestCase) -> bool {
-        let Some(shown) = self.attempts.send(&mut self.setup.fork(), &case).await else {
-            return false;
-        };
-        self.best = Shrunk { case, shown, trigger: None };
-        true
+        if std::mem::take(&mut self.best.is_spoilt) {
+            let Setup { cases, writes, .. } = self.best.setup.clone();
+            let Some(anew) = self.attempts.play(cases, writes).await else { return false };
+            // The steps that are told must be of one playing.
+            let mut best = WorkingSteps::new(anew, self.best.case.clone(), self.best.shown.clone());
+            best.needed.clone_from(&self.best.needed);
+            let was = std::mem::replace(self.best, best);
+            let is_adopted = Box::pin(self.adopts(case)).await;
+            if !is_adopted {
+                *self.best = WorkingSteps { is_spoilt: true, ..was };
+            }
+            return is_adopted;
+        }
+        let mut playback = self.best.setup.playback.fork();
+        let shown = self.attempts.send(&mut playback, &case, 1).await;
+        let effect = self.attempts.context.graph.model(case.op).effect;
+        let may_spoil = effect == Effect::Removes
+            || effect != Effect::Reads && !self.best.setup.writes.is_empty();
+        self.best.is_spoilt = may_spoil && playback.last().is_some_and(|last| last.succeeded());
+        shown.map(|shown| (self.best.case, self.best.shown) = (case, shown)).is_some()
+    }
+
+    async fn adopts_edits(&mut self, edits: &[Edit]) -> bool {
+        let mut case = self.best.case.clone();
+        edits.iter().for_each(|edit| edit.apply(&mut case));
+        self.adopts(case).await
+    }
+
+    fn input(&self, place: &Place) -> Option<&Input> {
+        self.inputs.iter().find(|input| input.place == *place)
     }
 
     /// A server error may have met a mutation by chance.
     async fn undo_mutation(&mut self) {
-        let Some(place) = self.mutated.clone().filter(|_| !self.best.shown.succeeded()) else {
-            return;
+        let case = &self.best.case;
+        let Some(place) = case.mutation.as_ref().map(|it| it.place.clone()) else { return };
+        let is_optional = self.input(&place).is_some_and(|it| !it.required && !it.essential);
+        let is_repeat = case.mutation.as_ref().is_some_and(|change| change.operator == "repeated");
+        let edit = match is_optional && case.get(&place).is_some() {
+            true => Some(Edit(place.clone(), None)),
+            false => self.reversion(case, &place),
         };
-        let mut case =
-            TestCase { mutation: None, intent: Intent::Pushing, ..self.best.case.clone() };
-        let is_optional = self
-            .inputs
-            .iter()
-            .any(|input| input.place == place && !input.required && !input.essential);
-        let edit = match case.get(&place) {
-            Some(_) if is_optional => Some(Edit::Remove(place)),
-            value => self.reversion(&place, value.unwrap_or(&Value::Null)),
-        };
-        let Some(edit) = edit else { return };
-        edit.apply(&mut case);
-        if self.adopts(case).await {
-            self.mutated = None;
+        match edit {
+            _ if is_repeat => self.best.case.mutation = None,
+            Some(edit) if self.adopts_edits(std::slice::from_ref(&edit)).await => {}
+            _ => self.best.needed.push(place),
         }
     }
 
-    /// Tries all edits at once, then halves. Gives the places that the fault was seen to need.
-    async fn simplify(&mut self) -> Vec<Place> {
-        let mut needed = Vec::new();
+    /// Tries all edits at once, then halves.
+    async fn simplify(&mut self) {
         let mut groups = VecDeque::from([self.edits_in(None)]);
         while let Some(mut group) = groups.pop_front().filter(|_| self.attempts.can_go_on()) {
-            let mut case = self.best.case.clone();
-            group.iter().for_each(|edit| edit.apply(&mut case));
-            if group.is_empty() || self.adopts(case).await {
+            if group.is_empty() || self.adopts_edits(&group).await {
                 continue;
             }
-            if let [Edit::Remove(place) | Edit::Revert(place, ..)] = &group[..] {
-                let inside = self.edits_in(Some(place));
-                needed.retain(|holder: &Place| !holder.holds(place));
-                needed.push(place.clone());
-                groups.push_back(inside);
+            if let [Edit(place, _)] = &group[..] {
+                self.best.needed.retain(|holder| !holder.holds(place));
+                self.best.needed.push(place.clone());
+                groups.push_back(self.edits_in(Some(place)));
             } else {
                 groups.push_front(group.split_off(group.len() / 2));
                 groups.push_front(group);
             }
         }
-        needed
     }
 
     /// The outermost edits inside a place, or in the whole request.
@@ -142,49 +200,106 @@ impl Shrinker<'_> {
             let (Some(value), Some(origin)) = (case.get(place), case.origin(place)) else {
                 continue;
             };
-            let mutated = self.mutated.as_ref().filter(|mutated| place.holds(mutated));
+            let mutated = case.mutation.as_ref().map(|it| &it.place).filter(|it| place.holds(it));
             if mutated == Some(place)
                 || origin.is_given()
                 || is_verbatim && place.location == Location::Body
             {
                 continue;
             } else if !input.required && !input.essential && mutated.is_none() {
-                edits.push(Edit::Remove(place.clone()));
-            } else if value.is_object() || value.get(0).is_some() {
+                edits.push(Edit(place.clone(), None));
+            } else if value.as_object().is_some_and(|it| !it.is_empty()) || value.get(0).is_some() {
                 edits.extend(self.edits_in(Some(place)));
             } else if origin.derivation().is_none()
                 && !origin.is(&Origin::ABSENT)
                 && case.mutation.is_none()
             {
-                edits.extend(self.reversion(place, value));
+                edits.extend(
+                    self.reversion(case, place)
+                        .filter(|Edit(_, new)| new.iter().all(|it| it.0 != *value)),
+                );
             }
         }
         edits
     }
 
-    fn reversion(&self, place: &Place, value: &Value) -> Option<Edit> {
-        let accepted = self.accepted?;
-        let plain = accepted.get(place).filter(|plain| *plain != value)?;
+    /// The value of an accepted request. Its keys are for the resources of that request.
+    fn reversion(&self, case: &TestCase, place: &Place) -> Option<Edit> {
+        let accepted = self.attempts.shared.accepted(case.op)?;
         let origin = accepted.origin(place).filter(|origin| origin.derivation().is_none())?;
-        Some(Edit::Revert(place.clone(), plain.clone(), origin.clone()))
+        let has_keys = accepted
+            .pieces
+            .iter()
+            .any(|it| place.holds(&it.place) && it.origin.derivation().is_some());
+        let is_relabelled = case
+            .body
+            .as_ref()
+            .zip(accepted.body.as_ref())
+            .is_some_and(|(a, b)| a.media_type != b.media_type);
+        let value = accepted.get(place).filter(|_| !has_keys && !is_relabelled)?;
+        Some(Edit(place.clone(), Some((value.clone(), origin.clone()))))
     }
 
-    /// Whether a shorter or smaller value was found to do.
-    async fn resize(&mut self, place: &Place) -> bool {
+    /// Whether an ordinary value fails too: a NUL in a number is only a word in a number.
+    async fn make_ordinary(&mut self, place: &Place) -> bool {
+        let (api, case) = (self.attempts.context.graph.api.clone(), &self.best.case);
+        let kind = ValueKind::at(&api, case, place);
+        let Some((value, input)) = case.get(place).zip(self.input(place)) else { return false };
+        let (shape, is_key) = (api.schemas.shape(input.schema), place.location == Location::Path);
+        let is_number = matches!(shape.main_type, Some(Type::Integer | Type::Number));
+        let rng = self.attempts.blank.rng();
+        let ordinary = match value {
+            _ if !kind.is_odd() && kind != ValueKind::LargeNumber
+                || kind == ValueKind::UnknownKey =>
+            {
+                return true;
+            }
+            Value::Number(_) if is_number && is_key => unused_key(shape, rng),
+            Value::Number(_) if is_number => Some(1.into()),
+            Value::String(_) if kind != ValueKind::WrongType => Some(fresh_word(rng).into()),
+            _ => None,
+        };
+        let origin = if is_key { Origin::ABSENT } else { Origin::FRESH };
+        let Some(ordinary) = ordinary else { return false };
+        self.adopts_edits(&[Edit(place.clone(), Some((ordinary, origin)))]).await
+    }
+
+    async fn resize(&mut self, place: &Place) {
         let case = self.best.case.clone();
-        let Some((value, origin)) = case.get(place).zip(case.origin(place)) else { return false };
+        let Some((value, origin)) = case.get(place).zip(case.origin(place)) else { return };
         if origin.derivation().is_some() || place.location == Location::Path {
-            return false;
+            return;
         }
         let smaller: Vec<Value> = SIZES.iter().map_while(|&size| cut(value, size)).collect();
         let (mut too_small, mut enough) = (0, smaller.len());
         while too_small < enough && self.attempts.can_go_on() {
             let middle = (too_small + enough) / 2;
-            let mut candidate = self.best.case.clone();
-            candidate.set(place, smaller[middle].clone(), origin.clone());
-            if self.adopts(candidate).await { enough = middle } else { too_small = middle + 1 }
+            let edit = Edit(place.clone(), Some((smaller[middle].clone(), origin.clone())));
+            if self.adopts_edits(&[edit]).await { enough = middle } else { too_small = middle + 1 }
         }
-        enough < smaller.len()
+    }
+
+    /// Where the last request has nothing odd, an earlier one may have stored the trigger.
+    async fn needed_mutations(&mut self) -> Vec<Precondition> {
+        let (api, mut needed) = (self.attempts.context.graph.api.clone(), Vec::new());
+        for at in (0..self.best.setup.cases.len())
+            .filter(|_| self.best.needed.is_empty())
+            .collect::<Vec<_>>()
+        {
+            let Setup { mut cases, writes, .. } = self.best.setup.clone();
+            let Some(part) = TriggerPart::suspected(&api, &cases[at]) else { continue };
+            let edit =
+                self.reversion(&cases[at], &part.place).unwrap_or(Edit(part.place.clone(), None));
+            edit.apply(Arc::make_mut(&mut cases[at]));
+            let route = api.operation(cases[at].op).route();
+            let Some(mut plainer) = self.attempts.play(cases, writes).await else { continue };
+            let case = self.best.case.clone();
+            match self.attempts.send(&mut plainer.playback.fork(), &case, 1).await {
+                Some(shown) => *self.best = WorkingSteps::new(plainer, case, shown),
+                None => needed.push(Precondition { route, part: Some(part) }),
+            }
+        }
+        needed
     }
 }
 
@@ -203,18 +318,4 @@ fn cut(value: &Value, size: u64) -> Option<Value> {
         }
         _ => None,
     }
-}
-
-fn in_words(places: &[Place], shown: &Exchange) -> Option<String> {
-    let masked = auth::for_output(&shown.interaction).test_case;
-    let words = |place: &Place| match masked.get(place) {
-        None => format!("no {place}"),
-        Some(Value::String(text)) if text.len() > LONGEST_VALUE_QUOTED => {
-            format!("{place} of {} characters", text.chars().count())
-        }
-        Some(Value::Array(items)) if items.len() > 2 => format!("{place} of {} items", items.len()),
-        Some(value) => shortened(&format!("{place} = {value}")),
-    };
-    let is_named = (1..=MOST_TRIGGERS_NAMED).contains(&places.len());
-    is_named.then(|| places.iter().map(words).collect::<Vec<_>>().join(" and "))
 }

@@ -27,7 +27,7 @@ pub async fn try_again(
     let mut finding = None;
     for resend in 0..RESENDS {
         let mut playback = Playback::in_run(&check.context, check.seed ^ resend as u64);
-        let again = playback.play(dropped.case()).await?.exchange;
+        let again = playback.play_last(dropped.case(), 1).await?.exchange;
         let shown = [again];
         finding = Some((RULE.judge)(&check.context.graph.api, &shown)?.finding(RULE.kind, &shown)?);
         is_up(&check.context).await?;

@@ -79,24 +79,28 @@ def _texts(cause: Json, operations: dict[str, str]) -> dict[str, str]:
 
 def judge(report: Json, roots: list[Root]) -> Tally:
     operations = {op["operation"]: f"{op['method']} {op['path']}" for op in report["operations"]}
-    labels: dict[str, Root | None] = {}
-    lines: dict[str, str] = {}
+    causes = {cause["id"]: cause for cause in report["causes"]}
     found: dict[str, str] = {}
-    for cause in report["causes"]:
-        texts = _texts(cause, operations)
-        root = labels[cause["id"]] = next((root for root in roots if root.matches(texts)), None)
-        lines[cause["id"]] = f"{cause['id']} {texts['operation']}: {cause['summary'][:100]}"
-        if root and root.kind == "real":
-            found.setdefault(root.name, f"{cause['severity']} {lines[cause['id']]}")
 
+    def label(entry: Json) -> tuple[Root | None, str]:
+        # A bug has steps and a message of its own, in the operation of its first cause.
+        first = causes[entry.get("causes", [entry["id"]])[0]]
+        texts = _texts({"operation": first["operation"]} | entry, operations)
+        root = next((root for root in roots if root.matches(texts)), None)
+        line = f"{entry['id']} {texts['operation']}: {entry['summary'][:100]}"
+        if root and root.kind == "real":
+            found.setdefault(root.name, f"{entry['severity']} {line}")
+        return root, line
+
+    for cause in causes.values():
+        label(cause)
     tally, shown = Tally(), set()
     for entry in report["bugs" if "bugs" in report else "causes"]:
+        root, line = label(entry)
         if entry["severity"] != "error":
             continue
         tally.counts["entries"] += 1
         tally.reproduces[entry["reproduces"]] += 1
-        leading = entry["causes"][0] if "causes" in entry else entry["id"]
-        root, line = labels[leading], lines[leading]
         if root is None:
             tally.note("unlabelled", line)
         elif root.kind != "real":

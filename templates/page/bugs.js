@@ -1,4 +1,4 @@
-// Causes and findings, and the Markdown issue that either can be copied as.
+// Bugs and findings, and the Markdown issue that either can be copied as.
 
 const operationsByName = new Map(report.operations.map((row) => [row.operation, row]));
 
@@ -14,6 +14,14 @@ const REPRODUCES = {
   notAgain: "It did not come back when sent again",
   notTried: "It was not sent again",
 };
+
+/** @type {Record<string, string>} */
+const CIRCUMSTANCES = {
+  load: "It was seen only while other requests of the run were out",
+  madeUpAddress: "The API could not reach an address that the run had made up",
+};
+
+const causesById = new Map(report.causes.map((cause) => [cause.id, cause]));
 
 /** @param {string} name */
 function route(name) {
@@ -68,16 +76,18 @@ function evidence(kind, operation, summary, details, steps) {
   ];
 }
 
-/** @param {Cause} cause */
-function causeEvidence(cause) {
-  const newIds = cause.steps.length > 1 && " (curl repeats this run's ids; replay takes new ones)";
+/** @param {Bug | Cause} found @param {Kind} kind @param {string} operation */
+function reproduction(found, kind, operation) {
+  const newIds = found.steps.length > 1 && " (curl repeats this run's ids; replay takes new ones)";
+  const circumstance = "circumstance" in found && CIRCUMSTANCES[found.circumstance ?? ""];
   return [
     facts([
-      ["Trigger", cause.trigger && el("mark", "", cause.trigger)],
-      ["Comes back", REPRODUCES[cause.reproduces]],
-      ["Send again", [el("code", "", `restest replay ${folder} ${cause.id}`), el("span", "dim", newIds)]],
+      ["Trigger", found.trigger && el("mark", "", found.trigger)],
+      ["Comes back", REPRODUCES[found.reproduces]],
+      ["Only a warning", found.severity === "warning" && circumstance],
+      ["Send again", [el("code", "", `restest replay ${folder} ${found.id}`), el("span", "dim", newIds)]],
     ]),
-    evidence(cause, cause.operation, cause.summary, cause.details, cause.steps),
+    evidence(kind, operation, found.summary, found.details, found.steps),
   ];
 }
 
@@ -90,27 +100,30 @@ function findingCard({ category, operation, summary, details, curl, interaction 
   ]);
 }
 
-/** One message, in one operation or in many.
- * @param {Cause[]} fold @param {number} index */
-function causeCard(fold, index) {
-  const [first] = fold;
-  if (!first) return null;
-  const place = fold.length > 1 ? counted(fold.length, "operation") : el("code", "", route(first.operation));
-  const times = counted(sum(fold.map((cause) => cause.count)), "time");
-  const summary = [
-    badge(first, first.known),
-    el("span", "headline", el("b", "", first.summary), el("span", "dim", `${first.title}, ${times} in `, place)),
-  ];
-  /** @param {Cause} cause @param {number} position */
-  const inOperation = (cause, position) =>
-    disclosure("step", [el("code", "", route(cause.operation)), el("span", "dim", ` ${counted(cause.count, "time")}`)],
-      () => causeEvidence(cause), position === 0);
-  const advice = report.faultsByCategory.find((kind) => kind.code === first.code)?.advice;
-  const content = () => [el("p", "", advice), fold.length > 1 ? firstFew(fold, 10, inOperation) : causeEvidence(first)];
-  return disclosure(`card ${first.known ? "known" : first.severity}`, summary, content, index === 0);
+/** @param {Cause} cause */
+function causeRow(cause) {
+  const summary = [el("code", "", route(cause.operation)), el("span", "dim", ` ${cause.summary}`)];
+  return disclosure("step", summary, () => reproduction(cause, cause, cause.operation));
 }
 
-function causesSection() {
-  const folds = [...grouped(report.causes, (cause) => `${cause.known} ${cause.code} ${cause.summary}`).values()];
-  return folds.length > 0 && section("causes", "What to fix first", firstFew(folds, 20, causeCard));
+/** @param {Bug} bug @param {number} index */
+function bugCard(bug, index) {
+  const causes = bug.causes.flatMap((id) => causesById.get(id) ?? []);
+  const [first] = causes;
+  if (!first) return null;
+  const said = bug.title.includes(bug.summary) ? first.title : bug.summary;
+  const summary = [
+    badge(bug, bug.known),
+    el("span", "headline", el("b", "", bug.title), el("span", "dim", `${said}; ${counted(bug.count, "time")}`)),
+  ];
+  const content = () => [
+    el("p", "", report.faultsByCategory.find((kind) => kind.code === bug.code)?.advice),
+    reproduction(bug, first, first.operation),
+    causes.length > 1 && [el("p", "dim", `It is behind ${counted(causes.length, "cause")}:`), firstFew(causes, 10, causeRow)],
+  ];
+  return disclosure(`card ${bug.known ? "known" : bug.severity}`, summary, content, index === 0);
+}
+
+function bugsSection() {
+  return report.bugs.length > 0 && section("bugs", "What to fix first", firstFew(report.bugs, 20, bugCard));
 }

@@ -1,0 +1,43 @@
+//! What an operation's or a parameter's name says that it is meant for.
+
+use super::Spelling;
+
+/// Whoever calls these has no credential yet, or needs none.
+const PUBLIC: &str = "login signin signup register registration forgot invite invitation public \
+    health healthz healthcheck ping ready readiness live liveness version openapi swagger docs \
+    robots oauth callback jwks wellknown";
+const PUBLIC_PAIRS: [&str; 8] = [
+    "sign in",
+    "sign up",
+    "log in",
+    "well known",
+    "reset password",
+    "password reset",
+    "validate password",
+    "api docs",
+];
+
+/// These answer when something happens, and not before.
+const WAITING: &str =
+    "poll longpoll watch wait stream streaming subscribe follow tail listen sse block blocking";
+
+/// These ask for some of a resource's members only.
+const PROJECTIONS: &str = "field fields select only include includes exclude excludes omit projection \
+    columns attributes properties props mask view";
+
+fn says(name: &str, list: &str) -> bool {
+    Spelling::of(name).words().any(|word| list.split_whitespace().any(|known| known == word))
+}
+
+pub fn says_public(name: &str) -> bool {
+    let words = Spelling::of(name).words().collect::<Vec<_>>().join(" ");
+    says(name, PUBLIC) || PUBLIC_PAIRS.iter().any(|pair| words.contains(pair))
+}
+
+pub fn says_waiting(name: &str) -> bool {
+    says(name, WAITING)
+}
+
+pub fn says_projection(name: &str) -> bool {
+    says(name, PROJECTIONS)
+}

@@ -1,0 +1,97 @@
+//! Bugs: what people are shown.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{CauseRow, StepRow};
+use crate::checks::{Reproduces, Severity};
+
+/// The causes that share a root, whatever their operations.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BugRow {
+    /// The same in every run, whatever its seed.
+    pub id: String,
+    /// Names what sets it off.
+    pub title: String,
+    pub code: u16,
+    pub severity: Severity,
+    pub reproduces: Reproduces,
+    /// Its steps were shown to bring it back on resources that they create.
+    pub from_nothing: bool,
+    /// Their ids. The steps are of the first. A cause whose message says nothing may be in several bugs.
+    pub causes: Vec<String>,
+    /// The shortest requests that bring it back.
+    pub steps: Arc<Vec<StepRow>>,
+    pub summary: String,
+    pub details: Vec<String>,
+    /// The place and value in its last step that set it off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<String>,
+    pub operations: Vec<String>,
+    /// How many faults it is behind.
+    pub count: u64,
+    /// Why it is only a warning, if the run itself brought it about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub circumstance: Option<Circumstance>,
+    /// It is in the baseline, and does not fail the run.
+    pub known: bool,
+    /// Other ids by which a baseline knows it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_known_as: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Circumstance {
+    /// It was seen only while other requests were out.
+    Load,
+    /// The API could not reach an address that the run had made up.
+    MadeUpAddress,
+}
+
+impl BugRow {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// One cause, under its own id.
+    pub fn of(cause: &CauseRow) -> Self {
+        let is_confirmed = matches!(cause.reproduces, Reproduces::Alone | Reproduces::AfterSteps);
+        Self {
+            id: cause.id.clone(),
+            title: format!("{}: {}", cause.title, cause.operation),
+            code: cause.code,
+            severity: cause.severity,
+            reproduces: cause.reproduces,
+            from_nothing: cause.from_nothing.unwrap_or(is_confirmed),
+            causes: vec![cause.id.clone()],
+            steps: cause.steps.clone(),
+            summary: cause.summary.clone(),
+            details: cause.details.clone(),
+            trigger: cause.trigger.clone(),
+            operations: vec![cause.operation.clone()],
+            count: cause.count,
+            circumstance: None,
+            known: cause.known,
+            also_known_as: Vec::new(),
+        }
+    }
+
+    /// For a report from before there were bugs: its causes, folded by their message.
+    pub fn of_older(causes: &[CauseRow]) -> Vec<Self> {
+        let mut folds = IndexMap::<_, Self>::new();
+        for cause in causes {
+            let fold = folds.entry((cause.known, cause.code, &cause.summary)).and_modify(|bug| {
+                bug.causes.push(cause.id.clone());
+                bug.operations.push(cause.operation.clone());
+                bug.count += cause.count;
+            });
+            fold.or_insert_with(|| Self::of(cause));
+        }
+        folds.into_values().collect()
+    }
+}
