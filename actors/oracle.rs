@@ -10,7 +10,7 @@ use super::messages::{
     Traced, Upheld, guarded,
 };
 use crate::checks::{
-    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduction, Severity, Sighting,
+    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduction, Severity, Sighting, Trigger,
     trigger_of,
 };
 use crate::exchange::{Exchange, History};
@@ -109,9 +109,14 @@ impl Oracle {
         // A rule objects only after a second trial, and all but one make their resources anew for it.
         if self.judge.catalogue.rule(kind).is_some() {
             steps = steps.confirmed();
-            steps.from_nothing = kind != CONNECTION_DROPPED || steps.steps.len() == 1;
         }
-        if fault.is_first {
+        if kind == CONNECTION_DROPPED {
+            steps.from_nothing = steps.steps.len() == 1;
+            // The request was accepted before it was changed.
+            steps.trigger =
+                fault.variant.suspect.clone().map(|it| Trigger::new(vec![it], Vec::new()));
+        }
+        if fault.novelty <= Novelty::Variant {
             self.listeners.reproductions.do_send(Reproduced(steps.into()));
         }
     }

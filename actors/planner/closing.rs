@@ -102,7 +102,7 @@ pub fn stop(planner: &mut Planner, stop: Stop, context: &mut Context<Planner>, n
 
 pub fn close_if_quiet(planner: &mut Planner, context: &mut Context<Planner>) {
     if planner.closing.stage != ClosingStage::Draining
-        || planner.scheduler.load.in_flight.count() > 0 && !planner.closing.is_out_of_patience
+        || planner.scheduler.load.in_flight.is_any_awaited() && !planner.closing.is_out_of_patience
     {
         return;
     }

@@ -47,6 +47,11 @@ impl FaultKind {
         matches!(self.code, 100 | 121)
     }
 
+    /// The handler failed, and what set it off is worth naming.
+    pub fn is_crash(&self) -> bool {
+        self.is_server_error() || self.code == super::CONNECTION_DROPPED
+    }
+
     /// It comes of the framework rather than of one operation, so it is said once for the API.
     pub fn is_api_wide(&self) -> bool {
         self.switch == "frameworkHabits"

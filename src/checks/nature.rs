@@ -33,6 +33,7 @@ impl Nature {
             _ if kind.is_server_error() => {
                 Root::of(exchange, &inputs(api, api.operation(exchange.op())))
             }
+            _ if kind.is_crash() => Root::Hidden,
             Severity::Warning => Root::Shared(signature.summary.clone()),
             Severity::Error => Root::OfOperation(signature.identity.clone()),
         };

@@ -2,7 +2,7 @@
 
 use super::{Check, CheckResult, Description, NO_REPLY_IN_TIME, Reason, Signature, Subject};
 use crate::exchange::{Awaited, Outcome};
-use crate::names::intents::says_waiting;
+use crate::names::intents::{is_open_ended, says_waiting};
 use crate::settings::ChecksSettings;
 
 pub const CHECK: Check = Check {
@@ -34,20 +34,9 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     }
 }
 
-/// By the operation's name, summary or media type, or because the request asked to wait.
+/// By the document, or because the request asked to wait.
 fn stays_open(Subject { operation, exchange, .. }: &Subject) -> bool {
-    let mut media =
-        operation.replies.iter().flat_map(|reply| &reply.content).map(|it| &it.media_type);
-    let names = [&*operation.name, &operation.path].into_iter().chain(operation.summary.as_deref());
-    let sent =
-        exchange.case().parameters.iter().filter(|one| one.value != false).map(|one| &*one.name);
-    let is_long_poll = |text: &str| {
-        ["long poll", "long-poll", "blocks until", "waits until"]
-            .iter()
-            .any(|it| text.to_lowercase().contains(it))
-    };
-    media.any(|it| {
-        ["event-stream", "ndjson", "json-seq", "jsonl"].iter().any(|kind| it.contains(kind))
-    }) || names.chain(sent).any(says_waiting)
-        || operation.description.as_deref().is_some_and(is_long_poll)
+    let mut sent = exchange.case().parameters.iter().filter(|one| one.value != false);
+    is_open_ended(operation.names(), operation.media_types(), operation.description.as_deref())
+        || sent.any(|one| says_waiting(&one.name))
 }

@@ -7,6 +7,7 @@ use super::{ConsumerInput, InputKind, subject};
 use crate::document::{Api, Location, Method, OpId, Operation};
 use crate::exchange::{Input, Place, inputs_to_test};
 use crate::names::Words;
+use crate::names::intents::is_open_ended;
 use crate::safety::{self, Aim, Effect, Meaning, Policy, path};
 use crate::schema::Shape;
 
@@ -25,6 +26,8 @@ pub struct OperationModel {
     pub produces: bool,
     /// It lists the resources to change, and its path only says where they are.
     pub is_bulk: bool,
+    /// A stream or a long poll, for which nothing should wait.
+    pub is_open_ended: bool,
     pub inputs: Vec<Input>,
     /// The keys first, in the path's order.
     pub consumes: Vec<ConsumerInput>,
@@ -124,6 +127,11 @@ impl<'a> ModelBuilder<'a> {
             ends_in_key,
             produces: rules.may_create || rules.signs_in,
             is_bulk,
+            is_open_ended: is_open_ended(
+                operation.names(),
+                operation.media_types(),
+                operation.description.as_deref(),
+            ),
             inputs,
             consumes,
             keys,

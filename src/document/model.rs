@@ -75,6 +75,15 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// Its id, its path and its summary.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&*self.name, &self.path].into_iter().chain(self.summary.as_deref())
+    }
+
+    pub fn media_types(&self) -> impl Iterator<Item = &str> {
+        self.replies.iter().flat_map(|reply| &reply.content).map(|it| &*it.media_type)
+    }
+
     /// `METHOD /path`, which outlives a renaming.
     pub fn route(&self) -> String {
         format!("{} {}", self.method.as_str(), self.path)

@@ -103,4 +103,6 @@ pub struct History {
     pub writes: Vec<Arc<Recipe>>,
     /// To its collection.
     pub nearby: Vec<Arc<Recipe>>,
+    /// A made-up key happened to name a resource, which no step would create.
+    pub is_unknown: bool,
 }

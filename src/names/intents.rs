@@ -21,6 +21,9 @@ const PUBLIC_PAIRS: [&str; 8] = [
 const WAITING: &str =
     "poll longpoll watch wait stream streaming subscribe follow tail listen sse block blocking";
 
+const WAITING_IN_PROSE: [&str; 4] = ["long poll", "long-poll", "blocks until", "waits until"];
+const STREAMS: [&str; 4] = ["event-stream", "ndjson", "json-seq", "jsonl"];
+
 /// These ask for some of a resource's members only.
 const PROJECTIONS: &str = "field fields select only include includes exclude excludes omit projection \
     columns attributes properties props mask view";
@@ -36,6 +39,18 @@ pub fn says_public(name: &str) -> bool {
 
 pub fn says_waiting(name: &str) -> bool {
     says(name, WAITING)
+}
+
+/// Whether an operation is a stream or a long poll.
+pub fn is_open_ended<'t>(
+    mut names: impl Iterator<Item = &'t str>,
+    mut media_types: impl Iterator<Item = &'t str>,
+    description: Option<&str>,
+) -> bool {
+    let prose = description.unwrap_or_default().to_lowercase();
+    names.any(says_waiting)
+        || media_types.any(|it| STREAMS.iter().any(|kind| it.contains(kind)))
+        || WAITING_IN_PROSE.iter().any(|phrase| prose.contains(phrase))
 }
 
 pub fn says_projection(name: &str) -> bool {

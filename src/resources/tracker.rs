@@ -111,8 +111,14 @@ impl Resources {
         let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
         let collection = self.store.collection(self.graph.model(request.op).collection);
         history.nearby = collection.writes.all().to_vec();
-        // With its path changed, the request did not name what was bound.
-        if exchange.case().mutation.as_ref().is_none_or(|it| it.location != Location::Path) {
+        let change = exchange.case().mutation.as_ref().filter(|it| it.location == Location::Path);
+        // With its path changed, the request did not name what was bound, but may have hit another.
+        if let Some(key) = change.and_then(|it| exchange.case().get(&it.place)) {
+            let keys = self.graph.model(request.op).consumes.iter().filter_map(|it| it.home);
+            let mut all = keys.flat_map(|home| &self.store.collection(home).own);
+            history.is_unknown =
+                all.any(|it| it.fields.borrow().iter().any(|it| it.is_new_key && it.value == *key));
+        } else {
             let named = request.bound.iter().flat_map(|one| &one.resource);
             // A parent has many children's writes, so of those only a script's own count.
             for resource in named.clone().filter(|it| {

@@ -42,7 +42,7 @@ impl<T> Generations<T> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Sighting {
+struct Glimpse {
     /// The newest request at the time.
     when: Id,
     kind: Option<u32>,
@@ -74,7 +74,7 @@ pub struct Whereabouts {
 }
 
 #[derive(Debug, Default)]
-pub struct Existing(Generations<Sighting>);
+pub struct Existing(Generations<Glimpse>);
 
 impl Existing {
     pub fn see(&mut self, fields: &[Field], at: Whereabouts, when: Id) {
@@ -86,10 +86,9 @@ impl Existing {
                 field.is_own && (is_bare(&field.name.id_of) || is_bare(&field.name.natural_key_of));
             let kind = at.kind.filter(|_| is_its_key).map(|kind| kind.0 as u32);
             let mut note = |fact: Fact| {
-                let sighting =
-                    self.0.entry(hash_of(fact), Sighting { when, kind, only_in: record });
-                sighting.only_in = sighting.only_in.filter(|_| sighting.only_in == record);
-                sighting.kind = sighting.kind.or(kind);
+                let glimpse = self.0.entry(hash_of(fact), Glimpse { when, kind, only_in: record });
+                glimpse.only_in = glimpse.only_in.filter(|_| glimpse.only_in == record);
+                glimpse.kind = glimpse.kind.or(kind);
             };
             let (text, is_number) = (&*field.text, field.text.parse::<f64>().is_ok());
             if field.is_key() && (!is_number || text.len() > 8) {
@@ -112,10 +111,10 @@ impl Existing {
     }
 
     pub fn see_below(&mut self, own: u64, key: &str, when: Id) {
-        self.0.entry(hash_of(Fact::Below(own, key)), Sighting { when, kind: None, only_in: None });
+        self.0.entry(hash_of(Fact::Below(own, key)), Glimpse { when, kind: None, only_in: None });
     }
 
-    fn get(&self, fact: impl Hash) -> Option<&Sighting> {
+    fn get(&self, fact: impl Hash) -> Option<&Glimpse> {
         self.0.get(hash_of(fact))
     }
 

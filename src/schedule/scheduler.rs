@@ -364,6 +364,7 @@ impl Scheduler {
                 share,
                 granted: now,
                 is_alone,
+                is_open_ended: self.graph.model(op).is_open_ended,
                 has_company,
                 is_stalled: false,
             },

@@ -16,10 +16,18 @@ pub fn first_pass(context: SequenceContext, tripwire: Tripwire, is_whole: bool) 
             operations.map(|op| (wave(op, context.graph.model(op.id)), op.id)).collect();
         operations.retain(|(wave, _)| is_whole || *wave == FIRST);
         operations.sort();
-        let patience = Some(context.settings.schedule.opening_lap_patience);
         for wave in operations.chunk_by(|a, b| a.0 == b.0) {
-            let steps = wave.iter().map(|&(_, op)| Step::of(op, StepContent::FirstPass));
-            let results = context.send_all(steps.collect(), patience).await;
+            let patience = context.settings.schedule.opening_lap_patience;
+            let mut results = Vec::new();
+            // Streams and long polls go first, and are hardly waited for.
+            for (is_open_ended, patience) in [(true, patience / 10), (false, patience)] {
+                let ops = wave.iter().map(|&(_, op)| op);
+                let ops = ops.filter(|&op| context.graph.model(op).is_open_ended == is_open_ended);
+                let steps: Vec<_> = ops.map(|op| Step::of(op, StepContent::FirstPass)).collect();
+                if !steps.is_empty() {
+                    results.extend(context.send_all(steps, Some(patience)).await);
+                }
+            }
             let reads =
                 results.into_iter().filter_map(StepResult::answer).map(|answer| answer.exchange);
             if wave[0].0 == FIRST && tripwire.set(&context, reads) {

@@ -59,7 +59,7 @@ fn an_api_that_keeps_to_its_document_is_not_blamed() {
 #[test]
 fn a_missing_check_is_found_at_its_place() {
     let server = shop(100.0);
-    let finished = Restest::run(&orders(), &server).requests(600).finish().exits(1);
+    let finished = Restest::run(&orders(), &server).requests(600).finish().exits(0);
     assert_eq!(
         accepted(&finished.report()),
         BTreeSet::from(["outsideABound body.count".to_owned()])

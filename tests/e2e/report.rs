@@ -39,7 +39,7 @@ fn the_report_starts_with_the_keys_of_restest_in_their_order() {
         "tool faultCatalogue createdAt api run cutShort verdict unauthorized toldToWait totals \
          operations skippedOperations documentIssues keysNotGiven notChecked dictionaries limits \
          settings engine phases timeline replies serverErrors faultsByCategory faultsByStatus \
-         faultsByOperation findings schema causes"
+         faultsByOperation findings schema bugs"
     );
     assert_adds_up(&report);
     assert_eq!(report["totals"]["requests"], server.seen().len());
@@ -59,7 +59,7 @@ fn the_screen_folds_a_shared_message_and_passes_on_no_escape() {
     let screen = &run.stdout;
     assert_eq!(run.report()["causes"].as_array().unwrap().len(), 3);
     assert_eq!(screen.matches("curl -i").count(), 1, "{screen}");
-    assert!(screen.contains("in 3 operations: bad"), "{screen}");
+    assert!(screen.contains("and 2 other operations"), "{screen}");
     assert!(screen.contains("1 of 4 operations reached a 2xx"), "{screen}");
     assert!(!screen.contains(['\u{1b}', '\u{202e}']) && screen.lines().count() < 45, "{screen}");
 }
@@ -109,7 +109,7 @@ fn a_known_cause_does_not_fail_the_run_and_a_new_one_on_its_operation_does() {
     });
     let run = again(run, &changed, &with_it).exits(1);
     assert!(run.stdout.contains("no longer seen"), "{}", run.stdout);
-    assert_eq!(run.report()["baseline"]["notSeen"][0]["id"], report["causes"][0]["id"]);
+    assert_eq!(run.report()["baseline"]["notSeen"][0]["id"], report["bugs"][0]["id"]);
 
     let entries = |run: &Finished| run.read("restest-baseline.json").matches("\"id\"").count();
     let run = run.then(&["baseline"]).finish().exits(0);
@@ -122,7 +122,7 @@ fn a_bad_baseline_is_refused_before_anything_is_sent() {
     let server = Server::start(answer);
     for (content, said) in [
         ("{\n\"schema\": 1,\n\"causes\": [{}]}", "missing field `id` at line 3"),
-        (r#"{"schema": 2, "causes": []}"#, "format 2"),
+        (r#"{"schema": 3, "bugs": []}"#, "format 3"),
         ("<html>", "line 1"),
     ] {
         let restest = Restest::run(&plain_document(&["good"]), &server).file("known.json", content);

@@ -49,7 +49,7 @@ fn settings_that_are_not_given_follow_those_that_are() {
     for (given, line) in [
         ("engine.readTimeout=5m", "# callTimeout: \"10m\"  # worked out"),
         ("engine.callTimeout=2s", "readTimeout: \"2s\"  # worked out"),
-        ("engine.maxConcurrency=1", "# initialConcurrency: 1  # worked out"),
+        ("engine.minConcurrency=3", "# initialConcurrency: 3  # worked out"),
         ("engine.mostRequestsPerMinute=600", "limitTheRate: true  # worked out"),
         ("generation.longestString=5", "usualLongestString: 5  # worked out"),
     ] {

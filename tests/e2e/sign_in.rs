@@ -331,24 +331,24 @@ fn an_account_that_the_api_forgets_is_made_anew() {
 
 #[test]
 fn after_a_second_sign_up_requests_name_the_new_account() {
-    // It holds one account at a time, and forgets that after a hundred requests.
-    let (mut account, mut uses) = (Value::Null, 0);
+    // It forgets its one account after a hundred requests, and has room again once that is noticed.
+    let (mut account, mut uses, mut has_room) = (Value::Null, 0, true);
     let server = Server::start(move |seen| match seen.path() {
-        "/register" if account.is_null() => {
+        "/register" if std::mem::take(&mut has_room) => {
             (account, uses) = (seen.json(), 0);
             Reply::empty(201)
         }
         "/register" => Reply::empty(409),
-        "/login" if seen.json() == account => {
-            Reply::json(200, json!({"token": "t0123456789abcdef"}))
+        "/login" if seen.json()["password"] == account["password"] => {
+            has_room = uses == 100;
+            let token = format!("t{:016x}", fastrand::u64(..));
+            if has_room { Reply::empty(401) } else { Reply::json(200, json!({"token": token})) }
         }
-        _ if account.is_null() || seen.header("authorization").is_none() => Reply::empty(401),
+        _ if uses == 100 || seen.header("authorization").is_none() => Reply::empty(401),
         _ => {
             uses += 1;
-            if uses == 100 {
-                account = Value::Null;
-            }
-            Reply::json(200, json!({}))
+            let is_own = seen.segments().get(1).copied() == account["username"].as_str();
+            Reply::empty(if is_own { 200 } else { 404 })
         }
     });
     let paths = ["/register", "/login", "/users/{username}"];

@@ -52,7 +52,7 @@ pub fn key_of(run: &Run, member: &Member) -> BugKey {
     }
     let only_part = match trigger.as_ref().map(|it| (&it.parts[..], &it.state[..])) {
         Some(([part], _) | ([], [Precondition { part: Some(part), .. }]))
-            if cause.kind.is_server_error() =>
+            if cause.kind.is_crash() =>
         {
             Some(part)
         }
@@ -114,26 +114,25 @@ impl BugKey {
             2 => format!("{route} and 1 other operation"),
             _ => format!("{route} and {} other operations", operations - 1),
         };
-        let title =
-            match (self.circumstance, trigger(lead).filter(|_| cause.kind.is_server_error())) {
-                (Some(Circumstance::Load), _) => {
-                    format!("Fails only under the run's own load: {place}")
-                }
-                (Some(Circumstance::MadeUpAddress), _) => {
-                    format!("Cannot reach an address that the run made up: {place}")
-                }
-                _ if lead.variant.stored.is_some() => {
-                    format!("An invalid value is stored and served back: {place}")
-                }
-                _ if cause.kind.code == INVALID_DATA_ACCEPTED => {
-                    format!("Requests that break the document are let through: {place}")
-                }
-                (_, Some(trigger)) => self.in_words(&trigger, &place),
-                _ if cause.kind.is_server_error() || cause.kind.severity == Severity::Warning => {
-                    format!("{}: {place}", lead.cause.summary)
-                }
-                _ => format!("{}: {place}", cause.kind.title),
-            };
+        let title = match (self.circumstance, trigger(lead).filter(|_| cause.kind.is_crash())) {
+            (Some(Circumstance::Load), _) => {
+                format!("Fails only under the run's own load: {place}")
+            }
+            (Some(Circumstance::MadeUpAddress), _) => {
+                format!("Cannot reach an address that the run made up: {place}")
+            }
+            _ if lead.variant.stored.is_some() => {
+                format!("An invalid value is stored and served back: {place}")
+            }
+            _ if cause.kind.code == INVALID_DATA_ACCEPTED => {
+                format!("Requests that break the document are let through: {place}")
+            }
+            (_, Some(trigger)) => self.in_words(&trigger, &place),
+            _ if cause.kind.is_server_error() || cause.kind.severity == Severity::Warning => {
+                format!("{}: {place}", lead.cause.summary)
+            }
+            _ => format!("{}: {place}", cause.kind.title),
+        };
         let mut letters = title.chars();
         let title: String =
             letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();

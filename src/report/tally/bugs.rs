@@ -104,15 +104,23 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
             it.variant.trigger.iter().any(|it: &Trigger| it.explains(&run.api, &steps))
         };
         let is_untried = *reproduces == Reproduces::NotTried;
+        // Its odd key only happened to name a resource, whose state is the real trigger.
+        let is_by_chance = trigger.as_ref().is_some_and(|it| it.needs_data && !it.parts.is_empty());
         let stands_in = match cause.cause.root {
+            _ if is_by_chance && !kept.is_empty() => Some(0),
             _ if stored.is_some() || trigger.is_some() || kept.is_empty() => None,
             Root::Hidden => kept.iter().position(explains).or_else(|| {
                 // With no suspect, or among faults that come and go, nothing says that it is another.
                 let unsteady = kept.iter().position(|it| {
                     it.variant.trigger.is_none() && it.variant.reproduces != Reproduces::NotTried
                 });
+                let has_state = |it: &Member| {
+                    it.variant.trigger.iter().any(|it| !it.state.is_empty() || it.needs_data)
+                };
+                let is_unsuspected = !is_untried || variant.suspect.is_none();
                 unsteady
                     .filter(|_| is_unsteady)
+                    .or(kept.iter().position(has_state).filter(|_| is_unsuspected))
                     .or((is_untried && variant.suspect.is_none()).then_some(0))
             }),
             _ => Some(0),

@@ -52,8 +52,9 @@ pub fn creation(review: &mut Review, leaves: &[Leaf]) {
         }
         let Some(text) = text_of(leaf.value) else { continue };
         if text.is_empty() {
-            // It refers to nothing, but an existing resource may have it as its name.
-            if leaf.input.meaning == Meaning::NaturalKey || is_main(leaf) && lacks_a_key {
+            // It refers to nothing, but an upsert may find an existing resource by it.
+            if upserts && leaf.input.meaning == Meaning::NaturalKey || is_main(leaf) && lacks_a_key
+            {
                 check_natural_key(review, leaf, &text);
             }
             continue;

@@ -22,6 +22,7 @@ struct OperationTurns {
     /// Turns in a row on which nothing left.
     blanks: u32,
     reach_rounds: usize,
+    was_passed_over: bool,
     is_being_reached: bool,
     /// It is to be tried once even if it is reached, since others build on its resources.
     needs_stock: bool,
@@ -62,6 +63,7 @@ impl Turns {
             novelty: 0.0,
             blanks: 0,
             reach_rounds: 0,
+            was_passed_over: false,
             is_being_reached: false,
             needs_stock: false,
             spent: 0.0,
@@ -189,7 +191,8 @@ impl Turns {
 
     /// All of the run while operations are still being reached, and then ever less.
     pub fn reach_share(&self) -> f64 {
-        if self.unreached.iter().any(|op| self.records[op.0].reach_rounds == 0) {
+        let is_untried = |it: &OperationTurns| it.reach_rounds == 0 && !it.was_passed_over;
+        if self.unreached.iter().any(|op| is_untried(&self.records[op.0])) {
             return 1.0;
         }
         let drought = self.since_last_reach as f64 / (DROUGHT + self.records.len()) as f64;
@@ -198,6 +201,11 @@ impl Turns {
 
     /// The unreached operation that has had least spent on it, for what it would unblock.
     pub fn next_to_reach(&mut self, may_go: impl Fn(OpId) -> bool) -> Option<(OpId, usize)> {
+        // One that hangs must not keep the whole run waiting for its first round.
+        for &op in &self.unreached {
+            let record = &mut self.records[op.0];
+            record.was_passed_over = record.reach_rounds == 0 && !may_go(op);
+        }
         // While one script works on a producer, the others would only make its mistakes again.
         let is_free = |op: &OpId| {
             !self.records[op.0].is_being_reached

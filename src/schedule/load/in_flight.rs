@@ -16,6 +16,8 @@ pub struct InFlightRequest {
     pub share: Share,
     pub granted: Duration,
     pub is_alone: bool,
+    /// By the document, it is a stream or a long poll.
+    pub is_open_ended: bool,
     /// Others were out when it left, or one that the API may still be working on had timed out.
     pub has_company: bool,
     /// It is overdue, and no longer counts against the limit.
@@ -60,6 +62,11 @@ impl InFlight {
 
     pub fn moving(&self) -> usize {
         self.requests.len() - self.stalled
+    }
+
+    /// Whether the end of the run should wait for any. An open stream would show nothing more.
+    pub fn is_any_awaited(&self) -> bool {
+        self.all().any(|it| !(it.is_stalled && it.is_open_ended))
     }
 
     pub fn has_one_alone(&self) -> bool {

@@ -10,7 +10,7 @@ const SMOOTHING: u32 = 5;
 const OVERDUE_FACTOR: u32 = 8;
 const SOONEST_OVERDUE: Duration = Duration::from_millis(500);
 /// Before any reply, nothing says what is typical.
-const FIRST_OVERDUE: Duration = Duration::from_secs(2);
+const FIRST_OVERDUE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Default)]
 struct Latency {
@@ -31,6 +31,11 @@ impl Latencies {
 
     pub fn usual(&self, op: OpId) -> Duration {
         self.operations[op.0].mean.unwrap_or_default()
+    }
+
+    /// Whether it is known to be slow, or is open-ended and has not answered yet.
+    pub fn is_slow(&self, op: OpId, is_open_ended: bool) -> bool {
+        self.operations[op.0].mean.map_or(is_open_ended, |mean| mean > self.overdue_after())
     }
 
     /// Whether its requests end, and long before they are overdue.

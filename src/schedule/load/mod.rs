@@ -133,7 +133,7 @@ impl LoadControl {
 
     /// A long poll or a stream is overdue from the start, so that nothing waits for it.
     pub fn start(&mut self, id: Id, request: InFlightRequest) {
-        let is_stalled = self.latencies.usual(request.op) > self.latencies.overdue_after()
+        let is_stalled = self.latencies.is_slow(request.op, request.is_open_ended)
             && !self.blockers.contains_key(&request.op);
         self.was_alone = request.is_alone && !is_stalled;
         self.in_flight.start(id, InFlightRequest { is_stalled, ..request });

@@ -175,7 +175,8 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
         false => attempts.shared.accepted(steps.case.op).is_some(),
     };
     let is_echo = steps.shown.succeeded() && !steps.shown.interaction.request.method.is_safe();
-    steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
+    attempts.sighting.history.is_unknown
+        || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
 }
 
 fn reproduction(

@@ -293,6 +293,11 @@ impl Shrinker<'_> {
             edit.apply(Arc::make_mut(&mut cases[at]));
             let route = api.operation(cases[at].op).route();
             let Some(mut plainer) = self.attempts.play(cases, writes).await else { continue };
+            // If the plainer write is refused, that says nothing of its value.
+            if plainer.playback.exchange_for(plainer.cases[at].id).is_none_or(|it| !it.succeeded())
+            {
+                continue;
+            }
             let case = self.best.case.clone();
             match self.attempts.send(&mut plainer.playback.fork(), &case, 1).await {
                 Some(shown) => *self.best = WorkingSteps::new(plainer, case, shown),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::check_run::CheckRun;
 use crate::checks::rules::connection_dropped::RULE;
 use crate::exchange::{Exchange, Step, TestCase};
-use crate::sequences::SequenceContext;
 use crate::sequences::playback::Playback;
+use crate::sequences::{ScriptOutput, SequenceContext};
 
 const RESENDS: usize = 2;
 
@@ -32,6 +32,6 @@ pub async fn try_again(
         finding = Some((RULE.judge)(&check.context.graph.api, &shown)?.finding(RULE.kind, &shown)?);
         is_up(&check.context).await?;
     }
-    check.report(finding?);
+    check.context.output(ScriptOutput::Finding(finding?));
     Some(())
 }

@@ -19,7 +19,7 @@ use self::shapes::SequenceShape;
 use self::suspicions::SuspicionCounts;
 use super::{Script, SequenceContext};
 use crate::checks::rules::{auth_not_enforced, connection_dropped};
-use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED};
+use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, TriggerPart};
 use crate::dependencies::{Graph, Lifecycle};
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
@@ -31,6 +31,8 @@ pub struct SequenceChecks {
     /// How many sequences each operation has begun.
     begun: FxHashMap<OpId, usize>,
     reached: FxHashSet<OpId>,
+    /// The mutations after which a connection was dropped.
+    dropped_by: FxHashSet<(OpId, TriggerPart)>,
 }
 
 impl SequenceChecks {
@@ -96,7 +98,10 @@ impl SequenceChecks {
     ) -> Option<Script> {
         connection_dropped::dropped(&exchange)?;
         let check = CheckRun::new(&context, &self.counts, context.seed_for(&exchange));
-        check.wants(CONNECTION_DROPPED, exchange.op()).then_some(())?;
+        // Each kind of value in each place may meet a crash of its own.
+        let suspect = TriggerPart::suspected(&context.graph.api, exchange.case());
+        let is_new = suspect.is_some_and(|it| self.dropped_by.insert((exchange.op(), it)));
+        (is_new || check.wants(CONNECTION_DROPPED, exchange.op())).then_some(())?;
         self.counts.count_doubt(CONNECTION_DROPPED, exchange.op());
         Some(Script::new(context, move |_| dropped::try_again(check, exchange, health_read)))
     }

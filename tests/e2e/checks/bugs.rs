@@ -76,7 +76,8 @@ fn a_new_crash_behind_the_same_words_fails_a_run_whose_baseline_knows_another() 
         only_bug(&first, "error")["title"],
         "A negative number in body.count of POST /apples"
     );
-    let known = first.then(&["baseline", "restest-out"]).finish().exits(0).stdout;
+    let known =
+        first.then(&["baseline", "restest-out"]).finish().exits(0).read("restest-baseline.json");
     let with_baseline =
         |run: Restest| run.file("known.json", &known).args(&["--baseline", "known.json"]);
     for seed in ["2", "3", "4"] {

@@ -32,7 +32,7 @@ fn names_are_made_anew_so_one_server_takes_a_second_replay() {
 fn a_cause_that_cannot_be_set_up_is_not_gone_and_nothing_of_anothers_is_deleted() {
     let refusing = Server::start(|_| Reply::empty(400));
     let run = replay(found(Flaw::DeletedShelfCrashes), &refusing.url).exits(3);
-    assert!(run.stdout.contains("could not be set up"), "{}", run.stdout);
+    assert!(run.stdout.contains("could not tell"), "{}", run.stdout);
     assert!(refusing.seen().iter().all(|request| request.method != "DELETE"));
 
     let url = refusing.url.clone();

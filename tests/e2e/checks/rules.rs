@@ -168,6 +168,6 @@ fn a_connection_is_reported_only_if_it_is_dropped_each_time() {
             _ => Reply::empty(200),
         }
     });
-    let run = Restest::run(&api, &server).requests(400).finish().exits(0);
+    let run = Restest::run(&api, &server).requests(400).finish().exits(1);
     assert_eq!(only_cause(&run, 926)["operation"], "GET /always");
 }
