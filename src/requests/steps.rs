@@ -3,15 +3,12 @@
 use std::sync::Arc;
 
 use super::drafts::{Draft, Drafts};
-use super::editor::Repair;
 use super::tuning::*;
 use crate::exchange::{
-    Binding, Exchange, Id, Place, ReachGoal, RequestSize, ScriptId, Selection, Step, StepContent,
-    TestCase,
+    Binding, Exchange, Id, ReachGoal, RequestSize, ScriptId, Selection, Step, StepContent, TestCase,
 };
 use crate::feedback::ErrorReply;
 use crate::generate::{Brief, Declined};
-use crate::schema::Type;
 use crate::steering::{ValueSource, observed_share};
 
 pub fn draft(
@@ -37,12 +34,7 @@ pub fn draft(
         StepContent::Valid { about, fixed, size } => {
             (valid(drafts, &ranked(size), &fixed)?, ReachGoal { about, ..ReachGoal::default() })
         }
-        StepContent::Attempt(goal)
-            if drafts.examples.is_empty() || !drafts.settings.reach.vary_accepted =>
-        {
-            (first_attempt(drafts, sources)?, goal)
-        }
-        StepContent::Attempt(goal) => (later_attempt(drafts, goal.is_producing), goal),
+        StepContent::Attempt(goal) => (attempt(drafts, sources)?, goal),
         StepContent::Repair(refused, mut goal) => {
             let draft = repaired(drafts, id, &refused);
             if draft.options.keeps_references || drafts.rng.f32() < KEEPS_THE_PATH {
@@ -76,7 +68,7 @@ fn valid(drafts: &mut Drafts, brief: &Brief, fixed: &[Binding]) -> Result<Draft,
         RequestSize::Least => drafts.examples.iter().min_by_key(size),
         _ => drafts.examples.iter().max_by_key(size),
     };
-    let mut draft = match example.cloned().filter(|_| drafts.settings.reach.vary_accepted) {
+    let mut draft = match example.cloned() {
         Some(example) => drafts.like(&example, Selection::Familiar),
         None => drafts.generated(brief, true, Selection::Best)?,
     };
@@ -87,8 +79,8 @@ fn valid(drafts: &mut Drafts, brief: &Brief, fixed: &[Binding]) -> Result<Draft,
     Ok(draft)
 }
 
-/// For an operation that has accepted nothing yet: each try differs from the one before.
-fn first_attempt(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declined> {
+/// Each try differs from the one before.
+fn attempt(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declined> {
     use ValueSource::{Default, Dictionaries, Enum, Random};
 
     let turn = drafts.attempts;
@@ -109,31 +101,6 @@ fn first_attempt(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, 
     let mut draft = drafts.generated(&brief, is_constrained, selection)?;
     draft.options.observed = Some(ATTEMPT_OBSERVED[turn % ATTEMPT_OBSERVED.len()]);
     Ok(draft)
-}
-
-/// A resource created with its flags set and some options given is often good for more.
-fn later_attempt(drafts: &mut Drafts, is_producing: bool) -> Draft {
-    let example = drafts.example();
-    let selection =
-        if drafts.rng.f32() < TAKES_THE_BEST { Selection::Best } else { Selection::Exploring };
-    let mut draft = drafts.like(&example, selection);
-    if is_producing && drafts.rng.f32() >= ENRICHES_A_PREREQUISITE {
-        return draft;
-    }
-    drafts.edit(|constraints, editor| {
-        let members = editor.inputs.iter().filter(|it| it.place.parent() == Some(Place::body()));
-        for input in members.filter(|input| !input.read_only) {
-            if editor.schemas.shape(input.schema).main_type == Some(Type::Boolean) {
-                let flag = Repair::OneOf(vec![(!is_producing || editor.rng.bool()).into()]);
-                editor.apply(&flag, &input.place, &mut draft.case);
-            } else if is_producing && editor.rng.f32() < ADDS_AN_OPTION {
-                editor.apply(&Repair::Supply, &input.place, &mut draft.case);
-            }
-        }
-        constraints.apply(&mut draft.case, editor);
-    });
-    draft.options.is_proven = !is_producing;
-    draft
 }
 
 fn repaired(drafts: &mut Drafts, id: Id, refused: &Exchange) -> Draft {

@@ -58,10 +58,7 @@ pub fn draft(
 
 /// Drafted anew, or an example with one value changed.
 fn nominal(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declined> {
-    if !drafts.settings.reach.vary_accepted
-        || drafts.examples.is_empty()
-        || drafts.rng.f32() < DRAFTS_ANEW
-    {
+    if drafts.examples.is_empty() || drafts.rng.f32() < DRAFTS_ANEW {
         let brief = Brief { sources, media: drafts.media(), ..Brief::invented(RequestSize::Usual) };
         let is_constrained = drafts.rng.f32() < USES_CONSTRAINTS;
         return drafts.generated(&brief, is_constrained, Selection::Usual);

@@ -21,12 +21,6 @@ pub const ATTEMPT_OBSERVED: [f32; 3] = [0.0, 0.6, 0.3];
 pub const UNCONSTRAINED_ONE_IN: usize = 5;
 /// So many keep to the first media type.
 pub const ATTEMPTS_IN_FIRST_MEDIA_TYPE: usize = 3;
-/// A try at a reached operation mostly takes the likeliest resources.
-pub const TAKES_THE_BEST: f32 = 0.8;
-/// A resource that is needed now is mostly created plainly, since that is known to work.
-pub const ENRICHES_A_PREREQUISITE: f32 = 0.2;
-/// The chance for each optional field of an enriched request.
-pub const ADDS_AN_OPTION: f32 = 0.3;
 /// An error that names no field may be about the resources in the path, so they mostly change.
 pub const KEEPS_THE_PATH: f32 = 0.4;
 /// Each try of a repair moves it back by so many places among its rivals.

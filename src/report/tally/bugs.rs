@@ -105,7 +105,9 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
         };
         let is_untried = *reproduces == Reproduces::NotTried;
         // Its odd key only happened to name a resource, whose state is the real trigger.
-        let is_by_chance = trigger.as_ref().is_some_and(|it| it.needs_data && !it.parts.is_empty());
+        let is_by_chance = trigger
+            .as_ref()
+            .is_some_and(|it| it.needs_data && !(it.parts.is_empty() && it.state.is_empty()));
         let stands_in = match cause.cause.root {
             _ if is_by_chance && !kept.is_empty() => Some(0),
             _ if stored.is_some() || trigger.is_some() || kept.is_empty() => None,

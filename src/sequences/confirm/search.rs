@@ -9,7 +9,7 @@ use crate::checks::{
     with_prerequisites,
 };
 use crate::document::Location;
-use crate::exchange::{Input, Origin, TestCase, inputs};
+use crate::exchange::{Exchange, Input, Origin, Place, TestCase, inputs};
 use crate::feedback::ErrorKind;
 use crate::generate::{fresh_word, unused_key};
 use crate::names::is_free_text;
@@ -175,7 +175,17 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
         false => attempts.shared.accepted(steps.case.op).is_some(),
     };
     let is_echo = steps.shown.succeeded() && !steps.shown.interaction.request.method.is_safe();
+    // A creation with a fixed key only found the old resource again.
+    let (original, shown) = (&attempts.sighting.exchange, &steps.shown);
+    let path = |it: &Exchange| it.interaction.request.url.split('?').next().map(str::to_owned);
+    let is_created = |(place, origin): (Place, &Origin)| {
+        place.location == Location::Path && origin.derivation().is_some_and(|it| it.own)
+    };
+    let is_fixed = steps.setup.cases.iter().any(|case| case.mutation.is_some());
+    let is_the_same =
+        is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
     attempts.sighting.history.is_unknown
+        || is_the_same
         || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
 }
 
