@@ -228,6 +228,11 @@ pub enum Ending {
 #[rtype("()")]
 pub struct Upheld(pub Finding);
 
+/// Scripts to Reporter: a check of several requests could not judge this operation.
+#[derive(Message)]
+#[rtype("()")]
+pub struct PassedBy(pub OpId, pub crate::checks::NotChecked);
+
 /// Oracle to Reporter: one more fault in an exchange that is already counted.
 #[derive(Message)]
 #[rtype("()")]
@@ -303,6 +308,8 @@ pub enum Event {
     Watching,
     /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
+    /// No other script's requests are to leave, or they may again.
+    Exclusive(ScriptId, bool),
     Disturbed(Disturbance),
     /// The clean-up leaves the resource of this entry, for this reason.
     Left(u64, &'static str),

@@ -10,8 +10,8 @@ use super::messages::{
     Traced, Upheld, guarded,
 };
 use crate::checks::{
-    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduction, Severity, Sighting, Trigger,
-    trigger_of,
+    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduces, Reproduction, Severity,
+    Sighting, Trigger, trigger_of,
 };
 use crate::exchange::{Exchange, History};
 use crate::run::Run;
@@ -104,13 +104,16 @@ impl Oracle {
             .late_faults
             .do_send(LateFault { exchange: exchange.clone(), fault: fault.clone() });
         let trigger_words = exchange.case().mutation.as_deref().map(trigger_of);
+        let is_race = exchange.case().expects.as_ref().is_some_and(|it| it.claim.is_race());
         before.push(exchange);
         let mut steps = Reproduction { trigger_words, ..Reproduction::shown_by(&fault, &before) };
         // A rule objects only after a second trial, and all but one make their resources anew for it.
         if self.judge.catalogue.rule(kind).is_some() {
             steps = steps.confirmed();
         }
-        if kind == CONNECTION_DROPPED {
+        if is_race {
+            steps.reproduces = Reproduces::OnlyConcurrently;
+        } else if kind == CONNECTION_DROPPED {
             steps.from_nothing = steps.steps.len() == 1;
             // The request was accepted before it was changed.
             steps.trigger =

@@ -14,7 +14,8 @@ use tokio::time::timeout;
 use super::blocking_thread::BlockingThread;
 use super::console::Console;
 use super::messages::{
-    self, Finish, HintUsed, Judged, LateFault, Notice, Progress, Reproduced, SignedIn, guarded,
+    self, Finish, HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn,
+    guarded,
 };
 use crate::auth::HELD_FOR;
 use crate::report::events::Event;
@@ -213,6 +214,13 @@ impl Handler<LateFault> for Reporter {
                 state.announce_soon(new, context);
             }
         });
+    }
+}
+
+impl Handler<PassedBy> for Reporter {
+    type Result = ();
+    fn handle(&mut self, PassedBy(op, gap): PassedBy, _: &mut Context<Self>) {
+        self.guarded(|state| state.tally.count_not_checked(op, &gap));
     }
 }
 

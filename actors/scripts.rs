@@ -9,8 +9,8 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::messages::{
-    Event, Flush, GateUpdate, Release, Reproduced, ScriptCommand, ScriptReply, ScriptRequest,
-    SignedIn, Upheld, guarded,
+    Event, Flush, GateUpdate, PassedBy, Release, Reproduced, ScriptCommand, ScriptReply,
+    ScriptRequest, SignedIn, Upheld, guarded,
 };
 use crate::dependencies::Graph;
 use crate::document::OpId;
@@ -28,10 +28,11 @@ pub struct Listeners {
     pub gate: Recipient<GateUpdate>,
     pub findings: Recipient<Upheld>,
     pub reproductions: Recipient<Reproduced>,
+    pub gaps: Recipient<PassedBy>,
 }
 
 impl Listeners {
-    fn pass_on(&self, output: ScriptOutput) {
+    fn pass_on(&self, script: ScriptId, output: ScriptOutput) {
         match output {
             ScriptOutput::Finding(finding) => self.findings.do_send(Upheld(finding)),
             ScriptOutput::Reproduction(reproduction) => {
@@ -40,6 +41,8 @@ impl Listeners {
             ScriptOutput::Blocked(op, producer) => {
                 self.events.do_send(Event::Blocked(op, producer))
             }
+            ScriptOutput::Exclusive(holds) => self.events.do_send(Event::Exclusive(script, holds)),
+            ScriptOutput::NotChecked(op, gap) => self.gaps.do_send(PassedBy(op, gap)),
             ScriptOutput::Watching => self.events.do_send(Event::Watching),
             ScriptOutput::Hush(is_hushed) => self.events.do_send(Event::Hush(is_hushed)),
             ScriptOutput::Disturbed(disturbance) => {
@@ -145,7 +148,7 @@ impl Scripts {
         let script = self.under_way.get_mut(&id)?;
         script.round += 1;
         let (next, output) = script.script.resume(std::mem::take(&mut script.result));
-        output.into_iter().for_each(|output| self.listeners.pass_on(output));
+        output.into_iter().for_each(|output| self.listeners.pass_on(id, output));
         match next {
             Next::Send(steps, patience) => {
                 script.awaited = steps.iter().map(|step| step.op).collect();

@@ -9,7 +9,9 @@ use tokio::sync::oneshot;
 
 use super::addresses::Addresses;
 use super::memory::Memory;
-use super::messages::{HintUsed, Judged, LateFault, Notice, Progress, Reproduced, SignedIn};
+use super::messages::{
+    HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn,
+};
 use super::oracle::{Oracle, OracleListeners};
 use super::planner::Planner;
 use super::recorder::Recorder;
@@ -86,6 +88,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
         memory: memory.clone().recipient(),
         gate: memory.clone().recipient(),
         findings: oracle.clone().recipient(),
+        gaps: recipient::<PassedBy>(&reporter),
         reproductions,
     };
     let scripts = Scripts::new(&run, graph.clone(), rng.fork(), given, listeners).start();

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use crate::checks::{Fault, INVALID_DATA_ACCEPTED, Novelty, Severity};
 use crate::schedule::{JobRule, Occasion, Queue, Share};
 use crate::sequences::confirm::{Confirmations, stored};
-use crate::sequences::logic::{SequenceChecks, state_tests};
+use crate::sequences::logic::{Area, SequenceChecks, state_tests};
 use crate::sequences::reach::{self, proofs};
 use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass};
 
@@ -66,6 +66,18 @@ jobs! { |state, context, graph, rng|
             state.confirmations.note_accepted(&first);
             state.checks.on_reached(context, &first)
         };
+    "lists", Logic, Logic: Occasion::FirstSuccess(first) if Area::Lists.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::Lists, &first);
+    "what a creation stores", Logic, Logic: Occasion::FirstSuccess(first) if Area::Creation.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::Creation, &first);
+    "what an update stores", Logic, Logic: Occasion::FirstSuccess(first) if Area::Update.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::Update, &first);
+    "an action", Logic, Logic: Occasion::FirstSuccess(first) if Area::Action.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::Action, &first);
+    "other users", Logic, Logic: Occasion::FirstSuccess(first) if Area::OtherUsers.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::OtherUsers, &first);
+    "edge states", Logic, Logic: Occasion::FirstSuccess(first) if Area::Edges.life(graph, first.op()).is_some()
+        => state.checks.in_area(context, Area::Edges, &first);
     "duplicate creation", Plan, Urgent: Occasion::FirstSuccess(first) if proofs::may_overwrite(graph, first)
         => proofs::try_duplicate(context, first.op());
     "id reuse", Checks, Checks: Occasion::FirstSuccess(first) if proofs::may_be_reused(graph, first)

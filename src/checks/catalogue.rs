@@ -7,8 +7,9 @@ use super::check::ReplyCheck;
 use super::kind::{FaultCode, FaultKind, Severity};
 use super::rules::{self, SequenceCheck};
 use super::{
-    api_wide, content_type, invalid_data_accepted, kinds, no_reply, reply_headers, reply_shape,
-    server_error, slow_reply, stack_trace, status_code, valid_input_refused, write_only,
+    api_wide, content_type, expected, invalid_data_accepted, kinds, no_reply, reply_headers,
+    reply_shape, server_error, slow_reply, stack_trace, status_code, valid_input_refused,
+    write_only,
 };
 use crate::document::OpId;
 use crate::settings::{ChecksSettings, Settings};
@@ -52,6 +53,7 @@ impl FaultCatalogue {
         all.add_rule(rules::read_only_set::RULE);
         all.add_rule(rules::refused_write_applied::RULE);
         all.add_rule(rules::wrong_parent::RULE);
+        (kinds::BROKEN_PAGING..=kinds::RACE).for_each(|code| all.add_rule(expected::rule(code)));
         all
     }
 

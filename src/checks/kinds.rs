@@ -154,4 +154,37 @@ kinds! {
     OTHER_USERS_DATA = 929 RESTEST_OTHER_USERS_DATA, Error, other_users_thing,
         "Another user's data reached", "One User Can Reach Data That Another Owns", "otherUsersData",
         "Check that the caller owns the resource before serving or changing it.";
+    BROKEN_PAGING = 930 RESTEST_BROKEN_PAGING, Error, paging,
+        "Paging is wrong", "Pages Do Not Give Each Item Once", "brokenPaging",
+        "Work each page out from one total order, with a unique key to break ties.";
+    WRONG_TOTAL = 931 RESTEST_WRONG_TOTAL, Error, totals,
+        "Total is wrong", "A Total Disagrees With The Pages", "wrongTotal",
+        "Count with the same conditions as the query for the items.";
+    BROKEN_FILTER = 932 RESTEST_BROKEN_FILTER, Error, filters,
+        "Filter is wrong", "A Filter Or Search Gives The Wrong Items", "brokenFilter",
+        "Check the condition that the parameter becomes, its bounds, and the link to the next page.";
+    BROKEN_SORTING = 933 RESTEST_BROKEN_SORTING, Error, sorting,
+        "Sorting is wrong", "A List Is Not In The Order Asked For", "brokenSorting",
+        "Sort by the field's own type, before the page is cut.";
+    VALUE_LOST = 934 RESTEST_VALUE_LOST, Error, round_trip,
+        "Value is not read back", "An Accepted Value Is Not Read Back", "valueNotReadBack",
+        "Store the value as it is, or refuse it.";
+    BROKEN_UPDATE = 935 RESTEST_BROKEN_UPDATE, Error, updates,
+        "Update is wrong", "An Update Changes Too Little Or Too Much", "brokenUpdate",
+        "Change the fields that were sent, in that resource alone, and clear what caches it.";
+    PROTECTED_FIELD_SET = 936 RESTEST_PROTECTED_FIELD_SET, Error, protected_fields,
+        "Protected field was set", "A Field That Only Replies Have Was Set", "protectedFieldSet",
+        "Copy only the documented fields from a request.";
+    DELETED_BUT_LISTED = 937 RESTEST_DELETED_BUT_LISTED, Error, deleted_but_listed,
+        "Deleted but still listed", "A Deleted Resource Is Listed Or Counted", "deletedButListed",
+        "Leave deleted resources out of every list, search and count.";
+    STALE_WRITE = 938 RESTEST_STALE_WRITE, Error, conditions,
+        "Stale write is not caught", "A Stale Condition Is Accepted", "staleWriteAccepted",
+        "Compare If-Match or the version before writing, and derive the ETag from the content.";
+    NOT_IDEMPOTENT = 939 RESTEST_NOT_IDEMPOTENT, Error, idempotency,
+        "Idempotency key is not kept", "One Idempotency Key Has Two Effects", "idempotencyKeyIgnored",
+        "Store the key with the effect, in one transaction, and answer a repeat from it.";
+    RACE = 940 RESTEST_RACE, Error, races,
+        "Race between requests", "Requests At Once Break A Rule That Holds In Turn", "raceCondition",
+        "Check and write in one step: a unique index, a conditional update, or a lock.";
 }

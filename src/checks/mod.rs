@@ -1,7 +1,7 @@
 //! Judging exchanges: one file for each check.
 //!
 //! The [`FaultCatalogue`] holds them all. A check of one reply is a [`ReplyCheck`]. One that takes
-//! several requests is a [`rules::SequenceCheck`], has its requests in `scripts`, and speaks
+//! several requests is a [`rules::SequenceCheck`], has its requests in `sequences`, and speaks
 //! through a [`Finding`].
 
 mod api_wide;
@@ -10,6 +10,7 @@ mod causes;
 mod check;
 pub mod conformance;
 mod content_type;
+pub mod expected;
 mod fault;
 mod invalid_data_accepted;
 mod judge;

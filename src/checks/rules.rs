@@ -1,4 +1,4 @@
-//! The checks that take several exchanges: one file for each. `scripts` sends the requests.
+//! The checks that take several exchanges: one file for each. `sequences` sends the requests.
 
 pub mod auth_not_enforced;
 pub mod compare;
@@ -68,7 +68,7 @@ impl<'e> RuleResult<'e> {
     }
 
     /// Broken if there is any evidence, each piece of which is a line of detail.
-    fn of(
+    pub fn of(
         blamed: &'e Arc<Exchange>,
         summary: &str,
         evidence: impl IntoIterator<Item = String>,
@@ -94,7 +94,7 @@ fn took_effect(write: &Exchange) -> bool {
 }
 
 /// Such as `GET http://localhost/pets/1 answered 200`.
-fn told(exchange: &Exchange) -> String {
+pub fn told(exchange: &Exchange) -> String {
     let request = &exchange.interaction.request;
     let status = exchange.status().map_or("nothing".to_owned(), |status| status.to_string());
     format!("{} {} answered {status}", request.method.as_str(), request.url)

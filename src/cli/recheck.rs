@@ -11,11 +11,11 @@ use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::checks::{
     API_WENT_DOWN, Description, Fault, Finding, Judge, MOST_STEPS, Reproduction, ReproductionStep,
-    names_a_resource,
+    expected, names_a_resource,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
-use crate::exchange::{Exchange, Id, Interaction};
+use crate::exchange::{Exchange, Expectation, Id, Interaction};
 use crate::report::model::{BugRow, CauseRow};
 use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
 use crate::run::{Format, Output, Run};
@@ -194,7 +194,16 @@ impl<'r> Recheck<'r> {
         let kind = row.code;
         let shown = || self.stored(row.steps.iter().map(|step| step.test_case.id));
         if let Some(rule) = self.run.catalogue.rule(kind) {
-            let shown = shown()?;
+            let mut shown = shown()?;
+            // The store has each exchange from before it was blamed.
+            for case in row.steps.iter().map(|step| &step.test_case) {
+                if let Some(expects) = &case.expects {
+                    let blamed = shown.iter_mut().filter(|it| it.id() == case.id);
+                    blamed.for_each(|it| *it = it.expecting(Expectation::clone(expects)));
+                    let result = expected::judge(&self.run.api, &shown);
+                    return Ok(result.and_then(|result| result.finding(kind, &shown)));
+                }
+            }
             return Ok(rule
                 .judge(&self.run.api, &shown)
                 .and_then(|result| result.finding(kind, &shown)));

@@ -128,6 +128,13 @@ impl Exchange {
         Arc::new(Self { interaction, json: None, conditions, reading })
     }
 
+    /// A copy that is blamed for not meeting this.
+    pub fn expecting(&self, expectation: super::Expectation) -> Arc<Self> {
+        let mut interaction = self.interaction.clone();
+        Arc::make_mut(&mut interaction.test_case).expects = Some(expectation.into());
+        Arc::new(Self::new(interaction, self.conditions))
+    }
+
     pub fn id(&self) -> Id {
         self.interaction.id
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Id, Origin, Place, Segment};
+use super::{Expectation, Id, Origin, Place, Segment};
 use crate::document::{Location, OpId, Operation};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,9 @@ pub struct TestCase {
     pub pieces: Vec<Piece>,
     #[serde(default, skip_serializing_if = "Signed::is_usual")]
     pub signed: Signed,
+    /// Only in the steps of a finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expects: Option<Box<Expectation>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -127,6 +130,7 @@ impl TestCase {
             sequence: None,
             pieces: Vec::new(),
             signed: Signed::AsUsual,
+            expects: None,
         }
     }
 

@@ -88,7 +88,9 @@ pub static OPERATORS: &[Operator] = &[
     mild("enumValue", "another of the listed values", 0.03, |_, shape| shape.enumeration.len(), Put(|spot| spot.shape.enumeration.get(spot.variant).cloned())),
     mild("flag", "a flag set or cleared", 0.03, |_, shape| 2 * usize::from(is(shape, Type::Boolean)), Put(|spot| Some((spot.variant == 0).into()))),
     mild("repeated", "the same request again", 0.06, |input, _| usize::from(input.place == Place::body()), Act::Repeat),
-    mild("rangeReversed", "a start after its end", 0.03, |input, shape| time(input, shape) | number(input, shape), Act::Reverse),
+    mild("rangeReversed", "a start after its end", 0.03, |input, shape| time(input, shape) | number(input, shape), Act::Span(-9)),
+    mild("rangeEmpty", "a start equal to its end", 0.04, |input, shape| time(input, shape) | number(input, shape), Act::Span(0)),
+    mild("rangeShortest", "a start next to its end", 0.02, |input, shape| time(input, shape) | number(input, shape), Act::Span(1)),
     mild("null", "null", 0.03, piece, Put(|_| Some(Value::Null))),
     mild("namesNothing", "a key that nothing has", 0.05, key, Put(|spot| match spot.value.as_str() {
         Some(text) if text.len() == 36 => formatted("uuid", spot.rng).map(Value::from),

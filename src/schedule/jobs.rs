@@ -71,6 +71,8 @@ pub enum Share {
     FirstPass,
     Reach,
     Checks,
+    /// Of the faults that answer 200.
+    Logic,
     /// Of one cause of each bug.
     Confirmation,
     /// Of the others. The checks pay for these.
@@ -86,6 +88,7 @@ pub enum Queue {
     Urgent,
     /// The newest first.
     Checks,
+    Logic,
     /// One for each bug. The quiet phase is for these.
     Confirmations,
     /// It goes when there are no such confirmations.
@@ -113,7 +116,7 @@ pub struct JobQueue {
     pub rules: Vec<JobRule>,
     graph: Arc<Graph>,
     /// For each [`Queue`].
-    waiting: [VecDeque<Job>; 4],
+    waiting: [VecDeque<Job>; 5],
 }
 
 impl JobQueue {

@@ -138,6 +138,7 @@ impl Scheduler {
     }
 
     pub fn end(&mut self, script: ScriptId, has_sent: bool, now: Duration) {
+        self.scripts.hold(script, false);
         match self.scripts.all.remove(&script) {
             Some(RunningScript { share: Share::Tripwire, .. }) => {
                 self.tripwire.end_check(self.budget.progress(now))
@@ -221,6 +222,7 @@ impl Scheduler {
         (self.phase, self.tripwire.is_on) = (RunPhase::Closed, false);
         self.scripts.steps.clear();
         self.scripts.all.clear();
+        self.scripts.holders.clear();
     }
 
     /// Fills in what the schedule knows. Waits and idleness count until sending ended.
@@ -243,7 +245,7 @@ impl Scheduler {
         {
             return scripts.steps.remove(at).map(|(script, step)| Decision::Skip(script, step.op));
         }
-        let at = scripts.first_step(now, |share, step| {
+        let at = scripts.first_step(now, scripts.holder(&load.in_flight), |share, step| {
             load.free_at(step.op) <= now
                 && (share == Share::Tripwire || tripwire.may_go(step.op, &load.in_flight))
         })?;
@@ -257,7 +259,8 @@ impl Scheduler {
     /// A job, or else an ordinary turn.
     fn next_turn(&mut self, now: Duration) -> Option<Decision> {
         let is_open = matches!(self.phase, RunPhase::Testing | RunPhase::Confirming);
-        (is_open && !self.tripwire.is_hushed).then_some(())?;
+        let is_held = self.scripts.holder(&self.load.in_flight).is_some();
+        (is_open && !self.tripwire.is_hushed && !is_held).then_some(())?;
         // One that waits for a reply which may never come must not hold up the rest.
         let stalled = self.load.in_flight.all().filter(|it| it.is_stalled);
         let hanging = stalled.filter(|it| it.share == Share::Confirmation).count();
@@ -310,9 +313,16 @@ impl Scheduler {
     fn next_job(&mut self, now: Duration) -> Option<Job> {
         let Self { jobs, budget, scripts, load, .. } = self;
         // A script's cost shows only later, so few may begin on one balance.
-        let has_room = |share| scripts.count(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK;
+        let has_room = |share| match share {
+            Share::Logic => {
+                scripts.count(share) < MOST_LOGIC_SCRIPTS
+                    && !scripts.is_stepping(share, &load.in_flight)
+            }
+            _ => scripts.count(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK,
+        };
         let queues = [
             (Queue::Confirmations, &budget.confirmations, Share::Confirmation),
+            (Queue::Logic, &budget.logic, Share::Logic),
             (Queue::Checks, &budget.checks, Share::Checks),
             (Queue::Later, &budget.checks, Share::FurtherConfirmation),
         ];

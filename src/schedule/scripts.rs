@@ -6,6 +6,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::Share;
+use super::load::InFlight;
 use crate::document::OpId;
 use crate::exchange::{ScriptId, Step, StepContent};
 
@@ -24,6 +25,8 @@ pub struct RunningScripts {
     pub steps: VecDeque<(ScriptId, Step)>,
     /// Scripts that have been sent a command, and will each want a turn in a moment.
     pub thinking: usize,
+    /// Those that want the API to themselves, in turn.
+    pub holders: VecDeque<ScriptId>,
 }
 
 impl RunningScripts {
@@ -40,15 +43,37 @@ impl RunningScripts {
         }
     }
 
+    pub fn hold(&mut self, script: ScriptId, holds: bool) {
+        self.holders.retain(|holder| *holder != script);
+        self.holders.extend((holds && self.all.contains_key(&script)).then_some(script));
+    }
+
+    /// One that waits for an overdue reply holds nothing up.
+    pub fn holder(&self, in_flight: &InFlight) -> Option<ScriptId> {
+        let hangs = |script| in_flight.all().any(|it| it.is_stalled && it.script == Some(script));
+        self.holders.iter().copied().find(|script| !hangs(*script))
+    }
+
+    /// Whether a script of this share is busy, and not just pausing.
+    pub fn is_stepping(&self, share: Share, in_flight: &InFlight) -> bool {
+        let has_share = |script| self.all.get(script).is_some_and(|it| it.share == share);
+        self.thinking > 0
+            || self.steps.iter().any(|(script, _)| has_share(script))
+            || in_flight.all().any(|it| it.share == share && !it.is_stalled)
+    }
+
     /// The index of the first step that is ready and `may_go`.
     pub fn first_step(
         &self,
         now: Duration,
+        holder: Option<ScriptId>,
         may_go: impl Fn(Share, &Step) -> bool,
     ) -> Option<usize> {
-        self.steps.iter().position(|(script, step)| {
-            let script = self.all.get(script).filter(|script| script.ready_at <= now);
-            script.is_some_and(|script| may_go(script.share, step))
+        self.steps.iter().position(|(id, step)| {
+            let script = self.all.get(id).filter(|script| script.ready_at <= now);
+            let is_free =
+                |share| holder.is_none_or(|holder| holder == *id) || share == Share::Tripwire;
+            script.is_some_and(|script| is_free(script.share) && may_go(script.share, step))
         })
     }
 

@@ -94,13 +94,9 @@ impl Playback {
         self.play_copies(recorded, copies, copies == 1).await
     }
 
-    async fn play_copies(
-        &mut self,
-        recorded: &TestCase,
-        copies: usize,
-        alone: bool,
-    ) -> Option<Answer> {
-        let mut case = recorded.clone();
+    /// The request as it would be played now.
+    pub fn prepare(&mut self, recorded: &TestCase) -> TestCase {
+        let mut case = TestCase { expects: None, ..recorded.clone() };
         // Outside its sequence, a step that expected a refusal is only exploratory.
         if case.sequence.take().is_some() && case.intent == Intent::RefusalExpected {
             case.intent = Intent::Pushing;
@@ -110,6 +106,16 @@ impl Playback {
         for (place, value, derivation) in derived {
             case.set(&place, value, Origin::Derived(Arc::new(derivation)));
         }
+        case
+    }
+
+    async fn play_copies(
+        &mut self,
+        recorded: &TestCase,
+        copies: usize,
+        alone: bool,
+    ) -> Option<Answer> {
+        let case = self.prepare(recorded);
         let step = match copies {
             1 => Step::exact(case.clone()),
             _ => Step::of(case.op, StepContent::Together(Box::new(case.clone()), copies)),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
+use super::logic::judge_again;
 use super::playback::{COPIES, Playback};
 use super::reach::Reacher;
 use super::{Answer, SequenceContext};
@@ -108,6 +109,18 @@ impl Replay {
 
     async fn play(&mut self, reported: &ReportedFault, copies: usize) -> Fate {
         let mut playback = Playback::on_any_server(&self.context, self.rng.u64(..));
+        if let Some(expectation) = reported.steps.iter().find_map(|(case, _)| case.expects.as_ref())
+        {
+            return match judge_again(&self.context, playback, &reported.steps, expectation).await {
+                Ok(wrong) if wrong.is_empty() => {
+                    Fate::Gone("the replies are as expected".to_owned())
+                }
+                Ok(wrong) => Fate::StillThere(
+                    self.redactor.text(&wrong[..wrong.len().min(3)].join("; "), None),
+                ),
+                Err(why) => Fate::CouldNotTell(why),
+            };
+        }
         let rule = self.context.catalogue.rule(reported.kind.code);
         let mut hitch = None;
         let mut last = None;

@@ -40,6 +40,9 @@ pub enum ScriptOutput {
     Watching,
     /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
+    /// No other script's requests are to leave, or they may again.
+    Exclusive(bool),
+    NotChecked(OpId, crate::checks::NotChecked),
     /// Told again once what can be has been put back.
     Disturbed(Disturbance),
     /// This request puts back what this operation reads.
@@ -153,6 +156,16 @@ impl SequenceContext {
 
     pub async fn send(&self, step: Step) -> Option<Arc<Exchange>> {
         Some(self.ask(step).await?.exchange)
+    }
+
+    /// Copies of one request, all at once.
+    pub async fn send_together(&self, case: TestCase) -> Vec<Arc<Exchange>> {
+        let step = Step::of(case.op, StepContent::Together(case.into(), super::playback::COPIES));
+        let results = self.send_all(vec![step; super::playback::COPIES], None).await;
+        let mut all: Vec<_> =
+            results.into_iter().filter_map(StepResult::answer).map(|it| it.exchange).collect();
+        all.sort_by_key(|exchange| exchange.id());
+        all
     }
 
     pub async fn pause(&self, length: Duration) {

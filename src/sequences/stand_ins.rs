@@ -62,13 +62,26 @@ impl StandIns {
         }
     }
 
+    /// A search may be for a word in capitals, or for its end.
+    fn respelt(&self, text: &str) -> Option<Value> {
+        let mut words = self.0.iter().filter_map(|(old, new)| old.as_str().zip(new.as_str()));
+        words.find_map(|(old, new)| match old.strip_suffix(text) {
+            Some(start) if text.len() >= SHORTEST_UNIQUE_TEXT => {
+                new.get(start.len()..).map(Value::from)
+            }
+            _ => (old.to_uppercase() == text).then(|| new.to_uppercase().into()),
+        })
+    }
+
     fn substitute(&self, value: &mut Value) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.substitute(item)),
             Value::Object(members) => members.values_mut().for_each(|one| self.substitute(one)),
             _ => {
-                if let Some(new) = self.new_for(value) {
-                    *value = new.clone();
+                if let Some(new) =
+                    self.new_for(value).cloned().or_else(|| self.respelt(value.as_str()?))
+                {
+                    *value = new;
                 }
             }
         }

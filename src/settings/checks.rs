@@ -53,6 +53,30 @@ group! {
         other_users_thing: bool = true;
         /// Each user's data is that user's alone, so reaching another's is an error (F929).
         users_own_separate_data: bool = false;
+        /// Report pages that repeat or skip an item, or pass their size (F930).
+        paging: bool = true;
+        /// Report a list's total that disagrees with its pages (F931).
+        totals: bool = true;
+        /// Report a filter or search that gives the wrong items (F932).
+        filters: bool = true;
+        /// Report a list that is not in the order asked for (F933).
+        sorting: bool = true;
+        /// Report an accepted value that is not read back (F934).
+        round_trip: bool = true;
+        /// Report an update that changes too little or too much (F935).
+        updates: bool = true;
+        /// Report a field that only replies have, and a request could set (F936).
+        protected_fields: bool = true;
+        /// Report a deleted resource that is still listed, found or counted (F937).
+        deleted_but_listed: bool = true;
+        /// Report a stale If-Match or version that is accepted, or an ETag that stays (F938).
+        conditions: bool = true;
+        /// Report an Idempotency-Key that has its effect twice (F939).
+        idempotency: bool = true;
+        /// Report a duplicate, transition or increment that goes wrong when sent at once (F940).
+        races: bool = true;
+        /// How long an index or a cache may lag behind a write before a check objects.
+        settle_time: Duration = Duration::from_secs(2), WAIT;
         /// Report misused statuses and headers, each once for the API (F101 to F112, F201 to F204).
         framework_habits: bool = false;
         /// Report a 400 or 422 for a request that the document allows (F207).

@@ -55,18 +55,16 @@ pub fn apply<'a>(
             editor.supply(&other.place, case);
         }
         Act::Omit => drop(case.remove(place)?),
-        Act::Reverse => {
+        Act::Span(length) => {
             let end =
                 neighbours(input, editor.inputs()).find(|other| is_range(place, &other.place))?;
-            let (late, early): (Value, Value) = match editor.plain_value(place)? {
-                Value::String(time) => (
-                    format!("2044{}", time.get(4..)?).into(),
-                    format!("2004{}", time.get(4..)?).into(),
-                ),
-                _ => (900.into(), 2.into()),
+            let plain = editor.plain_value(place)?;
+            let at = |day: i8| match &plain {
+                Value::String(time) => Some(format!("2031-05-{day}{}", time.get(10..)?).into()),
+                _ => Some(Value::from(day)),
             };
-            editor.set(place, late, origin.clone(), case);
-            editor.set(&end.place, early, origin, case);
+            editor.set(place, at(20)?, origin.clone(), case);
+            editor.set(&end.place, at(20 + length)?, origin, case);
         }
         Act::Repeat => {}
     }

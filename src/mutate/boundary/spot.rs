@@ -14,8 +14,8 @@ pub enum Act {
     /// Gives the place, and this many optional neighbours, a value that fits.
     Supply(usize),
     Omit,
-    /// Puts a start after its end.
-    Reverse,
+    /// Puts the end of a range so many days or units after its start.
+    Span(i8),
     /// Sends the accepted request again as it was.
     Repeat,
 }

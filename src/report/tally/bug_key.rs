@@ -128,7 +128,7 @@ impl BugKey {
                 format!("Requests that break the document are let through: {place}")
             }
             (_, Some(trigger)) => self.in_words(&trigger, &place),
-            _ if cause.kind.is_server_error() || cause.kind.severity == Severity::Warning => {
+            _ if cause.kind.code != crate::checks::NO_REPLY_IN_TIME => {
                 format!("{}: {place}", lead.cause.summary)
             }
             _ => format!("{}: {place}", cause.kind.title),

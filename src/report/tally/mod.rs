@@ -123,6 +123,14 @@ impl Tally {
         self.faults.count(&self.run, &self.redactor, fault, exchange)
     }
 
+    pub fn count_not_checked(
+        &mut self,
+        op: crate::document::OpId,
+        gap: &crate::checks::NotChecked,
+    ) {
+        self.operations[op.0].count_not_checked(gap);
+    }
+
     pub fn count_echoed_key(&mut self) {
         self.echoed_keys += 1;
     }

@@ -39,6 +39,7 @@ pub struct Budget {
     pub turns: Turns,
     pub chances: Chances,
     pub checks: Allowance,
+    pub logic: Allowance,
     pub confirmations: Allowance,
     pub reach_share: f64,
     pub is_in_last_part: bool,
@@ -61,6 +62,7 @@ impl Budget {
             chances: Chances::new(),
             confirmations: Allowance::default(),
             checks: Allowance::default(),
+            logic: Allowance::default(),
             reach_share: 1.0,
             is_in_last_part: false,
             reach: Allowance::default(),
@@ -134,6 +136,7 @@ impl Budget {
         self.reach.count(cost, self.reach_share, request.share == Share::Reach);
         let is_check = matches!(request.share, Share::Checks | Share::FurtherConfirmation);
         self.checks.count(cost, CHECKS_SHARE * left, is_check);
+        self.logic.count(cost, LOGIC_SHARE * left.max(LOGIC_FLOOR), request.share == Share::Logic);
         self.confirmations.count(
             cost,
             CONFIRMATION_SHARE * left,

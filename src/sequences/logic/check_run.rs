@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::suspicions::SuspicionCounts;
+use super::shared::SharedTrials;
 use crate::checks::rules::Rule;
-use crate::checks::{FaultCode, Finding};
+use crate::checks::{FaultCode, Finding, NotChecked, Reason};
 use crate::document::{Method, OpId};
 use crate::exchange::{Exchange, Id, ReachGoal, Sequence, Step, StepContent};
 use crate::sequences::{ScriptOutput, SequenceContext};
@@ -20,11 +21,17 @@ pub struct CheckRun {
     pub rng: Rng,
     /// For what is chosen, which the second trial must choose again.
     pub seed: u64,
-    counts: SuspicionCounts,
+    pub shared: SharedTrials,
     /// Set in a sequence, whose steps say so.
     shape: Option<&'static str>,
     follows: Vec<Id>,
-    suspicions: Vec<Finding>,
+    /// Each with the topic under which it came.
+    suspicions: Vec<(String, Finding)>,
+    topic: String,
+    /// In a second trial, the topics that the first had doubts about.
+    doubted: Option<Vec<String>>,
+    /// No other script's requests leave.
+    is_holding: bool,
     has_created: bool,
     /// A step that had to succeed did not.
     has_stumbled: bool,
@@ -36,15 +43,18 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
-    pub fn new(context: &SequenceContext, counts: &SuspicionCounts, seed: u64) -> Self {
+    pub fn new(context: &SequenceContext, shared: &SharedTrials, seed: u64) -> Self {
         Self {
             context: context.clone(),
             rng: Rng::with_seed(seed),
             seed,
-            counts: counts.clone(),
+            shared: shared.clone(),
             shape: None,
             follows: Vec::new(),
             suspicions: Vec::new(),
+            topic: String::new(),
+            doubted: None,
+            is_holding: false,
             has_created: false,
             has_stumbled: false,
             is_judged: Cell::new(false),
@@ -59,31 +69,122 @@ impl CheckRun {
     /// Runs `body`; if a rule objects, runs it again on fresh resources, and tells what both found.
     pub async fn twice(&self, body: impl AsyncFn(&mut Self) -> Option<()>) {
         let blank =
-            || Self { shape: self.shape, ..Self::new(&self.context, &self.counts, self.seed) };
-        let mut first = blank();
-        body(&mut first).await;
+            || Self { shape: self.shape, ..Self::new(&self.context, &self.shared, self.seed) };
+        let run = async |mut trial: Self| {
+            body(&mut trial).await;
+            trial.release();
+            trial
+        };
+        let mut first = run(blank()).await;
         // A sequence comes round again; any other trial has only this turn.
         if self.shape.is_none() && first.has_stumbled && !first.is_judged.get() {
-            first = Self { rng: first.rng, ..blank() };
-            body(&mut first).await;
+            first = run(Self { rng: first.rng, ..blank() }).await;
         }
         if first.suspicions.is_empty() {
             return;
         }
-        let mut second = Self { rng: first.rng, is_alone: first.has_created, ..blank() };
-        body(&mut second).await;
-        let blame = |one: &Finding| (one.kind, one.exchange.op());
-        for (kind, op) in first.suspicions.iter().map(blame) {
-            match second.suspicions.iter().position(|again| blame(again) == (kind, op)) {
-                Some(at) => self.report(second.suspicions.swap_remove(at)),
-                None => self.counts.count_doubt(kind, op),
+        let doubted = Some(first.suspicions.iter().map(|(topic, _)| topic.clone()).collect());
+        let mut second =
+            run(Self { rng: first.rng, is_alone: first.has_created, doubted, ..blank() }).await;
+        let blame = |(_, one): &(_, Finding)| {
+            (
+                one.kind,
+                one.exchange.op(),
+                one.exchange.case().expects.as_ref().map(|it| it.summary.clone()),
+            )
+        };
+        for blamed in first.suspicions.iter().map(blame) {
+            match second.suspicions.iter().position(|again| blame(again) == blamed) {
+                Some(at) => self.report(second.suspicions.swap_remove(at).1),
+                None if blamed.2.is_none() => self.shared.count_doubt(blamed.0, blamed.1),
+                None => {}
             }
         }
     }
 
+    /// Whether to try this part: a second trial tries only what the first had doubts about.
+    pub fn turn_to(&mut self, topic: &str) -> bool {
+        self.release();
+        topic.clone_into(&mut self.topic);
+        self.doubted.as_ref().is_none_or(|doubted| doubted.contains(&self.topic))
+    }
+
+    pub fn note_judged(&self) {
+        self.is_judged.set(true);
+    }
+
+    pub fn suspect(&mut self, finding: Finding) {
+        if self.wants(finding.kind, finding.exchange.op()) {
+            self.suspicions.push((self.topic.clone(), finding));
+        }
+    }
+
+    pub fn has_suspected(&self, kind: FaultCode, op: OpId) -> bool {
+        self.suspicions.iter().any(|(_, it)| (it.kind, it.exchange.op()) == (kind, op))
+    }
+
+    /// Says in the report that a check had to pass an operation by. Always `None`, for `return`.
+    pub fn cannot_tell(
+        &self,
+        kind: FaultCode,
+        op: OpId,
+        &Reason { what, reason, why }: &Reason,
+    ) -> Option<()> {
+        self.is_judged.set(true);
+        let context = &self.context;
+        let kind = context.catalogue.enabled(kind, op, &context.settings, &context.graph.steering);
+        let kind = kind.filter(|_| self.doubted.is_none())?.clone();
+        context.output(ScriptOutput::NotChecked(op, NotChecked { kind, what, reason, why }));
+        None
+    }
+
+    /// Keeps the run's other requests from changing a list while it is read.
+    pub fn hold(&mut self) {
+        if !std::mem::replace(&mut self.is_holding, true) {
+            self.context.output(ScriptOutput::Exclusive(true));
+        }
+    }
+
+    fn release(&mut self) {
+        if std::mem::take(&mut self.is_holding) {
+            self.context.output(ScriptOutput::Exclusive(false));
+        }
+    }
+
+    /// The rest of the run goes on meanwhile, unless it ends at a count, which it would use up.
+    pub async fn pause(&mut self, length: Duration) {
+        let was_holding = self.is_holding;
+        if self.context.settings.schedule.stop_after_requests {
+            self.hold()
+        } else {
+            self.release()
+        }
+        self.context.pause(length).await;
+        if was_holding { self.hold() } else { self.release() }
+    }
+
+    /// A second trial gives an index time to catch up with a write.
+    pub async fn settle(&mut self) -> bool {
+        self.wait_if_in_doubt(self.context.settings.checks.settle_time).await
+    }
+
+    /// The same for a replica, which is quicker.
+    pub async fn settle_briefly(&mut self) -> bool {
+        self.wait_if_in_doubt(self.context.settings.checks.settle_time / 4).await
+    }
+
+    async fn wait_if_in_doubt(&mut self, length: Duration) -> bool {
+        let is_in_doubt =
+            self.doubted.as_ref().is_some_and(|doubted| doubted.contains(&self.topic));
+        if is_in_doubt {
+            self.pause(length).await;
+        }
+        is_in_doubt
+    }
+
     /// Such a fault counts once, however many trials confirm it.
     pub fn report(&self, finding: Finding) {
-        if self.counts.confirm(finding.kind, finding.exchange.op()) {
+        if self.shared.confirm(&finding) {
             self.context.output(ScriptOutput::Finding(finding));
         }
     }
@@ -92,7 +193,7 @@ impl CheckRun {
     pub fn wants(&self, kind: FaultCode, op: OpId) -> bool {
         let context = &self.context;
         context.catalogue.enabled(kind, op, &context.settings, &context.graph.steering).is_some()
-            && self.counts.is_open(kind, op)
+            && self.shared.is_open(kind, op)
     }
 
     pub fn would_find(&self, rule: &Rule, shown: &[&Arc<Exchange>]) -> Option<Finding> {
@@ -106,7 +207,7 @@ impl CheckRun {
     /// Whether the rule objects.
     pub fn judge(&mut self, rule: &Rule, shown: &[&Arc<Exchange>]) -> bool {
         let finding = self.would_find(rule, shown);
-        finding.map(|finding| self.suspicions.push(finding)).is_some()
+        finding.map(|finding| self.suspect(finding)).is_some()
     }
 
     /// If the rule objects, gives a lagging replica time and judges the last read again.

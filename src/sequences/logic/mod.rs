@@ -1,12 +1,23 @@
 //! The requests of the checks that take several, and of the state tests.
 
 mod access;
+mod actions;
+mod again;
 mod check_run;
 mod creations;
 mod dropped;
+mod edges;
+mod edits;
+mod expecting;
+mod fields;
+mod fixtures;
+mod lists;
+mod other_users;
+mod races;
+mod scenes;
 mod shapes;
+mod shared;
 pub mod state_tests;
-mod suspicions;
 mod writes;
 
 use std::sync::Arc;
@@ -14,20 +25,22 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::again::judge_again;
 use self::check_run::CheckRun;
 use self::shapes::SequenceShape;
-use self::suspicions::SuspicionCounts;
+use self::shared::SharedTrials;
 use super::{Script, SequenceContext};
 use crate::checks::rules::{auth_not_enforced, connection_dropped};
 use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, TriggerPart};
 use crate::dependencies::{Graph, Lifecycle};
-use crate::document::OpId;
+use crate::document::{Method, OpId};
 use crate::exchange::{Exchange, TestCase};
+use crate::safety::Effect;
 
 /// Chooses those scripts, and keeps what they share.
 #[derive(Default)]
 pub struct SequenceChecks {
-    counts: SuspicionCounts,
+    shared: SharedTrials,
     /// How many sequences each operation has begun.
     begun: FxHashMap<OpId, usize>,
     reached: FxHashSet<OpId>,
@@ -35,7 +48,74 @@ pub struct SequenceChecks {
     dropped_by: FxHashSet<(OpId, TriggerPart)>,
 }
 
+/// A group of checks on resources whose values the run chose.
+#[derive(Clone, Copy)]
+pub enum Area {
+    Lists,
+    Creation,
+    Update,
+    Action,
+    OtherUsers,
+    Edges,
+}
+
+impl Area {
+    /// The resources to try it on, once this operation has accepted a request.
+    pub fn life(self, graph: &Graph, op: OpId) -> Option<&Lifecycle> {
+        let is_post = |op| graph.api.operation(op).method == Method::Post;
+        let mut lives = graph.lifecycles().filter(|it| is_post(it.create) && it.read.is_some());
+        let own = life_from(graph, op)
+            .filter(|_| is_post(op) && graph.model(op).effect == Effect::Creates);
+        let is_at_home =
+            |life: &&Lifecycle| graph.model(life.create).collection == graph.model(op).collection;
+        match self {
+            Self::Lists => own.filter(|life| life.list.is_some()),
+            Self::Creation => own.filter(|_| graph.api.operation(op).body.is_some()),
+            Self::OtherUsers | Self::Edges => own.filter(|life| life.read.is_some()),
+            Self::Update => {
+                let lives: Vec<_> =
+                    lives.filter(|it| [it.replace, it.update].contains(&Some(op))).collect();
+                lives.iter().copied().find(is_at_home).or(lives.first().copied())
+            }
+            Self::Action if matches!(graph.model(op).effect, Effect::Reads | Effect::Removes) => {
+                None
+            }
+            Self::Action => lives.find(|life| life.below.contains(&op)),
+        }
+    }
+}
+
 impl SequenceChecks {
+    pub fn in_area(
+        &self,
+        context: SequenceContext,
+        area: Area,
+        first: &Arc<Exchange>,
+    ) -> Option<Script> {
+        let (op, life) = (first.op(), area.life(&context.graph, first.op())?.clone());
+        let steering = &context.graph.steering;
+        (!steering.operations[life.create.0].create_once && steering.valid_sources().is_some())
+            .then_some(())?;
+        self.shared.note_first_success(first);
+        let check = CheckRun::new(&context, &self.shared, context.seed_for(first) ^ area as u64);
+        Some(Script::new(context, async move |context| {
+            let trial = async |check: &mut CheckRun| match area {
+                Area::Lists => lists::try_lists(check, &life).await,
+                Area::Creation => edits::try_creation(check, &life).await,
+                Area::Update => edits::try_update(check, &life, op).await,
+                Area::Action => actions::try_action(check, &life, op).await,
+                Area::OtherUsers => other_users::try_uses(check, &life).await,
+                Area::Edges => {
+                    check.note_judged();
+                    edges::try_edges(check, &life).await
+                }
+            };
+            if context.settings.reach.probe || !matches!(area, Area::Edges) {
+                check.twice(trial).await;
+            }
+        }))
+    }
+
     /// For a `sequences` turn of an operation that creates resources, if any shape fits.
     pub fn sequence(
         &mut self,
@@ -49,7 +129,7 @@ impl SequenceChecks {
         let round = begun.checked_div(shapes.len())?;
         let shape = shapes[*begun % shapes.len()];
         *begun += 1;
-        let check = CheckRun::new(&context, &self.counts, rng.u64(..)).of_shape(shape.name());
+        let check = CheckRun::new(&context, &self.shared, rng.u64(..)).of_shape(shape.name());
         Some(Script::new(context, async move |_| {
             check.twice(async |check| shape.run(check, &life, round).await).await;
         }))
@@ -63,7 +143,7 @@ impl SequenceChecks {
     ) -> Option<Script> {
         let (op, graph) = (first.op(), &context.graph);
         self.reached.insert(op);
-        let check = CheckRun::new(&context, &self.counts, context.seed_for(first));
+        let check = CheckRun::new(&context, &self.shared, context.seed_for(first));
         // A run with no credential is usually aimed at a copy that has been told to ask for none.
         let is_secured = context.credentials.signs(op)
             && auth_not_enforced::is_secured(&graph.api, graph.api.operation(op))
@@ -97,17 +177,17 @@ impl SequenceChecks {
         health_read: Option<Arc<TestCase>>,
     ) -> Option<Script> {
         connection_dropped::dropped(&exchange)?;
-        let check = CheckRun::new(&context, &self.counts, context.seed_for(&exchange));
+        let check = CheckRun::new(&context, &self.shared, context.seed_for(&exchange));
         // Each kind of value in each place may meet a crash of its own.
         let suspect = TriggerPart::suspected(&context.graph.api, exchange.case());
         let is_new = suspect.is_some_and(|it| self.dropped_by.insert((exchange.op(), it)));
         (is_new || check.wants(CONNECTION_DROPPED, exchange.op())).then_some(())?;
-        self.counts.count_doubt(CONNECTION_DROPPED, exchange.op());
+        self.shared.count_doubt(CONNECTION_DROPPED, exchange.op());
         Some(Script::new(context, move |_| dropped::try_again(check, exchange, health_read)))
     }
 }
 
-/// A PUT may only replace, so it counts as creating only where nothing else creates its resources.
+/// A PUT may only replace, so it shared as creating only where nothing else creates its resources.
 fn life_from(graph: &Graph, create: OpId) -> Option<&Lifecycle> {
     let life = graph.lifecycle(create)?;
     let is_replaced = |life: &Lifecycle| life.replace == Some(create);

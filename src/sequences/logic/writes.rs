@@ -134,7 +134,7 @@ fn mutants(check: &CheckRun, accepted: &TestCase) -> Vec<TestCase> {
 }
 
 /// A write may have renamed the resource since the test case was made.
-fn at_address_of(read: &Exchange, case: &mut TestCase) {
+pub fn at_address_of(read: &Exchange, case: &mut TestCase) {
     for key in read.case().parameters.iter().filter(|one| one.location == Location::Path) {
         let place = Place::parameter(Location::Path, &key.name);
         if case.get(&place).is_some() {

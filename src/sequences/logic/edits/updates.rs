@@ -1,0 +1,135 @@
+//! F935: an update changes what it was sent, and nothing else.
+
+use super::updater::{Update, Updater};
+use crate::checks::BROKEN_UPDATE;
+use crate::checks::expected::Record;
+use crate::checks::expected::values::is_same;
+use crate::exchange::Claim;
+use crate::names::{has_word, is_free_text, may_identify};
+use crate::sequences::logic::check_run::CheckRun;
+use crate::sequences::logic::fields::{ChosenField, FieldKind};
+use crate::sequences::logic::fixtures::{Fixture, names};
+use crate::sequences::logic::lists::OpenList;
+
+const MOST_FIELDS: usize = 8;
+/// A field that is so described may well be left as it is.
+const FIXED: [&str; 8] =
+    ["immutable", "cannot be", "can't be", "ignored", "only ", "read-only", "deprecated", "not be"];
+/// One resource's gain of these may be another's loss.
+const RANKS: [&str; 7] = ["position", "order", "priority", "rank", "index", "sequence", "weight"];
+
+/// Leaves the updater with the fields that it was seen to change.
+pub async fn try_all(check: &mut CheckRun, updater: &mut Updater<'_>) -> Option<()> {
+    let mut changeable = Vec::new();
+    for field in updater.fields.iter().take(MOST_FIELDS) {
+        let is_in_doubt = check.turn_to(&format!("update of {}", field.name()));
+        let was_changed = check.shared.is_changeable(updater.op, field);
+        if if is_in_doubt {
+            try_field(check, updater, field).await == Some(true)
+        } else {
+            was_changed
+        } {
+            check.shared.note_changeable(updater.op, field);
+            changeable.push(field.clone());
+        }
+    }
+    updater.fields = changeable;
+    (!updater.fields.is_empty() && check.wants(BROKEN_UPDATE, updater.op)).then_some(())?;
+    try_neighbours(check, updater).await
+}
+
+/// Whether the field took the value.
+async fn try_field(
+    check: &mut CheckRun,
+    updater: &Updater<'_>,
+    field: &ChosenField,
+) -> Option<bool> {
+    let fixture = updater.factory.make_full(check).await?;
+    let changes = updater.changes(check, &fixture, [field]);
+    let (_, value) = changes.first()?.clone();
+    let update = updater.apply(check, fixture, &changes).await?;
+    let Update { before, write, after } = &update;
+    let (name, old) = (field.name(), before.get(field.name()));
+    let is_echoed =
+        Record::shown(write).and_then(|it| it.get(name)).is_some_and(|it| is_same(it, &value));
+    let may_be_fixed = may_identify(name) && !is_free_text(name)
+        || field.is_described_as(&check.context, &FIXED)
+        // A state moves only along its transitions, and the API may know better.
+        || !updater.factory.fields.iter().any(|it| it.name() == name);
+    // Emptying is the round trip's, which tells it from ignoring.
+    if after.get(name) == old && (is_echoed || !may_be_fixed && value != false) {
+        let summary = match is_echoed {
+            true => "The next read does not show an accepted update".to_owned(),
+            false => format!("An accepted update leaves {name} as it was"),
+        };
+        let expecting =
+            check.expect(BROKEN_UPDATE, summary, Claim::ReadsBack { fields: names(&[field]) });
+        expecting.after(update.steps()).given([write]).blaming(write).of([&after.shown]);
+    }
+    let mut others = updater.factory.faithful(before);
+    others.retain(|it| {
+        write.case().get(&it.place).is_none()
+            && Record::sent(write).is_some_and(|sent| sent.get(it.name()).is_none())
+    });
+    // A flag or a state may rightly clear what goes with it.
+    if updater.is_patch && !matches!(field.kind, FieldKind::Flag | FieldKind::Choice) {
+        let (summary, claim) = (
+            "A PATCH changes fields that it was not sent",
+            Claim::Keeps { fields: names(&others) },
+        );
+        let expecting = check.expect(BROKEN_UPDATE, summary, claim);
+        expecting.after(update.steps()).given([&before.shown]).blaming(write).of([&after.shown]);
+    }
+    let is_taken = after.get(name).is_some_and(|shown| is_same(shown, &value));
+    Some(is_taken || value == false && after.get(name) == old)
+}
+
+/// Another resource stays as it is, and the list follows.
+async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
+    check.turn_to("neighbours").then_some(())?;
+    let factory = updater.factory;
+    // The two are alike in all but their names, and then neighbours on either side.
+    let (earlier, fixture, later) = (
+        factory.make(check, 0, &[]).await?,
+        factory.make(check, 0, &[]).await?,
+        factory.make(check, 0, &[]).await?,
+    );
+    check.hold();
+    let list = match factory.life.list {
+        Some(list) => OpenList::open(check, list, std::slice::from_ref(&fixture)).await,
+        None => None,
+    };
+    let is_plain = |it: &&ChosenField| {
+        !matches!(it.kind, FieldKind::Flag | FieldKind::Choice) && !has_word(it.name(), &RANKS)
+    };
+    let changes = updater.changes(check, &fixture, updater.fields.iter().filter(is_plain));
+    let update = updater.apply(check, fixture, &changes).await?;
+    for neighbour in [earlier, later] {
+        let kept: Vec<_> = factory.faithful(&neighbour).into_iter().filter(is_plain).collect();
+        let again = neighbour.reread(check).await?;
+        let expecting = check.expect(
+            BROKEN_UPDATE,
+            "An update changes another resource",
+            Claim::Keeps { fields: names(&kept) },
+        );
+        let expecting =
+            expecting.after(neighbour.steps()).after(update.steps()).blaming(&update.write);
+        expecting.given([&neighbour.shown]).of([&again.shown]);
+    }
+    let list = list.filter(|it| !it.visible.is_empty())?;
+    let claim = Claim::Agrees { listing: list.listing.clone() };
+    let given = [update.before.shown.clone()];
+    crate::checks::expected::evidence(&claim, &given, &list.pages).filter(Vec::is_empty)?;
+    check.settle().await;
+    let seen = list.walk(check, list.request.clone()).await?;
+    let now: Fixture =
+        update.after.reread(check).await.filter(|it| it.shown.json == update.after.shown.json)?;
+    let expecting = check.expect(BROKEN_UPDATE, "The list does not show an accepted update", claim);
+    expecting
+        .after(update.steps())
+        .after(&list.pages[..1])
+        .given([&now.shown])
+        .blaming(&update.write)
+        .of(&seen)
+        .map(drop)
+}

@@ -1,0 +1,257 @@
+//! Resources that a check makes for itself, with values that it chose.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::check_run::{CheckRun, about};
+use super::fields::{ChosenField, chosen_fields};
+use crate::checks::expected::Record;
+use crate::checks::expected::values::{is_empty, is_same};
+use crate::dependencies::Lifecycle;
+use crate::document::{Location, Method, OpId};
+use crate::exchange::{Derivation, Exchange, Intent, Origin, Place, Spot, Step, TestCase};
+use crate::generate::formatted;
+use crate::names::folded;
+use crate::requests::refresh;
+use crate::sequences::SequenceContext;
+
+/// To find out which fields the API takes as its document says.
+const TRIES_AT_FIELDS: usize = 9;
+
+pub type Change<'f> = (&'f ChosenField, Value);
+
+#[derive(Clone)]
+pub struct Fixture {
+    pub creation: Arc<Exchange>,
+    /// Its latest read; or its creation, where there is no operation to read it.
+    pub shown: Arc<Exchange>,
+}
+
+impl Fixture {
+    pub fn steps(&self) -> [&Arc<Exchange>; 2] {
+        [&self.creation, &self.shown]
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        Record::shown(&self.shown)?.get(name)
+    }
+
+    /// Whether it shows the field as its creation sent it.
+    pub fn has_as_sent(&self, field: &ChosenField) -> bool {
+        let sent = self.creation.case().get(&field.place);
+        sent.zip(self.get(field.name())).is_some_and(|(sent, shown)| is_same(sent, shown))
+    }
+
+    /// Reads it again.
+    pub async fn reread(&self, check: &mut CheckRun) -> Option<Self> {
+        self.shown.interaction.request.method.is_safe().then_some(())?;
+        let shown = check.repeat(&self.shown, "read it again").await.filter(|it| it.succeeded())?;
+        Some(Self { shown, ..self.clone() })
+    }
+}
+
+pub struct Factory {
+    pub life: Lifecycle,
+    /// An accepted creation.
+    template: Arc<Exchange>,
+    /// Those for which the API has taken a chosen value.
+    pub fields: Vec<ChosenField>,
+}
+
+impl Factory {
+    /// `parent` is a creation of the resource to make them under.
+    pub async fn new(
+        check: &mut CheckRun,
+        life: &Lifecycle,
+        parent: Option<&Exchange>,
+    ) -> Option<Self> {
+        let context = check.context.clone();
+        (context.graph.api.operation(life.create).method == Method::Post).then_some(())?;
+        let template = match parent {
+            Some(parent) => check.accepted(about(life.create, parent), "create it").await,
+            None => check.create(life.create).await,
+        };
+        let template = template
+            .or_else(|| check.shared.first_success(life.create).filter(|_| parent.is_none()))?;
+        let mut factory = Self { life: life.clone(), template, fields: Vec::new() };
+        if let Some(fields) = check.shared.accepted_fields(life.create) {
+            return Some(Self { fields, ..factory });
+        }
+        let mut candidates = chosen_fields(&context, life.create);
+        let case = factory.template.case();
+        candidates
+            .retain(|it| case.origin(&it.place).is_none_or(|origin| origin.derivation().is_none()));
+        let mut groups = VecDeque::from([candidates]);
+        for _ in 0..TRIES_AT_FIELDS {
+            let Some(mut group) = groups.pop_front().filter(|group| !group.is_empty()) else {
+                break;
+            };
+            let known = factory.fields.len();
+            factory.fields.extend(group.iter().cloned());
+            let case = factory.draft(check, 0, &[]);
+            if !check
+                .send(Step::exact(case), "create it with chosen values")
+                .await
+                .is_some_and(|it| it.succeeded())
+            {
+                factory.fields.truncate(known);
+                if group.len() > 1 {
+                    let later = group.split_off(group.len() / 2);
+                    groups.extend([group, later]);
+                }
+            }
+        }
+        check.shared.note_fields(life.create, &factory.fields);
+        Some(factory)
+    }
+
+    /// A creation with the ordinary values of this index, but for these.
+    pub fn draft(&self, check: &mut CheckRun, index: usize, changes: &[Change]) -> TestCase {
+        let mut case = anew(check, self.template.case());
+        for field in &self.fields {
+            if let Some(value) = field.ordinary(&check.context, index, &mut check.rng) {
+                field.put(&mut case, value);
+            }
+        }
+        changes.iter().for_each(|(field, value)| field.put(&mut case, value.clone()));
+        case
+    }
+
+    pub async fn make(
+        &self,
+        check: &mut CheckRun,
+        index: usize,
+        changes: &[Change<'_>],
+    ) -> Option<Fixture> {
+        let case = self.draft(check, index, changes);
+        self.make_from(check, case).await
+    }
+
+    pub async fn make_from(&self, check: &mut CheckRun, case: TestCase) -> Option<Fixture> {
+        let creation = check.send(Step::exact(case), "create it").await;
+        let creation = creation.filter(|it| it.succeeded() && it.status() != Some(202))?;
+        let shown = match self.life.read {
+            Some(read) => {
+                let mut shown = check.send(about(read, &creation), "read it").await?;
+                if shown.status() == Some(404) {
+                    check.pause(check.context.settings.checks.settle_time / 2).await;
+                    shown = check.repeat(&shown, "read it once more, after a pause").await?;
+                }
+                // A sample of the read may have asked for a projection, or another version.
+                let plain = plain(&check.context, shown.case());
+                match plain.parameters.len() < shown.case().parameters.len() {
+                    true => check.send(Step::exact(plain), "read it").await?,
+                    false => shown,
+                }
+            }
+            None => creation.clone(),
+        };
+        Record::shown(&shown)?;
+        let names_it = |(_, origin): (Place, &Origin)| {
+            origin.derivation().is_some_and(|it| it.from == creation.id())
+        };
+        (shown.id() == creation.id() || shown.case().origins().any(names_it)).then_some(())?;
+        Some(Fixture { creation, shown })
+    }
+
+    /// One whose fields are neither empty nor at their defaults, so that a reset shows.
+    pub async fn make_full(&self, check: &mut CheckRun) -> Option<Fixture> {
+        let context = check.context.clone();
+        let full = |field: &'_ ChosenField| {
+            let default = field.shape(&context).default.as_ref();
+            let unset = Value::Bool(false);
+            field.other_than(&context, &[default.or(Some(&unset))], &mut check.rng)
+        };
+        let values: Vec<_> = self.fields.iter().map(full).collect();
+        let changes: Vec<_> = self
+            .fields
+            .iter()
+            .zip(values)
+            .filter_map(|(field, value)| Some((field, value?)))
+            .collect();
+        match self.make(check, 0, &changes).await {
+            None => self.make(check, 0, &[]).await,
+            made => made,
+        }
+    }
+
+    /// The fields that this fixture shows to be stored as they are sent.
+    pub fn faithful(&self, fixture: &Fixture) -> Vec<&ChosenField> {
+        self.fields.iter().filter(|field| fixture.has_as_sent(field)).collect()
+    }
+
+    /// Whether a creation may leave this field out.
+    pub fn may_lack(&self, name: &str) -> bool {
+        Record::sent(&self.template).is_none_or(|least| least.get(name).is_none())
+    }
+
+    /// Its own texts, which nothing else has.
+    pub fn words<'f>(&'f self, fixture: &Fixture) -> Vec<&'f ChosenField> {
+        let is_word =
+            |it: &&ChosenField| it.is_unique() && !fixture.get(it.name()).is_none_or(is_empty);
+        self.faithful(fixture).into_iter().filter(is_word).collect()
+    }
+}
+
+/// The same request as a new one: with new names, and a new idempotency key.
+pub fn anew(check: &mut CheckRun, case: &TestCase) -> TestCase {
+    let mut case = TestCase { intent: Intent::Pushing, ..refresh::copy(case) };
+    refresh::refresh(&mut case, &mut check.rng);
+    if let Some((key, is_required)) = idempotency_key(&check.context, case.op) {
+        case.remove(&key);
+        if is_required {
+            put_new_key(check, &mut case, &key);
+        }
+    }
+    case
+}
+
+pub fn put_new_key(check: &mut CheckRun, case: &mut TestCase, key: &Place) {
+    case.set(key, formatted("uuid", &mut check.rng).unwrap_or_default().into(), Origin::FRESH);
+}
+
+/// With whether it is required.
+pub fn idempotency_key(context: &SequenceContext, op: OpId) -> Option<(Place, bool)> {
+    let mut inputs = context.graph.model(op).inputs.iter();
+    let key = inputs.find(|it| {
+        folded(it.place.name()).contains("idempoten") && it.place.location != Location::Body
+    })?;
+    Some((key.place.clone(), key.required))
+}
+
+/// Without the optional parameters that the user has not given.
+pub fn plain(context: &SequenceContext, case: &TestCase) -> TestCase {
+    let (mut case, declared) =
+        (refresh::copy(case), &context.graph.api.operation(case.op).parameters);
+    case.parameters.retain(|sent| {
+        sent.origin.is_given() || declared.iter().any(|it| it.required && it.name == sent.name)
+    });
+    case.intent = Intent::Pushing;
+    case
+}
+
+/// The value at a spot of an exchange, with an origin by which a replay takes it again.
+pub fn taken(source: &Exchange, at: Spot) -> Option<(Value, Origin)> {
+    let (description, recipe) = ("an earlier reply".to_owned(), Some(Arc::new(source.recipe())));
+    let value = source.value_at(&at)?;
+    Some((
+        value,
+        Origin::Derived(Arc::new(Derivation {
+            from: source.id(),
+            description,
+            at,
+            own: false,
+            recipe,
+        })),
+    ))
+}
+
+pub fn member(source: &Exchange, name: &str) -> Option<(Value, Origin)> {
+    taken(source, Spot::Reply(Record::shown(source)?.pointer_to(name)?))
+}
+
+pub fn names(fields: &[&ChosenField]) -> Vec<String> {
+    fields.iter().map(|field| field.name().to_owned()).collect()
+}

@@ -1,0 +1,177 @@
+//! What a list must not show: the deleted (F937), the refused (F114), and another user's (F929).
+
+use std::sync::Arc;
+
+use super::OpenList;
+use super::walk::Pages;
+use crate::checks::expected::pages;
+use crate::checks::{DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED};
+use crate::document::OpId;
+use crate::exchange::{Claim, Exchange, Listing, Signed, Step, TestCase};
+use crate::sequences::logic::check_run::{CheckRun, about};
+use crate::sequences::logic::edits::spoilers;
+use crate::sequences::logic::fixtures::{Factory, Fixture, member, plain};
+
+const MOST_REFUSALS: usize = 6;
+
+pub async fn try_all(
+    check: &mut CheckRun,
+    factory: &Factory,
+    fixtures: &[Fixture],
+    lists: &[OpenList],
+    reads: &[OpId],
+) -> Option<()> {
+    try_other_user(check, &fixtures[0], lists).await;
+    if let Some(list) = lists.iter().find(|it| !it.visible.is_empty() && it.is_whole()) {
+        try_refusals(check, factory, list).await;
+    }
+    try_deletion(check, factory, &fixtures[0], lists, reads).await
+}
+
+/// The requests that would show it: the plain list, and each search for a word of its own.
+fn ways_to_find(list: &OpenList, fixture: &Fixture) -> Vec<TestCase> {
+    let searches = list.finders.iter().filter_map(|condition| {
+        let ((word, origin), mut request) =
+            (member(&fixture.shown, &condition.field)?, list.request.clone());
+        request.set(&condition.parameter, word, origin);
+        Some(request)
+    });
+    (!list.visible.is_empty()).then(|| list.request.clone()).into_iter().chain(searches).collect()
+}
+
+fn omits(list: &OpenList) -> Claim {
+    Claim::Omits { listing: list.listing.clone() }
+}
+
+/// Only where the API refuses the item itself to the other user, and so means to keep them apart.
+async fn try_other_user(check: &mut CheckRun, fixture: &Fixture, lists: &[OpenList]) -> Option<()> {
+    let as_other = |case: &TestCase| TestCase { signed: Signed::AsSecondUser, ..case.clone() };
+    let is_read = fixture.shown.id() != fixture.creation.id();
+    (check.context.credentials.has_second_user() && is_read).then_some(())?;
+    let direct = check
+        .send(Step::exact(as_other(fixture.shown.case())), "read it as the other user")
+        .await?;
+    matches!(direct.status(), Some(403 | 404)).then_some(())?;
+    for list in lists {
+        for request in ways_to_find(list, fixture) {
+            let Some(seen) = list.walk(check, as_other(&request)).await else { continue };
+            let summary = "Another user is shown a resource that they may not read";
+            let expecting = check.expect(OTHER_USERS_DATA, summary, omits(list));
+            expecting.after(fixture.steps()).after([&direct]).given([&fixture.shown]).of(&seen);
+        }
+    }
+    Some(())
+}
+
+async fn try_refusals(check: &mut CheckRun, factory: &Factory, list: &OpenList) -> Option<()> {
+    check.wants(REFUSED_WRITE_APPLIED, factory.life.create).then_some(())?;
+    let context = check.context.clone();
+    let items = list.pages.iter().flat_map(|page| pages::items(&list.listing, page));
+    let sample = items.into_iter().next()?;
+    let marker =
+        factory.words(&list.visible[0]).into_iter().find(|it| sample.get(it.name()).is_some())?;
+    let mut refusals = Vec::new();
+    let spoilt =
+        spoilers(&context, &factory.fields).into_iter().filter(|(it, _)| it.place != marker.place);
+    for change in spoilt.take(MOST_REFUSALS) {
+        let case = factory.draft(check, 0, &[change]);
+        let refusal = check.send(Step::exact(case), "create it with one value broken").await;
+        refusals.extend(refusal.filter(|it| matches!(it.status(), Some(400..500))));
+    }
+    let seen = list.walk(check, list.request.clone()).await.filter(|_| !refusals.is_empty())?;
+    for refusal in &refusals {
+        let claim = Claim::Omits {
+            listing: Listing { key: marker.name().to_owned(), ..list.listing.clone() },
+        };
+        let summary = "The creation was refused, and made the resource all the same";
+        check
+            .expect(REFUSED_WRITE_APPLIED, summary, claim)
+            .given([refusal])
+            .blaming(refusal)
+            .of(&seen);
+    }
+    Some(())
+}
+
+async fn try_deletion(
+    check: &mut CheckRun,
+    factory: &Factory,
+    neighbour: &Fixture,
+    lists: &[OpenList],
+    reads: &[OpId],
+) -> Option<()> {
+    let delete = factory.life.delete.filter(|_| check.turn_to("deletion"))?;
+    check.hold();
+    let mut counters = Vec::new();
+    for &op in reads {
+        let Some(sample) = check.send(about(op, &neighbour.creation), "count them").await else {
+            continue;
+        };
+        let without =
+            check.send(Step::exact(plain(&check.context, sample.case())), "count them").await;
+        counters.extend(without.and_then(|it| Some((pages::totals(&it).into_iter().next()?, it))));
+    }
+    let fixture = factory.make(check, 0, &[]).await?;
+    let mut counted = Vec::new();
+    for (at, without) in counters {
+        counted.extend(
+            check.repeat(&without, "count them again").await.map(|with| (at, without, with)),
+        );
+    }
+    // A cache is filled, and an index has had time to take it in.
+    check.settle().await;
+    let mut finds: Vec<(&OpenList, Pages)> = Vec::new();
+    for list in lists {
+        for request in ways_to_find(list, &fixture) {
+            let seen = list.walk(check, request).await.filter(|seen| list.shows(seen, &fixture));
+            finds.extend(seen.map(|seen| (list, seen)));
+        }
+    }
+    let mut before = Vec::new();
+    for (.., with) in &counted {
+        before.push(check.repeat(with, "count them again").await?);
+    }
+    let deletion = check.accepted(about(delete, &fixture.creation), "delete it").await?;
+    let mut steps: Vec<Arc<Exchange>> = vec![fixture.creation.clone(), deletion.clone()];
+    // One that can still be read is kept on purpose, or is F113.
+    if fixture.shown.id() != fixture.creation.id() {
+        steps.push(
+            check
+                .repeat(&fixture.shown, "read it")
+                .await
+                .filter(|it| matches!(it.status(), Some(404 | 410)))?,
+        );
+    }
+    let mut counts = Vec::new();
+    for (.., with) in &counted {
+        counts.push(check.repeat(with, "count them again").await?);
+    }
+    check.settle().await;
+    let mut is_listed = false;
+    for (list, earlier) in finds {
+        let seen = list.walk(check, earlier[0].case().clone()).await?;
+        let expecting =
+            check.expect(DELETED_BUT_LISTED, "A deleted resource is still listed", omits(list));
+        is_listed |= list.shows(&seen, &fixture);
+        expecting.after(&steps).after(&earlier[..1]).given([&fixture.shown]).of(&seen);
+    }
+    for ((at, without, with), (before, after)) in
+        counted.into_iter().zip(before.into_iter().zip(counts))
+    {
+        let count = |reply: &Exchange| pages::count_in(&reply.value_at(&at)?);
+        let is_said = check.has_suspected(crate::checks::WRONG_TOTAL, with.op());
+        let claim = Claim::Counts { at: at.clone() };
+        let says = |last| {
+            crate::checks::expected::evidence(&claim, &[without.clone(), with.clone()], &[last])
+        };
+        if !is_listed && !is_said && count(&before) == count(&after) && says(with.clone()).is_some()
+        {
+            let late = check.repeat(&with, "count them again").await?;
+            let last = if count(&late) < count(&after) { late } else { after };
+            let expecting =
+                check.expect(DELETED_BUT_LISTED, "A deleted resource is still counted", claim);
+            expecting.after(&steps).given([&without, &with]).of([&last]);
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,114 @@
+//! The trials of a list: paging, filters, sorting, and what it must not show.
+
+mod absence;
+mod filters;
+mod opening;
+pub mod paging;
+mod parameters;
+mod sorting;
+pub mod walk;
+
+pub use self::opening::OpenList;
+use super::check_run::CheckRun;
+use super::fixtures::Factory;
+use crate::checks::{
+    BROKEN_FILTER, BROKEN_PAGING, BROKEN_SORTING, DELETED_BUT_LISTED, Reason, VALUE_LOST,
+    WRONG_TOTAL,
+};
+use crate::dependencies::Lifecycle;
+use crate::document::{Method, OpId};
+use crate::exchange::Claim;
+use crate::safety::path;
+use crate::sequences::SequenceContext;
+
+/// Enough for three pages of three.
+const FIXTURES: usize = 7;
+const FEWEST_FIXTURES: usize = 3;
+const MOST_LISTS: usize = 3;
+
+const TOO_FEW: Reason = Reason {
+    what: "the list",
+    reason: "noFixtures",
+    why: "too few resources could be made and read back",
+};
+const NOT_SHOWN: Reason = Reason {
+    what: "the list",
+    reason: "fixturesNotListed",
+    why: "it does not show the resources that were made for it",
+};
+
+/// The reads of the whole collection: its list, a search, a count.
+pub fn reads_of(context: &SequenceContext, life: &Lifecycle) -> Vec<OpId> {
+    let (graph, home) = (&context.graph, context.graph.model(life.create));
+    let is_count = |op| path::segments(graph.api.operation(op)).last() == Some("count");
+    let is_beside = |op| {
+        let above = graph.api.operation(op).path.rsplit_once('/').map(|(above, _)| above);
+        above == Some(graph.api.operation(life.create).path.trim_end_matches('/'))
+    };
+    let others = graph.sent_to().filter(|&(op, model)| {
+        graph.api.operation(op).method == Method::Get
+            && Some(op) != life.list
+            && !model.ends_in_key
+            && model.keys <= home.keys
+            && (model.collection == home.collection || is_count(op) && is_beside(op))
+    });
+    life.list.into_iter().chain(others.map(|(op, _)| op)).take(MOST_LISTS).collect()
+}
+
+pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
+    let reads = reads_of(&check.context, life);
+    let kinds = [BROKEN_PAGING, WRONG_TOTAL, BROKEN_FILTER, BROKEN_SORTING, DELETED_BUT_LISTED];
+    let main = *reads.first().filter(|op| kinds.iter().any(|kind| check.wants(*kind, **op)))?;
+    // Under a parent of their own, they are all that there is.
+    let parent = match life.parent {
+        Some(parent) => check.create(parent).await,
+        None => None,
+    };
+    let factory = match Factory::new(check, life, parent.as_deref()).await {
+        None if parent.is_some() => Factory::new(check, life, None).await,
+        factory => factory,
+    };
+    let Some(factory) = factory else { return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW) };
+    let mut fixtures = Vec::new();
+    for index in 0..FIXTURES {
+        fixtures.extend(factory.make(check, index, &[]).await);
+        if fixtures.len() + FIXTURES - index <= FEWEST_FIXTURES + 1 {
+            break;
+        }
+    }
+    if fixtures.len() < FEWEST_FIXTURES {
+        return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
+    }
+    check.settle().await;
+    let mut lists = Vec::new();
+    for &op in &reads {
+        check.hold();
+        match OpenList::open(check, op, &fixtures).await {
+            Some(mut list) => {
+                try_reads(check, &factory, &mut list).await;
+                lists.push(list);
+            }
+            None if op == main => drop(check.cannot_tell(BROKEN_PAGING, op, &NOT_SHOWN)),
+            None => {}
+        }
+    }
+    absence::try_all(check, &factory, &fixtures, &lists, &reads).await
+}
+
+async fn try_reads(check: &mut CheckRun, factory: &Factory, list: &mut OpenList) {
+    if let Some(first) = list.visible.first() {
+        let claim = Claim::Agrees { listing: list.listing.clone() };
+        // Whatever the API works out later would differ too, so it is read after the list.
+        if let Some(again) =
+            first.reread(check).await.filter(|it| it.shown.json == first.shown.json)
+        {
+            let expecting = check.expect(VALUE_LOST, "The list and the item disagree", claim);
+            expecting.after([&again.creation]).given([&again.shown]).of(&list.pages);
+        }
+        list.pages_well = paging::try_paging(check, list).await;
+    }
+    filters::try_all(check, factory, list).await;
+    if !list.visible.is_empty() {
+        sorting::try_all(check, factory, list).await;
+    }
+}

@@ -1,0 +1,205 @@
+//! F933: the order of a sorted list.
+
+use serde_json::Value;
+
+use super::parameters::{self, QueryParameter, direction_in};
+use super::walk::{Pages, Until, sized, walk};
+use super::{OpenList, paging};
+use crate::checks::expected::values::is_same;
+use crate::checks::expected::{self, Record};
+use crate::checks::{BROKEN_SORTING, Reason};
+use crate::exchange::{Claim, Origin, TestCase};
+use crate::names::Words;
+use crate::schema::Type;
+use crate::sequences::logic::check_run::CheckRun;
+use crate::sequences::logic::fields::FieldKind;
+use crate::sequences::logic::fixtures::{Factory, Fixture};
+
+const MOST_KEYS: usize = 6;
+const MOST_WALKED: usize = 2;
+/// The ways to ask for descending order, where the document lists no values.
+const DESCENDING: [(&str, &str); 4] = [("-", ""), ("", ",desc"), ("", ":desc"), ("", " desc")];
+
+const UNKNOWN_KEY: Reason = Reason {
+    what: "the sorting",
+    reason: "sortNotUnderstood",
+    why: "neither the document nor a trial shows a key whose order is known",
+};
+
+/// One way to ask for an order.
+struct Order {
+    request: TestCase,
+    /// `None` if the request names only the key.
+    descending: Option<bool>,
+    /// The document offers it, so the API must mind it.
+    is_offered: bool,
+}
+
+pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -> Option<()> {
+    let (context, op) = (check.context.clone(), list.request.op);
+    let parameters = parameters::of(&context, op);
+    let sort =
+        parameters.iter().find(|it| it.is_sort()).filter(|_| check.wants(BROKEN_SORTING, op))?;
+    let direction = parameters.iter().find(|it| it.is_direction());
+    // The values of an enumeration may have an order of their own.
+    let is_choice = |name: &str| {
+        factory.fields.iter().any(|it| it.name() == name && it.kind == FieldKind::Choice)
+    };
+    let fields = Record::shown(&list.visible[0].shown)?.members().map(|(name, _)| name);
+    let fields = fields.filter(|name| !is_choice(name) && has_an_order(list, name));
+    let mut keys: Vec<_> =
+        fields.map(|field| (field, orders(list, sort, direction, field))).collect();
+    let has_offers = keys.iter().any(|(_, orders)| orders.iter().any(|it| it.is_offered));
+    keys.retain(|(_, orders)| orders.iter().any(|it| it.is_offered || !has_offers));
+    keys.sort_by_key(|(field, _)| !has_ties(list, field));
+    let mut sound = Vec::new();
+    for (field, orders) in keys.into_iter().take(MOST_KEYS) {
+        sound.extend(
+            try_key(check, list, field, orders).await.into_iter().flatten().map(|it| (field, it)),
+        );
+    }
+    if sound.is_empty() && !check.has_suspected(BROKEN_SORTING, op) {
+        return check.cannot_tell(BROKEN_SORTING, op, &UNKNOWN_KEY);
+    }
+    for (field, (request, descending)) in
+        sound.into_iter().filter(|_| list.pages_well).take(2 * MOST_WALKED)
+    {
+        let sizes = paging::sizes(list.smallest_size, list.keys(&list.pages).len());
+        let seen =
+            walk(&context, &list.listing, sized(&list.listing, &request, sizes[1]), Until::TheEnd)
+                .await?;
+        let summary = "The order does not hold across pages";
+        let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
+        (expecting.after(steps(list)).given(reads(list)).of(&seen) != Some(false)).then_some(())?;
+        let summary = "When sorted, walking the pages does not give each item once";
+        paging::try_walks(check, list, &list.listing, &request, &sizes[..2], summary)
+            .await
+            .filter(|holds| *holds)?;
+    }
+    Some(())
+}
+
+fn claim(list: &OpenList, field: &str, descending: bool) -> Claim {
+    Claim::Ordered { listing: list.listing.clone(), field: field.to_owned(), descending }
+}
+
+fn reads(list: &OpenList) -> impl Iterator<Item = &std::sync::Arc<crate::exchange::Exchange>> {
+    list.visible.iter().map(|it| &it.shown)
+}
+
+fn steps(list: &OpenList) -> impl Iterator<Item = &std::sync::Arc<crate::exchange::Exchange>> {
+    list.visible.iter().flat_map(Fixture::steps)
+}
+
+fn is_in_order(list: &OpenList, field: &str, descending: bool, seen: &Pages) -> Option<bool> {
+    let given: Vec<_> = reads(list).cloned().collect();
+    Some(expected::evidence(&claim(list, field, descending), &given, seen)?.is_empty())
+}
+
+/// Whether the fixtures differ in it, in a way that has a known order.
+fn has_an_order(list: &OpenList, field: &str) -> bool {
+    is_in_order(list, field, false, &list.pages).is_some()
+}
+
+fn has_ties(list: &OpenList, field: &str) -> bool {
+    let values: Vec<_> = list.visible.iter().filter_map(|it| it.get(field)).collect();
+    (1..values.len()).any(|at| values[..at].iter().any(|it| is_same(it, values[at])))
+}
+
+fn orders(
+    list: &OpenList,
+    sort: &QueryParameter,
+    direction: Option<&QueryParameter>,
+    field: &str,
+) -> Vec<Order> {
+    let with = |mut request: TestCase, parameter: &QueryParameter, text: &str| {
+        let is_list = parameter.shape.main_type == Some(Type::Array);
+        let value = if is_list { vec![text].into() } else { Value::from(text) };
+        request.set(&parameter.place, value, Origin::RANDOM);
+        request
+    };
+    let texts = |it: &QueryParameter| -> Vec<String> {
+        it.item.enumeration.iter().filter_map(|it| it.as_str()).map(str::to_owned).collect()
+    };
+    let key_of = |text: &str| {
+        let words = Words::of(text);
+        words.iter().filter(|it| direction_in(it).is_none()).collect::<String>()
+    };
+    let mut values = texts(sort);
+    let is_listed = !values.is_empty();
+    values.retain(|text| key_of(text) == key_of(field));
+    let is_named = Words::of(&sort.description).find(&Words::of(field)).is_some();
+    if !is_listed {
+        values.push(field.to_owned());
+        let forms = DESCENDING.iter().filter(|_| direction.is_none());
+        values.extend(forms.map(|(before, after)| format!("{before}{field}{after}")));
+    }
+    let mut orders = Vec::new();
+    for text in values {
+        let (request, descending) = (with(list.request.clone(), sort, &text), direction_in(&text));
+        let is_form_stated = descending.is_none()
+            || text.starts_with('-') && sort.says(&["`-", "'-", "\"-", " - ", "minus", " -"]);
+        let is_offered = is_listed || is_named && is_form_stated;
+        let Some(direction) = direction.filter(|_| descending.is_none()) else {
+            orders.push(Order { request, descending, is_offered });
+            continue;
+        };
+        let words = Some(texts(direction))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(vec!["asc".into(), "desc".into()]);
+        orders.extend(words.iter().map(|word| Order {
+            request: with(request.clone(), direction, word),
+            descending: direction_in(word),
+            is_offered,
+        }));
+    }
+    orders
+}
+
+/// The requests that sorted rightly, each with its direction, unless one did not.
+async fn try_key(
+    check: &mut CheckRun,
+    list: &OpenList,
+    field: &str,
+    orders: Vec<Order>,
+) -> Option<Vec<(TestCase, bool)>> {
+    let (summary, mut sound) =
+        (format!("Sorting by {field} gives the wrong order"), Vec::<(TestCase, bool)>::new());
+    let has_opposite = orders.iter().any(|it| it.descending == Some(true) && it.is_offered);
+    for Order { request, descending, is_offered } in orders {
+        if sound.iter().any(|(_, known)| Some(*known) == descending) {
+            continue;
+        }
+        let Some(seen) = list.walk(check, request.clone()).await else { continue };
+        let descending = descending
+            .unwrap_or(!has_opposite && is_in_order(list, field, true, &seen) == Some(true));
+        // A guess that the API did not take leaves the order as it was.
+        let is_as_text = || {
+            let keys = list.keys(&seen);
+            let mut own = list.visible.iter().collect::<Vec<_>>();
+            own.sort_by_key(|it| {
+                it.get(&list.listing.key)
+                    .and_then(|key| keys.iter().position(|it| is_same(key, &it.as_str().into())))
+            });
+            let texts: Vec<_> =
+                own.iter().filter_map(|it| Some(it.get(field)?.to_string())).collect();
+            texts.is_sorted() || texts.iter().rev().is_sorted()
+        };
+        if is_in_order(list, field, descending, &seen) != Some(true)
+            && !is_offered
+            && (!sound.is_empty() || !is_as_text())
+        {
+            continue;
+        }
+        let expecting = check.expect(BROKEN_SORTING, &summary, claim(list, field, descending));
+        expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
+        if list.is_whole() && list.pages_well && seen.len() == 1 {
+            let claim = Claim::Selects { listing: list.listing.clone(), conditions: Vec::new() };
+            let expecting = check.expect(BROKEN_SORTING, "Sorting loses items", claim);
+            (expecting.after(steps(list)).given(reads(list)).of(&seen) != Some(false))
+                .then_some(())?;
+        }
+        sound.push((request, descending));
+    }
+    Some(sound)
+}

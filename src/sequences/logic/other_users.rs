@@ -1,0 +1,93 @@
+//! F929: what another user may not read, that user may not act on or refer to either.
+
+use super::check_run::{CheckRun, about};
+use super::fixtures::{Factory, Fixture};
+use super::scenes::{Scene, Stage};
+use crate::checks::OTHER_USERS_DATA;
+use crate::checks::expected::pages;
+use crate::dependencies::Lifecycle;
+use crate::document::{Location, Method};
+use crate::exchange::{Claim, Exchange, Signed, Step, TestCase};
+
+const MOST_USES: usize = 8;
+
+fn as_other(case: &TestCase) -> Step {
+    Step::exact(TestCase { signed: Signed::AsSecondUser, ..case.clone() })
+}
+
+/// The refused read, which shows that the API means to keep the users apart.
+async fn refusal(check: &mut CheckRun, fixture: &Fixture) -> Option<std::sync::Arc<Exchange>> {
+    let read = check.send(as_other(fixture.shown.case()), "read it as the other user").await;
+    read.filter(|it| matches!(it.status(), Some(403 | 404)))
+}
+
+pub async fn on_action(check: &mut CheckRun, scene: &Scene) -> Option<()> {
+    check.context.credentials.has_second_user().then_some(())?;
+    let Stage { fixture, steps, action } = scene.stage(check).await?;
+    let refusal = refusal(check, &fixture).await?;
+    let attempt = check.send(as_other(&action), "act on it as the other user").await?;
+    let summary = "Another user can act on a resource that they may not read";
+    check
+        .expect(OTHER_USERS_DATA, summary, Claim::Refused)
+        .after(&steps)
+        .after([&refusal])
+        .of([&attempt])
+        .map(drop)
+}
+
+/// Creations that take its id in their body, and the reads below it.
+pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
+    let graph = check.context.graph.clone();
+    (check.context.credentials.has_second_user() && life.read.is_some()).then_some(())?;
+    let fixture = Factory::new(check, life, None).await?.make(check, 0, &[]).await?;
+    let refusal = refusal(check, &fixture).await?;
+    let refers = |op| {
+        let mut inputs = graph.model(op).consumes.iter();
+        graph.model(op).keys == 0
+            && inputs.any(|it| {
+                it.place.location == Location::Body && it.producers.first() == Some(&life.create)
+            })
+    };
+    let referring =
+        graph.lifecycles().map(|it| it.create).filter(|op| *op != life.create && refers(*op));
+    let reads =
+        life.below.iter().copied().filter(|op| graph.api.operation(*op).method == Method::Get);
+    for &op in life
+        .below
+        .iter()
+        .filter(|op| super::scenes::adds_a_child(&check.context, **op))
+        .collect::<Vec<_>>()
+    {
+        check.send(about(op, &fixture.creation), "give it a child").await;
+    }
+    for op in referring.chain(reads).take(MOST_USES) {
+        let Some(own) = check.accepted(about(op, &fixture.creation), "use it").await else {
+            continue;
+        };
+        let names_it = own
+            .case()
+            .origins()
+            .any(|(_, it)| it.derivation().is_some_and(|it| it.from == fixture.creation.id()));
+        let case = super::fixtures::anew(check, own.case());
+        let Some(attempt) =
+            check.send(as_other(&case), "use it as the other user").await.filter(|_| names_it)
+        else {
+            continue;
+        };
+        let is_read = attempt.interaction.request.method.is_safe();
+        // An empty list gives nothing away.
+        let is_filled = !pages::arrays(&own).is_empty()
+            || own.json.as_ref().is_some_and(|it| it.to_string().len() > 60);
+        let summary = match is_read {
+            true if attempt.json != own.json || !is_filled => continue,
+            true => "Another user can read below a resource that they may not read",
+            false => "Another user can refer to a resource that they may not read",
+        };
+        check
+            .expect(OTHER_USERS_DATA, summary, Claim::Refused)
+            .after(fixture.steps())
+            .after([&refusal])
+            .of([&attempt]);
+    }
+    Some(())
+}
