@@ -73,6 +73,7 @@ pub struct ScriptReply {
 
 pub enum ScriptRequest {
     Admit(Vec<Step>),
+    Pause,
     Nothing,
     End { has_sent: bool },
 }

@@ -157,7 +157,7 @@ impl Scripts {
             }
             Next::Pause(length) => {
                 self.resume_after(id, length, context);
-                Some(ScriptRequest::Nothing)
+                Some(ScriptRequest::Pause)
             }
             Next::Done => None,
         }

@@ -61,11 +61,14 @@ jobs! { |state, context, graph, rng|
             .or_else(|| state.checks.sequence(context, op, &mut rng));
     "state test", Plan, Urgent: Occasion::MutationAccepted(write)
         => state_tests::after_mutation(context, &write, rng);
-    "sequence checks", Checks, Checks: Occasion::FirstSuccess(first)
+    "note what is accepted", Plan, Urgent: Occasion::FirstSuccess(first)
         => {
             state.confirmations.note_accepted(&first);
-            state.checks.on_reached(context, &first)
+            state.checks.note_accepted(&first);
+            None
         };
+    "sequence checks", Checks, Checks: Occasion::FirstSuccess(first)
+        => state.checks.on_reached(context, &first);
     "lists", Logic, Logic: Occasion::FirstSuccess(first) if Area::Lists.life(graph, first.op()).is_some()
         => state.checks.in_area(context, Area::Lists, &first);
     "what a creation stores", Logic, Logic: Occasion::FirstSuccess(first) if Area::Creation.life(graph, first.op()).is_some()

@@ -269,6 +269,7 @@ impl Planner {
         self.scheduler.scripts.thinking -= usize::from(was_asked);
         match request {
             ScriptRequest::Admit(steps) => self.scheduler.scripts.admit(script, steps),
+            ScriptRequest::Pause => self.scheduler.scripts.pause(script, true),
             ScriptRequest::Nothing => {}
             ScriptRequest::End { has_sent } => {
                 self.scheduler.end(script, has_sent, now);

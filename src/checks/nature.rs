@@ -27,9 +27,10 @@ impl Nature {
     ) -> Self {
         // An accepted value becomes an error only once a read has shown it to be stored.
         let is_minor = kind.code == INVALID_DATA_ACCEPTED
+            || kind.is_server_error() && ErrorKind::NotBuilt.is_said_in(&signature.summary)
             || kind.code == AUTH_NOT_ENFORCED && is_plainly_public(api, exchange);
         let root = match kind.severity {
-            _ if is_minor => Root::Shared(String::new()),
+            _ if is_minor && !kind.is_server_error() => Root::Shared(String::new()),
             _ if kind.is_server_error() => {
                 Root::of(exchange, &inputs(api, api.operation(exchange.op())))
             }

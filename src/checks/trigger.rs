@@ -235,6 +235,11 @@ impl Trigger {
         if parts.iter().any(|part| part.kind.is_odd()) {
             parts.retain(|part| part.kind.is_odd());
         }
+        if parts.iter().any(|part| part.kind != ValueKind::UnknownKey) {
+            parts.retain(|part| {
+                part.kind != ValueKind::UnknownKey || part.place.location != Location::Path
+            });
+        }
         parts.sort_by_cached_key(|part| part.place.to_string());
         parts.dedup();
         Self { parts, state, needs_data: false }

@@ -47,10 +47,12 @@ impl DemoCommand {
             return serve(listener).map(|()| 0).map_err(cannot_serve);
         }
         std::thread::spawn(|| serve(listener));
+        // Nothing in the library lags, and the demo is short.
+        self.options.settings.set.insert(0, "checks.settleTime=50ms".to_owned());
         self.options.is_practice = !self.options.clean_up;
         let is_json = self.options.is_json();
         match self.options.test(&document, clock)? {
-            // WriteUp the planted faults is the demo's success. Events must tell the true code.
+            // Finding the planted faults is the demo's success. Events must tell the true code.
             1 if !is_json => print(
                 "\nThose faults were planted in a practice API; `restest run` would exit with 1.\n\
                  To test your own: restest run openapi.yaml --url http://localhost:8080\n",

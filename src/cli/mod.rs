@@ -53,11 +53,11 @@ enum Command {
     Doctor(reports::DoctorCommand),
     /// Make further reports from a finished run
     Report(reports::ReportCommand),
-    /// Accept a run's causes as known, in a file for --baseline
+    /// Accept a run's bugs as known, in a file for --baseline
     Baseline(reports::BaselineCommand),
     /// List a document's operations and its issues, sending nothing
     List(Box<list::ListCommand>),
-    /// Send the steps of a run's causes again, and say which are still there
+    /// Send the steps of a run's bugs again, and say which are still there
     Replay(Box<replay::ReplayCommand>),
     /// Delete what runs left behind, and put back the settings that they changed
     CleanUp(Box<clean_up::CleanUpCommand>),

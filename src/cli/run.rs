@@ -58,7 +58,7 @@ pub struct RunOptions {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
-    settings: SettingsOptions,
+    pub settings: SettingsOptions,
 }
 
 #[derive(clap::Args)]
@@ -76,7 +76,7 @@ struct OutputOptions {
     /// Keep every request and reply in run.sqlite
     #[arg(long)]
     store: bool,
-    /// Known causes, which do not fail the run. `restest baseline` writes this file
+    /// Known bugs, which do not fail the run. `restest baseline` writes this file
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Fail if a smaller share of the operations answered 2xx

@@ -47,8 +47,10 @@ impl Table {
         Ok(self.row(id)?.fields.clone())
     }
 
-    pub fn newest(&self, limit: usize) -> Value {
-        self.rows.values().rev().take(limit).map(|row| row.fields.clone()).collect()
+    pub fn newest(&self, offset: usize, limit: usize) -> Value {
+        // Planted: a later page starts one item too early.
+        let rows = self.rows.values().rev().skip(offset.saturating_sub(1));
+        rows.take(limit).map(|row| row.fields.clone()).collect()
     }
 
     fn row(&mut self, id: &str) -> Result<&mut Row, Failure> {
@@ -94,6 +96,8 @@ impl Library {
 
     pub fn change_book(&mut self, id: &str, change: Value) -> Result<Value, Failure> {
         let book = &mut self.books.row(id)?.fields;
+        // Planted: a change that does not name the genre resets it.
+        book["genre"] = "fiction".into();
         for (name, value) in change.as_object().into_iter().flatten() {
             book[name] = value.clone();
         }

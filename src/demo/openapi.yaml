@@ -38,7 +38,9 @@ paths:
   /books:
     get:
       operationId: listBooks
-      parameters: [{$ref: "#/components/parameters/limit"}]
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 100000}}
       responses:
         "200":
           description: Books

@@ -1,5 +1,7 @@
 //! From a request to a call on the library, with the input checked against the document.
 
+use std::ops::RangeInclusive;
+
 use actix_http::StatusCode;
 use jsonschema::Validator;
 use rustc_hash::FxHashMap;
@@ -46,11 +48,11 @@ impl Routes {
         let segments: Vec<&str> = call.path.split('/').skip(1).collect();
         Ok(match (call.method, &segments[..]) {
             ("GET", _) if call.path == DOCUMENT_PATH => found(self.document.clone()),
-            ("GET", ["authors"]) => found(library.authors.newest(limit(call)?)),
+            ("GET", ["authors"]) => found(library.authors.newest(0, limit(call)?)),
             ("POST", ["authors"]) => created(library.authors.add(body("NewAuthor")?)?),
             ("GET", ["authors", id]) => found(library.authors.read(id)?),
             ("DELETE", ["authors", id]) => done(library.delete_author(id)?),
-            ("GET", ["books"]) => found(library.books.newest(limit(call)?)),
+            ("GET", ["books"]) => found(library.books.newest(offset(call)?, limit(call)?)),
             ("POST", ["books"]) => created(library.add_book(body("NewBook")?)?),
             ("GET", ["books", id]) => found(library.books.read(id)?),
             ("PATCH", ["books", id]) => found(library.change_book(id, body("BookChange")?)?),
@@ -70,11 +72,22 @@ impl Routes {
 }
 
 fn limit(call: &Call) -> Result<usize, Failure> {
-    let mut limits =
-        url::form_urlencoded::parse(call.query.as_bytes()).filter(|(name, _)| name == "limit");
-    limits.try_fold(10, |_, (_, text)| {
-        let limit = text.parse().ok().filter(|limit| (1..=50).contains(limit));
-        limit.ok_or_else(|| invalid("limit must be between 1 and 50".into()))
+    Ok(number(call, "limit", 1..=50)?.unwrap_or(10))
+}
+
+fn offset(call: &Call) -> Result<usize, Failure> {
+    Ok(number(call, "offset", 0..=100_000)?.unwrap_or(0))
+}
+
+fn number(call: &Call, name: &str, range: RangeInclusive<usize>) -> Result<Option<usize>, Failure> {
+    let mut given =
+        url::form_urlencoded::parse(call.query.as_bytes()).filter(|(own, _)| own == name);
+    given.try_fold(None, |_, (_, text)| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        let (least, most) = (range.start(), range.end());
+        number
+            .map(Some)
+            .ok_or_else(|| invalid(format!("{name} must be between {least} and {most}")))
     })
 }
 

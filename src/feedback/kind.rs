@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Overload,
     /// The API could not reach another host.
     Unreachable,
+    /// The operation is not built, as 501 would have said.
+    NotBuilt,
     /// It is about what the API holds or who we are, which no schema could have said.
     Circumstance,
 }
@@ -41,6 +43,7 @@ static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
         "resolve host|getaddrinfo|no such host|unknown ?host|ENOTFOUND|name resolution|name or service not known|(?:not|n't|unable to|failed to) connect|dial tcp|(?:host|network) is unreachable",
     )
 });
+static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| phrase("(?:not (?:yet )?|un)implemented"));
 static CIRCUMSTANCE: LazyLock<Regex> = LazyLock::new(|| {
     phrase("already|exist|duplicate|unique|taken|in use|not found|credential|password|login|grant")
 });
@@ -53,6 +56,7 @@ impl ErrorKind {
             Self::NotFound => NOT_FOUND.is_match(text),
             Self::Overload => OVERLOAD.is_match(text),
             Self::Unreachable => UNREACHABLE.is_match(text),
+            Self::NotBuilt => NOT_BUILT.is_match(text),
             Self::Circumstance => CIRCUMSTANCE.is_match(text),
         }
     }

@@ -34,7 +34,7 @@ pub fn write_files(run: &Run, report: &mut Report) -> Vec<Written> {
         let shown = directory.display();
         report.fail(format!("{shown} vanished during the run, with all that was in it"));
     }
-    // WriteUp the lines reads the document again, which is too slow for the run's own thread.
+    // Finding the lines reads the document again, which is too slow for the run's own thread.
     if report.verdict != Verdict::Unfinished {
         for (row, line) in report.operations.iter_mut().zip(run.api.operation_lines()) {
             row.line = line;

@@ -88,6 +88,7 @@ pub enum Queue {
     Urgent,
     /// The newest first.
     Checks,
+    /// Its kinds of job take turns.
     Logic,
     /// One for each bug. The quiet phase is for these.
     Confirmations,
@@ -117,11 +118,13 @@ pub struct JobQueue {
     graph: Arc<Graph>,
     /// For each [`Queue`].
     waiting: [VecDeque<Job>; 5],
+    /// For each rule.
+    begun: Vec<usize>,
 }
 
 impl JobQueue {
     pub fn new(rules: Vec<JobRule>, graph: Arc<Graph>) -> Self {
-        Self { rules, graph, waiting: Default::default() }
+        Self { begun: vec![0; rules.len()], rules, graph, waiting: Default::default() }
     }
 
     /// For an occasion that is answered at once, by one job.
@@ -146,6 +149,14 @@ impl JobQueue {
 
     pub fn next_in(&mut self, queue: Queue) -> Option<Job> {
         let waiting = &mut self.waiting[queue as usize];
-        if queue == Queue::Checks { waiting.pop_back() } else { waiting.pop_front() }
+        let job = match queue {
+            Queue::Checks => waiting.pop_back(),
+            Queue::Logic => {
+                let turn = |at: &usize| (self.begun[waiting[*at].kind], waiting[*at].kind);
+                waiting.remove((0..waiting.len()).min_by_key(turn)?)
+            }
+            _ => waiting.pop_front(),
+        };
+        job.inspect(|job| self.begun[job.kind] += 1)
     }
 }

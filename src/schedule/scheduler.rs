@@ -315,10 +315,9 @@ impl Scheduler {
         // A script's cost shows only later, so few may begin on one balance.
         let has_room = |share| match share {
             Share::Logic => {
-                scripts.count(share) < MOST_LOGIC_SCRIPTS
-                    && !scripts.is_stepping(share, &load.in_flight)
+                scripts.count_busy(share) <= load.limit() / SLOTS_FOR_ONE_MORE_LOGIC_CHECK
             }
-            _ => scripts.count(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK,
+            _ => scripts.count_busy(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK,
         };
         let queues = [
             (Queue::Confirmations, &budget.confirmations, Share::Confirmation),
@@ -345,7 +344,10 @@ impl Scheduler {
         let ready_at = job.occasion.exchange().map_or(now, |exchange| self.ready_at(exchange, now));
         self.last_id += 1;
         tracing::trace!(name, script = self.last_id, "job begins");
-        self.scripts.all.insert(ScriptId(self.last_id), RunningScript { share, reaches, ready_at });
+        self.scripts.all.insert(
+            ScriptId(self.last_id),
+            RunningScript { share, reaches, ready_at, is_pausing: false },
+        );
         (ScriptId(self.last_id), job)
     }
 
@@ -379,6 +381,7 @@ impl Scheduler {
                 is_stalled: false,
             },
         );
+        tracing::trace!(script = script.map(|it| it.0), operation = op.0, "turn");
         self.tripwire.start(id, op);
         let in_first_pass = share == Share::FirstPass;
         let is_last_of_batch =

@@ -17,6 +17,7 @@ pub struct RunningScript {
     pub reaches: Option<OpId>,
     /// When what it last created may be used.
     pub ready_at: Duration,
+    pub is_pausing: bool,
 }
 
 #[derive(Default)]
@@ -35,6 +36,7 @@ impl RunningScripts {
     }
 
     pub fn admit(&mut self, script: ScriptId, steps: Vec<Step>) {
+        self.pause(script, false);
         for step in steps.into_iter().filter(|_| self.all.contains_key(&script)) {
             match step.alone || matches!(step.content, StepContent::Together(..)) {
                 true => self.steps.push_front((script, step)),
@@ -54,12 +56,13 @@ impl RunningScripts {
         self.holders.iter().copied().find(|script| !hangs(*script))
     }
 
-    /// Whether a script of this share is busy, and not just pausing.
-    pub fn is_stepping(&self, share: Share, in_flight: &InFlight) -> bool {
-        let has_share = |script| self.all.get(script).is_some_and(|it| it.share == share);
-        self.thinking > 0
-            || self.steps.iter().any(|(script, _)| has_share(script))
-            || in_flight.all().any(|it| it.share == share && !it.is_stalled)
+    /// Without those that pause.
+    pub fn count_busy(&self, share: Share) -> usize {
+        self.all.values().filter(|script| script.share == share && !script.is_pausing).count()
+    }
+
+    pub fn pause(&mut self, script: ScriptId, is_pausing: bool) {
+        self.all.entry(script).and_modify(|script| script.is_pausing = is_pausing);
     }
 
     /// The index of the first step that is ready and `may_go`.

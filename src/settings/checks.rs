@@ -85,7 +85,7 @@ group! {
         slow_reply: bool = false;
         /// How long a reply may take, while slowReply is on.
         slow_reply_after: Duration = Duration::from_secs(1), WAIT;
-        /// Send a cause's steps again, to confirm it and to find the shortest.
+        /// Send a bug's steps again, to confirm it and to find the shortest.
         confirm_and_shrink: bool = true;
         /// Codes that are always errors, separated by commas, such as F200,F206.
         errors: String = String::new();

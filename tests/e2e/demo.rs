@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader};
 
 use crate::support::Restest;
 
-const PLANTED: [(&str, u64); 6] = [
+const PLANTED: [(&str, u64); 8] = [
+    ("listBooks", 930),
+    ("changeBook", 935),
     ("addReview", 206),
     ("deleteAuthor", 100),
     ("getAvailability", 100),

@@ -12,6 +12,7 @@ mod hostile;
 mod keeping;
 mod layout;
 mod load;
+mod logic;
 mod masking;
 mod mutations;
 mod networks;

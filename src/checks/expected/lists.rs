@@ -16,12 +16,10 @@ type Exchanges<'e> = &'e [Arc<Exchange>];
 
 /// Some APIs answer a page past the end with the last one again.
 fn without_echo<'e>(listing: &Listing, seen: Exchanges<'e>) -> (Exchanges<'e>, bool) {
-    match seen {
-        [.., before, last] if pages::keys(listing, before) == pages::keys(listing, last) => {
-            (&seen[..seen.len() - 1], true)
-        }
-        _ => (seen, false),
-    }
+    let last = seen.last().map(|page| pages::keys(listing, page));
+    let alike =
+        seen.iter().rev().take_while(|page| Some(pages::keys(listing, page)) == last).count();
+    (&seen[..seen.len() + 1 - alike], alike > 1)
 }
 
 /// By their keys, each with the number of its page.

@@ -3,9 +3,10 @@
 //! Users' baselines hold the ids, so what goes into one must not change.
 
 use super::bugs::Member;
+use super::families::Likeness;
 use crate::checks::{
-    INVALID_DATA_ACCEPTED, Precondition, Reproduces, Root, Severity, Trigger, TriggerPart,
-    ValueKind,
+    INVALID_DATA_ACCEPTED, NO_REPLY_IN_TIME, Precondition, Reproduces, Root, Severity, Trigger,
+    TriggerPart, ValueKind,
 };
 use crate::document::{Location, OpId};
 use crate::exchange::json::holds;
@@ -13,6 +14,9 @@ use crate::feedback::ErrorKind;
 use crate::report::model::Circumstance;
 use crate::run::Run;
 use crate::text::{printable, shortened};
+
+const MOST_PARTS_NAMED: usize = 3;
+const LONGEST_MESSAGE: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct BugKey {
@@ -22,21 +26,15 @@ pub struct BugKey {
     /// Its message tells it from other bugs, so the ids of its causes do too.
     pub goes_by_message: bool,
     pub circumstance: Option<Circumstance>,
-    /// The bug that it is part of, if the same kind of value fails all over the API.
-    pub wide: Option<WideBug>,
-    is_wide: bool,
 }
 
-#[derive(Clone)]
-pub struct WideBug {
-    pub id: String,
-    /// However few operations show it.
-    pub is_certain: bool,
+pub fn id(code: u16, what: &str) -> String {
+    format!("B{code}-{:08x}", crc32fast::hash(what.as_bytes()))
 }
 
 pub fn key_of(run: &Run, member: &Member) -> BugKey {
     let (cause, variant) = (&member.cause.cause, member.variant);
-    let id = |what: &str| format!("B{}-{:08x}", cause.kind.code, crc32fast::hash(what.as_bytes()));
+    let id = |what: &str| id(cause.kind.code, what);
     let (route, trigger) = (route(run, cause.op), trigger(member));
     let key = |id| BugKey { id, ..BugKey::default() };
     match circumstance(run, member) {
@@ -50,32 +48,7 @@ pub fn key_of(run: &Run, member: &Member) -> BugKey {
         }
         None => {}
     }
-    let only_part = match trigger.as_ref().map(|it| (&it.parts[..], &it.state[..])) {
-        Some(([part], _) | ([], [Precondition { part: Some(part), .. }]))
-            if cause.kind.is_crash() =>
-        {
-            Some(part)
-        }
-        _ => None,
-    };
-    let wide = only_part.and_then(|TriggerPart { kind, .. }| {
-        let is_certain = kind.upsets_all_text();
-        let words = match &cause.root {
-            _ if is_certain => "",
-            Root::OfOperation(words) if kind.is_odd() => words,
-            Root::Hidden
-                if matches!(
-                    kind,
-                    ValueKind::HugeNumber | ValueKind::CalendarEdge | ValueKind::TooLong
-                ) =>
-            {
-                ""
-            }
-            _ => return None,
-        };
-        Some(WideBug { id: id(&format!("{kind:?} anywhere {words}")), is_certain })
-    });
-    let key = match (&cause.root, &trigger) {
+    match (&cause.root, &trigger) {
         (Root::Shared(words), _) => BugKey { goes_by_message: true, ..key(id(words)) },
         (Root::OfOperation(words), _) => {
             BugKey { goes_by_message: true, ..key(id(&format!("{route} {words}"))) }
@@ -93,82 +66,87 @@ pub fn key_of(run: &Run, member: &Member) -> BugKey {
             let also_known_as = any.map(|any| id(&identity(&route, &any))).collect();
             BugKey { also_known_as, ..key(id(&identity(&route, trigger))) }
         }
-    };
-    BugKey { wide, ..key }
+    }
 }
 
-impl BugKey {
-    /// For keys that all have the same wide bug.
-    pub fn widened(narrow: impl Iterator<Item = Self>) -> Self {
-        narrow.fold(Self { is_wide: true, ..Self::default() }, |mut wide, key| {
-            wide.id = key.wide.map(|it| it.id).unwrap_or_default();
-            wide.also_known_as.push(key.id);
-            wide
-        })
-    }
-
-    pub fn title(&self, run: &Run, lead: &Member, operations: usize) -> String {
-        let (cause, route) = (&lead.cause.cause, run.api.operation(lead.cause.cause.op).route());
-        let place = match operations {
-            1 => route,
-            2 => format!("{route} and 1 other operation"),
-            _ => format!("{route} and {} other operations", operations - 1),
-        };
-        let title = match (self.circumstance, trigger(lead).filter(|_| cause.kind.is_crash())) {
-            (Some(Circumstance::Load), _) => {
-                format!("Fails only under the run's own load: {place}")
-            }
-            (Some(Circumstance::MadeUpAddress), _) => {
-                format!("Cannot reach an address that the run made up: {place}")
-            }
-            _ if lead.variant.stored.is_some() => {
-                format!("An invalid value is stored and served back: {place}")
-            }
-            _ if cause.kind.code == INVALID_DATA_ACCEPTED => {
-                format!("Requests that break the document are let through: {place}")
-            }
-            (_, Some(trigger)) => self.in_words(&trigger, &place),
-            _ if cause.kind.code != crate::checks::NO_REPLY_IN_TIME => {
-                format!("{}: {place}", lead.cause.summary)
-            }
-            _ => format!("{}: {place}", cause.kind.title),
-        };
-        let mut letters = title.chars();
-        let title: String =
-            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-        printable(&shortened(&title)).into_owned()
-    }
-
-    fn in_words(&self, Trigger { parts, state, needs_data }: &Trigger, place: &str) -> String {
-        let joined = |all: Vec<String>| all.join(" and ");
-        let mut all_parts = parts.iter().chain(state.iter().flat_map(|it| &it.part));
-        if let Some(TriggerPart { kind, .. }) = all_parts.next().filter(|_| self.is_wide) {
-            return format!(
-                "{kind} in any {}field",
-                if kind.upsets_all_text() { "text " } else { "" }
-            );
+/// It names the trigger if that says more than the message does.
+pub fn title(
+    run: &Run,
+    key: &BugKey,
+    likeness: Option<&Likeness>,
+    lead: &Member,
+    operations: usize,
+) -> String {
+    let (cause, route) = (&lead.cause.cause, run.api.operation(lead.cause.cause.op).route());
+    let place = match operations {
+        1 => route,
+        2 => format!("{route} and 1 other operation"),
+        _ => format!("{route} and {} other operations", operations - 1),
+    };
+    let is_telling = |it: &Trigger| {
+        let is_plain = it.state.is_empty() && !it.parts.iter().any(|part| part.kind.is_odd());
+        cause.kind.is_crash()
+            && it.parts.len() <= MOST_PARTS_NAMED
+            && (cause.root == Root::Hidden || !is_plain)
+    };
+    let title = match (key.circumstance, likeness, trigger(lead).filter(is_telling)) {
+        (Some(Circumstance::Load), ..) => format!("Fails only under the run's own load: {place}"),
+        (Some(Circumstance::MadeUpAddress), ..) => {
+            format!("Cannot reach an address that the run made up: {place}")
         }
-        let earlier = state.iter().map(|Precondition { route, part }| match part {
-            Some(part) => format!("{route} with {part}"),
-            None => route.clone(),
-        });
-        let request = match parts.is_empty() {
-            true if state.is_empty() && !needs_data => format!("any request to {place}"),
-            true => place.to_owned(),
-            false => {
-                format!("{} of {place}", joined(parts.iter().map(ToString::to_string).collect()))
-            }
-        };
-        match state.is_empty() {
-            true if *needs_data => format!("{request}, with data that the run had stored"),
-            true => request,
-            false => format!("{request} after {}", joined(earlier.collect())),
+        _ if lead.variant.stored.is_some() => {
+            format!("An invalid value is stored and served back: {place}")
         }
+        _ if cause.kind.code == INVALID_DATA_ACCEPTED => {
+            format!("Requests that break the document are let through: {place}")
+        }
+        (_, Some(Likeness::PublicReads), _) => {
+            format!("The document asks for a credential where reads need none: {place}")
+        }
+        (_, Some(Likeness::Value(kind)), _) => {
+            format!("{kind} in any {}field", if kind.upsets_all_text() { "text " } else { "" })
+        }
+        (_, Some(Likeness::Place(name)), _) => format!("An unexpected value in {name} of {place}"),
+        (_, Some(Likeness::Neighbours), Some(Trigger { parts, .. })) if !parts.is_empty() => {
+            format!("{} and in other fields of {place}", parts[0])
+        }
+        (.., Some(trigger)) => in_words(&trigger, &place),
+        _ if cause.kind.code == NO_REPLY_IN_TIME => format!("{}: {place}", cause.kind.title),
+        _ => format!("{}: {place}", clipped(&lead.cause.summary)),
+    };
+    let mut letters = title.chars();
+    let title: String =
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    printable(&shortened(&title)).into_owned()
+}
+
+fn clipped(message: &str) -> String {
+    match message.char_indices().nth(LONGEST_MESSAGE) {
+        Some((end, _)) => format!("{}…", &message[..end]),
+        None => message.to_owned(),
+    }
+}
+
+fn in_words(Trigger { parts, state, needs_data }: &Trigger, place: &str) -> String {
+    let joined = |all: Vec<String>| all.join(" and ");
+    let earlier = state.iter().map(|Precondition { route, part }| match part {
+        Some(part) => format!("{route} with {part}"),
+        None => route.clone(),
+    });
+    let request = match parts.is_empty() {
+        true if state.is_empty() && !needs_data => format!("any request to {place}"),
+        true => place.to_owned(),
+        false => format!("{} of {place}", joined(parts.iter().map(ToString::to_string).collect())),
+    };
+    match state.is_empty() {
+        true if *needs_data => format!("{request}, with data that the run had stored"),
+        true => request,
+        false => format!("{request} after {}", joined(earlier.collect())),
     }
 }
 
 /// The shrunk one; or else the suspect, unless a trial has cast doubt on it.
-fn trigger(Member { variant, .. }: &Member) -> Option<Trigger> {
+pub fn trigger(Member { variant, .. }: &Member) -> Option<Trigger> {
     let is_likely = matches!(
         variant.reproduces,
         Reproduces::NotTried | Reproduces::Alone | Reproduces::AfterSteps
@@ -196,7 +174,7 @@ fn identity(route: &str, Trigger { parts, state, .. }: &Trigger) -> String {
 }
 
 /// Without a version's prefix, where the document has the same operation without it too.
-fn route(run: &Run, op: OpId) -> String {
+pub fn route(run: &Run, op: OpId) -> String {
     let operation = run.api.operation(op);
     let is_prefix = |segment: &&str| {
         *segment == "api"
@@ -211,7 +189,7 @@ fn route(run: &Run, op: OpId) -> String {
 }
 
 /// The path without its method and its last key.
-fn collection(route: &str) -> &str {
+pub fn collection(route: &str) -> &str {
     let path = route.split_once(' ').map_or(route, |(_, path)| path).trim_end_matches('/');
     path.rsplit_once("/{").filter(|(_, key)| !key.contains('/')).map_or(path, |(above, _)| above)
 }
@@ -221,8 +199,14 @@ fn circumstance(run: &Run, member: &Member) -> Option<Circumstance> {
     let is_read = run.api.operation(cause.op).method.is_safe() && cause.root == Root::Hidden;
     let is_load = match variant.reproduces {
         Reproduces::OnlyConcurrently => cause.may_be_load || is_read,
-        Reproduces::NotAgain | Reproduces::NotTried => {
-            cause.may_be_load && variant.variant.had_company
+        // A message that says nothing may hide a lock or a pool.
+        Reproduces::NotAgain => {
+            (cause.may_be_load || cause.root == Root::Hidden) && variant.variant.had_company
+        }
+        Reproduces::NotTried => {
+            let is_suspect =
+                cause.kind.is_crash() && variant.variant.suspect.iter().any(|it| it.kind.is_odd());
+            cause.may_be_load && variant.variant.had_company && !is_suspect
         }
         _ => false,
     };

@@ -4,15 +4,14 @@ use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::bug_key::{BugKey, key_of};
+use super::bug_key::{BugKey, key_of, title};
+use super::families::{Family, Likeness, families};
 use super::faults::{CauseTally, VariantTally};
-use crate::checks::{Reproduces, Root, Severity, Trigger};
+use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger};
 use crate::exchange::TestCase;
 use crate::report::model::{BugRow, Circumstance};
 use crate::run::Run;
-
-/// A kind of value that fails alike in so many operations meets one bug below them all.
-const FEWEST_OPERATIONS_OF_A_WIDE_BUG: usize = 3;
+use crate::safety::Effect;
 
 /// A variant, with the faults of those that it explains.
 #[derive(Clone, Copy)]
@@ -40,12 +39,13 @@ impl Member<'_> {
 pub fn bugs(run: &Run, mut causes: Vec<&CauseTally>, carried: &[BugRow]) -> Vec<BugRow> {
     let is_found = |id: &String| causes.iter().any(|it| it.cause.id == *id);
     let mut rows: Vec<_> = carried.iter().filter(|it| is_found(&it.causes[0])).cloned().collect();
-    rows.iter_mut().for_each(|row| row.causes.retain(is_found));
+    for row in &mut rows {
+        row.causes.retain(is_found);
+        row.known = is_known(run, &row.id, &row.also_known_as, &row.causes);
+    }
     causes.retain(|it| !rows.iter().any(|row| row.causes.contains(&it.cause.id)));
     rows.extend(by_root(run, causes));
     for row in &mut rows {
-        let baseline = run.output.baseline.as_ref();
-        row.known = baseline.is_some_and(|it| it.accepts(&row.id, &row.also_known_as, &row.causes));
         row.severity = run.catalogue.chosen_severity(row.code).unwrap_or(row.severity);
     }
     rows.sort_by_key(|it| {
@@ -55,37 +55,102 @@ pub fn bugs(run: &Run, mut causes: Vec<&CauseTally>, carried: &[BugRow]) -> Vec<
     rows
 }
 
+fn is_known(run: &Run, id: &str, also_known_as: &[String], causes: &[String]) -> bool {
+    run.output.baseline.as_ref().is_some_and(|it| it.accepts(id, also_known_as, causes))
+}
+
+/// The variants that have one identity.
+struct Group<'t> {
+    key: BugKey,
+    /// The best first.
+    members: Vec<Member<'t>>,
+    families: Vec<Family>,
+    is_known: bool,
+}
+
+impl Group<'_> {
+    fn causes(&self) -> Vec<String> {
+        self.members.iter().map(|it| it.cause.cause.id.clone()).collect()
+    }
+
+    /// Besides its own id.
+    fn other_ids(&self) -> Vec<String> {
+        let is_error = self.members[0].cause.cause.kind.severity == Severity::Error;
+        let causes = self.causes().into_iter().filter(|_| self.key.goes_by_message && is_error);
+        self.key.also_known_as.iter().cloned().chain(causes).collect()
+    }
+
+    fn open_families(&self) -> impl Iterator<Item = String> {
+        self.families.iter().filter(|it| it.is_open()).map(|it| it.id.clone())
+    }
+}
+
 fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
-    let mut narrow: IndexMap<String, (BugKey, Vec<Member>)> = IndexMap::new();
+    let mut by_id: IndexMap<String, Group> = IndexMap::new();
     for member in causes.into_iter().flat_map(|cause| members(run, cause)) {
-        let key = key_of(run, &member);
-        narrow.entry(key.id.clone()).or_insert((key, Vec::new())).1.push(member);
+        let (key, (members, families, is_known)) = (key_of(run, &member), Default::default());
+        by_id
+            .entry(key.id.clone())
+            .or_insert(Group { key, members, families, is_known })
+            .members
+            .push(member);
     }
-    let mut wide: IndexMap<String, Vec<(BugKey, Vec<Member>)>> = IndexMap::new();
-    for (mut key, mut members) in narrow.into_values() {
-        members.sort_by_key(Member::rank);
-        key.wide = key_of(run, &members[0]).wide;
-        let id = key.wide.as_ref().map_or(&key.id, |wide| &wide.id).clone();
-        wide.entry(id).or_default().push((key, members));
-    }
-    let mut rows = Vec::new();
-    for groups in wide.into_values() {
-        let operations: IndexSet<_> =
-            groups.iter().flat_map(|(_, all)| all).map(|it| it.cause.cause.op).collect();
-        let is_wide = |key: &BugKey| {
-            key.wide.as_ref().is_some_and(|it| {
-                it.is_certain || operations.len() >= FEWEST_OPERATIONS_OF_A_WIDE_BUG
-            })
-        };
-        if is_wide(&groups[0].0) {
-            let mut members: Vec<_> = groups.iter().flat_map(|(_, all)| all).copied().collect();
-            members.sort_by_key(Member::rank);
-            rows.push(row(run, BugKey::widened(groups.into_iter().map(|(key, _)| key)), &members));
-        } else {
-            rows.extend(groups.into_iter().map(|(key, all)| row(run, key, &all)));
+    let mut groups: Vec<Group> = by_id.into_values().collect();
+    // With a write that is open too, it is the check of the credential that is missing.
+    let is_open_write = |it: &Member| {
+        let cause = &it.cause.cause;
+        cause.kind.code == AUTH_NOT_ENFORCED
+            && cause.kind.severity == Severity::Error
+            && run.policy.of(cause.op).effect != Effect::Reads
+    };
+    let has_open_write = groups.iter().flat_map(|it| &it.members).any(is_open_write);
+    for group in &mut groups {
+        group.members.sort_by_key(Member::rank);
+        if group.key.circumstance.is_none()
+            && group.members[0].cause.cause.kind.severity == Severity::Error
+        {
+            group.families = families(run, &group.members[0]);
+            group.families.retain(|it| it.likeness != Likeness::PublicReads || !has_open_write);
         }
+        let ids: Vec<_> = group.other_ids().into_iter().chain(group.open_families()).collect();
+        group.is_known = is_known(run, &group.key.id, &ids, &group.causes());
+    }
+    // What a baseline has is never shown as one with what it lacks.
+    let mut rows = Vec::new();
+    while let Some((family, is_known)) = next_family(&groups) {
+        let is_of_it =
+            |it: &Group| it.is_known == is_known && it.families.iter().any(|it| it.id == family.id);
+        let kin: Vec<_> = groups.extract_if(.., |it| is_of_it(it)).collect();
+        rows.push(row(run, &kin, Some(&family)));
+    }
+    rows.extend(groups.chunks(1).map(|alone| row(run, alone, None)));
+    // A family may be both known and new, and then the new part goes by the id of its first bug.
+    let known: Vec<_> = rows.iter().filter(|it| it.known).map(|it| it.id.clone()).collect();
+    for row in rows.iter_mut().filter(|it| !it.known && known.contains(&it.id)) {
+        row.id = row.also_known_as.remove(0);
     }
     rows
+}
+
+/// Of those that have enough bugs, one that comes earliest among any bug's choices.
+fn next_family(groups: &[Group]) -> Option<(Family, bool)> {
+    let mut sizes: IndexMap<(&str, bool), (usize, usize, &Family)> = IndexMap::new();
+    for group in groups {
+        for (choice, family) in group.families.iter().enumerate() {
+            let (size, earliest, _) =
+                sizes.entry((&family.id, group.is_known)).or_insert((0, choice, family));
+            // One bug in several operations is wide already.
+            let operations: IndexSet<_> =
+                group.members.iter().map(|it| it.cause.cause.op).collect();
+            *size +=
+                if matches!(family.likeness, Likeness::Value(_)) { operations.len() } else { 1 };
+            *earliest = choice.min(*earliest);
+        }
+    }
+    let enough = sizes.into_iter().filter(|(_, (size, _, family))| *size >= family.fewest);
+    let ((_, is_known), (.., family)) =
+        enough.min_by_key(|((id, _), (_, earliest, _))| (*earliest, *id))?;
+    Some((family.clone(), is_known))
 }
 
 /// The variants of a cause that stand for themselves.
@@ -135,26 +200,31 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
     kept
 }
 
-fn row(run: &Run, key: BugKey, members: &[Member]) -> BugRow {
-    let Member { cause, variant, .. } = members[0];
+fn row(run: &Run, groups: &[Group], family: Option<&Family>) -> BugRow {
+    let mut members: Vec<&Member> = groups.iter().flat_map(|it| &it.members).collect();
+    members.sort_by_key(|it| it.rank());
+    let (lead @ Member { cause, variant, .. }, key) = (members[0], &groups[0].key);
     let causes: IndexSet<_> = members.iter().map(|it| it.cause.cause.id.clone()).collect();
     let operations: IndexSet<_> =
         members.iter().map(|it| run.api.operation(it.cause.cause.op).name.to_string()).collect();
     let (summary, details) =
         variant.stored.clone().unwrap_or((cause.summary.clone(), cause.details.clone()));
+    let likeness = family.map(|it| &it.likeness);
     let severity = match key.circumstance {
         Some(Circumstance::Load | Circumstance::MadeUpAddress) => Severity::Warning,
+        None if likeness == Some(&Likeness::PublicReads) => Severity::Warning,
         None if variant.stored.is_some() => Severity::Error,
         None => cause.cause.kind.severity,
     };
-    let mut also_known_as = key.also_known_as.clone();
-    also_known_as.extend(key.wide.iter().map(|wide| wide.id.clone()));
-    also_known_as.extend(
-        causes.iter().filter(|_| key.goes_by_message && severity == Severity::Error).cloned(),
-    );
+    let id = family.map_or(&key.id, |it| &it.id).clone();
+    let own_ids = groups.iter().map(|it| it.key.id.clone());
+    let mut also_known_as: IndexSet<_> =
+        own_ids.chain(groups.iter().flat_map(Group::other_ids)).collect();
+    also_known_as.extend(groups[0].open_families().filter(|_| family.is_none()));
+    also_known_as.shift_remove(&id);
     BugRow {
-        title: key.title(run, &members[0], operations.len()),
-        id: key.id,
+        title: title(run, key, likeness, lead, operations.len()),
+        id,
         code: cause.cause.kind.code,
         severity,
         reproduces: variant.reproduces,
@@ -167,7 +237,7 @@ fn row(run: &Run, key: BugKey, members: &[Member]) -> BugRow {
         operations: operations.into_iter().collect(),
         count: members.iter().map(|it| it.count).sum(),
         circumstance: key.circumstance,
-        known: false,
-        also_known_as,
+        known: groups[0].is_known,
+        also_known_as: also_known_as.into_iter().collect(),
     }
 }

@@ -6,6 +6,7 @@
 mod assemble;
 mod bug_key;
 mod bugs;
+mod families;
 mod faults;
 mod misses;
 mod operation;

@@ -24,8 +24,7 @@ pub const CHECKS_FLOOR: f64 = 0.1;
 /// The checks of the faults that answer 200 get this share, and this part of it even during reach.
 pub const LOGIC_SHARE: f64 = 0.3;
 pub const LOGIC_FLOOR: f64 = 0.25;
-/// They pause for lagging indexes, so several may be under way.
-pub const MOST_LOGIC_SCRIPTS: usize = 6;
+pub const SLOTS_FOR_ONE_MORE_LOGIC_CHECK: usize = 2;
 /// The share is worked out anew after so many requests.
 pub const REQUESTS_BETWEEN_UPDATES: usize = 8;
 /// What is not spent of a share can be saved up for about this many requests.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::check_run::CheckRun;
 use super::edits::spoilers;
-use super::fields::{ChosenField, FieldKind, chosen_fields};
+use super::fields::{ChosenField, chosen_fields};
 use super::fixtures::{Factory, Fixture, idempotency_key, put_new_key};
 use super::races::{BOTH_WIN, TRIES, TWO_EFFECTS, is_refused};
 use super::scenes::{Scene, Stage};
@@ -49,8 +49,7 @@ pub async fn try_action(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Opt
     check.turn_to("race").then_some(())?;
     try_race(check, &scene, None).await;
     // An amount that uses another up can be spent only once, and leaves nothing to divide by.
-    let amount =
-        fields.iter().find(|it| matches!(it.kind, FieldKind::Integer | FieldKind::Decimal))?;
+    let amount = fields.iter().find(|it| it.is_a_number())?;
     let stage = scene.stage(check).await?;
     let mut amounts: Vec<Value> = numbers(&stage.fixture)
         .into_iter()

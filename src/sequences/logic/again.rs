@@ -67,9 +67,12 @@ pub async fn judge_again(
     }
     let (given, seen) = (gather(&played, given), gather(&played, seen));
     let mut evidence = expected::evidence(claim, &given, &seen).ok_or("the replies do not tell")?;
-    // Whether the end of a list goes wrong depends on how many items this server has.
-    if let Claim::EachOnce { listing } = claim {
-        let count = given.iter().map(|page| pages::items(listing, page).len()).sum();
+    // What goes wrong at the end of a page depends on how many items this server has.
+    if let Claim::EachOnce { listing }
+    | Claim::Total { listing, .. }
+    | Claim::Ordered { listing, .. } = claim
+    {
+        let count = seen.iter().map(|page| pages::items(listing, page).len()).sum();
         for size in sizes(2, count) {
             if evidence.is_empty()
                 && let Some(seen) =

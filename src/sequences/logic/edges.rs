@@ -66,8 +66,7 @@ pub async fn try_edges(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
 }
 
 fn zeros(fields: &[ChosenField]) -> Vec<Change<'_>> {
-    let numbers =
-        fields.iter().filter(|it| matches!(it.kind, FieldKind::Integer | FieldKind::Decimal));
+    let numbers = fields.iter().filter(|it| it.is_a_number());
     numbers.take(MOST_ZEROS).map(|field| (field, 0.into())).collect()
 }
 

@@ -132,6 +132,10 @@ impl ChosenField {
         matches!(self.kind, FieldKind::Text | FieldKind::Email)
     }
 
+    pub fn is_a_number(&self) -> bool {
+        matches!(self.kind, FieldKind::Integer | FieldKind::Decimal)
+    }
+
     pub fn is_an_end(&self) -> bool {
         Spelling::of(self.name()).has_any(&ENDS)
     }

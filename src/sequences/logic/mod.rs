@@ -86,6 +86,10 @@ impl Area {
 }
 
 impl SequenceChecks {
+    pub fn note_accepted(&self, first: &Arc<Exchange>) {
+        self.shared.note_first_success(first);
+    }
+
     pub fn in_area(
         &self,
         context: SequenceContext,
@@ -96,7 +100,6 @@ impl SequenceChecks {
         let steering = &context.graph.steering;
         (!steering.operations[life.create.0].create_once && steering.valid_sources().is_some())
             .then_some(())?;
-        self.shared.note_first_success(first);
         let check = CheckRun::new(&context, &self.shared, context.seed_for(first) ^ area as u64);
         Some(Script::new(context, async move |context| {
             let trial = async |check: &mut CheckRun| match area {

@@ -2,8 +2,8 @@
 
 use super::updater::{Update, Updater, if_match_of, version_of};
 use crate::checks::STALE_WRITE;
-use crate::document::Status;
-use crate::exchange::{Binding, Claim, RequestSize, Spot, Step, StepContent};
+use crate::document::{Location, Status};
+use crate::exchange::{Claim, Exchange, Intent, Spot, Step, TestCase};
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fixtures::taken;
 
@@ -30,7 +30,7 @@ async fn changed(check: &mut CheckRun, updater: &Updater<'_>, at: usize) -> Opti
 }
 
 async fn try_tags(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
-    let tag = |read: &crate::exchange::Exchange| taken(read, Spot::Header("etag".to_owned()));
+    let tag = |read: &Exchange| taken(read, Spot::Header("etag".to_owned()));
     let update = changed(check, updater, 0).await.filter(|it| tag(&it.before.shown).is_some())?;
     // A tag may be worked out from some of the fields only.
     for at in 0..updater.fields.len() {
@@ -56,9 +56,13 @@ async fn try_tags(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
     }
     let delete = updater.factory.life.delete?;
     let (place, (value, origin)) = (if_match_of(check, delete)?, tag(&before.shown)?);
-    let (about, fixed) = (vec![before.creation.id()], vec![Binding { place, value, origin }]);
-    let step = Step::of(delete, StepContent::Valid { about, fixed, size: RequestSize::Least });
-    let stale = check.send(step, "delete it with the old ETag").await?;
+    let mut case = TestCase::new(check.context.graph.api.operation(delete));
+    case.parameters.extend(
+        after.shown.case().parameters.iter().filter(|it| it.location == Location::Path).cloned(),
+    );
+    case.set(&place, value, origin);
+    case.intent = Intent::Pushing;
+    let stale = check.send(Step::exact(case), "delete it with the old ETag").await?;
     check.expect(STALE_WRITE, summary, Claim::Refused).after(update.steps()).of([&stale]).map(drop)
 }
 

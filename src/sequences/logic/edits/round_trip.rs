@@ -160,7 +160,7 @@ fn has_default(context: &SequenceContext, field: &ChosenField) -> bool {
 /// Where one of the creation's reply and the item has a field as it was sent, so has the other.
 async fn try_reply(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> Option<()> {
     check.settle_briefly().await;
-    let usual = usual.reread(check).await?;
+    let (first, usual) = (usual, usual.reread(check).await?);
     let (sent, reply) = (Record::sent(&usual.creation)?, Record::shown(&usual.creation)?);
     let is_in_doubt = |field: &&ChosenField| {
         let name = field.name();
@@ -169,8 +169,9 @@ async fn try_reply(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> 
         else {
             return false;
         };
-        // A state may have moved on, and a reply may leave a field unfilled.
+        // A state or a gauge may have moved on, and a reply may leave a field unfilled.
         !Spelling::of(name).has_any(&["status", "state"])
+            && first.get(name) == Some(read)
             && (is_same(sent, replied) || is_same(sent, read) && !is_empty(replied))
     };
     let fields: Vec<_> = factory.fields.iter().filter(is_in_doubt).collect();

@@ -4,6 +4,7 @@ use super::updater::{Update, Updater};
 use crate::checks::BROKEN_UPDATE;
 use crate::checks::expected::Record;
 use crate::checks::expected::values::is_same;
+use crate::document::Media;
 use crate::exchange::Claim;
 use crate::names::{has_word, is_free_text, may_identify};
 use crate::sequences::logic::check_run::CheckRun;
@@ -54,6 +55,7 @@ async fn try_field(
         Record::shown(write).and_then(|it| it.get(name)).is_some_and(|it| is_same(it, &value));
     let may_be_fixed = may_identify(name) && !is_free_text(name)
         || field.is_described_as(&check.context, &FIXED)
+        || takes_only_some(check, updater, name)
         // A state moves only along its transitions, and the API may know better.
         || !updater.factory.fields.iter().any(|it| it.name() == name);
     // Emptying is the round trip's, which tells it from ignoring.
@@ -84,17 +86,34 @@ async fn try_field(
     Some(is_taken || value == false && after.get(name) == old)
 }
 
+/// By its description, or because its body is simply the resource as replies have it.
+fn takes_only_some(check: &CheckRun, updater: &Updater, name: &str) -> bool {
+    let api = &check.context.graph.api;
+    let operation = api.operation(updater.op);
+    let prose = operation.description.as_deref().unwrap_or_default().to_lowercase();
+    let is_excluded = prose.contains("ignored")
+        || prose.contains("only") && prose.contains("can be") && !prose.contains(name);
+    let named = |media: &Media| api.schemas.shape(media.schema?).name.clone();
+    let read = updater
+        .factory
+        .life
+        .read
+        .and_then(|read| api.operation(read).reply_for(200)?.content.first());
+    let body = operation.body.as_ref().and_then(|body| named(&body.content[0]));
+    is_excluded || body.is_some() && body == read.and_then(named) && !is_free_text(name)
+}
+
 /// Another resource stays as it is, and the list follows.
 async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
     check.turn_to("neighbours").then_some(())?;
     let factory = updater.factory;
-    // The two are alike in all but their names, and then neighbours on either side.
+    // They are alike in all but their names, and have the ids on either side.
+    check.hold();
     let (earlier, fixture, later) = (
         factory.make(check, 0, &[]).await?,
         factory.make(check, 0, &[]).await?,
         factory.make(check, 0, &[]).await?,
     );
-    check.hold();
     let list = match factory.life.list {
         Some(list) => OpenList::open(check, list, std::slice::from_ref(&fixture)).await,
         None => None,

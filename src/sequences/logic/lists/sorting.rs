@@ -163,8 +163,7 @@ async fn try_key(
     field: &str,
     orders: Vec<Order>,
 ) -> Option<Vec<(TestCase, bool)>> {
-    let (summary, mut sound) =
-        (format!("Sorting by {field} gives the wrong order"), Vec::<(TestCase, bool)>::new());
+    let mut sound = Vec::<(TestCase, bool)>::new();
     let has_opposite = orders.iter().any(|it| it.descending == Some(true) && it.is_offered);
     for Order { request, descending, is_offered } in orders {
         if sound.iter().any(|(_, known)| Some(*known) == descending) {
@@ -191,7 +190,11 @@ async fn try_key(
         {
             continue;
         }
-        let expecting = check.expect(BROKEN_SORTING, &summary, claim(list, field, descending));
+        let summary = match sound.is_empty() {
+            true => format!("Sorting by {field} gives the wrong order"),
+            false => "Sorting does not mind the direction".to_owned(),
+        };
+        let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
         expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
         if list.is_whole() && list.pages_well && seen.len() == 1 {
             let claim = Claim::Selects { listing: list.listing.clone(), conditions: Vec::new() };

@@ -42,7 +42,9 @@ pub async fn walk(
         false => affordable.clamp(FEWEST_PAGES, MOST_PAGES),
     };
     while let [.., last] = &all[..] {
-        let is_echo = matches!(&all[..], [.., before, _] if pages::keys(listing, before) == pages::keys(listing, last));
+        let keys = pages::keys(listing, last);
+        let is_echo =
+            all.len() > 2 && all.iter().rev().take(3).all(|it| pages::keys(listing, it) == keys);
         let is_over = match until {
             Until::ShortPage => pages::looks_last(listing, last),
             Until::TheEnd => pages::is_last(listing, last),

@@ -1,0 +1,133 @@
+//! When bugs with different identities are plainly one to a reader, and are shown as one.
+
+use super::bug_key::{collection, id, route, trigger};
+use super::bugs::Member;
+use crate::checks::{AUTH_NOT_ENFORCED, Precondition, Root, TriggerPart, ValueKind};
+use crate::document::Location;
+use crate::run::Run;
+use crate::safety::Effect;
+
+/// So many that fail alike are no coincidence.
+const SEVERAL: usize = 3;
+/// So many reads that need no credential are a design, which the document fails to state.
+const MANY_OPEN: usize = 5;
+const WORDS_OF_AN_OPENING: usize = 5;
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Likeness {
+    /// One kind of value, wherever it goes.
+    Value(ValueKind),
+    /// Any of several kinds, in one place.
+    Place(String),
+    /// Kinds that one check would catch, in one place.
+    Class,
+    /// One kind, in several places of one resource.
+    Neighbours,
+    /// Whatever is sent to several operations of one resource.
+    Operations,
+    /// Messages that begin alike.
+    Message,
+    /// Reads with no credential, under security that is stated for the whole API.
+    PublicReads,
+}
+
+#[derive(Clone)]
+pub struct Family {
+    pub id: String,
+    pub likeness: Likeness,
+    /// How many bugs it takes.
+    pub fewest: usize,
+}
+
+impl Family {
+    /// Whether a baseline that has the family has any new member too.
+    pub fn is_open(&self) -> bool {
+        matches!(self.likeness, Likeness::Value(_) | Likeness::Place(_) | Likeness::PublicReads)
+    }
+}
+
+/// Those that a bug may be of, the one that it would rather join first.
+pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
+    let cause = &lead.cause.cause;
+    let (operation, route) = (run.api.operation(cause.op), route(run, cause.op));
+    // A crash is the same one whether it shows as 500 or 503.
+    let code = if cause.kind.is_crash() { 100 } else { cause.kind.code };
+    let family = |likeness, fewest, what: String| Family { id: id(code, &what), likeness, fewest };
+    if cause.kind.code == AUTH_NOT_ENFORCED {
+        let is_public =
+            operation.inherits_security && run.policy.of(cause.op).effect == Effect::Reads;
+        return Vec::from_iter(
+            is_public.then(|| family(Likeness::PublicReads, MANY_OPEN, "public reads".into())),
+        );
+    } else if !cause.kind.is_crash() {
+        return Vec::new();
+    }
+    let (trigger, home, mut all) = (trigger(lead), collection(&route), Vec::new());
+    let only_part = match trigger.as_ref().map(|it| (&it.parts[..], &it.state[..])) {
+        Some(([part], _) | ([], [Precondition { part: Some(part), .. }])) => Some(part),
+        _ => None,
+    };
+    if let Some(TriggerPart { kind, place }) = only_part {
+        let is_size = matches!(
+            kind,
+            ValueKind::HugeNumber
+                | ValueKind::LargeNumber
+                | ValueKind::CalendarEdge
+                | ValueKind::TooLong
+        );
+        let wide = if *kind == ValueKind::LargeNumber { &ValueKind::HugeNumber } else { kind };
+        let anywhere = |fewest, words| {
+            family(Likeness::Value(wide.clone()), fewest, format!("{wide:?} anywhere {words}"))
+        };
+        match &cause.root {
+            _ if kind.upsets_all_text() => all.push(anywhere(1, "")),
+            Root::OfOperation(words) if kind.is_odd() => all.push(anywhere(SEVERAL, words)),
+            Root::Hidden if is_size => all.push(anywhere(SEVERAL, "")),
+            _ => {}
+        }
+        let scope =
+            if matches!(place.location, Location::Path | Location::Body) { home } else { "" };
+        if cause.root == Root::Hidden {
+            all.push(family(
+                Likeness::Place(place.to_string()),
+                SEVERAL,
+                format!("{scope} {place} any kind"),
+            ));
+            let class = class(kind);
+            all.push(family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place")));
+            all.push(family(Likeness::Class, 2, format!("{home} {place} {class}")));
+        } else {
+            // One careless use of a value can fail with many messages.
+            all.push(family(Likeness::Class, 2, format!("{route} {place} {}", class(kind))));
+        }
+    }
+    let is_for_any = trigger.is_some_and(|it| {
+        it.state.is_empty() && it.parts.iter().all(|it| it.kind == ValueKind::UnknownKey)
+    });
+    match &cause.root {
+        Root::Shared(words) if !words.contains("foreign key") && !words.contains("unique") => {
+            let opening: Vec<_> = words.split(' ').take(WORDS_OF_AN_OPENING).collect();
+            all.push(family(Likeness::Message, SEVERAL, format!("begins {}", opening.join(" "))));
+        }
+        Root::Hidden | Root::OfOperation(_) if is_for_any => {
+            let item = route
+                .split_once(' ')
+                .and_then(|(_, path)| path.rsplit_once('}'))
+                .map_or(home, |(item, _)| item);
+            all.insert(0, family(Likeness::Operations, SEVERAL, format!("{item} any request")));
+        }
+        _ => {}
+    }
+    all
+}
+
+fn class(kind: &ValueKind) -> String {
+    use ValueKind::*;
+    match kind {
+        Null | WrongType | Missing => "shape".to_owned(),
+        Any | UnknownKey => "ordinary".to_owned(),
+        Empty | Blank => "empty".to_owned(),
+        HugeNumber | LargeNumber => "large".to_owned(),
+        other => format!("{other:?}"),
+    }
+}
