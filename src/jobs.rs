@@ -95,7 +95,7 @@ jobs! { |state, context, graph, rng|
         if sighting.fault.cause.kind.code == INVALID_DATA_ACCEPTED
             && stored::read_for(graph, &sighting.exchange).is_some()
         => stored::read_back(context, sighting);
-    "dropped connection", Checks, Later: Occasion::NoReply(exchange, health_read)
+    "dropped connection", Checks, Checks: Occasion::NoReply(exchange, health_read)
         => state.checks.on_no_reply(context, exchange, health_read);
     "tripwire", Tripwire, Urgent: Occasion::WritesDue { writes, is_excused }
         => state.tripwire.check(context, writes, is_excused);

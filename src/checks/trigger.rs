@@ -54,6 +54,11 @@ impl ValueKind {
         matches!(self, Self::Nul | Self::LoneSurrogate)
     }
 
+    /// It is too large for what stores it, wherever it is sent.
+    pub fn is_extreme(&self) -> bool {
+        matches!(self, Self::HugeNumber | Self::LargeNumber | Self::CalendarEdge | Self::TooLong)
+    }
+
     /// Of the value at a place.
     pub fn at(api: &Api, case: &TestCase, place: &Place) -> Self {
         let change = case.mutation.as_ref().filter(|change| change.place == *place);
@@ -237,7 +242,7 @@ impl Trigger {
         }
         if parts.iter().any(|part| part.kind != ValueKind::UnknownKey) {
             parts.retain(|part| {
-                part.kind != ValueKind::UnknownKey || part.place.location != Location::Path
+                part.kind != ValueKind::UnknownKey || part.place.location == Location::Body
             });
         }
         parts.sort_by_cached_key(|part| part.place.to_string());

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Cause, INVALID_DATA_ACCEPTED, Root, TriggerPart};
-use crate::document::Api;
+use crate::document::{Api, Location};
 use crate::exchange::Exchange;
 
 const MOST_OF_ONE_CAUSE: usize = 100;
 /// Besides each cause's first.
 const MOST: usize = 6000;
+const PLACES_OF_AN_EXTREME: usize = 3;
 /// So many of a variant's first faults are samples, and then each that doubles its count.
 const FIRST_SAMPLES: u32 = 4;
 
@@ -50,6 +51,8 @@ pub struct Variants {
     causes: Vec<CauseVariants>,
     count: usize,
     likely_bugs: FxHashSet<u64>,
+    /// In how many places each extreme kind of value has failed.
+    extremes: FxHashMap<u64, usize>,
 }
 
 impl Variants {
@@ -94,6 +97,20 @@ impl Variants {
             (Root::Shared(root), _) => FxBuildHasher.hash_one((cause.kind.code, root)),
             (Root::Hidden, Some(it)) if it.kind.upsets_all_text() => {
                 FxBuildHasher.hash_one((cause.kind.code, &it.kind))
+            }
+            (Root::Hidden, Some(it)) if it.kind.is_extreme() => {
+                // After a few places, one more is the same bug again.
+                let met = self
+                    .extremes
+                    .entry(FxBuildHasher.hash_one((cause.kind.code, &it.kind)))
+                    .or_default();
+                *met = (*met + 1).min(PLACES_OF_AN_EXTREME);
+                FxBuildHasher.hash_one((cause.kind.code, &it.kind, *met))
+            }
+            (Root::Hidden, Some(it))
+                if it.place.location != Location::Body && it.place.location != Location::Path =>
+            {
+                FxBuildHasher.hash_one((cause.kind.code, it))
             }
             (Root::Hidden, Some(it)) => FxBuildHasher.hash_one((cause.number, it)),
             _ => FxBuildHasher.hash_one((cause.number, is_hidden.then_some(count))),

@@ -231,7 +231,11 @@ impl<'r> Recheck<'r> {
             let shown = self.stored(row.steps.iter().map(|step| step.test_case.id))?;
             if shown.len() == row.steps.len() {
                 let BugRow { reproduces, from_nothing, trigger, .. } = BugRow::of(row);
-                let (steps, trigger_words) = (steps(&shown), trigger);
+                let (mut steps, trigger_words): (Vec<ReproductionStep>, _) =
+                    (steps(&shown), trigger);
+                for (step, was) in steps.iter_mut().zip(row.steps.iter()) {
+                    step.interaction.take_if(|_| was.sent_at.is_none());
+                }
                 return Ok(Reproduction {
                     steps,
                     reproduces,

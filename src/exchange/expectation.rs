@@ -116,13 +116,13 @@ pub enum Paging {
 pub struct Condition {
     pub parameter: Place,
     pub field: String,
-    pub relation: Relation,
+    pub relation: Comparison,
 }
 
 /// Of the field to the parameter. A bound says whether it is included, if the document does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub enum Relation {
+pub enum Comparison {
     Equals,
     /// A search may be fuzzy, so this says only what must be found.
     Mentions,

@@ -376,12 +376,15 @@ impl Scheduler {
                 share,
                 granted: now,
                 is_alone,
+                is_exclusive: self.phase == RunPhase::Confirming
+                    || !self.scripts.holders.is_empty(),
                 is_open_ended: self.graph.model(op).is_open_ended,
                 has_company,
+                is_slow: false,
                 is_stalled: false,
             },
         );
-        tracing::trace!(script = script.map(|it| it.0), operation = op.0, "turn");
+        tracing::trace!(?share, script = script.map(|it| it.0), operation = op.0, "turn");
         self.tripwire.start(id, op);
         let in_first_pass = share == Share::FirstPass;
         let is_last_of_batch =
@@ -418,7 +421,7 @@ impl Scheduler {
         if exchange.status().is_none()
             && request.share != Share::Checks
             && !exchange.conditions.is_retry
-            && !self.jobs.waiting_in(Queue::Later).any(is_alike)
+            && !self.jobs.waiting_in(Queue::Checks).any(is_alike)
         {
             self.jobs.offer(Occasion::NoReply(exchange.clone(), self.health.plainest_read()));
         }

@@ -31,8 +31,8 @@ pub const OTHER_USES: usize = 2;
 
 /// Failing requests for each part of a confirmation. The steps before each come on top.
 pub const ATTEMPTS_TO_CONFIRM: usize = 14;
-pub const ATTEMPTS_TO_SHORTEN_A_HISTORY: usize = 16;
-pub const ATTEMPTS_TO_SHRINK: usize = 12;
+pub const ATTEMPTS_TO_SHORTEN_A_HISTORY: usize = 12;
+pub const ATTEMPTS_TO_SHRINK: usize = 8;
 pub const ATTEMPTS_TO_IDENTIFY: usize = 24;
 /// How often a trigger that identifies a bug must work again.
 pub const CHECKS_OF_AN_IDENTITY: usize = 2;

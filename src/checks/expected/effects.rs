@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::values::{is_lost, is_same, quoted};
-use super::{Evidence, Record, pages};
+use super::{Objections, Record, pages};
 use crate::checks::rules::told;
 use crate::exchange::{Exchange, Spot};
 
@@ -11,7 +11,7 @@ fn is_turned_down(write: &Exchange) -> bool {
     matches!(write.status(), Some(400 | 403 | 422))
 }
 
-pub fn reads_back(fields: &[String], write: &Exchange, seen: &[Arc<Exchange>]) -> Evidence {
+pub fn reads_back(fields: &[String], write: &Exchange, seen: &[Arc<Exchange>]) -> Objections {
     if is_turned_down(write) {
         return Some(Vec::new());
     }
@@ -34,7 +34,7 @@ pub fn reads_back(fields: &[String], write: &Exchange, seen: &[Arc<Exchange>]) -
     Some(wrong)
 }
 
-pub fn ignores(fields: &[String], write: &Exchange, read: &Exchange) -> Evidence {
+pub fn ignores(fields: &[String], write: &Exchange, read: &Exchange) -> Objections {
     if is_turned_down(write) {
         return Some(Vec::new());
     }
@@ -46,7 +46,7 @@ pub fn ignores(fields: &[String], write: &Exchange, read: &Exchange) -> Evidence
     Some(taken.collect())
 }
 
-pub fn keeps(fields: &[String], before: &Exchange, after: &Exchange) -> Evidence {
+pub fn keeps(fields: &[String], before: &Exchange, after: &Exchange) -> Objections {
     let (before, after) = (Record::shown(before)?, Record::shown(after)?);
     let changed = fields.iter().filter_map(|name| {
         let (old, new) = (before.get(name)?, after.get(name));
@@ -56,7 +56,7 @@ pub fn keeps(fields: &[String], before: &Exchange, after: &Exchange) -> Evidence
     Some(changed.collect())
 }
 
-pub fn refused(request: &Exchange) -> Evidence {
+pub fn refused(request: &Exchange) -> Objections {
     match request.status()? {
         200..300 => Some(vec![told(request)]),
         401 | 429 | 500.. => None,
@@ -64,7 +64,7 @@ pub fn refused(request: &Exchange) -> Evidence {
     }
 }
 
-pub fn tag_moves(before: &Exchange, after: &Exchange) -> Evidence {
+pub fn tag_moves(before: &Exchange, after: &Exchange) -> Objections {
     let (old, new) =
         (before.interaction.outcome.header("etag")?, after.interaction.outcome.header("etag")?);
     (before.succeeded() && after.succeeded() && before.json != after.json).then_some(())?;
@@ -73,7 +73,7 @@ pub fn tag_moves(before: &Exchange, after: &Exchange) -> Evidence {
     ))
 }
 
-pub fn one_wins(by_key: bool, at_once: bool, seen: &[Arc<Exchange>]) -> Evidence {
+pub fn one_wins(by_key: bool, at_once: bool, seen: &[Arc<Exchange>]) -> Objections {
     let accepted: Vec<_> = seen.iter().filter(|it| it.succeeded()).collect();
     accepted.first()?;
     let key = |it: &&Arc<Exchange>| {
@@ -92,7 +92,7 @@ pub fn one_wins(by_key: bool, at_once: bool, seen: &[Arc<Exchange>]) -> Evidence
     })
 }
 
-pub fn adds_up(field: &str, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> Evidence {
+pub fn adds_up(field: &str, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> Objections {
     let number = |read: &Arc<Exchange>| Record::shown(read)?.get(field)?.as_f64();
     let ([before, after], [copies @ .., last]) = (given, seen) else { return None };
     // A request that failed may have had its effect, or not.
@@ -109,7 +109,7 @@ pub fn adds_up(field: &str, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> 
     })
 }
 
-pub fn counts(at: &Spot, given: &[Arc<Exchange>], last: &Exchange) -> Evidence {
+pub fn counts(at: &Spot, given: &[Arc<Exchange>], last: &Exchange) -> Objections {
     let count =
         |reply: &Exchange| pages::count_in(&reply.value_at(at).filter(|_| reply.succeeded())?);
     let [without, with] = given else { return None };

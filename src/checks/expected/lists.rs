@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::values::{is_empty, is_same, order, quoted};
-use super::{Evidence, Record, pages};
+use super::{Objections, Record, pages};
 use crate::checks::rules::compare::text_of;
-use crate::exchange::{Condition, Exchange, Listing, Relation, Spot, TestCase};
+use crate::exchange::{Comparison, Condition, Exchange, Listing, Spot, TestCase};
 use crate::names::drifts;
 
 type Exchanges<'e> = &'e [Arc<Exchange>];
@@ -44,7 +44,7 @@ fn own<'e>(listing: &Listing, given: Exchanges<'e>) -> Option<Vec<(String, Recor
     given.iter().map(keyed).collect()
 }
 
-pub fn each_once(listing: &Listing, given: Exchanges, seen: Exchanges) -> Evidence {
+pub fn each_once(listing: &Listing, given: Exchanges, seen: Exchanges) -> Objections {
     let (seen, is_echoed) = without_echo(listing, seen);
     let size = pages::size(listing, &seen[0]);
     let page = |number| {
@@ -83,7 +83,7 @@ pub fn each_once(listing: &Listing, given: Exchanges, seen: Exchanges) -> Eviden
     Some(wrong)
 }
 
-pub fn total(listing: &Listing, at: &Spot, seen: Exchanges) -> Evidence {
+pub fn total(listing: &Listing, at: &Spot, seen: Exchanges) -> Objections {
     pages::is_whole(listing, seen).then_some(())?;
     let count = listed(listing, seen).len();
     // Past the end, a total that is worked out from the rows has none to go by.
@@ -118,11 +118,13 @@ pub fn is_met(condition: &Condition, record: &Record, request: &TestCase) -> Opt
     let all = held.as_array().map_or(std::slice::from_ref(held), Vec::as_slice);
     match condition.relation {
         _ if held.is_null() => None,
-        Relation::Equals if all.iter().any(|it| is_same(it, asked)) => Some(true),
-        Relation::Equals => (!all.iter().any(|it| contains(it) || it.is_object())).then_some(false),
-        Relation::Mentions => all.iter().any(contains).then_some(true),
-        Relation::AtLeast(is_included) => beyond(Ordering::Greater, is_included),
-        Relation::AtMost(is_included) => beyond(Ordering::Less, is_included),
+        Comparison::Equals if all.iter().any(|it| is_same(it, asked)) => Some(true),
+        Comparison::Equals => {
+            (!all.iter().any(|it| contains(it) || it.is_object())).then_some(false)
+        }
+        Comparison::Mentions => all.iter().any(contains).then_some(true),
+        Comparison::AtLeast(is_included) => beyond(Ordering::Greater, is_included),
+        Comparison::AtMost(is_included) => beyond(Ordering::Less, is_included),
     }
 }
 
@@ -147,7 +149,7 @@ pub fn selects(
     conditions: &[Condition],
     given: Exchanges,
     seen: Exchanges,
-) -> Evidence {
+) -> Objections {
     let (listed, request) = (listed(listing, seen), seen[0].case());
     let (is_whole, asked) = (pages::is_whole(listing, seen), asked(conditions, request));
     let (mut wrong, mut is_told) = (Vec::new(), false);
@@ -168,7 +170,7 @@ pub fn selects(
     is_told.then_some(wrong)
 }
 
-pub fn all_match(listing: &Listing, conditions: &[Condition], seen: Exchanges) -> Evidence {
+pub fn all_match(listing: &Listing, conditions: &[Condition], seen: Exchanges) -> Objections {
     let request = seen[0].case();
     let fails =
         |record: &Record| conditions.iter().any(|it| is_met(it, record, request) == Some(false));
@@ -183,7 +185,7 @@ pub fn all_match(listing: &Listing, conditions: &[Condition], seen: Exchanges) -
     Some(wrong.map(line).collect())
 }
 
-pub fn omits(listing: &Listing, given: Exchanges, seen: Exchanges) -> Evidence {
+pub fn omits(listing: &Listing, given: Exchanges, seen: Exchanges) -> Objections {
     let listed = listed(listing, seen);
     // An item that now differs may be marked as deleted.
     let is_marked = |was: &Record, now: &Record| {
@@ -214,7 +216,7 @@ pub fn ordered(
     descending: bool,
     given: Exchanges,
     seen: Exchanges,
-) -> Evidence {
+) -> Objections {
     let own = own(listing, given)?;
     let in_order =
         listed(listing, seen).into_keys().filter_map(|key| own.iter().find(|(it, _)| *it == key));
@@ -258,7 +260,7 @@ pub fn ordered(
     }).collect())
 }
 
-pub fn agrees(listing: &Listing, given: Exchanges, seen: Exchanges) -> Evidence {
+pub fn agrees(listing: &Listing, given: Exchanges, seen: Exchanges) -> Objections {
     let (listed, mut wrong, mut is_told) = (listed(listing, seen), Vec::new(), false);
     for (key, record) in own(listing, given)? {
         let Some((_, item)) = listed.get(&key) else { continue };

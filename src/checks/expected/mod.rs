@@ -17,9 +17,9 @@ use crate::document::Api;
 use crate::exchange::{Claim, Exchange, Expectation, Id};
 
 /// One line for each thing that is wrong. `None` if the exchanges do not tell.
-pub type Evidence = Option<Vec<String>>;
+pub type Objections = Option<Vec<String>>;
 
-pub fn evidence(claim: &Claim, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> Evidence {
+pub fn evidence(claim: &Claim, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> Objections {
     if claim.listing().is_some() {
         seen.first().filter(|page| page.succeeded())?;
     }

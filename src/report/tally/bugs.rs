@@ -5,13 +5,12 @@ use std::cmp::Reverse;
 use indexmap::{IndexMap, IndexSet};
 
 use super::bug_key::{BugKey, key_of, title};
-use super::families::{Family, Likeness, families};
+use super::families::{Family, Likeness, changes_data, families};
 use super::faults::{CauseTally, VariantTally};
 use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger};
 use crate::exchange::TestCase;
 use crate::report::model::{BugRow, Circumstance};
 use crate::run::Run;
-use crate::safety::Effect;
 
 /// A variant, with the faults of those that it explains.
 #[derive(Clone, Copy)]
@@ -101,7 +100,7 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
         let cause = &it.cause.cause;
         cause.kind.code == AUTH_NOT_ENFORCED
             && cause.kind.severity == Severity::Error
-            && run.policy.of(cause.op).effect != Effect::Reads
+            && changes_data(run, cause.op)
     };
     let has_open_write = groups.iter().flat_map(|it| &it.members).any(is_open_write);
     for group in &mut groups {

@@ -3,7 +3,7 @@
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
 use crate::checks::{AUTH_NOT_ENFORCED, Precondition, Root, TriggerPart, ValueKind};
-use crate::document::Location;
+use crate::document::{Location, Method, OpId};
 use crate::run::Run;
 use crate::safety::Effect;
 
@@ -54,8 +54,7 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
     let code = if cause.kind.is_crash() { 100 } else { cause.kind.code };
     let family = |likeness, fewest, what: String| Family { id: id(code, &what), likeness, fewest };
     if cause.kind.code == AUTH_NOT_ENFORCED {
-        let is_public =
-            operation.inherits_security && run.policy.of(cause.op).effect == Effect::Reads;
+        let is_public = operation.inherits_security && !changes_data(run, cause.op);
         return Vec::from_iter(
             is_public.then(|| family(Likeness::PublicReads, MANY_OPEN, "public reads".into())),
         );
@@ -68,26 +67,22 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         _ => None,
     };
     if let Some(TriggerPart { kind, place }) = only_part {
-        let is_size = matches!(
-            kind,
-            ValueKind::HugeNumber
-                | ValueKind::LargeNumber
-                | ValueKind::CalendarEdge
-                | ValueKind::TooLong
-        );
         let wide = if *kind == ValueKind::LargeNumber { &ValueKind::HugeNumber } else { kind };
         let anywhere = |fewest, words| {
             family(Likeness::Value(wide.clone()), fewest, format!("{wide:?} anywhere {words}"))
         };
         match &cause.root {
             _ if kind.upsets_all_text() => all.push(anywhere(1, "")),
-            Root::OfOperation(words) if kind.is_odd() => all.push(anywhere(SEVERAL, words)),
-            Root::Hidden if is_size => all.push(anywhere(SEVERAL, "")),
+            Root::OfOperation(words) if kind.is_odd() => all.push(anywhere(2, words)),
+            Root::Hidden if kind.is_extreme() => all.push(anywhere(SEVERAL, "")),
             _ => {}
         }
         let scope =
             if matches!(place.location, Location::Path | Location::Body) { home } else { "" };
-        if cause.root == Root::Hidden {
+        if let Root::Shared(_) = cause.root {
+            // One careless use of a value can fail with many messages.
+            all.push(family(Likeness::Class, 2, format!("{route} {place}")));
+        } else {
             all.push(family(
                 Likeness::Place(place.to_string()),
                 SEVERAL,
@@ -96,9 +91,6 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
             let class = class(kind);
             all.push(family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place")));
             all.push(family(Likeness::Class, 2, format!("{home} {place} {class}")));
-        } else {
-            // One careless use of a value can fail with many messages.
-            all.push(family(Likeness::Class, 2, format!("{route} {place} {}", class(kind))));
         }
     }
     let is_for_any = trigger.is_some_and(|it| {
@@ -108,6 +100,10 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         Root::Shared(words) if !words.contains("foreign key") && !words.contains("unique") => {
             let opening: Vec<_> = words.split(' ').take(WORDS_OF_AN_OPENING).collect();
             all.push(family(Likeness::Message, SEVERAL, format!("begins {}", opening.join(" "))));
+        }
+        // A reference is not looked up, in a habit that the message does not place.
+        Root::OfOperation(words) if words.contains("foreign key") => {
+            all.push(family(Likeness::Message, SEVERAL, words.clone()));
         }
         Root::Hidden | Root::OfOperation(_) if is_for_any => {
             let item = route
@@ -119,6 +115,14 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         _ => {}
     }
     all
+}
+
+/// A POST that creates nothing may only be a long question.
+pub fn changes_data(run: &Run, op: OpId) -> bool {
+    let operation = run.api.operation(op);
+    let asks = operation.method == Method::Post
+        && operation.summary.as_deref().is_some_and(|it| it.starts_with("Get "));
+    run.policy.of(op).effect != Effect::Reads && !asks
 }
 
 fn class(kind: &ValueKind) -> String {

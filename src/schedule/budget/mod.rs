@@ -135,8 +135,15 @@ impl Budget {
         let left = (1.0 + CHECKS_FLOOR - self.reach_share).min(1.0);
         self.reach.count(cost, self.reach_share, request.share == Share::Reach);
         let is_check = matches!(request.share, Share::Checks | Share::FurtherConfirmation);
-        self.checks.count(cost, CHECKS_SHARE * left, is_check);
-        self.logic.count(cost, LOGIC_SHARE * left.max(LOGIC_FLOOR), request.share == Share::Logic);
+        let for_each = self.sent as f64 / progress.max(0.01) / self.graph.models.len() as f64;
+        let plenty = (for_each / PLENTY_OF_REQUESTS).powi(2).clamp(LEAST_PLENTY, 1.0);
+        let weight = if request.share == Share::FurtherConfirmation { 1.0 / plenty } else { 1.0 };
+        self.checks.count(cost * weight, CHECKS_SHARE * left, is_check);
+        self.logic.count(
+            cost,
+            LOGIC_SHARE * plenty * left.max(LOGIC_FLOOR),
+            request.share == Share::Logic,
+        );
         self.confirmations.count(
             cost,
             CONFIRMATION_SHARE * left,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// From here on, confirming a bug goes before finding another.
-pub const QUIET_PART_FROM: f64 = 0.8;
+pub const QUIET_PART_FROM: f64 = 0.85;
 /// The last part of the budget, in which `--destructive` applies.
 pub const LAST_PART_FROM: f64 = 0.9;
 /// What stands for the budget of a run that has none, in deciding what comes late.
@@ -18,12 +18,15 @@ pub const DROUGHT: usize = 100;
 /// From this share on, ordinary turns wait for reach.
 pub const REACH_EXCLUDES_FROM: f64 = 0.9;
 /// The checks, and the confirmations of bugs, get these shares of what reach leaves and a tenth more.
-pub const CONFIRMATION_SHARE: f64 = 0.2;
+pub const CONFIRMATION_SHARE: f64 = 0.15;
 pub const CHECKS_SHARE: f64 = 0.12;
 pub const CHECKS_FLOOR: f64 = 0.1;
 /// The checks of the faults that answer 200 get this share, and this part of it even during reach.
 pub const LOGIC_SHARE: f64 = 0.3;
 pub const LOGIC_FLOOR: f64 = 0.25;
+/// With fewer requests for each operation, crashes are the cheaper find, and that share shrinks to this part.
+pub const PLENTY_OF_REQUESTS: f64 = 80.0;
+pub const LEAST_PLENTY: f64 = 0.2;
 pub const SLOTS_FOR_ONE_MORE_LOGIC_CHECK: usize = 2;
 /// The share is worked out anew after so many requests.
 pub const REQUESTS_BETWEEN_UPDATES: usize = 8;

@@ -16,10 +16,14 @@ pub struct InFlightRequest {
     pub share: Share,
     pub granted: Duration,
     pub is_alone: bool,
+    /// Only its own script was sending.
+    pub is_exclusive: bool,
     /// By the document, it is a stream or a long poll.
     pub is_open_ended: bool,
     /// Others were out when it left, or one that the API may still be working on had timed out.
     pub has_company: bool,
+    /// Its operation is far slower than most.
+    pub is_slow: bool,
     /// It is overdue, and no longer counts against the limit.
     pub is_stalled: bool,
 }

@@ -9,6 +9,8 @@ const SMOOTHING: u32 = 5;
 /// A request is overdue after so many times the API's typical reply, and at least the other.
 const OVERDUE_FACTOR: u32 = 8;
 const SOONEST_OVERDUE: Duration = Duration::from_millis(500);
+const SLOW_FACTOR: u32 = 5;
+const SHORTEST_SLOW: Duration = Duration::from_millis(60);
 /// Before any reply, nothing says what is typical.
 const FIRST_OVERDUE: Duration = Duration::from_secs(1);
 
@@ -36,6 +38,11 @@ impl Latencies {
     /// Whether it is known to be slow, or is open-ended and has not answered yet.
     pub fn is_slow(&self, op: OpId, is_open_ended: bool) -> bool {
         self.operations[op.0].mean.map_or(is_open_ended, |mean| mean > self.overdue_after())
+    }
+
+    pub fn is_far_slower(&self, op: OpId) -> bool {
+        self.usual(op)
+            > SHORTEST_SLOW.max(self.typical.unwrap_or(Duration::MAX / SLOW_FACTOR) * SLOW_FACTOR)
     }
 
     /// Whether its requests end, and long before they are overdue.

@@ -13,18 +13,20 @@ use crate::settings::EngineSettings;
 
 /// A window has so many replies for each request in flight, and at least the other two.
 const REPLIES_FOR_A_SLOT: usize = 6;
-const FEWEST_REPLIES: usize = 8;
+const FEWEST_REPLIES: usize = 20;
 const SHORTEST_WINDOW: Duration = Duration::from_millis(15);
 /// Replies that take less than this are in no queue that matters, so any gain will do.
 const INSTANT: Duration = Duration::from_millis(2);
 /// Otherwise twice the requests must get this much more done, which chance alone seldom does.
-const LEAST_GAIN: f64 = 1.35;
+const LEAST_GAIN: f64 = 1.15;
+/// And half of them stay if they lose no more than this.
+const MOST_LOSS: f64 = 1.08;
 /// Below this, a slower reply is the noise of scheduling, not strain.
 const NOTICEABLE: Duration = Duration::from_millis(20);
 /// In windows. The pause between trials doubles while they change nothing.
-const LONGEST_PAUSE: u32 = 64;
+const LONGEST_PAUSE: u32 = 12;
 /// A limit that strained the API is not tried for so many windows, and twice as many each time.
-const FIRST_BAN: u32 = 32;
+const FIRST_BAN: u32 = 16;
 
 #[derive(Default)]
 struct Window {
@@ -101,6 +103,13 @@ impl Limiter {
         self.window = Window { began: now, ..Window::default() };
     }
 
+    /// Leaves the time since the last reply out, since the limit was not what held requests back.
+    pub fn skip(&mut self, now: Duration) {
+        let window = &mut self.window;
+        window.began += now.saturating_sub(window.ended.max(window.began));
+        window.ended = now;
+    }
+
     pub fn answered(&mut self, op: OpId, took: Duration, latencies: &Latencies, now: Duration) {
         let window = &mut self.window;
         if window.count == 0 {
@@ -112,20 +121,20 @@ impl Limiter {
             && now >= window.began + SHORTEST_WINDOW
         {
             let ended = std::mem::replace(window, Window { began: now, ..Window::default() });
-            self.end_window(ended, latencies, now);
+            self.end_window(ended, latencies);
         }
     }
 
-    fn end_window(&mut self, window: Window, latencies: &Latencies, now: Duration) {
+    fn end_window(&mut self, window: Window, latencies: &Latencies) {
         self.banned.1 = self.banned.1.saturating_sub(1);
         let (rate, latency) = (window.work_rate(latencies), window.mean_latency());
         let before = self.previous.replace(window);
         match before.map(|it| (it.work_rate(latencies), it.mean_latency(), it)) {
             Some((steady_rate, steady_latency, steady)) if self.limit != self.steady => {
-                let gain = if latency.max(steady_latency) < INSTANT { 1.0 } else { LEAST_GAIN };
+                let is_instant = latency.max(steady_latency) < INSTANT;
                 let is_better = match self.limit > self.steady {
-                    true => rate > steady_rate * gain,
-                    false => rate * gain >= steady_rate,
+                    true => rate > steady_rate * if is_instant { 1.0 } else { LEAST_GAIN },
+                    false => rate * if is_instant { 1.0 } else { MOST_LOSS } >= steady_rate,
                 };
                 if is_better {
                     (self.steady, self.pause) = (self.limit, 1);
@@ -140,7 +149,9 @@ impl Limiter {
                     && latency > NOTICEABLE
                     && rate * self.slowdown_factor < steady_rate =>
             {
-                return self.fall_back(now);
+                // It may be the mix of requests, so the limit is not banned for it.
+                (self.steady, self.previous) = ((self.steady / 2).max(self.lowest), None);
+                (self.tries_more, self.windows_to_trial) = (true, 1);
             }
             _ => self.windows_to_trial = self.windows_to_trial.saturating_sub(1),
         }

@@ -27,6 +27,7 @@ use crate::settings::Settings;
 const BLANKS_BEFORE_RESTING: usize = 500;
 const BLANKS_BETWEEN_RESTS: usize = 50;
 const REST: Duration = Duration::from_millis(50);
+const SLOW_LANE: usize = 2;
 /// With so many prompt operations overdue the API is busy, and more would only pile up.
 const MOST_HELD_UP: usize = 2;
 /// An operation that holds up others then rests for so many times as long as it took.
@@ -94,7 +95,7 @@ impl LoadControl {
             || self.was_alone && thinking > 0
             || self.is_jammed
             || self.in_flight.count() >= self.most_in_flight
-            || !is_race && self.in_flight.moving() + thinking >= self.limit()
+            || !is_race && self.in_flight.moving() + thinking >= self.limit() + self.slow_lane()
         {
             return Admission::Wait(None);
         }
@@ -108,6 +109,13 @@ impl LoadControl {
             self.in_flight.idle_because(reason, now);
             Admission::Wait(Some(until))
         })
+    }
+
+    /// An operation that is far slower than the rest mostly waits for something else, so a few such
+    /// requests do not count against the limit.
+    fn slow_lane(&self) -> usize {
+        let slow = self.in_flight.all().filter(|it| it.is_slow && !it.is_stalled);
+        if self.in_flight.moving() < self.limit() { 0 } else { slow.take(SLOW_LANE).count() }
     }
 
     /// When the operation may get its next request.
@@ -135,8 +143,10 @@ impl LoadControl {
     pub fn start(&mut self, id: Id, request: InFlightRequest) {
         let is_stalled = self.latencies.is_slow(request.op, request.is_open_ended)
             && !self.blockers.contains_key(&request.op);
+        let is_slow =
+            self.latencies.is_far_slower(request.op) && !self.blockers.contains_key(&request.op);
         self.was_alone = request.is_alone && !is_stalled;
-        self.in_flight.start(id, InFlightRequest { is_stalled, ..request });
+        self.in_flight.start(id, InFlightRequest { is_stalled, is_slow, ..request });
         self.pace.sent(request.granted);
     }
 
@@ -177,6 +187,8 @@ impl LoadControl {
         let is_strain = outcome.is_outage() || faults.iter().any(|fault| fault.cause.may_be_load);
         if is_strain && is_telling || !outcome.has_connected() {
             self.limiter.fall_back(now);
+        } else if request.is_alone || request.is_exclusive {
+            self.limiter.skip(now);
         } else if !request.is_stalled {
             self.limiter.answered(op, took, &self.latencies, now);
         }
@@ -216,11 +228,15 @@ impl LoadControl {
         };
         let Some(first) = stalled().filter(is_held_up).map(|it| it.granted).min() else { return };
         let blocker = stalled().filter(|it| it.granted < first).max_by_key(|it| it.granted);
+        let blocks = blocker.is_some();
         if let Some(blocker) = blocker {
             tracing::debug!(operation = blocker.op.0, "holds up others");
             blockers.entry(blocker.op).or_default();
         }
         self.is_jammed = stalled().filter(is_held_up).count() >= MOST_HELD_UP;
-        self.limiter.fall_back(now);
+        // One alone may just have taken a slow path.
+        if self.is_jammed || self.limiter.limit() > MOST_HELD_UP && blocks {
+            self.limiter.fall_back(now);
+        }
     }
 }

@@ -39,7 +39,10 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
         return Some(Trigger::default());
     }
     // Where the trigger is all that tells one bug from another, it is worth more requests.
-    let is_hidden = cause.root == Root::Hidden;
+    // One odd change to an accepted request is as good as identified.
+    let is_plain = sighting.fault.variant.suspect.iter().any(|it| it.kind.is_odd())
+        && steps.case.mutation.is_some();
+    let is_hidden = cause.root == Root::Hidden && !is_plain;
     attempts.allow(if is_hidden { ATTEMPTS_TO_IDENTIFY } else { ATTEMPTS_TO_SHRINK });
     let mut trigger = shrink::shrink(attempts, &mut steps).await;
     // A fault that comes and goes shrinks to anything.

@@ -88,11 +88,21 @@ pub async fn shrink(attempts: &mut Attempts, best: &mut WorkingSteps) -> Trigger
     let inputs = inputs(&api, api.operation(best.case.op));
     let mut shrinker = Shrinker { attempts, best, inputs };
     shrinker.undo_mutation().await;
-    shrinker.simplify().await;
-    for place in shrinker.best.needed.clone() {
-        if !shrinker.make_ordinary(&place).await {
-            shrinker.resize(&place).await;
+    let mut to_resize = Vec::new();
+    // The mutation's place goes first, since the allowance may not last.
+    for is_simplified in [false, true] {
+        let known = if is_simplified { shrinker.best.needed.clone() } else { Vec::new() };
+        if is_simplified {
+            shrinker.simplify().await;
         }
+        for place in shrinker.best.needed.clone().into_iter().filter(|it| !known.contains(it)) {
+            if !shrinker.make_ordinary(&place).await {
+                to_resize.push(place);
+            }
+        }
+    }
+    for place in to_resize {
+        shrinker.resize(&place).await;
     }
     let mut state = shrinker.needed_mutations().await;
     let route =

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
+use super::expecting::Expecting;
 use super::shared::SharedTrials;
 use crate::checks::rules::Rule;
 use crate::checks::{FaultCode, Finding, NotChecked, Reason};
 use crate::document::{Method, OpId};
-use crate::exchange::{Exchange, Id, ReachGoal, Sequence, Step, StepContent};
+use crate::exchange::{Claim, Exchange, Id, ReachGoal, Sequence, Step, StepContent};
 use crate::sequences::{ScriptOutput, SequenceContext};
 
 pub type Exchanged = Option<Arc<Exchange>>;
@@ -107,6 +108,16 @@ impl CheckRun {
         self.release();
         topic.clone_into(&mut self.topic);
         self.doubted.as_ref().is_none_or(|doubted| doubted.contains(&self.topic))
+    }
+
+    /// The summary says what is wrong otherwise. It goes into the bug's id.
+    pub fn expect(
+        &mut self,
+        kind: FaultCode,
+        summary: impl Into<String>,
+        claim: Claim,
+    ) -> Expecting<'_> {
+        Expecting::new(self, kind, summary.into(), claim)
     }
 
     pub fn note_judged(&self) {

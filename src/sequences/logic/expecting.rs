@@ -18,20 +18,12 @@ pub struct Expecting<'c> {
     blamed: Option<Arc<Exchange>>,
 }
 
-impl CheckRun {
-    /// The summary says what is wrong otherwise. It goes into the bug's id.
-    pub fn expect(
-        &mut self,
-        kind: FaultCode,
-        summary: impl Into<String>,
-        claim: Claim,
-    ) -> Expecting<'_> {
+impl<'c> Expecting<'c> {
+    pub fn new(check: &'c mut CheckRun, kind: FaultCode, summary: String, claim: Claim) -> Self {
         let (setup, given, blamed) = Default::default();
-        Expecting { check: self, kind, summary: summary.into(), claim, setup, given, blamed }
+        Self { check, kind, summary, claim, setup, given, blamed }
     }
-}
 
-impl Expecting<'_> {
     /// Steps that it takes, though nothing is read from them.
     pub fn after<'e>(mut self, steps: impl IntoIterator<Item = &'e Arc<Exchange>>) -> Self {
         self.setup.extend(steps.into_iter().cloned());

@@ -97,9 +97,11 @@ impl SequenceChecks {
         first: &Arc<Exchange>,
     ) -> Option<Script> {
         let (op, life) = (first.op(), area.life(&context.graph, first.op())?.clone());
-        let steering = &context.graph.steering;
-        (!steering.operations[life.create.0].create_once && steering.valid_sources().is_some())
-            .then_some(())?;
+        let (steering, given) =
+            (&context.graph.steering, &context.graph.steering.operations[life.create.0]);
+        // Fixtures repeat a creation, which the user may have ruled out.
+        let is_unique = given.create_once || given.values.iter().any(|value| value.unique_suffix);
+        steering.valid_sources().filter(|_| !is_unique)?;
         let check = CheckRun::new(&context, &self.shared, context.seed_for(first) ^ area as u64);
         Some(Script::new(context, async move |context| {
             let trial = async |check: &mut CheckRun| match area {

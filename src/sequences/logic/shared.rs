@@ -16,7 +16,7 @@ const MOST_DOUBTS: usize = 3;
 const CONFIRMED: usize = usize::MAX;
 
 #[derive(Default)]
-struct Learned {
+struct TrialNotes {
     doubts: FxHashMap<(OpId, FaultCode), usize>,
     /// Each with its summary.
     reported: FxHashSet<(OpId, FaultCode, String)>,
@@ -30,7 +30,7 @@ struct Learned {
 }
 
 #[derive(Clone, Default)]
-pub struct SharedTrials(Rc<RefCell<Learned>>);
+pub struct SharedTrials(Rc<RefCell<TrialNotes>>);
 
 impl SharedTrials {
     pub fn is_open(&self, kind: FaultCode, op: OpId) -> bool {

@@ -42,7 +42,8 @@ impl Restest {
 
     /// Ends the run after this many requests, however slow the machine is.
     pub fn requests(self, count: usize) -> Self {
-        self.set("schedule.stopAfterRequests=true")
+        self.env("RESTEST_CHECKS_SETTLE_TIME", "5ms")
+            .set("schedule.stopAfterRequests=true")
             .set(&format!("schedule.requestsBeforeStopping={count}"))
     }
 

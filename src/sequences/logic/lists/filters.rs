@@ -8,7 +8,7 @@ use super::{OpenList, paging};
 use crate::checks::expected::values::{is_same, moment, order};
 use crate::checks::expected::{self, Record, is_met, pages};
 use crate::checks::{BROKEN_FILTER, Reason};
-use crate::exchange::{Claim, Condition, Listing, Origin, Paging, Relation, Spot, TestCase};
+use crate::exchange::{Claim, Comparison, Condition, Listing, Origin, Paging, Spot, TestCase};
 use crate::generate::fresh_word;
 use crate::names::Words;
 use crate::schema::Type;
@@ -192,8 +192,8 @@ fn is_as_guessed(
 ) -> bool {
     let is_right = |(query, seen): &(Query, Pages)| {
         let relation = match query.condition.relation {
-            Relation::AtLeast(_) => Relation::AtLeast(None),
-            Relation::AtMost(_) => Relation::AtMost(None),
+            Comparison::AtLeast(_) => Comparison::AtLeast(None),
+            Comparison::AtMost(_) => Comparison::AtMost(None),
             other => other,
         };
         let loose =
@@ -237,7 +237,7 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
         values.extend((!values.iter().any(|(known, _)| is_same(known, &value.0))).then_some(value));
     }
     let chosen = match condition.relation {
-        Relation::Equals | Relation::Mentions => {
+        Comparison::Equals | Comparison::Mentions => {
             values.retain(|(value, _)| {
                 moment(value).is_none() || value.as_str().is_some_and(|it| it.len() == 10)
             });
@@ -256,7 +256,7 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
             values.truncate(if is_listed { 4 } else { 2 });
             values
         }
-        Relation::AtLeast(_) | Relation::AtMost(_) => {
+        Comparison::AtLeast(_) | Comparison::AtMost(_) => {
             let is_time = list.visible[0].get(&condition.field).and_then(moment).is_some();
             values.retain(|(value, _)| value.is_number() || moment(value).is_some());
             values.sort_by(|a, b| order(&a.0, &b.0).unwrap_or(std::cmp::Ordering::Equal));
@@ -299,7 +299,7 @@ async fn try_search(
         let condition = Condition {
             parameter: search.place.clone(),
             field: field.name().to_owned(),
-            relation: Relation::Mentions,
+            relation: Comparison::Mentions,
         };
         let query = |value| Query::of(search, &condition, value);
         let whole = query(member(&first.shown, field.name())?);

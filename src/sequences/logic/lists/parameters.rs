@@ -1,7 +1,7 @@
 //! What a list's query parameters are for, by their names, schemas and descriptions.
 
 use crate::document::{Location, OpId};
-use crate::exchange::{Paging, Place, Relation, Segment, inputs};
+use crate::exchange::{Comparison, Paging, Place, Segment, inputs};
 use crate::names::{Spelling, Words, folded};
 use crate::schema::{Shape, Type};
 use crate::sequences::SequenceContext;
@@ -154,7 +154,7 @@ impl QueryParameter<'_> {
     }
 
     /// What it would ask of this field, and whether its name leaves no doubt of that.
-    pub fn relation_to(&self, field: &str) -> Option<(Relation, bool)> {
+    pub fn relation_to(&self, field: &str) -> Option<(Comparison, bool)> {
         let words = Words::of(&self.place.to_string());
         let meant = |words: &Words, without: &str| -> Vec<String> {
             let telling = words.iter().filter(|it| *it != without && !FILLERS.contains(it));
@@ -164,7 +164,7 @@ impl QueryParameter<'_> {
         if Words::of(self.place.name()).is_same(&Words::of(field))
             || meant(&words, "") == own && !own.is_empty()
         {
-            return Some((Relation::Equals, true));
+            return Some((Comparison::Equals, true));
         }
         let spelling = Spelling::of(self.place.name());
         let bound = |table: &[(&'static str, Option<bool>)]| {
@@ -177,14 +177,14 @@ impl QueryParameter<'_> {
             stated.or(usual).filter(|_| !(self.says(&EXCLUDED) && self.says(&["inclusive"])))
         };
         let (word, relation) = match (bound(&LOWER), bound(&UPPER)) {
-            (Some((word, usual)), _) => (word, Relation::AtLeast(stated(usual))),
-            (_, Some((word, usual))) => (word, Relation::AtMost(stated(usual))),
+            (Some((word, usual)), _) => (word, Comparison::AtLeast(stated(usual))),
+            (_, Some((word, usual))) => (word, Comparison::AtMost(stated(usual))),
             _ => {
                 let is_part = spelling.has_any(&["contains", "icontains", "like"]);
                 let named = meant(&words, spelling.last().trim_end_matches('s'))
                     .into_iter()
                     .filter(|it| it != spelling.last());
-                return (is_part && named.eq(own)).then_some((Relation::Equals, false));
+                return (is_part && named.eq(own)).then_some((Comparison::Equals, false));
             }
         };
         let named = meant(&words, word);
