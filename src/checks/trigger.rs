@@ -37,6 +37,7 @@ pub enum ValueKind {
     UnknownKey,
     RepeatedItems,
     ReversedRange,
+    EmptyRange,
     Malformed,
     /// A flag's value, or one of an enumeration.
     Member(String),
@@ -66,6 +67,7 @@ impl ValueKind {
         match change.map(|change| &*change.operator) {
             Some("notJson" | "wrongContentType" | "emptyBody") => return Self::Malformed,
             Some("rangeReversed") => return Self::ReversedRange,
+            Some("rangeEmpty") => return Self::EmptyRange,
             Some("beyondItsWidth") => return Self::HugeNumber,
             _ if verbatim.is_some_and(|text| text.contains("\\ud83d")) => {
                 return Self::LoneSurrogate;
@@ -178,6 +180,7 @@ impl fmt::Display for ValueKind {
             Self::UnknownKey => "a key that names nothing",
             Self::RepeatedItems => "the same item twice",
             Self::ReversedRange => "a start after its end",
+            Self::EmptyRange => "a start equal to its end",
             Self::Malformed => "malformed content",
             Self::Member(value) => value,
             Self::Any => "an ordinary value",
@@ -204,6 +207,14 @@ impl TriggerPart {
 
     fn is_in(&self, api: &Api, case: &TestCase) -> bool {
         match self.kind {
+            ValueKind::EmptyRange => {
+                let others = inputs(api, api.operation(case.op))
+                    .into_iter()
+                    .filter(|it| it.place != self.place);
+                others.into_iter().any(|it| {
+                    case.get(&it.place).is_some_and(|it| Some(it) == case.get(&self.place))
+                })
+            }
             ValueKind::Any => case.get(&self.place).is_some(),
             _ => ValueKind::at(api, case, &self.place) == self.kind,
         }

@@ -112,7 +112,7 @@ impl Exchange {
         let whole = interaction.outcome.body().filter(|body| body.wire_length.is_none());
         let json = whole.and_then(|body| {
             let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
-            serde_json::from_slice(bytes).ok()
+            super::json::parse(bytes)
         });
         Self { interaction, json, conditions, reading: Reading::default() }
     }

@@ -78,6 +78,7 @@ pub struct Scheduler {
     pub budget: Budget,
     pub scripts: RunningScripts,
     jobs: JobQueue,
+    logic_cut_off: Vec<OpId>,
     graph: Arc<Graph>,
     terms: Terms,
     rng: Rng,
@@ -104,6 +105,7 @@ impl Scheduler {
             budget: Budget::new(graph.clone(), &terms),
             scripts: RunningScripts::default(),
             jobs: JobQueue::new(rules, graph.clone()),
+            logic_cut_off: Vec::new(),
             last_id: 0,
             health,
             graph,
@@ -143,7 +145,9 @@ impl Scheduler {
             Some(RunningScript { share: Share::Tripwire, .. }) => {
                 self.tripwire.end_check(self.budget.progress(now))
             }
-            Some(RunningScript { reaches: Some(op), .. }) => self.budget.end_reach(op, has_sent),
+            Some(RunningScript { share: Share::Reach, op: Some(op), .. }) => {
+                self.budget.end_reach(op, has_sent)
+            }
             _ => {}
         }
         if !has_sent {
@@ -185,7 +189,7 @@ impl Scheduler {
         let script = request.script.and_then(|script| self.scripts.all.get_mut(&script));
         let reaches = script.and_then(|script| {
             script.ready_at = script.ready_at.max(ready_at);
-            script.reaches
+            script.reaches()
         });
         let usual = self.load.latencies.usual(request.op);
         let is_first = self.budget.answered(&request, reaches, exchange, faults, usual, now);
@@ -221,7 +225,8 @@ impl Scheduler {
     pub fn close(&mut self) {
         (self.phase, self.tripwire.is_on) = (RunPhase::Closed, false);
         self.scripts.steps.clear();
-        self.scripts.all.clear();
+        let logic = self.scripts.all.drain().filter(|(_, it)| it.share == Share::Logic);
+        self.logic_cut_off.extend(logic.filter_map(|(_, it)| it.op));
         self.scripts.holders.clear();
     }
 
@@ -232,6 +237,8 @@ impl Scheduler {
             (otherwise + told + rate, told, rate);
         (all.whole_api_waits, all.operation_waits) = self.load.waiting.tally(sending_ended);
         (all.elapsed, all.peak_concurrency) = (now, self.load.in_flight.peak);
+        let waiting = self.jobs.waiting_in(Queue::Logic).filter_map(|job| job.occasion.op());
+        all.logic_left = waiting.chain(self.logic_cut_off.iter().copied()).collect();
         all.concurrency_limit = self.load.most_in_flight;
     }
 
@@ -340,13 +347,13 @@ impl Scheduler {
 
     fn begin_job(&mut self, job: Job, now: Duration) -> (ScriptId, Job) {
         let JobRule { name, share, .. } = self.jobs.rules[job.kind];
-        let reaches = job.occasion.op().filter(|_| share == Share::Reach);
+        let op = job.occasion.op();
         let ready_at = job.occasion.exchange().map_or(now, |exchange| self.ready_at(exchange, now));
         self.last_id += 1;
         tracing::trace!(name, script = self.last_id, "job begins");
         self.scripts.all.insert(
             ScriptId(self.last_id),
-            RunningScript { share, reaches, ready_at, is_pausing: false },
+            RunningScript { share, op, ready_at, is_pausing: false },
         );
         (ScriptId(self.last_id), job)
     }

@@ -13,11 +13,17 @@ use crate::exchange::{ScriptId, Step, StepContent};
 #[derive(Clone, Copy)]
 pub struct RunningScript {
     pub share: Share,
-    /// The operation that it tries to reach.
-    pub reaches: Option<OpId>,
+    /// The operation that it is about.
+    pub op: Option<OpId>,
     /// When what it last created may be used.
     pub ready_at: Duration,
     pub is_pausing: bool,
+}
+
+impl RunningScript {
+    pub fn reaches(&self) -> Option<OpId> {
+        self.op.filter(|_| self.share == Share::Reach)
+    }
 }
 
 #[derive(Default)]

@@ -33,6 +33,8 @@ pub struct RunStatistics {
     pub not_built: u64,
     /// Requests that the run stopped waiting for.
     pub abandoned: usize,
+    /// The operations whose checks for faults that answer 200 had not ended, each once for each job.
+    pub logic_left: Vec<OpId>,
     pub tool_failures: Vec<String>,
     /// For each operation that lacked a resource, the operation that failed to make it.
     pub blocked_by: Vec<(OpId, OpId)>,

@@ -27,7 +27,7 @@ function gapsSection() {
   const lists = [
     ["Operations that could not be tested", report.skippedOperations.map((one) => named(one.operation, one.reason))],
     ["Operations left alone or held back", leftAlone.map((row) => [named(row.operation, row.reason ?? "by the plan or a filter"), row.allow && ["; ", el("code", "", row.allow), " sends it"]])],
-    ["Checks that could not be made", report.notChecked.map((row) => `F${row.code}, ${row.what} of ${counted(row.replies, "reply")}: ${row.why}`)],
+    ["Checks that could not be made", report.notChecked.map((row) => `F${row.code}, ${row.what}, ${counted(row.replies, "time")}: ${row.why}`)],
     ["Problems in the document", report.documentIssues.map((issue) => named(issue.location, issue.message))],
     ["Keys not given", report.keysNotGiven.map((key) => named(key.scheme, `(${key.in} ${key.name}), for ${counted(key.operations, "operation")}`))],
     ["Dictionaries refused", report.dictionaries.refused.map((one) => named(one.from, one.reason))],

@@ -57,7 +57,7 @@ pub fn each_once(listing: &Listing, given: Exchanges, seen: Exchanges) -> Object
             wrong.push(format!("{} has {} items", page(number), keys.len()));
         }
         let has_more = seen.get(number).is_some_and(|next| !pages::items(listing, next).is_empty());
-        if has_more && pages::says_more(one) == Some(false) {
+        if has_more && pages::says_last(one, number) {
             wrong
                 .push(format!("{} says that it is the last, and the next has items", page(number)));
         }
@@ -107,10 +107,11 @@ pub fn total(listing: &Listing, at: &Spot, seen: Exchanges) -> Objections {
 pub fn is_met(condition: &Condition, record: &Record, request: &TestCase) -> Option<bool> {
     let asked = request.get(&condition.parameter)?;
     let (asked, held) = (asked.get(0).unwrap_or(asked), record.get(&condition.field)?);
-    let contains = |it: &Value| {
-        let plain = |value| text_of(value).to_lowercase();
-        it.is_string() && (plain(it).contains(&plain(asked)) || plain(asked).contains(&plain(it)))
+    let has = |whole: &Value, part: &Value| {
+        let part = text_of(part).to_lowercase();
+        !part.is_empty() && whole.as_str().is_some_and(|it| it.to_lowercase().contains(&part))
     };
+    let contains = |it: &Value| has(it, asked) || it.is_string() && has(asked, it);
     let beyond = |side, is_included| match order(held, asked)? {
         Ordering::Equal => is_included,
         other => Some(other == side),
@@ -122,7 +123,7 @@ pub fn is_met(condition: &Condition, record: &Record, request: &TestCase) -> Opt
         Comparison::Equals => {
             (!all.iter().any(|it| contains(it) || it.is_object())).then_some(false)
         }
-        Comparison::Mentions => all.iter().any(contains).then_some(true),
+        Comparison::Mentions => all.iter().any(|it| has(it, asked)).then_some(true),
         Comparison::AtLeast(is_included) => beyond(Ordering::Greater, is_included),
         Comparison::AtMost(is_included) => beyond(Ordering::Less, is_included),
     }

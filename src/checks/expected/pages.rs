@@ -122,10 +122,16 @@ pub fn next_cursor(page: &Exchange) -> Option<Value> {
     token.or_else(|| Some(headers.next()?.value.to_string().into())).filter(is_token)
 }
 
-/// What a flag such as `has_more` says.
-pub fn says_more(page: &Exchange) -> Option<bool> {
-    let mut flags = members(page).into_iter();
-    flags.find_map(|(_, words, value)| value.as_bool().filter(|_| words.has_any(&["more", "next"])))
+/// By a flag such as `has_more` or `last`, or by a count of pages. `number` counts from 1.
+pub fn says_last(page: &Exchange, number: usize) -> bool {
+    members(page).into_iter().any(|(_, words, value)| match value {
+        Value::Bool(flag) if words.has_any(&["more", "next"]) => !flag,
+        Value::Bool(flag) => *flag && words.has_any(&["last"]),
+        _ => {
+            matches!(&*words.ending(), "totalpages" | "pagecount" | "pages" | "numpages")
+                && count_in(value).is_some_and(|pages| (1..=number).contains(&pages))
+        }
+    })
 }
 
 /// Whether nothing can follow this page.

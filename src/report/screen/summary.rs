@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{BOLD, DIM, GREEN, Lines, RED, clipped, counted, few, grouped, rounded, safety};
-use crate::checks::{Reproduces, Severity};
+use crate::checks::{BROKEN_PAGING, Reproduces, Severity};
 use crate::report::model::{BugRow, Report};
 use crate::report::{Verdict, Written};
 use crate::wire::shell_word;
@@ -231,7 +231,18 @@ fn gaps(out: &mut Lines, report: &Report) {
         }
     };
     let rows = report.not_checked.iter().map(|row| {
-        format!("{} of {} (F{}): {}", row.what, counted(row.replies, "reply"), row.code, row.why)
+        // A check of one reply counts replies, and one that makes its own requests counts operations.
+        match row.code {
+            BROKEN_PAGING.. => format!(
+                "{} in {}: {}",
+                row.what,
+                counted(row.operations.len(), "operation"),
+                row.why
+            ),
+            code => {
+                format!("{} of {} (F{code}): {}", row.what, counted(row.replies, "reply"), row.why)
+            }
+        }
     });
     list("Not checked:".to_owned(), usize::MAX, rows.collect());
     let skipped = &report.skipped_operations;

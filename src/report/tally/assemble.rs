@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Tally;
 use super::operation::mean;
 use crate::checks::Severity;
+use crate::checks::{NotChecked, VALUE_LOST};
 use crate::document::OpId;
 use crate::report::model::*;
 use crate::report::{Verdict, fixes, safety};
@@ -53,7 +54,7 @@ impl Tally {
             operations,
             document_issues: run.api.issues.clone(),
             keys_not_given: run.credentials.keys_not_given(&run.api, &run.eligibility),
-            not_checked: self.not_checked(),
+            not_checked: self.not_checked(statistics),
             dictionaries: dictionaries(run),
             limits: Limits {
                 write_ups_per_operation_and_kind: limits.write_ups_per_operation_and_kind,
@@ -194,10 +195,21 @@ impl Tally {
         self.operations.iter().filter(|operation| has_one(&operation.statuses)).count()
     }
 
-    fn not_checked(&self) -> Vec<NotCheckedRow> {
+    fn not_checked(&self, statistics: &RunStatistics) -> Vec<NotCheckedRow> {
+        let out_of_time = self.run.catalogue.kind(VALUE_LOST).map(|kind| NotChecked {
+            kind: kind.clone(),
+            what: "the faults that answer 200",
+            reason: "outOfTime",
+            why: "the budget ended before all their checks had run",
+        });
+        let left: FxHashSet<_> = statistics.logic_left.iter().collect();
         let mut rows = IndexMap::new();
         for (operation, tally) in self.run.api.operations.iter().zip(&self.operations) {
-            for &(ref one, replies) in &tally.not_checked {
+            let late =
+                out_of_time.iter().filter(|_| left.contains(&operation.id)).map(|it| (it, 1));
+            for (one, replies) in
+                tally.not_checked.iter().map(|(it, count)| (it, *count)).chain(late)
+            {
                 let row = rows.entry((one.kind.code, one.reason)).or_insert_with(|| {
                     let KindName { code, id, label, .. } = one.kind.as_ref().into();
                     let [what, reason, why] = [one.what, one.reason, one.why].map(str::to_owned);

@@ -110,6 +110,9 @@ pub fn title(
         (_, Some(Likeness::Neighbours), Some(Trigger { parts, .. })) if !parts.is_empty() => {
             format!("{} and in other fields of {place}", parts[0])
         }
+        (.., Some(trigger)) if trigger == Trigger::default() && lead.variant.steps.len() > 1 => {
+            format!("{place}, on a resource that has just been created")
+        }
         (.., Some(trigger)) => in_words(&trigger, &place),
         _ if cause.kind.code == NO_REPLY_IN_TIME => format!("{}: {place}", cause.kind.title),
         _ => format!("{}: {place}", clipped(&lead.cause.summary)),
@@ -146,12 +149,12 @@ fn in_words(Trigger { parts, state, needs_data }: &Trigger, place: &str) -> Stri
 }
 
 /// The shrunk one; or else the suspect, unless a trial has cast doubt on it.
-pub fn trigger(Member { variant, .. }: &Member) -> Option<Trigger> {
+pub fn trigger(Member { variant, is_scattered, .. }: &Member) -> Option<Trigger> {
     let is_likely = matches!(
         variant.reproduces,
         Reproduces::NotTried | Reproduces::Alone | Reproduces::AfterSteps
     );
-    let suspected = variant.variant.suspect.clone().filter(|_| is_likely);
+    let suspected = variant.variant.suspect.clone().filter(|_| is_likely && !is_scattered);
     variant.trigger.clone().or(suspected.map(|part| Trigger::new(vec![part], Vec::new())))
 }
 
@@ -202,6 +205,9 @@ fn circumstance(run: &Run, member: &Member) -> Option<Circumstance> {
         // A message that says nothing may hide a lock or a pool.
         Reproduces::NotAgain => {
             (cause.may_be_load || cause.root == Root::Hidden) && variant.variant.had_company
+        }
+        Reproduces::NotTried if member.is_scattered && cause.root == Root::Hidden => {
+            variant.variant.had_company
         }
         Reproduces::NotTried => {
             let is_suspect =

@@ -7,10 +7,12 @@ use indexmap::{IndexMap, IndexSet};
 use super::bug_key::{BugKey, key_of, title};
 use super::families::{Family, Likeness, changes_data, families};
 use super::faults::{CauseTally, VariantTally};
-use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger};
+use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger, TriggerPart};
 use crate::exchange::TestCase;
 use crate::report::model::{BugRow, Circumstance};
 use crate::run::Run;
+
+const MANY_SUSPECTS: usize = 4;
 
 /// A variant, with the faults of those that it explains.
 #[derive(Clone, Copy)]
@@ -18,6 +20,8 @@ pub struct Member<'t> {
     pub cause: &'t CauseTally,
     pub variant: &'t VariantTally,
     pub count: u64,
+    /// It is one of many changes to a request that all met its cause, and so probably by chance.
+    pub is_scattered: bool,
 }
 
 impl Member<'_> {
@@ -154,9 +158,19 @@ fn next_family(groups: &[Group]) -> Option<(Family, bool)> {
 
 /// The variants of a cause that stand for themselves.
 pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
-    let member = |variant: &'t VariantTally| Member { cause, variant, count: variant.count };
+    let is_guessed = |it: &VariantTally| {
+        let is_telling = |part: &TriggerPart| part.kind.is_extreme() || part.kind.upsets_all_text();
+        it.reproduces == Reproduces::NotTried && it.variant.suspect.iter().any(|it| !is_telling(it))
+    };
+    let is_scattered = cause.variants.values().filter(|it| is_guessed(it)).count() >= MANY_SUSPECTS;
+    let member = |variant: &'t VariantTally| {
+        let is_scattered = is_scattered && variant.reproduces == Reproduces::NotTried;
+        Member { cause, variant, count: variant.count, is_scattered }
+    };
     let mut all: Vec<Member> = cause.variants.values().map(member).collect();
-    all.sort_by_key(|it| (it.variant.stored.is_none(), it.rank()));
+    all.sort_by_key(|it| {
+        (it.variant.stored.is_none(), it.variant.reproduces == Reproduces::NotTried, it.rank())
+    });
     let is_unsteady = all.iter().any(|it| {
         !matches!(it.variant.reproduces, Reproduces::NotTried) && it.variant.trigger.is_none()
     });
@@ -183,11 +197,12 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
                 let has_state = |it: &Member| {
                     it.variant.trigger.iter().any(|it| !it.state.is_empty() || it.needs_data)
                 };
-                let is_unsuspected = !is_untried || variant.suspect.is_none();
+                let is_unsuspected =
+                    !is_untried || variant.suspect.is_none() || member.is_scattered;
                 unsteady
                     .filter(|_| is_unsteady)
                     .or(kept.iter().position(has_state).filter(|_| is_unsuspected))
-                    .or((is_untried && variant.suspect.is_none()).then_some(0))
+                    .or((is_untried && is_unsuspected).then_some(0))
             }),
             _ => Some(0),
         };

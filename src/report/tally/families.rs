@@ -2,7 +2,9 @@
 
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
-use crate::checks::{AUTH_NOT_ENFORCED, Precondition, Root, TriggerPart, ValueKind};
+use crate::checks::{
+    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Root, TriggerPart, VALUE_LOST, ValueKind,
+};
 use crate::document::{Location, Method, OpId};
 use crate::run::Run;
 use crate::safety::Effect;
@@ -58,6 +60,13 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         return Vec::from_iter(
             is_public.then(|| family(Likeness::PublicReads, MANY_OPEN, "public reads".into())),
         );
+    } else if (VALUE_LOST..=PROTECTED_FIELD_SET).contains(&code) {
+        // The ways of writing one resource share their code.
+        return vec![family(
+            Likeness::Class,
+            2,
+            format!("{} {}", collection(&route), cause.summary),
+        )];
     } else if !cause.kind.is_crash() {
         return Vec::new();
     }
@@ -90,8 +99,13 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
             ));
             let class = class(kind);
             all.push(family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place")));
-            all.push(family(Likeness::Class, 2, format!("{home} {place} {class}")));
+            let scope = if kind.is_odd() { "" } else { scope };
+            all.push(family(Likeness::Class, 2, format!("{scope} {place} {class}")));
         }
+    }
+    if trigger.as_ref().is_some_and(|it| it.needs_data && it.parts.is_empty()) {
+        let top = home.split('/').take(2).collect::<String>();
+        all.push(family(Likeness::Operations, 2, format!("{top} stored data")));
     }
     let is_for_any = trigger.is_some_and(|it| {
         it.state.is_empty() && it.parts.iter().all(|it| it.kind == ValueKind::UnknownKey)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::attempts::{Attempts, Setup};
 use crate::auth;
 use crate::checks::{Precondition, Trigger, TriggerPart, ValueKind, trigger_of};
-use crate::document::Location;
+use crate::document::{Api, Location};
 use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
 use crate::generate::{fresh_word, unused_key};
 use crate::safety::Effect;
@@ -114,10 +114,15 @@ pub async fn shrink(attempts: &mut Attempts, best: &mut WorkingSteps) -> Trigger
             .filter(|it| state.iter().all(|known| known.route != it.route))
             .collect::<Vec<_>>(),
     );
-    Trigger::new(
-        best.needed.iter().map(|place| TriggerPart::at(&api, &best.case, place)).collect(),
-        state,
-    )
+    let mut parts: Vec<_> =
+        best.needed.iter().map(|place| TriggerPart::at(&api, &best.case, place)).collect();
+    if let [one, other] = &best.needed[..]
+        && best.case.get(one).is_some_and(|value| Some(value) == best.case.get(other))
+        && parts.iter().all(|part| !part.kind.is_odd())
+    {
+        parts = vec![TriggerPart { place: one.clone(), kind: ValueKind::EmptyRange }];
+    }
+    Trigger::new(parts, state)
 }
 
 /// On the same resources, or else on new ones.
@@ -297,9 +302,14 @@ impl Shrinker<'_> {
             .collect::<Vec<_>>()
         {
             let Setup { mut cases, writes, .. } = self.best.setup.clone();
-            let Some(part) = TriggerPart::suspected(&api, &cases[at]) else { continue };
-            let edit =
-                self.reversion(&cases[at], &part.place).unwrap_or(Edit(part.place.clone(), None));
+            let suspected = TriggerPart::suspected(&api, &cases[at]);
+            let Some(part) = suspected.or_else(|| first_zero(&api, &cases[at])) else { continue };
+            let edit = match part.kind {
+                ValueKind::Zero => Edit(part.place.clone(), Some((1.into(), Origin::RANDOM))),
+                _ => self
+                    .reversion(&cases[at], &part.place)
+                    .unwrap_or(Edit(part.place.clone(), None)),
+            };
             edit.apply(Arc::make_mut(&mut cases[at]));
             let route = api.operation(cases[at].op).route();
             let Some(mut plainer) = self.attempts.play(cases, writes).await else { continue };
@@ -316,6 +326,15 @@ impl Shrinker<'_> {
         }
         needed
     }
+}
+
+/// An ordinary request may have one too, and something may later be divided by it.
+fn first_zero(api: &Api, case: &TestCase) -> Option<TriggerPart> {
+    let mut places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
+    let place = places.find(|it| {
+        it.location == Location::Body && case.get(it).and_then(Value::as_f64) == Some(0.0)
+    })?;
+    Some(TriggerPart { place, kind: ValueKind::Zero })
 }
 
 /// The value at that size, if it is large and that is smaller.

@@ -51,13 +51,40 @@ pub async fn read_as_other_user(check: &mut CheckRun, life: &Lifecycle) -> Optio
     // What anyone may read, or what the other user is shown in a list, is shared on purpose.
     let anyones = check.send(read(Signed::NotAtAll), "read it with no credential").await?;
     (!anyones.succeeded()).then_some(())?;
+    let mut rule = rule;
     if let Some(list) = life.list {
         let list = signed(Signed::AsSecondUser, about(list, &creation));
         let list = check.send(list, "list them as the other user").await?;
         (!compare::is_listed(&list, &own)).then_some(())?;
+        if list.succeeded()
+            && is_plainly_private(&own)
+            && is_kept_apart(check, life, &creation).await
+        {
+            rule = &other_user::SEPARATE;
+        }
     }
     check.judge(rule, &[&creation, &own, &others]);
     Some(())
+}
+
+/// It names its owner, and has no field by which it could be shared.
+fn is_plainly_private(read: &Exchange) -> bool {
+    let fields = compare::shown(read).unwrap_or_default();
+    fields.iter().any(|it| it.is_called(&["owner", "tenant"]))
+        && !fields
+            .iter()
+            .any(|it| it.is_called(&["public", "private", "visibility", "shared", "published"]))
+}
+
+/// Whether the API hides it from the other user where that user would change it. One that is only
+/// closed to changes answers 403.
+async fn is_kept_apart(check: &mut CheckRun, life: &Lifecycle, creation: &Exchange) -> bool {
+    let Some(write) = life.update.or(life.replace).or(life.delete) else { return false };
+    let attempt = check.send(
+        signed(Signed::AsSecondUser, about(write, creation)),
+        "write to it as the other user",
+    );
+    attempt.await.is_some_and(|it| it.status() == Some(404))
 }
 
 /// `write` is the resource's PUT, PATCH or DELETE.
@@ -69,6 +96,11 @@ pub async fn write_as_other_user(
     let (rule, read) = (rule_for(check, write)?, life.read?);
     let creation = check.create(life.create).await?;
     let before = check.read(read, &creation).await?;
+    // Whoever may not read it is surely not meant to change it.
+    let others = signed(Signed::AsSecondUser, Step::exact(before.case().clone()));
+    let is_hidden =
+        matches!(check.send(others, "read it as the other user").await?.status(), Some(403 | 404));
+    let rule = if is_hidden { &other_user::SEPARATE } else { rule };
     for step in ways_to_write(check, write, &creation) {
         let step = signed(Signed::AsSecondUser, step);
         let attempt = check.send(step, "write to it as the other user").await?;

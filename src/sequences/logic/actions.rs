@@ -32,7 +32,7 @@ const NO_SCENE: Reason = Reason {
 
 pub async fn try_action(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Option<()> {
     life.read?;
-    let factory = Factory::new(check, life, None).await?;
+    let factory = Factory::new(check, life).await?;
     let Some(scene) = Scene::find(check, &factory, op).await else {
         return check.cannot_tell(RACE, op, &NO_SCENE);
     };

@@ -11,6 +11,8 @@ use crate::exchange::{Claim, Exchange, Expectation, Id, TestCase};
 use crate::sequences::SequenceContext;
 use crate::sequences::playback::Playback;
 
+const FEWEST_ITEMS: usize = 3;
+
 /// What is wrong, which is nothing if the expectation holds; or why that cannot be told.
 ///
 /// Each step has the status that it got in the run. Pages are turned as this server leads.
@@ -73,6 +75,9 @@ pub async fn judge_again(
     | Claim::Ordered { listing, .. } = claim
     {
         let count = seen.iter().map(|page| pages::items(listing, page).len()).sum();
+        if count < FEWEST_ITEMS && is_of_pages && evidence.is_empty() {
+            return Err("the list has too few items to turn pages".to_owned());
+        }
         for size in sizes(2, count) {
             if evidence.is_empty()
                 && let Some(seen) =

@@ -120,6 +120,10 @@ impl CheckRun {
         Expecting::new(self, kind, summary.into(), claim)
     }
 
+    pub fn note_created(&mut self) {
+        self.has_created = true;
+    }
+
     pub fn note_judged(&self) {
         self.is_judged.set(true);
     }
@@ -240,7 +244,10 @@ impl CheckRun {
             follows: self.follows.clone(),
             description: description.into(),
         });
-        let exchange = self.context.send(step).await?;
+        let answer = self.context.attempt(step).await;
+        let seen = || answer.as_ref().map(|it| (it.exchange.id().0, it.exchange.status()));
+        tracing::trace!(trial = self.seed as u16, self.topic, description, seen = ?seen());
+        let exchange = answer.ok()?.exchange;
         self.follows.push(exchange.id());
         Some(exchange)
     }

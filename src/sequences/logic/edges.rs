@@ -15,7 +15,7 @@ const MOST_ZEROS: usize = 3;
 
 /// The checks of one reply judge all of this.
 pub async fn try_edges(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
-    let (context, factory) = (check.context.clone(), Factory::new(check, life, None).await?);
+    let (context, factory) = (check.context.clone(), Factory::new(check, life).await?);
     let mut states: Vec<Vec<Change>> =
         zeros(&factory.fields).into_iter().map(|it| vec![it]).collect();
     states.extend(empty_ranges(check, &factory.fields));

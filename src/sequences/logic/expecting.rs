@@ -44,7 +44,13 @@ impl<'c> Expecting<'c> {
     pub fn of<'e>(self, seen: impl IntoIterator<Item = &'e Arc<Exchange>>) -> Option<bool> {
         let Self { check, kind, summary, claim, setup, given, blamed } = self;
         let seen: Vec<_> = seen.into_iter().cloned().collect();
-        let evidence = expected::evidence(&claim, &given, &seen)?;
+        let evidence = expected::evidence(&claim, &given, &seen);
+        tracing::trace!(
+            trial = check.seed as u16,
+            summary,
+            objections = evidence.as_ref().map(Vec::len)
+        );
+        let evidence = evidence?;
         check.note_judged();
         if evidence.is_empty() {
             return Some(true);

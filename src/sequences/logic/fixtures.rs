@@ -1,5 +1,6 @@
 //! Resources that a check makes for itself, with values that it chose.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -9,9 +10,10 @@ use super::check_run::{CheckRun, about};
 use super::fields::{ChosenField, chosen_fields};
 use crate::checks::expected::Record;
 use crate::checks::expected::values::{is_empty, is_same};
+use crate::checks::rules::compare;
 use crate::dependencies::Lifecycle;
 use crate::document::{Location, Method, OpId};
-use crate::exchange::{Derivation, Exchange, Intent, Origin, Place, Spot, Step, TestCase};
+use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, TestCase};
 use crate::generate::formatted;
 use crate::names::folded;
 use crate::requests::refresh;
@@ -19,6 +21,8 @@ use crate::sequences::SequenceContext;
 
 /// To find out which fields the API takes as its document says.
 const TRIES_AT_FIELDS: usize = 9;
+const DEEPEST_PARENT: usize = 3;
+const MOST_REFERENCES: usize = 2;
 
 pub type Change<'f> = (&'f ChosenField, Value);
 
@@ -58,24 +62,18 @@ pub struct Factory {
     template: Arc<Exchange>,
     /// Those for which the API has taken a chosen value.
     pub fields: Vec<ChosenField>,
+    /// A read that showed the first fixture, and the id of the creation that it took values from.
+    read: OnceCell<(TestCase, Id)>,
 }
 
 impl Factory {
-    /// `parent` is a creation of the resource to make them under.
-    pub async fn new(
-        check: &mut CheckRun,
-        life: &Lifecycle,
-        parent: Option<&Exchange>,
-    ) -> Option<Self> {
+    pub async fn new(check: &mut CheckRun, life: &Lifecycle) -> Option<Self> {
         let context = check.context.clone();
         (context.graph.api.operation(life.create).method == Method::Post).then_some(())?;
-        let template = match parent {
-            Some(parent) => check.accepted(about(life.create, parent), "create it").await,
-            None => check.create(life.create).await,
-        };
-        let template = template
-            .or_else(|| check.shared.first_success(life.create).filter(|_| parent.is_none()))?;
-        let mut factory = Self { life: life.clone(), template, fields: Vec::new() };
+        let template = create_apart(check, life, DEEPEST_PARENT).await;
+        let template = template.or_else(|| check.shared.first_success(life.create))?;
+        let mut factory =
+            Self { life: life.clone(), template, fields: Vec::new(), read: OnceCell::new() };
         if let Some(fields) = check.shared.accepted_fields(life.create) {
             return Some(Self { fields, ..factory });
         }
@@ -132,27 +130,70 @@ impl Factory {
     pub async fn make_from(&self, check: &mut CheckRun, case: TestCase) -> Option<Fixture> {
         let creation = check.send(Step::exact(case), "create it").await;
         let creation = creation.filter(|it| it.succeeded() && it.status() != Some(202))?;
-        let shown = match self.life.read {
-            Some(read) => {
-                let mut shown = check.send(about(read, &creation), "read it").await?;
-                if shown.status() == Some(404) {
-                    check.pause(check.context.settings.checks.settle_time / 2).await;
-                    shown = check.repeat(&shown, "read it once more, after a pause").await?;
-                }
-                // A sample of the read may have asked for a projection, or another version.
-                let plain = plain(&check.context, shown.case());
-                match plain.parameters.len() < shown.case().parameters.len() {
-                    true => check.send(Step::exact(plain), "read it").await?,
-                    false => shown,
-                }
-            }
-            None => creation.clone(),
+        self.show(check, creation).await
+    }
+
+    /// With as few values as the API takes, and whichever resources it accepts for them.
+    pub async fn make_bare(&self, check: &mut CheckRun) -> Option<Fixture> {
+        let mut case = anew(check, self.template.case());
+        let inputs = &check.context.graph.model(case.op).inputs;
+        let optional = self
+            .fields
+            .iter()
+            .filter(|it| inputs.iter().any(|input| input.place == it.place && !input.required));
+        let full = case.clone();
+        optional.for_each(|field| drop(case.remove(&field.place)));
+        if case.body.as_ref().map(|it| &it.value) != full.body.as_ref().map(|it| &it.value)
+            && let made @ Some(_) = self.make_from(check, case).await
+        {
+            return made;
+        }
+        let case = full;
+        if let made @ Some(_) = self.make_from(check, case).await {
+            return made;
+        }
+        let creation = check.accepted(about(self.life.create, &self.template), "create it").await?;
+        self.show(check, creation).await
+    }
+
+    async fn show(&self, check: &mut CheckRun, creation: Arc<Exchange>) -> Option<Fixture> {
+        let Some(read) = self.life.read else {
+            return Record::shown(&creation)
+                .is_some()
+                .then(|| Fixture { shown: creation.clone(), creation });
         };
-        Record::shown(&shown)?;
+        let step = self.read.get().and_then(|(case, from)| aimed_at(case, *from, &creation));
+        let mut shown =
+            check.send(step.map_or(about(read, &creation), Step::exact), "read it").await?;
+        let id =
+            |it: &Exchange| Record::shown(it).and_then(|record| record.text(record.id_name()?));
+        let is_another = |shown: &Exchange| {
+            id(&creation).zip(id(shown)).is_some_and(|(own, other)| own != other)
+        };
+        let mut case = plain(&check.context, shown.case());
+        // The link that the run has learned may lead to its owner, or to something else that exists.
+        if is_another(&shown) {
+            let (key, record) = (compare::key(&case)?.name.clone(), Record::shown(&creation)?);
+            let (value, origin) = member(&creation, record.id_name()?)?;
+            case.set(&Place::parameter(Location::Path, &key), value, owned(origin));
+        } else if shown.status() == Some(404) {
+            check.pause(check.context.settings.checks.settle_time / 2).await;
+        }
+        // A sample of the read may have asked for a projection, or another version.
+        if is_another(&shown)
+            || !shown.succeeded()
+            || case.parameters.len() < shown.case().parameters.len()
+        {
+            shown = check.send(Step::exact(case), "read it plainly").await?;
+        }
         let names_it = |(_, origin): (Place, &Origin)| {
             origin.derivation().is_some_and(|it| it.from == creation.id())
         };
-        (shown.id() == creation.id() || shown.case().origins().any(names_it)).then_some(())?;
+        (Record::shown(&shown).is_some()
+            && shown.case().origins().any(names_it)
+            && !is_another(&shown))
+        .then_some(())?;
+        self.read.get_or_init(|| (shown.case().clone(), creation.id()));
         Some(Fixture { creation, shown })
     }
 
@@ -182,17 +223,75 @@ impl Factory {
         self.fields.iter().filter(|field| fixture.has_as_sent(field)).collect()
     }
 
-    /// Whether a creation may leave this field out.
-    pub fn may_lack(&self, name: &str) -> bool {
-        Record::sent(&self.template).is_none_or(|least| least.get(name).is_none())
-    }
-
     /// Its own texts, which nothing else has.
     pub fn words<'f>(&'f self, fixture: &Fixture) -> Vec<&'f ChosenField> {
         let is_word =
             |it: &&ChosenField| it.is_unique() && !fixture.get(it.name()).is_none_or(is_empty);
         self.faithful(fixture).into_iter().filter(is_word).collect()
     }
+}
+
+/// A resource under parents, and with references, that nothing else in the run changes or deletes.
+async fn create_apart(
+    check: &mut CheckRun,
+    life: &Lifecycle,
+    depth: usize,
+) -> Option<Arc<Exchange>> {
+    let graph = check.context.graph.clone();
+    let model = graph.model(life.create);
+    let required = model.consumes[model.keys..].iter().filter(|it| {
+        !it.names_new_resource && model.input(&it.place).is_some_and(|input| input.essential)
+    });
+    let references = required.filter_map(|it| it.producers.first().copied()).take(MOST_REFERENCES);
+    let mut needed = Vec::new();
+    for producer in
+        life.parent.into_iter().chain(references).filter(|it| *it != life.create && depth > 0)
+    {
+        if let Some(life) =
+            graph.lifecycle(producer).filter(|_| check.shared.first_success(producer).is_some())
+        {
+            needed.extend(Box::pin(create_apart(check, life, depth - 1)).await.map(|it| it.id()));
+        }
+    }
+    let is_post = graph.api.operation(life.create).method == Method::Post;
+    check.note_created();
+    // A draft may break a rule by chance, and it may take a resource in a state that a new one is not in.
+    for is_apart in [true, true, false, false] {
+        let made = match is_apart && is_post && !needed.is_empty() {
+            true => check.send(Step::least(life.create, &needed), "create it").await,
+            false => check.create(life.create).await,
+        };
+        if let made @ Some(_) = made.filter(|it| it.succeeded()) {
+            return made;
+        }
+    }
+    None
+}
+
+/// The same request, with what it took from one creation taken from another.
+fn aimed_at(case: &TestCase, from: Id, creation: &Exchange) -> Option<TestCase> {
+    let mut aimed = case.clone();
+    for (place, origin) in case.origins() {
+        if let Some(derivation) = origin.derivation().filter(|it| it.from == from) {
+            let (from, recipe) = (creation.id(), Some(Arc::new(creation.recipe())));
+            let origin = Origin::Derived(Arc::new(Derivation {
+                from,
+                recipe,
+                ..Derivation::clone(derivation)
+            }));
+            aimed.set(&place, creation.value_at(&derivation.at)?, origin);
+        }
+    }
+    // The parent's keys must be those that it was made under.
+    let keys = creation.case().parameters.iter().filter(|it| it.location == Location::Path);
+    let mut keys = keys
+        .filter_map(|key| Some((key, aimed.get(&Place::parameter(Location::Path, &key.name))?)));
+    keys.all(|(key, value)| key.value == *value).then(|| aimed.clone())
+}
+
+fn owned(origin: Origin) -> Origin {
+    let own = origin.derivation().map(|it| Derivation { own: true, ..Derivation::clone(it) });
+    own.map_or(origin, |it| Origin::Derived(Arc::new(it)))
 }
 
 /// The same request as a new one: with new names, and a new idempotency key.

@@ -39,7 +39,7 @@ pub async fn on_action(check: &mut CheckRun, scene: &Scene) -> Option<()> {
 pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     let graph = check.context.graph.clone();
     (check.context.credentials.has_second_user() && life.read.is_some()).then_some(())?;
-    let fixture = Factory::new(check, life, None).await?.make(check, 0, &[]).await?;
+    let fixture = Factory::new(check, life).await?.make(check, 0, &[]).await?;
     let refusal = refusal(check, &fixture).await?;
     let refers = |op| {
         let mut inputs = graph.model(op).consumes.iter();

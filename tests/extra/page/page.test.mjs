@@ -70,7 +70,7 @@ test("the changed value is marked in the request", () =>
   }));
 
 test("the buttons copy curl and a Markdown issue, by keyboard", () =>
-  visit("hostile", {}, async (page, { causes }) => {
+  visit("hostile", {}, async (page, { bugs }) => {
     /** @param {string} name */
     const copied = async (name) => {
       const button = await page.getByRole("button", { name }).first().elementHandle();
@@ -78,7 +78,7 @@ test("the buttons copy curl and a Markdown issue, by keyboard", () =>
       await page.waitForFunction((pressed) => pressed?.textContent === "Copied", button);
       return page.evaluate(() => navigator.clipboard.readText());
     };
-    const curl = causes[0]?.steps.map((step) => step.curl).join("\n") ?? "";
+    const curl = bugs[0]?.steps.map((step) => step.curl).join("\n") ?? "";
     assert.equal(await copied("Copy curl"), curl);
     const issue = await copied("Copy Markdown issue");
     assert.ok(issue.startsWith("## Internal server error (F100) in `GET /crash`") && issue.includes(curl));

@@ -28,7 +28,7 @@ const NO_UPDATE: Reason = Reason {
 };
 
 pub async fn try_creation(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
-    let factory = Factory::new(check, life, None).await?;
+    let factory = Factory::new(check, life).await?;
     let Some(usual) = factory.make(check, 0, &[]).await else {
         return check.cannot_tell(VALUE_LOST, life.create, &NO_FIXTURE);
     };
@@ -38,7 +38,7 @@ pub async fn try_creation(check: &mut CheckRun, life: &Lifecycle) -> Option<()> 
 }
 
 pub async fn try_update(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Option<()> {
-    let factory = Factory::new(check, life, None).await?;
+    let factory = Factory::new(check, life).await?;
     let Some(mut updater) = Updater::new(check, &factory, op).await else {
         return check.cannot_tell(BROKEN_UPDATE, op, &NO_UPDATE);
     };

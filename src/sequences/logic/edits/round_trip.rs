@@ -52,7 +52,7 @@ const HARDSHIPS: [Hardship; 10] = [
         match (shape.main_type?, shape.format.as_deref()) {
             (Type::Integer, Some("int32" | "uint32")) | (_, Some("float")) => None,
             (Type::Integer, _) => Some(shape.maximum.map_or(5_000_000_007, |it| (it.value as i64).min(5_000_000_007)).into()),
-            _ => Some(json!(123_456_789.25)),
+            _ => Some(json!(861_407_253.25)),
         }
     } },
     Hardship { what: "A large number", kinds: &[Integer], excuses: &["cap", "clamp", "at most"], value: |shape, _| {
@@ -186,7 +186,7 @@ async fn try_reply(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> 
 pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
     let factory = updater.factory;
     check.wants(VALUE_LOST, updater.op).then_some(())?;
-    let usual = factory.make(check, 0, &[]).await?;
+    let (usual, bare) = (factory.make(check, 0, &[]).await?, factory.make_bare(check).await);
     let verbatim = verbatim(check, factory, &usual).await;
     let fields: Vec<_> = updater
         .fields
@@ -200,10 +200,10 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
             continue;
         }
         let mut changes = hardship.changes(check, &fields);
-        // A field that every resource must have cannot be cleared, and null then only means "not sent".
-        changes.retain(|(field, value)| {
-            !(value.is_null() || value == "") || factory.may_lack(field.name())
-        });
+        // A field that a creation always fills cannot be cleared, and null then only means "not sent".
+        let may_lack =
+            |field: &ChosenField| bare.iter().any(|it| it.get(field.name()).is_none_or(is_empty));
+        changes.retain(|(field, value)| !(value.is_null() || value == "") || may_lack(field));
         for (round, changes) in attempts(changes).into_iter().enumerate() {
             let set: Vec<Change> = factory
                 .fields

@@ -86,7 +86,7 @@ async fn judge(
         return holds(list, queries, fixtures, seen);
     };
     // Over several pages, another client's deletion may have made the walk skip it.
-    if seen.len() > 1 {
+    if seen.len() > 1 && !list.shows(seen, wrong) {
         let again = list.walk(check, seen[0].case().clone()).await?;
         (list.pages_well && paging::is_steady(list, seen, &again)).then_some(())?;
     }
@@ -284,7 +284,7 @@ async fn try_search(
     search: &QueryParameter<'_>,
 ) -> Option<Query> {
     let (op, summary) =
-        (list.request.op, format!("The search {} gives the wrong items", search.place));
+        (list.request.op, format!("The search by {} gives the wrong items", search.place));
     let operation = check.context.graph.api.operation(op);
     let about_all = [&operation.summary, &operation.description]
         .into_iter()

@@ -18,18 +18,20 @@ use crate::checks::{
 use crate::dependencies::Lifecycle;
 use crate::document::{Method, OpId};
 use crate::exchange::Claim;
+use crate::names::has_word;
 use crate::safety::path;
 use crate::sequences::SequenceContext;
 
 /// Enough for three pages of three.
 const FIXTURES: usize = 7;
-const FEWEST_FIXTURES: usize = 3;
+const BARE: usize = 3;
+const MOST_FAILURES: usize = 3;
 const MOST_LISTS: usize = 3;
 
 const TOO_FEW: Reason = Reason {
     what: "the list",
     reason: "noFixtures",
-    why: "too few resources could be made and read back",
+    why: "no resource could be made and read back",
 };
 const NOT_SHOWN: Reason = Reason {
     what: "the list",
@@ -41,6 +43,7 @@ const NOT_SHOWN: Reason = Reason {
 pub fn reads_of(context: &SequenceContext, life: &Lifecycle) -> Vec<OpId> {
     let (graph, home) = (&context.graph, context.graph.model(life.create));
     let is_count = |op| path::segments(graph.api.operation(op)).last() == Some("count");
+    let is_search = |op| has_word(&graph.api.operation(op).path, &["search"]);
     let is_beside = |op| {
         let above = graph.api.operation(op).path.rsplit_once('/').map(|(above, _)| above);
         above == Some(graph.api.operation(life.create).path.trim_end_matches('/'))
@@ -50,7 +53,9 @@ pub fn reads_of(context: &SequenceContext, life: &Lifecycle) -> Vec<OpId> {
             && Some(op) != life.list
             && !model.ends_in_key
             && model.keys <= home.keys
-            && (model.collection == home.collection || is_count(op) && is_beside(op))
+            && (graph.nouns[model.collection.0].first() == graph.nouns[home.collection.0].first()
+                && (model.collection == home.collection || is_search(op))
+                || is_count(op) && is_beside(op))
     });
     life.list.into_iter().chain(others.map(|(op, _)| op)).take(MOST_LISTS).collect()
 }
@@ -59,24 +64,25 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     let reads = reads_of(&check.context, life);
     let kinds = [BROKEN_PAGING, WRONG_TOTAL, BROKEN_FILTER, BROKEN_SORTING, DELETED_BUT_LISTED];
     let main = *reads.first().filter(|op| kinds.iter().any(|kind| check.wants(*kind, **op)))?;
-    // Under a parent of their own, they are all that there is.
-    let parent = match life.parent {
-        Some(parent) => check.create(parent).await,
-        None => None,
+    let Some(factory) = Factory::new(check, life).await else {
+        return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     };
-    let factory = match Factory::new(check, life, parent.as_deref()).await {
-        None if parent.is_some() => Factory::new(check, life, None).await,
-        factory => factory,
-    };
-    let Some(factory) = factory else { return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW) };
-    let mut fixtures = Vec::new();
-    for index in 0..FIXTURES {
-        fixtures.extend(factory.make(check, index, &[]).await);
-        if fixtures.len() + FIXTURES - index <= FEWEST_FIXTURES + 1 {
+    let (mut fixtures, mut failures) = (Vec::new(), 0);
+    for index in 0..=FIXTURES {
+        // One lacks all that is optional, which a sort or a join may lose it for.
+        let chosen = if index == BARE {
+            None
+        } else {
+            factory.make(check, index - usize::from(index > BARE), &[]).await
+        };
+        let made = if chosen.is_some() { chosen } else { factory.make_bare(check).await };
+        failures += usize::from(made.is_none());
+        fixtures.extend(made);
+        if failures == MOST_FAILURES {
             break;
         }
     }
-    if fixtures.len() < FEWEST_FIXTURES {
+    if fixtures.is_empty() {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     }
     check.settle().await;

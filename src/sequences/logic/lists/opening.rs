@@ -33,25 +33,30 @@ impl OpenList {
     pub async fn open(check: &mut CheckRun, op: OpId, fixtures: &[Fixture]) -> Option<Self> {
         let sample = check.send(about(op, &fixtures.first()?.creation), "list them").await?;
         let request = plain(&check.context, sample.case());
-        let first = Self::read(check, request.clone(), fixtures).await;
+        let first = Self::read(check, request.clone(), fixtures, false).await;
         let is_short_of_some = |it: &Self| it.visible.len() < fixtures.len() && it.is_whole();
         if !sample.succeeded() || first.as_ref().is_some_and(|it| !is_short_of_some(it)) {
             return first;
         }
         // An index may lag behind.
         check.pause(check.context.settings.checks.settle_time).await;
-        Self::read(check, request, fixtures).await
+        match Self::read(check, request.clone(), fixtures, false).await {
+            None => Self::read(check, request, fixtures, true).await,
+            list => list,
+        }
     }
 
     async fn read(
         check: &mut CheckRun,
         mut request: TestCase,
         fixtures: &[Fixture],
+        must_search: bool,
     ) -> Option<Self> {
         let context = check.context.clone();
         let parameters = parameters::of(&context, request.op);
         let size = parameters.iter().find(|it| it.is_size());
-        let search = parameters.iter().find(|it| it.is_search() && it.is_required);
+        let search = parameters.iter().find(|it| it.is_search() && (it.is_required || must_search));
+        (search.is_some() || !must_search).then_some(())?;
         if let Some(search) = search {
             let sent = Record::sent(&fixtures[0].creation)?;
             let (name, _) = sent

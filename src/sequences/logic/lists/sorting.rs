@@ -196,11 +196,15 @@ async fn try_key(
         };
         let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
         expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
-        if list.is_whole() && list.pages_well && seen.len() == 1 {
+        let is_short = list.keys(&seen).len() < list.keys(&list.pages).len();
+        // Over several pages, another client's deletion may have made the walk skip one.
+        let is_busy = is_short
+            && seen.len() > 1
+            && !paging::is_steady(list, &seen, &list.walk(check, request.clone()).await?);
+        if is_short && list.is_whole() && list.pages_well && !is_busy {
             let claim = Claim::Selects { listing: list.listing.clone(), conditions: Vec::new() };
             let expecting = check.expect(BROKEN_SORTING, "Sorting loses items", claim);
-            (expecting.after(steps(list)).given(reads(list)).of(&seen) != Some(false))
-                .then_some(())?;
+            expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
         }
         sound.push((request, descending));
     }
