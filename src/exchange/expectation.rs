@@ -31,7 +31,7 @@ pub enum Claim {
     AllMatch { listing: Listing, conditions: Vec<Condition> },
     /// None of the given resources is listed.
     Omits { listing: Listing },
-    /// The given resources are listed in the order of this field.
+    /// The given resources, or with none all items, are listed in the order of this field.
     Ordered { listing: Listing, field: String, descending: bool },
     /// The given resources are listed with the values that they have.
     Agrees { listing: Listing },

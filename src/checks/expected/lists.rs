@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::values::{is_empty, is_same, order, quoted};
+use super::values::{is_empty, is_same, moment, order, quoted};
 use super::{Objections, Record, pages};
 use crate::checks::rules::compare::text_of;
 use crate::exchange::{Comparison, Condition, Exchange, Listing, Spot, TestCase};
@@ -218,6 +218,9 @@ pub fn ordered(
     given: Exchanges,
     seen: Exchanges,
 ) -> Objections {
+    if given.is_empty() {
+        return all_ordered(listing, field, descending, seen);
+    }
     let own = own(listing, given)?;
     let in_order =
         listed(listing, seen).into_keys().filter_map(|key| own.iter().find(|(it, _)| *it == key));
@@ -259,6 +262,31 @@ pub fn ordered(
     Some(wrong.map(|(_, (key, value), (later_key, later))| {
         format!("in {direction} order of {field}, {value} (item {key}) comes before {later} (item {later_key})")
     }).collect())
+}
+
+/// Of any items, by numbers and times alone. One step the wrong way may be a pinned or a changed item.
+fn all_ordered(listing: &Listing, field: &str, descending: bool, seen: Exchanges) -> Objections {
+    let listed = listed(listing, seen);
+    let values: Vec<_> = listed
+        .values()
+        .filter_map(|(_, item)| item.get(field))
+        .filter(|it| it.is_number() || moment(it).is_some())
+        .collect();
+    let steps = values
+        .windows(2)
+        .filter_map(|pair| Some((order(pair[0], pair[1]).filter(|it| it.is_ne())?, pair)));
+    let steps: Vec<_> = steps.collect();
+    steps.get(1)?;
+    let wrong = steps.into_iter().filter(|(order, _)| order.is_lt() == descending);
+    let direction = if descending { "descending" } else { "ascending" };
+    let line = |(_, pair): (_, &[&Value])| {
+        format!("in {direction} order of {field}, {} comes before {}", pair[0], pair[1])
+    };
+    Some(
+        Some(wrong.map(line).collect::<Vec<_>>())
+            .filter(|wrong| wrong.len() > 1)
+            .unwrap_or_default(),
+    )
 }
 
 pub fn agrees(listing: &Listing, given: Exchanges, seen: Exchanges) -> Objections {

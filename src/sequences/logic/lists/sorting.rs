@@ -1,5 +1,7 @@
 //! F933: the order of a sorted list.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::parameters::{self, QueryParameter, direction_in};
@@ -8,7 +10,7 @@ use super::{OpenList, paging};
 use crate::checks::expected::values::is_same;
 use crate::checks::expected::{self, Record};
 use crate::checks::{BROKEN_SORTING, Reason};
-use crate::exchange::{Claim, Origin, TestCase};
+use crate::exchange::{Claim, Exchange, Origin, TestCase};
 use crate::names::Words;
 use crate::schema::Type;
 use crate::sequences::logic::check_run::CheckRun;
@@ -52,6 +54,8 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
     let has_offers = keys.iter().any(|(_, orders)| orders.iter().any(|it| it.is_offered));
     keys.retain(|(_, orders)| orders.iter().any(|it| it.is_offered || !has_offers));
     keys.sort_by_key(|(field, _)| !has_ties(list, field));
+    // Other items tell only of a key that the document offers.
+    keys.retain(|(field, _)| has_offers || !reads(list, field).is_empty());
     let mut sound = Vec::new();
     for (field, orders) in keys.into_iter().take(MOST_KEYS) {
         sound.extend(
@@ -69,8 +73,17 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
             walk(&context, &list.listing, sized(&list.listing, &request, sizes[1]), Until::TheEnd)
                 .await?;
         let summary = "The order does not hold across pages";
-        let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
-        (expecting.after(steps(list)).given(reads(list)).of(&seen) != Some(false)).then_some(())?;
+        let across = claim(list, field, descending);
+        // The fixtures may all be on one page. All items count if each page is in order by itself.
+        let is_sorted = |page| {
+            expected::evidence(&across, &[], std::slice::from_ref(page))
+                .is_none_or(|it| it.is_empty())
+        };
+        let everything = seen.iter().all(is_sorted).then(Vec::new);
+        for given in [reads(list, field)].into_iter().chain(everything) {
+            let expecting = check.expect(BROKEN_SORTING, summary, across.clone());
+            (expecting.after(steps(list)).given(&given).of(&seen) != Some(false)).then_some(())?;
+        }
         let summary = "When sorted, walking the pages does not give each item once";
         paging::try_walks(check, list, &list.listing, &request, &sizes[..2], summary)
             .await
@@ -83,16 +96,18 @@ fn claim(list: &OpenList, field: &str, descending: bool) -> Claim {
     Claim::Ordered { listing: list.listing.clone(), field: field.to_owned(), descending }
 }
 
-fn reads(list: &OpenList) -> impl Iterator<Item = &std::sync::Arc<crate::exchange::Exchange>> {
-    list.visible.iter().map(|it| &it.shown)
+/// The fixtures, if they differ in the field. Otherwise the list's other items must do.
+fn reads(list: &OpenList, field: &str) -> Vec<Arc<Exchange>> {
+    let own: Vec<_> = list.visible.iter().map(|it| it.shown.clone()).collect();
+    expected::evidence(&claim(list, field, false), &own, &list.pages).map_or(Vec::new(), |_| own)
 }
 
-fn steps(list: &OpenList) -> impl Iterator<Item = &std::sync::Arc<crate::exchange::Exchange>> {
+fn steps(list: &OpenList) -> impl Iterator<Item = &Arc<Exchange>> {
     list.visible.iter().flat_map(Fixture::steps)
 }
 
 fn is_in_order(list: &OpenList, field: &str, descending: bool, seen: &Pages) -> Option<bool> {
-    let given: Vec<_> = reads(list).cloned().collect();
+    let given = reads(list, field);
     Some(expected::evidence(&claim(list, field, descending), &given, seen)?.is_empty())
 }
 
@@ -195,7 +210,7 @@ async fn try_key(
             false => "Sorting does not mind the direction".to_owned(),
         };
         let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
-        expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
+        expecting.after(steps(list)).given(&reads(list, field)).of(&seen).filter(|holds| *holds)?;
         let is_short = list.keys(&seen).len() < list.keys(&list.pages).len();
         // Over several pages, another client's deletion may have made the walk skip one.
         let is_busy = is_short
@@ -204,7 +219,8 @@ async fn try_key(
         if is_short && list.is_whole() && list.pages_well && !is_busy {
             let claim = Claim::Selects { listing: list.listing.clone(), conditions: Vec::new() };
             let expecting = check.expect(BROKEN_SORTING, "Sorting loses items", claim);
-            expecting.after(steps(list)).given(reads(list)).of(&seen).filter(|holds| *holds)?;
+            let own = list.visible.iter().map(|it| &it.shown);
+            expecting.after(steps(list)).given(own).of(&seen).filter(|holds| *holds)?;
         }
         sound.push((request, descending));
     }
