@@ -15,8 +15,7 @@ use super::messages::{
 use super::oracle::{Oracle, OracleListeners};
 use super::planner::Planner;
 use super::recorder::Recorder;
-use super::reporter::Reporter;
-use super::reporter::TOOL_FAILED;
+use super::reporter::{Reporter, TOOL_FAILED};
 use super::scripts::Scripts;
 use super::sender::Sender;
 use super::signals;

@@ -7,16 +7,15 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Credentials;
 use super::echoes::echoes;
 use super::fields::Fields;
 use super::guessing::{after_scheme, is_credential_header, looks_like_a_token};
-use super::issued;
 use super::known::Known;
 use super::masker::{Masker, replaced};
 use super::output::{Found, MASK};
 use super::secret::{PIECE, Secret};
 use super::sweep::{Masking, Sweep};
+use super::{Credentials, issued};
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Exchange, Interaction, Spot};
 use crate::feedback::ErrorReply;

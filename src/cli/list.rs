@@ -1,6 +1,7 @@
 //! `restest list`.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,7 +14,6 @@ use crate::exchange::Place;
 use crate::safety::{Effect, Eligibility, Leave, Policy};
 use crate::steering::Steering;
 use crate::text::printable;
-use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct ListCommand {

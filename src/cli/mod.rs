@@ -24,9 +24,9 @@ use std::ffi::OsString;
 use std::time::Instant;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use exit::{Exit, Failure, print, say};
 
 use crate::exchange::time::Clock;
-use exit::{Exit, Failure, print, say};
 
 #[derive(Parser)]
 #[command(

@@ -13,10 +13,9 @@ use actix_http::header::{CONTENT_TYPE, HeaderValue};
 use actix_http::{HttpMessage, HttpService, Request, Response, StatusCode};
 use actix_server::Server;
 use futures_util::StreamExt;
-use serde_json::{Value, json};
-
 use library::Failure;
 use routes::{Call, Routes};
+use serde_json::{Value, json};
 
 pub const DOCUMENT_PATH: &str = "/openapi.json";
 const LARGEST_BODY: usize = 1 << 20;

@@ -16,12 +16,11 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use url::Url;
-
 use files::Files;
 pub use model::*;
 use part::Part;
 use reader::{Reader, Version};
+use url::Url;
 
 use crate::schema::Schemas;
 use crate::settings::Settings;

@@ -17,7 +17,8 @@ fn build(builder: &mut RequestBuilder, id: u64, content: StepContent) -> TestCas
 
 #[test]
 fn a_repair_follows_the_error_and_is_kept_once_it_is_accepted() {
-    let rows: [(&str, fn(&Value) -> bool); 4] = [
+    type IsMended = fn(&Value) -> bool;
+    let rows: [(&str, IsMended); 4] = [
         ("size must be one of: big, small", |it| it["size"] == "big" || it["size"] == "small"),
         ("size must be a valid email", |it| it["size"].as_str().unwrap().contains('@')),
         ("size must be at least 40 characters", |it| it["size"].as_str().unwrap().len() >= 40),

@@ -53,7 +53,10 @@ impl<'a> Extractor<'a> {
                 Resource::external(model.collection, recipe.clone(), scope.clone(), fields);
             match proof {
                 Some(proof) => created = Some(self.add_own(product, proof, bound, script)),
-                None if has_fields && self.is_due => self.store.add_seen(product),
+                None if has_fields && self.is_due => {
+                    let ready_at = self.graph.steering.ready_at(self.exchange);
+                    self.store.add_seen(Resource { ready_at, ..product })
+                }
                 None => {}
             }
         }

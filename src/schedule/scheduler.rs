@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::budget::{Budget, tuning::*};
+use super::budget::Budget;
+use super::budget::tuning::*;
 use super::jobs::JobQueue;
 use super::load::{Admission, Idle, LoadControl};
 use super::scripts::{RunningScript, RunningScripts};

@@ -14,14 +14,13 @@ mod validate;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use jsonschema::{PatternCache, Validator};
-use rustc_hash::FxHashMap;
-use serde_json::Value;
-
 pub(crate) use dialect::{switch, word};
+use jsonschema::{PatternCache, Validator};
 pub use lenient::BEYOND_DOUBLE;
 pub(crate) use node::{Arity, Discriminator, Node, Role};
 pub use pattern::repair as repair_pattern;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
 pub use shape::{Bound, Property, Shape, Type, Types};
 
 /// Names one schema of a document.

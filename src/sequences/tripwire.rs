@@ -180,7 +180,7 @@ impl Watched {
         let mut moved = Vec::new();
         for movement in self.sample.update(read.json.as_ref().filter(|_| read.succeeded())?) {
             let is_moved = match &movement {
-                _ if is_by_leave(&context, &movement) => false,
+                _ if is_by_leave(context, &movement) => false,
                 _ if self.has_children && movement.may_sum_up() => false,
                 Movement::Gone { key, is_sure: false } => {
                     let item = context

@@ -36,6 +36,8 @@ pub const ATTEMPTS_TO_SHRINK: usize = 8;
 pub const ATTEMPTS_TO_IDENTIFY: usize = 24;
 /// How often a trigger that identifies a bug must work again.
 pub const CHECKS_OF_AN_IDENTITY: usize = 2;
+/// A race is not met each time.
+pub const RESENDS_AT_ONCE: usize = 2;
 /// Enough to tell a fault that comes and goes from one that needs company.
 pub const SINGLE_RESENDS: usize = 4;
 /// After so many of a cause's faults have not come back, its others are not tried.

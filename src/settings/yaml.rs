@@ -270,8 +270,9 @@ fn too_deep(line: usize) -> Mistake {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use serde_json::json;
+
+    use super::*;
 
     fn value(text: &str) -> Value {
         parse(text).unwrap().to_value()

@@ -13,18 +13,18 @@ mod values;
 
 use std::path::PathBuf;
 
+use dictionary::Dictionary;
 pub use dictionary::{DictionaryFile, Keying};
 pub use model::*;
+use plan::Plan;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
+use refusal::Refusal;
+use selector::Selector;
+use targets::Targets;
 pub use values::{SAVED_DICTIONARY, may_name_a_resource};
 
 use crate::document::{Api, Operation};
 use crate::settings::file::{Problem, UserFile};
-use dictionary::Dictionary;
-use plan::Plan;
-use refusal::Refusal;
-use selector::Selector;
-use targets::Targets;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "What is tested")]

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use actix_service::fn_service;
 use actix_tls::connect::{ConnectError as DialError, ConnectInfo, Connection};
+use awc::SendClientRequest;
+use awc::body::MessageBody;
 use awc::error::{ConnectError, SendRequestError};
 use awc::http::Uri;
-use awc::{SendClientRequest, body::MessageBody};
 use futures_util::StreamExt;
 use tokio::time::{Instant, Sleep, sleep_until};
 

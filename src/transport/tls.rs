@@ -119,7 +119,8 @@ fn identity_in(certificate: &Path, key: Option<&Path>) -> Result<Arc<CertifiedKe
 
 /// A failure of the connection in words, with the way out if it is one of TLS.
 pub fn explain(error: &io::Error) -> String {
-    use {AlertDescription as Alert, CertificateError as Certificate};
+    use AlertDescription as Alert;
+    use CertificateError as Certificate;
 
     let Some(error) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) else {
         return error.to_string();

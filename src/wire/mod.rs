@@ -12,18 +12,17 @@ mod xml;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 pub use curl::{curl, word as shell_word};
 pub use media::{Syntax, concrete_type, is_file};
+use serde_json::Value;
+use style::Styling;
 pub use style::plain;
+use template::Template;
 pub use upload::Upload;
 
 use crate::document::{Api, Location, OpId, Operation, Status};
 use crate::exchange::{CaseParameter, Header, Request, TestCase};
 use crate::settings::Settings;
-use style::Styling;
-use template::Template;
 
 /// HTTP clients refuse an address longer than 64 KiB.
 const LONGEST_URL: usize = 65_000;

@@ -281,7 +281,8 @@ fn no_resource_is_used_within_its_delay_even_if_a_mutation_created_it() {
         let number: usize = seen.path().strip_prefix("/desks/desk-")?.parse().ok()?;
         Some(seen.at.saturating_duration_since(created.get(number - 1)?.at))
     });
-    assert!(uses.min() >= Some(Duration::from_millis(100)));
+    let soonest = uses.min();
+    assert!(soonest >= Some(Duration::from_millis(100)), "{soonest:?}");
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use std::thread::sleep;
 use std::time::Duration;
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use restest::document::Method;
 use restest::exchange::{Awaited, Body, Outcome, Request};
 use restest::settings::EngineSettings;

@@ -10,7 +10,7 @@ use super::values::{is_empty, is_same, moment, order, quoted};
 use super::{Objections, Record, pages};
 use crate::checks::rules::compare::text_of;
 use crate::exchange::{Comparison, Condition, Exchange, Listing, Spot, TestCase};
-use crate::names::drifts;
+use crate::names::{drifts, has_word};
 
 type Exchanges<'e> = &'e [Arc<Exchange>];
 
@@ -191,7 +191,7 @@ pub fn omits(listing: &Listing, given: Exchanges, seen: Exchanges) -> Objections
     // An item that now differs may be marked as deleted.
     let is_marked = |was: &Record, now: &Record| {
         now.members().any(|(name, value)| {
-            let is_mark = crate::names::has_word(
+            let is_mark = has_word(
                 name,
                 &["deleted", "removed", "archived", "trashed", "state", "status", "active"],
             );

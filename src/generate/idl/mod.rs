@@ -5,11 +5,10 @@ mod parser;
 
 use std::cmp::Ordering;
 
-use serde_json::Value;
-use wildmatch::WildMatch;
-
 pub(super) use keep::IdlRules;
 pub use parser::parse;
+use serde_json::Value;
+use wildmatch::WildMatch;
 
 use crate::document::Operation;
 use crate::wire;

@@ -11,18 +11,17 @@ mod safety;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub use bugs::*;
 pub use counts::*;
 pub use faults::*;
 pub use fixes::*;
+use jiff::Timestamp;
 pub use operations::*;
 pub use run::*;
+use rustc_hash::FxHashMap;
 pub use safety::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Verdict;
 use super::screen::counted;

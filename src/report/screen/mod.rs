@@ -10,7 +10,6 @@ use std::fmt::{Display, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-
 pub use complaints::complaints;
 pub use live::{Live, progress};
 pub use opening::opening;

@@ -8,8 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tally;
 use super::operation::mean;
-use crate::checks::Severity;
-use crate::checks::{NotChecked, VALUE_LOST};
+use crate::checks::{NotChecked, Severity, VALUE_LOST};
 use crate::document::OpId;
 use crate::report::model::*;
 use crate::report::{Verdict, fixes, safety};
@@ -76,7 +75,7 @@ impl Tally {
             faults_by_category,
             faults_by_status: self.faults.by_status(),
             faults_by_operation: self.faults.by_operation(run),
-            findings: findings,
+            findings,
             schema: SCHEMA,
             clean_up: safety::clean_up(&safety, statistics),
             safety,

@@ -3,9 +3,11 @@
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
 use crate::checks::{
-    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Root, TriggerPart, VALUE_LOST, ValueKind,
+    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Reproduces, Root, TriggerPart,
+    VALUE_LOST, ValueKind,
 };
 use crate::document::{Location, Method, OpId};
+use crate::feedback::ErrorKind;
 use crate::run::Run;
 use crate::safety::Effect;
 
@@ -111,9 +113,15 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         it.state.is_empty() && it.parts.iter().all(|it| it.kind == ValueKind::UnknownKey)
     });
     match &cause.root {
-        Root::Shared(words) if !words.contains("foreign key") && !words.contains("unique") => {
+        Root::Shared(words)
+            if !words.contains("foreign key") && !words.contains("unique") && !is_a_race(lead) =>
+        {
             let opening: Vec<_> = words.split(' ').take(WORDS_OF_AN_OPENING).collect();
             all.push(family(Likeness::Message, SEVERAL, format!("begins {}", opening.join(" "))));
+        }
+        // Values are checked and then inserted, wherever the API creates something.
+        Root::Shared(words) if is_a_race(lead) && ErrorKind::Duplicate.is_said_in(words) => {
+            all.push(family(Likeness::Message, 2, "duplicates at once".into()));
         }
         // A reference is not looked up, in a habit that the message does not place.
         Root::OfOperation(words) if words.contains("foreign key") => {
@@ -129,6 +137,10 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         _ => {}
     }
     all
+}
+
+fn is_a_race(lead: &Member) -> bool {
+    matches!(lead.variant.reproduces, Reproduces::OnlyConcurrently | Reproduces::NotAgain)
 }
 
 /// A POST that creates nothing may only be a long question.

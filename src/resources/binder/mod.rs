@@ -46,7 +46,7 @@ impl Binder<'_> {
         case: &mut TestCase,
         steps: &[StepRecord],
     ) -> Result<(), MissingResource> {
-        let (model, repeated) = (self.partial.model, self.to_repeat(steps));
+        let (model, repeated) = (self.partial.model, self.repeated_values(steps));
         // The deepest key first, since its resource brings its parents' keys.
         for at in (0..model.keys).rev().chain(model.keys..model.consumes.len()) {
             let input = &model.consumes[at];
@@ -114,7 +114,7 @@ impl Binder<'_> {
     }
 
     /// The values of an earlier request that this one repeats.
-    fn to_repeat(&mut self, steps: &[StepRecord]) -> Vec<BoundValue> {
+    fn repeated_values(&mut self, steps: &[StepRecord]) -> Vec<BoundValue> {
         let PartialBinding { op, model, options, .. } = self.partial;
         if options.keeps_references {
             let refused =

@@ -20,6 +20,9 @@ use crate::schema::{SchemaId, Schemas, Type};
 /// The letters of a word that a boundary mutation makes up.
 const FRESH_WORD: usize = 10;
 
+/// Few words have so many consonants in a row, and most made-up ones do.
+const UNPRONOUNCEABLE: usize = 4;
+
 /// Whose resource a value names.
 #[derive(Clone)]
 pub(super) enum Whose {
@@ -149,17 +152,22 @@ impl<'a> Review<'a> {
             // A fixed text may be the name of what an earlier run made, but it is no number or UUID.
             let is_typed =
                 shape.main_type == Some(Type::Integer) || shape.format.as_deref() == Some("uuid");
-            let is_varied = |word: &str| {
-                word.len() >= FRESH_WORD
-                    && word.bytes().all(|byte| byte.is_ascii_lowercase())
-                    && !word.contains("qqq")
-            };
             return is_typed && text.parse::<f64>().is_err()
                 || is_random_id(text)
-                || long_words(text).any(is_varied);
+                || long_words(text).any(|word| self.is_by_chance(word));
         }
         let is_long = long_words(text).next().is_some() || !shape.patterns.is_empty();
         is_fresh && is_long && shape.patterns.iter().all(|pattern| is_left_to_chance(text, pattern))
+    }
+
+    /// A mutation may keep an example, and `development` is as long as a made-up word.
+    fn is_by_chance(&self, word: &str) -> bool {
+        let consonants = word.split(['a', 'e', 'i', 'o', 'u', 'y']).map(str::len).max();
+        word.len() >= FRESH_WORD
+            && word.bytes().all(|byte| byte.is_ascii_lowercase())
+            && !word.contains("qqq")
+            && consonants >= Some(UNPRONOUNCEABLE)
+            && !self.gate.ownership.existing.has_key(word)
     }
 
     pub fn note_marker(&mut self, place: &Place, value: &Value, schema: Option<SchemaId>) {
@@ -170,9 +178,16 @@ impl<'a> Review<'a> {
             && !self.gate.ownership.existing.has_key(text)
         {
             let patterns = &self.gate.api.schemas.shape(schema.unwrap_or(Schemas::ANY)).patterns;
-            let words = long_words(text)
-                .filter(|word| patterns.iter().all(|one| is_left_to_chance(word, one)));
-            self.sent.markers.push(marker(words.max_by_key(|word| word.len()).unwrap_or(text)));
+            let is_mutated = self.case.mutation.iter().any(|change| change.place == *place);
+            let words = long_words(text).filter(|word| {
+                patterns.iter().all(|one| is_left_to_chance(word, one))
+                    && (!is_mutated || is_random_id(word) || self.is_by_chance(word))
+                    && !self.gate.ownership.existing.has_key(word)
+            });
+            let word = words
+                .max_by_key(|word| (is_random_id(word) || self.is_by_chance(word), word.len()))
+                .unwrap_or(text);
+            self.sent.markers.push(marker(word));
         }
     }
 

@@ -11,7 +11,6 @@ pub use effect::{Effect, returned};
 pub use eligibility::{Eligibility, Leave};
 pub use hazard::Hazard;
 pub use inputs::{InputRole, Meaning, commanded};
-
 use serde_json::Value;
 
 use self::collections::noun_of;

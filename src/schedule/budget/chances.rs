@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use super::tuning::STRENGTH_OF_A_PROMISE;
 use crate::exchange::{Intent, Mutation};
 use crate::mutate::{OPERATORS, boundary};
-
-use super::tuning::STRENGTH_OF_A_PROMISE;
 
 const RESULTS_BETWEEN_UPDATES: u32 = 64;
 

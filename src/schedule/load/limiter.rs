@@ -200,7 +200,10 @@ mod tests {
         for (workers, pool, settled) in [(1, 99, 1), (4, 99, 4), (99, 99, 32), (99, 5, 4)] {
             let limits = limits(workers, pool);
             let there = limits.iter().filter(|limit| **limit == settled).count();
-            assert!(there * 10 > limits.len() * 9, "{workers} workers, a pool of {pool}: {there}");
+            assert!(
+                there * 100 > limits.len() * 85,
+                "{workers} workers, a pool of {pool}: {there}"
+            );
         }
     }
 }

@@ -46,7 +46,11 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
     attempts.allow(if is_hidden { ATTEMPTS_TO_IDENTIFY } else { ATTEMPTS_TO_SHRINK });
     let mut trigger = shrink::shrink(attempts, &mut steps).await;
     // A fault that comes and goes shrinks to anything.
-    let checks = if is_hidden { CHECKS_OF_AN_IDENTITY } else { 1 };
+    let checks = if cause.root == Root::Hidden || steps.case.mutation.is_none() {
+        CHECKS_OF_AN_IDENTITY
+    } else {
+        1
+    };
     attempts.allow(2 * checks);
     for _ in 0..checks {
         if !shrink::shows_again(attempts, &mut steps).await && !attempts.is_called_off {
@@ -229,7 +233,13 @@ async fn try_where_it_was(attempts: &mut Attempts) -> Option<Reproduces> {
         } else {
             Reproduces::Sometimes
         });
-    } else if sighting.fault.cause.kind.severity == Severity::Error && resend(COPIES).await {
+    }
+    let mut shows_at_once = false;
+    for _ in (0..RESENDS_AT_ONCE).filter(|_| sighting.fault.cause.kind.severity == Severity::Error)
+    {
+        shows_at_once = shows_at_once || resend(COPIES).await;
+    }
+    if shows_at_once {
         for _ in 0..SINGLE_RESENDS {
             if resend(1).await {
                 return Some(Reproduces::Sometimes);

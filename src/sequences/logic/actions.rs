@@ -1,5 +1,6 @@
 //! The trials of an action on a resource: refused (F114), repeated (F939), and at once (F940).
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -56,8 +57,7 @@ pub async fn try_action(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Opt
         .filter_map(|it| stage.fixture.get(&it).cloned())
         .collect();
     amounts.retain(|it| it.as_f64() > Some(0.0) && amount.fits(&check.context, it));
-    amounts
-        .sort_by(|a, b| b.as_f64().partial_cmp(&a.as_f64()).unwrap_or(std::cmp::Ordering::Equal));
+    amounts.sort_by(|a, b| b.as_f64().partial_cmp(&a.as_f64()).unwrap_or(Ordering::Equal));
     amounts.dedup();
     for value in amounts.into_iter().take(MOST_AMOUNTS) {
         if let Some(spent) = try_race(check, &scene, Some((amount, value))).await {

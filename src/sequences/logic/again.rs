@@ -58,7 +58,8 @@ pub async fn judge_again(
             // Refusing the value is one way to mend it.
             let is_mended =
                 role.is_some() && matches!(claim, Claim::ReadsBack { .. } | Claim::Ignores { .. });
-            let evidence = expected::evidence(claim, &gather(&played, given), &[now.clone()]);
+            let evidence =
+                expected::evidence(claim, &gather(&played, given), std::slice::from_ref(&now));
             let answer = now
                 .status()
                 .map_or("got no reply".to_owned(), |status| format!("answered {status}"));
@@ -78,7 +79,7 @@ pub async fn judge_again(
         if count < FEWEST_ITEMS && is_of_pages && evidence.is_empty() {
             return Err("the list has too few items to turn pages".to_owned());
         }
-        for size in sizes(2, count) {
+        for size in sizes(2, count).into_iter().chain([1]) {
             if evidence.is_empty()
                 && let Some(seen) =
                     walk(context, listing, sized(listing, seen[0].case(), size), Until::TheEnd)

@@ -1,11 +1,14 @@
 //! States at the edge of what an API expects, in which it is then used: no children and several,
 //! zero where something may be divided by it, and a range of no length.
 
+use serde_json::Value;
+
 use super::check_run::{CheckRun, about};
 use super::fields::{ChosenField, FieldKind, chosen_fields};
 use super::fixtures::{Change, Factory, Fixture, anew};
 use super::scenes::{actions, adds_a_child};
 use crate::dependencies::Lifecycle;
+use crate::document::OpId;
 use crate::exchange::Step;
 use crate::safety::Effect;
 
@@ -77,7 +80,7 @@ fn empty_ranges<'f>(check: &CheckRun, fields: &'f [ChosenField]) -> Vec<Vec<Chan
         Some((fields.iter().find(|it| it.kind == end.kind && !it.is_an_end())?, end))
     });
     let states = ranges.take(2).flat_map(|(start, end)| {
-        let values: [serde_json::Value; 2] = match end.kind {
+        let values: [Value; 2] = match end.kind {
             FieldKind::Date => ["2031-05-06".into(), "2031-05-07".into()],
             FieldKind::Time => ["2031-05-06T12:00:00Z".into(), "2031-05-06T12:00:01Z".into()],
             _ => [5.into(), 6.into()],
@@ -95,12 +98,7 @@ pub async fn use_it(check: &mut CheckRun, life: &Lifecycle, fixture: &Fixture) {
     act_all(check, life, fixture, &actions(&check.context, life)).await;
 }
 
-async fn act_all(
-    check: &mut CheckRun,
-    life: &Lifecycle,
-    fixture: &Fixture,
-    actions: &[crate::document::OpId],
-) {
+async fn act_all(check: &mut CheckRun, life: &Lifecycle, fixture: &Fixture, actions: &[OpId]) {
     let mut has_changed = false;
     for &op in actions {
         has_changed |= check.accepted(about(op, &fixture.creation), "act on it").await.is_some();

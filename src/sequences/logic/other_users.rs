@@ -1,5 +1,7 @@
 //! F929: what another user may not read, that user may not act on or refer to either.
 
+use std::sync::Arc;
+
 use super::check_run::{CheckRun, about};
 use super::fixtures::{Factory, Fixture};
 use super::scenes::{Scene, Stage};
@@ -16,7 +18,7 @@ fn as_other(case: &TestCase) -> Step {
 }
 
 /// The refused read, which shows that the API means to keep the users apart.
-async fn refusal(check: &mut CheckRun, fixture: &Fixture) -> Option<std::sync::Arc<Exchange>> {
+async fn refusal(check: &mut CheckRun, fixture: &Fixture) -> Option<Arc<Exchange>> {
     let read = check.send(as_other(fixture.shown.case()), "read it as the other user").await;
     read.filter(|it| matches!(it.status(), Some(403 | 404)))
 }

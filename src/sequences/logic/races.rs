@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::check_run::CheckRun;
 use super::fixtures::{Factory, idempotency_key, put_new_key};
+use crate::checks::expected::Record;
 use crate::checks::{NOT_IDEMPOTENT, RACE};
 use crate::exchange::{Claim, Exchange, Step};
 
@@ -31,8 +32,7 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory) -> Option<()> 
         let case = factory.draft(check, 0, &[]);
         let copies = check.context.send_together(case).await;
         // An upsert would give each the same resource.
-        let is_keyed =
-            crate::checks::expected::Record::shown(&first).is_some_and(|it| it.id_name().is_some());
+        let is_keyed = Record::shown(&first).is_some_and(|it| it.id_name().is_some());
         let claim = Claim::OneWins { by_key: is_keyed, at_once: true };
         check
             .expect(RACE, BOTH_WIN, claim)

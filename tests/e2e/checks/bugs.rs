@@ -96,7 +96,7 @@ fn the_ids_of_bugs_are_the_same_under_every_seed_and_in_a_recheck() {
     let server = checking(|seen, sent| match (seen.path(), sent["title"].as_str()?) {
         ("/apples", title) if title.len() > 200 => Some(opaque()),
         ("/pears", _) if sent["count"] == 0 => Some(opaque()),
-        (_, title) if title.is_empty() => Some(Reply::json(
+        (_, "") => Some(Reply::json(
             500,
             json!({"error": format!("no slug could be made at {}", fastrand::u32(..))}),
         )),

@@ -60,7 +60,7 @@ impl Billing {
         let is_descending = asked.starts_with('-')
             || asked.ends_with(":desc")
             || seen.query("order").is_some_and(|it| it == "desc");
-        if self.has(TiesShuffle) && start % 4 != 0 {
+        if self.has(TiesShuffle) && !start.is_multiple_of(4) {
             invoices.reverse();
         }
         invoices.sort_by(|one, other| {

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::site::{Data, Site, named, summed_up, takes};
-use crate::support::{Finished, Reply, Restest, Seen, Server, body, document, operation, row};
+use crate::support::{
+    Finished, Reply, Restest, Seen, Server, body, document, keyed, operation, row,
+};
 
 fn reached(run: &Finished, operation: &str) -> bool {
     row(&run.report(), operation)["reached"] == true
@@ -488,4 +490,23 @@ fn a_renaming_takes_no_name_that_another_resource_could_have() {
         let name = &renaming.json()["name"];
         assert!(name.as_str().is_none_or(|name| name.len() >= 8), "{} {name}", renaming.target);
     }
+}
+
+#[test]
+fn a_long_word_of_an_example_is_not_taken_for_one_that_the_run_made_up() {
+    let form = body(json!({"type": "object", "required": ["name", "type"], "properties": {
+        "name": {"type": "string"}, "type": {"type": "string", "default": "development"}}}));
+    let off = keyed(&["name"], "string", json!({"post": operation()}));
+    let mut api =
+        document(json!({"/environments": {"post": form}, "/environments/{name}/off": off}));
+    api["paths"]["/environments/{name}/off"]["parameters"][0]["example"] = "development".into();
+    let server = Server::start(|seen| match seen.json() {
+        _ if seen.path() != "/environments" => Reply::empty(204),
+        sent if sent["name"].is_string() => Reply::json(201, sent),
+        _ => Reply::empty(400),
+    });
+    Restest::run(&api, &server).set("reach.harshValuesAfter=0").requests(4000).finish();
+    let seen = server.seen();
+    assert!(seen.iter().any(|it| it.path().ends_with("/off")));
+    assert!(seen.iter().all(|it| it.path() != "/environments/development/off"));
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::checks::expected::Record;
-use crate::document::{Location, Method, OpId};
-use crate::exchange::{Exchange, Input, Place, Spot, Step, TestCase, inputs};
-use crate::names::{folded, has_word};
+use crate::document::{Location, Method, OpId, Status};
+use crate::exchange::{Exchange, Input, Origin, Place, Spot, Step, TestCase, inputs};
+use crate::names::{folded, has_word, may_identify};
 use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::fields::{ChosenField, VERSIONS, chosen_fields, is_top_level};
 use crate::sequences::logic::fixtures::{Change, Factory, Fixture, anew, member, plain, taken};
@@ -44,8 +46,7 @@ pub fn if_match_of(check: &CheckRun, op: OpId) -> Option<Place> {
         .iter()
         .find(|it| folded(&it.name) == "ifmatch")
         .map(|it| it.name.clone());
-    let is_implied =
-        operation.replies.iter().any(|it| it.status == crate::document::Status::Exact(412));
+    let is_implied = operation.replies.iter().any(|it| it.status == Status::Exact(412));
     Some(Place::parameter(Location::Header, &declared.or(is_implied.then(|| "If-Match".into()))?))
 }
 
@@ -116,20 +117,14 @@ impl<'f> Updater<'f> {
     }
 
     /// The origin of a key that the resource has from its creation or its address, which the gate goes by.
-    fn made_with(
-        &self,
-        fixture: &Fixture,
-        name: &str,
-        value: &serde_json::Value,
-    ) -> Option<crate::exchange::Origin> {
+    fn made_with(&self, fixture: &Fixture, name: &str, value: &Value) -> Option<Origin> {
         let cases = [fixture.shown.case(), fixture.creation.case()].into_iter();
         let mut origins =
             cases.flat_map(|case| case.origins().map(move |(place, origin)| (case, place, origin)));
         let same = origins.find(|(case, place, origin)| {
             origin.derivation().is_some()
                 && case.get(place) == Some(value)
-                && (place.name() == name
-                    || place.location == Location::Path && crate::names::may_identify(name))
+                && (place.name() == name || place.location == Location::Path && may_identify(name))
         });
         same.map(|(.., origin)| origin.clone())
     }
@@ -183,10 +178,7 @@ impl<'f> Updater<'f> {
     }
 }
 
-pub fn version_of(
-    fixture: &Fixture,
-    place: &Place,
-) -> Option<(serde_json::Value, crate::exchange::Origin)> {
+pub fn version_of(fixture: &Fixture, place: &Place) -> Option<(Value, Origin)> {
     let shown = Record::shown(&fixture.shown)?;
     let own = shown
         .members()

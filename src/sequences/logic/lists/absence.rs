@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::OpenList;
 use super::walk::Pages;
 use crate::checks::expected::pages;
-use crate::checks::{DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED};
+use crate::checks::{DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED, WRONG_TOTAL};
 use crate::document::OpId;
 use crate::exchange::{Claim, Exchange, Listing, Signed, Step, TestCase};
 use crate::sequences::logic::check_run::{CheckRun, about};
@@ -159,7 +159,7 @@ async fn try_deletion(
         counted.into_iter().zip(before.into_iter().zip(counts))
     {
         let count = |reply: &Exchange| pages::count_in(&reply.value_at(&at)?);
-        let is_said = check.has_suspected(crate::checks::WRONG_TOTAL, with.op());
+        let is_said = check.has_suspected(WRONG_TOTAL, with.op());
         let claim = Claim::Counts { at: at.clone() };
         let says = |last| {
             crate::checks::expected::evidence(&claim, &[without.clone(), with.clone()], &[last])

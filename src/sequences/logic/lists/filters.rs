@@ -1,5 +1,7 @@
 //! F932: filters, ranges and searches.
 
+use std::cmp::{Ordering, Reverse};
+
 use serde_json::Value;
 
 use super::parameters::{self, QueryParameter};
@@ -105,11 +107,13 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &mut OpenLis
         sound.extend(try_search(check, factory, list, search).await.map(|query| vec![query]));
     }
     let is_filter = |it: &&QueryParameter| {
-        !(it.is_search() || it.is_size() || it.is_sort() || it.is_direction())
-            && !it
-                .pagings()
-                .iter()
-                .any(|paging| !matches!(paging, Paging::Key { .. } | Paging::Cursor { .. }))
+        let counts =
+            |paging: &Paging| matches!(paging, Paging::Offset { .. } | Paging::Page { .. });
+        !(it.is_search()
+            || it.is_size()
+            || it.is_sort()
+            || it.is_direction()
+            || it.pagings().iter().any(counts))
     };
     let is_wanted = check.wants(BROKEN_FILTER, op) && !list.visible.is_empty();
     for parameter in parameters.iter().filter(is_filter).take(MOST_FILTERS).filter(|_| is_wanted) {
@@ -259,7 +263,7 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
         Comparison::AtLeast(_) | Comparison::AtMost(_) => {
             let is_time = list.visible[0].get(&condition.field).and_then(moment).is_some();
             values.retain(|(value, _)| value.is_number() || moment(value).is_some());
-            values.sort_by(|a, b| order(&a.0, &b.0).unwrap_or(std::cmp::Ordering::Equal));
+            values.sort_by(|a, b| order(&a.0, &b.0).unwrap_or(Ordering::Equal));
             let is_spread =
                 values.len() > 2 && order(&values[0].0, &values[values.len() - 1].0).is_some();
             let time =
@@ -362,7 +366,7 @@ async fn try_pairs(check: &mut CheckRun, list: &OpenList, sound: &[Vec<Query>]) 
         scored.filter(|(score, _)| *score > 0).max_by_key(|(score, _)| *score)
     });
     let mut telling: Vec<_> = telling.collect();
-    telling.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    telling.sort_by_key(|(score, _)| Reverse(*score));
     for (_, pair) in telling.into_iter().take(MOST_PAIRS) {
         let Some(seen) = list.walk(check, request(list, &pair)).await else { continue };
         let summary = "Two filters together do not give the intersection";

@@ -22,8 +22,8 @@ use crate::names::has_word;
 use crate::safety::path;
 use crate::sequences::SequenceContext;
 
-/// Enough for three pages of three.
-const FIXTURES: usize = 7;
+/// With the bare one, enough for three pages of three.
+const FIXTURES: usize = 8;
 const BARE: usize = 3;
 const MOST_FAILURES: usize = 3;
 const MOST_LISTS: usize = 3;

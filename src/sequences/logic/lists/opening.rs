@@ -1,5 +1,7 @@
 //! Learning how to read a list, from the fixtures that it shows.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::parameters::{self, NOT_STATED, QueryParameter};
@@ -8,6 +10,7 @@ use crate::checks::expected::{Record, pages};
 use crate::checks::rules::compare::{self, text_of};
 use crate::document::OpId;
 use crate::exchange::{Condition, Exchange, Listing, Origin, Paging, Step, TestCase};
+use crate::names::is_free_text;
 use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::fixtures::{Fixture, member, plain};
 
@@ -59,9 +62,8 @@ impl OpenList {
         (search.is_some() || !must_search).then_some(())?;
         if let Some(search) = search {
             let sent = Record::sent(&fixtures[0].creation)?;
-            let (name, _) = sent
-                .members()
-                .find(|(name, value)| value.is_string() && crate::names::is_free_text(name))?;
+            let (name, _) =
+                sent.members().find(|(name, value)| value.is_string() && is_free_text(name))?;
             let (word, origin) = member(&fixtures[0].shown, name)?;
             request.set(&search.place, word, origin);
         }
@@ -139,7 +141,7 @@ async fn longest_page(
     check: &mut CheckRun,
     request: &TestCase,
     size: Option<&QueryParameter<'_>>,
-) -> Option<std::sync::Arc<Exchange>> {
+) -> Option<Arc<Exchange>> {
     for (size, most) in size.into_iter().flat_map(|size| SIZES_TO_ASK_FOR.map(|most| (size, most)))
     {
         let mut request = request.clone();

@@ -5,7 +5,7 @@ use super::opening::starting;
 use super::walk::{Pages, Until, sized, walk};
 use crate::checks::expected::{self, pages};
 use crate::checks::{BROKEN_PAGING, Reason, WRONG_TOTAL};
-use crate::exchange::{Claim, Exchange, Listing, Paging, Spot, Step, TestCase};
+use crate::exchange::{Claim, Exchange, Listing, Paging, Place, Spot, Step, TestCase};
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fixtures::anew;
 
@@ -63,10 +63,8 @@ pub async fn try_walks(
         && (listing.size.is_some() || listing.paging != Paging::Nothing))
         .then_some(())?;
     let whole = async || walk(&context, listing, request.clone(), Until::ShortPage).await;
-    let most = list
-        .request
-        .get(listing.size.as_ref().unwrap_or(&crate::exchange::Place::body()))
-        .and_then(pages::count_in);
+    let most =
+        list.request.get(listing.size.as_ref().unwrap_or(&Place::body())).and_then(pages::count_in);
     let mut known = whole().await?;
     let sizes = sizes.iter().filter(|size| most.is_none_or(|most| **size <= most));
     for &size in sizes.take(if listing.size.is_some() { usize::MAX } else { 1 }) {

@@ -1,7 +1,7 @@
 //! What a list's query parameters are for, by their names, schemas and descriptions.
 
 use crate::document::{Location, OpId};
-use crate::exchange::{Comparison, Paging, Place, Segment, inputs};
+use crate::exchange::{Comparison, Input, Paging, Place, Segment, inputs};
 use crate::names::{Spelling, Words, folded};
 use crate::schema::{Shape, Type};
 use crate::sequences::SequenceContext;
@@ -73,7 +73,7 @@ pub fn of(context: &SequenceContext, op: OpId) -> Vec<QueryParameter<'_>> {
             && !given.iter().any(|given| given.pinned && given.place.holds(&it.place))
             && !context.credentials.fills(op, &it.place)
     });
-    let parameter = |input: crate::exchange::Input| {
+    let parameter = |input: Input| {
         let shape = api.schemas.shape(input.schema);
         let description = api.operation(op).description_of(input.place.name(), shape);
         (shape.main_type != Some(Type::Object)).then(|| QueryParameter {

@@ -6,9 +6,12 @@ use std::time::Duration;
 use serde_json::Value;
 use url::Url;
 
+use crate::auth::is_secret_name;
 use crate::checks::expected::pages;
+use crate::checks::rules::compare::text_of;
 use crate::document::Location;
 use crate::exchange::{Exchange, Listing, Origin, Paging, Place, Step, TestCase};
+use crate::names::has_word;
 use crate::requests::refresh;
 use crate::sequences::SequenceContext;
 
@@ -93,14 +96,12 @@ fn follow(page: &Exchange) -> Option<TestCase> {
     let mut case = refresh::copy(page.case());
     case.parameters.retain(|it| it.location != Location::Query);
     for (name, text) in
-        link.query_pairs().filter(|(name, _)| !crate::auth::is_secret_name(name) || is_token(name))
+        link.query_pairs().filter(|(name, _)| !is_secret_name(name) || is_token(name))
     {
         let place = Place::parameter(Location::Query, &Arc::from(&*name));
         // What is repeated keeps its type, and where it came from.
         let sent = page.case().get(&place).zip(page.case().origin(&place));
-        let is_repeated = |value: &Value| {
-            crate::checks::rules::compare::text_of(value.get(0).unwrap_or(value)) == text
-        };
+        let is_repeated = |value: &Value| text_of(value.get(0).unwrap_or(value)) == text;
         match sent.filter(|(value, _)| is_repeated(value)) {
             Some((value, origin)) => case.set(&place, value.clone(), origin.clone()),
             None => case.set(&place, text.into(), Origin::LEARNED),
@@ -110,5 +111,5 @@ fn follow(page: &Exchange) -> Option<TestCase> {
 }
 
 fn is_token(name: &str) -> bool {
-    crate::names::has_word(name, &["token"])
+    has_word(name, &["token"])
 }
