@@ -495,18 +495,26 @@ fn a_renaming_takes_no_name_that_another_resource_could_have() {
 #[test]
 fn a_long_word_of_an_example_is_not_taken_for_one_that_the_run_made_up() {
     let form = body(json!({"type": "object", "required": ["name", "type"], "properties": {
-        "name": {"type": "string"}, "type": {"type": "string", "default": "development"}}}));
+        "name": {"type": "string"}, "type": {"type": "string", "example": "development"}}}));
     let off = keyed(&["name"], "string", json!({"post": operation()}));
     let mut api =
         document(json!({"/environments": {"post": form}, "/environments/{name}/off": off}));
     api["paths"]["/environments/{name}/off"]["parameters"][0]["example"] = "development".into();
-    let server = Server::start(|seen| match seen.json() {
-        _ if seen.path() != "/environments" => Reply::empty(204),
-        sent if sent["name"].is_string() => Reply::json(201, sent),
-        _ => Reply::empty(400),
+    let mut names = Vec::new();
+    let server = Server::start(move |seen| match seen.json() {
+        _ if seen.path() == "/environments/development/off" => Reply::empty(204),
+        _ if seen.path() != "/environments" => Reply::empty(404),
+        sent if !sent["type"].as_str().is_some_and(|it| it.starts_with("development")) => {
+            Reply::empty(400)
+        }
+        sent if !sent["name"].is_string() || names.contains(&sent["name"]) => Reply::empty(400),
+        sent => {
+            names.push(sent["name"].clone());
+            Reply::json(201, sent)
+        }
     });
     Restest::run(&api, &server).set("reach.harshValuesAfter=0").requests(4000).finish();
     let seen = server.seen();
-    assert!(seen.iter().any(|it| it.path().ends_with("/off")));
+    assert!(seen.iter().any(|it| it.json()["type"] == "development\0a"));
     assert!(seen.iter().all(|it| it.path() != "/environments/development/off"));
 }
