@@ -18,7 +18,7 @@ use self::line::Line;
 use super::messages::{
     Delivered, Dispatch, Event, HealthCheck, Notice, SignIn, SignedIn, StopSending, guarded,
 };
-use crate::auth::{Key, Need, Token, takes_credentials};
+use crate::auth::{Key, Need, Token, may_start_a_session, takes_credentials};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Interaction, Request, Signed, TestCase};
@@ -97,7 +97,11 @@ impl Pool {
             };
             let (user, generation) = (account.user(), account.session.borrow().generation());
             let credentials = &line.run.credentials;
-            let real = [credentials.keys(case.op), &user.fixed, &token.keys];
+            // Of two in one place, the later counts.
+            let mut real = [credentials.keys(case.op), &user.fixed, &token.keys];
+            if credentials.outranks_user(case.op) && case.signed != Signed::AsSecondUser {
+                real.rotate_left(1);
+            }
             let made_up: Vec<Key>;
             let keys = match case.signed {
                 Signed::NotAtAll => Default::default(),
@@ -127,6 +131,15 @@ impl Pool {
                     &case,
                     &request,
                 );
+                // A login or a sign-up would make the run somebody else.
+                if let Some(renewed) =
+                    outcome.response().and_then(|it| token.renewed(it, &request.url))
+                    && !self.takes_credentials[case.op.0]
+                    && !may_start_a_session(line.run.api.operation(case.op))
+                    && account.session.borrow().generation() == generation
+                {
+                    self.accounts.renew_cookies(account, renewed, line);
+                }
             }
             if has_session
                 && outcome.status() == Some(401)

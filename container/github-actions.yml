@@ -4,6 +4,7 @@ name: API test
 on: [pull_request]
 
 permissions:
+  actions: read
   contents: read
   security-events: write
 
@@ -11,7 +12,7 @@ jobs:
   restest:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - name: Install restest
         run: cargo install --locked --git "$REPOSITORY" restest-rs
         env:
@@ -27,11 +28,11 @@ jobs:
       - name: Show the summary
         if: always() && hashFiles('restest-out/report.md') != ''
         run: cat restest-out/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: always() && hashFiles('restest-out/report.sarif') != ''
         with:
           sarif_file: restest-out/report.sarif
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: restest

@@ -29,3 +29,4 @@ pub mod store;
 pub mod text;
 pub mod transport;
 pub mod wire;
+pub mod yaml;

@@ -1,10 +1,36 @@
 //! Text that comes from outside: reading it, showing it and guessing what it meant.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::bytes::{Captures, Regex};
 
 /// Reads a file's bytes as UTF-8, or as the UTF-16 that its byte order mark announces.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (text, ..) => {
+            let line = text.lines().take_while(|line| !line.contains('\u{fffd}')).count() + 1;
+            Err(format!("line {line} is not UTF-8; save the file as UTF-8"))
+        }
+    }
+}
+
+/// For a program's output, in which a stray byte is no reason to stop.
+pub fn decode_lossily(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// JSON may escape half of a surrogate pair, which no Rust text can hold. It becomes U+FFFD.
+pub fn without_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i-u)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)";
+        Regex::new(pattern).expect("a constant pattern")
+    });
+    ESCAPES.replace_all(json, |found: &Captures| match found.get(1) {
+        Some(_) => br"\ufffd".to_vec(),
+        None => found[0].to_vec(),
+    })
 }
 
 /// Makes others' text safe for one line of a terminal: control and invisible characters become `?`.
@@ -77,9 +103,14 @@ mod tests {
 
     #[test]
     fn a_byte_order_mark_chooses_the_encoding_and_is_dropped() {
-        assert_eq!(decode(b"\xef\xbb\xbfa"), "a");
-        assert_eq!(decode(b"\xff\xfea\0"), "a");
-        assert_eq!(decode(b"\xfe\xff\0a"), "a");
+        assert_eq!(decode(b"\xef\xbb\xbfa").unwrap(), "a");
+        assert_eq!(decode(b"\xff\xfea\0").unwrap(), "a");
+        assert_eq!(decode(b"\xfe\xff\0a").unwrap(), "a");
+    }
+
+    #[test]
+    fn another_encoding_is_refused_at_its_line() {
+        assert!(decode(b"a\nZ\xfcrich").unwrap_err().starts_with("line 2 is not UTF-8"));
     }
 
     #[test]

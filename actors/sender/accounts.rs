@@ -212,6 +212,10 @@ impl SignedUsers {
         self.spare.borrow().clone()
     }
 
+    pub fn renew_cookies(&self, account: &SignedUser, token: Token, line: &Line) {
+        self.retire(account.token.replace(Rc::new(token)), line);
+    }
+
     fn replace_token(&self, account: &SignedUser, token: Token, line: &Line) {
         let is_first_user = std::ptr::eq(account, &self.all[0]);
         let credentials = line.run.credentials.signed_in(&account.user(), &token);

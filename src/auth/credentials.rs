@@ -1,17 +1,17 @@
 //! Who the run is.
 
 use indexmap::IndexSet;
-use url::Url;
 
 use super::account::has_sign_up;
 use super::given::Given;
-use super::key::{Key, carrier};
+use super::key::{Key, carrier, sign_on_origin};
 use super::login::{Login, Proof, User};
 use super::options::AuthOptions;
+use super::schemes::Carried;
 use super::secret::{Secret, names_in};
 use super::token::Token;
 use crate::document::{Api, Location, OpId};
-use crate::exchange::{Header, Place, Request};
+use crate::exchange::{Place, Request};
 use crate::settings::Settings;
 
 /// Who the run is. Tokens that change live in the Sender.
@@ -21,7 +21,7 @@ pub struct Credentials {
     /// `--header`s that are not known to sign a request. Those that may are masked all the same.
     headers: Vec<Key>,
     /// For each operation, the given keys that go with it.
-    carried: Vec<Vec<Key>>,
+    carried: Vec<Carried>,
     /// The auth file's first two.
     users: Vec<User>,
     refresh_token: Option<String>,
@@ -126,7 +126,12 @@ impl Credentials {
 
     /// The given keys that go with an operation, whichever user sends it.
     pub fn keys(&self, op: OpId) -> &[Key] {
-        self.carried.get(op.0).map_or(&[], |keys| keys)
+        self.carried.get(op.0).map_or(&[], |it| &it.keys)
+    }
+
+    /// Whether the operation wants a given key in the place of the user's token.
+    pub fn outranks_user(&self, op: OpId) -> bool {
+        self.carried.get(op.0).is_some_and(|carried| carried.outranks_user)
     }
 
     pub fn plain_headers(&self) -> &[Key] {
@@ -157,17 +162,10 @@ impl Credentials {
 
     /// A sign-in on the API's own origin carries what every request does, such as a gateway's key.
     pub fn sign_errand(&self, request: &mut Request, base_url: &str) {
-        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
-        if origin(&request.url) == origin(base_url) {
-            let everywhere = self.given.iter().filter(|given| given.scheme.is_none());
-            for key in self.headers.iter().chain(everywhere.map(|given| &given.key)) {
-                if key.location != Location::Header
-                    || Header::find(&request.headers, &key.name).is_none()
-                {
-                    key.sign(request);
-                }
-            }
-        }
+        let is_for_all =
+            |it: &&Given| it.scheme.is_none() || !it.key.is_at(Location::Header, "authorization");
+        let given = self.given.iter().filter(is_for_all).map(|given| &given.key);
+        sign_on_origin(self.headers.iter().chain(given), request, base_url);
     }
 
     pub(super) fn may_sign_up(&self) -> bool {

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cookie_store::CookiePath;
 use percent_encoding::utf8_percent_encode;
-use url::form_urlencoded;
+use url::{Url, form_urlencoded};
 
 use super::secret::{NOT_UNRESERVED, PIECE, Secret, secrets_in};
 use super::spotting::is_secret_name;
@@ -23,6 +24,8 @@ pub struct Key {
     /// What is recorded in its place.
     pub shown: String,
     pub secrets: Vec<Secret>,
+    /// A cookie may be for some paths only.
+    pub within: Option<CookiePath>,
 }
 
 impl Key {
@@ -37,7 +40,7 @@ impl Key {
     /// One that is no secret.
     pub fn plain(location: Location, name: &str, value: &str) -> Self {
         let (name, value) = (name.to_owned(), value.to_owned());
-        Self { location, name, shown: value.clone(), value, secrets: Vec::new() }
+        Self { location, name, shown: value.clone(), value, secrets: Vec::new(), within: None }
     }
 
     /// The same header, as a secret.
@@ -103,7 +106,10 @@ impl Key {
     }
 
     pub(super) fn put(&self, value: &str, request: &mut Request) {
+        let is_outside =
+            |path: &CookiePath| Url::parse(&request.url).is_ok_and(|it| !path.matches(&it));
         match self.location {
+            _ if self.within.as_ref().is_some_and(is_outside) => {}
             Location::Header if self.name.eq_ignore_ascii_case("cookie") && value.contains('=') => {
                 cookies(value).for_each(|(name, value)| set_cookie(request, name, value));
             }
@@ -123,6 +129,22 @@ impl Key {
 impl fmt::Debug for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{:?} {}: {}", self.location, self.name, self.shown)
+    }
+}
+
+/// Signs a sign-in, if it goes to the API's origin. Its own headers stay.
+pub fn sign_on_origin<'k>(
+    keys: impl IntoIterator<Item = &'k Key>,
+    request: &mut Request,
+    base_url: &str,
+) {
+    let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
+    for key in keys {
+        let is_taken =
+            key.location == Location::Header && Header::find(&request.headers, &key.name).is_some();
+        if !is_taken && origin(&request.url) == origin(base_url) {
+            key.sign(request);
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! A user, and the ways in which one signs in. Sending is left to a [`SignInChannel`].
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use serde_json::Value;
 use url::{Position, Url};
 
-use super::key::Key;
+use super::cookies::CookieJar;
+use super::key::{Key, sign_on_origin};
 use super::masker::Masker;
 use super::oauth::OAuth;
 use super::redactor::text_for_output;
@@ -16,6 +17,7 @@ use crate::exchange::{Header, Outcome, Request, Response};
 use crate::text::printable;
 
 const LONGEST_QUOTE: usize = 300;
+const MOST_REDIRECTS: usize = 5;
 
 /// The world outside, as signing in needs it.
 pub trait SignInChannel {
@@ -26,6 +28,28 @@ pub trait SignInChannel {
     fn send(&self, request: Request) -> impl Future<Output = Outcome>;
     /// What a program prints, or why it failed.
     fn run(&self, command: &[String]) -> impl Future<Output = Result<String, String>>;
+}
+
+/// A user's fixed headers go with its sign-ins too, on the API's own origin.
+struct AsUser<'a, C>(&'a C, &'a User);
+
+impl<C: SignInChannel> SignInChannel for AsUser<'_, C> {
+    fn base_url(&self) -> &str {
+        self.0.base_url()
+    }
+
+    fn time(&self) -> Timestamp {
+        self.0.time()
+    }
+
+    async fn send(&self, mut request: Request) -> Outcome {
+        sign_on_origin(&self.1.fixed, &mut request, self.base_url());
+        self.0.send(request).await
+    }
+
+    async fn run(&self, command: &[String]) -> Result<String, String> {
+        self.0.run(command).await
+    }
 }
 
 /// Why there is no token.
@@ -108,6 +132,7 @@ impl User {
         gate: &impl SignInChannel,
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
+        let gate = &AsUser(gate, self);
         let token = match &self.login {
             None => Ok(Token::default()),
             Some(Login::Endpoint(call, proof)) => call.log_in(proof, gate).await,
@@ -126,7 +151,11 @@ impl User {
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         let Some(creation) = &self.creation else { return self.sign_in(gate, refresh).await };
-        match creation.send(gate).await.map_err(|setback| self.explain("signing up", setback)) {
+        match creation
+            .send(&AsUser(gate, self))
+            .await
+            .map_err(|setback| self.explain("signing up", setback))
+        {
             Ok(_) => self.sign_in(gate, refresh).await,
             // The account may be there already.
             Err(Setback::Refused(why)) => (self.sign_in(gate, refresh).await)
@@ -175,14 +204,16 @@ impl Call {
         Self { request, is_documented: false }
     }
 
-    /// Gives the reply, unless it says that the call failed.
-    pub async fn send(&self, gate: &impl SignInChannel) -> Result<Response, Setback> {
+    /// Gives the reply and the address that it came from, unless it says that the call failed.
+    pub async fn send(&self, gate: &impl SignInChannel) -> Result<(Response, Url), Setback> {
         let base = Url::parse(gate.base_url()).expect("the base URL was checked");
-        let (url, other) = self.addresses(&base);
-        let mut outcome = gate.send(Request { url: url.clone(), ..self.request.clone() }).await;
-        if let (Some(url), Some(404 | 405)) = (other, outcome.status()) {
-            outcome = gate.send(Request { url, ..self.request.clone() }).await;
+        let (mut url, other) = self.addresses(&base);
+        let mut outcome = self.follow(&mut url, gate).await;
+        if let (Some(other), Some(404 | 405)) = (other, outcome.status()) {
+            url = other;
+            outcome = self.follow(&mut url, gate).await;
         }
+        let moved = outcome.redirection(&url);
         let is_the_api = Url::parse(&url).is_ok_and(|url| url.origin() == base.origin());
         let called =
             format!("{} {}", self.request.method.as_str(), url.split('?').next().unwrap_or(""));
@@ -203,12 +234,35 @@ impl Call {
             300..400 if header("location").contains("error") => {
                 Err(Setback::Refused(answer(header("location"))))
             }
-            200..400 => Ok(response),
+            307 | 308 if let Some(moved) = moved => Err(Setback::Refused(answer(&format!(
+                "and redirects to {}; if the sign-in is there, give that address",
+                &moved[..Position::AfterPath]
+            )))),
+            200..400 => Ok((response, Url::parse(&url).unwrap_or(base))),
             408 | 429 | 500.. => {
-                let wait = header("retry-after").parse().ok().map(Duration::from_secs);
+                let wait =
+                    response.retry_after(|| UNIX_EPOCH + gate.time().as_duration().unsigned_abs());
                 Err(Setback::Unavailable(answer(&text_of(&response)), wait))
             }
             _ => Err(Setback::Refused(answer(&text_of(&response)))),
+        }
+    }
+
+    /// Follows the redirects that keep the method, within one origin, and keeps their cookies.
+    async fn follow(&self, url: &mut String, gate: &impl SignInChannel) -> Outcome {
+        let (mut cookies, mut hops) = (Vec::new(), 0);
+        loop {
+            let mut outcome = gate.send(Request { url: url.clone(), ..self.request.clone() }).await;
+            let keeps_method = matches!(outcome.status(), Some(307 | 308)) && hops < MOST_REDIRECTS;
+            let origin = Url::parse(url).ok().map(|url| url.origin());
+            let next =
+                outcome.redirection(url).filter(|it| keeps_method && Some(it.origin()) == origin);
+            let Outcome::Answered(Response { headers, .. }) = &mut outcome else { return outcome };
+            headers.splice(..0, cookies);
+            let Some(next) = next else { return outcome };
+            cookies =
+                headers.extract_if(.., |it| it.name.eq_ignore_ascii_case("set-cookie")).collect();
+            (*url, hops) = (next[..Position::AfterQuery].to_owned(), hops + 1);
         }
     }
 
@@ -230,11 +284,16 @@ impl Call {
 
     async fn log_in(&self, proof: &Proof, gate: &impl SignInChannel) -> Result<Token, Setback> {
         let asked_at = gate.time();
-        let response = self.send(gate).await?;
+        let (response, url) = self.send(gate).await?;
+        let api = Url::parse(gate.base_url()).expect("the base URL was checked");
+        let jar = CookieJar::of_login(&response, &url, &api);
+        let cookies = Token { lifetime: jar.lifetime(asked_at), ..Token::default() }
+            .with_cookies(jar.clone());
+        let cookies = Some(cookies).filter(|token| !token.keys.is_empty());
         let json = json_of(&response);
         let token = |text: &str, carrier| Token::new(text, carrier, &json, asked_at);
         let found = match proof {
-            Proof::Cookies => Token::from_cookies(&response).ok_or("it set no cookie".to_owned()),
+            Proof::Cookies => cookies.ok_or("it set no cookie".to_owned()),
             Proof::InHeader(name, carrier) => match Header::find(&response.headers, name) {
                 Some(text) => token(text, carrier),
                 None => Err(format!("it has no header {name}")),
@@ -246,18 +305,26 @@ impl Call {
                 _ => Err(format!("it has no text at {pointer}, only {}", outline(&json))),
             },
             Proof::Unknown(carrier) => {
-                let cookies = Token::from_cookies(&response);
                 match likeliest_in(&response, &json).and_then(|text| token(&text, carrier).ok()) {
-                    Some(mut token) => {
-                        token.keys.extend(cookies.into_iter().flat_map(|cookies| cookies.keys));
-                        Ok(token)
-                    }
+                    Some(token) => Ok(token.with_cookies(jar)),
                     None => cookies.ok_or("it holds no token and no cookie".to_owned()),
                 }
             }
         };
-        let status = response.status.unwrap_or_default();
-        found.map_err(|why| Setback::Refused(format!("the login answered {status}, but {why}")))
+        found.map_err(|why| {
+            Setback::Refused(format!("the login {}, but {why}", answered(&response)))
+        })
+    }
+}
+
+/// Such as `answered 302, a redirect to /signin`.
+pub(super) fn answered(response: &Response) -> String {
+    let status = response.status.unwrap_or_default();
+    match Header::find(&response.headers, "location").and_then(|to| to.split(['?', '#']).next()) {
+        Some(to) if (300..400).contains(&status) => {
+            format!("answered {status}, a redirect to {to}")
+        }
+        _ => format!("answered {status}"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Credentials, signing in and masking.
 
 mod account;
+mod cookies;
 mod credentials;
 mod echoes;
 mod fields;
@@ -26,7 +27,7 @@ mod sweep;
 mod token;
 mod witnesses;
 
-pub use account::{SignUp, takes_credentials};
+pub use account::{SignUp, may_start_a_session, takes_credentials};
 pub use credentials::Credentials;
 pub use fields::is_secret_field;
 pub use key::Key;

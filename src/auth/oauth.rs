@@ -4,11 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use url::form_urlencoded::{Serializer, byte_serialize};
 
 use super::key::mask;
-use super::login::{Call, Setback, SignInChannel, outline};
+use super::login::{Call, Setback, SignInChannel, answered, outline};
 use super::secret::{Matched, Secret};
 use super::token::{Carrier, Token, json_of};
 use crate::document::Method;
 use crate::exchange::{Body, Header, Request};
+
+const OF_THE_GRANT: [&str; 5] = ["grant_type", "refresh_token", "username", "password", "scope"];
 
 pub type FormFields = Vec<(String, String)>;
 
@@ -43,7 +45,11 @@ impl OAuth {
     ) -> Result<Token, Setback> {
         if let Some(token) = refresh.clone() {
             let grant = [("grant_type", "refresh_token"), ("refresh_token", &token)];
-            let grant = grant.map(|(name, value)| (name.to_owned(), value.to_owned()));
+            let mut grant = grant.map(|(name, value)| (name.to_owned(), value.to_owned())).to_vec();
+            // The rest may be what authenticates the client, or says whom the token is for.
+            grant.extend(
+                self.grant.iter().filter(|(name, _)| !OF_THE_GRANT.contains(&&**name)).cloned(),
+            );
             let hide = |words: &str| words.replace(&token, &mask(&["refresh"]));
             match self.ask(&grant, carrier, gate, refresh).await {
                 Err(Setback::Refused(_)) if !self.is_refresh_grant() => *refresh = None,
@@ -61,9 +67,14 @@ impl OAuth {
         refresh: &mut Option<String>,
     ) -> Result<Token, Setback> {
         let asked_at = gate.time();
-        let reply = json_of(&Call::new(self.request(grant)).send(gate).await?);
+        let (response, _) = Call::new(self.request(grant)).send(gate).await?;
+        let reply = json_of(&response);
         let text = reply["access_token"].as_str().ok_or_else(|| {
-            Setback::Refused(format!("the reply has no access_token, only {}", outline(&reply)))
+            Setback::Refused(format!(
+                "the server {}, with no access_token, only {}",
+                answered(&response),
+                outline(&reply)
+            ))
         })?;
         let mut token = Token::new(text, carrier, &reply, asked_at).map_err(Setback::Refused)?;
         if let Some(next) = reply["refresh_token"].as_str() {

@@ -99,8 +99,11 @@ impl AuthOptions {
                             engine.followRedirects off"
                     .to_owned());
             }
-            let is_second =
-                earlier.iter().any(|one| one.key.is_at(given.key.location, &given.key.name));
+            // Two schemes may share a header, since each operation takes one of them.
+            let is_second = earlier.iter().any(|one| {
+                one.key.is_at(given.key.location, &given.key.name)
+                    && one.scheme.as_ref().zip(given.scheme.as_ref()).is_none_or(|(a, b)| a == b)
+            });
             Ok((given, is_second))
         };
         let mut keys = Vec::new();

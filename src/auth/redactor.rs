@@ -17,7 +17,7 @@ use super::secret::{PIECE, Secret};
 use super::sweep::{Masking, Sweep};
 use super::{Credentials, issued};
 use crate::document::{Api, Location, OpId};
-use crate::exchange::{Exchange, Interaction, Spot};
+use crate::exchange::{Exchange, Interaction};
 use crate::feedback::ErrorReply;
 use crate::steering::Steering;
 
@@ -142,17 +142,9 @@ impl Redactor {
             };
             let source = derivation.recipe.as_ref().map(|recipe| recipe.test_case.op);
             let fields = source.map_or(&self.no_fields, |op| self.fields(op));
-            let is_secret = match &derivation.at {
-                Spot::Reply(pointer) => {
-                    let mut names = pointer.rsplit('/').filter(|it| it.parse::<usize>().is_err());
-                    fields.is_secret(names.next().unwrap_or_default(), value)
-                }
-                Spot::Header(name) => {
-                    fields.is_secret(name, value) || name.eq_ignore_ascii_case("set-cookie")
-                }
-                Spot::Request(from) => fields.is_secret(from.name(), value),
-                Spot::LocationEnd => false,
-            };
+            let is_secret = derivation.at.name().is_some_and(|name| {
+                fields.is_secret(name, value) || name.eq_ignore_ascii_case("set-cookie")
+            });
             if is_secret {
                 found.note("", value);
             }

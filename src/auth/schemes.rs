@@ -3,25 +3,45 @@
 use super::credentials::Credentials;
 use super::given::Given;
 use super::key::{Key, carrier};
-use crate::document::{Api, Location, Operation, SecurityScheme};
+use crate::document::{Api, Location, Operation, SchemeKind, SecurityScheme};
+
+#[derive(Clone)]
+pub(super) struct Carried {
+    pub keys: Vec<Key>,
+    /// No alternative of the operation's is met by the user alone.
+    pub outranks_user: bool,
+}
 
 impl Credentials {
     /// The key that serves a scheme: its own, or one that travels in the same way.
     pub(super) fn key_for(&self, scheme: &SecurityScheme) -> Option<&Given> {
-        let (location, name, template) = carrier(&scheme.kind)?;
-        let word = template.trim_end_matches("{token}");
-        self.given.iter().find(|Given { key, scheme }| {
-            key.is_at(location, name) && (scheme.is_none() || key.value.starts_with(word))
-        })
+        let own = self.given.iter().find(|given| given.scheme.as_ref() == Some(&scheme.name));
+        own.or_else(|| self.given.iter().find(|it| serves(&it.key, scheme, it.scheme.is_none())))
     }
 
-    pub(super) fn carry(&self, api: &Api, operation: &Operation) -> Vec<Key> {
-        let key_named = |name: &String| {
-            self.key_for(api.security_schemes.iter().find(|scheme| scheme.name == *name)?)
+    pub(super) fn is_served_by_user(&self, scheme: &SecurityScheme) -> bool {
+        let is_cookie =
+            matches!(scheme.kind, SchemeKind::ApiKey { location: Location::Cookie, .. });
+        is_cookie && self.expects_cookies()
+            || self.user_keys().iter().any(|key| serves(key, scheme, false))
+    }
+
+    /// Goes by the first alternative that is met with a key; or else by one that is met in part.
+    pub(super) fn carry(&self, api: &Api, operation: &Operation) -> Carried {
+        let scheme =
+            |name: &String| api.security_schemes.iter().find(|scheme| scheme.name == *name);
+        let by_key = |name: &String| self.key_for(scheme(name)?);
+        let by_user = |name: &String| scheme(name).is_some_and(|it| self.is_served_by_user(it));
+        let alternatives = operation.security.iter().flatten().filter(|one| !one.is_empty());
+        let best = alternatives.clone().rev().max_by_key(|names| {
+            let is_met = names.iter().all(|name| by_key(name).is_some() || by_user(name));
+            (is_met, names.iter().any(|name| by_key(name).is_some()))
+        });
+        let chosen: Vec<&Given> = best.into_iter().flatten().filter_map(by_key).collect();
+        let is_named = |given: &&Given| {
+            given.scheme.is_some() && given.key.is_at(Location::Header, "authorization")
         };
-        let mut alternatives = operation.security.iter().flatten().filter(|one| !one.is_empty());
-        let chosen = alternatives.find_map(|names| names.iter().map(key_named).collect());
-        let chosen: Vec<&Given> = chosen.unwrap_or_default();
+        let outranks_user = chosen.iter().any(is_named) && !alternatives.flatten().any(by_user);
         let is_public = operation.security.as_ref().is_some_and(Vec::is_empty);
         let mut keys = Vec::new();
         for given @ Given { key, scheme } in &self.given {
@@ -33,11 +53,22 @@ impl Credentials {
                     || chosen.iter().any(|one| std::ptr::eq(*one, given))
                     || !is_public && !is_required_anywhere(api, scheme)
             });
-            keys.extend(goes.then(|| key.clone()));
+            let is_displaced = chosen
+                .iter()
+                .any(|one| !std::ptr::eq(*one, given) && one.key.is_at(key.location, &key.name));
+            keys.extend((goes && !is_displaced).then(|| key.clone()));
             keys.extend(is_field.then(|| Key { location: Location::Body, ..key.clone() }));
         }
-        keys
+        Carried { keys, outranks_user }
     }
+}
+
+/// `is_any_form`: whatever word stands before the secret.
+fn serves(key: &Key, scheme: &SecurityScheme, is_any_form: bool) -> bool {
+    carrier(&scheme.kind).is_some_and(|(location, name, template)| {
+        key.is_at(location, name)
+            && (is_any_form || key.value.starts_with(template.trim_end_matches("{token}")))
+    })
 }
 
 pub(super) fn is_required_anywhere(api: &Api, scheme: &str) -> bool {

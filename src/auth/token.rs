@@ -6,15 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::cookies::CookieJar;
 use super::key::{Key, mask};
 use super::secret::{Matched, PIECE, Secret, claims};
 use super::spotting::letters;
 use crate::document::Location;
 use crate::exchange::{Header, Response};
 
-/// Cookies that frameworks want repeated in a header, against forged requests.
-const REPEATED_COOKIES: [(&str, &str); 2] =
-    [("XSRF-TOKEN", "X-XSRF-TOKEN"), ("csrftoken", "X-CSRFToken")];
 /// Best first.
 const TOKEN_NAMES: [&str; 10] = [
     "accesstoken",
@@ -36,6 +34,7 @@ pub struct Token {
     pub lifetime: Option<Duration>,
     /// Secrets that came with it and are not sent to the API, such as a refresh token.
     pub companions: Vec<Secret>,
+    pub(super) jar: CookieJar,
 }
 
 /// Where in a request a token goes.
@@ -76,37 +75,22 @@ impl Token {
         let seconds = stated.into_iter().chain(claimed_seconds(text, now)).filter(|one| *one > 0.0);
         let lifetime =
             seconds.reduce(f64::min).and_then(|one| Duration::try_from_secs_f64(one).ok());
-        Ok(Self { keys: vec![carrier.key(text)], lifetime, companions: Vec::new() })
+        Ok(Self { keys: vec![carrier.key(text)], lifetime, ..Self::default() })
     }
 
-    /// The cookies that a reply sets, if any.
-    pub fn from_cookies(response: &Response) -> Option<Self> {
-        let mut token = Self::default();
-        let headers = response.headers.iter();
-        for header in headers.filter(|header| header.name.eq_ignore_ascii_case("set-cookie")) {
-            let mut pairs = header.value.split(';').map(|pair| pair.trim().split_once('='));
-            let Some((name, value)) = pairs.next().flatten() else { continue };
-            let max_age = pairs.flatten().find(|(name, _)| name.eq_ignore_ascii_case("max-age"));
-            let max_age: Option<i64> = max_age.and_then(|(_, seconds)| seconds.parse().ok());
-            token.keys.retain(|earlier| earlier.name != name);
-            if value.is_empty() || max_age.is_some_and(|seconds| seconds <= 0) {
-                continue;
-            }
-            let mut key =
-                Key::new(Location::Cookie, name, "{token}", value, &mask(&["cookie", name]));
-            // A short or wordy value is a preference or a name, which replies are free to hold.
-            if value.len() < PIECE || value.bytes().all(|byte| byte.is_ascii_lowercase()) {
-                key.secrets.clear();
-            } else if let Some(age) = max_age.map(|age| Duration::from_secs(age.unsigned_abs())) {
-                token.lifetime = Some(token.lifetime.map_or(age, |other| other.min(age)));
-            }
-            let repeated = REPEATED_COOKIES.iter().filter(|(cookie, _)| *cookie == name);
-            let as_header =
-                |name: &str| Key { location: Location::Header, name: name.into(), ..key.clone() };
-            token.keys.extend(repeated.map(|(_, header)| as_header(header)));
-            token.keys.push(key);
-        }
-        (!token.keys.is_empty()).then_some(token)
+    /// With these cookies in place of any earlier ones.
+    pub fn with_cookies(&self, jar: CookieJar) -> Self {
+        let earlier = self.jar.keys();
+        let others = self
+            .keys
+            .iter()
+            .filter(|key| !earlier.iter().any(|it| key.is_at(it.location, &it.name)));
+        Self { keys: others.cloned().chain(jar.keys()).collect(), jar, ..self.clone() }
+    }
+
+    /// If an ordinary reply gives its cookies new values.
+    pub fn renewed(&self, response: &Response, url: &str) -> Option<Self> {
+        self.jar.renewed(response, url).map(|jar| self.with_cookies(jar))
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = Secret> {
@@ -137,7 +121,7 @@ pub fn json_of(response: &Response) -> Value {
 
 pub fn text_of(response: &Response) -> String {
     let bytes = response.body.as_ref().map_or(&[][..], |body| &body.bytes);
-    crate::text::decode(bytes).trim().to_owned()
+    crate::text::decode_lossily(bytes).trim().to_owned()
 }
 
 /// The likeliest token in a JSON reply whose layout nobody has told us.

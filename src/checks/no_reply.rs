@@ -37,6 +37,7 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
 /// By the document, or because the request asked to wait.
 fn stays_open(Subject { operation, exchange, .. }: &Subject) -> bool {
     let mut sent = exchange.case().parameters.iter().filter(|one| one.value != false);
-    is_open_ended(operation.names(), operation.media_types(), operation.description.as_deref())
+    operation.streams()
+        || is_open_ended(operation.names(), operation.description.as_deref())
         || sent.any(|one| says_waiting(&one.name))
 }

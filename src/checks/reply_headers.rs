@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::reply_shape::MASK;
 use super::{Check, CheckResult, Description, HEADER_OFF_SCHEMA, Signature, Subject};
 use crate::document::Parameter;
+use crate::exchange::Header;
 use crate::schema::{Direction, Type};
 use crate::text::shortened;
 
@@ -41,16 +42,25 @@ fn summary(subject: &Subject) -> String {
 fn offender<'a>(subject: &Subject<'a>) -> Option<(&'a Parameter, Option<&'a str>)> {
     // What a gateway or the framework answers in the operation's place has none of its headers.
     let reply = subject.reply.filter(|_| subject.is_answered() && subject.status < 500)?;
+    let response = subject.outcome().response()?;
     let declared = reply.headers.iter().filter(|header| {
         !NOT_THE_OPERATIONS.iter().any(|name| header.name.eq_ignore_ascii_case(name))
     });
-    declared.map(|header| (header, subject.outcome().header(&header.name))).find(
-        |(header, text)| {
-            text.map_or(header.required, |text| {
-                !text.contains(MASK) && !fits(subject, header, text)
-            })
-        },
-    )
+    let is_wrong = |header: &&Parameter| {
+        let lines: Vec<&str> = Header::all(&response.headers, &header.name).collect();
+        let fits = |text: &str| text.contains(MASK) || fits(subject, header, text);
+        match lines[..] {
+            [] => header.required,
+            [only] => !fits(only),
+            // Each line is another cookie, of which any may be the declared one.
+            _ if header.name.eq_ignore_ascii_case("set-cookie") => !lines.iter().any(|it| fits(it)),
+            _ => !fits(&lines.join(", ")) && !lines.iter().all(|it| fits(it)),
+        }
+    };
+    declared
+        .into_iter()
+        .find(is_wrong)
+        .map(|header| (header, subject.outcome().header(&header.name)))
 }
 
 /// Whether any reading of the text fits: a string, a number or boolean, or a list of either.

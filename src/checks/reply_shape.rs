@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
-use crate::document::Location;
-use crate::document::media_type::is_json;
+use crate::document::media_type::{declared, is_ambiguous, is_json, parameter};
+use crate::document::{Location, Media, Method, Reply, Status};
 use crate::exchange::Body;
 use crate::names::intents::says_projection;
-use crate::schema::{Direction, Violation};
+use crate::schema::{Direction, Type, Violation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
+use crate::wire::is_file;
 
 pub const CHECK: Check =
     Check { kind: REPLY_OFF_SCHEMA, judge, signature, describe: Some(describe) };
@@ -26,12 +27,13 @@ const UNUSABLE: Reason = unjudged("shapeUnusable", "the reply's schema cannot be
 const NOT_JSON: Reason = unjudged("notJson", "the reply is not JSON");
 const CUT_SHORT: Reason = unjudged("cutShort", "the body was not kept whole");
 const NOT_UTF8: Reason = unjudged("notUtf8", "the reply names a charset other than UTF-8");
+const AMBIGUOUS: Reason = unjudged("ambiguousType", "the reply's type fits several declared ones");
+const EMPTY: Reason = unjudged("emptyBody", "a body is declared, and none came");
 const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
 
 fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
-    let (Some(body), Some(reply)) = (subject.body, subject.reply) else {
-        return CheckResult::Holds;
-    };
+    let Some(reply) = subject.reply else { return CheckResult::Holds };
+    let Some(body) = subject.body else { return judge_empty(subject, reply) };
     if reply.content.is_empty() {
         return CheckResult::NotJudged(&NO_SHAPE);
     }
@@ -39,8 +41,12 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
         return CheckResult::Holds;
     };
     let Some(schema) = media.schema else { return CheckResult::NotJudged(&NO_SHAPE) };
-    if !is_json(&body.media_type) {
+    if is_file(subject.api.schemas.shape(schema)) {
+        return CheckResult::Holds;
+    } else if !is_json(&body.media_type) {
         return CheckResult::NotJudged(&NOT_JSON);
+    } else if is_ambiguous(&reply.content, &body.media_type) {
+        return CheckResult::NotJudged(&AMBIGUOUS);
     } else if body.wire_length.is_some() || !subject.is_answered() {
         return CheckResult::NotJudged(&CUT_SHORT);
     } else if names_another_charset(&body.media_type) {
@@ -59,6 +65,31 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     }
 }
 
+/// No bytes are no JSON. Only a success that claims to be JSON is blamed for that.
+fn judge_empty(subject: &Subject, reply: &Reply) -> CheckResult {
+    let has_none = subject.operation.method == Method::Head
+        || matches!(subject.status, ..200 | 204 | 205 | 300..400);
+    let has_shape = |media: &Media| {
+        media.schema.is_some_and(|id| {
+            let shape = subject.api.schemas.shape(id);
+            !shape.alternatives.is_empty()
+                || shape.main_type.is_some_and(|it| ![Type::String, Type::Null].contains(&it))
+        })
+    };
+    let claimed = subject.outcome().header("content-type").filter(|claimed| is_json(claimed));
+    match claimed.and_then(|claimed| declared(&reply.content, claimed)) {
+        _ if has_none || !subject.is_answered() || !reply.content.iter().any(has_shape) => {
+            CheckResult::Holds
+        }
+        Some(media)
+            if has_shape(media) && subject.status < 300 && reply.status != Status::Default =>
+        {
+            CheckResult::broken(subject.status)
+        }
+        _ => CheckResult::NotJudged(&EMPTY),
+    }
+}
+
 fn judge_unparsed(subject: &Subject, body: &Body) -> CheckResult {
     // Skipping over JSON has none of the limits of reading it: on depth, or on a number's size.
     if serde_json::from_slice::<serde::de::IgnoredAny>(&body.bytes).is_ok() && body.text().is_some()
@@ -72,12 +103,8 @@ fn judge_unparsed(subject: &Subject, body: &Body) -> CheckResult {
 }
 
 fn names_another_charset(media_type: &str) -> bool {
-    let mut parameters = media_type.split(';').skip(1).filter_map(|one| one.split_once('='));
-    parameters.any(|(name, charset)| {
-        let charset = charset.trim().trim_matches('"');
-        name.trim().eq_ignore_ascii_case("charset")
-            && !["utf-8", "utf8"].iter().any(|utf8| charset.eq_ignore_ascii_case(utf8))
-    })
+    parameter(media_type, "charset")
+        .is_some_and(|charset| !["utf-8", "utf8"].iter().any(|it| charset.eq_ignore_ascii_case(it)))
 }
 
 /// The request asked for some of the members only.
@@ -128,7 +155,12 @@ fn may_come_of_a_mask(violation: &Violation, json: &Value) -> bool {
 fn signature(subject: &Subject) -> Signature {
     let status = subject.status;
     let (Some(json), Some(first)) = (&subject.exchange.json, violations(subject, 1).pop()) else {
-        return Signature::of(format!("The {status} reply is not valid JSON"));
+        let flaw = if subject.body.is_some() {
+            "is not valid JSON"
+        } else {
+            "is empty, but says that it is JSON"
+        };
+        return Signature::of(format!("The {status} reply {flaw}"));
     };
     let how = match (&*first.keyword, json.pointer(&first.at)) {
         ("required", _) => format!("lacks a member: {}", first.message),

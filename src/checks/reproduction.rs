@@ -170,8 +170,8 @@ pub fn names_a_resource(place: &Place, derivation: &Derivation) -> bool {
             .rsplit('/')
             .next()
             .is_some_and(|name| may_identify(name) || is_secret_name(name)),
-        Spot::Header(_) | Spot::LocationEnd => true,
         Spot::Request(from) => may_identify(from.name()) || is_secret_name(from.name()),
+        _ => true,
     };
     place.location == Location::Path || derivation.own || is_from_a_key || has_id_word(place.name())
 }

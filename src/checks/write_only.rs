@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{CheckResult, FaultCode, ReplyCheck, Signature, Subject, WRITE_ONLY_RETURNED};
 use crate::document::{Api, Operation};
-use crate::schema::{SchemaId, Schemas};
+use crate::schema::{Direction, SchemaId, Schemas};
 use crate::settings::ChecksSettings;
 
 #[derive(Debug)]
@@ -34,6 +34,7 @@ impl ReplyCheck for WriteOnly {
 
 /// In a large document nearly every schema leads to every other.
 const MOST_SCHEMAS_SEARCHED: usize = 300;
+const DEEPEST_CHOICE: usize = 4;
 
 /// Few operations do, and the others are spared a walk through every reply.
 fn may_return_one(api: &Api, operation: &Operation) -> bool {
@@ -47,6 +48,7 @@ fn may_return_one(api: &Api, operation: &Operation) -> bool {
                 return true;
             }
             to_open.extend(shape.properties.iter().map(|one| one.schema).chain(shape.items));
+            to_open.extend(shape.alternatives.iter().chain(&shape.additional));
         }
     }
     false
@@ -54,18 +56,40 @@ fn may_return_one(api: &Api, operation: &Operation) -> bool {
 
 fn returned<'a>(subject: &Subject<'a>) -> Option<&'a str> {
     let json = subject.exchange.json.as_ref().filter(|_| subject.exchange.succeeded())?;
-    search(&subject.api.schemas, subject.media?.schema?, json)
+    search(&subject.api.schemas, subject.media?.schema?, json, DEEPEST_CHOICE)
 }
 
-fn search<'s>(schemas: &'s Schemas, schema: SchemaId, value: &Value) -> Option<&'s str> {
+fn search<'s>(
+    schemas: &'s Schemas,
+    schema: SchemaId,
+    value: &Value,
+    depth: usize,
+) -> Option<&'s str> {
     let shape = schemas.shape(schema);
+    if !shape.alternatives.is_empty() && depth > 0 {
+        // Every branch that the value fits must say so.
+        let fits = |id: &&SchemaId| schemas.fits(**id, value, Direction::Reply) == Ok(true);
+        let found =
+            shape.alternatives.iter().filter(fits).map(|id| search(schemas, *id, value, depth - 1));
+        if let Some(found) = found.reduce(Option::and) {
+            return found;
+        }
+    }
     match value {
-        Value::Array(items) => items.iter().find_map(|item| search(schemas, shape.items?, item)),
-        Value::Object(members) => shape.properties.iter().find_map(|property| {
-            let member = members.get(&*property.name)?;
-            match schemas.shape(property.schema).write_only {
-                true => (!is_blanked(member)).then_some(&*property.name),
-                false => search(schemas, property.schema, member),
+        Value::Array(items) => {
+            items.iter().find_map(|item| search(schemas, shape.items?, item, depth))
+        }
+        Value::Object(members) => members.iter().find_map(|(name, member)| {
+            match shape.properties.iter().find(|property| *property.name == **name) {
+                Some(property) if schemas.shape(property.schema).write_only => {
+                    (!is_blanked(member)).then_some(&*property.name)
+                }
+                property => search(
+                    schemas,
+                    property.map(|it| it.schema).or(shape.additional)?,
+                    member,
+                    depth,
+                ),
             }
         }),
         _ => None,

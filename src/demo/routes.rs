@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::DOCUMENT_PATH;
 use super::library::{Failure, Library};
-use crate::settings::yaml;
+use crate::yaml;
 
 const BODIES: [&str; 5] = ["NewAuthor", "NewBook", "BookChange", "NewReview", "NewLoan"];
 

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::tuning::{COLLECTION_OF_A_QUALIFIER, OUTER_COLLECTION};
 use super::{ConsumerInput, InputKind, subject};
 use crate::document::{Api, Location, Method, OpId, Operation};
-use crate::exchange::{Input, Place, inputs_to_test};
+use crate::exchange::{Input, Place, Spot, inputs_to_test};
 use crate::names::Words;
 use crate::names::intents::is_open_ended;
 use crate::safety::{self, Aim, Effect, Meaning, Policy, path};
@@ -35,8 +35,8 @@ pub struct OperationModel {
     pub keys: usize,
     /// Operations that the user says must come first.
     pub after: Vec<OpId>,
-    /// The reply's headers that a stated link reads.
-    pub headers_read: Vec<String>,
+    /// What stated links read besides the reply's body.
+    pub spots_read: Vec<Spot>,
 }
 
 impl OperationModel {
@@ -127,16 +127,13 @@ impl<'a> ModelBuilder<'a> {
             ends_in_key,
             produces: rules.may_create || rules.signs_in,
             is_bulk,
-            is_open_ended: is_open_ended(
-                operation.names(),
-                operation.media_types(),
-                operation.description.as_deref(),
-            ),
+            is_open_ended: operation.streams()
+                || is_open_ended(operation.names(), operation.description.as_deref()),
             inputs,
             consumes,
             keys,
             after: Vec::new(),
-            headers_read: Vec::new(),
+            spots_read: Vec::new(),
         }
     }
 

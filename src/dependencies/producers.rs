@@ -4,10 +4,11 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::tuning::*;
 use super::{ConsumerInput, Graph, InputKind, StatedLink};
-use crate::document::{Location, OpId};
+use crate::document::{Expression, LinkValue, OpId};
 use crate::exchange::{Place, Spot};
 use crate::names::Words;
 use crate::safety::Effect;
+use crate::schema::word;
 
 /// Takes in the document's `links`, and the user's.
 pub fn add_stated_links(graph: &mut Graph) {
@@ -18,12 +19,16 @@ pub fn add_stated_links(graph: &mut Graph) {
     };
     for producer in &api.operations {
         for link in producer.replies.iter().flat_map(|reply| &reply.links) {
-            for (name, expression) in &link.parameters {
-                let name =
-                    name.strip_prefix("path.").or(name.strip_prefix("query.")).unwrap_or(name);
-                let Some(from) = spot_of(expression) else { continue };
+            for LinkValue { location, names, from } in &link.values {
+                let Some(from) = spot_of(from).filter(|it| !matches!(it, Spot::Fixed(_))) else {
+                    continue;
+                };
+                let is_meant = |place: &Place| {
+                    location.is_none_or(|it| it == place.location)
+                        && (place.names().map(|name| &**name).eq(names) || names == &[place.name()])
+                };
                 let stated = stated(graph, producer.id, Some(from));
-                add(graph, link.target, |place| place.name() == name, &stated);
+                add(graph, link.target, is_meant, &stated);
             }
         }
     }
@@ -40,8 +45,11 @@ pub fn add_stated_links(graph: &mut Graph) {
 }
 
 fn add(graph: &mut Graph, consumer: OpId, is_meant: impl Fn(&Place) -> bool, link: &StatedLink) {
-    if let Some(Spot::Header(name)) = &link.from {
-        graph.models[link.producer.0].headers_read.push(name.clone());
+    let read = &mut graph.models[link.producer.0].spots_read;
+    if let Some(spot @ (Spot::Header(_) | Spot::Request(_) | Spot::Joined(_))) = &link.from
+        && !read.contains(spot)
+    {
+        read.push(spot.clone());
     }
     for input in graph.models[consumer.0].consumes.iter_mut().filter(|one| is_meant(&one.place)) {
         if input.kind == InputKind::Plain && !link.forbidden {
@@ -55,12 +63,17 @@ fn add(graph: &mut Graph, consumer: OpId, is_meant: impl Fn(&Place) -> bool, lin
 }
 
 /// The place that a link's runtime expression names.
-fn spot_of(expression: &str) -> Option<Spot> {
-    let parameter = |location, name: &str| Spot::Request(Place::parameter(location, &name.into()));
-    let body =
-        expression.strip_prefix("$response.body#").map(|pointer| Spot::Reply(pointer.to_owned()));
-    body.or_else(|| Some(Spot::Header(expression.strip_prefix("$response.header.")?.to_owned())))
-        .or_else(|| Some(parameter(Location::Path, expression.strip_prefix("$request.path.")?)))
+fn spot_of(expression: &Expression) -> Option<Spot> {
+    Some(match expression {
+        Expression::Constant(value) => Spot::Fixed(word(value)?),
+        Expression::ReplyBody(pointer) => Spot::Reply(pointer.clone()),
+        Expression::ReplyHeader(name) => Spot::Header(name.clone()),
+        Expression::RequestBody(pointer) => Spot::Request(Place::in_body(pointer)),
+        Expression::Parameter(location, name) => {
+            Spot::Request(Place::parameter(*location, &name.as_str().into()))
+        }
+        Expression::Text(parts) => Spot::Joined(parts.iter().map(spot_of).collect::<Option<_>>()?),
+    })
 }
 
 /// Gives each key and reference its producers: the stated ones, then the likeliest.

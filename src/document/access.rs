@@ -30,6 +30,27 @@ impl Reader<'_, '_> {
         schemes.iter().map(|scheme| format!("{scheme}://{address}")).collect()
     }
 
+    /// The server that an operation or its path has in place of the document's.
+    pub fn own_server(&mut self, item: &Part, operation: &Part) -> Option<String> {
+        let mut lists = [operation, item].into_iter().map(|holder| holder.items_of("servers"));
+        let listed = lists.find(|listed| !listed.is_empty())?;
+        let usual = self.servers(None);
+        let is_at_hand =
+            |own: &String| host(own).is_none() || usual.iter().any(|it| host(it) == host(own));
+        let mut own =
+            listed.iter().filter_map(server).filter(|own| !server_path(own).contains('{'));
+        if own.clone().any(|own| usual.contains(&own)) {
+            return None;
+        }
+        own.clone().find(is_at_hand).or_else(|| {
+            self.degrade(
+                &listed[0],
+                "this server is on another host; its path is tried on the API's",
+            );
+            own.next()
+        })
+    }
+
     pub fn security_schemes(&mut self) -> Vec<SecurityScheme> {
         let mut schemes = Vec::new();
         for (name, written) in self.components("securityDefinitions", "securitySchemes") {
@@ -57,6 +78,20 @@ fn server(part: &Part) -> Option<String> {
         }
     }
     Some(url)
+}
+
+fn host(server: &str) -> Option<&str> {
+    server.split_once("//")?.1.split('/').next()
+}
+
+/// With no final slash, so it may be empty.
+pub(super) fn server_path(server: &str) -> String {
+    let path = match server.split_once("//") {
+        Some((_, rest)) => rest.split_once('/').map_or("", |(_, path)| path),
+        None => server,
+    };
+    let steps = path.split(['?', '#']).next().unwrap_or_default().split(['/', '\\']);
+    steps.filter(|step| !["", ".", ".."].contains(step)).flat_map(|step| ["/", step]).collect()
 }
 
 fn scheme_kind(part: &Part) -> Option<SchemeKind> {

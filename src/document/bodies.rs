@@ -64,6 +64,12 @@ impl<'a> Reader<'a, '_> {
                 && let Some(part) = self.object(&written, "media type's description")
             {
                 media.schema = part.get("schema").map(|schema| self.schema(&schema));
+                if let Some(item) = part.get("itemSchema") {
+                    let mut sequence =
+                        Node { types: vec![Type::Array], ..Node::all_of(media.schema) };
+                    sequence.adopt(Role::Items, None, self.schema(&item));
+                    media.schema = Some(self.add(sequence));
+                }
                 media.examples = self.examples(&part);
                 media.encodings = part.members_of("encoding").iter().map(encoding).collect();
             }

@@ -9,8 +9,10 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use url::Url;
 
+use super::identifiers::Identifiers;
 use super::{Fetch, syntax};
 use crate::text;
+use crate::yaml::Mistake;
 
 const MOST_FILES: usize = 10_000;
 /// Each operation gets its own copy of the parameters, replies and examples that it refers to.
@@ -22,8 +24,9 @@ pub(super) struct File {
     /// How messages name it; empty for the main file.
     pub label: String,
     pub root: Value,
-    /// The JSON Pointer of each `$id`, and of each anchor as `#name`.
-    pub anchors: OnceCell<FxHashMap<String, String>>,
+    pub identifiers: Identifiers,
+    /// Such as a repeated key.
+    pub flaws: Vec<Mistake>,
 }
 
 pub(super) struct Files<'f> {
@@ -55,18 +58,27 @@ impl<'f> Files<'f> {
         &self.files[0]
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().map(|(_, file)| file)
+    }
+
     pub fn add(&self, address: Option<Url>, label: String, text: &str) -> Result<usize, String> {
-        let root = syntax::read(text)?;
-        let file = File { address: address.clone(), label, root, anchors: OnceCell::new() };
+        let (root, flaws) = syntax::read(text)?;
+        let identifiers = Identifiers::of(&root, text, address.as_ref());
+        let file = File { address: address.clone(), label, root, identifiers, flaws };
         let index = self.files.push(file);
         self.known.borrow_mut().extend(address.map(|address| (address, Ok(index))));
         Ok(index)
     }
 
-    pub fn text_at(&self, address: &Url) -> Result<String, String> {
+    /// With the address that it came from in the end, which its references start from.
+    pub fn text_at(&self, address: &Url) -> Result<(Url, String), String> {
         let room = self.most_bytes.saturating_sub(self.bytes_read.get());
-        let bytes = match address.scheme() {
-            "file" => read_file(&local_path(address)?, room).map_err(|error| error.to_string())?,
+        let (address, bytes) = match address.scheme() {
+            "file" => {
+                let bytes = read_file(&local_path(address)?, room);
+                (address.clone(), bytes.map_err(|error| error.to_string())?)
+            }
             _ => (self.fetch.borrow_mut())(address)?,
         };
         if bytes.len() > room {
@@ -76,7 +88,7 @@ impl<'f> Files<'f> {
             )));
         }
         self.bytes_read.set(self.bytes_read.get() + bytes.len());
-        Ok(text::decode(&bytes).into_owned())
+        Ok((address, text::decode(&bytes)?.into_owned()))
     }
 
     /// The file that `relative` names, seen from the file `from`.
@@ -110,7 +122,8 @@ impl<'f> Files<'f> {
         let relative = self.main().address.as_ref().and_then(|main| main.make_relative(address));
         let label = relative.unwrap_or_else(|| address.path().to_owned());
         let label = percent_decode_str(&label).decode_utf8_lossy().into_owned();
-        self.add(Some(address.clone()), label, &self.text_at(address)?)
+        let (address, text) = self.text_at(address)?;
+        self.add(Some(address), label, &text)
     }
 
     /// Counts a value that a reference brings into one more operation.

@@ -3,7 +3,9 @@
 mod access;
 mod bodies;
 mod files;
+mod identifiers;
 mod lines;
+mod links;
 pub mod media_type;
 mod model;
 mod operations;
@@ -19,6 +21,7 @@ mod tests;
 use files::Files;
 pub use model::*;
 use part::Part;
+pub use part::escaped as pointer_step;
 use reader::{Reader, Version};
 use url::Url;
 
@@ -30,14 +33,16 @@ use crate::settings::Settings;
 #[error("{0}")]
 pub struct Unreadable(pub String);
 
-/// Gives the bytes at an http(s) address. It is only asked for the document's own origin.
-pub type Fetch<'a> = &'a mut dyn FnMut(&Url) -> Result<Vec<u8>, String>;
+/// Gives the bytes at an http(s) address, and where they came from after any redirect. It is only
+/// asked for the document's own origin.
+pub type Fetch<'a> = &'a mut dyn FnMut(&Url) -> Result<(Url, Vec<u8>), String>;
 
 /// Reads the file or URL `source`, and what it refers to.
 pub fn load(source: &str, settings: &Settings, fetch: Fetch) -> Result<Api, Unreadable> {
     let files = Files::new(settings.document.most_bytes_read, fetch);
     let api = address_of(source)
-        .and_then(|address| read(&files, files.text_at(&address)?, Some(address)));
+        .and_then(|address| files.text_at(&address))
+        .and_then(|(address, text)| read(&files, text, Some(address)));
     match api {
         Ok(api) => Ok(Api { source: source.to_owned(), ..api }),
         Err(why) => Err(Unreadable(format!("cannot read {}: {why}", without_secrets(source)))),
@@ -84,6 +89,7 @@ fn read(files: &Files, text: String, address: Option<Url>) -> Result<Api, String
         ..Api::default()
     };
     reader.read_operations(&mut api);
+    reader.report_flaws();
     if api.operations.is_empty() && api.unreadable.is_empty() {
         reader.report(
             &reader.root.clone(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
+use super::access::server_path;
 use crate::schema::{SchemaId, Schemas, Shape};
 
 #[derive(Debug, Default)]
@@ -34,6 +35,17 @@ impl Api {
         &self.operations[id.0]
     }
 
+    /// What goes before an operation's path, given the base of the others. The origin never changes.
+    pub fn base_of(&self, op: OpId, base_url: &str) -> String {
+        let (Some(own), Ok(base)) = (&self.operation(op).server, Url::parse(base_url)) else {
+            return base_url.to_owned();
+        };
+        // A gateway's prefix before the document's path stays.
+        let mut usual = self.servers.iter().map(|server| server_path(server));
+        let root = usual.find_map(|path| base_url.strip_suffix(&path).filter(|_| !path.is_empty()));
+        root.map_or(base.origin().ascii_serialization(), str::to_owned) + &server_path(own)
+    }
+
     /// Finds an operation by its name, or by `METHOD /path`.
     pub fn find(&self, name: &str) -> Option<&Operation> {
         let route = name.split_once(' ');
@@ -55,6 +67,8 @@ pub struct Operation {
     pub method: Method,
     /// As written, so it may hold `?` or `#`.
     pub path: String,
+    /// The server of the operation or its path, if that replaces the document's.
+    pub server: Option<String>,
     pub summary: Option<String>,
     pub description: Option<String>,
     pub tags: Vec<String>,
@@ -82,6 +96,10 @@ impl Operation {
 
     pub fn media_types(&self) -> impl Iterator<Item = &str> {
         self.replies.iter().flat_map(|reply| &reply.content).map(|it| &*it.media_type)
+    }
+
+    pub fn streams(&self) -> bool {
+        self.media_types().any(super::media_type::is_sequential)
     }
 
     /// `METHOD /path`, which outlives a renaming.
@@ -170,6 +188,8 @@ pub struct Parameter {
     pub style: Style,
     pub explode: bool,
     pub allow_reserved: bool,
+    /// `name=` stands for no value.
+    pub allow_empty: bool,
     /// Set if the parameter is described by `content`.
     pub media_type: Option<String>,
     pub examples: Vec<Value>,
@@ -222,8 +242,30 @@ pub struct Reply {
 #[derive(Debug)]
 pub struct DeclaredLink {
     pub target: OpId,
-    /// A parameter's name, and a runtime expression such as `$response.body#/id`.
-    pub parameters: Vec<(String, String)>,
+    pub values: Vec<LinkValue>,
+}
+
+/// What a link puts into one place of its target.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkValue {
+    /// `None` for a parameter that is known by its name alone.
+    pub location: Option<Location>,
+    /// The parameter's name, or the way down to a member of the body.
+    pub names: Vec<String>,
+    pub from: Expression,
+}
+
+/// A runtime expression, such as `$response.body#/id`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expression {
+    Constant(Value),
+    /// With a JSON Pointer.
+    ReplyBody(String),
+    RequestBody(String),
+    ReplyHeader(String),
+    Parameter(Location, String),
+    /// These, one after the other.
+    Text(Vec<Expression>),
 }
 
 #[derive(Debug)]

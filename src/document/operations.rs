@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::links::{Targets, add_constants_as_examples};
 use super::part::Part;
 use super::reader::Reader;
-use super::replies::Targets;
 use super::{Api, IssueEffect, Method, OpId, Operation, UnreadableOperation};
 
 /// An operation as the document has it.
@@ -32,6 +32,7 @@ impl<'a> Reader<'a, '_> {
             api.operations.push(self.operation(OpId(index), &name, one, &targets));
         }
         self.operation = None;
+        add_constants_as_examples(api);
     }
 
     fn find_operations(&mut self, unreadable: &mut Vec<UnreadableOperation>) -> Vec<Found<'a>> {
@@ -111,6 +112,7 @@ impl<'a> Reader<'a, '_> {
             name: name.into(),
             method: *method,
             path: path.clone(),
+            server: self.own_server(item, part),
             summary: envelope.summary,
             description: envelope.description,
             tags: envelope.tags,

@@ -124,6 +124,7 @@ impl<'a> Reader<'a, '_> {
             style,
             explode,
             allow_reserved: part.switch("allowReserved").unwrap_or(false),
+            allow_empty: part.switch("allowEmptyValue").unwrap_or(false),
             media_type: content.filter(|_| !whole_query).map(|(kind, _)| kind.to_owned()),
             examples,
             ..plain_parameter(location, schema)
@@ -211,6 +212,7 @@ fn plain_parameter(location: Location, schema: SchemaId) -> Parameter {
         style: Style::Simple,
         explode: false,
         allow_reserved: false,
+        allow_empty: false,
         media_type: None,
         examples: Vec::new(),
     }

@@ -1,7 +1,8 @@
 //! A value in a document that knows where it is, and the references that lead from it.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::files::{File, Files};
@@ -103,8 +104,12 @@ impl<'a> Part<'a> {
         } else {
             let main = Self::root(files.main());
             let by_name = || main.at(&format!("{}{reference}", HOMES[0].0));
-            let by_id = || self.anchored(address)?.find(fragment);
-            match by_name().or_else(by_id) {
+            let by_id = |from: &Self| {
+                let File { identifiers, address: file, .. } = from.file;
+                let place = identifiers.place_of(address, &from.pointer, file.as_ref())?;
+                from.at(place)?.find(fragment)
+            };
+            match by_id(self).or_else(by_name).or_else(|| by_id(&main)) {
                 Some(found) => Some(found),
                 None => match files.open(self.file, address) {
                     Ok(file) => Self::root(file).find(fragment),
@@ -119,19 +124,19 @@ impl<'a> Part<'a> {
 
     pub fn child(&self, key: &str, value: &'a Value) -> Self {
         let mut pointer = String::with_capacity(self.pointer.len() + key.len() + 8);
-        pointer.extend([&self.pointer, "/"]);
-        match key.contains(['~', '/']) {
-            true => pointer.push_str(&key.replace('~', "~0").replace('/', "~1")),
-            false => pointer.push_str(key),
-        }
+        pointer.extend([&self.pointer, "/", &escaped(key)]);
         Self { value, file: self.file, pointer }
     }
 
     fn find(&self, fragment: &str) -> Option<Self> {
-        if fragment.is_empty() && self.value.get("$id").is_some() {
-            return Some(self.clone());
-        }
         let decoded = percent_decode_str(fragment).decode_utf8_lossy();
+        let resource = self.file.identifiers.resource_around(&self.pointer);
+        if let Some(found) = resource
+            .and_then(|(place, _)| self.at(&format!("{place}{decoded}")))
+            .filter(|_| decoded.is_empty() || decoded.starts_with('/'))
+        {
+            return Some(found);
+        }
         // An embedded schema's `#/$defs/x` starts at that schema.
         let embedded = || {
             let ends = self.pointer.match_indices('/').map(|(end, _)| end);
@@ -142,14 +147,14 @@ impl<'a> Part<'a> {
             })?
         };
         self.at(&decoded)
+            .or_else(|| self.anchored(&decoded))
             .or_else(|| self.at(fragment))
             .or_else(embedded)
             .or_else(|| self.at(&format!("/{decoded}")))
-            .or_else(|| self.anchored(&format!("#{decoded}")))
     }
 
     /// What a JSON Pointer names in this file, or would in the other version of OpenAPI.
-    fn at(&self, pointer: &str) -> Option<Self> {
+    pub fn at(&self, pointer: &str) -> Option<Self> {
         let exactly = |pointer: String| {
             Some(Self { value: self.file.root.pointer(&pointer)?, file: self.file, pointer })
         };
@@ -159,24 +164,24 @@ impl<'a> Part<'a> {
         })
     }
 
+    /// Of several anchors of one name, the nearest.
     fn anchored(&self, name: &str) -> Option<Self> {
-        let anchors = self.file.anchors.get_or_init(|| {
-            let mut anchors = FxHashMap::default();
-            Self::root(self.file).collect_anchors(&mut anchors);
-            anchors
+        let shared = |place: &str| {
+            place.bytes().zip(self.pointer.bytes()).take_while(|(a, b)| a == b).count()
+        };
+        let anchors = [&self.pointer, ""].map(|place| self.file.identifiers.anchors_around(place));
+        let found = anchors.into_iter().find_map(|anchors| {
+            anchors.iter().filter(|anchor| anchor.name == name).max_by_key(|it| shared(&it.place))
         });
-        self.at(anchors.get(name)?)
+        self.at(&found?.place)
     }
+}
 
-    fn collect_anchors(&self, anchors: &mut FxHashMap<String, String>) {
-        for (keyword, sign) in [("$id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")] {
-            if let Some(name) = self.text(keyword) {
-                anchors.insert(format!("{sign}{name}"), self.pointer.clone());
-            }
-        }
-        for inner in self.members().into_iter().map(|(_, member)| member).chain(self.items()) {
-            inner.collect_anchors(anchors);
-        }
+/// A key as a step of a JSON Pointer.
+pub fn escaped(key: &str) -> Cow<'_, str> {
+    match key.contains(['~', '/']) {
+        true => key.replace('~', "~0").replace('/', "~1").into(),
+        false => key.into(),
     }
 }
 

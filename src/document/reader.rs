@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::files::Files;
+use super::identifiers::DynamicScope;
 use super::part::Part;
 use super::{DocumentIssue, IssueEffect};
 use crate::schema::{Node, SchemaId};
@@ -25,10 +26,12 @@ pub(super) struct Reader<'a, 'f> {
     pub root: Part<'a>,
     pub version: Version,
     pub nodes: Vec<Node>,
-    /// The schemas that have an id, by their address in memory.
-    pub ids: FxHashMap<*const Value, SchemaId>,
+    /// The schemas that have an id, by their address in memory and those of their dynamic scope.
+    pub ids: FxHashMap<(*const Value, Vec<*const Value>), SchemaId>,
     /// Schemas with an id that are not read yet: a queue, so that no chain is too long.
-    pub unread: Vec<(SchemaId, Part<'a>)>,
+    pub unread: Vec<(SchemaId, Part<'a>, DynamicScope<'a>)>,
+    /// Of the schema being read.
+    pub scope: DynamicScope<'a>,
     /// For a schema's address, the named schemas that include it with `allOf`.
     pub subtypes: Option<FxHashMap<*const Value, Vec<Part<'a>>>>,
     /// The name of the operation being read.
@@ -46,6 +49,7 @@ impl<'a, 'f> Reader<'a, 'f> {
             nodes: vec![Node::default()],
             ids: FxHashMap::default(),
             unread: Vec::new(),
+            scope: DynamicScope::default(),
             subtypes: None,
             operation: None,
             issues: Vec::new(),
@@ -60,6 +64,21 @@ impl<'a, 'f> Reader<'a, 'f> {
         {
             let operation = self.operation.clone();
             self.issues.push(DocumentIssue { location, message, operation, effect });
+        }
+    }
+
+    pub fn report_flaws(&mut self) {
+        for file in self.files.all() {
+            for (line, flaw) in
+                file.flaws.iter().take(MOST_ISSUES.saturating_sub(self.issues.len()))
+            {
+                self.issues.push(DocumentIssue {
+                    location: format!("{} line {line}", file.label).trim_start().to_owned(),
+                    message: flaw.clone(),
+                    operation: None,
+                    effect: IssueEffect::Document,
+                });
+            }
         }
     }
 

@@ -1,17 +1,14 @@
-//! The replies that an operation declares, and their links to other operations.
+//! The replies that an operation declares.
 
 use openapiv3::StatusCode;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::bodies::media;
+use super::links::Targets;
 use super::part::Part;
 use super::reader::Reader;
-use super::{DeclaredLink, Media, OpId, Reply, Status};
-
-/// For each `operationId`, and each operation's JSON Pointer after a `#`, the operation.
-pub(super) type Targets = rustc_hash::FxHashMap<String, OpId>;
+use super::{Media, Reply, Status};
 
 impl<'a> Reader<'a, '_> {
     /// Also says whether some could not be read.
@@ -64,7 +61,7 @@ impl<'a> Reader<'a, '_> {
             }
         }
         for (_, link) in [part.members_of("links"), part.members_of("x-links")].concat() {
-            reply.links.extend(self.link(&link, targets));
+            reply.links.extend(self.link(&link, status, operation, targets));
         }
         Some(reply)
     }
@@ -80,23 +77,5 @@ impl<'a> Reader<'a, '_> {
         let examples = reply.members_of("examples");
         let examples = || examples.iter().map(|(_, example)| example.value.clone()).collect();
         produces.iter().map(|kind| Media { examples: examples(), ..media(kind, schema) }).collect()
-    }
-
-    fn link(&mut self, written: &Part<'a>, targets: &Targets) -> Option<DeclaredLink> {
-        let part = self.object(written, "link")?;
-        let by_reference = || {
-            let reference = part.text("operationRef")?;
-            Some(percent_decode_str(&reference[reference.find('#')?..]).decode_utf8_lossy().into())
-        };
-        let Some(target) =
-            part.text("operationId").or_else(by_reference).and_then(|name| targets.get(&name))
-        else {
-            self.degrade(&part, "this link names no operation of the document, and is left out");
-            return None;
-        };
-        let parameters = part.members_of("parameters").into_iter();
-        let parameters = parameters
-            .filter_map(|(name, value)| Some((name.to_owned(), crate::schema::word(value.value)?)));
-        Some(DeclaredLink { target: *target, parameters: parameters.collect() })
     }
 }

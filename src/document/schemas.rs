@@ -5,6 +5,7 @@ use std::ptr;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
+use super::identifiers::DynamicScope;
 use super::part::Part;
 use super::reader::{Reader, Version};
 use crate::schema::{Arity, Discriminator, Node, Role, SchemaId, Schemas, Type, switch};
@@ -14,19 +15,23 @@ use crate::schema::{Arity, Discriminator, Node, Role, SchemaId, Schemas, Type, s
 const KEPT_BESIDE_A_REFERENCE: [&str; 7] =
     ["description", "nullable", "x-nullable", "readOnly", "writeOnly", "default", "example"];
 
+/// A schema is read once for each dynamic scope, and scopes multiply.
+const MOST_WITH_DYNAMIC_SCOPES: usize = 200_000;
+
 impl<'a> Reader<'a, '_> {
     /// Reads a schema and all that it refers to.
     pub fn schema(&mut self, part: &Part<'a>) -> SchemaId {
         let id = self.reserve(part);
         let operation = self.operation.clone();
-        while let Some((id, part)) = self.unread.pop() {
+        while let Some((id, part, scope)) = self.unread.pop() {
+            self.scope = scope;
             // An issue in a shared schema is no single operation's.
             self.operation = operation.clone().filter(|_| part.pointer.starts_with("/paths/"));
             let node = self.node(&part, id);
             let name = name_of(&part).map(Into::into);
             self.nodes[id.0 as usize] = Node { name, location: part.address(), ..node };
         }
-        self.operation = operation;
+        (self.operation, self.scope) = (operation, DynamicScope::default());
         id
     }
 
@@ -39,12 +44,17 @@ impl<'a> Reader<'a, '_> {
     fn reserve(&mut self, part: &Part<'a>) -> SchemaId {
         let target = self.bare_target(part);
         let part = target.as_ref().unwrap_or(part);
-        if let Some(id) = self.ids.get(&ptr::from_ref(part.value)) {
+        let mut scope = self.scope.clone();
+        scope.enter(part);
+        let key = (ptr::from_ref(part.value), scope.key());
+        if let Some(id) = self.ids.get(&key) {
             return *id;
+        } else if !key.1.is_empty() && self.nodes.len() > MOST_WITH_DYNAMIC_SCOPES {
+            return self.add(Node { unusable: true, ..Node::default() });
         }
         let id = self.add(Node::default());
-        self.ids.insert(part.value, id);
-        self.unread.push((id, part.clone()));
+        self.ids.insert(key, id);
+        self.unread.push((id, part.clone(), scope));
         id
     }
 
@@ -60,7 +70,10 @@ impl<'a> Reader<'a, '_> {
         match self.bare_target(part) {
             Some(target) => self.reserve(&target),
             None => {
+                let outer = self.scope.clone();
+                self.scope.enter(part);
                 let node = self.node(part, within);
+                self.scope = outer;
                 self.add(node)
             }
         }
@@ -78,8 +91,8 @@ impl<'a> Reader<'a, '_> {
                 return Node { unusable: true, ..Node::from_keywords(&guess).0 };
             }
         };
-        let reference = part.reference().or_else(|| written.get("$dynamicRef")?.as_str());
-        let only_reference = reference.is_some() && self.version < Version::V3_1;
+        let dynamic = written.get("$dynamicRef").and_then(Value::as_str);
+        let only_reference = part.reference().or(dynamic).is_some() && self.version < Version::V3_1;
         let (mut node, complaints) = if only_reference {
             let mut kept = written.clone();
             kept.retain(|keyword, _| KEPT_BESIDE_A_REFERENCE.contains(&keyword.as_str()));
@@ -88,15 +101,26 @@ impl<'a> Reader<'a, '_> {
             Node::from_keywords(written)
         };
         complaints.into_iter().for_each(|complaint| self.degrade(part, complaint));
-        match reference.map(|reference| part.follow(reference, self.files)) {
-            Some(Ok(target)) => node.adopt(Role::AllOf, None, self.reserve(&target)),
-            Some(Err(why)) => {
-                self.degrade(part, format!("{why}; any value is sent here, and none is checked"));
-                node.unusable = true;
+        let fixed = part.reference().map(|reference| part.follow(reference, self.files));
+        for target in fixed.into_iter().chain(dynamic.map(|it| self.dynamic_target(part, it))) {
+            match target {
+                Ok(target) => node.adopt(Role::AllOf, None, self.reserve(&target)),
+                Err(why) => {
+                    self.degrade(
+                        part,
+                        format!("{why}; any value is sent here, and none is checked"),
+                    );
+                    node.unusable = true;
+                }
             }
-            None if written.contains_key("$recursiveRef") => node.adopt(Role::AllOf, None, within),
-            None => {}
         }
+        if written.contains_key("$recursiveRef") {
+            node.adopt(Role::AllOf, None, within);
+        }
+        // Its keywords may mean something else, or nothing.
+        node.unusable |= part.text("$schema").is_some_and(|dialect| {
+            !["json-schema.org", "openapis.org", "swagger.io"].iter().any(|it| dialect.contains(it))
+        });
         if !only_reference {
             for (keyword, value) in written.iter().filter(|(_, value)| !value.is_null()) {
                 if let Some((role, arity)) = role_of(keyword, written) {
@@ -108,6 +132,16 @@ impl<'a> Reader<'a, '_> {
             self.add_discriminator(&mut node, part);
         }
         node
+    }
+
+    /// Only a reference that lands on a dynamic anchor goes on to the outermost one of its name.
+    fn dynamic_target(&self, part: &Part<'a>, reference: &str) -> Result<Part<'a>, String> {
+        let (target, name) = (part.follow(reference, self.files), reference.rsplit('#').next());
+        let is_fixed = target.as_ref().is_ok_and(|it| it.text("$dynamicAnchor").as_deref() != name);
+        name.filter(|_| !is_fixed)
+            .and_then(|name| self.scope.meaning(name))
+            .cloned()
+            .map_or(target, Ok)
     }
 
     fn adopt(

@@ -26,7 +26,7 @@ fn fetched(files: &[(&str, &str)]) -> (Api, Vec<String>) {
     let mut fetch = |url: &Url| {
         asked.push(url.to_string());
         let file = files.iter().find(|(path, _)| *path == url.path());
-        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or("404".to_owned())
+        file.map(|(_, text)| (url.clone(), text.as_bytes().to_vec())).ok_or("404".to_owned())
     };
     let api = load("http://docs.test/api/main.yaml", &Settings::default(), &mut fetch).unwrap();
     (api, asked)
@@ -105,7 +105,8 @@ fn links_lead_to_operations_by_id_and_by_reference() {
     let links = &api.find("addBook").unwrap().replies[0].links;
     let targets: Vec<_> = links.iter().map(|link| api.operation(link.target).method).collect();
     assert_eq!(targets, [Method::Get, Method::Delete]);
-    assert_eq!(links[0].parameters, [("id".to_owned(), "$response.body#/id".to_owned())]);
+    let from = Expression::ReplyBody("/id".into());
+    assert_eq!(links[0].values, [LinkValue { location: None, names: vec!["id".into()], from }]);
 }
 
 #[test]
@@ -119,7 +120,7 @@ fn an_operation_knows_its_line() {
 #[test]
 fn yaml_keeps_what_only_looks_like_another_type() {
     let text = "a: &a {200: x, k: 1}\nb: {<<: *a, k: 2}\nc: [NO, 2020-01-02, 0680, 1_0, 1e-08, -99999999999999999999]";
-    let value = syntax::read(text).unwrap();
+    let value = syntax::read(text).unwrap().0;
     assert_eq!(value["b"], json!({"200": "x", "k": 2}));
     assert_eq!(value["c"], json!(["NO", "2020-01-02", "0680", "1_0", 1e-8, -1e20]));
 }
@@ -180,13 +181,16 @@ fn a_refusal_repeats_no_credential_of_the_address() {
 #[test]
 fn references_without_end_are_refused() {
     let mut count = 0;
-    let mut fetch = |_: &Url| {
+    let mut fetch = |url: &Url| {
         count += 1;
         let schema =
             json!({"items": {"$ref": format!("{count}.json#/paths/~1/get/responses/200/schema")}});
-        Ok(json!({"paths": {"/": {"get": {"responses": {"200": {"schema": schema}}}}}})
-            .to_string()
-            .into())
+        Ok((
+            url.clone(),
+            json!({"paths": {"/": {"get": {"responses": {"200": {"schema": schema}}}}}})
+                .to_string()
+                .into(),
+        ))
     };
     let refusal = load("http://docs.test/0.json", &Settings::default(), &mut fetch).unwrap_err();
     assert!(refusal.0.contains("more than 10000 files"), "{refusal}");
@@ -216,7 +220,7 @@ fn damage(value: &mut Value, rng: &mut Rng) {
 
 #[test]
 fn no_damaged_document_panics() {
-    let originals = [OLD, NEW].map(|text| (text, syntax::read(text).unwrap()));
+    let originals = [OLD, NEW].map(|text| (text, syntax::read(text).unwrap().0));
     let mut loaded = 0;
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);

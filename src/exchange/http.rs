@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use crate::document::Method;
 
@@ -27,8 +29,13 @@ pub struct Header {
 
 impl Header {
     pub fn find<'h>(headers: &'h [Self], name: &str) -> Option<&'h str> {
-        let found = headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
-        found.map(|header| header.value.as_str())
+        Self::all(headers, name).next()
+    }
+
+    /// A header may come on several lines.
+    pub fn all<'h>(headers: &'h [Self], name: &str) -> impl Iterator<Item = &'h str> {
+        let named = headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
+        named.map(|header| header.value.as_str())
     }
 }
 
@@ -103,6 +110,20 @@ pub struct Response {
     pub body: Option<Body>,
 }
 
+impl Response {
+    /// What `Retry-After` says, in seconds or as a date. `now` stands in for a missing `Date`.
+    pub fn retry_after(&self, now: impl FnOnce() -> SystemTime) -> Option<Duration> {
+        let text = Header::find(&self.headers, "retry-after")?.trim();
+        if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some(Duration::from_secs(text.parse().unwrap_or(u64::MAX)));
+        }
+        let sent =
+            Header::find(&self.headers, "date").and_then(|it| httpdate::parse_http_date(it).ok());
+        let then = httpdate::parse_http_date(text).ok()?;
+        Some(then.duration_since(sent.unwrap_or_else(now)).unwrap_or_default())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Outcome {
@@ -158,6 +179,12 @@ impl Outcome {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         Header::find(&self.response()?.headers, name)
+    }
+
+    /// Where a reply to a request for `url` redirects to.
+    pub fn redirection(&self, url: &str) -> Option<Url> {
+        self.status().filter(|status| matches!(status, 301..=303 | 307 | 308))?;
+        Url::parse(url).ok()?.join(self.header("location")?).ok()
     }
 
     pub fn body(&self) -> Option<&Body> {

@@ -10,8 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Body, Outcome, Reading, Recipe, Request, Spot, TestCase, time};
+use super::{Body, Outcome, Reading, Recipe, Request, Spot, TestCase, json, time};
 use crate::document::OpId;
+use crate::schema::word;
 
 /// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
 #[derive(
@@ -112,7 +113,7 @@ impl Exchange {
         let whole = interaction.outcome.body().filter(|body| body.wire_length.is_none());
         let json = whole.and_then(|body| {
             let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
-            super::json::parse(bytes)
+            json::parse(bytes)
         });
         Self { interaction, json, conditions, reading: Reading::default() }
     }
@@ -172,14 +173,30 @@ impl Exchange {
     pub fn value_at(&self, spot: &Spot) -> Option<Value> {
         let outcome = &self.interaction.outcome;
         match spot {
-            Spot::Reply(pointer) => self.json.as_ref()?.pointer(pointer).cloned(),
+            Spot::Reply(pointer) => match self.json.as_ref()?.pointer(pointer)? {
+                large if json::is_oversized(large) => {
+                    json::digits_at(outcome.body()?.text()?, pointer).map(Value::from)
+                }
+                value => Some(value.clone()),
+            },
             Spot::Header(name) => outcome.header(name).map(Value::from),
             Spot::Request(place) => self.case().get(place).cloned(),
-            Spot::LocationEnd => {
-                let path = outcome.header("location")?.split(['?', '#']).next()?;
-                let end = path.rsplit('/').find(|segment| !segment.is_empty())?;
-                Some(percent_encoding::percent_decode_str(end).decode_utf8_lossy().into())
+            Spot::LocationEnd => last_segment(outcome.header("location")?).map(Value::from),
+            Spot::ReplyEnd(pointer) => {
+                last_segment(self.json.as_ref()?.pointer(pointer)?.as_str()?).map(Value::from)
             }
+            Spot::Joined(parts) => {
+                let texts = parts.iter().map(|part| word(&self.value_at(part)?));
+                texts.collect::<Option<String>>().map(Value::from)
+            }
+            Spot::Fixed(text) => Some(text.as_str().into()),
         }
     }
+}
+
+/// Of an address or a path, unescaped.
+pub fn last_segment(address: &str) -> Option<String> {
+    let path = address.split(['?', '#']).next()?;
+    let end = path.rsplit('/').find(|segment| !segment.is_empty())?;
+    Some(percent_encoding::percent_decode_str(end).decode_utf8_lossy().into())
 }

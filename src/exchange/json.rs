@@ -1,27 +1,46 @@
 //! Looking through JSON values.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-/// JSON's grammar allows half of a surrogate pair, which no Rust text can hold. It is read as U+FFFD.
+use crate::text::without_lone_surrogates;
+
 pub fn parse(bytes: &[u8]) -> Option<Value> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i-u)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)";
-        Regex::new(pattern).expect("a constant pattern")
-    });
     serde_json::from_slice(bytes).ok().or_else(|| {
         bytes.trim_ascii_start().first().filter(|first| b"[{\"".contains(first))?;
-        let mend = |found: &Captures| {
-            if found.get(1).is_some() { br"\ufffd".to_vec() } else { found[0].to_vec() }
-        };
-        match ESCAPES.replace_all(bytes, mend) {
+        match without_lone_surrogates(bytes) {
             Cow::Owned(mended) => serde_json::from_slice(&mended).ok(),
             Cow::Borrowed(_) => None,
         }
     })
+}
+
+/// Whether it may be an integer that lost digits, because 64 bits do not hold it.
+pub fn is_oversized(value: &Value) -> bool {
+    value.is_f64() && value.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64)
+}
+
+/// The integer at a JSON Pointer, digit for digit.
+pub fn digits_at<'j>(json: &'j str, pointer: &str) -> Option<&'j str> {
+    let found = pointer.split('/').skip(1).try_fold(json, |json, step| {
+        let inner = match serde_json::from_str::<Vec<&RawValue>>(json) {
+            Ok(items) => *items.get(step.parse::<usize>().ok()?)?,
+            Err(_) => {
+                let members: indexmap::IndexMap<String, &RawValue> =
+                    serde_json::from_str(json).ok()?;
+                *members.get(&step.replace("~1", "/").replace("~0", "~"))?
+            }
+        };
+        Some(inner.get())
+    })?;
+    Some(found.trim()).filter(|text| is_integer(text))
+}
+
+pub fn is_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether the value, or anything in it, is wanted. Each comes with the name of its member.

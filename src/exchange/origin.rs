@@ -85,6 +85,25 @@ pub enum Spot {
     /// The last segment of the `Location` header's path.
     LocationEnd,
     Request(Place),
+    /// The last segment of the address or path that the reply's body has at this JSON Pointer.
+    ReplyEnd(String),
+    /// The texts at these, one after the other.
+    Joined(Vec<Spot>),
+    /// A part of `Joined` that is always the same.
+    Fixed(String),
+}
+
+impl Spot {
+    /// The name of the member, header or parameter that it reads.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Reply(pointer) => pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()),
+            Self::Header(name) => Some(name),
+            Self::Request(place) => Some(place.name()),
+            Self::Joined(parts) => parts.iter().find_map(Self::name),
+            Self::LocationEnd | Self::ReplyEnd(_) | Self::Fixed(_) => None,
+        }
+    }
 }
 
 /// How to have an exchange again. The origins of its values lead to its parents' recipes.

@@ -34,6 +34,14 @@ impl Place {
         Self { location: Location::Body, segments: [].into() }
     }
 
+    /// By a JSON Pointer, in which any index stands for the items.
+    pub fn in_body(pointer: &str) -> Self {
+        pointer.split('/').skip(1).fold(Self::body(), |place, step| match step.parse::<usize>() {
+            Ok(_) => place.items(),
+            Err(_) => place.member(&step.replace("~1", "/").replace("~0", "~").into()),
+        })
+    }
+
     pub fn member(&self, name: &Arc<str>) -> Self {
         self.join(Segment::Member(name.clone()))
     }

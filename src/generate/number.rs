@@ -1,6 +1,6 @@
 //! Numbers within bounds, on the grid of a `multipleOf`.
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::builder::{Made, ValueBuilder};
 use super::field::SchemaField;
@@ -34,6 +34,9 @@ pub fn number(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape, wh
     } else {
         (usual_range(builder, shape), Origin::RANDOM)
     };
+    if let Some(number) = past_a_large_bound(builder, shape) {
+        return Ok((number, Origin::RANDOM));
+    }
     let places = settings.decimal_places as i32;
     let value = match shape.multiple_of.filter(|step| *step > 0.0) {
         Some(step) if whole => {
@@ -48,6 +51,24 @@ pub fn number(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape, wh
     };
     let value = value.ok_or_else(|| builder.decline("has bounds that no number lies within"))?;
     Ok((to_json(value), origin))
+}
+
+/// Where the bounds keep a number out of the range in which a double holds every integer.
+fn past_a_large_bound(builder: &mut ValueBuilder, shape: &Shape) -> Option<Value> {
+    let end = |bound: Option<Bound>, inward: i128| {
+        bound.and_then(|bound| Some(bound.whole? + inward * i128::from(bound.exclusive)))
+    };
+    let (min, max, room) =
+        (end(shape.minimum, 1), end(shape.maximum, -1), builder.settings.room_above_it as i128);
+    let (low, high) = match (min, max) {
+        (Some(min), _) if min as f64 > EXACT => (min, max.unwrap_or(i128::MAX).min(min + room)),
+        (_, Some(max)) if (max as f64) < -EXACT => (min.unwrap_or(i128::MIN).max(max - room), max),
+        _ => return None,
+    };
+    let step = shape.multiple_of.and_then(whole_multiple).map_or(1, |step| (step as i128).max(1));
+    let first = -(-low).div_euclid(step);
+    let number = builder.rng.i128(first..=high.div_euclid(step).max(first)) * step;
+    Number::from_i128(number).filter(|_| max.is_none_or(|max| number <= max)).map(Value::Number)
 }
 
 fn usual_range(builder: &ValueBuilder, shape: &Shape) -> (f64, f64) {

@@ -22,7 +22,6 @@ const WAITING: &str =
     "poll longpoll watch wait stream streaming subscribe follow tail listen sse block blocking";
 
 const WAITING_IN_PROSE: [&str; 4] = ["long poll", "long-poll", "blocks until", "waits until"];
-const STREAMS: [&str; 4] = ["event-stream", "ndjson", "json-seq", "jsonl"];
 
 /// These ask for some of a resource's members only.
 const PROJECTIONS: &str = "field fields select only include includes exclude excludes omit projection \
@@ -41,16 +40,13 @@ pub fn says_waiting(name: &str) -> bool {
     says(name, WAITING)
 }
 
-/// Whether an operation is a stream or a long poll.
+/// Whether an operation's names or its description say that it is a stream or a long poll.
 pub fn is_open_ended<'t>(
     mut names: impl Iterator<Item = &'t str>,
-    mut media_types: impl Iterator<Item = &'t str>,
     description: Option<&str>,
 ) -> bool {
     let prose = description.unwrap_or_default().to_lowercase();
-    names.any(says_waiting)
-        || media_types.any(|it| STREAMS.iter().any(|kind| it.contains(kind)))
-        || WAITING_IN_PROSE.iter().any(|phrase| prose.contains(phrase))
+    names.any(says_waiting) || WAITING_IN_PROSE.iter().any(|phrase| prose.contains(phrase))
 }
 
 pub fn says_projection(name: &str) -> bool {

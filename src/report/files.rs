@@ -149,7 +149,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T, Str
     }
     let mut bytes = Vec::new();
     file.take(LARGEST_FILE).read_to_end(&mut bytes).map_err(unreadable)?;
-    let text = text::decode(&bytes);
+    let text = text::decode(&bytes).map_err(|why| format!("{shown}: {why}"))?;
     let malformed = |error: serde_json::Error| format!("{shown}: {error}");
     match serde_json::from_str(&text).map_err(malformed)? {
         Versioned { schema } if (1..=newest).contains(&schema) => {

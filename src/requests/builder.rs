@@ -67,6 +67,9 @@ impl RequestBuilder {
 
     /// `None` if its mutation does not apply.
     pub fn finish(&mut self, Draft { mut case, options, mutation }: Draft) -> Option<TestCase> {
+        if options.selection != Selection::Exact {
+            self.drafts.edit(|constraints, editor| constraints.respell(&mut case, editor));
+        }
         let Drafts { graph, settings, op, rng, generator, .. } = &mut self.drafts;
         if options.selection != Selection::Exact {
             let repeats = matches!(mutation, Some(PlannedMutation::Boundary(one, _)) if matches!(one.act(), Act::Repeat));

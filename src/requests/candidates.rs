@@ -6,8 +6,9 @@ use serde_json::Value;
 use super::editor::Repair;
 use super::tuning::*;
 use crate::document::Location;
-use crate::exchange::{FieldError, Input, Origin, Place, TestCase};
+use crate::exchange::{CaseBody, FieldError, Input, Origin, Place, TestCase};
 use crate::feedback::{blamed_places, constraints, missing_name};
+use crate::wire::Syntax;
 
 #[derive(Clone, Debug)]
 pub struct LearnedConstraint {
@@ -55,11 +56,20 @@ pub fn candidates(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<
         if !is_required {
             repairs.insert(1, Repair::Omit);
         }
+        if sent.is_boolean() && travels_as_text(place, case) {
+            repairs.insert(0, Repair::Digit);
+        }
         repairs
             .extend(FORMS.iter().filter(|_| sent.is_string()).map(|form| Repair::Formatted(form)));
         learned(place, repairs)
     });
     stated.chain(general).collect()
+}
+
+pub fn travels_as_text(place: &Place, case: &TestCase) -> bool {
+    let is_form =
+        |body: &CaseBody| matches!(Syntax::of(&body.media_type), Syntax::Form | Syntax::Multipart);
+    place.location != Location::Body || case.body.as_ref().is_some_and(is_form)
 }
 
 /// When the error names nothing: drop, add or swap some of the fields.

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
-use super::candidates::{LearnedConstraint, candidates, guesses};
+use super::candidates::{LearnedConstraint, candidates, guesses, travels_as_text};
 use super::editor::{Editor, Repair};
 use super::tuning::PLACES_LOST_BY_A_TRY;
 use crate::document::Location;
@@ -64,6 +65,17 @@ impl LearnedConstraints {
         for LearnedConstraint { place, repair } in &self.kept {
             if matches!(repair, Repair::Matching(_)) && case.get(place).is_some() {
                 editor.apply(repair, place, case);
+            }
+        }
+    }
+
+    /// A framework that takes one boolean only as a digit takes them all so.
+    pub fn respell(&self, case: &mut TestCase, editor: &mut Editor) {
+        if self.kept.iter().any(|constraint| constraint.repair == Repair::Digit) {
+            for Input { place, .. } in editor.inputs {
+                if case.get(place).is_some_and(Value::is_boolean) && travels_as_text(place, case) {
+                    editor.apply(&Repair::Digit, place, case);
+                }
             }
         }
     }

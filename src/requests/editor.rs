@@ -24,6 +24,8 @@ pub enum Repair {
     /// Invent another value.
     Redo,
     Fresh,
+    /// A boolean as 1 or 0, which is all that some frameworks take outside JSON.
+    Digit,
     /// A word that its description quotes, or one that such fields often take.
     Guess,
     /// Make it the key of something that exists.
@@ -170,6 +172,7 @@ impl Editor<'_> {
                 Value::Number(_) => Some((self.rng.u32(1000..2_000_000_000).into(), Origin::FRESH)),
                 _ => None,
             },
+            Repair::Digit => learned(u8::from(sent?.as_bool()?).into()),
             Repair::Refer => {
                 let value = sent.cloned().or_else(|| self.invent(place, RequestSize::Least))?;
                 (value.is_string() || value.is_number()).then_some((value, Origin::SOUGHT))

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::field_path::{FieldPath, KEY, LOCATION};
+use super::field_path::{FieldPath, KEY, LOCATION, stated_path};
 use super::tuning::{fit, prior};
 use crate::dependencies::{ConsumerInput, InputKind, StatedLink};
 use crate::exchange::Spot;
+use crate::exchange::json::is_integer;
 use crate::names::references::{LIKE_A_NAME, LIKE_A_NUMBER, OCCASIONAL_KEYS, READABLE_KEYS};
 use crate::names::{Words, is_serial};
 use crate::schema::{Shape, Type};
@@ -71,9 +72,7 @@ pub fn stated<'i>(input: &'i ConsumerInput, field: &FieldPath) -> Option<&'i Sta
             let is_nested = path.strip_suffix(text).is_some_and(|above| above.ends_with('.'));
             path == text || is_nested || path.is_empty() && text == KEY
         }
-        Some(Spot::Header(name)) if !name.eq_ignore_ascii_case("location") => text == name,
-        Some(Spot::Header(_) | Spot::LocationEnd) => text == LOCATION,
-        Some(Spot::Request(place)) => text == place.name(),
+        Some(spot) => text == stated_path(spot),
     })
 }
 
@@ -82,7 +81,8 @@ pub fn converted(value: &Value, shape: &Shape) -> Value {
     match (value, shape.main_type) {
         (Value::Number(number), Some(Type::String)) => number.to_string().into(),
         (Value::String(text), Some(Type::Integer)) => {
-            text.parse::<i64>().map_or_else(|_| value.clone(), Value::from)
+            let number = text.parse().ok().and_then(serde_json::Number::from_i128);
+            number.map_or_else(|| value.clone(), Value::Number)
         }
         _ => value.clone(),
     }
@@ -130,7 +130,7 @@ fn type_fit(input: &ConsumerInput, shape: &Shape, sample: &Value) -> f32 {
         Value::Number(_) if takes_uuid => 0.0,
         Value::Number(_) if input.name.attribute().is_some_and(is_serial) => fit::NUMBER_AS_ID,
         Value::Number(_) => fit::NUMBER_AS_TEXT,
-        Value::String(text) if takes_number => text.parse::<i64>().is_ok().into(),
+        Value::String(text) if takes_number => is_integer(text).into(),
         Value::String(text) if takes_uuid => (text.len() == 36).into(),
         _ => 1.0,
     }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::binder::BoundValue;
-use super::field_path::{KEY, LOCATION};
+use super::field_path::{KEY, LOCATION, stated_path};
 use super::reply_walk::{self, Occurrence, is_key_like};
 use super::resource::{Lease, Ownership, PathKey, Resource, ResourceField, derived};
 use super::store::ResourceStore;
-use crate::dependencies::{Graph, OperationModel};
+use crate::dependencies::{CollectionId, Graph, OperationModel};
 use crate::document::Location;
 use crate::exchange::{Exchange, Origin, Recipe, ScriptId, Spot, TestCase};
 use crate::safety::{Effect, Gate, Owned, is_unguessable};
@@ -60,6 +60,16 @@ impl<'a> Extractor<'a> {
                 None => {}
             }
         }
+        if !model.produces && !model.spots_read.is_empty() {
+            let mut fields = Vec::new();
+            self.add_fields(model.collection, Vec::new(), &recipe, &mut fields);
+            self.store.add_seen(Resource::external(
+                model.collection,
+                recipe.clone(),
+                scope.clone(),
+                fields,
+            ));
+        }
         let is_lasting = scope.iter().flat_map(|key| &key.resource).all(|one| one.is_lasting());
         for (at, one) in occurrences.iter().enumerate().filter(|_| is_lasting || script.is_some()) {
             let is_near_an_end = at.min(occurrences.len() - 1 - at) < TAKEN_FROM_EACH_END_OF_A_LIST;
@@ -83,9 +93,10 @@ impl<'a> Extractor<'a> {
         let shown = self.occurrences().into_iter().find(|one| !one.in_list)?;
         let fresh = fresh_texts(self.exchange.case());
         let mut known = resource.fields.borrow_mut();
-        for mut field in
-            self.fields(&Occurrence { collection: resource.collection, ..shown }, &recipe)
-        {
+        let mut fields =
+            self.fields(&Occurrence { collection: resource.collection, ..shown }, &recipe);
+        self.add_fields(resource.collection, Vec::new(), &recipe, &mut fields);
+        for mut field in fields {
             let is_fresh = field.value.as_str().is_some_and(|text| fresh.contains(&text));
             field.is_new_key = resource.is_own() && is_fresh && !self.store.path(field.path).refers;
             match known.iter_mut().find(|old| old.path == field.path) {
@@ -114,7 +125,7 @@ impl<'a> Extractor<'a> {
     }
 
     fn fields(&mut self, occurrence: &Occurrence, recipe: &Arc<Recipe>) -> Vec<ResourceField> {
-        reply_walk::fields(occurrence, recipe, self.store, &self.settings.memory)
+        reply_walk::fields(occurrence, self.exchange, recipe, self.store, &self.settings.memory)
     }
 
     /// A creation shows its resource in the reply or a header, or takes its key from the request.
@@ -138,16 +149,29 @@ impl<'a> Extractor<'a> {
             let name = if input.is_key() { KEY } else { input.place.name() };
             is_kept.then(|| (name, Spot::Request(input.place.clone())))
         });
-        let headers = model.headers_read.iter().map(|name| (&**name, Spot::Header(name.clone())));
-        for (name, spot) in sent.chain(headers).chain([(LOCATION, Spot::LocationEnd)]) {
+        let sent = sent.map(|(name, spot)| (name.to_owned(), spot));
+        let spots: Vec<_> = sent.chain([(LOCATION.to_owned(), Spot::LocationEnd)]).collect();
+        self.add_fields(model.collection, spots, recipe, &mut fields);
+        fields
+    }
+
+    /// Adds what is at these spots, and at those that stated links read.
+    fn add_fields(
+        &mut self,
+        collection: CollectionId,
+        spots: Vec<(String, Spot)>,
+        recipe: &Arc<Recipe>,
+        fields: &mut Vec<ResourceField>,
+    ) {
+        let stated = self.model().spots_read.iter().map(|spot| (stated_path(spot), spot.clone()));
+        for (name, spot) in spots.into_iter().chain(stated) {
             if let Some(value) = self.exchange.value_at(&spot).filter(is_key_like)
-                && let Some(path) = self.store.path_in(model.collection, name, &value)
+                && let Some(path) = self.store.path_in(collection, &name, &value)
                 && fields.iter().all(|field| field.path != path)
             {
                 fields.push(ResourceField::new(path, value, spot, recipe));
             }
         }
-        fields
     }
 
     fn add_own(

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::dependencies::{CollectionId, is_related_kind};
+use crate::exchange::Spot;
 use crate::names::Words;
 use crate::names::references::OWN_PART;
 
@@ -10,6 +11,16 @@ use crate::names::references::OWN_PART;
 pub const KEY: &str = "{key}";
 /// Stands for the end of a `Location` header.
 pub const LOCATION: &str = "{location}";
+
+/// The field path of what a stated link reads outside the reply's body.
+pub fn stated_path(spot: &Spot) -> String {
+    match spot {
+        Spot::Header(name) if !name.eq_ignore_ascii_case("location") => name.clone(),
+        Spot::Header(_) | Spot::LocationEnd => LOCATION.to_owned(),
+        Spot::Request(place) => place.name().to_owned(),
+        _ => format!("{spot:?}").replace('.', " "),
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FieldPathId(pub usize);

@@ -1,6 +1,5 @@
 //! Finding the resources in a reply, and their fields.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -9,7 +8,9 @@ use super::field_path::KEY;
 use super::resource::ResourceField;
 use super::store::ResourceStore;
 use crate::dependencies::CollectionId;
-use crate::exchange::{Recipe, Spot};
+use crate::document::pointer_step;
+use crate::exchange::json::is_oversized;
+use crate::exchange::{Exchange, Recipe, Spot};
 use crate::names::ID_MEMBERS;
 use crate::settings::MemorySettings;
 
@@ -57,7 +58,7 @@ impl<'j> ResourceWalk<'_, 'j> {
             let Some(inner) = self.store.collection_under(self.home, name) else { continue };
             is_wrapper |= inner == collection;
             if inner == collection || member.is_array() {
-                self.look(member, inner, format!("{pointer}/{}", escaped(name)), depth);
+                self.look(member, inner, format!("{pointer}/{}", pointer_step(name)), depth);
             }
         }
         if !is_wrapper {
@@ -76,18 +77,20 @@ fn is_nested(value: &Value) -> bool {
 
 /// Whether a value could be anything's key.
 pub fn is_key_like(value: &Value) -> bool {
-    value.is_i64() || value.as_str().is_some_and(|text| !text.is_empty())
+    value.is_i64() || value.is_u64() || value.as_str().is_some_and(|text| !text.is_empty())
 }
 
 /// The resource's own fields, then those of the objects in it and of its arrays' first elements.
 pub fn fields(
     occurrence: &Occurrence,
+    exchange: &Exchange,
     recipe: &Arc<Recipe>,
     store: &mut ResourceStore,
     settings: &MemorySettings,
 ) -> Vec<ResourceField> {
     let mut walk = FieldWalk {
         collection: occurrence.collection,
+        exchange,
         recipe,
         store,
         longest: settings.longest_value_kept,
@@ -107,6 +110,7 @@ pub fn fields(
 
 struct FieldWalk<'a> {
     collection: CollectionId,
+    exchange: &'a Exchange,
     recipe: &'a Arc<Recipe>,
     store: &'a mut ResourceStore,
     longest: usize,
@@ -121,7 +125,7 @@ impl FieldWalk<'_> {
         let direct = members.iter().filter(|(_, value)| !is_nested(value));
         for (name, value) in direct.chain(members.iter().filter(|(_, value)| is_nested(value))) {
             self.path.extend([if path == 0 { "" } else { "." }, name]);
-            self.pointer.extend(["/", &escaped(name)]);
+            self.pointer.extend(["/", &pointer_step(name)]);
             self.value(value, depth);
             self.path.truncate(path);
             self.pointer.truncate(pointer);
@@ -137,6 +141,11 @@ impl FieldWalk<'_> {
                 self.value(&items[0], depth);
             }
             Value::String(text) if text.len() > self.longest || is_address_or_time(text) => {}
+            _ if is_oversized(value) => {
+                if let Some(digits) = self.exchange.value_at(&Spot::Reply(self.pointer.clone())) {
+                    self.value(&digits, depth);
+                }
+            }
             _ if is_key_like(value) => {
                 if let Some(path) = self.store.path_in(self.collection, &self.path, value) {
                     let spot = Spot::Reply(self.pointer.clone());
@@ -153,11 +162,4 @@ fn is_address_or_time(text: &str) -> bool {
     let is_time = matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
     let is_mailbox = text.contains('@') && !text.ends_with(".test") && !text.contains("@example.");
     is_time || is_mailbox || text.contains("://")
-}
-
-fn escaped(name: &str) -> Cow<'_, str> {
-    match name.contains(['~', '/']) {
-        true => name.replace('~', "~0").replace('/', "~1").into(),
-        false => name.into(),
-    }
 }

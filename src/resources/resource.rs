@@ -199,6 +199,10 @@ pub fn derived(recipe: &Arc<Recipe>, at: Spot, own: bool) -> Origin {
         Spot::Header(name) => [name, " of the reply to ", operation].concat(),
         Spot::LocationEnd => ["Location of the reply to ", operation].concat(),
         Spot::Request(place) => [place.name(), " as sent to ", operation].concat(),
+        Spot::ReplyEnd(pointer) => {
+            ["the end of ", pointer, " in the reply to ", operation].concat()
+        }
+        Spot::Joined(_) | Spot::Fixed(_) => ["a link of ", operation].concat(),
     };
     let (from, recipe) = (recipe.exchange, Some(recipe.clone()));
     Origin::Derived(Arc::new(Derivation { from, description, at, own, recipe }))
@@ -209,7 +213,7 @@ pub fn same_key(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(number), Value::String(text))
         | (Value::String(text), Value::Number(number)) => {
-            number.as_i64().is_some_and(|number| text.parse() == Ok(number))
+            number.as_i128().is_some_and(|number| text.parse() == Ok(number))
         }
         _ => a == b,
     }

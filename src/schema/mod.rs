@@ -65,8 +65,8 @@ struct Arena {
 struct SchemaEntry {
     node: Node,
     shape: OnceLock<Box<Shape>>,
-    /// One for each direction; `None` if it does not compile.
-    validators: [OnceLock<Option<Box<Validator>>>; 2],
+    /// One for each stance; `None` if it does not compile.
+    validators: [OnceLock<Option<Box<Validator>>>; 4],
 }
 
 impl Schemas {
@@ -90,7 +90,7 @@ impl Schemas {
     /// Formats are asserted for requests, and never for replies. An unusable part of the schema
     /// matters only if the value reaches it.
     pub fn fits(&self, id: SchemaId, value: &Value, way: Direction) -> Result<bool, Unusable> {
-        validate::guarded(|| validate::fits(&self.0, id, value, way))
+        validate::guarded(|| validate::fits(&self.0, id, value, way.into()))
     }
 
     /// The first `most` places where the value does not fit.
@@ -101,7 +101,7 @@ impl Schemas {
         way: Direction,
         most: usize,
     ) -> Result<Vec<Violation>, Unusable> {
-        validate::guarded(|| validate::violations(&self.0, id, value, way, most))
+        validate::guarded(|| validate::violations(&self.0, id, value, way.into(), most))
     }
 }
 

@@ -2,14 +2,11 @@
 
 use serde_json::json;
 
-/// Java's names for classes, and what they hold.
-const JAVA_CLASSES: [(&str, &str); 11] = [
-    ("{Alpha}", "a-zA-Z"),
+/// Java's names for classes, and what they hold. `Alpha`, `Lower` and `Upper` are ECMA 262's too.
+const JAVA_CLASSES: [(&str, &str); 8] = [
     ("{Alnum}", "a-zA-Z0-9"),
     ("{Digit}", "0-9"),
     ("{XDigit}", "0-9a-fA-F"),
-    ("{Lower}", "a-z"),
-    ("{Upper}", "A-Z"),
     ("{Blank}", r" \t"),
     ("{Space}", r"\s"),
     ("{Graph}", "!-~"),
@@ -93,7 +90,7 @@ mod tests {
             (r"/^a$/i", r"(?i)^a$"),
             (r"^[\w-.]+$", r"^[\w\-.]+$"),
             (r"[.-\d]", r"[.\-\d]"),
-            (r"\A\p{Alpha}[\p{Digit}_]\z", r"^[a-zA-Z][0-9_]$"),
+            (r"\A\p{Alpha}[\p{Digit}_]\z", r"^\p{Alpha}[0-9_]$"),
             (r"\<a\@b\>", "<a@b>"),
             (r"^(?!x)[a-z]\\z", r"^(?!x)[a-z]\\z"),
         ] {

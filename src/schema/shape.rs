@@ -83,6 +83,8 @@ impl FromIterator<Type> for Types {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bound {
     pub value: f64,
+    /// The same, if it is an integer, with the digits that a double may lose.
+    pub whole: Option<i128>,
     pub exclusive: bool,
 }
 

@@ -6,9 +6,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Arena, Arity, Direction, Node, Role, SchemaId, Type};
+use super::{Arena, Arity, Direction, Discriminator, Node, Role, SchemaId, Type};
 
-/// Our own keyword. Its value is the id of the schema that applies.
+/// Our own keyword. Its value is the [`Stance::code`] of the schema that applies.
 pub(super) const DEFERRED: &str = "x-deferred";
 
 /// Pieces are written out until the schema has this many nodes, or is this deep.
@@ -18,16 +18,46 @@ const NEAR_DEPTH: usize = 12;
 const MOST_NODES: usize = 20_000;
 const MOST_DEPTH: usize = 48;
 
+/// How a schema is read.
+#[derive(Clone, Copy)]
+pub(super) struct Stance {
+    pub way: Direction,
+    /// Under `not` and `if`, where excusing a member would forbid more, and not less.
+    pub is_literal: bool,
+}
+
+impl Stance {
+    pub fn index(self) -> usize {
+        2 * usize::from(self.is_literal) + self.way as usize
+    }
+
+    pub fn code(self, id: SchemaId) -> u64 {
+        2 * u64::from(id.0) + u64::from(self.is_literal)
+    }
+
+    pub fn decode(self, code: u64) -> (SchemaId, Self) {
+        (SchemaId((code / 2) as u32), Self { is_literal: code % 2 == 1, ..self })
+    }
+}
+
+impl From<Direction> for Stance {
+    fn from(way: Direction) -> Self {
+        Self { way, is_literal: false }
+    }
+}
+
 /// With `alone`, every piece is deferred. Gives `None` if the schema is unusable.
-pub(super) fn write(arena: &Arena, id: SchemaId, way: Direction, alone: bool) -> Option<Value> {
-    Writer { arena, way, alone, written: 0, above: Vec::new() }.schema(id, 0)
+pub(super) fn write(arena: &Arena, id: SchemaId, stance: Stance, alone: bool) -> Option<Value> {
+    Writer { arena, stance, alone, written: 0, excused: 0, above: Vec::new() }.schema(id, 0)
 }
 
 struct Writer<'a> {
     arena: &'a Arena,
-    way: Direction,
+    stance: Stance,
     alone: bool,
     written: usize,
+    /// How many required members were let off, since they travel the other way.
+    excused: usize,
     /// The schemas being written, the outermost first.
     above: Vec<SchemaId>,
 }
@@ -71,22 +101,30 @@ impl Writer<'_> {
 
     fn keywords(&mut self, node: &Node, same_value: usize) -> Option<Map<String, Value>> {
         let mut keywords = node.rules.clone();
-        if let Some(Value::Array(required)) = keywords.get_mut("required") {
-            required.retain(|name| !self.travels_the_other_way(name, same_value));
+        for (keyword, rule) in &mut keywords {
+            match (keyword.as_str(), rule) {
+                ("required", names) => self.excuse(names, same_value),
+                ("dependentRequired", Value::Object(lists)) => {
+                    lists.values_mut().for_each(|names| self.excuse(names, same_value));
+                }
+                _ => {}
+            }
         }
+        let mut is_choice_loosened = false;
         let chosen = [Role::OneOf, Role::AnyOf].map(|role| {
             node.schemas(role).any(|id| self.above[same_value..].contains(&id)).then_some(role)
         });
         for child in node.children.iter().filter(|child| !chosen.contains(&Some(child.role))) {
-            // A discriminator tells apart the branches that a reply fits alike.
-            let told_apart = node.discriminator.is_some() && self.way == Direction::Reply;
-            let role =
-                if child.role == Role::OneOf && told_apart { Role::AnyOf } else { child.role };
-            let Some((keyword, arity)) = role.keyword() else { continue };
-            let schema = match role.is_in_place() {
-                true => self.schema(child.schema, same_value)?,
-                false => self.piece(child.schema),
+            let Some((keyword, arity)) = child.role.keyword() else { continue };
+            let (stance, excused) = (self.stance, self.excused);
+            self.stance.is_literal |= matches!(child.role, Role::Not | Role::If);
+            let schema = match child.role.is_in_place() {
+                true => self.schema(child.schema, same_value),
+                false => Some(self.piece(child.schema)),
             };
+            self.stance = stance;
+            is_choice_loosened |= child.role == Role::OneOf && self.excused > excused;
+            let schema = schema?;
             let slot = keywords.entry(keyword).or_insert(Value::Null);
             match (arity, &mut *slot) {
                 (Arity::One, _) => *slot = schema,
@@ -95,17 +133,45 @@ impl Writer<'_> {
                 (Arity::Named, _) => slot[child.name.as_deref()?] = schema,
             }
         }
+        let is_tagged = node.discriminator.is_some() && self.stance.way == Direction::Reply;
+        if (is_choice_loosened || is_tagged)
+            && let Some(branches) = keywords.shift_remove("oneOf")
+        {
+            let all = keywords.entry("allOf").or_insert(json!([])).as_array_mut()?;
+            all.extend(self.one_branch_unless_tagged(node).filter(|_| !is_choice_loosened));
+            match keywords.contains_key("anyOf") {
+                true => keywords["allOf"].as_array_mut()?.push(json!({ "anyOf": branches })),
+                false => _ = keywords.insert("anyOf".to_owned(), branches),
+            }
+            keywords.retain(|keyword, rule| keyword != "allOf" || *rule != json!([]));
+        }
         // Generators close both a base and its subtype, which no value could satisfy. A server
         // takes the members of both.
-        if self.way == Direction::Request
-            && keywords.get("additionalProperties") == Some(&json!(false))
-        {
+        if keywords.get("additionalProperties") == Some(&json!(false)) {
             let declared = keywords.entry("properties").or_insert(json!({})).as_object_mut()?;
             for property in self.properties(same_value) {
                 declared.entry(&*property.name).or_insert(true.into());
             }
         }
         Some(keywords)
+    }
+
+    /// A discriminator tells apart the branches that a reply fits alike, but only by a known tag.
+    fn one_branch_unless_tagged(&self, node: &Node) -> Option<Value> {
+        let Discriminator { property, tags } = node.discriminator.as_deref()?;
+        let mut branches = node.schemas(Role::OneOf);
+        branches.all(|branch| tags.iter().any(|(tagged, _)| *tagged == branch)).then_some(())?;
+        let tags: Vec<&str> = tags.iter().map(|(_, tag)| tag.as_str()).collect();
+        let unknown = json!({"type": "string", "not": {"enum": tags}});
+        let branches: Vec<_> = node.schemas(Role::OneOf).map(|id| self.deferred(id)).collect();
+        Some(json!({
+            "if": {"required": [property], "properties": {&**property: unknown}},
+            "then": {"oneOf": branches},
+        }))
+    }
+
+    fn deferred(&self, id: SchemaId) -> Value {
+        json!({ DEFERRED: self.stance.code(id) })
     }
 
     /// The schema of a member or an item.
@@ -115,17 +181,29 @@ impl Writer<'_> {
             self.written > NEAR_NODES || self.above.len() > NEAR_DEPTH || self.above.contains(&id);
         let deferred = !node.impossible && (self.alone || (far && !node.children.is_empty()));
         let written = if deferred { None } else { self.schema(id, self.above.len()) };
-        written.unwrap_or_else(|| json!({ DEFERRED: id.0 }))
+        written.unwrap_or_else(|| self.deferred(id))
     }
 
     fn properties(&self, same_value: usize) -> impl Iterator<Item = &super::Property> {
         self.above[same_value..].iter().flat_map(|id| &self.arena.shape(*id).properties)
     }
 
+    fn excuse(&mut self, names: &mut Value, same_value: usize) {
+        if let Some(names) = names.as_array_mut().filter(|_| !self.stance.is_literal) {
+            self.excused +=
+                names.extract_if(.., |name| self.travels_the_other_way(name, same_value)).count();
+        }
+    }
+
+    /// A branch below may be what says so.
     fn travels_the_other_way(&self, name: &Value, same_value: usize) -> bool {
-        self.properties(same_value).filter(|property| name == &*property.name).any(|property| {
+        let branches =
+            self.above.last().into_iter().flat_map(|id| &self.arena.shape(*id).alternatives);
+        let below = branches.flat_map(|id| &self.arena.shape(*id).properties);
+        let mut namesakes = self.properties(same_value).chain(below).filter(|it| name == &*it.name);
+        namesakes.any(|property| {
             let shape = self.arena.shape(property.schema);
-            if self.way == Direction::Request { shape.read_only } else { shape.write_only }
+            if self.stance.way == Direction::Request { shape.read_only } else { shape.write_only }
         })
     }
 }

@@ -92,7 +92,7 @@ fn all_of_is_merged_to_the_tightest_rules() {
     assert!(shape.properties.len() == 2 && shape.properties.iter().all(|one| one.required));
     let n = schemas.shape(shape.properties[0].schema);
     assert_eq!((n.main_type, n.multiple_of), (Some(Type::Integer), Some(12.0)));
-    assert_eq!(n.minimum, Some(Bound { value: 1.0, exclusive: true }));
+    assert_eq!(n.minimum, Some(Bound { value: 1.0, whole: Some(1), exclusive: true }));
     assert_eq!(n.examples, [12]);
 }
 

@@ -8,7 +8,7 @@ use jsonschema::{Draft, Keyword, PatternOptions, ValidationError, Validator};
 use serde_json::{Number, Value};
 
 use super::lenient::MOST_BREACHES;
-use super::standalone::{self, DEFERRED};
+use super::standalone::{self, DEFERRED, Stance};
 use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, Unusable, Violation};
 
 /// Recursive choices can take exponential time. No honest value needs this many steps.
@@ -31,19 +31,19 @@ pub(super) fn guarded<T>(judge: impl FnOnce() -> T) -> Result<T, Unusable> {
     if STEPS_LEFT.get() == 0 { Err(Unusable) } else { Ok(verdict) }
 }
 
-pub(super) fn fits(arena: &Arc<Arena>, id: SchemaId, value: &Value, way: Direction) -> bool {
-    validator(arena, id, way).is_none_or(|validator| validator.is_valid(value))
+pub(super) fn fits(arena: &Arc<Arena>, id: SchemaId, value: &Value, stance: Stance) -> bool {
+    validator(arena, id, stance).is_none_or(|validator| validator.is_valid(value))
 }
 
 pub(super) fn violations(
     arena: &Arc<Arena>,
     id: SchemaId,
     value: &Value,
-    way: Direction,
+    stance: Stance,
     most: usize,
 ) -> Vec<Violation> {
     let mut found = Vec::new();
-    let Some(validator) = validator(arena, id, way) else { return found };
+    let Some(validator) = validator(arena, id, stance) else { return found };
     for error in validator.iter_errors(value) {
         if found.len() >= most {
             break;
@@ -52,8 +52,8 @@ pub(super) fn violations(
         let schema_path = format!("{}{}", arena.node(id).location, error.schema_path());
         let keyword = match error.kind() {
             Kind::Custom { message, .. } => {
-                let piece = SchemaId(message.parse().unwrap_or_default());
-                let inside = violations(arena, piece, error.instance(), way, most - found.len());
+                let (piece, stance) = stance.decode(message.parse().unwrap_or_default());
+                let inside = violations(arena, piece, error.instance(), stance, most - found.len());
                 found.extend(inside.into_iter().map(|mut violation| {
                     violation.at.insert_str(0, at);
                     if arena.node(piece).location.is_empty() {
@@ -71,22 +71,22 @@ pub(super) fn violations(
             kind => kind.keyword(),
         };
         let (at, keyword) = (at.to_owned(), keyword.to_owned());
-        let (message, disputed) = (message(&error), is_disputed(arena, &error, way));
+        let (message, disputed) = (message(&error), is_disputed(arena, &error, stance));
         found.push(Violation { at, schema_path, keyword, message, disputed });
     }
     found
 }
 
-fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, way: Direction) -> bool {
+fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, stance: Stance) -> bool {
     match error.kind() {
         Kind::OneOfMultipleValid { .. } | Kind::BacktrackLimitExceeded { .. } => true,
         Kind::Format { format } => !BINDING_FORMATS.split(' ').any(|binding| binding == format),
-        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            context.iter().any(|branch| branch.iter().all(|error| is_disputed(arena, error, way)))
-        }
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => context
+            .iter()
+            .any(|branch| branch.iter().all(|error| is_disputed(arena, error, stance))),
         Kind::Custom { message, .. } => {
-            let piece = SchemaId(message.parse().unwrap_or_default());
-            let inside = violations(arena, piece, error.instance(), way, MOST_BREACHES);
+            let (piece, stance) = stance.decode(message.parse().unwrap_or_default());
+            let inside = violations(arena, piece, error.instance(), stance, MOST_BREACHES);
             inside.iter().all(|violation| violation.disputed)
         }
         _ => false,
@@ -106,11 +106,11 @@ fn message(error: &ValidationError) -> String {
 }
 
 /// Takes a step; `None` ends the judgement as unusable.
-fn validator(arena: &Arc<Arena>, id: SchemaId, way: Direction) -> Option<&Validator> {
+fn validator(arena: &Arc<Arena>, id: SchemaId, stance: Stance) -> Option<&Validator> {
     let steps_left = STEPS_LEFT.get().checked_sub(1)?;
     // If the first attempt fails, the second leaves the blame with the piece that caused it.
-    let attempts = || [false, true].into_iter().find_map(|alone| compile(arena, id, way, alone));
-    let validator = arena.entry(id).validators[way as usize].get_or_init(attempts).as_deref();
+    let attempts = || [false, true].into_iter().find_map(|alone| compile(arena, id, stance, alone));
+    let validator = arena.entry(id).validators[stance.index()].get_or_init(attempts).as_deref();
     STEPS_LEFT.set(if validator.is_some() { steps_left } else { 0 });
     validator
 }
@@ -118,17 +118,17 @@ fn validator(arena: &Arc<Arena>, id: SchemaId, way: Direction) -> Option<&Valida
 fn compile(
     arena: &Arc<Arena>,
     id: SchemaId,
-    way: Direction,
+    stance: Stance,
     alone: bool,
 ) -> Option<Box<Validator>> {
-    let schema = standalone::write(arena, id, way, alone)?;
+    let schema = standalone::write(arena, id, stance, alone)?;
     let weak = Arc::downgrade(arena);
     let within = |most: f64| {
         move |number: &Number| number.as_f64().is_some_and(|n| (-most - 1.0..=most).contains(&n))
     };
     let options = jsonschema::options()
         .with_draft(Draft::Draft202012)
-        .should_validate_formats(way == Direction::Request)
+        .should_validate_formats(stance.way == Direction::Request)
         .with_number_format("int32", within(i32::MAX.into()))
         .with_number_format("int64", |number| {
             number.is_i64() || number.as_f64().is_some_and(|n| n.abs() < 2_f64.powi(63))
@@ -140,8 +140,8 @@ fn compile(
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MOST_BACKTRACKING))
         .with_pattern_cache(arena.patterns.clone())
         .with_keyword(DEFERRED, move |_, id, _| {
-            let id = SchemaId(id.as_u64().unwrap_or_default() as u32);
-            Ok(Box::new(Deferred { arena: weak.clone(), id, way }))
+            let (id, stance) = stance.decode(id.as_u64().unwrap_or_default());
+            Ok(Box::new(Deferred { arena: weak.clone(), id, stance }))
         });
     options.build(&schema).ok().map(Box::new)
 }
@@ -149,20 +149,20 @@ fn compile(
 struct Deferred {
     arena: Weak<Arena>,
     id: SchemaId,
-    way: Direction,
+    stance: Stance,
 }
 
 impl<'i> Keyword<'i> for Deferred {
-    /// The message is the id, for [`violations`] to go on with.
+    /// The message is the code, for [`violations`] to go on with.
     fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
         if self.is_valid(value) {
             Ok(())
         } else {
-            Err(ValidationError::custom(self.id.0.to_string()))
+            Err(ValidationError::custom(self.stance.code(self.id).to_string()))
         }
     }
 
     fn is_valid(&self, value: &'i Value) -> bool {
-        self.arena.upgrade().is_none_or(|arena| fits(&arena, self.id, value, self.way))
+        self.arena.upgrade().is_none_or(|arena| fits(&arena, self.id, value, self.stance))
     }
 }

@@ -8,8 +8,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
-use super::yaml::{self, Node};
 use crate::text::{decode, did_you_mean, printable};
+use crate::yaml::{self, Node};
 
 const MOST_CHARACTERS: usize = 3_000_000;
 
@@ -42,11 +42,11 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
     File::open(path)
         .and_then(|file| file.take(most_bytes).read_to_end(&mut bytes))
         .map_err(|error| problem(format!("cannot be read: {error}; check the path")))?;
-    let text = decode(&bytes);
+    let too_long = || format!("has more than {MOST_CHARACTERS} characters; is it the right file?");
+    let is_cut = bytes.len() as u64 == most_bytes;
+    let text = if is_cut { Err(too_long()) } else { decode(&bytes) }.map_err(problem)?;
     if text.chars().count() > MOST_CHARACTERS {
-        return Err(problem(format!(
-            "has more than {MOST_CHARACTERS} characters; is it the right file?"
-        )));
+        return Err(problem(too_long()));
     }
     Ok(text.into_owned())
 }

@@ -3,9 +3,9 @@
 use config::{Config, ConfigError, Environment, Map, Source, Value};
 
 use super::file::{Problem, UserFile};
-use super::yaml::Node;
 use super::{Definition, SettingOrigin, Settings};
 use crate::text::did_you_mean;
+use crate::yaml::Node;
 
 const PREFIX: &str = "RESTEST";
 const COMMAND_LINE: &str = "--set";

@@ -22,7 +22,6 @@ mod schedule;
 mod sequences;
 mod value;
 mod worked_out;
-pub mod yaml;
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -13,7 +13,7 @@ use super::restler;
 use crate::document::Location;
 use crate::schema::Type;
 use crate::settings::file::{Problem, UserFile, read_text};
-use crate::settings::yaml::Node;
+use crate::yaml::Node;
 
 /// The built-in list of fuzz values goes by this name.
 pub const RESERVED_NAME: &str = "fuzzing";

@@ -13,9 +13,9 @@ use super::targets::Targets;
 use super::{Steering, Strategy, ValueSource};
 use crate::document::{Api, Method, Operation};
 use crate::settings::file::{Problem, UserFile};
-use crate::settings::yaml::Node;
 use crate::settings::{self, duration};
 use crate::text::did_you_mean;
+use crate::yaml::Node;
 
 pub const BUILT_IN_PLAN: &str = include_str!("plan.yaml");
 

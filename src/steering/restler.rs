@@ -135,7 +135,7 @@ pub fn is_dictionary(file: &UserFile) -> bool {
 pub fn dictionary(file: &UserFile, operations: &str) -> Result<Dictionary, Problem> {
     let (mut entries, mut ignored) = (Vec::new(), Vec::new());
     for (key, node) in file.root.members().into_iter().flatten() {
-        let mut add = |operations: &str, wanted, usage, list: &crate::settings::yaml::Node| {
+        let mut add = |operations: &str, wanted, usage, list: &crate::yaml::Node| {
             let values = list.items().unwrap_or(std::slice::from_ref(list)).to_vec();
             entries.push(DictionaryEntry {
                 line: list.line,

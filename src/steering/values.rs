@@ -14,7 +14,7 @@ use crate::document::{Location, Method, OpId, Operation};
 use crate::exchange::{Input, Place};
 use crate::schema::{Schemas, Type};
 use crate::settings::file::Problem;
-use crate::settings::yaml::Node;
+use crate::yaml::Node;
 
 /// Why an entry is never used.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

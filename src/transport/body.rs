@@ -37,12 +37,12 @@ impl Received {
         let mut whole = ended && self.seen <= self.most;
         let mut length = declared_length.filter(|_| self.seen > self.most).unwrap_or(self.seen);
         let mut result = Ok(());
-        let encoding = Header::find(&response.headers, "content-encoding");
-        if let Some(encoding) = encoding.map(str::to_ascii_lowercase) {
+        for coding in codings(&response.headers).iter().rev() {
             let mut plain = Vec::new();
-            match inflate(&encoding, &self.kept, self.most as u64 + 1, &mut plain) {
+            match inflate(coding, &self.kept, self.most as u64 + 1, &mut plain) {
                 Some(Err(error)) if whole => {
-                    result = Err(format!("the body is not the {encoding} that it claims: {error}"));
+                    result = Err(format!("the body is not the {coding} that it claims: {error}"));
+                    break;
                 }
                 Some(_) => {
                     whole &= plain.len() <= self.most;
@@ -51,7 +51,10 @@ impl Received {
                     self.kept = plain;
                 }
                 // Bytes that we cannot read must not be judged as if they were the content.
-                None => whole &= !matches!(&*encoding, "br" | "zstd" | "compress"),
+                None => {
+                    whole = false;
+                    break;
+                }
             }
         }
         response.body = (!self.kept.is_empty() || !whole).then(|| Body {
@@ -61,6 +64,30 @@ impl Received {
         });
         result
     }
+}
+
+/// In the order that they were applied. Any other word, such as a charset, codes nothing.
+fn codings(headers: &[Header]) -> Vec<&'static str> {
+    const MOST: usize = 4;
+    const REGISTERED: [&str; 12] = [
+        "gzip",
+        "x-gzip",
+        "deflate",
+        "br",
+        "zstd",
+        "compress",
+        "x-compress",
+        "dcb",
+        "dcz",
+        "exi",
+        "aes128gcm",
+        "pack200-gzip",
+    ];
+    let lines =
+        Header::all(headers, "content-encoding").chain(Header::all(headers, "transfer-encoding"));
+    let known = |word: &str| REGISTERED.into_iter().find(|it| it.eq_ignore_ascii_case(word.trim()));
+    let codings: Vec<_> = lines.flat_map(|line| line.split(',')).filter_map(known).collect();
+    if codings.len() > MOST { vec!["too many"] } else { codings }
 }
 
 fn inflate(encoding: &str, bytes: &[u8], most: u64, to: &mut Vec<u8>) -> Option<io::Result<usize>> {

@@ -1,6 +1,6 @@
 //! Sending requests to one origin.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use actix_http::error::HttpError;
@@ -14,7 +14,8 @@ use url::{Position, Url};
 
 use super::Network;
 use super::route::Route;
-use super::slot::{Attempt, Slot};
+use super::slot::{Attempt, Doubt, Slot};
+use super::tap::KeepAlive;
 use crate::document::Method;
 use crate::exchange::{Header, Outcome, Request};
 use crate::settings::EngineSettings;
@@ -28,7 +29,7 @@ pub struct Client {
     engine: EngineSettings,
     /// `Host`, and what a proxy wants.
     own_headers: Vec<(HeaderName, HeaderValue)>,
-    answers_twice: Rc<Cell<bool>>,
+    keep_alive: Rc<KeepAlive>,
     idle: RefCell<Vec<Slot>>,
 }
 
@@ -49,32 +50,32 @@ impl Client {
                 .into_iter()
                 .filter_map(|(name, value)| Some((name, value?.parse().ok()?)))
                 .collect();
-        let (answers_twice, idle) = Default::default();
-        Self { route: Rc::new(route), engine, own_headers, answers_twice, idle }
+        let (keep_alive, idle) = Default::default();
+        Self { route: Rc::new(route), engine, own_headers, keep_alive, idle }
     }
 
     pub async fn send(&self, request: &Request) -> Sent {
-        let began = Instant::now();
-        let sent = self.send_one(request, began).await;
         match self.engine.follow_redirects {
-            true => Box::pin(self.follow(request.clone(), sent, began)).await,
-            false => sent,
+            true => Box::pin(self.follow(&mut request.clone())).await,
+            false => self.send_one(request, Instant::now()).await,
         }
     }
 
     async fn send_one(&self, request: &Request, began: Instant) -> Sent {
         let idle = self.idle.borrow_mut().pop();
         let mut slot = idle.unwrap_or_else(|| {
-            Slot::new(self.route.clone(), self.answers_twice.clone(), &self.engine)
+            Slot::new(self.route.clone(), self.keep_alive.clone(), &self.engine)
         });
-        let mut resent = false;
+        let (mut resent, may_repeat) =
+            (false, !matches!(request.method, Method::Post | Method::Patch));
         let outcome = loop {
             let (head, body) = match self.prepare(&slot.client, request) {
                 Ok(prepared) => prepared,
                 Err(error) => break unsent(&format!("the request cannot be sent: {error}")),
             };
             match slot.attempt(head, body, began, &self.engine).await {
-                Attempt { stale: true, .. } if !resent => resent = true,
+                Attempt { doubt: Doubt::NotTaken, .. } if !resent => resent = true,
+                Attempt { doubt: Doubt::MayBeLost, .. } if !resent && may_repeat => resent = true,
                 Attempt { outcome, .. } => break outcome,
             }
         };
@@ -131,10 +132,12 @@ impl Client {
         Ok((head, payload))
     }
 
-    /// A redirect that leads to another origin stands as the reply.
-    async fn follow(&self, mut request: Request, mut sent: Sent, began: Instant) -> Sent {
+    /// A redirect that leads to another origin stands as the reply. `request` becomes the last one sent.
+    pub(super) async fn follow(&self, request: &mut Request) -> Sent {
+        let began = Instant::now();
+        let mut sent = self.send_one(request, began).await;
         for _ in 0..MOST_REDIRECTS {
-            let next = redirection(&request.url, &sent.outcome);
+            let next = sent.outcome.redirection(&request.url);
             let Some(next) = next.filter(|next| next.origin() == self.route.origin.origin()) else {
                 break;
             };
@@ -148,7 +151,7 @@ impl Client {
                 (request.method, request.body) = (Method::Get, None);
                 request.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
             }
-            sent = self.send_one(&request, began).await;
+            sent = self.send_one(request, began).await;
         }
         sent
     }
@@ -157,12 +160,6 @@ impl Client {
 /// The outcome of a request that never reached the API.
 pub(super) fn unsent(reason: &str) -> Outcome {
     Outcome::Failed { reason: reason.to_owned(), timed_out_waiting_for: None, connected: false }
-}
-
-/// Where a reply to a request for `url` redirects to.
-pub(super) fn redirection(url: &str, outcome: &Outcome) -> Option<Url> {
-    outcome.status().filter(|status| matches!(status, 301..=303 | 307 | 308))?;
-    Url::parse(url).ok()?.join(outcome.header("location")?).ok()
 }
 
 /// The path and the query.

@@ -70,5 +70,5 @@ async fn start_of(pipe: Option<impl AsyncRead + Unpin>) -> String {
         // What came before an error is still what the command said.
         let _ = pipe.take(LARGEST_ANSWER as u64).read_to_end(&mut bytes).await;
     }
-    crate::text::decode(&bytes).into_owned()
+    crate::text::decode_lossily(&bytes).into_owned()
 }

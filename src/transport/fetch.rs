@@ -5,7 +5,6 @@ use std::time::Duration;
 use jiff::Timestamp;
 use url::{Position, Url};
 
-use super::client::redirection;
 use super::proxy::is_loopback;
 use super::{Client, Network, run_command, send_once};
 use crate::auth::{AuthOptions, Key, Masker, SignInChannel};
@@ -13,40 +12,46 @@ use crate::document::Method;
 use crate::exchange::{Header, Outcome, Request};
 use crate::settings::{EngineSettings, Settings};
 
-/// Fetches a document and blocks until it is here. The credential goes only to `api_url`'s origin.
+/// Fetches a document and blocks until it is here. Also gives the address that it came from in the end.
+/// The credential goes only to `api_url`'s origin.
 pub fn fetch(
     url: &Url,
     network: &Network,
     auth: &AuthOptions,
     api_url: Option<&Url>,
     settings: &Settings,
-) -> Result<Vec<u8>, String> {
+) -> Result<(Url, Vec<u8>), String> {
     let engine = EngineSettings {
         max_retained_response_bytes: settings.document.most_bytes_read,
-        follow_redirects: true,
         ..settings.engine.clone()
     };
     let get_with = |keys: &[Key]| {
         let mut request = get(url, settings);
         keys.iter().for_each(|key| key.sign(&mut request));
-        send(&request, url, network, engine.clone(), settings.document.fetch_timeout)
+        let asked = request.url.clone();
+        let engine = patient(engine.clone(), settings.document.fetch_timeout);
+        let sent =
+            block_on(async { Client::new(url, network, engine).follow(&mut request).await })?;
+        let moved = Url::parse(&request.url).ok().filter(|_| request.url != asked);
+        Ok::<_, String>((moved.unwrap_or(url.clone()), sent.outcome))
     };
     let is_the_api = api_url.is_some_and(|api| api.origin() == url.origin());
     let mut keys = auth.placed_keys();
-    let mut outcome = get_with(if is_the_api { &keys } else { &[] })?;
+    let mut fetched = get_with(if is_the_api { &keys } else { &[] })?;
     // With no --url the API's origin is not known yet, so only this machine gets the benefit of
     // the doubt.
     let is_trusted = is_the_api || api_url.is_none() && is_loopback(url);
-    if is_trusted && matches!(outcome.status(), Some(401 | 403)) {
+    if is_trusted && matches!(fetched.1.status(), Some(401 | 403)) {
         let base_url = api_url.map_or(url.origin().ascii_serialization(), Url::to_string);
         let gate =
             Direct { base_url: base_url.trim_end_matches('/'), network, engine: &settings.engine };
         keys.extend(block_on(auth.further_keys(&gate))??);
         if !keys.is_empty() {
-            outcome = get_with(&keys)?;
+            fetched = get_with(&keys)?;
         }
     }
-    document_in(outcome, url, settings).map_err(|mut words| {
+    let (url, outcome) = fetched;
+    document_in(outcome, &url, settings).map(|bytes| (url, bytes)).map_err(|mut words| {
         Masker::for_one_use(keys.into_iter().flat_map(|key| key.secrets)).text(&mut words);
         words
     })
@@ -93,7 +98,8 @@ pub fn is_up(
         follow_redirects: false,
         ..settings.engine.clone()
     };
-    match send(&get(url, settings), url, network, engine, patience)? {
+    let (request, engine) = (get(url, settings), patient(engine, patience));
+    match block_on(async { Client::new(url, network, engine).send(&request).await })?.outcome {
         Outcome::Failed { reason, .. } => Err(format!("{url}: {reason}")),
         outcome => match outcome.status() {
             Some(status @ 502..=504) => Err(format!("{url} answered {status}")),
@@ -102,20 +108,13 @@ pub fn is_up(
     }
 }
 
-fn send(
-    request: &Request,
-    url: &Url,
-    network: &Network,
-    engine: EngineSettings,
-    patience: Duration,
-) -> Result<Outcome, String> {
-    let engine = EngineSettings {
+fn patient(engine: EngineSettings, patience: Duration) -> EngineSettings {
+    EngineSettings {
         connect_timeout: patience,
         read_timeout: patience,
         call_timeout: patience,
         ..engine
-    };
-    block_on(async { Client::new(url, network, engine).send(request).await.outcome })
+    }
 }
 
 fn get(url: &Url, settings: &Settings) -> Request {
@@ -134,7 +133,7 @@ fn get(url: &Url, settings: &Settings) -> Request {
 }
 
 fn document_in(outcome: Outcome, url: &Url, settings: &Settings) -> Result<Vec<u8>, String> {
-    if let Some(next) = redirection(url.as_str(), &outcome) {
+    if let Some(next) = outcome.redirection(url.as_str()) {
         return Err(format!(
             "the server redirects to {}{}; if the document is there, give that address",
             next.origin().ascii_serialization(),

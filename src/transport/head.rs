@@ -80,6 +80,7 @@ impl Framing {
     pub fn of(response: &Response, to_head: bool) -> Result<Self, String> {
         let closes = response.protocol.as_deref() == Some("HTTP/1.0");
         let mut framing = Self { closes, ..Self::default() };
+        let mut is_coded = false;
         for Header { name, value } in &response.headers {
             let has =
                 |word: &str| value.split(',').any(|one| one.trim().eq_ignore_ascii_case(word));
@@ -90,7 +91,7 @@ impl Framing {
                 }
                 framing.length = length;
             } else if name.eq_ignore_ascii_case("transfer-encoding") {
-                framing.chunked |= has("chunked");
+                (framing.chunked, is_coded) = (framing.chunked || has("chunked"), !has("identity"));
             } else if name.eq_ignore_ascii_case("connection") {
                 framing.closes = has("close") || framing.closes && !has("keep-alive");
             }
@@ -99,7 +100,7 @@ impl Framing {
             let closes = framing.closes || response.status == Some(101);
             return Ok(Self { length: Some(0), chunked: false, closes });
         }
-        Ok(Self { length: framing.length.filter(|_| !framing.chunked), ..framing })
+        Ok(Self { length: framing.length.filter(|_| !is_coded), ..framing })
     }
 
     /// The shortest head that says the same.

@@ -1,6 +1,6 @@
 //! One request in flight: an awc client with one connection, and the deadlines over it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
@@ -14,18 +14,22 @@ use awc::SendClientRequest;
 use awc::body::MessageBody;
 use awc::error::{ConnectError, SendRequestError};
 use awc::http::Uri;
+use awc::http::header::DATE;
 use futures_util::StreamExt;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::body::Received;
 use super::route::Route;
-use super::tap::{Phase, Tap, Watch};
+use super::tap::{KeepAlive, Phase, Tap, Watch};
 use super::tls;
+use crate::document::media_type::is_sequential;
 use crate::exchange::{Awaited, Header, Outcome};
 use crate::settings::{EngineSettings, duration};
 
-/// A stream of events never ends, so this much of it stands for the reply.
-const EVENT_STREAM_SAMPLE: Duration = Duration::from_millis(250);
+/// A stream need never end, so this much of it stands for the reply.
+const STREAM_SAMPLE: Duration = Duration::from_millis(250);
+/// A success of any other type and of no stated length is taken for a stream after this long.
+const LONGEST_UNSIZED_BODY: Duration = Duration::from_secs(3);
 
 pub struct Slot {
     pub client: awc::Client,
@@ -33,28 +37,41 @@ pub struct Slot {
     /// Never later than the true deadline, and only moved when it rings: most requests touch no
     /// timer at all.
     alarm: Pin<Box<Sleep>>,
+    last_status: Option<u16>,
+    /// How many requests its connection has had.
+    uses: u64,
+    keep_alive: Rc<KeepAlive>,
 }
 
 pub struct Attempt {
     pub outcome: Outcome,
-    /// What came, or failed to, belongs to the kept connection's past and not to this request.
-    pub stale: bool,
+    pub doubt: Doubt,
+}
+
+/// What came, or failed to, may belong to the kept connection's past and not to this request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    None,
+    /// The server said that it took no request.
+    NotTaken,
+    /// Whether the server acted on it cannot be known.
+    MayBeLost,
 }
 
 /// A timeout that has passed: its setting's name, and its length.
 struct Late(&'static str, Duration);
 
 impl Slot {
-    pub fn new(route: Rc<Route>, answers_twice: Rc<Cell<bool>>, engine: &EngineSettings) -> Self {
+    pub fn new(route: Rc<Route>, keep_alive: Rc<KeepAlive>, engine: &EngineSettings) -> Self {
         let now = Instant::now();
         let watch = Rc::new(RefCell::new(Watch::new(now, false)));
-        let shared = watch.clone();
+        let shared = (watch.clone(), keep_alive.clone());
         let connect = fn_service(move |to: ConnectInfo<Uri>| {
-            let (route, watch, twice) = (route.clone(), shared.clone(), answers_twice.clone());
+            let (route, (watch, keep_alive)) = (route.clone(), shared.clone());
             async move {
                 watch.borrow_mut().fresh = true;
                 let socket = route.open().await.map_err(DialError::Io)?;
-                Ok(Connection::new(to.request().clone(), Tap::new(socket, watch, twice)))
+                Ok(Connection::new(to.request().clone(), Tap::new(socket, watch, keep_alive)))
             }
         });
         let connector = awc::Connector::new().connector(connect).timeout(engine.connect_timeout);
@@ -64,7 +81,8 @@ impl Slot {
             .disable_redirects()
             .no_default_headers()
             .finish();
-        Self { client, watch, alarm: Box::pin(sleep_until(now + shortest(engine))) }
+        let alarm = Box::pin(sleep_until(now + shortest(engine)));
+        Self { client, watch, alarm, last_status: None, uses: 0, keep_alive }
     }
 
     pub async fn attempt(
@@ -75,19 +93,30 @@ impl Slot {
         engine: &EngineSettings,
     ) -> Attempt {
         let to_head = request.get_method() == awc::http::Method::HEAD;
-        *self.watch.borrow_mut() = Watch::new(Instant::now(), to_head);
+        let (mut watch, last_status) =
+            (Watch::new(Instant::now(), to_head), self.last_status.take());
+        watch.drops_date = !request.headers().contains_key(DATE);
+        // Servers hang up after a crash without saying so, and this request must not be sent twice.
+        watch.wants_fresh = last_status >= Some(500) && !request.get_method().is_idempotent();
+        *self.watch.borrow_mut() = watch;
         let sending: SendClientRequest = request.send_body(body);
-        let mut stream = match self.in_time(sending, began, engine).await {
+        let head = self.in_time(sending, began, engine).await;
+        self.uses = if self.watch.borrow().fresh { 1 } else { self.uses + 1 };
+        let mut stream = match head {
             Ok(Ok(stream)) => stream,
-            Ok(Err(error)) => return self.without_head(&error),
-            Err(late) => return Attempt { outcome: self.timed_out(&late), stale: false },
+            Ok(Err(error)) => return self.without_head(&error, last_status),
+            Err(late) => return Attempt { outcome: self.timed_out(&late), doubt: Doubt::None },
         };
         let (mut response, framing, fresh) = {
             let mut watch = self.watch.borrow_mut();
             (watch.response.take().unwrap_or_default(), watch.framing, watch.fresh)
         };
-        let media_type = Header::find(&response.headers, "content-type");
-        let is_events = media_type.is_some_and(|text| text.starts_with("text/event-stream"));
+        let framing = framing.unwrap_or_default();
+        let sample = match Header::find(&response.headers, "content-type") {
+            _ if framing.length.is_some() => None,
+            Some(media_type) if is_sequential(media_type) => Some(STREAM_SAMPLE),
+            _ => matches!(response.status, Some(200..300)).then_some(LONGEST_UNSIZED_BODY),
+        };
         let mut received = Received::new(engine.max_retained_response_bytes);
         let reading = async {
             while let Some(chunk) = stream.next().await {
@@ -97,13 +126,14 @@ impl Slot {
             }
             Ok::<_, awc::error::PayloadError>(true)
         };
-        let read = match is_events {
-            true => {
-                Ok(tokio::time::timeout(EVENT_STREAM_SAMPLE, reading).await.unwrap_or(Ok(false)))
+        let sampling = async {
+            match sample {
+                Some(sample) => tokio::time::timeout(sample, reading).await.unwrap_or(Ok(false)),
+                None => reading.await,
             }
-            false => self.in_time(reading, began, engine).await,
         };
-        let framing = framing.unwrap_or_default();
+        let read = self.in_time(sampling, began, engine).await;
+        self.last_status = response.status;
         let inflated = received.finish(&mut response, framing.length, matches!(read, Ok(Ok(true))));
         let broken = match read {
             Err(late) => Some(format!("the body did not end within {late}")),
@@ -112,7 +142,11 @@ impl Slot {
             Ok(Ok(_)) => inflated.err(),
         };
         Attempt {
-            stale: !fresh && response.status == Some(408),
+            doubt: if !fresh && response.status == Some(408) {
+                Doubt::NotTaken
+            } else {
+                Doubt::None
+            },
             outcome: match broken {
                 Some(reason) => Outcome::Malformed { response, reason },
                 None => Outcome::Answered(response),
@@ -167,16 +201,20 @@ impl Slot {
         }
     }
 
-    fn without_head(&self, error: &SendRequestError) -> Attempt {
+    fn without_head(&self, error: &SendRequestError, last_status: Option<u16>) -> Attempt {
         let mut watch = self.watch.borrow_mut();
         let connected = watch.phase != Phase::Connecting;
         let is_garbage = watch.broken.is_some() && watch.status().is_none();
-        let stale = connected && !watch.fresh && (!watch.heard || is_garbage);
+        let is_stale = connected && !watch.fresh && (!watch.heard || is_garbage);
+        let doubt = if is_stale { Doubt::MayBeLost } else { Doubt::None };
+        if is_stale && self.uses == 2 && last_status < Some(500) {
+            self.keep_alive.note_early_close();
+        }
         if watch.heard {
             let cut = || "the connection closed before the headers' end".to_owned();
             let reason = watch.broken.take().unwrap_or_else(cut);
             let response = watch.response.take().unwrap_or_default();
-            return Attempt { outcome: Outcome::Malformed { response, reason }, stale };
+            return Attempt { outcome: Outcome::Malformed { response, reason }, doubt };
         }
         let (reason, timed_out_waiting_for) = match error {
             _ if connected => {
@@ -193,7 +231,7 @@ impl Slot {
             }
             _ => (format!("the request cannot be sent: {error}"), None),
         };
-        Attempt { outcome: Outcome::Failed { reason, timed_out_waiting_for, connected }, stale }
+        Attempt { outcome: Outcome::Failed { reason, timed_out_waiting_for, connected }, doubt }
     }
 }
 

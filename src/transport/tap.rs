@@ -17,6 +17,10 @@ use super::tls;
 use crate::exchange::Response;
 
 const MOST_INTERIM_REPLIES: u8 = 100;
+/// One may be an idle timeout, or a request that crashed its handler.
+const MOST_EARLY_CLOSES: u8 = 3;
+/// The line that awc puts last in a head that has no `Date`.
+const DATE_LINE: usize = "Date: Thu, 01 Jan 1970 00:00:00 GMT\r\n".len();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -25,13 +29,38 @@ pub enum Phase {
     Reading,
 }
 
+/// Whether a server's connections can be used again. All connections to it share this.
+#[derive(Default)]
+pub struct KeepAlive {
+    /// It has sent a reply that nobody asked for.
+    answers_twice: Cell<bool>,
+    /// How often it closed a connection after one reply, without saying so.
+    early_closes: Cell<u8>,
+}
+
+impl KeepAlive {
+    pub fn note_early_close(&self) {
+        self.early_closes.update(|closes| closes.saturating_add(1));
+    }
+
+    fn is_trusted(&self) -> bool {
+        !self.answers_twice.get() && self.early_closes.get() < MOST_EARLY_CLOSES
+    }
+}
+
 /// What has been seen of the exchange under way.
 pub struct Watch {
     pub phase: Phase,
     pub last_progress: Instant,
     /// The connection was opened for this exchange.
     pub fresh: bool,
+    /// A kept connection will not do.
+    pub wants_fresh: bool,
     pub to_head: bool,
+    /// The request has no `Date`, so awc's is still to be taken out.
+    pub drops_date: bool,
+    /// How far ahead that line is, once the head is being written.
+    date_ahead: Option<usize>,
     /// The head, or its status if no more came.
     pub response: Option<Response>,
     /// Set once the head is whole.
@@ -53,7 +82,10 @@ impl Watch {
             phase: Phase::Connecting,
             last_progress: now,
             fresh: false,
+            wants_fresh: false,
             to_head,
+            drops_date: false,
+            date_ahead: None,
             response: None,
             framing: None,
             heard: false,
@@ -85,8 +117,7 @@ impl Watch {
 pub struct Tap {
     socket: Box<dyn Socket>,
     watch: Rc<RefCell<Watch>>,
-    /// Shared by all connections to the server: it has sent a reply that nobody asked for.
-    answers_twice: Rc<Cell<bool>>,
+    keep_alive: Rc<KeepAlive>,
     /// Read from the socket, and not yet by awc.
     held: BytesMut,
     /// The head that awc gets in place of the real one.
@@ -97,10 +128,10 @@ impl Tap {
     pub fn new(
         socket: Box<dyn Socket>,
         watch: Rc<RefCell<Watch>>,
-        answers_twice: Rc<Cell<bool>>,
+        keep_alive: Rc<KeepAlive>,
     ) -> Self {
         watch.borrow_mut().progress(Phase::Writing);
-        Self { socket, watch, answers_twice, held: BytesMut::new(), stand_in: Vec::new() }
+        Self { socket, watch, keep_alive, held: BytesMut::new(), stand_in: Vec::new() }
     }
 
     fn poll_socket(&mut self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
@@ -172,7 +203,7 @@ impl Tap {
         let surplus = framing.length.and_then(|length| self.held.get(length..)).unwrap_or_default();
         self.note_unasked(surplus);
         framing.closes |= !surplus.is_empty()
-            || self.answers_twice.get()
+            || !self.keep_alive.is_trusted()
             || watch.upload_abandoned
             || watch.phase == Phase::Writing
             || status == Some(408);
@@ -186,13 +217,14 @@ impl Tap {
     /// each request. A 408 is only the farewell on an idle connection.
     fn note_unasked(&self, bytes: &[u8]) {
         if bytes.starts_with(b"HTTP/") && bytes.get(9..12) != Some(b"408") {
-            self.answers_twice.set(true);
+            self.keep_alive.answers_twice.set(true);
         }
     }
 
     /// awc reads from a kept connection before using it, and drops it unless nothing is there.
     fn poll_idle(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
-        if self.held.is_empty() && !self.answers_twice.get() {
+        if self.held.is_empty() && self.keep_alive.is_trusted() && !self.watch.borrow().wants_fresh
+        {
             let _ = ready!(self.poll_more(cx));
         }
         self.note_unasked(&self.held);
@@ -260,7 +292,22 @@ impl AsyncRead for Tap {
 
 impl AsyncWrite for Tap {
     fn poll_write(self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.get_mut().poll_upload(cx, bytes.len(), |socket, cx| socket.poll_write(cx, bytes))
+        let tap = self.get_mut();
+        let date_ahead = {
+            let mut watch = tap.watch.borrow_mut();
+            if std::mem::take(&mut watch.drops_date) {
+                watch.date_ahead = date_line(bytes);
+            }
+            watch.date_ahead
+        };
+        let Some(at) = date_ahead else {
+            return tap.poll_upload(cx, bytes.len(), |socket, cx| socket.poll_write(cx, bytes));
+        };
+        let kept = [&bytes[..at], &bytes[at + DATE_LINE..]].map(io::IoSlice::new);
+        let all = bytes.len() - DATE_LINE;
+        let written = ready!(tap.poll_upload(cx, all, |to, cx| to.poll_write_vectored(cx, &kept)))?;
+        tap.watch.borrow_mut().date_ahead = at.checked_sub(written).filter(|left| *left > 0);
+        Poll::Ready(Ok(if written < at { written } else { written + DATE_LINE }))
     }
 
     fn poll_flush(self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
@@ -270,6 +317,11 @@ impl AsyncWrite for Tap {
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
         Pin::new(&mut self.socket).poll_shutdown(cx)
     }
+}
+
+fn date_line(head: &[u8]) -> Option<usize> {
+    let at = (memchr::memmem::find(head, b"\r\n\r\n")? + 2).checked_sub(DATE_LINE)?;
+    head[at..].starts_with(b"Date: ").then_some(at)
 }
 
 /// awc asks for this trait and never calls it.

@@ -4,12 +4,13 @@ use serde_json::{Map, Value};
 
 use super::style::{Styling, plain};
 use super::{Syntax, Unsendable, Upload, Writer, is_header_text, multipart, xml};
-use crate::document::{Encoding, Location, Style};
-use crate::exchange::{Body, CaseBody};
-use crate::schema::Schemas;
+use crate::document::{Encoding, Location};
+use crate::exchange::json::is_integer;
+use crate::exchange::{Body, CaseBody, Piece, TestCase, inputs};
+use crate::schema::{Schemas, Type};
 
 impl Writer {
-    pub(super) fn body(&self, body: &CaseBody) -> Result<Body, Unsendable> {
+    pub(super) fn body(&self, case: &TestCase, body: &CaseBody) -> Result<Body, Unsendable> {
         let CaseBody { value, sent_as, .. } = body;
         let mut media_type = body.media_type.clone();
         let declared = self.media_types.iter().position(|(name, _)| *name == media_type);
@@ -22,9 +23,11 @@ impl Writer {
         let schema = media.and_then(|media| media.schema).unwrap_or(Schemas::ANY);
         let encodings = media.map_or(&[][..], |media| &media.encodings);
         let schemas = &self.api.schemas;
+        let opening: &[u8] = if media_type.contains("json-seq") { b"\x1e" } else { b"" };
+        let line = |item| [opening, &json(item), b"\n"].concat();
         let bytes = match (sent_as, syntax, value) {
             (Some(text), ..) => text.clone().into_bytes(),
-            (_, Syntax::Json, _) => json(value),
+            (_, Syntax::Json, _) => self.with_exact_integers(case, json(value)),
             (_, Syntax::JsonLines, Value::Array(items)) => items.iter().flat_map(line).collect(),
             (_, Syntax::JsonLines, Value::Object(_)) => line(value),
             (_, Syntax::Form, Value::Object(members)) => form(members, encodings).into_bytes(),
@@ -40,6 +43,25 @@ impl Writer {
         };
         Ok(Body { media_type, bytes: bytes.into(), wire_length: None })
     }
+
+    /// An id too large for 64 bits is kept as a text of digits. Where a number is declared, it is one.
+    fn with_exact_integers(&self, case: &TestCase, mut json: Vec<u8>) -> Vec<u8> {
+        for Piece { place, .. } in case.pieces.iter().filter(|it| it.origin.derivation().is_some())
+        {
+            if let Some(Value::String(digits)) = case.get(place)
+                && is_integer(digits)
+                && digits.parse::<i64>().is_err()
+                && inputs(&self.api, self.api.operation(self.op)).iter().any(|input| {
+                    let kind = self.api.schemas.shape(input.schema).main_type;
+                    input.place == *place && matches!(kind, Some(Type::Integer | Type::Number))
+                })
+            {
+                json =
+                    String::from_utf8_lossy(&json).replace(&format!("\"{digits}\""), digits).into();
+            }
+        }
+        json
+    }
 }
 
 fn json(value: &Value) -> Vec<u8> {
@@ -48,32 +70,17 @@ fn json(value: &Value) -> Vec<u8> {
     bytes
 }
 
-fn line(value: &Value) -> Vec<u8> {
-    let mut bytes = json(value);
-    bytes.push(b'\n');
-    bytes
-}
-
 fn form(members: &Map<String, Value>, encodings: &[Encoding]) -> String {
     let mut out = String::new();
     for (name, value) in members {
-        let mut styling = Styling::usual(Location::Query);
         let encoding = encodings.iter().find(|encoding| encoding.property == *name);
-        let as_json = match encoding {
-            Some(Encoding { style: None, explode: None, content_type: Some(of), .. }) => {
-                Syntax::of(of) == Syntax::Json
-            }
-            None | Some(Encoding { style: None, explode: None, .. }) => value.is_object(),
-            Some(Encoding { style, explode, .. }) => {
-                styling.style = style.unwrap_or(Style::Form);
-                styling.explode = explode.unwrap_or(styling.style == Style::Form);
-                false
-            }
-        };
-        if as_json {
-            styling.write(&mut out, name, &value.to_string().into());
-        } else {
-            styling.write(&mut out, name, value);
+        let content_type = encoding.and_then(|encoding| encoding.content_type.as_deref());
+        let as_json = content_type.map_or(value.is_object(), |of| Syntax::of(of) == Syntax::Json);
+        let usual = Styling::usual(Location::Query);
+        match encoding.and_then(Styling::of_encoding) {
+            Some(styling) => styling.write(&mut out, name, value),
+            None if as_json => usual.write(&mut out, name, &value.to_string().into()),
+            None => usual.write(&mut out, name, value),
         }
         if !out.is_empty() && !out.ends_with('&') {
             out.push('&');

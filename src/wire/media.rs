@@ -24,7 +24,7 @@ impl Syntax {
         let ending = essence.rsplit(['/', '+']).next().unwrap_or_default();
         match ending.trim_start_matches("x-") {
             "json" => Self::Json,
-            "ndjson" | "jsonl" | "jsonlines" => Self::JsonLines,
+            "ndjson" | "jsonl" | "jsonlines" | "json-seq" => Self::JsonLines,
             "www-form-urlencoded" => Self::Form,
             "xml" if !essence.starts_with("image/") => Self::Xml,
             _ if essence.starts_with("multipart/") => Self::Multipart,

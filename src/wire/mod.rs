@@ -20,7 +20,7 @@ pub use style::plain;
 use template::Template;
 pub use upload::Upload;
 
-use crate::document::{Api, Location, OpId, Operation, Status};
+use crate::document::{Api, Location, OpId, Operation, Reply, Status};
 use crate::exchange::{CaseParameter, Header, Request, TestCase};
 use crate::settings::Settings;
 
@@ -50,7 +50,7 @@ impl Writer {
         let content = operation.body.iter().flat_map(|body| &body.content);
         let media_types = content.map(|media| concrete_type(&api.schemas, media));
         Self {
-            template: Template::new(base_url, &operation.path),
+            template: Template::new(&api.base_of(op, base_url), &operation.path),
             accept: accept(operation),
             user_agent: settings.engine.user_agent.clone(),
             media_types: media_types.map(|name| (name.clone(), Syntax::of(&name))).collect(),
@@ -98,7 +98,7 @@ impl Writer {
         if !cookies.is_empty() {
             headers.push(Header { name: "Cookie".into(), value: cookies });
         }
-        let body = case.body.as_ref().map(|body| self.body(body)).transpose()?;
+        let body = case.body.as_ref().map(|body| self.body(case, body)).transpose()?;
         let content_type = body.as_ref().map_or("", |body| &body.media_type);
         let usual = [
             ("Content-Type", content_type),
@@ -177,17 +177,32 @@ fn write_parameter(out: &mut String, operation: &Operation, parameter: &CasePara
     }
 }
 
-/// The media types of the 2xx replies, JSON first.
+/// The media types of the 2xx replies, JSON first, and then those that only errors have.
 fn accept(operation: &Operation) -> String {
-    let successes = operation.replies.iter();
-    let successes = successes
-        .filter(|reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2)));
-    let names = successes.flat_map(|reply| &reply.content).map(|media| &*media.media_type);
-    let names: indexmap::IndexSet<&str> =
-        names.filter(|name| name.contains('/') && is_header_text(name)).collect();
-    let (json, rest): (Vec<&str>, Vec<&str>) =
-        names.iter().partition(|name| Syntax::of(name) == Syntax::Json);
-    let rest = rest.iter().map(|name| format!("{name};q=0.5"));
-    let all: Vec<String> = json.iter().map(|name| (*name).to_owned()).chain(rest).collect();
-    if all.is_empty() { "*/*".to_owned() } else { all.join(", ") }
+    let mut weights = indexmap::IndexMap::new();
+    let is_success =
+        |reply: &&Reply| matches!(reply.status, Status::Exact(200..300) | Status::Range(2));
+    let (successes, others): (Vec<&Reply>, Vec<&Reply>) =
+        operation.replies.iter().partition(is_success);
+    for (replies, of_json, of_others) in [(successes, 10, 5), (others, 2, 1)] {
+        let names = replies.into_iter().flat_map(|reply| &reply.content).map(|it| &*it.media_type);
+        for name in names.filter(|name| name.contains('/') && is_header_text(name)) {
+            weights.entry(name).or_insert(if Syntax::of(name) == Syntax::Json {
+                of_json
+            } else {
+                of_others
+            });
+        }
+        if weights.is_empty() {
+            // The success may be anything, so an error's JSON can lead.
+            weights.insert("*/*", 1);
+        }
+    }
+    weights.sort_by(|_, a, _, b| b.cmp(a));
+    let leads = |at: usize, weight: u8| weight == 10 || at == 0 && weight <= 2;
+    let all = weights.iter().enumerate().map(|(at, (name, weight))| match leads(at, *weight) {
+        true => (*name).to_owned(),
+        false => format!("{name};q=0.{weight}"),
+    });
+    all.collect::<Vec<_>>().join(", ")
 }

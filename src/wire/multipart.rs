@@ -1,14 +1,11 @@
 //! `multipart/form-data`.
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
-use super::style::plain;
+use super::style::{Styling, plain};
 use super::{Syntax, Upload, is_file, is_header_text, xml};
-use crate::document::{Encoding, Style};
+use crate::document::Encoding;
 use crate::schema::{SchemaId, Schemas};
-
-const ESCAPED_IN_NAMES: &AsciiSet = &CONTROLS.add(b'"').add(b'\\');
 
 struct Part {
     head: String,
@@ -27,41 +24,35 @@ pub fn write(
         return assemble(&[part(schemas, schema, "file", value, None)]);
     };
     for (name, value) in members {
-        let mut properties = schemas.shape(schema).properties.iter();
+        let form = schemas.shape(schema);
+        let shapes =
+            [form].into_iter().chain(form.alternatives.iter().map(|id| schemas.shape(*id)));
+        let mut properties = shapes.flat_map(|shape| &shape.properties);
         let schema = properties.find(|one| *one.name == **name).map_or(Schemas::ANY, |p| p.schema);
         let encoding = encodings.iter().find(|encoding| encoding.property == *name);
         let listed = encoding.and_then(|encoding| encoding.content_type.as_deref());
         let content_type = listed.and_then(|list| list.split(',').next()).map(str::trim);
         let content_type = content_type.filter(|name| !name.contains('*'));
         let is_json = content_type.is_some_and(|name| Syntax::of(name) == Syntax::Json);
-        match value {
-            Value::Array(items) if !is_json => {
-                let schema = schemas.shape(schema).items.unwrap_or(Schemas::ANY);
-                match encoding.and_then(delimiter).filter(|_| !is_file(schemas.shape(schema))) {
-                    Some(delimiter) => {
-                        let joined = items.iter().map(plain).collect::<Vec<_>>().join(delimiter);
-                        parts.push(part(schemas, schema, name, &joined.into(), content_type));
-                    }
-                    None => parts.extend(
-                        items.iter().map(|item| part(schemas, schema, name, item, content_type)),
-                    ),
+        let piece = schemas.shape(schema).items.unwrap_or(schema);
+        let is_nested = (value.is_array() || value.is_object()) && !is_file(schemas.shape(piece));
+        match (value, encoding.and_then(Styling::of_encoding).filter(|_| is_nested)) {
+            (_, Some(styling)) => {
+                let mut pairs = String::new();
+                styling.write(&mut pairs, name, value);
+                for (name, text) in url::form_urlencoded::parse(pairs.as_bytes()) {
+                    parts.push(part(schemas, Schemas::ANY, &name, &text.into(), None));
                 }
+            }
+            (Value::Array(items), None) if !is_json => {
+                parts.extend(
+                    items.iter().map(|item| part(schemas, piece, name, item, content_type)),
+                );
             }
             _ => parts.push(part(schemas, schema, name, value, content_type)),
         }
     }
     assemble(&parts)
-}
-
-/// What stands between the items of an array that travels as one part.
-fn delimiter(encoding: &Encoding) -> Option<&'static str> {
-    match (encoding.style, encoding.explode) {
-        (_, Some(true)) => None,
-        (Some(Style::SpaceDelimited), _) => Some(" "),
-        (Some(Style::PipeDelimited), _) => Some("|"),
-        (Some(Style::TabDelimited), _) => Some("\t"),
-        (_, explode) => explode.map(|_| ","),
-    }
 }
 
 fn part(
@@ -85,7 +76,8 @@ fn part(
             (None, content_type.or(nested), plain(value).as_bytes().to_vec())
         }
     };
-    let quoted = |text| utf8_percent_encode(text, ESCAPED_IN_NAMES);
+    // As browsers do. No server would decode any other escape.
+    let quoted = |text: &str| text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
     let mut head = format!("Content-Disposition: form-data; name=\"{}\"", quoted(name));
     if let Some(file_name) = file_name {
         head += &format!("; filename=\"{}\"", quoted(file_name));

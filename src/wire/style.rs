@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::document::{Location, Parameter, Style};
+use crate::document::{Encoding, Location, Parameter, Style};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// With `allowReserved`. What would end the value or change its meaning is still escaped.
@@ -46,6 +46,13 @@ impl Styling {
         Self { location, style, explode, allow_reserved: false }
     }
 
+    /// For a member of a form, if its encoding has a style. That overrules any content type.
+    pub fn of_encoding(Encoding { style, explode, .. }: &Encoding) -> Option<Self> {
+        let style = style.or(explode.map(|_| Style::Form))?;
+        let explode = explode.unwrap_or(style == Style::Form);
+        Some(Self { style, explode, ..Self::usual(Location::Query) })
+    }
+
     pub fn write(self, out: &mut String, name: &str, value: &Value) {
         let in_pairs = !matches!(self.location, Location::Path | Location::Header);
         if in_pairs && self.style == Style::DeepObject {
@@ -67,7 +74,15 @@ impl Styling {
                 join(out, joint, items, |out, item| self.write_pair(out, name, item));
             }
             Value::Object(members) if self.explode => {
-                join(out, joint, members, |out, (key, item)| self.write_pair(out, Some(key), item));
+                // An array among them repeats its key, as every framework reads it.
+                let pairs = members.iter().flat_map(|(key, member)| {
+                    let items = member.as_array().filter(|_| in_pairs);
+                    items
+                        .map_or(std::slice::from_ref(member), Vec::as_slice)
+                        .iter()
+                        .map(move |it| (key, it))
+                });
+                join(out, joint, pairs, |out, (key, item)| self.write_pair(out, Some(key), item));
             }
             _ => self.write_pair_with(out, name, |out| self.write_delimited(out, value)),
         }

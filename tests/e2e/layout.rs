@@ -6,7 +6,8 @@ use std::path::Path;
 use regex::Regex;
 
 /// Any module but `names` may import these. Each of them imports only those before it.
-const BASE: [&str; 7] = ["text", "settings", "schema", "document", "exchange", "wire", "steering"];
+const BASE: [&str; 8] =
+    ["text", "yaml", "settings", "schema", "document", "exchange", "wire", "steering"];
 
 /// Each module, and what else it may import. All of that stands above it.
 const CORE: &[(&str, &str)] = &[

@@ -26,6 +26,13 @@ pub fn takes_credentials(operation: &Operation) -> bool {
         || mentions(operation, LOGIN_WORDS)
 }
 
+/// Whether the cookies that it sets may be another user's.
+pub fn may_start_a_session(operation: &Operation) -> bool {
+    mentions(operation, SIGN_UP_WORDS)
+        || mentions(operation, &["impersonate", "sudo", "switch"])
+        || !operation.method.is_safe() && ends_in(operation, ACCOUNT_NOUNS)
+}
+
 pub fn has_sign_up(api: &Api) -> bool {
     !logins(api, &|_| true).is_empty() && !sign_ups(api, &|_| true).is_empty()
 }

@@ -1,8 +1,8 @@
 //! A map in the auth file, with the template behind it. No message repeats a value.
 
 use crate::settings::file::{Problem, UserFile};
-use crate::settings::yaml::Node;
 use crate::text::did_you_mean;
+use crate::yaml::Node;
 
 pub type Read<T> = Result<T, Problem>;
 /// Gives the value of an environment variable.

@@ -118,13 +118,7 @@ fn parts(body: &Body) -> Option<Vec<SentField<'static>>> {
         let (head, content) = part.split_once("\r\n\r\n")?;
         let name = head.split_once("; name=\"")?.1.split('"').next()?;
         let text = (!head.contains("; filename")).then(|| content.to_owned().into());
-        Some(SentField {
-            name: percent_encoding::percent_decode_str(name)
-                .decode_utf8_lossy()
-                .into_owned()
-                .into(),
-            text,
-        })
+        Some(SentField { name: name.replace("%22", "\"").into(), text })
     };
     parts.map(field).collect()
 }

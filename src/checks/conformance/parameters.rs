@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use super::Conformance;
 use super::fields::{Named, SentField, SentFields, separator};
+use super::{Conformance, judge_value};
+use crate::document::media_type::is_json;
 use crate::document::{Api, Location, Operation, Parameter, Style};
-use crate::exchange::{Request, Segment};
+use crate::exchange::{Header, Request, Segment};
 use crate::schema::Type;
 
 pub(super) fn judge(
@@ -18,14 +19,15 @@ pub(super) fn judge(
     focus: &[Segment],
 ) -> Conformance {
     let name = &*parameter.name;
-    let sent = match parameter.location {
+    let sent: Vec<SentField> = match parameter.location {
         Location::Query => query(request).collect(),
-        Location::Header => headers(request, name)
+        Location::Header => Header::all(&request.headers, name)
             .map(|text| SentField { name: name.into(), text: Some(text.trim().into()) })
             .collect(),
-        Location::Cookie => {
-            headers(request, "cookie").flat_map(|line| line.split(';')).map(field).collect()
-        }
+        Location::Cookie => Header::all(&request.headers, "cookie")
+            .flat_map(|line| line.split(';'))
+            .map(field)
+            .collect(),
         _ => {
             vec![SentField {
                 name: name.into(),
@@ -33,6 +35,19 @@ pub(super) fn judge(
             }]
         }
     };
+    let mut named = sent.iter().filter(|field| field.name == name);
+    if let (Some(only), None) = (named.next(), named.next()) {
+        let text = only.text.as_deref();
+        if parameter.allow_empty && text == Some("") {
+            return Conformance::Unclear;
+        } else if let Some(media_type) = &parameter.media_type {
+            let value =
+                text.filter(|_| is_json(media_type)).and_then(|it| serde_json::from_str(it).ok());
+            let judge =
+                |value| judge_value(&api.schemas, parameter.schema, &value, focus, |_| false);
+            return value.map_or(Conformance::Unclear, judge);
+        }
+    }
     let fields = SentFields { schemas: &api.schemas, sent: &sent };
     let Parameter { schema, required, style, explode, .. } = *parameter;
     let is_spread = style == Style::Form && explode && parameter.media_type.is_none();
@@ -54,11 +69,6 @@ pub(super) fn has_undeclared(operation: &Operation, request: &Request) -> bool {
         !declared
             .any(|one| one.location == Location::Query && [name, &field.name].contains(&&*one.name))
     })
-}
-
-fn headers<'r>(request: &'r Request, name: &str) -> impl Iterator<Item = &'r str> {
-    let named = request.headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
-    named.map(|header| header.value.as_str())
 }
 
 fn query(request: &Request) -> impl Iterator<Item = SentField<'_>> {

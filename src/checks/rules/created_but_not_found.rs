@@ -40,7 +40,8 @@ fn is_surely_the_key(key: &CaseParameter, creation: &Exchange) -> bool {
         Spot::Request(place) if place.location == Location::Path => return true,
         Spot::Request(place) => ("", place.name()),
         Spot::LocationEnd => return creation.json.is_none(),
-        Spot::Header(_) => return false,
+        Spot::ReplyEnd(_) => return false,
+        Spot::Header(_) | Spot::Joined(_) | Spot::Fixed(_) => return false,
     };
     let Some(made) = creation.json.as_ref().and_then(|json| json.pointer(holder)) else {
         return false;

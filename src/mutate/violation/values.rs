@@ -50,7 +50,7 @@ impl Target<'_> {
     pub fn outside_bounds(&self) -> Vec<Breach> {
         let shape = self.shape;
         let past = |bound: Option<Bound>, outward: f64| {
-            let Bound { value, exclusive } =
+            let Bound { value, exclusive, .. } =
                 bound.filter(|bound| self.is_number() && bound.value.abs() < EXACT)?;
             let whole = ((value * outward).floor() + 1.0) * outward;
             let past = if exclusive && (value.fract() == 0.0 || self.is(Type::Number)) {

@@ -78,7 +78,16 @@ fn request(request: &Request) -> Value {
         "bodySize": request.body.as_ref().map_or(0, size),
     });
     if let Some(body) = &request.body {
-        written["postData"] = content(body);
+        // HAR has no size and no encoding here, and a field of one's own starts with `_`.
+        written["postData"] = match body.text() {
+            Some(text) => json!({"mimeType": body.media_type, "text": text}),
+            None => json!({
+                "mimeType": body.media_type,
+                "text": "",
+                "comment": "the body is not text; see _base64",
+                "_base64": BASE64_STANDARD.encode(&body.bytes),
+            }),
+        };
     }
     written
 }

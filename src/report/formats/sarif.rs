@@ -6,8 +6,10 @@ use heck::ToUpperCamelCase;
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::{commands, headline};
+use crate::exchange::last_segment;
 use crate::report::Verdict;
 use crate::report::model::{BugRow, OperationRow, Report};
 
@@ -67,13 +69,13 @@ fn result(report: &Report, bug: &BugRow, operation: Option<&OperationRow>, uri: 
             },
             "logicalLocations": [{"name": bug.operations[0], "fullyQualifiedName": route}],
         }],
-        "partialFingerprints": {"restestBug/v1": bug.id},
+        // GitHub reads no other fingerprint than the first, and would else go by the line.
+        "partialFingerprints": {"primaryLocationLineHash": format!("{}:1", bug.id), "restestBug/v1": bug.id},
         "occurrenceCount": bug.count,
         "properties": {"reproduces": bug.reproduces, "operations": bug.operations, "causes": bug.causes, "steps": commands(&bug.steps).collect::<Value>()},
     });
     if let Some(baseline) = &report.baseline {
-        let accepted =
-            json!({"kind": "external", "justification": format!("in {}", baseline.file)});
+        let accepted = json!({"kind": "external", "status": "accepted", "justification": format!("in {}", baseline.file)});
         result["baselineState"] = json!(if bug.known { "unchanged" } else { "new" });
         result["suppressions"] = bug.known.then_some(accepted).into_iter().collect();
     }
@@ -86,12 +88,17 @@ fn message(text: &str) -> Value {
     json!({"text": escapes.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))})
 }
 
-/// Code scanning wants a path within the checkout, which is where a job runs.
+/// Code scanning wants a path within the checkout, and refuses a whole log for one web address.
 fn uri(document: &str) -> String {
-    let path = Path::new(document);
-    let within = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    match within {
-        Some(path) => utf8_percent_encode(&path.to_string_lossy(), NOT_IN_A_PATH).to_string(),
-        None => url::Url::from_file_path(path).map_or(document.to_owned(), String::from),
+    let encoded = |path: &str| utf8_percent_encode(path, NOT_IN_A_PATH).to_string();
+    if let Some(url) = Url::parse(document).ok().filter(|url| url.has_host()) {
+        let name = last_segment(url.path()).filter(|name| !name.contains('/'));
+        return encoded(name.as_deref().unwrap_or("openapi"));
+    }
+    let (path, here) = (Path::new(document), std::env::current_dir().unwrap_or_default());
+    let checkout = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+    match path.strip_prefix(checkout) {
+        Ok(within) => encoded(&within.to_string_lossy()),
+        Err(_) => Url::from_file_path(path).map_or(document.to_owned(), String::from),
     }
 }

@@ -16,7 +16,7 @@ use serde_json::Value;
 use self::collections::noun_of;
 use self::effect::{Evidence, Paths};
 use super::path;
-use crate::document::{Api, Location, Method, OpId, Operation};
+use crate::document::{Api, Expression, LinkValue, Location, Method, OpId, Operation};
 use crate::exchange::{self, Origin, Place, Spot, TestCase};
 use crate::names::{Verb, Words};
 use crate::schema::Type;
@@ -345,14 +345,15 @@ impl Policy {
         let declared = api.operations.iter().flat_map(|producer| {
             let links = producer.replies.iter().flat_map(|reply| &reply.links);
             links.flat_map(move |link| {
-                link.parameters.iter().filter_map(move |(name, expression)| {
-                    let name = name.strip_prefix("path.").unwrap_or(name);
-                    Some((
-                        producer.id,
-                        link.target,
-                        name,
-                        expression.strip_prefix("$response.body#")?,
-                    ))
+                let keys = link
+                    .values
+                    .iter()
+                    .filter(|it| it.location.is_none_or(|it| it == Location::Path));
+                keys.filter_map(move |LinkValue { names, from, .. }| match from {
+                    Expression::ReplyBody(pointer) => {
+                        Some((producer.id, link.target, &*names[0], &**pointer))
+                    }
+                    _ => None,
                 })
             })
         });

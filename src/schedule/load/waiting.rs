@@ -31,18 +31,7 @@ impl WaitRequest {
         if !matches!(status, Some(429 | 503)) {
             return Self::Nothing;
         }
-        let stated = outcome.header("retry-after").map(str::trim).and_then(|text| {
-            if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
-                return Some(text.parse().map_or(LONGEST_STATED, Duration::from_secs));
-            }
-            let sent = outcome.header("date").and_then(|date| httpdate::parse_http_date(date).ok());
-            Some(
-                httpdate::parse_http_date(text)
-                    .ok()?
-                    .duration_since(sent.unwrap_or_else(now))
-                    .unwrap_or_default(),
-            )
-        });
+        let stated = outcome.response().and_then(|response| response.retry_after(now));
         match stated {
             None if status == Some(503) => Self::Nothing,
             _ => Self::Wait(stated.map(|length| length.min(LONGEST_STATED))),

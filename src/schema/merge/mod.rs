@@ -135,9 +135,9 @@ impl<'a> Parts<'a> {
     /// The tightest bound; `inward` is the sign of the way in which it gets tighter.
     fn bound(&self, inclusive: &str, exclusive: &str, inward: f64) -> Option<Bound> {
         let bounds = |keyword, exclusive| {
-            self.rules(keyword)
-                .filter_map(Value::as_f64)
-                .map(move |value| Bound { value, exclusive })
+            self.rules(keyword).filter_map(Value::as_number).filter_map(move |number| {
+                Some(Bound { value: number.as_f64()?, whole: number.as_i128(), exclusive })
+            })
         };
         let all = bounds(inclusive, false).chain(bounds(exclusive, true));
         all.max_by(|a, b| (a.value * inward).total_cmp(&(b.value * inward)))

@@ -1,16 +1,16 @@
-//! The YAML (or JSON) of settings, plans and dictionaries, with the line of every part.
-//!
-//! Only `true`, `false`, `null` and JSON numbers are typed, so that `no`, `0x1` or a date stay
-//! the text that the user wrote.
+//! The one reader of YAML, and of JSON as YAML, with the line of every part.
 
+use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde_json::{Number, Value};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-const MOST_LEVELS: usize = 50;
+/// The depth at which `serde_json` stops, too.
+pub const MOST_LEVELS: usize = 128;
 /// What anchors and aliases may copy in all, in roughly the bytes that the copies take.
-const MOST_COPIED: usize = 64 << 20;
+const MOST_COPIED: usize = 128 << 20;
+/// A document merged by hand may have `paths`, or one path, twice. Below that, the later key counts.
+const DEEPEST_MERGED: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -69,15 +69,20 @@ impl Node {
         matches!(&self.content, Content::Scalar { written, plain: true } if written.is_empty() || written == "null")
     }
 
+    /// As a user's own files are typed.
     pub fn to_value(&self) -> Value {
-        match &self.content {
-            _ if self.is_null() => Value::Null,
+        self.clone().into_value(as_json_types)
+    }
+
+    /// `typed` gives the value of a plain scalar that is no text.
+    pub fn into_value(self, typed: fn(&str) -> Option<Value>) -> Value {
+        match self.content {
             Content::Scalar { written, plain } => {
-                plain.then(|| typed(written)).flatten().unwrap_or_else(|| written.as_str().into())
+                plain.then(|| typed(&written)).flatten().unwrap_or(Value::String(written))
             }
-            Content::List(items) => items.iter().map(Node::to_value).collect(),
+            Content::List(items) => items.into_iter().map(|item| item.into_value(typed)).collect(),
             Content::Map(members) => {
-                members.iter().map(|(name, member)| (name.clone(), member.to_value())).collect()
+                members.into_iter().map(|(name, member)| (name, member.into_value(typed))).collect()
             }
         }
     }
@@ -99,10 +104,13 @@ impl Node {
     }
 }
 
-/// A number that would lose digits is left as text, which keeps them all.
-fn typed(written: &str) -> Option<Value> {
-    if let Ok(switch) = written.parse() {
-        return Some(Value::Bool(switch));
+/// Only what JSON would type, so that `no`, `0x1` or a date stay the text that the user wrote. So
+/// does a number that would lose digits.
+pub fn as_json_types(written: &str) -> Option<Value> {
+    match written {
+        "" | "null" => return Some(Value::Null),
+        "true" | "false" => return Some((written == "true").into()),
+        _ => {}
     }
     let number: Number = written.parse().ok()?;
     let digits = |text: &str| {
@@ -112,15 +120,37 @@ fn typed(written: &str) -> Option<Value> {
     (digits(written) == digits(&number.to_string())).then_some(Value::Number(number))
 }
 
-/// Reads one document. An empty text is null.
+/// YAML 1.2's core schema, which OpenAPI asks for. `0680` is a code, and JSON has no infinity.
+pub fn as_core_types(written: &str) -> Option<Value> {
+    match written {
+        "" | "~" | "null" | "Null" | "NULL" => return Some(Value::Null),
+        "true" | "True" | "TRUE" => return Some(true.into()),
+        "false" | "False" | "FALSE" => return Some(false.into()),
+        _ => {}
+    }
+    match written.trim_start_matches(['-', '+']).as_bytes() {
+        [b'0', b'x', ..] => u64::from_str_radix(written.get(2..)?, 16).ok().map(Value::from),
+        [b'0', b'o', ..] => u64::from_str_radix(written.get(2..)?, 8).ok().map(Value::from),
+        [b'0', b'0'..=b'9', ..] => None,
+        [b'0'..=b'9' | b'.', ..] => {
+            let whole = written.parse().ok().and_then(Number::from_i128);
+            whole.or_else(|| Number::from_f64(written.parse().ok()?)).map(Value::Number)
+        }
+        _ => None,
+    }
+}
+
+/// Reads one document, in which every key is text and is given once. An empty text is null.
 pub fn parse(text: &str) -> Result<Node, Mistake> {
-    let mut reader = Reader {
-        text,
-        parser: Parser::new_from_str(text),
-        anchors: FxHashMap::default(),
-        copied: 0,
-        undecodable: text.contains(char::REPLACEMENT_CHARACTER),
-    };
+    let (root, flaws) = parse_leniently(text)?;
+    flaws.into_iter().next().map_or(Ok(root), Err)
+}
+
+/// Also gives the flaws that it read past.
+pub fn parse_leniently(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
+    let (anchors, copied, flaws) = Default::default();
+    let mut reader =
+        YamlReader { text, parser: Parser::new_from_str(text), anchors, copied, flaws };
     let root = reader.node(0)?.unwrap_or(Node {
         line: 1,
         content: Content::Scalar { written: String::new(), plain: true },
@@ -129,19 +159,19 @@ pub fn parse(text: &str) -> Result<Node, Mistake> {
         Some(second) if !second.is_null() => {
             Err((second.line, "a second document starts here; keep one in each file".to_owned()))
         }
-        _ => Ok(root),
+        _ => Ok((root, reader.flaws)),
     }
 }
 
-struct Reader<'a> {
+struct YamlReader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
     anchors: FxHashMap<usize, Node>,
     copied: usize,
-    undecodable: bool,
+    flaws: Vec<Mistake>,
 }
 
-impl Reader<'_> {
+impl YamlReader<'_> {
     /// The next node, or none at the end of the enclosing list, map or text.
     fn node(&mut self, level: usize) -> Result<Option<Node>, Mistake> {
         while let Some(next) = self.parser.next() {
@@ -170,11 +200,6 @@ impl Reader<'_> {
                     };
                     self.count_copy(&original, level, line)?;
                     original.content
-                }
-                Event::Scalar { value, .. }
-                    if self.undecodable && value.contains(char::REPLACEMENT_CHARACTER) =>
-                {
-                    return Err((line, "this text is not UTF-8; save the file as UTF-8".into()));
                 }
                 Event::Scalar { value, style, tag, .. } => Content::Scalar {
                     // The parser spells a missing value `~`, which is text when it is written.
@@ -211,27 +236,33 @@ impl Reader<'_> {
 
     fn map(&mut self, level: usize) -> Result<Content, Mistake> {
         let mut members = IndexMap::new();
-        while let Some(Node { line, content }) = self.node(level)? {
-            let Content::Scalar { written: name, .. } = content else {
-                return Err((line, "a key must be text; put it in quotes".to_owned()));
+        while let Some(key) = self.node(level)? {
+            let line = key.line;
+            let name = match key.content {
+                Content::Scalar { written, .. } => written,
+                _ => {
+                    self.flaws.push((line, "a key must be text; put it in quotes".to_owned()));
+                    key.to_value().to_string()
+                }
             };
             let Some(value) = self.node(level)? else {
                 break;
             };
             if let Some(Node { line: first, .. }) = members.get(&name) {
-                return Err((
-                    line,
-                    format!("\"{name}\" is already given on line {first}; keep one of them"),
-                ));
+                let flaw = format!("\"{name}\" is already given on line {first}; keep one of them");
+                self.flaws.push((line, flaw));
             }
-            members.insert(name, Node { line, ..value });
+            insert(&mut members, name, Node { line, ..value }, level);
         }
-        if let Some(Content::Map(merged)) = members.get("<<").map(|node| node.content.clone()) {
-            members.shift_remove("<<");
-            for (name, member) in merged {
-                members.entry(name).or_insert(member);
+        if members.get("<<").is_some_and(|merged| merged.text().is_none())
+            && let Some(merged) = members.shift_remove("<<")
+        {
+            let maps = merged.items().unwrap_or(std::slice::from_ref(&merged));
+            for (name, member) in maps.iter().filter_map(Node::members).flatten() {
+                members.entry(name.clone()).or_insert_with(|| member.clone());
             }
         }
+        members.shrink_to_fit();
         Ok(Content::Map(members))
     }
 
@@ -248,6 +279,15 @@ impl Reader<'_> {
             return Err(too_deep(line));
         }
         Ok(())
+    }
+}
+
+fn insert(members: &mut IndexMap<String, Node>, name: String, node: Node, level: usize) {
+    match (members.get_mut(&name).map(|earlier| &mut earlier.content), node.content) {
+        (Some(Content::Map(earlier)), Content::Map(later)) if level <= DEEPEST_MERGED => {
+            later.into_iter().for_each(|(name, member)| insert(earlier, name, member, level + 1));
+        }
+        (_, content) => drop(members.insert(name, Node { line: node.line, content })),
     }
 }
 
@@ -318,6 +358,8 @@ mod tests {
     #[test]
     fn aliases_and_merges_are_followed() {
         assert_eq!(value("a: &x {k: 1, j: 2}\nb: {<<: *x, j: 3}")["b"], json!({"j": 3, "k": 1}));
+        let two = "a: &x {k: 1}\nb: &y {k: 2, j: 2}\nc: {<<: [*x, *y]}";
+        assert_eq!(value(two)["c"], json!({"k": 1, "j": 2}));
     }
 
     #[test]
@@ -327,9 +369,9 @@ mod tests {
         for (text, line, words) in [
             ("a: 1\nb: 2\na: 3", 3, "already given on line 1"),
             ("a: &x\n  - *x", 2, "its own anchor"),
-            (&"[".repeat(51) as &str, 1, ""),
+            (&"[".repeat(129) as &str, 1, ""),
             ("a: 1\n---\nb: 2", 3, "second document"),
-            (&bomb, 7, "aliases expand"),
+            (&bomb, 8, "aliases expand"),
         ] {
             let mistake = parse(text).unwrap_err();
             assert!(mistake.0 == line && mistake.1.contains(words), "{mistake:?}");
