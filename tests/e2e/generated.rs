@@ -4,8 +4,9 @@ use std::path::Path;
 
 use restest::report::events::EventLine;
 use restest::report::{BaselineFile, Diagnosis, Report};
-use restest::settings::{Settings, yaml};
+use restest::settings::Settings;
 use restest::steering::{DictionaryFile, PlanFile};
+use restest::yaml;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
