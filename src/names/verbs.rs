@@ -51,6 +51,8 @@ const VERBS: [(Verb, &str); 6] = [
 /// Nouns for something done to another resource: creating one changes that resource.
 const ACTS: &str = "action adjustment approval cancellation capture chargeback command deletion \
     merge refund rejection reset reversal revocation rollback transfer transition";
+const HANDING_IN: &str = "submit give report";
+const HEALTH: &str = "health healthz live liveness ping ready readiness version";
 const QUESTIONS: &str = "get search query filter find lookup count paginate fetch preview history";
 const FILLERS: &str = "batch bulk admin api post v1 v2";
 const CONFIGURATION: &str = "config configuration option preference pref setting";
@@ -108,6 +110,15 @@ impl Verb {
 impl Words {
     pub fn is_act(&self) -> bool {
         is_among(ACTS, self.last()) || self.is_an_order()
+    }
+
+    /// "Submit feedback". Said of a resource, the same words would be a transition.
+    pub fn hands_in(&self) -> bool {
+        self.iter().next().is_some_and(|word| is_among(HANDING_IN, word))
+    }
+
+    pub fn is_about_health(&self) -> bool {
+        is_among(HEALTH, self.last())
     }
 
     pub fn is_configuration(&self) -> bool {

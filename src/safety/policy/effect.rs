@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::document::{Api, Location, Method, OpId, Operation, Reply, Status};
 use crate::names::{Verb, Words};
 use crate::safety::path::{self, is_key, is_plural, outline, segments};
-use crate::schema::{Shape, Type};
+use crate::schema::{Property, Shape, Type};
 
 /// From the least harm to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -28,6 +28,8 @@ pub struct Paths<'a> {
     has_items: FxHashSet<String>,
     /// Some POST declares a success that is not 201.
     tells_creations_apart: bool,
+    /// No operation names, lists or changes anything: the API works out answers and keeps none.
+    shows_no_data: bool,
 }
 
 impl<'a> Paths<'a> {
@@ -40,6 +42,7 @@ impl<'a> Paths<'a> {
             by_outline: Default::default(),
             has_items: Default::default(),
             tells_creations_apart,
+            shows_no_data: !api.operations.iter().any(|one| hints_at_data(api, one)),
         };
         for operation in &api.operations {
             let whole = outline(segments(operation));
@@ -84,6 +87,8 @@ pub struct Evidence {
     /// The GET at its path takes the same inputs: it is that read, for when they are long.
     repeats_a_read: bool,
     declares_creation: bool,
+    /// It needs data in its body, and either says that it hands that in, or the API keeps none.
+    takes_a_submission: bool,
     takes_a_list: bool,
     is_put: bool,
 }
@@ -148,7 +153,10 @@ impl Evidence {
             is_collection,
             is_singleton: read.is_some() && !is_collection,
             is_plural: is_named_many
-                && (created.is_some() || words.iter().count() == 1 && has_input),
+                && (created.is_some()
+                    || words.iter().count() == 1 && (has_input || !words.is_act())),
+            takes_a_submission: members(api, operation).any(|member| member.required)
+                && (paths.shows_no_data || phrases(operation).iter().any(Words::hands_in)),
             // Some frameworks declare 201 for every POST.
             declares_creation: says_where
                 || created.is_some() && operation.body.is_some() && paths.tells_creations_apart,
@@ -192,6 +200,7 @@ impl Evidence {
             Method::Post if self.is_singleton => Effect::Changes,
             Method::Post if self.is_plural || self.declares_creation => Effect::Creates,
             Method::Post if is_upsert || self.path == Some(Verb::Creates) => Effect::Creates,
+            Method::Post if self.takes_a_submission && !has_key => Effect::Creates,
             Method::Post => Effect::Changes,
             // "Update the cache" is no read, whatever its method; "Release notes" is.
             _ if said == Some(Verb::MayChange) && self.path == said => Effect::Changes,
@@ -213,11 +222,29 @@ impl Evidence {
     }
 }
 
+fn members<'a>(api: &'a Api, operation: &Operation) -> impl Iterator<Item = &'a Property> {
+    let body = operation.body.as_ref().and_then(|body| body.content[0].schema);
+    body.into_iter().flat_map(|schema| &api.schemas.shape(schema).properties)
+}
+
+fn hints_at_data(api: &Api, operation: &Operation) -> bool {
+    let names = members(api, operation).map(|one| &one.name);
+    let mut names = names.chain(operation.parameters.iter().map(|one| &one.name));
+    let shows_data = |shape: &Shape| shape.items.is_some() || !shape.properties.is_empty();
+    let verb = Verb::in_name(&Words::of(&segments(operation).collect::<Vec<_>>().join("_")));
+    !matches!(operation.method, Method::Get | Method::Post)
+        || segments(operation).any(|segment| is_key(segment) || is_plural(segment))
+        || names.any(|name| Words::of(name).is_identifier())
+        || operation.method == Method::Get
+            && !path::last_words(operation).is_about_health()
+            && returned(api, operation).is_some_and(shows_data)
+        || prose(operation).into_iter().chain(verb).any(|verb| verb >= Verb::MayChange)
+}
+
 fn takes_the_same(api: &Api, post: &Operation, read: &Operation) -> bool {
-    let body = post.body.as_ref().and_then(|body| body.content[0].schema);
-    let members = body.iter().flat_map(|&schema| &api.schemas.shape(schema).properties);
     let query = post.parameters.iter().filter(|one| one.location == Location::Query);
-    let names: Vec<_> = members.map(|one| &one.name).chain(query.map(|one| &one.name)).collect();
+    let names = members(api, post).map(|one| &one.name);
+    let names: Vec<_> = names.chain(query.map(|one| &one.name)).collect();
     names.len() >= 2
         && names.iter().all(|name| read.parameters.iter().any(|one| one.name == **name))
 }
@@ -248,6 +275,10 @@ fn verb_of_a_read(words: &Words, is_plural: bool) -> Option<Verb> {
         &["status", "state", "reason", "log", "history", "preview", "info", "url", "form", "check"];
     let verb = Verb::of(words.iter().next()?).or(Verb::of(words.last()).filter(|_| !is_plural));
     verb.filter(|_| !words.has_any(ABOUT) && !words.is_configuration())
+}
+
+fn phrases(operation: &Operation) -> [Words; 2] {
+    [&*operation.name, operation.summary.as_deref().unwrap_or_default()].map(Words::of)
 }
 
 /// Generators put the path and the method into an `operationId`, which then add nothing.
