@@ -23,6 +23,7 @@ use crate::document::OpId;
 use crate::exchange::{MissingDependency, ScriptId};
 use crate::jobs::JOBS;
 use crate::report::safety;
+use crate::requests::RefusedRequests;
 use crate::run::Run;
 use crate::schedule::{
     Decision, FirstPass, FirstPassWatch, Grant, Health, Occasion, RunPhase, RunStatistics,
@@ -215,6 +216,7 @@ impl Planner {
                 sightings.into_iter().for_each(|sighting| self.scheduler.offer_fault(sighting));
                 self.unrecorded += usize::from(self.actors.recorder.is_some());
                 let teaches = request.script.is_some()
+                    || RefusedRequests::is_final(&exchange)
                     || exchange.succeeded() && exchange.case().is_meant_to_work();
                 if let Some(worker) = self.workers[request.op.0].as_ref().filter(|_| teaches) {
                     worker.do_send(Answered(exchange.clone()));

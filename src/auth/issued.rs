@@ -13,11 +13,17 @@ use crate::exchange::{Exchange, Spot};
 /// It runs for every exchange, so most must cost no more than one scan of the reply.
 pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
     let case = exchange.case();
+    // A probe is sent to every field, so masking it would hide how bugs come about.
+    let is_secret = |value: &str| {
+        let mut probes = case.origins().filter(|(_, origin)| origin.is_probe());
+        is_distinctive(value)
+            && !probes.any(|(place, _)| case.get(&place).is_some_and(|it| it == value))
+    };
     if case.is_meant_to_work() || exchange.succeeded() {
         let mut add = |value: &str| {
             // An id that was only tried as a token is still an id.
             let mut derived = case.origins().filter(|(_, origin)| origin.derivation().is_some());
-            if is_distinctive(value)
+            if is_secret(value)
                 && !derived.any(|(place, _)| case.get(&place).is_some_and(|it| it == value))
             {
                 known.add(value, Some(SecretSource::Request(case.op)));
@@ -38,7 +44,7 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
         }
     }
     let mut add = |value: &str| {
-        if is_distinctive(value) {
+        if is_secret(value) {
             known.add(value, Some(SecretSource::Reply(case.op)));
         }
     };

@@ -119,21 +119,13 @@ impl Reproduction {
         let earlier =
             with_prerequisites(shown.iter().map(|exchange| &exchange.interaction.test_case));
         let earlier = earlier.into_iter().filter(|case| shown.iter().all(|it| it.id() != case.id));
-        let steps = earlier
-            .map(ReproductionStep::unsent)
-            .chain(shown.iter().map(|it| ReproductionStep::of(it)));
+        let mut steps: Vec<_> = earlier.map(ReproductionStep::unsent).collect();
+        steps.extend(shown.iter().map(|it| ReproductionStep::of(it)));
+        // One that only gave a value may itself need a shown one.
+        steps.sort_by_key(|step| step.test_case.id);
         let (cause, variant) = (fault.cause.clone(), fault.variant.clone());
         let (reproduces, from_nothing, trigger, trigger_words, stored) = Default::default();
-        Self {
-            cause,
-            variant,
-            reproduces,
-            from_nothing,
-            steps: steps.collect(),
-            trigger,
-            trigger_words,
-            stored,
-        }
+        Self { cause, variant, reproduces, from_nothing, steps, trigger, trigger_words, stored }
     }
 
     /// The same steps, now that they have been seen to work on new resources.

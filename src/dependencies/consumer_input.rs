@@ -1,11 +1,15 @@
 //! The inputs that could take a real value, and what each one is looking for.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::CollectionId;
 use super::likeness::{is_related_kind, is_same_kind, likeness};
 use super::tuning::*;
 use crate::document::{Api, Location, OpId, Operation, RequestBody};
 use crate::exchange::{Input, Place, Spot};
-use crate::names::references::{ACCOUNT_NAMES, FILTER_OPERATORS, RENAMING, VERSIONS};
+use crate::names::references::{ACCOUNT_NAMES, ADDRESSES, FILTER_OPERATORS, RENAMING, VERSIONS};
 use crate::names::{Words, is_serial};
 use crate::safety::{Effect, path};
 use crate::schema::{SchemaId, Shape, Type};
@@ -42,6 +46,8 @@ pub struct ConsumerInput {
     pub limits_removal: bool,
     /// It is the key or name of the resource that the request creates, so it must be new.
     pub names_new_resource: bool,
+    /// It takes a resource's whole address, or its name with all its slashes.
+    pub takes_an_address: bool,
     /// The operations that may create what it names, likeliest first.
     pub producers: Vec<OpId>,
     pub stated: Vec<StatedLink>,
@@ -90,6 +96,7 @@ impl ConsumerInput {
             is_target: false,
             limits_removal: false,
             names_new_resource: false,
+            takes_an_address: false,
             producers: Vec::new(),
             stated: Vec::new(),
         };
@@ -97,6 +104,7 @@ impl ConsumerInput {
             consumer.read_name(operation, effect, input, nouns);
         }
         consumer.read_description(operation, shape, nouns);
+        consumer.read_address(operation, shape, nouns);
         Some(consumer)
     }
 
@@ -170,6 +178,36 @@ impl ConsumerInput {
         match stem.is_empty() {
             true => self.nouns.push((holder.unwrap_or(subject), 1.0)),
             false => self.nouns.extend([(stem, 1.0), (subject, SUBJECT_OF_THE_PATH)]),
+        }
+    }
+
+    /// The kind is the last collection in `shelves/*/books/*`, or is in a name such as `book_href`.
+    fn read_address(&mut self, operation: &Operation, shape: &Shape, nouns: &[Words]) {
+        static COLLECTION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"([A-Za-z]+)/[{*\[]").expect("a constant pattern"));
+
+        let is_link = ADDRESSES.contains(&self.name.last());
+        let named: Vec<&str> = self.name.iter().filter(|word| !ADDRESSES.contains(word)).collect();
+        let named = Words::of(&named.join("_"));
+        self.takes_an_address = match self.is_key() {
+            true => operation.takes_an_address(self.place.name()),
+            false => {
+                (is_link || shape.format.as_deref().is_some_and(|it| it.starts_with("ur")))
+                    && !self.names_new_resource
+                    && named != subject(operation)
+                    && nouns.iter().any(|noun| is_related_kind(noun, &named))
+            }
+        };
+        if !self.takes_an_address {
+            return;
+        }
+        let texts = shape.patterns.first().map(|it| &**it).into_iter();
+        let mut texts = texts.chain(operation.description_of(self.place.name(), shape));
+        let shown =
+            texts.find_map(|text| Some(Words::of(&COLLECTION.captures_iter(text).last()?[1])));
+        self.nouns = vec![(shown.unwrap_or(named), 1.0)];
+        if !self.is_key() {
+            self.make_reference();
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::model::ModelBuilder;
-use super::tuning::{RELATED_TRANSITION, STEM_LENGTH};
-use super::{Lifecycle, OperationModel, lifecycle, producers};
+use super::tuning::RELATED_TRANSITION;
+use super::{Lifecycle, OperationModel, is_spoken_of, lifecycle, producers};
 use crate::document::{Api, OpId};
 use crate::exchange::Place;
 use crate::names::Words;
@@ -106,10 +106,8 @@ impl Graph {
             let below_key =
                 shared.fold(0, |count, (one, _)| if path::is_key(one) { 0 } else { count + 1 });
             // "Only a published post can be archived" asks for `publish`.
-            let stem = |word: &str| word.chars().take(STEM_LENGTH).collect::<String>();
-            let action = stem(path::last_words(theirs).last());
-            let is_named =
-                !self.model(other).ends_in_key && error.iter().any(|word| stem(word) == action);
+            let is_named = !self.model(other).ends_in_key
+                && is_spoken_of(path::last_words(theirs).last(), &error);
             (1.0 + RELATED_TRANSITION * (below_key as f32 + f32::from(is_named)), other)
         })
     }

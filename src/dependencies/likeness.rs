@@ -36,3 +36,9 @@ pub fn is_same_kind(one: &Words, other: &Words) -> bool {
 pub fn is_related_kind(one: &Words, other: &Words) -> bool {
     likeness(one, other) >= SAME_ENDING
 }
+
+/// Whether a text has the word in some form: `published` for `publish`, `organization` for `org`.
+pub fn is_spoken_of(word: &str, said: &Words) -> bool {
+    let stem = &word[..word.floor_char_boundary(STEM_LENGTH)];
+    stem.len() > 2 && said.iter().any(|other| other.starts_with(stem))
+}

@@ -16,5 +16,5 @@ mod tuning;
 pub use consumer_input::{ConsumerInput, InputKind, StatedLink, subject};
 pub use graph::Graph;
 pub use lifecycle::Lifecycle;
-pub use likeness::{is_related_kind, is_same_kind};
+pub use likeness::{is_related_kind, is_same_kind, is_spoken_of};
 pub use model::{CollectionId, OperationModel};

@@ -188,8 +188,10 @@ impl<'a> ModelBuilder<'a> {
             key.nouns.push((Words::of_segment(outer), OUTER_COLLECTION));
         }
         let within = segments.get(at).and_then(|one| one.find(&variable)).unwrap_or_default();
-        let position = self.positions.insert_full(format!("{}/{within}", outline(above))).0;
-        (key.home, key.position) = (Some(home), Some(position));
+        // One outline stands for the addresses of all kinds.
+        let kind = key.nouns[0].0.iter().filter(|_| key.takes_an_address).collect::<String>();
+        let position = self.positions.insert_full(format!("{}/{within}{kind}", outline(above))).0;
+        (key.home, key.position) = (Some(home).filter(|_| !key.takes_an_address), Some(position));
         position
     }
 }

@@ -113,6 +113,17 @@ impl Operation {
         parameter.and_then(|one| one.description.as_deref()).or(shape.description.as_deref())
     }
 
+    /// Whether a variable takes a resource's whole path or name, slashes and all: it is called so,
+    /// and nothing but `api` or a version stands before it.
+    pub fn takes_an_address(&self, variable: &str) -> bool {
+        let is_called_so = ["name", "parent", "resource"].contains(&variable)
+            || [".name", "href", "Href"].iter().any(|end| variable.ends_with(end));
+        let is_prefix =
+            |segment: &str| matches!(segment.as_bytes(), [] | b"api" | [b'v', b'0'..=b'9', ..]);
+        let before = || Some(self.path.split_once(&format!("/{{{variable}}}"))?.0);
+        is_called_so && before().is_some_and(|before| before.split('/').all(is_prefix))
+    }
+
     /// The declared reply for a status: exact, then its range, then `default`.
     pub fn reply_for(&self, status: u16) -> Option<&Reply> {
         [Status::Exact(status), Status::Range(status / 100), Status::Default]

@@ -9,6 +9,7 @@ pub mod json;
 mod origin;
 mod place;
 mod reading;
+mod self_link;
 mod source;
 mod step;
 mod test_case;

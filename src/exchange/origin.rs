@@ -23,6 +23,9 @@ impl Origin {
     /// For a drafted value that should be the key of something, though nothing says of what.
     pub const SOUGHT: Self = Self::generated("sought");
 
+    /// For a value that a refusal said was missing.
+    pub const SUPPLIED: Self = Self::generated("supplied");
+
     /// From the tool's own source of this name.
     pub const fn generated(name: &'static str) -> Self {
         Self::Generated(Source::built_in(name))
@@ -35,6 +38,13 @@ impl Origin {
 
     pub fn is_given(&self) -> bool {
         matches!(self, Self::Generated(Source::Given(_)))
+    }
+
+    /// Chosen to try the API, by a mutation or by fuzzing, and not to be a usual value.
+    pub fn is_probe(&self) -> bool {
+        matches!(self, Self::Generated(Source::Other(_)))
+            && !self.is(&Self::SUPPLIED)
+            && !self.is(&Self::SOUGHT)
     }
 
     pub fn is_given_by(&self, name: &str) -> bool {

@@ -62,6 +62,7 @@ pub struct ReachGoal {
     pub insists: bool,
     /// The request is wanted for the resource that it creates.
     pub is_producing: bool,
+    pub fixed: Vec<Binding>,
 }
 
 /// How much of what is optional a request carries.

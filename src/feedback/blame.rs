@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::ErrorKind;
+use super::constraints::{missing_name, says_missing};
 use crate::document::Location;
 use crate::exchange::{FieldError, Input, Place, TestCase};
 use crate::names::{Words, folded};
@@ -21,18 +23,30 @@ pub fn blamed_places(error: &FieldError, inputs: &[Input], case: &TestCase) -> V
     }
     let words = Words::of(&error.text);
     let mut found: Vec<(usize, &Place)> = Vec::new();
-    for input in inputs.iter().filter(is_at_hand) {
+    let is_unreachable = ErrorKind::Unreachable.is_said_in(&error.text);
+    // A server that takes what is absent for empty quotes that, and may name no field.
+    let quotes_nothing = ["''", "\"\""].iter().any(|nothing| error.text.contains(nothing));
+    for input in candidates() {
         let sent = case.get(&input.place).and_then(Value::as_str);
-        let is_echoed = sent.is_some_and(|sent| sent.len() >= 4 && error.text.contains(sent));
+        let is_echoed = sent.is_some_and(|sent| {
+            sent.len() >= 4 && error.text.contains(sent) || is_unreachable && sent.contains("://")
+        });
         let name = Words::of(input.place.name());
         let (stem, _) = name.split();
         let rank = match words.find(&name) {
+            Some(at) if !is_at_hand(&input) && name.iter().count() > 1 => {
+                200 + at + input.place.segments.len()
+            }
+            _ if !is_at_hand(&input) => continue,
             _ if is_quoted(&error.text, input.place.name()) => 0,
             _ if is_echoed => 1,
             Some(at) => 100 + at - 10 * name.iter().count().min(5),
             None if let Some(at) = words.find(&name.ending(2)) => 500 + at,
             None => match words.find(&stem).filter(|_| !stem.is_empty()) {
                 Some(at) => 1000 + at,
+                None if quotes_nothing && !input.read_only && case.get(&input.place).is_none() => {
+                    2000
+                }
                 None => continue,
             },
         };
@@ -83,13 +97,22 @@ fn named<'i>(
     let holder = best.clone().unwrap_or_else(Place::body);
     let holder =
         if case.get(&holder).is_some_and(Value::is_array) { holder.items() } else { holder };
-    match last {
+    // Any other member of an error may look like a field, and would poison later requests.
+    let is_missing = says_missing(&error.text)
+        && missing_name(&error.text).is_none_or(|name| Some(&folded(name)) == folded_steps.last());
+    let known = folded_steps.iter().rposition(|step| *step == folded(holder.name()));
+    // Only a path that came in one piece is surely free of an envelope's names.
+    let undeclared = match error.text == "is required" {
+        true => &steps[known.map_or(0, |at| at + 1)..],
+        false => &steps[steps.len().saturating_sub(1)..],
+    };
+    match last.filter(|_| is_missing) {
         Some(last)
             if folded(last) != folded(holder.name())
                 && case.get(&holder).is_some_and(Value::is_object)
                 && error.field.first().is_some_and(|first| first != "query") =>
         {
-            Some(holder.member(&last.as_str().into()))
+            Some(undeclared.iter().fold(holder, |place, step| place.member(&step.as_str().into())))
         }
         Some(last) if best.is_none() && error.field[0] == "query" => {
             Some(Place::parameter(Location::Query, &last.as_str().into()))

@@ -56,6 +56,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("semver", &["semver", "semantic version"]),
     ("duration", &["duration", "timedelta"]),
     ("seconds", &["duration"]),
+    ("integer", &["int", "uint", "integer"]),
     ("absolute-domain", ABSOLUTE_DOMAIN),
     ("upper-case", &["uppercase", "upper case", "capital"]),
     ("phone", &["phone"]),
@@ -90,13 +91,13 @@ struct Phrases {
     exact: Regex,
     of_type: Regex,
     missing_name: Regex,
+    missing_list: Regex,
+    missing_path: Regex,
     quoted: Regex,
 }
 
 static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
-    let text = |source: &str| {
-        Regex::new(&format!("(?i){source}")).unwrap_or_else(|error| panic!("{error}"))
-    };
+    let text = text_phrase;
     const NUMBER: &str = r"[ :=`'(]*(-?[0-9]+(?:\.[0-9]+)?)";
     Phrases {
         missing: phrase(
@@ -129,9 +130,20 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
         missing_name: text(
             r"(?:required|missing) (?:[a-z]+ )?(?:property|field|parameter|key|member|attribute|option|setting)s?[ :]+[`'\x22]?([a-z_][a-z0-9_]*)|must (?:include|contain|have) (?:the |an? )?[`'\x22]?([a-z_][a-z0-9_.]*)[`'\x22]? (?:key|label|field|property|member|entry)|[`'\x22]([a-z_][a-z0-9_]*)[`'\x22]? (?:is|field is|is a) (?:required|missing)|^([a-z_][a-z0-9_]*) is (?:required|missing)",
         ),
+        missing_list: text(
+            r"(?:required|missing) (?:[a-z]+ )?(?:properties|fields|parameters|keys|members|attributes): *\[?((?:[`'\x22]?[\w.]+[`'\x22]?(?:, ?| and |, and ))+[`'\x22]?[\w.]+[`'\x22]?)",
+        ),
+        missing_path: text(
+            r"([a-z_]\w*(?:(?:\[[0-9]+\])?\.[a-z_]\w*)+)[`'\x22]?:? (?:is )?(?:required|missing)",
+        ),
         quoted: text(r"[`'\x22]([^`'\x22 ,\\]{1,60})\\?[`'\x22]"),
     }
 });
+
+/// A pattern of words in any case.
+pub(super) fn text_phrase(source: &str) -> Regex {
+    Regex::new(&format!("(?i){source}")).expect("a constant pattern")
+}
 
 /// What `text` may be asking of a field that holds `sent`, the likeliest first.
 pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
@@ -139,12 +151,7 @@ pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
     let lower_case = text.to_lowercase();
     let mut found = Vec::new();
     found.extend(allowed_values(text, sent).map(Constraint::OneOf));
-    found.extend(
-        phrases
-            .pattern
-            .captures(text)
-            .map(|found| Constraint::Pattern(found[1].replace("\\\\", "\\"))),
-    );
+    found.extend(pattern(text).map(Constraint::Pattern));
     found.extend(bounds(text));
     let kind = phrases
         .of_type
@@ -170,6 +177,9 @@ pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
             ["future", "after", "later", "expir"].iter().any(|word| lower_case.contains(word));
         found.extend([Constraint::Dated { is_later }, Constraint::Dated { is_later: !is_later }]);
     }
+    if ErrorKind::Unreachable.is_said_in(text) && sent.is_some_and(is_a_url) {
+        found.insert(0, Constraint::Format("numeric-url"));
+    }
     let formats =
         FORMATS.iter().filter(|(_, words)| words.iter().any(|word| has_phrase(&lower_case, word)));
     found.extend(
@@ -185,6 +195,43 @@ pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
 pub fn missing_name(text: &str) -> Option<&str> {
     let found = PHRASES.missing_name.captures(text)?;
     found.iter().skip(1).flatten().next().map(|name| name.as_str())
+}
+
+/// The paths of the fields that `text` says are missing, if it has several or a nested one.
+pub(super) fn missing_paths(text: &str) -> Vec<&str> {
+    let nested =
+        PHRASES.missing_path.captures_iter(text).filter_map(|it| Some(it.get(1)?.as_str()));
+    let list = PHRASES.missing_list.captures(text).and_then(|found| found.get(1));
+    list.map_or_else(|| nested.collect(), |list| words_listed(list.as_str()))
+}
+
+pub(super) fn says_missing(text: &str) -> bool {
+    PHRASES.missing.is_match(text)
+}
+
+pub fn quoted_words(text: &str) -> impl Iterator<Item = &str> {
+    PHRASES.quoted.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
+pub(super) fn pattern(text: &str) -> Option<String> {
+    PHRASES.pattern.captures(text).map(|found| found[1].replace("\\\\", "\\"))
+}
+
+/// The items of a list in prose, quoted or bare.
+pub(super) fn words_listed(list: &str) -> Vec<&str> {
+    let list = list.split([']', ')', '}']).next().unwrap_or(list);
+    let mut words: Vec<&str> = quoted_words(list).collect();
+    if words.is_empty() {
+        let bare =
+            list.split([',', ' ', '|', '[', '(', '{', '\n']).map(|it| it.trim_end_matches('.'));
+        words = bare.filter(|word| !["", "or", "and"].contains(word)).collect();
+    }
+    words.retain(|word| word.chars().all(|it| it.is_alphanumeric() || "_-.:/+".contains(it)));
+    words
+}
+
+fn is_a_url(sent: &Value) -> bool {
+    sent.as_str().is_some_and(|text| text.contains("://"))
 }
 
 fn has_phrase(text: &str, word: &str) -> bool {
@@ -205,28 +252,12 @@ fn allowed_values(text: &str, sent: Option<&Value>) -> Option<Vec<Value>> {
                 .unwrap_or(list.as_str())
         })
         .find_map(|list| {
-            let list = list.split([']', ')', '}']).next().unwrap_or(list);
-            let mut words: Vec<&str> = PHRASES
-                .quoted
-                .captures_iter(list)
-                .filter_map(|found| Some(found.get(1)?.as_str()))
-                .collect();
-            if words.is_empty() {
-                let bare = list
-                    .split([',', ' ', '|', '[', '(', '{'])
-                    .map(|word| word.trim_end_matches('.'));
-                words = bare.filter(|word| !["", "or", "and"].contains(word)).collect();
-            }
-            let is_word = |word: &&str| {
-                word.chars().all(|letter| letter.is_alphanumeric() || "_-.:/+".contains(letter))
-            };
             let typed = |word: &str| match sent {
                 Some(Value::Number(_)) => word.parse().map(Value::Number).ok(),
                 _ => Some(word.into()),
             };
-            let values: Vec<Value> = words
+            let values: Vec<Value> = words_listed(list)
                 .into_iter()
-                .filter(is_word)
                 .filter_map(typed)
                 .filter(|value| Some(value) != sent)
                 .take(20)
@@ -235,7 +266,7 @@ fn allowed_values(text: &str, sent: Option<&Value>) -> Option<Vec<Value>> {
         })
 }
 
-fn bounds(text: &str) -> Option<Constraint> {
+pub(super) fn bounds(text: &str) -> Option<Constraint> {
     let phrases = &*PHRASES;
     let number = |found: &regex::Captures, group: usize| found[group].parse::<f64>().ok();
     if let Some(found) = phrases.between.captures(text) {

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::constraints::missing_paths;
 use super::dialects::RARE_CARRIERS;
 use crate::exchange::FieldError;
 use crate::names::folded;
@@ -192,7 +193,11 @@ fn flat(name: &str, value: &Value, depth: usize) -> String {
 fn sentences(text: &str, field: &[String], found: &mut Vec<FieldError>) {
     let room = MOST_ERRORS.saturating_sub(found.len()).min(6);
     let lines = text.split(['\n', ';']).filter(|line| line.trim().len() > 3).take(room);
-    found.extend(lines.map(|line| FieldError { field: field.to_vec(), text: cut(line.trim()) }));
+    for line in lines.map(|line| cut(line.trim())) {
+        let missing = |path| FieldError { field: path_of(path), text: "is required".to_owned() };
+        found.extend(missing_paths(&line).into_iter().take(MOST_ERRORS / 2).map(missing));
+        found.push(FieldError { field: field.to_vec(), text: line });
+    }
 }
 
 fn cut(text: &str) -> String {

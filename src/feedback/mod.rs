@@ -4,6 +4,7 @@
 
 mod blame;
 mod constraints;
+mod description;
 mod dialects;
 mod field_errors;
 mod kind;
@@ -16,7 +17,8 @@ mod signature;
 mod tests;
 
 pub use blame::blamed_places;
-pub use constraints::{Constraint, constraints, missing_name};
+pub use constraints::{Constraint, constraints, missing_name, quoted_words};
+pub use description::Described;
 pub use field_errors::field_errors;
 pub use kind::ErrorKind;
 pub use mentions::Mentions;

@@ -17,6 +17,17 @@ pub fn stated(schemas: &Schemas, schema: SchemaId, value: &Value, omit_hal: bool
     (!value.is_null() && fits(schemas, schema, &value)).then_some(value)
 }
 
+/// A reply's value, with only the members that a request of this schema declares and may carry.
+pub fn as_a_request(schemas: &Schemas, schema: Option<SchemaId>, shown: &Value) -> Value {
+    let (schema, mut value) = (schema.unwrap_or(Schemas::ANY), shown.clone());
+    cut(schemas, schema, true, &mut value);
+    let declared = &schemas.shape(schema).properties;
+    if let Some(members) = value.as_object_mut().filter(|_| !declared.is_empty()) {
+        members.retain(|name, it| !it.is_null() && declared.iter().any(|one| *one.name == **name));
+    }
+    value
+}
+
 /// Points the web and e-mail addresses of an example at a reserved domain, since the API may call
 /// or write to them.
 pub fn disarmed(example: &Value) -> Value {

@@ -10,7 +10,8 @@ use super::conform;
 use super::implied::Clues;
 use super::text_plan::TextPlan;
 use crate::exchange::Place;
-use crate::schema::{SchemaId, Schemas, Shape};
+use crate::feedback::Described;
+use crate::schema::{SchemaId, Schemas, Shape, Type};
 
 /// The fields of each object schema. A schema that holds itself is worked out only once.
 #[derive(Default)]
@@ -58,6 +59,7 @@ pub struct SchemaField {
     stated: OnceLock<Box<StatedValues>>,
     members: OnceLock<Box<[Value]>>,
     clues: OnceLock<Clues>,
+    rules: OnceLock<Option<Box<Described>>>,
     text: OnceLock<Box<TextPlan>>,
     inner: OnceLock<Box<[SchemaField]>>,
 }
@@ -88,6 +90,7 @@ impl SchemaField {
             stated: OnceLock::new(),
             members: OnceLock::new(),
             clues: OnceLock::new(),
+            rules: OnceLock::new(),
             text: OnceLock::new(),
             inner: OnceLock::new(),
         }
@@ -135,6 +138,16 @@ impl SchemaField {
 
     pub fn clues(&self, shape: &Shape) -> &Clues {
         self.clues.get_or_init(|| Clues::read(&self.name, self.description(shape), shape))
+    }
+
+    /// `None` if its description states none.
+    pub fn described_rules(&self, shape: &Shape) -> Option<&Described> {
+        let read = || {
+            let text = Some(self.description(shape)).filter(|text| !text.is_empty())?;
+            let rules = Described::read(text, shape.main_type == Some(Type::String));
+            (rules != Described::default()).then(|| rules.into())
+        };
+        self.rules.get_or_init(read).as_deref()
     }
 
     pub fn text(&self, schemas: &Schemas, shape: &Shape) -> &TextPlan {

@@ -4,13 +4,17 @@ use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
-use flate2::write::{GzEncoder, ZlibEncoder};
+use flate2::write::ZlibEncoder;
 
+use super::archives::{docx, gzip, tar, xlsx, zip};
 use super::formats::fresh_word;
 use crate::names::Spelling;
+use crate::wire::Upload;
 
 /// The side of a picture, in pixels.
 const SIDE: u8 = 16;
+const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+const DOCX: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
 
 pub struct FileKind {
     pub media_type: &'static str,
@@ -31,17 +35,23 @@ const fn kind(
 }
 
 /// Particular kinds come before the general ones, and plain text is last.
-static KINDS: [FileKind; 13] = [
+static KINDS: [FileKind; 19] = [
     kind("image/png", "png", "png", png),
     kind("image/jpeg", "jpg", "jpeg jpg", jpeg),
     kind("image/gif", "gif", "gif", gif),
     kind("image/svg+xml", "svg", "svg", svg),
     kind("application/pdf", "pdf", "pdf", pdf),
-    kind("application/zip", "zip", "zip archive", zip),
-    kind("application/gzip", "gz", "gzip gz", gzip),
+    kind(XLSX, "xlsx", "xlsx excel spreadsheet spreadsheetml", xlsx),
+    kind(DOCX, "docx", "docx wordprocessingml", docx),
+    kind("application/gzip", "tar.gz", "tgz tarball gzip gz", |word| gzip(&tar(word))),
+    kind("application/x-tar", "tar", "tar", tar),
+    kind("application/zip", "zip", "zip archive", |word| zip(&[(&format!("{word}.txt"), word)])),
     kind("text/csv", "csv", "csv", |word| format!("id,name\r\n1,{word}\r\n").into()),
     kind("application/json", "json", "json jsonl", |word| format!(r#"{{"name":"{word}"}}"#).into()),
     kind("application/xml", "xml", "xml", |word| format!("<name>{word}</name>").into()),
+    kind("application/yaml", "yaml", "yaml yml", |word| format!("name: {word}\n").into()),
+    kind("text/markdown", "md", "markdown md", |word| format!("# {word}\n").into()),
+    kind("text/html", "html", "html", |word| format!("<!doctype html><p>{word}</p>").into()),
     kind("audio/wav", "wav", "wav audio", wav),
     kind("image/png", "png", "image images photo picture avatar logo icon thumbnail", png),
     kind("text/plain", "txt", "plain txt", text),
@@ -50,6 +60,22 @@ static KINDS: [FileKind; 13] = [
 impl FileKind {
     pub fn plain_text() -> &'static Self {
         &KINDS[KINDS.len() - 1]
+    }
+
+    pub fn any(rng: &mut fastrand::Rng) -> &'static Self {
+        &KINDS[rng.usize(..KINDS.len())]
+    }
+
+    pub fn with_extension(extension: &str) -> Option<&'static Self> {
+        KINDS.iter().find(|kind| kind.extension == extension)
+    }
+
+    /// A new file, as a test case holds it.
+    pub fn upload(&self, media_type: Option<&str>, rng: &mut fastrand::Rng) -> String {
+        let word = fresh_word(rng);
+        let (media_type, name) =
+            (media_type.unwrap_or(self.media_type), format!("{word}.{}", self.extension));
+        Upload { media_type, name: Some(&name), bytes: (self.make)(&word) }.to_text()
     }
 
     pub fn in_base64(&self, rng: &mut fastrand::Rng) -> String {
@@ -146,31 +172,6 @@ fn pdf(word: &str) -> Vec<u8> {
     let start = file.len();
     format!("{file}{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n")
         .into()
-}
-
-/// One text file, stored as it is.
-fn zip(word: &str) -> Vec<u8> {
-    let (name, content) = (format!("{word}.txt").into_bytes(), text(word));
-    let length = |bytes: &[u8]| (bytes.len() as u32).to_le_bytes();
-    // The version needed, no flags, no compression, midnight on the first day of 1980.
-    let about = [
-        &[10, 0, 0, 0, 0, 0, 0, 0, 0x21, 0][..],
-        &crc32fast::hash(&content).to_le_bytes(),
-        &length(&content),
-        &length(&content),
-        &length(&name),
-    ]
-    .concat();
-    let entry = [&b"PK\x03\x04"[..], &about, &name, &content].concat();
-    let directory = [&b"PK\x01\x02\x0a\0"[..], &about, &[0; 14], &name].concat();
-    let end =
-        [&b"PK\x05\x06\0\0\0\0\x01\0\x01\0"[..], &length(&directory), &length(&entry), &[0; 2]];
-    [entry, directory.clone(), end.concat()].concat()
-}
-
-fn gzip(word: &str) -> Vec<u8> {
-    let mut packed = GzEncoder::new(Vec::new(), Compression::none());
-    packed.write_all(&text(word)).and_then(|()| packed.finish()).expect("memory can be written to")
 }
 
 /// A tenth of a second, at 8,000 one-byte samples a second.

@@ -34,6 +34,8 @@ pub enum TextFormat {
     Ipv6,
     Json,
     Mac,
+    /// A URL that takes no name server.
+    NumericUrl,
     Password,
     Path,
     PersonName,
@@ -94,6 +96,7 @@ impl TextFormat {
             "url" | "uri" | "iri" | "urireference" | "uriref" | "irireference" | "uritemplate"
             | "httpurl" => Self::Url,
             "uuid" | "uuid4" | "uuidv4" | "guid" => Self::Uuid,
+            "numericurl" => Self::NumericUrl,
             "ulid" => Self::Ulid,
             "absolutedomain" => Self::AbsoluteDomain,
             "uppercase" => Self::UpperCase,
@@ -170,6 +173,9 @@ impl TextFormat {
             Self::Ipv6 => format!("2001:db8::{:x}", rng.u16(1..)),
             Self::Json => "{}".to_owned(),
             Self::Mac => format!("00:00:5e:00:53:{}", hex(2, rng)),
+            Self::NumericUrl => {
+                format!("https://{}/{}", Self::Ipv4.make(era, rng), letters(8, rng))
+            }
             Self::Password => password(14, rng),
             Self::Path => format!("/{}", letters(8, rng)),
             Self::PersonName => format!("{}{}", rng.uppercase(), letters(8, rng)),

@@ -3,6 +3,7 @@
 //! A [`Generator`] has `request` choose the parameters and the body, and `value` make each value:
 //! from `sources`, or else by the file for its type. `builder` holds the state of that walk.
 
+mod archives;
 mod array;
 mod brief;
 mod builder;
@@ -12,6 +13,7 @@ mod ecma;
 mod field;
 mod files;
 mod formats;
+mod free_form;
 mod generator;
 pub mod idl;
 mod implied;
@@ -20,6 +22,7 @@ mod object;
 mod patch;
 mod pattern;
 mod preset;
+mod prose;
 mod request;
 mod sources;
 mod survey;
@@ -32,6 +35,8 @@ mod value;
 
 pub use brief::{Brief, Declined};
 pub use builder::pick;
+pub use conform::as_a_request;
+pub use files::FileKind;
 pub use formats::{formatted, fresh_word, is_fresh_format};
 pub use generator::Generator;
 pub use pattern::matching;

@@ -9,7 +9,7 @@ use super::builder::{Made, ValueBuilder};
 use super::field::SchemaField;
 use super::idl::IdlRules;
 use super::preset::{self, Chosen, Preset};
-use super::{patch, sources};
+use super::{free_form, patch, prose, sources};
 use crate::document::{Api, Location, Method, Operation, Parameter, SchemeKind};
 use crate::exchange::{CaseBody, CaseParameter, Intent, Origin, RequestSize, Segment, TestCase};
 use crate::schema::Schemas;
@@ -28,6 +28,8 @@ pub struct Layout {
     parameters: Vec<(SchemaField, Presence)>,
     /// One for each media type, with the name it is sent under.
     bodies: Vec<(SchemaField, Arc<str>, Syntax)>,
+    /// What a neighbour takes or shows, for a body whose own schema says nothing.
+    borrowed: Option<SchemaField>,
     pub rules: IdlRules,
     patch_target: String,
 }
@@ -49,15 +51,28 @@ impl Layout {
                 presence(api, one),
             )
         });
+        let first = operation.body.as_ref().map(|body| &body.content[0]);
+        let is_free = first.is_some_and(|media| {
+            let shape = api.schemas.shape(media.schema.unwrap_or(Schemas::ANY));
+            Syntax::of(&media.media_type) == Syntax::Json
+                && media.examples.is_empty()
+                && shape.examples.is_empty()
+                && free_form::is_free_form(shape)
+        });
+        let shown = operation.description.as_deref().filter(|_| is_free).and_then(prose::json_in);
+        let borrowed =
+            (is_free && shown.is_none()).then(|| free_form::sibling_schema(api, operation));
         let bodies = operation.body.iter().flat_map(|body| &body.content).map(|media| {
             let schema = media.schema.unwrap_or(Schemas::ANY);
             let media_type = wire::concrete_type(&api.schemas, media);
             let syntax = Syntax::of(&media_type);
-            (SchemaField::described(&"".into(), schema, None, &media.examples), media_type, syntax)
+            let examples = if shown.is_some() { shown.as_slice() } else { &media.examples };
+            (SchemaField::described(&"".into(), schema, None, examples), media_type, syntax)
         });
         Self {
             parameters: parameters.collect(),
             bodies: bodies.collect(),
+            borrowed: borrowed.flatten().map(|schema| SchemaField::new(&"".into(), schema)),
             rules: IdlRules::new(api, operation),
             patch_target: patch::target(api, operation),
         }
@@ -218,6 +233,8 @@ fn body<'a>(
     }
     let index = builder.brief.media % layout.bodies.len();
     let (field, media_type, syntax) = &layout.bodies[index];
+    let borrowed = layout.borrowed.as_ref().filter(|_| index == 0 && !builder.rehearsal);
+    let field = borrowed.filter(|_| builder.is_plain() || builder.rng.bool()).unwrap_or(field);
     builder.location = Location::Body;
     builder.path.clear();
     builder.media = Some((&described.content[index], *syntax));

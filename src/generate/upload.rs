@@ -5,10 +5,23 @@ use serde_json::Value;
 use super::builder::ValueBuilder;
 use super::field::SchemaField;
 use super::files::FileKind;
-use super::formats::fresh_word;
 use crate::exchange::Segment;
+use crate::names::Spelling;
 use crate::schema::{Shape, Type};
-use crate::wire::{self, Syntax, Upload};
+use crate::wire::{self, Syntax};
+
+const FILE_NAMES: &[&str] = &[
+    "file",
+    "image",
+    "photo",
+    "picture",
+    "avatar",
+    "logo",
+    "cover",
+    "attachment",
+    "document",
+    "upload",
+];
 
 /// Whether the value being built travels as a file.
 pub fn is_upload(builder: &ValueBuilder, shape: &Shape) -> bool {
@@ -40,16 +53,16 @@ pub fn file(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape) -> O
                 && (name.contains("csv") || !name.starts_with("text/") && !name.contains('*'))
                 || name.starts_with("image/")
         });
-    if !is_file_type && !is_upload(builder, shape) {
+    // A generator may describe a file by what replies show of it, which is its address.
+    let is_named_a_file = syntax == Syntax::Multipart
+        && builder.depth == 1
+        && shape.format.as_deref() == Some("uri")
+        && Spelling::of(&field.name).ends_in(FILE_NAMES);
+    if !is_file_type && !is_named_a_file && !is_upload(builder, shape) {
         return None;
     }
     let kind = first_asked.and_then(FileKind::asked_for_by).or(field.clues(shape).file);
-    let kind = kind.unwrap_or(FileKind::plain_text());
-    let word = fresh_word(builder.rng);
-    let file = Upload {
-        media_type: first_asked.filter(|name| !name.contains('*')).unwrap_or(kind.media_type),
-        name: Some(&format!("{word}.{}", kind.extension)),
-        bytes: (kind.make)(&word),
-    };
-    Some(file.to_text().into())
+    let kind = kind.or_else(|| FileKind::asked_for_by(&field.name));
+    let media_type = first_asked.filter(|name| !name.contains('*'));
+    Some(kind.unwrap_or(FileKind::plain_text()).upload(media_type, builder.rng).into())
 }

@@ -8,7 +8,7 @@ use super::builder::{FUZZED, Made, ValueBuilder, pick};
 use super::field::{Members, SchemaField};
 use super::preset::{self, Preset};
 use super::tuning::{CHECKED_ATTEMPTS, HOPELESS, MOST_WORK, MOST_WORK_FOR_RETRIES};
-use super::{array, choice, conform, number, object, patch, sources, text, upload};
+use super::{array, choice, conform, number, object, patch, prose, sources, text, upload};
 use crate::exchange::{Origin, RequestSize, Segment};
 use crate::schema::{Schemas, Shape, Type};
 use crate::settings::GenerationSettings;
@@ -121,6 +121,9 @@ fn invent(
         upload::file(builder, field, shape).or_else(|| patch::patch(builder, shape))
     {
         return Ok((value, Origin::RANDOM));
+    }
+    if let Some(made) = prose::value(builder, field, shape) {
+        return Ok(made);
     }
     let value = match type_to_build(builder, shape, presets) {
         Type::Null => Value::Null,

@@ -26,3 +26,28 @@ pub const OCCASIONAL_KEYS: &[&str] = &["title", "secret", "token"];
 
 /// The member in which Kubernetes and its like keep a resource's own name.
 pub const OWN_PART: &str = "metadata";
+
+/// Last words of inputs that take a resource's whole address.
+pub const ADDRESSES: &[&str] = &["href", "url", "uri", "link"];
+
+/// Resources that stand for work which goes on after the reply.
+pub const TASKS: &[&str] = &["task", "job", "operation"];
+pub const UNFINISHED: &[&str] = &[
+    "accepted",
+    "enqueued",
+    "inprogress",
+    "notstarted",
+    "pending",
+    "processing",
+    "queued",
+    "running",
+    "scheduled",
+    "started",
+    "waiting",
+];
+/// What a task calls that which it made.
+pub const RESULTS: &[&str] = &["result", "resource", "response", "created", "output", "target"];
+
+pub const STATES: &[&str] = &["status", "state", "stage", "phase"];
+pub const EXPORTS: &[&str] = &["export", "download", "backup", "dump"];
+pub const IMPORTS: &[&str] = &["import", "upload", "restore", "load"];

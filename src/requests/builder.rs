@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::drafts::{Draft, Drafts, PlannedMutation};
 use super::editor::Repair;
-use super::{steps, strategies};
+use super::{RefusedRequests, steps, strategies};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Place, ScriptId, Selection, Signed, Step, Task, TestCase};
@@ -20,6 +20,7 @@ pub struct RequestBuilder {
     /// The inputs that take a credential, and so are never mutated.
     pub signed_places: Vec<Place>,
     drafts: Drafts,
+    refused: RefusedRequests,
     /// These two are made on first use.
     mutator: Option<Mutator>,
     walk: Option<BoundaryWalk>,
@@ -28,7 +29,13 @@ pub struct RequestBuilder {
 impl RequestBuilder {
     pub fn new(graph: Arc<Graph>, settings: Arc<Settings>, op: OpId, rng: Rng) -> Self {
         let drafts = Drafts::new(graph, settings, op, rng);
-        Self { signed_places: Vec::new(), drafts, mutator: None, walk: None }
+        Self {
+            signed_places: Vec::new(),
+            drafts,
+            refused: Default::default(),
+            mutator: None,
+            walk: None,
+        }
     }
 
     pub fn draft(
@@ -65,7 +72,7 @@ impl RequestBuilder {
         Ok(draft)
     }
 
-    /// `None` if its mutation does not apply.
+    /// `None` if its mutation does not apply, or if it has just been refused.
     pub fn finish(&mut self, Draft { mut case, options, mutation }: Draft) -> Option<TestCase> {
         if options.selection != Selection::Exact {
             self.drafts.edit(|constraints, editor| constraints.respell(&mut case, editor));
@@ -96,10 +103,12 @@ impl RequestBuilder {
         if ends_session {
             case.signed = Signed::WithSpareToken;
         }
-        Some(case)
+        // A script knows when it has changed what a request depends on.
+        (options.script.is_some() || !self.refused.skips(&case)).then_some(case)
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {
+        self.refused.note(exchange);
         self.drafts.learn(exchange);
     }
 

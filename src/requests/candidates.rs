@@ -7,8 +7,10 @@ use super::editor::Repair;
 use super::tuning::*;
 use crate::document::Location;
 use crate::exchange::{CaseBody, FieldError, Input, Origin, Place, TestCase};
-use crate::feedback::{blamed_places, constraints, missing_name};
-use crate::wire::Syntax;
+use crate::feedback::{blamed_places, constraints, missing_name, quoted_words};
+use crate::generate::FileKind;
+use crate::names::has_word;
+use crate::wire::{Syntax, Upload};
 
 #[derive(Clone, Debug)]
 pub struct LearnedConstraint {
@@ -17,7 +19,12 @@ pub struct LearnedConstraint {
 }
 
 /// What the error asks for in each place that it may mean, then what is worth a try there.
-pub fn candidates(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<LearnedConstraint> {
+pub fn candidates(
+    error: &FieldError,
+    case: &TestCase,
+    inputs: &[Input],
+    rng: &mut Rng,
+) -> Vec<LearnedConstraint> {
     let mut places = blamed_places(error, inputs, case);
     if let Some(name) = missing_name(&error.text)
         .filter(|name| places.iter().all(|place| !place.name().eq_ignore_ascii_case(name)))
@@ -48,6 +55,12 @@ pub fn candidates(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<
         let stated = constraints(&error.text, case.get(place));
         learned(place, stated.into_iter().map(Repair::from).collect())
     });
+    let is_new = |word: &&str| {
+        inputs
+            .iter()
+            .all(|it| it.place.name() != *word && case.get(&it.place).is_none_or(|it| it != word))
+    };
+    let quoted: Vec<Value> = quoted_words(&error.text).filter(is_new).map(Value::from).collect();
     let general = places.iter().flat_map(|place| {
         let is_required = inputs.iter().any(|input| input.required && input.place == *place);
         let Some(sent) = case.get(place) else { return learned(place, vec![Repair::Supply]) };
@@ -56,6 +69,9 @@ pub fn candidates(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<
         if !is_required {
             repairs.insert(1, Repair::Omit);
         }
+        if sent.is_string() && !quoted.is_empty() {
+            repairs.insert(0, Repair::OneOf(quoted.clone()));
+        }
         if sent.is_boolean() && travels_as_text(place, case) {
             repairs.insert(0, Repair::Digit);
         }
@@ -63,7 +79,16 @@ pub fn candidates(error: &FieldError, case: &TestCase, inputs: &[Input]) -> Vec<
             .extend(FORMS.iter().filter(|_| sent.is_string()).map(|form| Repair::Formatted(form)));
         learned(place, repairs)
     });
-    stated.chain(general).collect()
+    let asked = FileKind::asked_for_by(&error.text);
+    let is_about_a_file = asked.is_some() || has_word(&error.text, ABOUT_A_FILE);
+    let files = inputs.iter().filter(|input| {
+        is_about_a_file
+            && case.get(&input.place).and_then(Value::as_str).and_then(Upload::parse).is_some()
+    });
+    let kind =
+        asked.filter(|_| rng.f32() < TAKES_THE_NAMED_FILE).unwrap_or_else(|| FileKind::any(rng));
+    let files = files.flat_map(|input| learned(&input.place, vec![Repair::File(kind.extension)]));
+    files.chain(stated).chain(general).collect()
 }
 
 pub fn travels_as_text(place: &Place, case: &TestCase) -> bool {

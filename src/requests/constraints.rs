@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::candidates::{LearnedConstraint, candidates, guesses, travels_as_text};
 use super::editor::{Editor, Repair};
-use super::tuning::PLACES_LOST_BY_A_TRY;
+use super::tuning::{PLACES_LOST_BY_A_TRY, REPAIRS_IN_VAIN};
 use crate::document::Location;
 use crate::exchange::{Exchange, Id, Input, Place, TestCase};
 use crate::feedback::{ErrorKind, ErrorReply};
@@ -25,7 +25,7 @@ fn try_of(LearnedConstraint { place, repair }: &LearnedConstraint) -> Try {
     (
         place.clone(),
         discriminant(repair),
-        if let Repair::Formatted(form) = repair { form } else { "" },
+        if let Repair::Formatted(form) | Repair::File(form) = repair { form } else { "" },
     )
 }
 
@@ -46,6 +46,8 @@ pub struct LearnedConstraints {
     /// The newest last.
     pending: VecDeque<(Id, PendingRepair)>,
     tries: FxHashMap<Try, u32>,
+    is_proven: bool,
+    repairs_in_vain: u32,
 }
 
 impl LearnedConstraints {
@@ -118,7 +120,7 @@ impl LearnedConstraints {
         let needed = &self.demanded;
         inputs.iter_mut().for_each(|input| input.required |= needed.contains(&input.place));
         for error in reply.field_errors() {
-            let mut candidates = candidates(error, case, &inputs);
+            let mut candidates = candidates(error, case, &inputs, editor.rng);
             // One error for each place: the branches of a choice contradict each other.
             if candidates
                 .first()
@@ -171,8 +173,13 @@ impl LearnedConstraints {
 
     /// Keeps a repair that was accepted, or that moved the API on to another error.
     pub fn learn(&mut self, exchange: &Exchange) {
+        self.is_proven |= exchange.succeeded() && exchange.case().is_meant_to_work();
         let at = self.pending.iter().position(|(id, _)| *id == exchange.id());
         let Some((_, pending)) = at.and_then(|at| self.pending.remove(at)) else { return };
+        self.repairs_in_vain += u32::from(!self.is_proven);
+        if self.repairs_in_vain > REPAIRS_IN_VAIN {
+            (self.kept, self.demanded, self.repairs_in_vain) = Default::default();
+        }
         if !exchange.succeeded() && (!pending.is_informed || summary(exchange) == pending.error) {
             return;
         }

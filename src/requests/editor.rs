@@ -7,11 +7,10 @@ use super::guesses::guess;
 use crate::document::{Location, Operation};
 use crate::exchange::{CaseBody, Input, Origin, Place, RequestSize, TestCase};
 use crate::feedback::Constraint;
-use crate::generate::{Generator, formatted, fresh_word, is_fresh_format, matching};
+use crate::generate::{FileKind, Generator, formatted, fresh_word, is_fresh_format, matching};
 use crate::mutate::boundary::CaseEditor;
 use crate::schema::{Schemas, Type};
 
-const SUPPLIED: Origin = Origin::generated("supplied");
 const LONGEST: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +32,8 @@ pub enum Repair {
     OneOf(Vec<Value>),
     Matching(String),
     Formatted(&'static str),
+    /// A file of the kind with this extension.
+    File(&'static str),
     OfType(Type),
     /// Bounds on a number, or on a length.
     Within(Option<f64>, Option<f64>),
@@ -150,7 +151,7 @@ impl Editor<'_> {
             let is_fresh = value
                 .as_str()
                 .is_some_and(|text| is_word(text) && crate::safety::is_unguessable(text));
-            Some((value, if is_fresh { Origin::FRESH } else { SUPPLIED }))
+            Some((value, if is_fresh { Origin::FRESH } else { Origin::SUPPLIED }))
         };
         match repair {
             Repair::Omit => None,
@@ -193,6 +194,9 @@ impl Editor<'_> {
                     text.into(),
                     if is_fresh_format(format) { Origin::FRESH } else { Origin::LEARNED },
                 ))
+            }
+            Repair::File(extension) => {
+                learned(FileKind::with_extension(extension)?.upload(None, self.rng).into())
             }
             Repair::OfType(kind) => learned(of_type(*kind, sent, self.rng)),
             Repair::Within(lowest, highest) => {

@@ -11,6 +11,7 @@ mod drafts;
 mod editor;
 mod guesses;
 pub mod refresh;
+mod refused;
 mod steps;
 mod strategies;
 #[cfg(test)]
@@ -19,3 +20,4 @@ mod tuning;
 
 pub use builder::RequestBuilder;
 pub use drafts::Draft;
+pub use refused::RefusedRequests;

@@ -36,19 +36,19 @@ pub fn draft(
         }
         StepContent::Attempt(goal) => (attempt(drafts, sources)?, goal),
         StepContent::Repair(refused, mut goal) => {
-            let draft = repaired(drafts, id, &refused);
+            let mut draft = repaired(drafts, id, &refused);
+            // The refused request has the values, and the repair may have been to one of them.
+            draft.options.fixed.extend(goal.fixed.drain(..).map(|fixed| fixed.place));
             if draft.options.keeps_references || drafts.rng.f32() < KEEPS_THE_PATH {
                 goal.about.push(refused.id());
             }
             (draft, goal)
         }
     };
+    fix(drafts, &mut draft, &goal.fixed);
     let Draft { options, case, .. } = &mut draft;
-    ReachGoal {
-        about: options.about,
-        insists: options.insists,
-        is_producing: options.is_producing,
-    } = goal;
+    (options.about, options.insists, options.is_producing) =
+        (goal.about, goal.insists, goal.is_producing);
     (options.script, options.is_examined) = (script, step.is_examined);
     options.is_private = options.is_producing || !is_reach;
     options.observed = observed_share(sources).and(options.observed);
@@ -72,11 +72,15 @@ fn valid(drafts: &mut Drafts, brief: &Brief, fixed: &[Binding]) -> Result<Draft,
         Some(example) => drafts.like(&example, Selection::Familiar),
         None => drafts.generated(brief, true, Selection::Best)?,
     };
+    fix(drafts, &mut draft, fixed);
+    Ok(draft)
+}
+
+fn fix(drafts: &mut Drafts, draft: &mut Draft, fixed: &[Binding]) {
     for Binding { place, value, origin } in fixed.iter().cloned() {
         drafts.edit(|_, editor| editor.put(&place, value, origin, &mut draft.case));
         draft.options.fixed.push(place);
     }
-    Ok(draft)
 }
 
 /// Each try differs from the one before.

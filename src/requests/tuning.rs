@@ -67,3 +67,9 @@ pub const REPEATS_OF_THE_COMMONEST: usize = 3;
 pub const ADDS_CUSTOMARY: f32 = 0.2;
 /// What goes before an example in a description.
 pub const EXAMPLE_LEADS: [&str; 3] = ["e.g. ", "for example ", "such as "];
+/// Words of a refusal for which another kind of file is worth a try.
+pub const ABOUT_A_FILE: &[&str] = &["file", "format", "extension", "mime", "upload"];
+/// A refusal may name the kind of file that it got, and not the one that it wants.
+pub const TAKES_THE_NAMED_FILE: f32 = 0.8;
+/// What has been learned is dropped after so many repairs in a row, if none was ever accepted.
+pub const REPAIRS_IN_VAIN: u32 = 30;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::field_path::{FieldPath, KEY, LOCATION, stated_path};
+use super::field_path::{ADDRESS, FieldPath, KEY, LOCATION, stated_path};
 use super::tuning::{fit, prior};
 use crate::dependencies::{ConsumerInput, InputKind, StatedLink};
 use crate::exchange::Spot;
@@ -24,6 +24,14 @@ pub fn affinity(
     let is_namesake = !input.name.is_empty() && input.name == field.name;
     if type_fit == 0.0 {
         return 0.0;
+    } else if &*field.text == ADDRESS {
+        let of_kind = nouns.iter().map(|noun| input.likeness_to(noun)).fold(0.0, f32::max);
+        return of_kind
+            * match input.kind {
+                _ if input.takes_an_address => 1.0,
+                InputKind::Reference => fit::ADDRESS,
+                _ => 0.0,
+            };
     } else if input.kind == InputKind::Plain && input.nouns.len() <= 2 {
         return if is_namesake { prior::PLAIN_NAMESAKE } else { 0.0 };
     }
@@ -56,7 +64,8 @@ pub fn affinity(
         _ => 0.0,
     };
     let nearness = if at_home || input.home.is_none() { 1.0 } else { prior::AWAY_FROM_HOME };
-    by_kind.max(by_name) * nearness * type_fit
+    let form = if input.takes_an_address { fit::KEY_AS_ADDRESS } else { 1.0 };
+    by_kind.max(by_name) * nearness * type_fit * form
 }
 
 /// The link that the user or the document states for this field, if there is one.

@@ -83,6 +83,23 @@ impl<'a> Extractor<'a> {
         created
     }
 
+    /// Takes in a resource that a read has shown to be the run's own.
+    pub fn adopt(
+        &mut self,
+        bound: &[BoundValue],
+        proof: Rc<Owned>,
+        script: Option<ScriptId>,
+    ) -> Option<Rc<Resource>> {
+        let (model, recipe) = (self.model(), self.recipe()?);
+        let parents = bound.iter().filter(|one| !model.is_last_key(one.input));
+        let mut scope: Vec<PathKey> = parents.filter_map(|one| one.key(model)).collect();
+        scope.sort_by_key(|key| key.position);
+        let shown = self.occurrences().into_iter().find(|one| !one.in_list)?;
+        let fields = self.fields(&shown, &recipe);
+        let resource = Resource::external(model.collection, recipe, scope, fields);
+        Some(self.add_own(resource, proof, &[], script))
+    }
+
     /// Takes in what a read or a write of a known resource showed.
     pub fn update(&mut self, resource: &Resource) -> Option<()> {
         let is_write = self.model().effect != Effect::Reads;

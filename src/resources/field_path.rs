@@ -9,8 +9,10 @@ use crate::names::references::OWN_PART;
 
 /// Stands for the key in the path that created a resource, and for a reply that is one bare value.
 pub const KEY: &str = "{key}";
-/// Stands for the end of a `Location` header.
+/// Stands for the end of a `Location` header, or of a resource's own address.
 pub const LOCATION: &str = "{location}";
+/// Stands for the whole of the address that a resource gives for itself.
+pub const ADDRESS: &str = "{address}";
 
 /// The field path of what a stated link reads outside the reply's body.
 pub fn stated_path(spot: &Spot) -> String {
@@ -46,7 +48,7 @@ impl FieldPath {
     /// `nouns` are the collection's.
     pub fn new(collection: CollectionId, nouns: &[Words], text: &str, sample: Value) -> Self {
         let mut names = text.rsplit('.').map(Words::of);
-        let is_key = text == KEY || text == LOCATION;
+        let is_key = [KEY, LOCATION, ADDRESS].contains(&text);
         let name = names.next().filter(|_| !is_key).unwrap_or_default();
         // An order's `orderInfo.id` is its own, and its `order.id` is another's.
         let is_own_part = |holder: &Words| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::field_path::KEY;
+use super::field_path::{ADDRESS, KEY, LOCATION};
 use super::resource::ResourceField;
 use super::store::ResourceStore;
 use crate::dependencies::CollectionId;
@@ -99,7 +99,10 @@ pub fn fields(
         found: Vec::new(),
     };
     match occurrence.value {
-        Value::Object(members) => walk.members(members, DEEPEST_FIELD),
+        Value::Object(members) => {
+            walk.address(occurrence.value);
+            walk.members(members, DEEPEST_FIELD);
+        }
         bare => {
             walk.path.push_str(KEY);
             walk.value(bare, 0);
@@ -120,6 +123,19 @@ struct FieldWalk<'a> {
 }
 
 impl FieldWalk<'_> {
+    fn address(&mut self, record: &Value) {
+        let Some((pointer, _)) = self.exchange.self_link(record) else { return };
+        let pointer = self.pointer.clone() + &pointer;
+        let end = record.get("id").is_none().then(|| (LOCATION, Spot::ReplyEnd(pointer.clone())));
+        for (name, spot) in end.into_iter().chain([(ADDRESS, Spot::Reply(pointer))]) {
+            if let Some(value) = self.exchange.value_at(&spot)
+                && let Some(path) = self.store.path_in(self.collection, name, &value)
+            {
+                self.found.push(ResourceField::new(path, value, spot, self.recipe));
+            }
+        }
+    }
+
     fn members(&mut self, members: &Map<String, Value>, depth: usize) {
         let (path, pointer) = (self.path.len(), self.pointer.len());
         let direct = members.iter().filter(|(_, value)| !is_nested(value));

@@ -301,7 +301,8 @@ impl Resources {
         PendingRequest { op, bound, lessee, .. }: &PendingRequest,
         proof: Option<Rc<Owned>>,
     ) -> Option<Rc<Resource>> {
-        let (op, model) = (*op, self.graph.model(*op));
+        let graph = self.graph.clone();
+        let (op, model) = (*op, graph.model(*op));
         self.history[op.0].successes += 1;
         self.history[op.0].succeeded_since_restart = true;
         for named in bound.iter().filter(|one| one.input < model.keys).flat_map(|one| &one.resource)
@@ -331,6 +332,11 @@ impl Resources {
         let Self { store, gate, graph, settings, .. } = self;
         let mut extractor = Extractor { store, gate, graph, settings, exchange, is_due };
         match subject {
+            _ if model.effect == Effect::Reads
+                && let Some(proof) = proof.clone() =>
+            {
+                extractor.adopt(bound, proof, *lessee)
+            }
             Some(resource) => extractor.update(resource).and(None),
             None => extractor.add(bound, proof, *lessee),
         }

@@ -30,6 +30,9 @@ pub mod prior {
 /// How well a field of the right kind of resource suits an input: from 0 to 1.
 pub mod fit {
     pub const LOCATION: f32 = 0.7;
+    /// An address where nothing asks for one, and a plain key where something does.
+    pub const ADDRESS: f32 = 0.4;
+    pub const KEY_AS_ADDRESS: f32 = 0.4;
     /// `id` for `petId`, and `categoryId` for it.
     pub const SAME_ATTRIBUTE: f32 = 0.9;
     pub const SAME_ATTRIBUTE_OF_ANOTHER: f32 = 0.4;

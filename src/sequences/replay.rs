@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use serde_json::Value;
 
 use super::logic::judge_again;
 use super::playback::{COPIES, Playback};
 use super::reach::Reacher;
 use super::{Answer, SequenceContext};
-use crate::auth::Redactor;
+use crate::auth::{MASK, Redactor};
 use crate::checks::rules::RuleResult;
 use crate::checks::stored::served_back;
 use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces};
@@ -92,6 +93,9 @@ impl Replay {
             Fate::Gone(seen) if !reported.from_nothing => Fate::CouldNotTell(format!(
                 "{seen}, but these steps were never shown to bring it back from nothing"
             )),
+            Fate::Gone(seen) if reported.steps.iter().any(|(case, _)| lacks_its_value(case)) => {
+                Fate::CouldNotTell(format!("{seen}, but a value that may matter is masked"))
+            }
             Fate::Gone(_) if self.fill_collection(reported).await.is_some() => {
                 self.play(reported, 1).await
             }
@@ -99,11 +103,14 @@ impl Replay {
         }
     }
 
-    /// A list may have failed only because of what it held, so an empty one proves nothing.
+    /// A lone step may have failed only because of what its collection held, so an empty one
+    /// proves nothing.
     async fn fill_collection(&mut self, reported: &ReportedFault) -> Option<()> {
-        let [(read, _)] = &reported.steps[..] else { return None };
+        let [(step, _)] = &reported.steps[..] else { return None };
+        let graph = &self.context.graph;
+        let listed = graph.lifecycles().find(|life| life.list == Some(step.op));
         let create =
-            self.context.graph.lifecycles().find(|life| life.list == Some(read.op))?.create;
+            listed.map(|life| life.create).or_else(|| graph.producer_of_last_key(step.op))?;
         Reacher::new(self.context.clone(), self.rng.fork()).make(create, Vec::new()).await.map(drop)
     }
 
@@ -268,6 +275,14 @@ fn shows(reported: &ReportedFault, answer: &Answer) -> bool {
     causes.any(|cause| {
         cause.id == reported.id
             || reported.kind.is_server_error() && cause.kind.code == reported.kind.code
+    })
+}
+
+/// A masked secret is replayed as a usual one. That is no stand-in for a probe, or for a piece of text.
+fn lacks_its_value(case: &TestCase) -> bool {
+    case.origins().any(|(place, origin)| {
+        let text = case.get(&place).and_then(Value::as_str).filter(|text| text.contains(MASK));
+        text.is_some_and(|text| origin.is_probe() || text != MASK && origin.derivation().is_none())
     })
 }
 

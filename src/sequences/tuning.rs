@@ -23,6 +23,9 @@ pub const FIRST_POLL_GAP: Duration = Duration::from_millis(50);
 /// A walk through states has up to two transitions, and one more each so many rounds.
 pub const ROUNDS_FOR_A_TRANSITION: usize = 4;
 pub const MOST_TRANSITIONS: usize = 4;
+pub const MOST_STATUSES: usize = 6;
+/// What the API gave is sent back in one round of so many, beginning with the first.
+pub const ROUNDS_FOR_SENDING_BACK: usize = 3;
 
 /// The share of sequence turns that go to a state test.
 pub const STATE_TESTS: f32 = 0.4;

@@ -19,6 +19,8 @@ const NEVER_BARE: &AsciiSet = &CONTROLS
     .add(b'|')
     .add(b'}');
 
+const IN_AN_ADDRESS: &AsciiSet = &NEVER_BARE.add(b'?').add(b'#').add(b';');
+
 pub struct Template {
     /// Fixed text, and the variable that follows it.
     holes: Vec<Hole>,
@@ -64,7 +66,17 @@ impl Template {
                 .find(|one| one.location == Location::Path && *one.name == **name)
                 .ok_or_else(|| Unsendable(format!("the path parameter {name} has no value")))?;
             let start = url.len();
-            write_parameter(&mut url, operation, parameter);
+            let is_known = parameter.origin.is_given() || parameter.origin.derivation().is_some();
+            match parameter
+                .value
+                .as_str()
+                .filter(|it| is_known && it.contains('/') && !it.contains("//"))
+            {
+                Some(address) if operation.takes_an_address(name) => {
+                    write_address(&mut url, address)
+                }
+                _ => write_parameter(&mut url, operation, parameter),
+            }
             let written = percent_decode_str(&url[start..]).decode_utf8_lossy();
             if !in_query && !stays_in_segment(&written) {
                 return Err(Unsendable(format!("the value of {name} would name another path")));
@@ -73,6 +85,13 @@ impl Template {
         url.push_str(&self.end);
         Ok(url)
     }
+}
+
+/// Its slashes stay. One that begins with a slash repeats the path that the URL has so far.
+fn write_address(url: &mut String, address: &str) {
+    let so_far = url.match_indices('/').nth(2).map_or("/", |(at, _)| &url[at..]);
+    let rest = address.strip_prefix(so_far).unwrap_or(address.trim_start_matches('/'));
+    url.extend(utf8_percent_encode(rest, IN_AN_ADDRESS));
 }
 
 /// Slashes are escaped, but some proxies unescape them and then resolve the dots between.

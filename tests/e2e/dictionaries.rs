@@ -175,7 +175,10 @@ fn a_dictionary_whose_pins_would_be_lost_stops_the_run_and_says_why() {
         (ours("always: {'*': {zone: [north]}}"), "unknown member \"always\""),
         (ours("pinned: {'*': {zone: north}}"), "expected a list"),
         (pins.into(), "needs `version: 1`"),
-        ([&ours("pinned: {'*': {zone: [Z")[..], b"\xfcrich]}}"].concat(), "d.yaml: line 4 is not UTF-8"),
+        (
+            [&ours("pinned: {'*': {zone: [Z")[..], b"\xfcrich]}}"].concat(),
+            "d.yaml: line 4 is not UTF-8",
+        ),
         (wide, "is not UTF-8"),
         (r#"{"restler_custom_payload": {"zone": ["north"]"#.into(), "has pins"),
         (ours("pinned: {'*': {zoen: [north]}}"), "d.yaml:4: no operation has \"zoen\""),

@@ -15,7 +15,7 @@ const CORE: &[(&str, &str)] = &[
     ("feedback", "names"),
     ("safety", "names"),
     ("dependencies", "names safety"),
-    ("generate", "names safety"),
+    ("generate", "names feedback safety"),
     ("resources", "names feedback safety dependencies generate"),
     ("mutate", "safety generate"),
     ("requests", "names feedback safety dependencies generate mutate"),

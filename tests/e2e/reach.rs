@@ -1,5 +1,9 @@
 //! Getting to a 2xx: small APIs with one obstacle each.
 
+mod keys;
+mod prose;
+mod states;
+
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
@@ -9,26 +13,33 @@ use crate::support::{
     Reply, Restest, Seen, Server, Shelf, body, collection, document, keyed, operation,
 };
 
+/// The server, and the report of a run against it.
+fn serve(
+    paths: Value,
+    requests: usize,
+    handler: impl FnMut(&Seen) -> Reply + Send + 'static,
+) -> (Server, Value) {
+    let server = Server::start(handler);
+    let run = Restest::run(&document(paths), &server).args(&["--seed", "7"]);
+    let report = run.set("engine.maxConcurrency=1").requests(requests).finish().report();
+    (server, report)
+}
+
 #[track_caller]
 fn reaches_all(
     paths: Value,
     requests: usize,
     handler: impl FnMut(&Seen) -> Reply + Send + 'static,
-) {
-    let server = Server::start(handler);
-    let report = Restest::run(&document(paths), &server)
-        .args(&["--seed", "7"])
-        .set("engine.maxConcurrency=1")
-        .requests(requests)
-        .finish()
-        .report();
-    let rows =
-        report["operations"].as_array().unwrap().iter().filter(|row| row["state"] == "tested");
+) -> Server {
+    let (server, report) = serve(paths, requests, handler);
+    let rows = report["operations"].as_array().unwrap().iter();
     let missed: Vec<_> = rows
-        .filter(|row| row["replies"]["byClass"]["2xx"].is_null())
-        .map(|row| &row["operation"])
+        .filter(|row| row["state"] == "tested" && row["reached"] != true)
+        .map(|it| &it["operation"])
         .collect();
-    assert!(missed.is_empty(), "{missed:?}");
+    let told = |it: &Seen| format!("\n{} {} {}", it.method, it.target, it.json());
+    assert!(missed.is_empty(), "{missed:?}{}", server.seen().iter().map(told).collect::<String>());
+    server
 }
 
 fn object(properties: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{IdlRule, Quantity, Sum, rules_of};
+use super::{IdlRule, Quantity, Sum, prose, rules_of};
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Origin, Place, TestCase};
 use crate::generate::builder::ValueBuilder;
@@ -34,7 +34,21 @@ struct Operand {
 impl IdlRules {
     pub fn new(api: &Api, operation: &Operation) -> Self {
         let rules = rules_of(operation).into_iter().filter_map(|(_, rule)| rule.ok());
-        let rules: Vec<IdlRule> = rules.collect();
+        let mut rules: Vec<IdlRule> = rules.collect();
+        let body = operation.body.as_ref().and_then(|body| body.content[0].schema);
+        let body = api.schemas.shape(body.unwrap_or(Schemas::ANY));
+        let is_optional = |name: &str| {
+            operation.parameters.iter().any(|one| *one.name == *name && !one.required)
+                || body.properties.iter().any(|one| *one.name == *name && !one.required)
+        };
+        let members = body.properties.iter().map(|one| &api.schemas.shape(one.schema).description);
+        let texts = operation.description.as_deref().into_iter();
+        let texts = texts.chain(members.chain([&body.description]).filter_map(|it| it.as_deref()));
+        let texts =
+            texts.chain(operation.parameters.iter().filter_map(|it| it.description.as_deref()));
+        if rules.is_empty() {
+            rules.extend(texts.flat_map(|text| prose::rules_in(text, is_optional)));
+        }
         let names: Vec<&str> = rules.iter().flat_map(IdlRule::names).collect();
         let parameters = operation.parameters.iter().filter(|one| names.contains(&&*one.name));
         let parameters = parameters.map(|one| Operand {
@@ -47,9 +61,7 @@ impl IdlRules {
             ),
             required: one.required,
         });
-        let body = operation.body.as_ref().filter(|_| !names.is_empty());
-        let body = body.and_then(|body| body.content[0].schema).unwrap_or(Schemas::ANY);
-        let members = api.schemas.shape(body).properties.iter();
+        let members = body.properties.iter();
         let members = members.filter(|one| names.contains(&&*one.name)).map(|one| Operand {
             place: Place::body().member(&one.name),
             field: SchemaField::new(&one.name, one.schema),

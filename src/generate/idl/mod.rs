@@ -2,6 +2,7 @@
 
 mod keep;
 mod parser;
+mod prose;
 
 use std::cmp::Ordering;
 

@@ -96,7 +96,9 @@ impl Binder<'_> {
     fn is_open(&mut self, input: &ConsumerInput, origin: &Origin) -> bool {
         let options = self.partial.options;
         match input.kind {
-            _ if origin.is_given() || options.fixed.contains(&input.place) => false,
+            _ if origin.is_given() || options.fixed.iter().any(|it| it.holds(&input.place)) => {
+                false
+            }
             _ if input.names_new_resource && origin.is(&Origin::FRESH) => false,
             _ if input.is_target => true,
             _ if origin.is(&Origin::LEARNED) => false,

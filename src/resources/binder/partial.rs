@@ -10,7 +10,7 @@ use crate::dependencies::{ConsumerInput, Graph, InputKind, OperationModel};
 use crate::document::OpId;
 use crate::exchange::{BindingOptions, Origin, Selection};
 use crate::resources::affinity::converted;
-use crate::resources::field_path::FieldPathId;
+use crate::resources::field_path::{ADDRESS, FieldPathId};
 use crate::resources::leases::StepRecord;
 use crate::resources::links::LinkSource;
 use crate::resources::resource::{Ownership, PathKey, Resource, ResourceField, derived, same_key};
@@ -205,6 +205,16 @@ impl<'a> PartialBinding<'a> {
                 && same_key(&other.value, value)
                 && (other.is_of(resource) || value.is_string())
         };
+        // An address names its resource in any place, whatever that place seems to be for.
+        let is_address = &*self.store.path(path).text == ADDRESS
+            || input.takes_an_address && value.as_str().is_some_and(|text| text.contains('/'));
+        if is_address
+            && !self.guarded.is_empty()
+            && !resource.is_own()
+            && !self.options.is_destructive
+        {
+            return None;
+        }
         let is_allowed = !self.is_guarded(at)
             || self.is_own_key(at, value, resource)
             || !resource.is_own() && Gate::may_be_local(value);

@@ -97,7 +97,11 @@ fn is_its_address(review: &Review, at: usize, whose: &Whose) -> bool {
         .of(owned.creation())
         .subject
         .is_some_and(|kind| kinds(review, key).contains(&kind));
-    review.gate.ownership.at(key.collection, &values[..=at]).is_some_and(is_same)
+    let ownership = &review.gate.ownership;
+    ownership
+        .at(key.collection, &values[..=at])
+        .or_else(|| ownership.at_address(&values[at]))
+        .is_some_and(is_same)
         || is_its_kind && values[..at].iter().all(|above| owned.has(above))
 }
 

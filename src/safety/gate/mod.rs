@@ -169,7 +169,7 @@ impl Gate {
         }
     }
 
-    /// Takes in what came of a request, and gives the resource that it is proved to have made.
+    /// Takes in what came of a request, and gives the resource that it proves the run's own.
     /// Not every read is worth the time, so `is_wanted` says whether this one is.
     pub fn observe(&mut self, exchange: &Exchange, is_wanted: bool) -> Option<Rc<Owned>> {
         let policy = self.policy.clone();
@@ -185,10 +185,8 @@ impl Gate {
             u32::from(exchange.case().is_meant_to_work() && !self.ownership.has_made(op));
         let Some(ticket) = self.take(exchange.id()).filter(|ticket| ticket.effect != Effect::Reads)
         else {
-            if is_wanted && rules.effect == Effect::Reads {
-                self.after_read(exchange);
-            }
-            return None;
+            return (is_wanted && rules.effect == Effect::Reads)
+                .then(|| self.after_read(exchange))?;
         };
         let is_refused = matches!(exchange.status(), Some(400..500))
             && !matches!(exchange.status(), Some(404 | 410));
@@ -255,10 +253,10 @@ impl Gate {
         Some(ticket)
     }
 
-    fn after_read(&mut self, exchange: &Exchange) {
+    fn after_read(&mut self, exchange: &Exchange) -> Option<Rc<Owned>> {
         let case = exchange.case();
         let values = path_values(self.policy.of(case.op), case);
-        owned::after_read(&mut self.ownership, exchange, &values);
+        let proved = owned::after_read(&mut self.ownership, exchange, &values);
         let declared = &self.api.operation(case.op).parameters;
         // An option may leave members out.
         let is_plain = case.parameters.iter().all(|sent| {
@@ -275,6 +273,7 @@ impl Gate {
                 singleton.earlier.clone_from(&exchange.json);
             }
         }
+        proved
     }
 
     /// Says whether the request must wait for the ledger.
@@ -391,7 +390,9 @@ impl Gate {
             && (rules.removes_item || place.location != Location::Path)
         {
             return false;
-        } else if self.ownership.is_marked(&text) && is_inert(&text) {
+        } else if self.ownership.is_marked(&text) && is_inert(&text)
+            || self.ownership.at_address(&text).is_some()
+        {
             return true;
         }
         let is_its_key = match rules.keys.iter().find(|key| key.place == *place) {

@@ -116,6 +116,8 @@ impl<'a> Review<'a> {
             Whose::Given
         } else if !is_inert(&text) && value.is_string() {
             Whose::Unknown
+        } else if let Some(owned) = ownership.at_address(&text) {
+            Whose::Own(owned, true)
         } else if let Some(owned) = ownership.marked(&text) {
             Whose::Own(owned, false)
         } else if ownership.is_marked(&text)

@@ -17,6 +17,8 @@ use crate::safety::reply::{self, Field, ReplyRecord};
 use crate::safety::values::{hash_of, is_random_id, long_words, marker, markers_in};
 
 const LOCATION: &str = "{location}";
+/// The whole of the address that a resource gives for itself.
+pub(super) const ADDRESS: &str = "{address}";
 /// Many others may be answered between a request and its duplicate.
 const REQUESTS_REMEMBERED: usize = 128;
 const MOST_KEYS: usize = 24;
@@ -64,6 +66,7 @@ struct AcceptedCreation {
     made: Rc<Owned>,
     was_announced: bool,
     awaits_proof: bool,
+    markers: Vec<u64>,
 }
 
 /// Takes in the answer to a request that may have made something, and gives what it made.
@@ -94,7 +97,16 @@ pub fn after_creation(
             return made.into_iter().next();
         }
     }
-    let location = exchange.interaction.outcome.header("location");
+    let link = exchange.self_link(reply).map(|(_, link)| link);
+    let name = ownership.names.of("");
+    fields.fields.extend(link.map(|it| Field {
+        path: ADDRESS.into(),
+        name,
+        text: it.into(),
+        is_own: true,
+    }));
+    let has_id = fields.iter().any(|field| field.is_id(rules));
+    let location = exchange.interaction.outcome.header("location").or(link.filter(|_| !has_id));
     if let Some(end) = location.and_then(|url| path::ending(url).next()) {
         let is_its_own =
             path::ending(&exchange.interaction.request.url).next().as_ref() == Some(&end);
@@ -171,6 +183,7 @@ fn prove(
         made,
         was_announced: exchange.status() == Some(201),
         awaits_proof,
+        markers: if awaits_proof { sent.markers.clone() } else { Vec::new() },
     });
     if !is_proved {
         let (operation, under) =
@@ -202,6 +215,32 @@ fn prove(
     if sent.takes_in_others {
         ownership.note_holds_others(&owned);
     }
+    Some(owned)
+}
+
+/// Proves a creation that showed only an id, if the read of that id shows a text made up for it.
+pub fn read_back(
+    ownership: &mut OwnedResources,
+    collection: KeySpaceId,
+    values: &[String],
+    fields: &[Field],
+    exchange: &Exchange,
+) -> Option<Rc<Owned>> {
+    let policy = ownership.policy.clone();
+    let creations =
+        &policy.collections.facts(policy.collections.get(collection).kinds[0]).creations;
+    let shown = || fields.iter().filter(|it| it.is_own).flat_map(|field| markers_in(&field.text));
+    let mut at_home = creations.iter().filter(|&&op| policy.of(op).home == Some(collection));
+    let (owned, marker) = at_home.find_map(|op| {
+        let mut accepted = ownership.duplicates[op.0].accepted.iter_mut();
+        let one = accepted.find(|one| one.awaits_proof && one.id.as_ref() == values.last())?;
+        let marker = shown().find(|marker| one.markers.contains(marker))?;
+        one.awaits_proof = false;
+        Some((one.made.clone(), marker))
+    })?;
+    find_addresses(ownership, &owned, policy.of(owned.creation), exchange);
+    ownership.keep(&owned);
+    ownership.list_marker(marker, &owned);
     Some(owned)
 }
 
@@ -302,7 +341,8 @@ fn describe(
         .iter()
         .filter(|field| !field.is_id(ownership.policy.of(op)))
         .filter(|field| field.is_key() || field.is_own && is_marked(&field.text, sent));
-    let shown = ids.iter().copied().chain(others.filter(|field| !field.is_url()));
+    let address = fields.iter().filter(|field| field.path == ADDRESS);
+    let shown = ids.iter().copied().chain(address).chain(others.filter(|field| !field.is_url()));
     let shown = shown.map(|field| (field.path.clone(), field.text.to_string()));
     for (name, text) in shown.take(MOST_KEYS).chain(sent.keys.iter().take(MOST_KEYS).cloned()) {
         keys.entry(name).or_insert(text);

@@ -128,6 +128,7 @@ enum Lookup<'a> {
     /// By an id, within the parent of this entry, or within none.
     Id(ResourceKind, u64, &'a str),
     Marker(u64),
+    Address(&'a str),
     Entry(u64),
 }
 
@@ -205,6 +206,12 @@ impl OwnedResources {
         let scopes = parents.iter().rev().map(|parent| parent.entry).chain([0]);
         let mut found = scopes.filter_map(|scope| self.find(Lookup::Id(kind, scope, id)));
         found.find(|owned| self.has_its_id(owned))
+    }
+
+    /// The resource that gave this as its own address, if it still means that one.
+    pub fn at_address(&self, text: &str) -> Option<Rc<Owned>> {
+        let found = text.contains('/').then(|| self.find(Lookup::Address(text)))?;
+        found.filter(|owned| owned.has_random_id() || self.has_its_id(owned))
     }
 
     /// The resource whose marker or random id a text holds.
@@ -317,6 +324,7 @@ impl OwnedResources {
             lookups.extend(values.map(|values| hash_of(Lookup::Path(address.collection, &values))));
         }
         let (keys, ids) = (owned.keys.borrow(), owned.ids.borrow());
+        lookups.extend(keys.get(creation::ADDRESS).map(|text| hash_of(Lookup::Address(text))));
         // Of two numbers, a reference means the one called `id`.
         let is_plain =
             |name: &&String| ids.len() == 1 || self.names.of(leaf(name)).words.last() == "id";

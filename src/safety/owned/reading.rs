@@ -14,8 +14,12 @@ use crate::safety::values::{hash_of, is_random_id, markers_in};
 
 const MOST_MARKS: usize = 4;
 
-/// `values` are those of the path's variables.
-pub fn after_read(ownership: &mut OwnedResources, exchange: &Exchange, values: &[String]) {
+/// `values` are those of the path's variables. Gives a resource whose id this read has proved.
+pub fn after_read(
+    ownership: &mut OwnedResources,
+    exchange: &Exchange,
+    values: &[String],
+) -> Option<Rc<Owned>> {
     let policy = ownership.policy.clone();
     let rules = policy.of(exchange.op());
     let item = rules
@@ -33,7 +37,7 @@ pub fn after_read(ownership: &mut OwnedResources, exchange: &Exchange, values: &
         ownership.skips_old_ids[owned.creation.0] |= is_passed_over;
         ownership.doubt(owned);
     }
-    let Some(reply) = exchange.json.as_ref().filter(|_| exchange.succeeded()) else { return };
+    let reply = exchange.json.as_ref().filter(|_| exchange.succeeded())?;
     let fields = ownership.names.fields(reply, rules);
     let keys = rules.keys.iter().zip(1..values.len() + 1);
     let parent = keys.rev().find_map(|(key, count)| {
@@ -41,7 +45,19 @@ pub fn after_read(ownership: &mut OwnedResources, exchange: &Exchange, values: &
             ownership.at(key.collection, &values[..count]).filter(|owned| ownership.is_live(owned));
         at.or_else(|| ownership.marked(&values[count - 1]))
     });
-    let shown = recognise(ownership, &fields);
+    let mut shown = recognise(ownership, &fields);
+    let mut proved = None;
+    if let Some(collection) = item.filter(|_| addressed.is_none()) {
+        proved = match &shown {
+            Some(owned) if owned.ids.borrow().is_empty() => {
+                find_in_list(ownership, owned, &fields, exchange);
+                shown.clone().filter(|owned| values.last().is_some_and(|id| owned.has_id(id)))
+            }
+            Some(_) => None,
+            None => creation::read_back(ownership, collection, values, &fields, exchange),
+        };
+        shown = shown.or(proved.clone());
+    }
     match (addressed, item) {
         (Some(owned), _) => compare(ownership, &owned, &fields, exchange),
         (None, Some(collection)) => {
@@ -94,6 +110,7 @@ pub fn after_read(ownership: &mut OwnedResources, exchange: &Exchange, values: &
             }
         }
     }
+    proved
 }
 
 /// Takes in an accepted change of a resource. `markers` are those of the texts that it sent.

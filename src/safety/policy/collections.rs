@@ -136,7 +136,8 @@ impl Collections {
             let noun = fixed.find_map(|text| Some(noun_of(text)).filter(|noun| !noun.is_empty()));
             let variable = Words::of(&parameter.name);
 
-            let is_id = variable.owner_of_id().is_some();
+            let is_id =
+                variable.owner_of_id().is_some() || operation.takes_an_address(&parameter.name);
             let is_verb =
                 !is_plural(label) && Verb::in_name(&Words::of(label)) > Some(Verb::Creates);
             let is_name = variable.is_identifier() || variable.owner_of_natural_key().is_some();

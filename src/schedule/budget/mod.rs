@@ -120,7 +120,8 @@ impl Budget {
             .iter()
             .any(|it| it.novelty == Novelty::Bug && it.cause.kind.severity == Severity::Error);
         let is_accepted = exchange.succeeded() && case.is_meant_to_work();
-        let is_first = self.turns.answered(op, usual, is_accepted, has_found);
+        let is_hopeless = matches!(exchange.status(), None | Some(401 | 403 | 405 | 501));
+        let is_first = self.turns.answered(op, usual, is_accepted, is_hopeless, has_found);
         let is_boundary = case.intent == Intent::Pushing && request.script.is_none();
         case.mutation
             .iter()
@@ -150,10 +151,10 @@ impl Budget {
             request.share == Share::Confirmation,
         );
         if let Some(reaches) = reaches {
-            let weight = match exchange.status() {
-                None | Some(401 | 403 | 405 | 501) => COST_OF_A_HOPELESS_TRY,
-                _ if reaches == op => 1.0,
-                _ => COST_OF_A_PREREQUISITE,
+            let weight = match reaches == op {
+                _ if is_hopeless => COST_OF_A_HOPELESS_TRY,
+                true => 1.0,
+                false => COST_OF_A_PREREQUISITE,
             };
             self.turns.spend_on(reaches, weight * cost);
         }

@@ -34,6 +34,11 @@ pub const REQUESTS_BETWEEN_UPDATES: usize = 8;
 pub const MOST_SAVED: f64 = 50.0;
 /// No other values will change a 401, 403, 405 or 501, so it counts as so many tries.
 pub const COST_OF_A_HOPELESS_TRY: f64 = 8.0;
+/// After so many of those in a row, each doubles the wait for its operation's next round.
+pub const HOPELESS_AFTER: u32 = 6;
+pub const MOST_DOUBLINGS: u32 = 16;
+/// After so many rounds, the wait for the next grows with their square.
+pub const ROUNDS_WITHOUT_REST: usize = 8;
 /// A prerequisite serves other operations too.
 pub const COST_OF_A_PREREQUISITE: f64 = 0.3;
 /// The power by which its cost so far puts an operation's next round off.

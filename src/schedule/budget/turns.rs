@@ -22,6 +22,10 @@ struct OperationTurns {
     /// Turns in a row on which nothing left.
     blanks: u32,
     reach_rounds: usize,
+    /// Its last round ended when the run had had so many answers.
+    round_ended: u64,
+    /// Answers in a row that no other values would change.
+    hopeless: u32,
     was_passed_over: bool,
     is_being_reached: bool,
     /// It is to be tried once even if it is reached, since others build on its resources.
@@ -35,6 +39,13 @@ struct OperationTurns {
 }
 
 impl OperationTurns {
+    /// How many answers to others pass before its next round.
+    fn rest(&self) -> u64 {
+        let rounds = self.reach_rounds.saturating_sub(ROUNDS_WITHOUT_REST) as u64;
+        let hopeless = self.hopeless.saturating_sub(HOPELESS_AFTER).min(MOST_DOUBLINGS);
+        (rounds * rounds).max(if hopeless > 0 { 1 << hopeless } else { 0 })
+    }
+
     /// Each failed round makes the next less likely to pay, however cheap it is.
     fn price(&self) -> f64 {
         self.reach_rounds as f64
@@ -50,6 +61,7 @@ pub struct Turns {
     /// Producers first, shallowest first.
     unreached: Vec<OpId>,
     since_last_reach: usize,
+    answers: u64,
     weighs: bool,
 }
 
@@ -63,6 +75,8 @@ impl Turns {
             novelty: 0.0,
             blanks: 0,
             reach_rounds: 0,
+            round_ended: 0,
+            hopeless: 0,
             was_passed_over: false,
             is_being_reached: false,
             needs_stock: false,
@@ -90,7 +104,7 @@ impl Turns {
             )
         });
         let queue = operations.iter().map(|&op| Reverse((0, op))).collect();
-        Self { records, queue, pass: 0, unreached, since_last_reach: 0, weighs }
+        Self { records, queue, pass: 0, unreached, since_last_reach: 0, answers: 0, weighs }
     }
 
     pub fn is_reached(&self, op: OpId) -> bool {
@@ -138,7 +152,9 @@ impl Turns {
         let record = &self.records[op.0];
         let worth = if record.is_reached { 1.0 } else { UNREACHED_WORTH }
             * (LEAST_WORTH + WORTH_OF_A_PROSPECT * record.prospect + record.novelty);
-        let length = if self.weighs { record.cost / f64::from(worth) } else { 1.0 };
+        let futility =
+            f64::from(1 + record.hopeless.saturating_sub(HOPELESS_AFTER).min(MOST_BLANKS));
+        let length = if self.weighs { futility * record.cost / f64::from(worth) } else { 1.0 };
         (STRIDE_UNIT
             * length
             * f64::from(1 + record.blanks.saturating_sub(FREE_BLANKS).min(MOST_BLANKS)))
@@ -152,6 +168,7 @@ impl Turns {
         op: OpId,
         usual: Duration,
         is_accepted: bool,
+        is_hopeless: bool,
         has_found: bool,
     ) -> bool {
         let record = &mut self.records[op.0];
@@ -161,6 +178,8 @@ impl Turns {
         record.novelty = (record.novelty * NOVELTY_KEPT + f32::from(has_found)).min(MOST_NOVELTY);
         record.blanks = 0;
         record.requests += 1;
+        record.hopeless = if is_hopeless && !record.is_reached { record.hopeless + 1 } else { 0 };
+        self.answers += 1;
         self.since_last_reach += 1;
         let is_first = is_accepted && !std::mem::replace(&mut record.is_reached, true);
         if is_first {
@@ -212,7 +231,11 @@ impl Turns {
                 || self.is_reached(*op) && !self.records[op.0].needs_stock
         };
         let open = self.unreached.iter().copied().filter(|op| {
-            is_free(op) && self.records[op.0].producers.iter().all(is_free) && may_go(*op)
+            let record = &self.records[op.0];
+            record.round_ended + record.rest() <= self.answers
+                && is_free(op)
+                && record.producers.iter().all(is_free)
+                && may_go(*op)
         });
         let op =
             open.min_by(|a, b| self.records[a.0].price().total_cmp(&self.records[b.0].price()))?;
@@ -230,6 +253,7 @@ impl Turns {
         self.occupy(op, false);
         let record = &mut self.records[op.0];
         record.spent += record.cost;
+        record.round_ended = self.answers;
         if std::mem::take(&mut record.needs_stock) && record.is_reached {
             self.unreached.retain(|&other| other != op);
         }

@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::again::judge_again;
 use self::check_run::CheckRun;
+pub use self::fixtures::taken;
 use self::shapes::SequenceShape;
 use self::shared::SharedTrials;
 use super::{Script, SequenceContext};

@@ -1,7 +1,10 @@
 //! Getting an operation to answer 2xx: make what it needs, repair what it refuses, and bring its
 //! resource into the right state.
 
+mod delivery;
 pub mod proofs;
+mod sending_back;
+mod states;
 
 use std::sync::Arc;
 
@@ -9,7 +12,7 @@ use fastrand::Rng;
 
 use super::{Script, ScriptOutput, SequenceContext, StepResult};
 use crate::document::OpId;
-use crate::exchange::{Exchange, Id, ReachGoal, Step, StepContent};
+use crate::exchange::{Binding, Exchange, Id, ReachGoal, Step, StepContent};
 use crate::feedback::ErrorReply;
 use crate::safety::Effect;
 use crate::sequences::tuning::*;
@@ -30,8 +33,14 @@ pub fn reach(
             reacher.obtain(op, Vec::new(), false).await;
         }
         let is_about_state = matches!(last.status(), Some(400..=428)) && last.status() != Some(401);
-        if is_about_state && reacher.context.settings.reach.walk_states && round > 0 {
-            reacher.walk(op, &last, round).await;
+        if is_about_state && reacher.context.settings.reach.walk_states {
+            states::walk(&mut reacher, op, &last, round).await;
+        }
+        if matches!(last.status(), Some(400 | 409 | 412 | 415 | 422 | 500))
+            && round % ROUNDS_FOR_SENDING_BACK == 0
+        {
+            sending_back::write_back(&mut reacher, op).await;
+            sending_back::import_an_export(&mut reacher, op).await;
         }
         Some(())
     })
@@ -40,7 +49,7 @@ pub fn reach(
 /// Makes one resource, for whoever needs it next.
 pub fn supply(context: SequenceContext, producer: OpId, rng: Rng) -> Script {
     Script::new(context, move |context| async move {
-        Reacher::new(context, rng).obtain(producer, Vec::new(), true).await
+        Reacher::new(context, rng).make(producer, Vec::new()).await
     })
 }
 
@@ -58,15 +67,21 @@ impl Reacher {
 
     /// The id of an accepted request, once what it made is ready for use.
     pub async fn make(&mut self, producer: OpId, about: Vec<Id>) -> Option<Id> {
+        self.make_with(producer, about, Vec::new()).await
+    }
+
+    async fn make_with(
+        &mut self,
+        producer: OpId,
+        about: Vec<Id>,
+        fixed: Vec<Binding>,
+    ) -> Option<Id> {
         if self.chain.contains(&producer) || self.chain.len() >= LONGEST_CHAIN {
             return None;
         }
-        let made =
-            Box::pin(self.obtain(producer, about, true)).await.filter(|made| made.succeeded())?;
-        if made.status() == Some(202) {
-            self.poll(&made).await;
-        }
-        Some(made.id())
+        let goal = ReachGoal { about, fixed, is_producing: true, insists: false };
+        let made = Box::pin(self.pursue(producer, goal)).await.filter(|made| made.succeeded())?;
+        Some(delivery::collect(&self.context, &made).await.unwrap_or(made.id()))
     }
 
     /// The last exchange of a try at the operation.
@@ -76,9 +91,13 @@ impl Reacher {
         about: Vec<Id>,
         is_producing: bool,
     ) -> Option<Arc<Exchange>> {
+        self.pursue(op, ReachGoal { about, is_producing, ..ReachGoal::default() }).await
+    }
+
+    async fn pursue(&mut self, op: OpId, goal: ReachGoal) -> Option<Arc<Exchange>> {
         self.chain.push(op);
         let insists = self.context.settings.reach.make_prerequisites;
-        let last = self.attempt_and_repair(op, ReachGoal { about, insists, is_producing }).await;
+        let last = self.attempt_and_repair(op, ReachGoal { insists, ..goal }).await;
         self.chain.pop();
         last
     }
@@ -153,19 +172,6 @@ impl Reacher {
         }
     }
 
-    /// A 202 promises a resource that is not there yet.
-    async fn poll(&self, accepted: &Exchange) -> Option<()> {
-        let read = self.context.graph.lifecycle(accepted.op())?.read?;
-        for poll in 0..MOST_POLLS {
-            let status = self.context.send(Step::least(read, &[accepted.id()])).await?.status()?;
-            if !matches!(status, 202 | 404 | 409 | 425) {
-                break;
-            }
-            self.context.pause(FIRST_POLL_GAP * (1 << poll)).await;
-        }
-        Some(())
-    }
-
     /// A read brings the resource's current ETag, and gives it time.
     async fn read_again(&self, op: OpId, refused: &Exchange) -> Option<Arc<Exchange>> {
         let read = self.context.graph.siblings(op).find(|&other| {
@@ -173,32 +179,5 @@ impl Reacher {
             model.effect == Effect::Reads && model.ends_in_key
         })?;
         self.context.send(Step::least(read, &[refused.id()])).await
-    }
-
-    /// Tries the operation on a new resource, after other operations on it.
-    async fn walk(&mut self, op: OpId, refused: &Exchange, round: usize) -> Option<()> {
-        let graph = self.context.graph.clone();
-        let said = ErrorReply::of(refused).message();
-        let mut steps: Vec<(f32, OpId)> = graph
-            .transitions_towards(op, &said)
-            .map(|(promise, step)| (promise * self.rng.f32(), step))
-            .collect();
-        steps.sort_by(|a, b| b.0.total_cmp(&a.0));
-        steps.truncate(
-            self.rng.usize(1..=2 + round / ROUNDS_FOR_A_TRANSITION).min(MOST_TRANSITIONS),
-        );
-        if steps.is_empty() && graph.producer_of_last_key(op).is_none() {
-            return None;
-        }
-        self.rng.shuffle(&mut steps);
-        let mut about = match graph.producer_of_last_key(op) {
-            Some(producer) => vec![self.make(producer, Vec::new()).await?],
-            None => vec![refused.id()],
-        };
-        for (_, step) in steps {
-            let done = self.make(step, about.clone()).await;
-            about.extend(done);
-        }
-        self.obtain(op, about, false).await.map(drop)
     }
 }
