@@ -83,7 +83,9 @@ impl Planner {
             settlements: None,
             scheduler: Scheduler::new(graph.clone(), terms, rules, health, rng),
             signed_in: SignedIn(run.credentials.clone()),
-            first_pass_watch: FirstPassWatch::default(),
+            first_pass_watch: FirstPassWatch::new(
+                run.api.operations.iter().any(|it| run.policy.of(it.id).signs_in),
+            ),
             statistics: RunStatistics::default(),
             leading: None,
             unrecorded: 0,

@@ -20,7 +20,11 @@ pub fn supervise(
     request: &InFlightRequest,
     context: &mut Context<Planner>,
 ) {
-    planner.first_pass_watch.observe(request.share == Share::FirstPass, exchange.status());
+    let security = planner.run.api.operation(request.op).security.as_ref();
+    let is_public = security.is_some_and(|ways| ways.iter().all(Vec::is_empty))
+        || planner.run.policy.of(request.op).signs_in;
+    let in_first_pass = request.share == Share::FirstPass;
+    planner.first_pass_watch.observe(in_first_pass, is_public, exchange.status());
     // A replay is expected to fail, and must not wait for an API that it has taken down.
     if planner.actors.finish.is_some()
         && planner.statistics.stop.is_none()

@@ -27,7 +27,7 @@ mod sweep;
 mod token;
 mod witnesses;
 
-pub use account::{SignUp, may_start_a_session, takes_credentials};
+pub use account::{ImpliedLogin, SignUp, implied_login, may_start_a_session, takes_credentials};
 pub use credentials::Credentials;
 pub use fields::is_secret_field;
 pub use key::Key;

@@ -20,6 +20,13 @@ pub enum ErrorKind {
     Unreachable,
     /// The operation is not built, as 501 would have said.
     NotBuilt,
+    /// The operation is built, and this server does not offer it.
+    SwitchedOff,
+    /// The server has no such path.
+    NoRoute,
+    /// The resource is there, and is not of the kind or in the state for this.
+    WrongState,
+    BadValue,
     /// It is about what the API holds or who we are, which no schema could have said.
     Circumstance,
 }
@@ -44,6 +51,23 @@ static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| phrase("(?:not (?:yet )?|un)implemented"));
+static SWITCHED_OFF: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        r"is (?:disabled|deprecated|turned off|switched off)|not (?:enabled|configured)|no longer (?:supported|available)|(?:method|operation|feature|endpoint)[a-z ]{0,40} not (?:supported|available)",
+    )
+});
+static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        r"^404 page not found|^cannot (?:get|post|put|patch|delete) /|no (?:route|handler|static resource)|route [!-~]* ?not found",
+    )
+});
+static WRONG_STATE: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        r"is not (?:an? (?:[a-z]+ )?[a-z]+$|owned|in )|(?:has|have) no |n't have |(?:wrong|invalid|current) stat(?:e|us)|only an? [a-z]+ed ",
+    )
+});
+static BAD_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| phrase(r#"['"] is not an? (?:allowed|valid)|invalid (?:value|format|param)"#));
 static CIRCUMSTANCE: LazyLock<Regex> = LazyLock::new(|| {
     phrase("already|exist|duplicate|unique|taken|in use|not found|credential|password|login|grant")
 });
@@ -57,6 +81,10 @@ impl ErrorKind {
             Self::Overload => OVERLOAD.is_match(text),
             Self::Unreachable => UNREACHABLE.is_match(text),
             Self::NotBuilt => NOT_BUILT.is_match(text),
+            Self::SwitchedOff => SWITCHED_OFF.is_match(text),
+            Self::NoRoute => NO_ROUTE.is_match(text),
+            Self::WrongState => WRONG_STATE.is_match(text),
+            Self::BadValue => BAD_VALUE.is_match(text),
             Self::Circumstance => CIRCUMSTANCE.is_match(text),
         }
     }

@@ -28,6 +28,26 @@ impl<'e> ErrorReply<'e> {
         shortened(self.whole_message())
     }
 
+    /// The same for a reader who must act on it: a page by its title, and with the field errors
+    /// that a summary such as "Validation error" leaves out.
+    pub fn explanation(self) -> String {
+        let title = self.text().split_once("<title>").and_then(|(_, it)| it.split_once("</title>"));
+        if let Some((title, _)) = title.filter(|_| self.0.json.is_none()) {
+            return shortened(title.trim());
+        }
+        let (message, errors) = (self.whole_message(), self.field_errors().iter());
+        let is_news = |error: &&FieldError| {
+            error.text.contains(' ')
+                && !message.contains(error.text.split(" | ").next().unwrap_or(""))
+        };
+        let told = |error: &FieldError| match error.field.last() {
+            Some(field) => format!("{field}: {}", error.text),
+            None => error.text.clone(),
+        };
+        let news = errors.filter(is_news).map(told).next().filter(|_| self.0.json.is_some());
+        shortened(&news.unwrap_or_else(|| message.to_owned()))
+    }
+
     /// The message with `…` in place of what we sent and of what varies: the same for one bug.
     pub fn signature(self) -> &'e str {
         let signature = || shortened(&scrub(self.whole_message(), self.0.case()));

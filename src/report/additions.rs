@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::model::{Addition, OperationRow, Suspect};
 use super::screen::clipped;
+use crate::auth::ImpliedLogin;
 use crate::document::Method;
 use crate::text::printable;
 
@@ -51,6 +52,37 @@ pub fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Opt
          take: id  # the member of the reply that holds the key\n"
     );
     Some(Addition { arguments: format!("--campaign {name}-plan.yaml"), file: Some(file) })
+}
+
+/// It takes the name and the password from the environment.
+pub fn auth_file(login: &ImpliedLogin) -> String {
+    let text = |text: &str| quoted(&printable(text).replace("${", "$${"));
+    let proof = login.token.as_ref().map_or("expectCookies: true".to_owned(), |(at, name, template)| {
+        let (at, name, template) = (text(at), text(name), text(template));
+        format!(
+            "token: {{extractFrom: body, extractSelector: {at}, sendIn: header, sendName: {name}, \
+             sendTemplate: {template}}}"
+        )
+    });
+    format!(
+        "auth:
+  - name: tester
+    loginEndpointAuth:
+      verb: POST
+      endpoint: {}
+      contentType: {}
+      payloadUserPwd:
+        usernameField: {}
+        username: \"${{API_USER}}\"
+        passwordField: {}
+        password: \"${{API_PASSWORD}}\"
+      {proof}
+",
+        text(&login.path),
+        text(&login.media_type),
+        text(&login.name_field),
+        text(&login.password_field),
+    )
 }
 
 /// A JSON string is a YAML string too.

@@ -137,7 +137,8 @@ impl<'r> Diagnosis<'r> {
 
 fn show(out: &mut Lines, number: usize, fix: &Fix) {
     out.gap();
-    out.part(BOLD, format!("{number}. To unblock {}", counted(fix.unblocks.len(), "operation")));
+    let count = counted(fix.unblocks.len(), "operation");
+    out.part(BOLD, format!("{number}. {}: {count}", fix.needs.words()));
     out.styled(DIM, format!(" ({})", few(4, &fix.unblocks)));
     out.line(format!("   {}", fix.problem));
     out.line(format!("   {}", fix.advice));

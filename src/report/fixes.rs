@@ -6,10 +6,14 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::additions::{link, pin, using};
-use super::model::{Addition, Fix, Obstacle, OperationRow, WhyNotReached};
-use crate::document::Method;
-use crate::feedback::identity;
+use super::model::{Addition, Fix, Need, Obstacle, OperationRow, Suspect, WhyNotReached};
+use super::need;
+use super::tally::is_made_up;
+use crate::document::{Location, Method};
+use crate::feedback::{ErrorKind, identity};
 use crate::run::Run;
+use crate::safety::Effect;
+use crate::safety::path::last_fixed;
 
 /// Prerequisites may go round in a circle.
 const LONGEST_CHAIN: usize = 16;
@@ -30,7 +34,7 @@ struct Group<'r> {
     unblocks: Vec<String>,
 }
 
-/// Those that would unblock the most come first.
+/// Those that would unblock the most come first, and what the server does not offer comes last.
 pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     let misses =
         operations.iter().filter_map(|row| Some(Miss { row, why: row.why_not_reached.as_ref()? }));
@@ -46,23 +50,29 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     let mut groups = IndexMap::<_, Group>::new();
     for miss in misses {
         let blocker = |miss: &Miss| {
-            let producer = || Some(*producers.get(miss.missing_resource()?.0.rsplit_once('/')?.0)?);
-            by_name.get(miss.why.prerequisite.as_deref().or_else(producer)?).copied()
+            let (path, _) = miss.missing_resource()?;
+            let at_home = producers.get(path.rsplit_once('/')?.0).copied();
+            // The run may have tried any operation with a like name, as a long shot.
+            let tried = miss.why.prerequisite.as_deref().filter(|name| makes(run, name, path));
+            by_name.get(at_home.or(tried)?).copied()
         };
         let chain = std::iter::successors(Some(miss), blocker).take(LONGEST_CHAIN);
         let root = chain.last().unwrap_or(miss);
-        let group = groups.entry((root.obstacle(), root.what_is_shared())).or_default();
+        let group = groups.entry((root.need(), root.what_is_shared())).or_default();
         group.roots.insert(&root.row.operation, root);
         group.unblocks.push(miss.row.operation.clone());
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
-    groups.sort_by_key(|group| Reverse(group.unblocks.len()));
+    groups.sort_by_key(|group| {
+        (group.roots[0].need() == Need::Feature, Reverse(group.unblocks.len()))
+    });
     let fix = |(index, Group { roots, unblocks }): (usize, Group)| {
         let (root, file) = (roots[0], format!("fix-{}", index + 1));
         let roots = roots.into_keys().map(str::to_owned).collect();
         let (advice, additions) = root.remedy(run, operations, roots, &file);
         Fix {
             reason: root.obstacle(),
+            needs: root.need(),
             operation: root.row.operation.clone(),
             unblocks,
             status: root.status(),
@@ -75,7 +85,23 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     groups.into_iter().enumerate().map(fix).collect()
 }
 
+/// Whether the operation creates resources of the kind that the path ends in.
+fn makes(run: &Run, operation: &str, path: &str) -> bool {
+    let collection = path.rsplit('/').nth(1).unwrap_or_default();
+    run.api.find(operation).is_some_and(|it| {
+        run.policy.of(it.id).effect == Effect::Creates && last_fixed(it) == collection
+    })
+}
+
 impl<'r> Miss<'r> {
+    fn need(self) -> Need {
+        need::of(self.row, self.why)
+    }
+
+    fn says(self, kind: ErrorKind) -> bool {
+        self.why.message.as_deref().is_some_and(|message| kind.is_said_in(message))
+    }
+
     fn status(self) -> Option<u16> {
         self.why.sample.as_ref()?.status
     }
@@ -85,7 +111,8 @@ impl<'r> Miss<'r> {
         match self.why.sample.as_ref().map(|sample| Obstacle::of(sample.status)) {
             // The path is real, so a resource that the query or the body names is not.
             Some(Obstacle::NotFound)
-                if self.missing_resource().is_none() && !self.why.suspects.is_empty() =>
+                if self.row.path.as_ref().is_some_and(|it| !it.contains('{'))
+                    && !self.why.suspects.is_empty() =>
             {
                 Obstacle::RefusedValues
             }
@@ -95,24 +122,26 @@ impl<'r> Miss<'r> {
 
     /// Misses that agree on this, and on their obstacle, take one fix.
     fn what_is_shared(self) -> String {
-        match self.obstacle() {
-            Obstacle::NotAuthorised | Obstacle::Redirected => format!("{:?}", self.status()),
-            Obstacle::NotFound => self.missing_resource().map_or("", |(path, _)| path).to_owned(),
-            Obstacle::RateLimited | Obstacle::NoReply | Obstacle::NothingSent => String::new(),
-            _ => match &self.why.message {
-                Some(said) => {
-                    let places = self.why.suspects.iter().map(|suspect| &suspect.place);
-                    format!("{} {:?}", identity(said), places.collect::<Vec<_>>())
-                }
-                None => self.row.operation.clone(),
-            },
+        match (self.missing_resource(), &self.why.message) {
+            (Some((path, _)), _) => path.to_owned(),
+            (None, Some(said)) => {
+                let suspects = self.why.suspects.iter().filter(|_| self.need() == Need::Value);
+                format!("{} {:?}", identity(said), suspects.map(|it| &it.place).collect::<Vec<_>>())
+            }
+            _ if self.obstacle() == Obstacle::RefusedValues => self.row.operation.clone(),
+            _ => format!("{:?}", self.status()),
         }
     }
 
-    /// The path up to the first variable that is suspected, and that variable.
+    /// The path up to the first variable that named nothing, and that variable.
     fn missing_resource(self) -> Option<(&'r str, &'r str)> {
-        self.status().filter(|&status| Obstacle::of(Some(status)) == Obstacle::NotFound)?;
-        let (path, name) = (self.row.path.as_deref()?, &self.why.suspects.first()?.place);
+        let is_missing = self.obstacle() == Obstacle::NotFound || self.says(ErrorKind::NotFound);
+        let sample =
+            self.why.sample.as_ref().filter(|_| is_missing && self.need() == Need::Resource)?;
+        let (path, mut keys) = (self.row.path.as_deref()?, sample.test_case.parameters.iter());
+        let guessed = keys.find(|it| it.location == Location::Path && is_made_up(&it.origin));
+        let last = || path.strip_suffix('}').or(path.strip_suffix("}/"))?.rsplit('{').next();
+        let name = guessed.map(|key| &*key.name).or_else(last)?;
         let variable = format!("{{{name}}}");
         Some((&path[..path.find(&variable)? + variable.len()], name))
     }
@@ -136,59 +165,67 @@ impl<'r> Miss<'r> {
     /// `alike` names the operations that were turned away in the same way.
     fn remedy(self, run: &Run, all: &[OperationRow], alike: Vec<String>, file: &str) -> Remedy {
         let typed = |arguments: &str| vec![Addition { arguments: arguments.into(), file: None }];
-        match (self.obstacle(), self.missing_resource()) {
-            (Obstacle::NotAuthorised, _) => self.credential(run),
-            (Obstacle::NotFound, Some((path, name))) => {
-                let pin = pin(&using(all, path), &self.why.suspects[..1], file);
+        let pinned = || Vec::from_iter(pin(&alike, &self.why.suspects, file));
+        match (self.need(), self.obstacle()) {
+            (Need::Permission, _) => self.credential(run),
+            (Need::Feature, _) => (
+                "This server does not offer it. Switch it on there, or leave it out with --exclude.",
+                vec![],
+            ),
+            (Need::Resource, _) if let Some((path, name)) = self.missing_resource() => {
+                let key = Suspect { place: name.to_owned(), value: None };
+                let key =
+                    self.why.suspects.iter().find(|it| it.place == name).cloned().unwrap_or(key);
+                let pin = pin(&using(all, path), &[key], file);
                 let advice = "Give the key of a resource that exists, or say which reply holds one. \
                     The dictionary leaves out the writes to the resource itself, so that it survives.";
                 (advice, pin.into_iter().chain(link(all, path, name, file)).collect())
             }
-            (Obstacle::NotFound, None) => (
-                "The server lacks this path, or a resource that the request names. Check the path \
-                 in --url, and that the document is for this version of the API.",
+            (Need::Resource, _) if self.says(ErrorKind::Unreachable) => (
+                "The API calls another service. Start one that it can reach, and give its address.",
+                pinned(),
+            ),
+            (Need::Resource, Obstacle::RefusedValues)
+                if !self.says(ErrorKind::WrongState) && !self.why.suspects.is_empty() =>
+            {
+                ("A value must name something that exists. Give one that does.", pinned())
+            }
+            (Need::Resource, _) => (
+                "What the request names is not as the server needs it. Set one up so, and give its key in a dictionary.",
                 vec![],
             ),
-            (Obstacle::RefusedValues, _) => match pin(&alike, &self.why.suspects, file) {
-                Some(pin) if self.would_expose_a_thing() => (
-                    "Give values that the server accepts. A key given for this write lets the \
-                     run change or delete that resource.",
-                    vec![pin],
-                ),
-                Some(pin) => (
-                    "Give values that the server accepts; delete the lines that are not to blame.",
-                    vec![pin],
-                ),
-                None => (
-                    "The server wants another state, or something that the document does not \
-                     declare. Declare it, or add it with --header.",
-                    vec![],
-                ),
-            },
-            (Obstacle::RateLimited, _) => (
+            (Need::Value, _) if self.would_expose_a_thing() => (
+                "Give values that the server accepts. A key given for this write lets the \
+                 run change or delete that resource.",
+                pinned(),
+            ),
+            (Need::Value, _) => ("Give values that the server accepts.", pinned()),
+            (Need::Leave, _) => (
+                "No request could be proved to spare existing data. Give the key of a resource \
+                 that it may change, or use --destructive on a copy.",
+                vec![],
+            ),
+            (Need::Repair, _) => {
+                ("It fails before it can succeed. Fix the server error first.", vec![])
+            }
+            (_, Obstacle::RateLimited) => (
                 "Lift the API's rate limit for the test, or keep below it.",
                 typed("--set engine.mostRequestsPerMinute=60"),
             ),
-            (Obstacle::ServerError, _) => {
-                ("It fails before it can succeed. Fix the server error first.", vec![])
-            }
-            (Obstacle::NotSupported, _) => (
-                "The server lacks the operation, or its media type, as the document declares it. \
-                 Correct one of them, or leave it out with --exclude.",
+            (_, Obstacle::NoReply) => (
+                "Check that the API is up at --url. If it is only slow, raise engine.readTimeout.",
                 vec![],
             ),
-            (Obstacle::Redirected, _) => (
+            (Need::Time, _) => {
+                ("The run ended before it had a fair try. Give a longer --budget.", vec![])
+            }
+            (_, Obstacle::Redirected) => (
                 "A redirect is judged as the reply. Put its target in --url, sign in if it leads \
                  to a login, or follow it.",
                 typed("--set engine.followRedirects=true"),
             ),
-            (Obstacle::NoReply, _) => (
-                "Check that the API is up at --url. If it is only slow, raise engine.readTimeout.",
-                vec![],
-            ),
-            (Obstacle::NothingSent | Obstacle::PrerequisiteFailed, _) => (
-                "The run ended before its turn, or no request could be built for it. Give a \
-                 longer --budget, or try `restest sample` on it.",
+            (Need::Unknown, _) => (
+                "The reply does not say what to change. See its request in the report, and the server's log.",
                 vec![],
             ),
         }

@@ -14,6 +14,7 @@ mod folder;
 mod formats;
 mod marks;
 pub mod model;
+mod need;
 pub mod safety;
 mod saved_dictionary;
 pub mod screen;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::generated::assert_fits;
-use crate::support::{Reply, Restest, Seen, Server, document};
+use crate::support::{Reply, Restest, Seen, Server, body, document, keyed, operation};
 
 /// This server checks only what the tests are about.
 const LENIENT: &str = "checks.invalidDataAccepted=false";
@@ -126,4 +126,75 @@ fn a_key_given_as_the_doctor_says_does_not_get_its_thing_deleted() {
     let methods: std::collections::BTreeSet<String> =
         methods.map(|request| request.method).collect();
     assert_eq!(Vec::from_iter(methods), ["GET"]);
+}
+
+#[test]
+fn each_kind_of_need_is_told_apart_in_the_servers_words() {
+    let text = json!({"type": "string"});
+    let paths = json!({
+        "/ping": {"get": operation()}, "/exports": {"get": operation()}, "/audit": {"get": operation()},
+        "/riddles": {"post": body(json!({"type": "object", "properties": {"a": text, "b": text}}))},
+        "/coupons": {"post": body(json!({"type": "object", "required": ["stub"], "properties": {"stub": text}}))},
+        "/runners/{id}": keyed(&["id"], "integer", json!({"get": operation()})),
+    });
+    let server = Server::start(|request| match request.segments()[0] {
+        "ping" => Reply::empty(200),
+        "exports" => Reply::json(400, json!({"message": "Exporting is disabled"})),
+        "audit" => Reply::json(403, json!({"message": "auditors only"})),
+        "riddles" => Reply::json(400, json!({"message": "no"})),
+        "coupons" => Reply::json(
+            400,
+            json!({"detail": "Bad input", "flaws": {"stub": ["Not one of ours."]}}),
+        ),
+        _ => Reply::of(404, "text/html", "<html><title>Lost</title><svg><path d=\"M1 2"),
+    });
+    let report = Restest::run(&document(paths), &server).requests(400).finish().report();
+    let fixes = report["fixes"].as_array().unwrap().iter();
+    let mut found: Vec<_> =
+        fixes.map(|it| format!("{} {} {}", it["operation"], it["needs"], it["message"])).collect();
+    found.sort();
+    assert_eq!(
+        found.join("\n").replace('"', ""),
+        "GET /audit permission auditors only\n\
+         GET /exports feature Exporting is disabled\n\
+         GET /runners/{id} resource Lost\n\
+         POST /coupons value stub: Not one of ours.\n\
+         POST /riddles unknown no"
+    );
+}
+
+#[test]
+fn a_run_with_no_credential_stops_at_once_and_prints_an_auth_file_that_works() {
+    let text = json!({"type": "string"});
+    let mut login = body(
+        json!({"type": "object", "required": ["email", "password"], "properties": {"email": text, "password": text}}),
+    );
+    let token = json!({"type": "object", "properties": {"accessToken": text}});
+    login["responses"]["200"] =
+        json!({"description": "", "content": {"application/json": {"schema": token}}});
+    let mut paths = json!({"/login": {"post": login}, "/health": {"get": operation()}});
+    for name in ["a", "b", "c", "d"] {
+        paths[format!("/{name}")] = json!({"get": operation()});
+    }
+    let server = Server::start(|request| match request.path() {
+        "/health" => Reply::empty(200),
+        "/login"
+            if request.json() == json!({"email": "ana@example.com", "password": "Open-up-7"}) =>
+        {
+            Reply::json(200, json!({"accessToken": "t0k3n-of-ana"}))
+        }
+        _ => Reply::empty(if request.header("authorization") == Some("Bearer t0k3n-of-ana") {
+            200
+        } else {
+            401
+        }),
+    });
+    let stopped = Restest::run(&document(paths), &server).finish().exits(5);
+    assert!(server.seen().iter().filter(|request| request.path() == "/login").count() <= 1);
+    let file = stopped.stderr[stopped.stderr.find("auth:\n").unwrap()..].to_owned();
+    let again =
+        stopped.then(&["run", "api.json", "--url", &server.url, "--auth-file", "auth.yaml"]);
+    let again = again.file("auth.yaml", file).env("API_USER", "ana@example.com");
+    let report = again.env("API_PASSWORD", "Open-up-7").requests(40).finish().report();
+    assert_eq!(crate::support::row(&report, "GET /d")["reached"], true);
 }

@@ -31,7 +31,7 @@ const EDGES: &[(&str, &str)] = &[
     ("baseline", ""),
     ("demo", ""),
     ("run", "safety auth checks transport baseline"),
-    ("report", "feedback safety auth checks schedule baseline run"),
+    ("report", "names feedback safety auth checks schedule baseline run"),
     ("actors", "*"),
     ("cli", "*"),
 ];

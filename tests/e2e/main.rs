@@ -25,6 +25,7 @@ mod requests;
 mod safety;
 mod settings;
 mod sign_in;
+mod specs;
 mod supervision;
 mod support;
 mod transport;

@@ -1,6 +1,7 @@
 //! With no credential given, the run makes itself an account.
 
 mod finding;
+mod implied;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use self::finding::{
     has_sign_up, is_identity_name, is_password_name, is_secured, may_start_a_session,
     takes_credentials,
 };
+pub use self::implied::{ImpliedLogin, implied_login};
 use super::Credentials;
 use super::key::{carrier, mask};
 use super::login::{Call, Login, Proof, Setback, SignInChannel, User};

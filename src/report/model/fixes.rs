@@ -9,6 +9,8 @@ use super::Obstacle;
 #[serde(rename_all = "camelCase")]
 pub struct Fix {
     pub reason: Obstacle,
+    #[serde(default)]
+    pub needs: Need,
     /// The operation whose refusal is quoted.
     pub operation: String,
     /// The operations that never answered 2xx for this reason, that one included.
@@ -33,4 +35,38 @@ pub struct Addition {
     /// The content of the file that they name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+}
+
+/// What the operations lack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Need {
+    /// It is not implemented, or is switched off.
+    Feature,
+    Permission,
+    /// One that the run cannot make, or cannot bring into the right state.
+    Resource,
+    Value,
+    /// The gate held its requests back.
+    Leave,
+    Time,
+    /// It crashes before it can succeed.
+    Repair,
+    #[default]
+    Unknown,
+}
+
+impl Need {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Feature => "Not implemented, or switched off",
+            Self::Permission => "Not permitted",
+            Self::Resource => "Needs a resource that the run cannot make",
+            Self::Value => "Needs a value",
+            Self::Leave => "Held back",
+            Self::Time => "Out of time",
+            Self::Repair => "Crashes",
+            Self::Unknown => "Unknown",
+        }
+    }
 }

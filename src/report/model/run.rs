@@ -38,6 +38,9 @@ pub struct Unauthorized {
     pub at: Moment,
     pub lap_requests: u64,
     pub keys_held: Vec<KeyHeld>,
+    /// An auth file for the document's login.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth_file: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

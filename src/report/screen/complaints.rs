@@ -12,9 +12,12 @@ pub fn complaints(report: &Report) -> String {
             held if held.is_empty() => "give a credential with --auth or --auth-file".to_owned(),
             held => format!("check the key sent in {held}"),
         };
+        let is_whole =
+            report.operations.iter().flat_map(|it| &it.statuses).all(|it| it.status == 401);
+        let part = if is_whole { "the whole" } else { "most of the" };
         let first_pass = counted(stop.lap_requests, "request");
         said.push(format!(
-            "the whole first pass ({first_pass}) was answered 401, so the run stopped; {advice}"
+            "{part} first pass ({first_pass}) was answered 401, so the run stopped; {advice}"
         ));
     }
     if report.engine.abandoned > 0 {
@@ -48,5 +51,10 @@ pub fn complaints(report: &Report) -> String {
         }),
         _ => None,
     });
-    said.iter().map(|line| complaint(line)).collect()
+    let stop = report.unauthorized.as_ref().filter(|stop| stop.keys_held.is_empty());
+    let login = stop.and_then(|stop| stop.auth_file.as_ref()).map(|file| {
+        let how = "to sign in, save this as auth.yaml, set its two variables, and add --auth-file auth.yaml";
+        format!("{}\n{file}", complaint(how))
+    });
+    said.iter().map(|line| complaint(line)).chain(login).collect()
 }

@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Tally;
 use super::operation::mean;
+use crate::auth::implied_login;
 use crate::checks::{NotChecked, Severity, VALUE_LOST};
 use crate::document::OpId;
+use crate::report::additions::auth_file;
 use crate::report::model::*;
 use crate::report::{Verdict, fixes, safety};
 use crate::run::Run;
@@ -46,6 +48,7 @@ impl Tally {
                 at: Moment(run.clock.moment(at)),
                 lap_requests: self.operations.iter().map(|one| one.in_first_pass.total()).sum(),
                 keys_held: run.credentials.keys_held(&run.api, &run.eligibility),
+                auth_file: implied_login(&run.api).map(|login| auth_file(&login)),
             }),
             told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, statistics)),
             skipped_operations: skipped.collect(),

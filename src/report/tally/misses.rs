@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::suspects::{is_made_up, suspects};
 use crate::auth::Redactor;
 use crate::document::{Api, Location, Operation};
-use crate::exchange::{Exchange, Outcome, TestCase};
-use crate::feedback::{ErrorReply, identity};
+use crate::exchange::{Exchange, Outcome};
+use crate::feedback::{ErrorKind, ErrorReply, identity};
+use crate::names::Words;
 use crate::report::model::{Obstacle, Refusal, StepRow, WhyNotReached};
 use crate::report::write_up;
 use crate::run::Run;
@@ -33,9 +34,8 @@ struct Group {
     fingerprint: u64,
     message: String,
     count: u64,
-    /// The keys in the path of its sample that named no known resource. The sample is the reply with
-    /// the fewest.
-    made_up: usize,
+    /// Its sample is the reply with the fewest [`doubts`].
+    doubts: usize,
     /// Kept only until the operation answers 2xx.
     sample: Option<Arc<StepRow>>,
 }
@@ -56,10 +56,10 @@ impl Misses {
         let Some(group) = self.group_of(redactor, exchange) else { return };
         group.count += 1;
         if !is_reached
-            && let made_up = made_up_keys(exchange.case())
-            && made_up < group.made_up
+            && let doubts = doubts(exchange, &group.message)
+            && doubts < group.doubts
         {
-            group.made_up = made_up;
+            group.doubts = doubts;
             group.sample = Some(Arc::new(write_up::step(run, redactor, &exchange.interaction)));
         }
     }
@@ -85,8 +85,8 @@ impl Misses {
         }
         let message =
             said(&Exchange::new(redactor.interaction(&exchange.interaction), Default::default()));
-        let (count, made_up, sample) = (0, usize::MAX, None);
-        self.groups.push(Group { status, key, fingerprint, message, count, made_up, sample });
+        let (count, doubts, sample) = (0, usize::MAX, None);
+        self.groups.push(Group { status, key, fingerprint, message, count, doubts, sample });
         self.groups.last_mut()
     }
 
@@ -118,8 +118,8 @@ impl Misses {
         prerequisite: Option<&str>,
     ) -> WhyNotReached {
         // What real keys were told says more than what guesses were, however many those are.
-        let fewest = self.groups.iter().map(|group| group.made_up).min();
-        let furthest = || self.groups.iter().filter(|group| Some(group.made_up) == fewest);
+        let fewest = self.groups.iter().map(|group| group.doubts).min();
+        let furthest = || self.groups.iter().filter(|group| Some(group.doubts) == fewest);
         let weight = |obstacle| -> u64 {
             let alike = furthest().filter(|group| Obstacle::of(group.status) == obstacle);
             alike.map(|group| group.count).sum()
@@ -132,8 +132,8 @@ impl Misses {
         let prerequisite = prerequisite.filter(|_| !is_barred).map(str::to_owned);
         let sample = commonest.and_then(|group| group.sample.clone());
         let suspects = match &sample {
-            Some(sample) if matches!(seen, Obstacle::NotFound | Obstacle::RefusedValues) => {
-                suspects(api, operation, sample)
+            Some(sample) if seen != Obstacle::NoReply => {
+                suspects(api, operation, sample, commonest.map_or("", |group| &group.message))
             }
             _ => Vec::new(),
         };
@@ -150,11 +150,23 @@ impl Misses {
 fn said(exchange: &Exchange) -> String {
     match &exchange.interaction.outcome {
         Outcome::Failed { reason, .. } => reason.clone(),
-        _ => ErrorReply::of(exchange).message(),
+        _ => ErrorReply::of(exchange).explanation(),
     }
 }
 
-fn made_up_keys(case: &TestCase) -> usize {
+/// How many reasons there are to think that the refusal is only about a poor try.
+fn doubts(exchange: &Exchange, message: &str) -> usize {
+    let is_for_all = exchange.status() == Some(501)
+        || [ErrorKind::NotBuilt, ErrorKind::SwitchedOff].iter().any(|it| it.is_said_in(message));
+    if is_for_all {
+        return 0;
+    }
+    let (case, said) = (exchange.case(), Words::of(message));
+    let is_malformed = Obstacle::of(exchange.status()) == Obstacle::RefusedValues;
     let keys = case.parameters.iter().filter(|one| one.location == Location::Path);
-    keys.filter(|one| is_made_up(&one.origin)).count()
+    let of_keys = keys.map(|key| {
+        2 * usize::from(is_made_up(&key.origin))
+            + usize::from(is_malformed && said.find(&Words::of(&key.name)).is_some())
+    });
+    1 + of_keys.sum::<usize>() + usize::from(!case.is_meant_to_work())
 }

@@ -13,6 +13,7 @@ mod operation;
 mod suspects;
 mod timeline;
 
+pub use self::suspects::is_made_up;
 use std::sync::Arc;
 
 use indexmap::IndexSet;

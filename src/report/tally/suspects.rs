@@ -1,5 +1,7 @@
 //! Which inputs of a refused request are most likely to blame.
 
+use serde_json::Value;
+
 use crate::document::{Api, Location, Operation};
 use crate::exchange::{Input, Origin, inputs};
 use crate::feedback::Mentions;
@@ -15,7 +17,7 @@ pub fn is_made_up(origin: &Origin) -> bool {
 }
 
 /// The inputs that the first of some rules picks out, from the surest rule to the vaguest.
-pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspect> {
+pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow, said: &str) -> Vec<Suspect> {
     let (inputs, case) = (inputs(api, operation), &sample.test_case);
     let reply = sample.outcome.as_ref().and_then(|outcome| outcome.body()?.text());
     let mentions = Mentions::of(reply.unwrap_or_default());
@@ -27,12 +29,18 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow) -> Vec<Suspe
         |input: &Input| !(is_not_found && in_path(input)) && mentions.has(input.place.name());
     let is_leaf =
         |input: &Input| case.get(&input.place).is_some_and(|it| !it.is_object() && !it.is_array());
-    let rules: [&dyn Fn(&Input) -> bool; 6] = [
+    let is_echoed = |input: &Input| {
+        let sent = case.get(&input.place).and_then(Value::as_str).filter(|it| it.len() > 3);
+        sent.is_some_and(|sent| said.contains(sent))
+    };
+    let is_alone = inputs.iter().filter(|it| !in_path(it) && is_leaf(it)).count() == 1;
+    let rules: [&dyn Fn(&Input) -> bool; 7] = [
         &|input| is_not_found && in_path(input) && is_guess(input),
         &|input| is_not_found && in_path(input) && ends_path(input),
+        &is_echoed,
         &|input| is_named(input) && is_leaf(input),
         &|input| is_named(input) && !input.read_only,
-        &|input| is_leaf(input) && (!in_path(input) || is_guess(input)),
+        &|input| is_alone && is_leaf(input) && !in_path(input) && input.required,
         &|input| {
             is_not_found
                 && Some(&input.place) == inputs.iter().rfind(|it| in_path(it)).map(|it| &it.place)

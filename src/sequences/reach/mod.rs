@@ -37,7 +37,7 @@ pub fn reach(
             states::walk(&mut reacher, op, &last, round).await;
         }
         if matches!(last.status(), Some(400 | 409 | 412 | 415 | 422 | 500))
-            && round % ROUNDS_FOR_SENDING_BACK == 0
+            && round.is_multiple_of(ROUNDS_FOR_SENDING_BACK)
         {
             sending_back::write_back(&mut reacher, op).await;
             sending_back::import_an_export(&mut reacher, op).await;

@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::{object, reaches_all, text};
 use crate::support::{Reply, Seen, body, keyed, operation};
 
+type Verdict = Result<(), (u16, &'static str)>;
+
 /// Serves `/pages`. `act` answers whatever is no creation or read, and may change the page.
 #[track_caller]
 fn reaches_pages(
     mut paths: Value,
     creation: Value,
     requests: usize,
-    act: fn(&Seen, &mut Value) -> Result<(), (u16, &'static str)>,
+    act: fn(&Seen, &mut Value) -> Verdict,
 ) {
     paths["/pages"] = json!({"post": creation});
     paths["/pages/{id}"]["get"] = operation();
@@ -43,7 +45,7 @@ fn titled() -> Value {
     body(json!({"type": "object", "required": ["title"], "properties": {"title": text()}}))
 }
 
-fn needs(is_met: bool, status: u16, said: &'static str) -> Result<(), (u16, &'static str)> {
+fn needs(is_met: bool, status: u16, said: &'static str) -> Verdict {
     is_met.then_some(()).ok_or((status, said))
 }
 

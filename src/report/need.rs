@@ -1,0 +1,47 @@
+//! What an operation that never answered 2xx lacks, as far as its replies tell.
+
+use super::model::{Need, Obstacle, OperationRow, WhyNotReached};
+use crate::document::Location;
+use crate::feedback::ErrorKind;
+use crate::report::tally::is_made_up;
+
+/// With fewer requests, the run had not yet tried what it knows.
+const FAIR_TRY: u64 = 3;
+
+pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
+    let Some(sample) = &why.sample else {
+        return if row.vetoes.is_empty() { Need::Time } else { Need::Leave };
+    };
+    let says = |kind: ErrorKind| why.message.as_deref().is_some_and(|it| kind.is_said_in(it));
+    let keys = || sample.test_case.parameters.iter().filter(|it| it.location == Location::Path);
+    let has_guessed = keys().any(|key| is_made_up(&key.origin));
+    match Obstacle::of(sample.status) {
+        Obstacle::NoReply | Obstacle::RateLimited => Need::Time,
+        _ if says(ErrorKind::NotBuilt) || says(ErrorKind::SwitchedOff) => Need::Feature,
+        Obstacle::NotAuthorised if sample.status == Some(403) && says(ErrorKind::BadValue) => {
+            Need::Value
+        }
+        Obstacle::NotAuthorised => Need::Permission,
+        _ if says(ErrorKind::Unreachable) => Need::Resource,
+        _ if sample.status == Some(501) => Need::Feature,
+        Obstacle::NotFound if says(ErrorKind::NoRoute) => Need::Feature,
+        Obstacle::NotFound if keys().next().is_none() && why.suspects.is_empty() => {
+            if says(ErrorKind::NotFound) || why.message.is_none() {
+                Need::Feature
+            } else {
+                Need::Unknown
+            }
+        }
+        Obstacle::NotFound => Need::Resource,
+        _ if says(ErrorKind::WrongState) => Need::Resource,
+        Obstacle::NotSupported if sample.status != Some(405) => Need::Unknown,
+        Obstacle::NotSupported => Need::Feature,
+        _ if says(ErrorKind::NotFound) && (has_guessed || why.suspects.is_empty()) => {
+            Need::Resource
+        }
+        Obstacle::ServerError => Need::Repair,
+        Obstacle::RefusedValues if row.requests < FAIR_TRY => Need::Time,
+        Obstacle::RefusedValues if !why.suspects.is_empty() => Need::Value,
+        _ => Need::Unknown,
+    }
+}
