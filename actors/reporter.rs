@@ -297,6 +297,7 @@ impl Handler<SignedIn> for Reporter {
     fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
         self.state.run = Arc::new(Run { credentials, ..Run::clone(&self.state.run) });
         self.state.tally.run = self.state.run.clone();
+        self.state.tally.note_sign_in();
     }
 }
 

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::account::has_sign_up;
 use super::given::Given;
 use super::key::{Key, carrier, sign_on_origin};
-use super::login::{Login, Proof, User};
+use super::login::{Call, Login, Proof, User};
 use super::options::AuthOptions;
 use super::schemes::Carried;
 use super::secret::{Secret, names_in};
@@ -107,6 +107,15 @@ impl Credentials {
     /// Whether a token that the run holds, or may come to hold, can be replaced when it is lost.
     pub fn can_sign_in(&self) -> bool {
         self.may_sign_up || self.users.first().is_some_and(|user| user.login.is_some())
+    }
+
+    /// The operation by which the first user signs in, if the document has it.
+    pub fn login_operation(&self, api: &Api) -> Option<OpId> {
+        let Login::Endpoint(Call { request, .. }, _) = self.users.first()?.login.as_ref()? else {
+            return None;
+        };
+        let mut all = api.operations.iter();
+        Some(all.find(|one| one.path == request.url && one.method == request.method)?.id)
     }
 
     pub fn has_second_user(&self) -> bool {

@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::CollectionId;
 use super::likeness::{is_related_kind, is_same_kind, likeness};
+use super::nouns::Nouns;
 use super::tuning::*;
 use crate::document::{Api, Location, OpId, Operation, RequestBody};
 use crate::exchange::{Input, Place, Spot};
@@ -70,7 +71,7 @@ impl ConsumerInput {
         operation: &Operation,
         effect: Effect,
         input: &Input,
-        nouns: &[Words],
+        nouns: &Nouns,
     ) -> Option<Self> {
         let shape = api.schemas.shape(input.schema);
         let is_key = input.place.location == Location::Path;
@@ -132,10 +133,10 @@ impl ConsumerInput {
         (self.kind, self.names_new_resource) = (InputKind::Reference, false);
     }
 
-    fn read_name(&mut self, operation: &Operation, effect: Effect, input: &Input, nouns: &[Words]) {
+    fn read_name(&mut self, operation: &Operation, effect: Effect, input: &Input, nouns: &Nouns) {
         let (stem, attribute) = self.name.split();
         let (subject, holder) = (subject(operation), holder(&self.place));
-        let is_known = |noun: &Words| nouns.iter().any(|known| is_related_kind(known, noun));
+        let is_known = |noun: &Words| nouns.near([noun]).any(|known| is_related_kind(known, noun));
         let is_serial = attribute.is_some_and(is_serial);
         // An `ownerId` in a user's body is another user's; an `ownerName` may be this one's.
         let is_like_subject = likeness(&stem, &subject)
@@ -171,7 +172,7 @@ impl ConsumerInput {
         }
         // An order's `status` is one of the `order statuses`, if the API has those.
         let qualified = subject.followed_by(&stem);
-        if !stem.is_empty() && nouns.contains(&qualified) {
+        if !stem.is_empty() && nouns.all.contains(&qualified) {
             self.kind = InputKind::Reference;
             self.nouns.push((qualified, 1.0));
         }
@@ -182,7 +183,7 @@ impl ConsumerInput {
     }
 
     /// The kind is the last collection in `shelves/*/books/*`, or is in a name such as `book_href`.
-    fn read_address(&mut self, operation: &Operation, shape: &Shape, nouns: &[Words]) {
+    fn read_address(&mut self, operation: &Operation, shape: &Shape, nouns: &Nouns) {
         static COLLECTION: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"([A-Za-z]+)/[{*\[]").expect("a constant pattern"));
 
@@ -195,7 +196,7 @@ impl ConsumerInput {
                 (is_link || shape.format.as_deref().is_some_and(|it| it.starts_with("ur")))
                     && !self.names_new_resource
                     && named != subject(operation)
-                    && nouns.iter().any(|noun| is_related_kind(noun, &named))
+                    && nouns.near([&named]).any(|noun| is_related_kind(noun, &named))
             }
         };
         if !self.takes_an_address {
@@ -212,12 +213,13 @@ impl ConsumerInput {
     }
 
     /// "The name of the branch to start from" speaks of a branch.
-    fn read_description(&mut self, operation: &Operation, shape: &Shape, nouns: &[Words]) {
+    fn read_description(&mut self, operation: &Operation, shape: &Shape, nouns: &Nouns) {
         let text = operation.description_of(self.place.name(), shape);
         let Some(text) = text.filter(|_| !self.names_new_resource) else { return };
         let words = Words::of(&text.chars().take(DESCRIPTION_READ).collect::<String>());
         let path: Vec<Words> = path::segments(operation).map(Words::of).collect();
-        let others = nouns.iter().filter(|noun| !path.iter().any(|one| is_same_kind(one, noun)));
+        let others =
+            nouns.near([&words]).filter(|noun| !path.iter().any(|one| is_same_kind(one, noun)));
         let mut named: Vec<_> = others.filter_map(|noun| Some((words.find(noun)?, noun))).collect();
         named.sort_by_key(|(at, _)| *at);
         self.nouns.extend(named.into_iter().map(|(_, noun)| noun.clone()).zip(DESCRIBED));

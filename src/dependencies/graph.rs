@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
 use super::model::ModelBuilder;
+use super::nouns::Nouns;
 use super::tuning::RELATED_TRANSITION;
 use super::{Lifecycle, OperationModel, is_spoken_of, lifecycle, producers};
 use crate::document::{Api, OpId};
@@ -25,6 +24,10 @@ pub struct Graph {
     pub nouns: Vec<Vec<Words>>,
     pub link_groups: usize,
     lifecycles: Vec<Option<Lifecycle>>,
+    /// The testable operations of each collection.
+    pub(super) by_collection: Vec<Vec<OpId>>,
+    /// For each operation, the testable ones whose last key may name what it creates.
+    pub(super) consumers: Vec<Vec<OpId>>,
 }
 
 impl Graph {
@@ -36,8 +39,7 @@ impl Graph {
     ) -> Self {
         let mut builder = ModelBuilder::new(&api, &policy);
         let homes: Vec<_> = api.operations.iter().map(|one| builder.collection_of(one)).collect();
-        let nouns: IndexSet<_> = builder.collections.values().map(|all| all[0].clone()).collect();
-        let nouns: Vec<Words> = nouns.into_iter().filter(|noun| !noun.is_empty()).collect();
+        let nouns = Nouns::new(builder.collections.values().map(|all| all[0].clone()));
         let models = api.operations.iter().zip(homes).map(|(operation, home)| {
             let is_sent_to = eligibility[operation.id.0] == Eligibility::Testable;
             builder.model(operation, home, is_sent_to, &nouns)
@@ -47,13 +49,19 @@ impl Graph {
             link_groups: builder.link_groups.len(),
             nouns: builder.collections.into_values().collect(),
             lifecycles: Vec::new(),
+            by_collection: Vec::new(),
+            consumers: Vec::new(),
             api,
             policy,
             steering,
             eligibility,
         };
+        graph.by_collection = graph.group(graph.nouns.len(), |model| vec![model.collection.0]);
         producers::add_stated_links(&mut graph);
         producers::add_producers(&mut graph);
+        graph.consumers = graph.group(graph.models.len(), |model| {
+            model.last_key().iter().flat_map(|key| &key.producers).map(|op| op.0).collect()
+        });
         graph.lifecycles = graph.all().map(|(op, _)| lifecycle::of(&graph, op)).collect();
         graph
     }
@@ -78,8 +86,7 @@ impl Graph {
 
     /// Whether other operations' paths name what this one creates.
     pub fn is_built_on(&self, producer: OpId) -> bool {
-        let below = self.sent_to().filter(|(_, model)| !model.ends_in_key);
-        below.filter_map(|(_, model)| model.last_key()).any(|key| key.producers.contains(&producer))
+        self.consumers[producer.0].iter().any(|&op| !self.model(op).ends_in_key)
     }
 
     pub fn producer_of_last_key(&self, op: OpId) -> Option<OpId> {
@@ -127,6 +134,15 @@ impl Graph {
                 input.producers.iter().copied().chain(lists.map(|(op, _)| op)).collect();
             (!producers.is_empty()).then_some((consumer, &input.place, producers))
         })
+    }
+
+    /// Sorts the testable operations into so many groups.
+    fn group(&self, count: usize, of: impl Fn(&OperationModel) -> Vec<usize>) -> Vec<Vec<OpId>> {
+        let mut groups = vec![Vec::new(); count];
+        for (op, model) in self.sent_to() {
+            of(model).into_iter().for_each(|group| groups[group].push(op));
+        }
+        groups
     }
 
     fn all(&self) -> impl Iterator<Item = (OpId, &OperationModel)> + Clone {

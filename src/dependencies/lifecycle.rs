@@ -26,7 +26,10 @@ pub fn of(graph: &Graph, create: OpId) -> Option<Lifecycle> {
     let parent = producer.consumes[..parents].last().and_then(|key| key.producers.first().copied());
     let mut life = Lifecycle { create, parent, ..Lifecycle::default() };
     let is_at_home = |op| graph.model(op).collection == producer.collection;
-    let mut others: Vec<OpId> = graph.sent_to().map(|(op, _)| op).collect();
+    let mut others =
+        [&graph.by_collection[producer.collection.0][..], &graph.consumers[create.0]].concat();
+    others.sort_unstable();
+    others.dedup();
     others.retain(|&op| is_at_home(op) || names_product(graph, op, create));
     // Where a resource is not at home in its producer's collection, the shortest path is its own.
     others.sort_by_key(|&op| (!is_at_home(op), path::segments(graph.api.operation(op)).count()));

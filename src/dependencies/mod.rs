@@ -8,6 +8,7 @@ mod graph;
 mod lifecycle;
 mod likeness;
 mod model;
+mod nouns;
 mod producers;
 #[cfg(test)]
 pub mod tests;

@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::nouns::Nouns;
 use super::tuning::{COLLECTION_OF_A_QUALIFIER, OUTER_COLLECTION};
 use super::{ConsumerInput, InputKind, subject};
 use crate::document::{Api, Location, Method, OpId, Operation};
@@ -91,7 +92,7 @@ impl<'a> ModelBuilder<'a> {
         operation: &Operation,
         collection: CollectionId,
         is_sent_to: bool,
-        nouns: &[Words],
+        nouns: &Nouns,
     ) -> OperationModel {
         let (api, rules) = (self.api, self.policy.of(operation.id));
         let (effect, ends_in_key) = (rules.effect, path::ends_in_key(operation));

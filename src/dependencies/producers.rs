@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::nouns::Nouns;
 use super::tuning::*;
 use super::{ConsumerInput, Graph, InputKind, StatedLink};
 use crate::document::{Expression, LinkValue, OpId};
@@ -84,14 +85,25 @@ pub fn add_producers(graph: &mut Graph) {
             by_noun.entry(noun).or_default().push(op);
         }
     }
+    let nouns = Nouns::new(by_noun.keys().map(|&noun| noun.clone()));
     let mut rankings: IndexMap<_, Vec<OpId>> = IndexMap::new();
     let mut found = Vec::new();
     for (consumer, model) in graph.models.iter().enumerate() {
         let inputs = model.consumes.iter().enumerate();
         for (at, input) in inputs.filter(|(_, input)| input.kind != InputKind::Plain) {
-            let nouns: Vec<&Words> = input.nouns.iter().map(|(noun, _)| noun).collect();
+            let wanted: Vec<&Words> = input.nouns.iter().map(|(noun, _)| noun).collect();
             let ranked =
-                rankings.entry((input.home, nouns)).or_insert_with(|| rank(graph, input, &by_noun));
+                rankings.entry((input.home, wanted)).or_insert_with_key(|(home, wanted)| {
+                    let at_home = home.iter().flat_map(|home| &graph.nouns[home.0]);
+                    let near = nouns.near(wanted.iter().copied().chain(at_home.clone()));
+                    // A collection may have no noun.
+                    let nameless = at_home.filter(|noun| noun.is_empty());
+                    rank(
+                        graph,
+                        input,
+                        near.chain(nameless).filter_map(|noun| Some((noun, by_noun.get(noun)?))),
+                    )
+                });
             let stated = input.stated.iter().filter(|one| !one.forbidden).map(|one| one.producer);
             let is_open = |&op: &OpId| {
                 let forbids = |link: &StatedLink| link.forbidden && link.producer == op;
@@ -107,7 +119,11 @@ pub fn add_producers(graph: &mut Graph) {
     }
 }
 
-fn rank(graph: &Graph, input: &ConsumerInput, by_noun: &IndexMap<&Words, Vec<OpId>>) -> Vec<OpId> {
+fn rank<'n>(
+    graph: &Graph,
+    input: &ConsumerInput,
+    by_noun: impl Iterator<Item = (&'n Words, &'n Vec<OpId>)>,
+) -> Vec<OpId> {
     let mut scored: Vec<(f32, OpId)> = Vec::new();
     for (noun, producers) in by_noun {
         let likeness = input.likeness_to(noun);

@@ -48,7 +48,8 @@ impl From<Direction> for Stance {
 
 /// With `alone`, every piece is deferred. Gives `None` if the schema is unusable.
 pub(super) fn write(arena: &Arena, id: SchemaId, stance: Stance, alone: bool) -> Option<Value> {
-    Writer { arena, stance, alone, written: 0, excused: 0, above: Vec::new() }.schema(id, 0)
+    Writer { arena, stance, alone, written: 0, excused: 0, above: Vec::new(), lineage: 0 }
+        .schema(id, 0)
 }
 
 struct Writer<'a> {
@@ -60,6 +61,8 @@ struct Writer<'a> {
     excused: usize,
     /// The schemas being written, the outermost first.
     above: Vec<SchemaId>,
+    /// From here on, they are bases and subtypes of each other, and not conditions.
+    lineage: usize,
 }
 
 impl Writer<'_> {
@@ -116,13 +119,16 @@ impl Writer<'_> {
         });
         for child in node.children.iter().filter(|child| !chosen.contains(&Some(child.role))) {
             let Some((keyword, arity)) = child.role.keyword() else { continue };
-            let (stance, excused) = (self.stance, self.excused);
+            let (stance, excused, lineage) = (self.stance, self.excused, self.lineage);
+            if !matches!(child.role, Role::AllOf | Role::AnyOf | Role::OneOf | Role::Case) {
+                self.lineage = self.above.len();
+            }
             self.stance.is_literal |= matches!(child.role, Role::Not | Role::If);
             let schema = match child.role.is_in_place() {
                 true => self.schema(child.schema, same_value),
                 false => Some(self.piece(child.schema)),
             };
-            self.stance = stance;
+            (self.stance, self.lineage) = (stance, lineage);
             is_choice_loosened |= child.role == Role::OneOf && self.excused > excused;
             let schema = schema?;
             let slot = keywords.entry(keyword).or_insert(Value::Null);
@@ -149,7 +155,7 @@ impl Writer<'_> {
         // takes the members of both.
         if keywords.get("additionalProperties") == Some(&json!(false)) {
             let declared = keywords.entry("properties").or_insert(json!({})).as_object_mut()?;
-            for property in self.properties(same_value) {
+            for property in self.properties(same_value.max(self.lineage)) {
                 declared.entry(&*property.name).or_insert(true.into());
             }
         }

@@ -17,7 +17,7 @@ group! {
         opening_lap: bool = true;
         /// The longest that one step of the first pass waits for its replies; 0s does not wait.
         opening_lap_patience: Duration = Duration::from_secs(2), WAIT_OR_NONE;
-        /// Stop, with exit code 5, when the whole first pass is answered with 401.
+        /// Stop, with exit code 5, when the first pass is answered with 401: all of it, or most if the API has a login.
         stop_when_the_opening_lap_is_refused: bool = true;
         /// Pause after a 429, or a 503 with Retry-After.
         wait_when_told_to: bool = true;

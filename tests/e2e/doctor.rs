@@ -196,5 +196,5 @@ fn a_run_with_no_credential_stops_at_once_and_prints_an_auth_file_that_works() {
         stopped.then(&["run", "api.json", "--url", &server.url, "--auth-file", "auth.yaml"]);
     let again = again.file("auth.yaml", file).env("API_USER", "ana@example.com");
     let report = again.env("API_PASSWORD", "Open-up-7").requests(40).finish().report();
-    assert_eq!(crate::support::row(&report, "GET /d")["reached"], true);
+    assert_eq!(report["reach"]["percent"], 100.0);
 }

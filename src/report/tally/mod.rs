@@ -97,6 +97,14 @@ impl Tally {
         }
     }
 
+    /// The run has signed in, so its login has answered 2xx, which no made-up password would.
+    pub fn note_sign_in(&mut self) {
+        let login = self.run.credentials.login_operation(&self.run.api);
+        if let Some(op) = login.filter(|op| self.run.eligibility[op.0].is_sent_to()) {
+            self.operations[op.0].first_success.get_or_insert_default();
+        }
+    }
+
     /// Counts one request. Gives the causes that are new with it.
     pub fn count(
         &mut self,

@@ -54,7 +54,7 @@ class Album(models.Model):
     price = models.DecimalField(max_digits=6, decimal_places=2, null=True)
 
     class Meta:
-        app_label = "gallery"
+        app_label = "auth"  # Deletions cascade only within installed apps.
         ordering = ("id",)
 
 
@@ -64,7 +64,7 @@ class Picture(models.Model):
     taken = models.DateField(null=True)
 
     class Meta:
-        app_label = "gallery"
+        app_label = "auth"
         ordering = ("id",)
 
 
@@ -74,7 +74,18 @@ class AlbumSerializer(serializers.HyperlinkedModelSerializer):
         fields = "__all__"
 
 
+class Link(serializers.HyperlinkedRelatedField):
+    def to_internal_value(self, data: object) -> models.Model:
+        """The framework's own field crashes on a text that is not Unicode."""
+        try:
+            return super().to_internal_value(data)
+        except ValueError:
+            self.fail("no_match")
+
+
 class PictureSerializer(serializers.HyperlinkedModelSerializer):
+    serializer_related_field = Link
+
     class Meta:
         model = Picture
         fields = "__all__"

@@ -1,11 +1,13 @@
 """A correct recipe API in FastAPI, with the document that FastAPI generates."""
 
 import itertools
+import json
 import secrets
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, UploadFile
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
 from fastapi.security import OAuth2PasswordBearer, OAuth2PasswordRequestForm
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -69,6 +71,13 @@ app = FastAPI(responses={status: {"model": Problem} for status in (400, 401, 404
 router = APIRouter(prefix="/recipes", dependencies=[Depends(signed_in)])
 recipes: dict[int, Recipe] = {}
 ids = itertools.count(1)
+
+
+@app.exception_handler(RequestValidationError)
+async def refuse(_: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own handler echoes the input, and crashes where that is not Unicode."""
+    detail = [{key: one[key] for key in ("loc", "msg", "type")} for one in error.errors()]
+    return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
 
 
 async def find(recipe_id: int) -> Recipe:

@@ -12,6 +12,11 @@ const securitySchemes = { bearer: { type: "http", scheme: "bearer" } };
 await app.register(swagger, { openapi: { components: { securitySchemes } } });
 await app.register(multipart, { attachFieldsToBody: true });
 
+// The multipart parser throws plain errors at a malformed form, which would be answered 500.
+app.setErrorHandler((error, request, answer) =>
+  answer.code(error.statusCode ?? (request.isMultipart() ? 400 : 500)).send({ message: error.message }),
+);
+
 const text = { type: "string", minLength: 1, maxLength: 80 };
 const object = (properties, required = Object.keys(properties)) => ({ type: "object", properties, required });
 const fields = {

@@ -56,6 +56,9 @@ fn a_discriminator_chooses_the_branch_and_a_closed_base_admits_its_subtypes() {
     it["allOf"] = json!([named("Base")]);
     let schemas = json!({"It": it, "Base": closed("wheels")});
     tells_apart("3.0.3", schemas, json!({"wheels": 4, "seats": 9}), json!({"seats": "9"}));
+
+    let it = json!({"properties": {"wheels": {}}, "dependentSchemas": {"seats": closed("seats")}});
+    tells_apart("3.1.0", json!({"It": it}), json!({"seats": 9}), json!({"seats": 9, "wheels": 4}));
 }
 
 #[test]
