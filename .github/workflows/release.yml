@@ -30,10 +30,13 @@ jobs:
           mkdir "$name"
           cp -R "target/$TARGET/release/restest" README.md CHANGELOG.md LICENSE docs schemas "$name"
           tar -czf "$name.tar.gz" "$name"
+      - run: pipx run maturin build --release --target "$TARGET" --out .
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: "*.tar.gz"
+          path: |
+            *.tar.gz
+            *.whl
 
   publish:
     needs: archive
@@ -58,5 +61,5 @@ jobs:
       - name: Publish the archives
         working-directory: archives
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
+          sha256sum -- *.tar.gz *.whl > SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*

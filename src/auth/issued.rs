@@ -58,8 +58,10 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
         add(&end);
     }
     let Some(body) = &reply.body else { return };
-    match &exchange.json {
-        _ if !fields.are_in_the_document && !has_a_stem(&body.bytes) => {}
+    if !fields.are_in_the_document && !has_a_stem(&body.bytes) {
+        return;
+    }
+    match exchange.json() {
         Some(json) => walk("", "", json, fields, &mut add),
         None => {
             let text = String::from_utf8_lossy(&body.bytes);

@@ -52,8 +52,16 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     } else if names_another_charset(&body.media_type) {
         return CheckResult::NotJudged(&NOT_UTF8);
     }
-    let Some(json) = &subject.exchange.json else { return judge_unparsed(subject, body) };
-    match subject.api.schemas.fits(schema, json, Direction::Reply) {
+    let (schemas, text) = (&subject.api.schemas, subject.exchange.whole_body().unwrap_or_default());
+    let fits = match schemas.text_fits(schema, text, Direction::Reply) {
+        // Our own parser also reads half of a surrogate pair.
+        Err(_) => match subject.exchange.json() {
+            Some(json) => schemas.fits(schema, json, Direction::Reply),
+            None => return judge_unparsed(subject, body),
+        },
+        verdict => verdict,
+    };
+    match fits {
         Err(_) => CheckResult::NotJudged(&UNUSABLE),
         Ok(true) => CheckResult::Holds,
         Ok(false)
@@ -126,7 +134,7 @@ fn is_masked(body: &Body) -> bool {
 /// The first places that disagree, less those that a mask or a projection could have caused.
 fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
     let schema = subject.media.and_then(|media| media.schema);
-    let Some((schema, json)) = schema.zip(subject.exchange.json.as_ref()) else {
+    let Some((schema, json)) = schema.zip(subject.exchange.json()) else {
         return Vec::new();
     };
     let masked = subject.body.is_some_and(is_masked);
@@ -154,7 +162,7 @@ fn may_come_of_a_mask(violation: &Violation, json: &Value) -> bool {
 /// Goes by the place in the schema, not by the value.
 fn signature(subject: &Subject) -> Signature {
     let status = subject.status;
-    let (Some(json), Some(first)) = (&subject.exchange.json, violations(subject, 1).pop()) else {
+    let (Some(json), Some(first)) = (subject.exchange.json(), violations(subject, 1).pop()) else {
         let flaw = if subject.body.is_some() {
             "is not valid JSON"
         } else {
@@ -197,7 +205,7 @@ fn describe(subject: &Subject) -> Description {
         .iter()
         .map(|one| shortened(&format!("body{}: {}", one.at, one.message)))
         .collect();
-    if let (None, Some(body)) = (&subject.exchange.json, subject.body) {
+    if let (None, Some(body)) = (subject.exchange.json(), subject.body) {
         details.extend(serde_json::from_slice::<Value>(&body.bytes).err().map(|e| e.to_string()));
     }
     Description { summary: signature(subject).summary, details }

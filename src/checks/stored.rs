@@ -29,20 +29,18 @@ pub fn invalid_value(write: &Exchange) -> Option<(&str, &Value)> {
 
 /// Whether a reply has the member at all.
 pub fn has_member(reply: &Exchange, name: &str) -> bool {
-    reply.json.as_ref().is_some_and(|json| holds(json, &|member, _| member == name))
+    reply.json().is_some_and(|json| holds(json, &|member, _| member == name))
 }
 
 /// `read` may be the write itself, for what its own reply shows.
 pub fn served_back(write: &Exchange, read: &Exchange) -> Option<Description> {
     let (name, value) = invalid_value(write).filter(|_| write.succeeded() && read.succeeded())?;
     let change = write.case().mutation.as_ref()?;
-    holds(read.json.as_ref()?, &|member, shown| member == name && shown == value).then(|| {
-        Description {
-            details: vec![shortened(&format!("A read then shows {} as {value}", change.path))],
-            ..Description::of(shortened(&format!(
-                "Stored a value, and serves it back, although {}",
-                change.description
-            )))
-        }
+    holds(read.json()?, &|member, shown| member == name && shown == value).then(|| Description {
+        details: vec![shortened(&format!("A read then shows {} as {value}", change.path))],
+        ..Description::of(shortened(&format!(
+            "Stored a value, and serves it back, although {}",
+            change.description
+        )))
     })
 }

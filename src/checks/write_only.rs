@@ -55,7 +55,7 @@ fn may_return_one(api: &Api, operation: &Operation) -> bool {
 }
 
 fn returned<'a>(subject: &Subject<'a>) -> Option<&'a str> {
-    let json = subject.exchange.json.as_ref().filter(|_| subject.exchange.succeeded())?;
+    let json = subject.exchange.json().filter(|_| subject.exchange.succeeded())?;
     search(&subject.api.schemas, subject.media?.schema?, json, DEEPEST_CHOICE)
 }
 

@@ -1,7 +1,7 @@
 //! One request and its outcome.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -97,12 +97,11 @@ pub struct Conditions {
     pub is_retry: bool,
 }
 
-/// An interaction whose reply has been parsed, once for all who read it.
+/// An interaction whose reply is parsed when first asked for, once for all who read it.
 #[derive(Debug)]
 pub struct Exchange {
     pub interaction: Interaction,
-    /// The reply's body, if it is whole and is JSON.
-    pub json: Option<Value>,
+    json: OnceLock<Option<Value>>,
     pub conditions: Conditions,
     /// For `feedback::ErrorReply` alone.
     pub(crate) reading: Reading,
@@ -110,12 +109,18 @@ pub struct Exchange {
 
 impl Exchange {
     pub fn new(interaction: Interaction, conditions: Conditions) -> Self {
-        let whole = interaction.outcome.body().filter(|body| body.wire_length.is_none());
-        let json = whole.and_then(|body| {
-            let bytes = body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes);
-            json::parse(bytes)
-        });
-        Self { interaction, json, conditions, reading: Reading::default() }
+        Self { interaction, json: OnceLock::new(), conditions, reading: Reading::default() }
+    }
+
+    /// The reply's body without a byte order mark, if it is whole.
+    pub fn whole_body(&self) -> Option<&[u8]> {
+        let body = self.interaction.outcome.body().filter(|body| body.wire_length.is_none())?;
+        Some(body.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body.bytes))
+    }
+
+    /// The same, if it is JSON. Most replies are only validated, which needs no tree.
+    pub fn json(&self) -> Option<&Value> {
+        self.json.get_or_init(|| json::parse(self.whole_body()?)).as_ref()
     }
 
     /// For keeping in a queue: a large reply is cut, and so not parsed.
@@ -125,8 +130,7 @@ impl Exchange {
         }
         let mut interaction = self.interaction.clone();
         interaction.cut_bodies(most);
-        let (conditions, reading) = (self.conditions, Reading::default());
-        Arc::new(Self { interaction, json: None, conditions, reading })
+        Arc::new(Self::new(interaction, self.conditions))
     }
 
     /// A copy that is blamed for not meeting this.
@@ -173,7 +177,7 @@ impl Exchange {
     pub fn value_at(&self, spot: &Spot) -> Option<Value> {
         let outcome = &self.interaction.outcome;
         match spot {
-            Spot::Reply(pointer) => match self.json.as_ref()?.pointer(pointer)? {
+            Spot::Reply(pointer) => match self.json()?.pointer(pointer)? {
                 large if json::is_oversized(large) => {
                     json::digits_at(outcome.body()?.text()?, pointer).map(Value::from)
                 }
@@ -183,7 +187,7 @@ impl Exchange {
             Spot::Request(place) => self.case().get(place).cloned(),
             Spot::LocationEnd => last_segment(outcome.header("location")?).map(Value::from),
             Spot::ReplyEnd(pointer) => {
-                last_segment(self.json.as_ref()?.pointer(pointer)?.as_str()?).map(Value::from)
+                last_segment(self.json()?.pointer(pointer)?.as_str()?).map(Value::from)
             }
             Spot::Joined(parts) => {
                 let texts = parts.iter().map(|part| word(&self.value_at(part)?));

@@ -27,6 +27,10 @@ pub enum ErrorKind {
     /// The resource is there, and is not of the kind or in the state for this.
     WrongState,
     BadValue,
+    /// As `NotFound`, in words that leave no doubt.
+    Absent,
+    /// The request was turned away for its form, before anything looked at what it asks.
+    Malformed,
     /// It is about what the API holds or who we are, which no schema could have said.
     Circumstance,
 }
@@ -63,11 +67,22 @@ static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static WRONG_STATE: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
-        r"is not (?:an? (?:[a-z]+ )?[a-z]+$|owned|in )|(?:has|have) no |n't have |(?:wrong|invalid|current) stat(?:e|us)|only an? [a-z]+ed ",
+        r"is not (?:an? (?:[a-z]+ )?[a-z]+$|owned|in )|(?:has|have) no |n't have |(?:wrong|invalid|current) stat(?:e|us)|only an? [a-z]+ed |is not [a-z]+ed\b",
     )
 });
-static BAD_VALUE: LazyLock<Regex> =
-    LazyLock::new(|| phrase(r#"['"] is not an? (?:allowed|valid)|invalid (?:value|format|param)"#));
+static BAD_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(r#"['"] is not an? (?:allowed|valid)|invalid (?:value|format|param)|\burl\b"#)
+});
+static ABSENT: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        "not ?found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|no [a-z ]{1,30} (?:found|named|exists)",
+    )
+});
+static MALFORMED: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        "is required|is not set|be (?:blank|empty)|syntax error|unknown field|invalid value for|illegal base64|not (?:a )?valid|unmarshal|already set",
+    )
+});
 static CIRCUMSTANCE: LazyLock<Regex> = LazyLock::new(|| {
     phrase("already|exist|duplicate|unique|taken|in use|not found|credential|password|login|grant")
 });
@@ -85,6 +100,8 @@ impl ErrorKind {
             Self::NoRoute => NO_ROUTE.is_match(text),
             Self::WrongState => WRONG_STATE.is_match(text),
             Self::BadValue => BAD_VALUE.is_match(text),
+            Self::Absent => ABSENT.is_match(text),
+            Self::Malformed => MALFORMED.is_match(text),
             Self::Circumstance => CIRCUMSTANCE.is_match(text),
         }
     }

@@ -56,7 +56,7 @@ const VARYING: [&str; 11] = [
 pub fn read(exchange: &Exchange) -> String {
     let mut said: Vec<&str> = Vec::new();
     let text;
-    if let Some(json) = &exchange.json {
+    if let Some(json) = exchange.json() {
         parts(json, &mut |part| said.push(part));
     } else if let Some(body) = exchange.interaction.outcome.body() {
         text = String::from_utf8_lossy(&body.bytes[..body.bytes.len().min(MOST_BYTES_READ)]);

@@ -9,6 +9,8 @@ use super::{ErrorKind, field_errors, message};
 use crate::exchange::{Body, Exchange, FieldError};
 use crate::text::shortened;
 
+const LONG: usize = 200;
+
 /// Free to make. Each part is parsed when first asked for, and the exchange keeps it for all.
 #[derive(Clone, Copy)]
 pub struct ErrorReply<'e>(&'e Exchange);
@@ -32,7 +34,7 @@ impl<'e> ErrorReply<'e> {
     /// that a summary such as "Validation error" leaves out.
     pub fn explanation(self) -> String {
         let title = self.text().split_once("<title>").and_then(|(_, it)| it.split_once("</title>"));
-        if let Some((title, _)) = title.filter(|_| self.0.json.is_none()) {
+        if let Some((title, _)) = title.filter(|_| self.0.json().is_none()) {
             return shortened(title.trim());
         }
         let (message, errors) = (self.whole_message(), self.field_errors().iter());
@@ -44,8 +46,15 @@ impl<'e> ErrorReply<'e> {
             Some(field) => format!("{field}: {}", error.text),
             None => error.text.clone(),
         };
-        let news = errors.filter(is_news).map(told).next().filter(|_| self.0.json.is_some());
-        shortened(&news.unwrap_or_else(|| message.to_owned()))
+        let news = errors.filter(is_news).map(told).next().filter(|_| self.0.json().is_some());
+        let whole = news.unwrap_or_else(|| message.to_owned());
+        // Of a long chain, the first part is the kind of error, and the last says what is wrong.
+        match whole.split_once(": ").zip(whole.rsplit_once(": ")).filter(|_| whole.len() > LONG) {
+            Some(((first, _), (_, last))) if last.contains(' ') => {
+                shortened(&format!("{first}: {last}"))
+            }
+            _ => shortened(&whole),
+        }
     }
 
     /// The message with `…` in place of what we sent and of what varies: the same for one bug.
@@ -59,7 +68,7 @@ impl<'e> ErrorReply<'e> {
     pub fn fingerprint(self) -> u64 {
         let mut hasher = FxHasher::default();
         hasher.write_u16(self.0.status().unwrap_or(0));
-        match (&self.0.json, self.0.interaction.outcome.body()) {
+        match (self.0.json(), self.0.interaction.outcome.body()) {
             (Some(json), _) => message::parts(json, &mut |part| hasher.write(part.as_bytes())),
             (None, Some(body)) => hasher.write(&body.bytes),
             (None, None) => {}
@@ -68,7 +77,7 @@ impl<'e> ErrorReply<'e> {
     }
 
     pub fn field_errors(self) -> &'e [FieldError] {
-        self.0.reading.field_errors.get_or_init(|| field_errors(self.0.json.as_ref(), self.text()))
+        self.0.reading.field_errors.get_or_init(|| field_errors(self.0.json(), self.text()))
     }
 
     /// Whether its status or any of its field errors says so.

@@ -35,7 +35,7 @@ mod value;
 
 pub use brief::{Brief, Declined};
 pub use builder::pick;
-pub use conform::as_a_request;
+pub use conform::{as_a_request, disarmed};
 pub use files::FileKind;
 pub use formats::{formatted, fresh_word, is_fresh_format};
 pub use generator::Generator;

@@ -50,7 +50,7 @@ pub fn fixes(run: &Run, operations: &[OperationRow]) -> Vec<Fix> {
     let mut groups = IndexMap::<_, Group>::new();
     for miss in misses {
         let blocker = |miss: &Miss| {
-            let (path, _) = miss.missing_resource()?;
+            let (path, _) = miss.missing_key()?;
             let at_home = producers.get(path.rsplit_once('/')?.0).copied();
             // The run may have tried any operation with a like name, as a long shot.
             let tried = miss.why.prerequisite.as_deref().filter(|name| makes(run, name, path));
@@ -133,11 +133,14 @@ impl<'r> Miss<'r> {
         }
     }
 
-    /// The path up to the first variable that named nothing, and that variable.
     fn missing_resource(self) -> Option<(&'r str, &'r str)> {
-        let is_missing = self.obstacle() == Obstacle::NotFound || self.says(ErrorKind::NotFound);
-        let sample =
-            self.why.sample.as_ref().filter(|_| is_missing && self.need() == Need::Resource)?;
+        self.missing_key().filter(|_| self.need() == Need::Resource)
+    }
+
+    /// The path up to the first variable that named nothing, and that variable.
+    fn missing_key(self) -> Option<(&'r str, &'r str)> {
+        let is_missing = self.obstacle() == Obstacle::NotFound || self.says(ErrorKind::Absent);
+        let sample = self.why.sample.as_ref().filter(|_| is_missing)?;
         let (path, mut keys) = (self.row.path.as_deref()?, sample.test_case.parameters.iter());
         let guessed = keys.find(|it| it.location == Location::Path && is_made_up(&it.origin));
         let last = || path.strip_suffix('}').or(path.strip_suffix("}/"))?.rsplit('{').next();

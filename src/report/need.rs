@@ -6,7 +6,7 @@ use crate::feedback::ErrorKind;
 use crate::report::tally::is_made_up;
 
 /// With fewer requests, the run had not yet tried what it knows.
-const FAIR_TRY: u64 = 3;
+const FAIR_TRY: u64 = 5;
 
 pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
     let Some(sample) = &why.sample else {
@@ -21,7 +21,11 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         Obstacle::NotAuthorised if sample.status == Some(403) && says(ErrorKind::BadValue) => {
             Need::Value
         }
+        Obstacle::NotAuthorised if sample.status == Some(403) && says(ErrorKind::Absent) => {
+            Need::Resource
+        }
         Obstacle::NotAuthorised => Need::Permission,
+        _ if row.requests < FAIR_TRY && sample.status != Some(501) => Need::Time,
         _ if says(ErrorKind::Unreachable) => Need::Resource,
         _ if sample.status == Some(501) => Need::Feature,
         Obstacle::NotFound if says(ErrorKind::NoRoute) => Need::Feature,
@@ -32,16 +36,16 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
                 Need::Unknown
             }
         }
+        Obstacle::NotFound if keys().next().is_none() && !says(ErrorKind::Absent) => Need::Value,
         Obstacle::NotFound => Need::Resource,
-        _ if says(ErrorKind::WrongState) => Need::Resource,
+        _ if says(ErrorKind::WrongState) && sample.status < Some(500) => Need::Resource,
         Obstacle::NotSupported if sample.status != Some(405) => Need::Unknown,
         Obstacle::NotSupported => Need::Feature,
-        _ if says(ErrorKind::NotFound) && (has_guessed || why.suspects.is_empty()) => {
-            Need::Resource
-        }
+        _ if says(ErrorKind::Absent) && (has_guessed || why.suspects.is_empty()) => Need::Resource,
         Obstacle::ServerError => Need::Repair,
-        Obstacle::RefusedValues if row.requests < FAIR_TRY => Need::Time,
-        Obstacle::RefusedValues if !why.suspects.is_empty() => Need::Value,
+        Obstacle::RefusedValues if !why.suspects.is_empty() || says(ErrorKind::Malformed) => {
+            Need::Value
+        }
         _ => Need::Unknown,
     }
 }

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::editor::Repair;
+use super::editor::{Editor, Repair};
 use super::tuning::*;
 use crate::document::Location;
 use crate::exchange::{CaseBody, FieldError, Input, Origin, Place, TestCase};
 use crate::feedback::{blamed_places, constraints, missing_name, quoted_words};
-use crate::generate::FileKind;
+use crate::generate::{FileKind, disarmed};
 use crate::names::has_word;
 use crate::wire::{Syntax, Upload};
 
@@ -23,7 +23,7 @@ pub fn candidates(
     error: &FieldError,
     case: &TestCase,
     inputs: &[Input],
-    rng: &mut Rng,
+    Editor { schemas, rng, .. }: &mut Editor,
 ) -> Vec<LearnedConstraint> {
     let mut places = blamed_places(error, inputs, case);
     if let Some(name) = missing_name(&error.text)
@@ -68,6 +68,11 @@ pub fn candidates(
             vec![Repair::Guess, Repair::Redo, Repair::Refer, Repair::Complete, Repair::Fresh];
         if !is_required {
             repairs.insert(1, Repair::Omit);
+        }
+        let declared = inputs.iter().find(|input| input.place == *place);
+        let examples = declared.map_or(&[][..], |input| &schemas.shape(input.schema).examples);
+        if !examples.is_empty() {
+            repairs.insert(0, Repair::OneOf(examples.iter().map(disarmed).collect()));
         }
         if sent.is_string() && !quoted.is_empty() {
             repairs.insert(0, Repair::OneOf(quoted.clone()));

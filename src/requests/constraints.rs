@@ -43,6 +43,8 @@ pub struct LearnedConstraints {
     kept: Vec<LearnedConstraint>,
     /// Optional by the document, but the API has asked for them.
     demanded: Vec<Place>,
+    /// Undeclared, and the API has refused them.
+    unknown: Vec<Place>,
     /// The newest last.
     pending: VecDeque<(Id, PendingRepair)>,
     tries: FxHashMap<Try, u32>,
@@ -120,7 +122,8 @@ impl LearnedConstraints {
         let needed = &self.demanded;
         inputs.iter_mut().for_each(|input| input.required |= needed.contains(&input.place));
         for error in reply.field_errors() {
-            let mut candidates = candidates(error, case, &inputs, editor.rng);
+            let mut candidates = candidates(error, case, &inputs, editor);
+            candidates.retain(|it| it.repair == Repair::Omit || !self.unknown.contains(&it.place));
             // One error for each place: the branches of a choice contradict each other.
             if candidates
                 .first()
@@ -134,6 +137,14 @@ impl LearnedConstraints {
                 })
             });
             learned.extend(self.try_least_tried(candidates, case, editor));
+        }
+        for LearnedConstraint { place, .. } in learned.iter().filter(|it| it.repair == Repair::Omit)
+        {
+            if editor.inputs.iter().all(|input| input.place != *place)
+                && self.unknown.len() < MOST_KEPT
+            {
+                self.unknown.push(place.clone());
+            }
         }
         if matches!(refused.status(), Some(412 | 428)) {
             let place = Place::parameter(Location::Header, &"If-Match".into());

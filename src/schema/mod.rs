@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use dialect::{switch, word};
-use jsonschema::{PatternCache, Validator};
+use jsonschema::PatternCache;
 pub use lenient::BEYOND_DOUBLE;
 pub(crate) use node::{Arity, Discriminator, Node, Role};
 pub use pattern::repair as repair_pattern;
@@ -66,7 +66,7 @@ struct SchemaEntry {
     node: Node,
     shape: OnceLock<Box<Shape>>,
     /// One for each stance; `None` if it does not compile.
-    validators: [OnceLock<Option<Box<Validator>>>; 4],
+    validators: [OnceLock<Option<Box<validate::Validator>>>; 4],
 }
 
 impl Schemas {
@@ -90,7 +90,12 @@ impl Schemas {
     /// Formats are asserted for requests, and never for replies. An unusable part of the schema
     /// matters only if the value reaches it.
     pub fn fits(&self, id: SchemaId, value: &Value, way: Direction) -> Result<bool, Unusable> {
-        validate::guarded(|| validate::fits(&self.0, id, value, way.into()))
+        self.text_fits(id, &validate::text_of(value), way)
+    }
+
+    /// The same for JSON text, of which no tree is built.
+    pub fn text_fits(&self, id: SchemaId, text: &[u8], way: Direction) -> Result<bool, Unusable> {
+        validate::guarded(text, |value| validate::fits(&self.0, id, value, way.into()))
     }
 
     /// The first `most` places where the value does not fit.
@@ -101,7 +106,8 @@ impl Schemas {
         way: Direction,
         most: usize,
     ) -> Result<Vec<Violation>, Unusable> {
-        validate::guarded(|| validate::violations(&self.0, id, value, way.into(), most))
+        let text = validate::text_of(value);
+        validate::guarded(&text, |value| validate::violations(&self.0, id, value, way.into(), most))
     }
 }
 

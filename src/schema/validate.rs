@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{Draft, Keyword, PatternOptions, ValidationError, Validator};
+use jsonschema::json::{JsonText, JsonTextNode};
+use jsonschema::{Draft, Keyword, PatternOptions, ValidationError};
 use serde_json::{Number, Value};
 
 use super::lenient::MOST_BREACHES;
@@ -19,26 +20,51 @@ const LONGEST_MESSAGE: usize = 300;
 const BINDING_FORMATS: &str =
     "date date-time time email uuid uri url ipv4 ipv6 hostname int32 int64 float double";
 
+/// It reads JSON text in place.
+pub(super) type Validator = jsonschema::Validator<JsonText>;
+
 thread_local! {
     /// What the judgement under way may still spend; zero once it has met something unusable.
     /// A keyword can only answer yes or no, so this is how it says "I cannot tell".
     static STEPS_LEFT: Cell<u32> = const { Cell::new(0) };
 }
 
-pub(super) fn guarded<T>(judge: impl FnOnce() -> T) -> Result<T, Unusable> {
+/// Text that is no JSON, or is past the parser's limits, is as unusable as a bad schema.
+pub(super) fn guarded<T>(
+    text: &[u8],
+    judge: impl FnOnce(JsonTextNode) -> T,
+) -> Result<T, Unusable> {
+    let document = JsonText::parse(text).map_err(|_| Unusable)?;
     STEPS_LEFT.set(MOST_STEPS);
-    let verdict = judge();
+    let verdict = judge(document.root());
     if STEPS_LEFT.get() == 0 { Err(Unusable) } else { Ok(verdict) }
 }
 
-pub(super) fn fits(arena: &Arc<Arena>, id: SchemaId, value: &Value, stance: Stance) -> bool {
+pub(super) fn text_of(value: &Value) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
+}
+
+pub(super) fn fits(arena: &Arc<Arena>, id: SchemaId, value: JsonTextNode, stance: Stance) -> bool {
     validator(arena, id, stance).is_none_or(|validator| validator.is_valid(value))
+}
+
+/// Those of the deferred piece whose code is the error's message.
+fn violations_inside(
+    arena: &Arc<Arena>,
+    error: &ValidationError,
+    piece: SchemaId,
+    stance: Stance,
+    most: usize,
+) -> Vec<Violation> {
+    let text = text_of(error.instance());
+    let inside = JsonText::parse(&text).map(|it| violations(arena, piece, it.root(), stance, most));
+    inside.unwrap_or_default()
 }
 
 pub(super) fn violations(
     arena: &Arc<Arena>,
     id: SchemaId,
-    value: &Value,
+    value: JsonTextNode,
     stance: Stance,
     most: usize,
 ) -> Vec<Violation> {
@@ -53,7 +79,7 @@ pub(super) fn violations(
         let keyword = match error.kind() {
             Kind::Custom { message, .. } => {
                 let (piece, stance) = stance.decode(message.parse().unwrap_or_default());
-                let inside = violations(arena, piece, error.instance(), stance, most - found.len());
+                let inside = violations_inside(arena, &error, piece, stance, most - found.len());
                 found.extend(inside.into_iter().map(|mut violation| {
                     violation.at.insert_str(0, at);
                     if arena.node(piece).location.is_empty() {
@@ -86,7 +112,7 @@ fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, stance: Stance) -> b
             .any(|branch| branch.iter().all(|error| is_disputed(arena, error, stance))),
         Kind::Custom { message, .. } => {
             let (piece, stance) = stance.decode(message.parse().unwrap_or_default());
-            let inside = violations(arena, piece, error.instance(), stance, MOST_BREACHES);
+            let inside = violations_inside(arena, error, piece, stance, MOST_BREACHES);
             inside.iter().all(|violation| violation.disputed)
         }
         _ => false,
@@ -126,7 +152,7 @@ fn compile(
     let within = |most: f64| {
         move |number: &Number| number.as_f64().is_some_and(|n| (-most - 1.0..=most).contains(&n))
     };
-    let options = jsonschema::options()
+    let options = jsonschema::options_for::<JsonText>()
         .with_draft(Draft::Draft202012)
         .should_validate_formats(stance.way == Direction::Request)
         .with_number_format("int32", within(i32::MAX.into()))
@@ -152,9 +178,9 @@ struct Deferred {
     stance: Stance,
 }
 
-impl<'i> Keyword<'i> for Deferred {
+impl<'i> Keyword<'i, JsonText> for Deferred {
     /// The message is the code, for [`violations`] to go on with.
-    fn validate(&self, value: &'i Value) -> Result<(), ValidationError<'i>> {
+    fn validate(&self, value: JsonTextNode<'i>) -> Result<(), ValidationError<'i>> {
         if self.is_valid(value) {
             Ok(())
         } else {
@@ -162,7 +188,7 @@ impl<'i> Keyword<'i> for Deferred {
         }
     }
 
-    fn is_valid(&self, value: &'i Value) -> bool {
+    fn is_valid(&self, value: JsonTextNode<'i>) -> bool {
         self.arena.upgrade().is_none_or(|arena| fits(&arena, self.id, value, self.stance))
     }
 }

@@ -48,10 +48,7 @@ pub async fn put_back(context: &SequenceContext, read: OpId, request: TestCase) 
     let is_back = async || {
         let keys = request.parameters.iter().filter(|one| one.location == Location::Path);
         let shown = context.send(at(context, read, keys.map(|key| key.value.clone()))).await?;
-        Some(shows(
-            shown.json.as_ref().filter(|_| shown.succeeded())?,
-            &request.body.as_ref()?.value,
-        ))
+        Some(shows(shown.json().filter(|_| shown.succeeded())?, &request.body.as_ref()?.value))
     };
     if is_back().await != Some(true) {
         context.send(Step::exact(request.clone())).await;

@@ -179,7 +179,7 @@ impl Playback {
         let at = match &derivation.at {
             Spot::Reply(pointer) => {
                 let wanted = self.stand_ins.new_for(old).unwrap_or(old);
-                Spot::Reply(nearest_pointer(source.json.as_ref()?, pointer, wanted)?)
+                Spot::Reply(nearest_pointer(source.json()?, pointer, wanted)?)
             }
             elsewhere => elsewhere.clone(),
         };

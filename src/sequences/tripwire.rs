@@ -57,8 +57,8 @@ impl Tripwire {
             // A singleton that the run writes is put back in any case.
             let is_record = (name.is_configuration() || name.says_self() && !path::is_plural(last))
                 && !context.graph.policy.of(read.op()).reads_a_singleton;
-            let sample = Some(Sample::of(read.json.as_ref()?, is_record))
-                .filter(|sample| !sample.is_empty())?;
+            let sample =
+                Some(Sample::of(read.json()?, is_record)).filter(|sample| !sample.is_empty())?;
             let (request, read_at) = (read.case().clone(), read.interaction.sent_at);
             let mut creations = context
                 .graph
@@ -178,7 +178,7 @@ impl Watched {
         let read = context.send(Step::exact(self.request.clone())).await?;
         self.read_at = read.interaction.sent_at;
         let mut moved = Vec::new();
-        for movement in self.sample.update(read.json.as_ref().filter(|_| read.succeeded())?) {
+        for movement in self.sample.update(read.json().filter(|_| read.succeeded())?) {
             let is_moved = match &movement {
                 _ if is_by_leave(context, &movement) => false,
                 _ if self.has_children && movement.may_sum_up() => false,
@@ -209,7 +209,7 @@ impl Watched {
         let shown = context.send(at(context, read, key.clone().into_iter())).await?;
         // That it shows the new value also proves the key to lead to the right record.
         let mut record =
-            shown.json.clone().filter(|record| record.pointer(field) == Some(after))?;
+            shown.json().cloned().filter(|record| record.pointer(field) == Some(after))?;
         *record.pointer_mut(field)? = before.clone();
         let outline = |op| path::outline(path::segments(context.graph.api.operation(op)));
         let write = [Method::Patch, Method::Put].into_iter().find_map(|method| {

@@ -67,7 +67,7 @@ pub fn refused(request: &Exchange) -> Objections {
 pub fn tag_moves(before: &Exchange, after: &Exchange) -> Objections {
     let (old, new) =
         (before.interaction.outcome.header("etag")?, after.interaction.outcome.header("etag")?);
-    (before.succeeded() && after.succeeded() && before.json != after.json).then_some(())?;
+    (before.succeeded() && after.succeeded() && before.json() != after.json()).then_some(())?;
     Some(Vec::from_iter(
         (old == new).then(|| format!("the ETag is {new} before and after the change")),
     ))

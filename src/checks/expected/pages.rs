@@ -12,7 +12,7 @@ const DEEPEST: usize = 3;
 /// The members around a list's items, each with its pointer and the words of that.
 fn members(page: &Exchange) -> Vec<(String, Spelling, &Value)> {
     let (mut found, mut to_open) =
-        (Vec::new(), Vec::from_iter(page.json.iter().map(|it| (String::new(), it))));
+        (Vec::new(), Vec::from_iter(page.json().into_iter().map(|it| (String::new(), it))));
     while let Some((pointer, value)) = to_open.pop() {
         match value.as_object().filter(|_| pointer.matches('/').count() < DEEPEST) {
             Some(object) => {
@@ -34,7 +34,7 @@ pub fn arrays(page: &Exchange) -> Vec<String> {
 }
 
 pub fn items<'p>(listing: &Listing, page: &'p Exchange) -> Vec<Record<'p>> {
-    let array = page.json.as_ref().and_then(|json| json.pointer(&listing.items)?.as_array());
+    let array = page.json().and_then(|json| json.pointer(&listing.items)?.as_array());
     array.filter(|_| page.succeeded()).into_iter().flatten().filter_map(Record::of).collect()
 }
 

@@ -21,7 +21,7 @@ pub struct Record<'v> {
 impl<'v> Record<'v> {
     /// What a successful reply shows.
     pub fn shown(exchange: &'v Exchange) -> Option<Self> {
-        Self::unwrapped(exchange.json.as_ref().filter(|_| exchange.succeeded())?)
+        Self::unwrapped(exchange.json().filter(|_| exchange.succeeded())?)
     }
 
     pub fn sent(exchange: &'v Exchange) -> Option<Self> {

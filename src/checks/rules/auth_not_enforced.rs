@@ -28,8 +28,7 @@ pub fn is_plainly_public(api: &Api, attempt: &Exchange) -> bool {
     let operation = api.operation(attempt.op());
     let shows_nothing = operation.method.is_safe()
         && attempt
-            .json
-            .as_ref()
+            .json()
             .is_some_and(|json| json.is_null() || json.as_array().is_some_and(Vec::is_empty));
     let mut fixed = operation.path.split('/').filter(|segment| !segment.starts_with('{'));
     operation.inherits_security

@@ -36,7 +36,7 @@ impl BodyField<'_> {
 
     /// The same field in a reply, which may wrap the resource in one more object.
     pub fn within<'r>(&self, reply: &'r Exchange) -> Option<&'r Value> {
-        let json = reply.json.as_ref()?;
+        let json = reply.json()?;
         let below = |root: &'r Value| self.names.iter().try_fold(root, |at, name| at.get(name));
         below(json).or_else(|| {
             let mut objects = json.as_object()?.values().filter(|member| member.is_object());
@@ -69,7 +69,7 @@ pub fn sent(write: &Exchange) -> Vec<BodyField<'_>> {
 
 /// The fields of a successful reply, if it has any.
 pub fn shown(read: &Exchange) -> Option<Vec<BodyField<'_>>> {
-    Some(fields(read.json.as_ref()?)).filter(|fields| read.succeeded() && !fields.is_empty())
+    Some(fields(read.json()?)).filter(|fields| read.succeeded() && !fields.is_empty())
 }
 
 /// Equal but for what APIs normalise: case, spaces, and how a number is written.
@@ -98,7 +98,7 @@ pub fn key(case: &TestCase) -> Option<&CaseParameter> {
 
 /// Whether a list holds the resource that was read.
 pub fn is_listed(list: &Exchange, read: &Exchange) -> bool {
-    let both = list.json.as_ref().zip(key(read.case()));
+    let both = list.json().zip(key(read.case()));
     list.succeeded()
         && both.is_some_and(|(json, key)| {
             holds(json, &|_, one| !one.is_object() && alike(one, &key.value))

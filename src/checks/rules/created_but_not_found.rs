@@ -39,11 +39,11 @@ fn is_surely_the_key(key: &CaseParameter, creation: &Exchange) -> bool {
         // What we asked for counts only if the API says that it took it.
         Spot::Request(place) if place.location == Location::Path => return true,
         Spot::Request(place) => ("", place.name()),
-        Spot::LocationEnd => return creation.json.is_none(),
+        Spot::LocationEnd => return creation.json().is_none(),
         Spot::ReplyEnd(_) => return false,
         Spot::Header(_) | Spot::Joined(_) | Spot::Fixed(_) => return false,
     };
-    let Some(made) = creation.json.as_ref().and_then(|json| json.pointer(holder)) else {
+    let Some(made) = creation.json().and_then(|json| json.pointer(holder)) else {
         return false;
     };
     let (found, wanted) = (Spelling::of(name), Spelling::of(&key.name));

@@ -168,5 +168,6 @@ fn doubts(exchange: &Exchange, message: &str) -> usize {
         2 * usize::from(is_made_up(&key.origin))
             + usize::from(is_malformed && said.find(&Words::of(&key.name)).is_some())
     });
-    1 + of_keys.sum::<usize>() + usize::from(!case.is_meant_to_work())
+    let is_shallow = is_malformed && ErrorKind::Malformed.is_said_in(message);
+    1 + of_keys.sum::<usize>() + usize::from(is_shallow) + usize::from(!case.is_meant_to_work())
 }

@@ -33,7 +33,8 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow, said: &str) 
         let sent = case.get(&input.place).and_then(Value::as_str).filter(|it| it.len() > 3);
         sent.is_some_and(|sent| said.contains(sent))
     };
-    let is_alone = inputs.iter().filter(|it| !in_path(it) && is_leaf(it)).count() == 1;
+    let is_alone = Obstacle::of(sample.status) == Obstacle::RefusedValues
+        && inputs.iter().filter(|it| !in_path(it) && is_leaf(it)).count() == 1;
     let rules: [&dyn Fn(&Input) -> bool; 7] = [
         &|input| is_not_found && in_path(input) && is_guess(input),
         &|input| is_not_found && in_path(input) && ends_path(input),

@@ -179,7 +179,7 @@ impl Gate {
         if exchange.succeeded() && record.first_showed.is_none() {
             let is_empty =
                 |reply: &Value| reply.is_null() || reply.as_array().is_some_and(Vec::is_empty);
-            record.first_showed = Some(!exchange.json.as_ref().is_none_or(is_empty));
+            record.first_showed = Some(!exchange.json().is_none_or(is_empty));
         }
         record.failures +=
             u32::from(exchange.case().is_meant_to_work() && !self.ownership.has_made(op));
@@ -270,7 +270,7 @@ impl Gate {
         {
             let singleton = self.singletons.entry((case.op, values)).or_default();
             if !singleton.is_written {
-                singleton.earlier.clone_from(&exchange.json);
+                singleton.earlier = exchange.json().cloned();
             }
         }
         proved

@@ -37,7 +37,7 @@ pub fn after_read(
         ownership.skips_old_ids[owned.creation.0] |= is_passed_over;
         ownership.doubt(owned);
     }
-    let reply = exchange.json.as_ref().filter(|_| exchange.succeeded())?;
+    let reply = exchange.json().filter(|_| exchange.succeeded())?;
     let fields = ownership.names.fields(reply, rules);
     let keys = rules.keys.iter().zip(1..values.len() + 1);
     let parent = keys.rev().find_map(|(key, count)| {
@@ -122,7 +122,7 @@ pub fn after_change(
 ) {
     let policy = ownership.policy.clone();
     let rules = policy.of(owned.creation);
-    let fields = ownership.names.fields(exchange.json.as_ref().unwrap_or(&Value::Null), rules);
+    let fields = ownership.names.fields(exchange.json().unwrap_or(&Value::Null), rules);
     let own = fields.iter().filter(|field| field.is_own);
     if !own.clone().any(|field| field.is_id(rules) && owned.has_id(&field.text)) {
         return owned.is_dirty.set(true);

@@ -79,9 +79,9 @@ pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         let is_read = attempt.interaction.request.method.is_safe();
         // An empty list gives nothing away.
         let is_filled = !pages::arrays(&own).is_empty()
-            || own.json.as_ref().is_some_and(|it| it.to_string().len() > 60);
+            || own.json().is_some_and(|it| it.to_string().len() > 60);
         let summary = match is_read {
-            true if attempt.json != own.json || !is_filled => continue,
+            true if attempt.json() != own.json() || !is_filled => continue,
             true => "Another user can read below a resource that they may not read",
             false => "Another user can refer to a resource that they may not read",
         };

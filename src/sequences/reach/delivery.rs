@@ -57,7 +57,7 @@ async fn finished_task(context: &SequenceContext, made: &Exchange) -> Option<Arc
     let (read, spot) = reads.find_map(|(op, _)| Some((op, key_in(context, made, op, true)?)))?;
     for poll in 0..MOST_POLLS {
         let task = read_at(context, read, made, made, spot.clone()).await?;
-        if task.status() != Some(202) && !task.json.as_ref().is_some_and(is_unfinished) {
+        if task.status() != Some(202) && !task.json().is_some_and(is_unfinished) {
             return Some(task);
         }
         context.pause(FIRST_POLL_GAP * (1 << poll)).await;
@@ -87,7 +87,7 @@ fn key_in(
     if source.interaction.outcome.header("location").is_some_and(leads_there) {
         return Some(Spot::LocationEnd);
     }
-    let mut open = vec![(String::new(), Vec::<Words>::new(), source.json.as_ref()?)];
+    let mut open = vec![(String::new(), Vec::<Words>::new(), source.json()?)];
     let mut found = None;
     while let Some((pointer, names, value)) = open.pop() {
         let owner = names

@@ -24,7 +24,7 @@ pub async fn write_back(reacher: &mut Reacher, op: OpId) -> Option<()> {
     let read =
         graph.siblings(op).find(is_beside).filter(|_| graph.model(op).effect == Effect::Changes)?;
     let (about, shown) = read_own(reacher, read).await?;
-    let whole = shown.json.clone().filter(Value::is_object)?;
+    let whole = shown.json().cloned().filter(Value::is_object)?;
     let mut bodies = vec![as_a_request(&graph.api.schemas, media.schema, &whole), whole];
     bodies.dedup();
     for value in bodies {
@@ -50,7 +50,7 @@ pub async fn import_an_export(reacher: &mut Reacher, op: OpId) -> Option<()> {
     let is_file = |input: &&Input| wire::is_file(graph.api.schemas.shape(input.schema));
     let (place, value) = match graph.model(op).inputs.iter().find(is_file) {
         Some(file) => (file.place.clone(), as_a_file(&exported)?.into()),
-        None => (Place::body(), exported.json.clone()?),
+        None => (Place::body(), exported.json().cloned()?),
     };
     is_accepted(reacher, op, &about, place, value).await.then_some(())
 }

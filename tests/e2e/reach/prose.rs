@@ -142,3 +142,11 @@ fn the_members_of_an_error_are_not_taken_for_fields() {
         );
     }
 }
+
+#[test]
+fn a_member_that_is_asked_for_and_then_unknown_is_given_up() {
+    is_repaired(json!({"stop": text()}), |sent| match () {
+        () if !sent["Kind"].is_null() => Some(json!({"message": "unknown field \"Kind\""})),
+        () => sent["stop"].is_null().then(|| json!({"message": "Kind is required"})),
+    });
+}

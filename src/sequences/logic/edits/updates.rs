@@ -141,8 +141,11 @@ async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<(
     crate::checks::expected::evidence(&claim, &given, &list.pages).filter(Vec::is_empty)?;
     check.settle().await;
     let seen = list.walk(check, list.request.clone()).await?;
-    let now: Fixture =
-        update.after.reread(check).await.filter(|it| it.shown.json == update.after.shown.json)?;
+    let now: Fixture = update
+        .after
+        .reread(check)
+        .await
+        .filter(|it| it.shown.json() == update.after.shown.json())?;
     let expecting = check.expect(BROKEN_UPDATE, "The list does not show an accepted update", claim);
     expecting
         .after(update.steps())

@@ -106,7 +106,7 @@ async fn try_reads(check: &mut CheckRun, factory: &Factory, list: &mut OpenList)
         let claim = Claim::Agrees { listing: list.listing.clone() };
         // Whatever the API works out later would differ too, so it is read after the list.
         if let Some(again) =
-            first.reread(check).await.filter(|it| it.shown.json == first.shown.json)
+            first.reread(check).await.filter(|it| it.shown.json() == first.shown.json())
         {
             let expecting = check.expect(VALUE_LOST, "The list and the item disagree", claim);
             expecting.after([&again.creation]).given([&again.shown]).of(&list.pages);

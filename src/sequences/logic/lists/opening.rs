@@ -166,7 +166,7 @@ fn layout(page: &Exchange, fixture: &Fixture) -> Option<(String, String)> {
     let by_address = own.members().filter(|(_, value)| is_address(value)).map(|(name, _)| name);
     let keys: Vec<_> = own.id_name().into_iter().chain(by_address).collect();
     let mut arrays = pages::arrays(page).into_iter().filter_map(|pointer| {
-        let items = page.json.as_ref()?.pointer(&pointer)?.as_array()?;
+        let items = page.json()?.pointer(&pointer)?.as_array()?;
         let first = Record::of(items.first()?)?;
         let key = keys.iter().find(|key| first.get(key).is_some())?;
         let shared = own.members().filter(|(name, _)| first.get(name).is_some()).count();
