@@ -120,9 +120,15 @@ impl Reproduction {
             with_prerequisites(shown.iter().map(|exchange| &exchange.interaction.test_case));
         let earlier = earlier.into_iter().filter(|case| shown.iter().all(|it| it.id() != case.id));
         let mut steps: Vec<_> = earlier.map(ReproductionStep::unsent).collect();
+        let is_shown = |id: Id| shown.iter().any(|it| it.id() == id);
+        let origins = steps.iter().flat_map(|step| step.test_case.origins());
+        let needs_a_shown =
+            origins.filter_map(|(_, it)| it.derivation()).any(|it| is_shown(it.from));
         steps.extend(shown.iter().map(|it| ReproductionStep::of(it)));
-        // One that only gave a value may itself need a shown one.
-        steps.sort_by_key(|step| step.test_case.id);
+        // Rules read the last steps as one run, so these stay together if they can.
+        if needs_a_shown {
+            steps.sort_by_key(|step| step.test_case.id);
+        }
         let (cause, variant) = (fault.cause.clone(), fault.variant.clone());
         let (reproduces, from_nothing, trigger, trigger_words, stored) = Default::default();
         Self { cause, variant, reproduces, from_nothing, steps, trigger, trigger_words, stored }
