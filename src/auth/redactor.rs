@@ -111,9 +111,12 @@ impl Redactor {
         text
     }
 
-    /// The same for words that may hold the signature of the reply. A signature drops the digits of a secret
+    /// The same for words that may hold the signature of an error. A signature drops the digits of a secret
     /// and may keep the rest, which nothing would recognise, so it is made again.
     pub fn words_about(&self, text: &str, exchange: &Exchange) -> String {
+        if exchange.succeeded() {
+            return self.text(text, Some(&exchange.interaction));
+        }
         let masked = Exchange::new(self.interaction(&exchange.interaction), Default::default());
         let (real, safe) =
             (ErrorReply::of(exchange).signature(), ErrorReply::of(&masked).signature());

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use regex::bytes::Regex;
 
 use super::fields::Fields;
 
@@ -87,7 +88,12 @@ static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// Whether a text may hold a secret name. Most do not, and this is quick.
 pub fn has_a_stem(text: &[u8]) -> bool {
-    FINDER.is_match(text)
+    // Unlike `FINDER`, this skips ahead by vector instructions.
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        let stems = STEMS.map(regex::escape).join("|");
+        Regex::new(&format!("(?i-u){stems}")).expect("a constant pattern")
+    });
+    ANY.is_match(text)
 }
 
 /// Whether a value says itself that it is a token.
@@ -167,7 +173,7 @@ fn is_in_name(byte: &u8) -> bool {
 fn by_stem(text: &[u8]) -> Vec<(&str, Range<usize>)> {
     let mut found = Vec::new();
     let mut done = 0;
-    for stem in FINDER.find_iter(text) {
+    for stem in FINDER.find_iter(if has_a_stem(text) { text } else { &[] }) {
         if stem.start() < done {
             continue;
         }

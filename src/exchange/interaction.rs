@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Body, Outcome, Reading, Recipe, Request, Spot, TestCase, json, time};
+use super::{Body, Origin, Outcome, Reading, Recipe, Request, Spot, TestCase, json, time};
 use crate::document::OpId;
 use crate::schema::word;
 
@@ -121,6 +121,20 @@ impl Exchange {
     /// The same, if it is JSON. Most replies are only validated, which needs no tree.
     pub fn json(&self) -> Option<&Value> {
         self.json.get_or_init(|| json::parse(self.whole_body()?)).as_ref()
+    }
+
+    /// The same, unless it is a long list that holds none of the texts made up for the request.
+    /// That says nothing of what a write did, and costs most to read.
+    pub fn json_of_a_write(&self) -> Option<&Value> {
+        const LONG: usize = 16 << 10;
+
+        let (body, case) = (self.whole_body()?, self.case());
+        let is_echoed = || {
+            let fresh = case.origins().filter(|(_, origin)| origin.is(&Origin::FRESH));
+            let mut texts = fresh.filter_map(|(place, _)| case.get(&place)?.as_str());
+            texts.any(|text| memchr::memmem::find(body, text.as_bytes()).is_some())
+        };
+        (body.len() < LONG || !body.starts_with(b"[") || is_echoed()).then(|| self.json())?
     }
 
     /// For keeping in a queue: a large reply is cut, and so not parsed.

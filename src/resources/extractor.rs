@@ -136,7 +136,12 @@ impl<'a> Extractor<'a> {
     fn occurrences(&mut self) -> Vec<Occurrence<'a>> {
         let settings = &self.settings.memory;
         let size = self.exchange.interaction.outcome.body().map_or(0, |body| body.bytes.len());
-        let reply = self.exchange.json().filter(|_| size <= settings.longest_reply_read);
+        let reply = match self.model().effect {
+            _ if size > settings.longest_reply_read => None,
+            Effect::Reads => self.exchange.json(),
+            _ if self.is_due => self.exchange.json(),
+            _ => self.exchange.json_of_a_write(),
+        };
         let home = self.model().collection;
         reply.map_or(Vec::new(), |it| reply_walk::occurrences(it, home, self.store, settings))
     }

@@ -136,7 +136,7 @@ impl Resources {
     pub fn learn(&mut self, exchange: &Exchange) {
         let (id, op, case) = (exchange.id(), exchange.op(), exchange.case());
         let Some(request) = self.leases.end_request(id) else { return };
-        let is_wanted = request.is_examined || !exchange.succeeded() || self.is_due(op);
+        let is_wanted = request.is_examined || !exchange.succeeded() || self.is_due(exchange);
         let proof = self.gate.observe(exchange, is_wanted);
         match &case.mutation {
             // A changed path no longer names what was bound.
@@ -256,10 +256,12 @@ impl Resources {
         has_external.then_some(if is_creation { Veto::ExistingParent } else { Veto::NotOwn })
     }
 
-    /// An operation's first replies are all read, and then ever fewer.
-    fn is_due(&self, op: OpId) -> bool {
-        let successes = self.history[op.0].successes;
-        successes.is_multiple_of((1 + successes / SUCCESSES_PER_GAP).min(LONGEST_GAP))
+    /// An operation's first replies are all read, and then ever fewer, the sooner if they are large.
+    fn is_due(&self, exchange: &Exchange) -> bool {
+        let successes = self.history[exchange.op().0].successes;
+        let weight = 1 + exchange.whole_body().map_or(0, <[u8]>::len) as u64 / BYTES_PER_WEIGHT;
+        let gap = (1 + successes * weight / SUCCESSES_PER_GAP).min(LONGEST_GAP);
+        successes < FIRST_REPLIES || successes.is_multiple_of(gap)
     }
 
     /// What the answer to a request that was meant to work says of its links and resources.
@@ -328,7 +330,7 @@ impl Resources {
             gone.for_each(|resource| self.store.remove(resource));
             return None;
         }
-        let is_due = self.is_due(op);
+        let is_due = self.is_due(exchange);
         let Self { store, gate, graph, settings, .. } = self;
         let mut extractor = Extractor { store, gate, graph, settings, exchange, is_due };
         match subject {

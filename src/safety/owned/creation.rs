@@ -83,7 +83,7 @@ pub fn after_creation(
         }
         return None;
     }
-    let reply = exchange.json().unwrap_or(&Value::Null);
+    let reply = exchange.json_of_a_write().unwrap_or(&Value::Null);
     let reply = reply.as_array().filter(|all| all.len() == 1).map_or(reply, |only| &only[0]);
     let mut fields = ownership.names.fields(reply, rules);
     if !echoes(&fields, sent) {

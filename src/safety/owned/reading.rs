@@ -122,7 +122,7 @@ pub fn after_change(
 ) {
     let policy = ownership.policy.clone();
     let rules = policy.of(owned.creation);
-    let fields = ownership.names.fields(exchange.json().unwrap_or(&Value::Null), rules);
+    let fields = ownership.names.fields(exchange.json_of_a_write().unwrap_or(&Value::Null), rules);
     let own = fields.iter().filter(|field| field.is_own);
     if !own.clone().any(|field| field.is_id(rules) && owned.has_id(&field.text)) {
         return owned.is_dirty.set(true);
