@@ -56,7 +56,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("semver", &["semver", "semantic version"]),
     ("duration", &["duration", "timedelta"]),
     ("seconds", &["duration"]),
-    ("integer", &["int", "uint", "integer"]),
+    ("integer", &["int", "uint"]),
     ("absolute-domain", ABSOLUTE_DOMAIN),
     ("upper-case", &["uppercase", "upper case", "capital"]),
     ("phone", &["phone"]),

@@ -65,7 +65,10 @@ impl Described {
         let example = first(&phrases.example).and_then(|it| words_listed(it).first().copied());
         let length = phrases.length.captures(text).filter(|_| is_text);
         let bounds = match bounds(&phrases.thousands.replace_all(text, "$1$2")) {
-            Some(Constraint::Within(lowest, highest)) if !is_text || length.is_some() => {
+            Some(Constraint::Within(lowest, highest))
+                if (!is_text || length.is_some())
+                    && lowest.zip(highest).is_none_or(|(a, b)| a <= b) =>
+            {
                 (lowest, highest)
             }
             _ => (None, None),
@@ -76,7 +79,8 @@ impl Described {
             first(&phrases.prefix).map(|it| format!("^{}[a-z]{{10}}$", regex::escape(it)));
         Self {
             allowed: allowed.iter().filter(|_| allowed.len() > 1).map(|&it| it.into()).collect(),
-            example: example.map(str::to_owned),
+            // With a dot, it may be a real host.
+            example: example.filter(|it| !it.contains('.')).map(str::to_owned),
             pattern: pattern(text).or(prefixed).or(digits).filter(|_| is_text),
             bounds,
         }
@@ -94,6 +98,7 @@ mod tests {
             "Either the id or the name of the project.",
             "A label that can be shown, such as on the board.",
             "Shown for up to 30 days.",
+            "Where it lives, e.g. intranet.corp",
             "Notes:\n* it is optional\n* it is public",
         ] {
             assert_eq!(Described::read(text, true), Described::default(), "{text}");

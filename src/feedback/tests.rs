@@ -118,8 +118,8 @@ fn an_error_is_laid_at_the_places_that_it_names() {
     let inputs = inputs(&api, &api.operations[0]);
     for (body, expected) in [
         (r#"{"field": "address.zipCode", "msg": "wrong"}"#, &["body.address.zip_code"][..]),
-        (r#"{"loc": ["body", "undeclared"], "msg": "wrong"}"#, &["body.undeclared"]),
-        (r#"{"loc": ["query", "undeclared"], "msg": "wrong"}"#, &["undeclared"]),
+        (r#"{"loc": ["body", "undeclared"], "msg": "is missing"}"#, &["body.undeclared"]),
+        (r#"{"loc": ["query", "undeclared"], "msg": "is missing"}"#, &["undeclared"]),
         ("the title needs a 'limit'", &["limit"]),
         ("over the limit: walnut", &["body.title", "limit"]),
         ("no such owner", &["body.ownerId"]),

@@ -36,8 +36,8 @@ pub fn value(
     let is_plain_word = is_text && clues.format.is_none();
     let made = if let Some(text) = builder.rng.choice(allowed) {
         stated(text)?
-    } else if let Some(pattern) = pattern {
-        (matching(pattern, builder.rng)?.into(), made_up)
+    } else if let Some(pattern) = pattern.as_ref().filter(|_| is_plain_word) {
+        (conform::disarmed(&matching(pattern, builder.rng)?.into()), made_up)
     } else if is_plain_word && !clues.is_unique && builder.is_plain() && example.is_some() {
         stated(example.as_ref()?)?
     } else if is_plain_word && fitted(10.0) != 10.0 {
