@@ -40,22 +40,23 @@ impl Run {
     /// The document's absolute path, or its URL without a credential.
     pub fn document(&self) -> String {
         let source = &self.api.source;
-        match self.api.fetched_from.clone() {
-            Some(mut url) => {
-                // Only an address with no host refuses these, and it has no password either.
-                let _ = (url.set_username(""), url.set_password(None));
-                crate::auth::text_for_output(url.as_str(), None)
-            }
-            None => {
-                std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string())
-            }
-        }
+        address_of(&self.api).unwrap_or_else(|| {
+            std::path::absolute(source).map_or(source.clone(), |it| it.display().to_string())
+        })
     }
 
     /// The ledger's entries for this run have ids above this, and those of earlier runs below.
     pub fn first_entry(&self) -> u64 {
         self.clock.started_at.as_microsecond().unsigned_abs()
     }
+}
+
+/// The URL that a document was fetched from, without a credential.
+pub fn address_of(api: &Api) -> Option<String> {
+    let mut url = api.fetched_from.clone()?;
+    // Only an address with no host refuses these, and it has no password either.
+    let _ = (url.set_username(""), url.set_password(None));
+    Some(crate::auth::text_for_output(url.as_str(), None))
 }
 
 /// What is written, and how the result is judged.
@@ -77,6 +78,8 @@ pub struct Output {
     /// The paths as typed.
     pub plan_file: Option<String>,
     pub settings_file: Option<String>,
+    pub project_file: Option<String>,
+    pub profile: Option<String>,
 }
 
 #[derive(Clone, Debug)]

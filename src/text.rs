@@ -65,6 +65,28 @@ pub fn is_hidden(character: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
+/// The text, with each `${NAME}` replaced by the variable. `$${` is a plain `${`.
+pub fn expand<E>(
+    written: &str,
+    mut variable: impl FnMut(&str) -> Result<String, E>,
+) -> Result<String, E> {
+    let is_name = |name: &str| name.bytes().all(|one| one.is_ascii_alphanumeric() || one == b'_');
+    let (mut text, mut rest) = (String::new(), written);
+    while let Some((before, after)) = rest.split_once("${") {
+        text += before;
+        rest = after;
+        match after.split_once('}').filter(|(name, _)| !name.is_empty() && is_name(name)) {
+            _ if before.ends_with('$') => text.push('{'),
+            None => text += "${",
+            Some((name, after)) => {
+                text += &variable(name)?;
+                rest = after;
+            }
+        }
+    }
+    Ok(text + rest)
+}
+
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Comparing takes quadratic time, and nobody mistypes a name this long.

@@ -59,6 +59,11 @@ pub fn is_credential_header(name: &str, value: &str) -> bool {
             || looks_like_a_token(value))
 }
 
+/// The same for an environment variable.
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    super::is_secret_name(name) || is_credential_header(name, value)
+}
+
 /// Whatever its name.
 pub fn looks_like_a_token(value: &str) -> bool {
     let token = after_scheme(value);

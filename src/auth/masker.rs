@@ -28,6 +28,12 @@ impl Masker {
         Self::of_kind(secrets, None)
     }
 
+    /// For secrets that have no mask of their own.
+    pub fn of_texts(texts: &[String]) -> Self {
+        let mask = super::MASK.into();
+        Self::new(texts.iter().filter_map(|text| Secret::password(text, "", &mask)))
+    }
+
     /// Quicker to make, and slower to use.
     pub fn for_one_use(secrets: impl IntoIterator<Item = Secret>) -> Self {
         Self::of_kind(secrets, Some(AhoCorasickKind::NoncontiguousNFA))

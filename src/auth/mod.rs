@@ -30,6 +30,7 @@ mod witnesses;
 pub use account::{ImpliedLogin, SignUp, implied_login, may_start_a_session, takes_credentials};
 pub use credentials::Credentials;
 pub use fields::is_secret_field;
+pub use guessing::is_secret_variable;
 pub use key::Key;
 pub use login::{Setback, SignInChannel, User};
 pub use masker::Masker;

@@ -11,6 +11,7 @@ use super::login::{Setback, SignInChannel, User};
 use super::token::Token;
 use crate::document::{Location, SchemeKind, SecurityScheme};
 use crate::settings::Settings;
+use crate::settings::file::UserFile;
 
 const VARIABLE: &str = "RESTEST_AUTH";
 
@@ -56,6 +57,14 @@ impl AuthOptions {
             .try_for_each(|text| given::parse(text, &[], &[]).map(drop))
             .map_err(|why| format!("--auth: {why}"))?;
         self.users().and(self.headers()).map(drop)
+    }
+
+    /// Takes the users of the project file, unless there is an auth file.
+    pub fn fall_back_on(&self, users: Option<UserFile>) {
+        if let Some(users) = users.filter(|_| self.auth_file.is_none()) {
+            let read = || file::users(&users, &|name| std::env::var(name).ok());
+            self.users.get_or_init(|| read().map_err(|problem| problem.to_string()));
+        }
     }
 
     /// The server's words, if it refused the sign-in that fetching the document needed.

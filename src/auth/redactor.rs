@@ -51,7 +51,7 @@ impl Redactor {
     pub fn new(api: &Arc<Api>, steering: &Steering, credentials: &Credentials) -> Self {
         let fields = api.operations.iter().map(|_| OnceCell::new()).collect();
         let mut redactor = Self { api: api.clone(), fields, ..Self::default() };
-        let mut pinned = Vec::new();
+        let mut pinned: Vec<&str> = steering.secrets.iter().map(String::as_str).collect();
         for (op, steering) in steering.operations.iter().enumerate() {
             for pin in steering.values.iter().filter(|one| one.pinned && !one.unique_suffix) {
                 let fields = redactor.fields(OpId(op));

@@ -8,6 +8,7 @@ use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, print, say};
 use crate::actors;
 use crate::exchange::time::Clock;
+use crate::project::Project;
 use crate::report::screen::{self, Lines, counted};
 use crate::report::{self, safety};
 use crate::run::{LedgerPlace, Output, Run};
@@ -35,7 +36,7 @@ pub struct CleanUpCommand {
 }
 
 impl CleanUpCommand {
-    pub fn execute(mut self, clock: Clock) -> Exit {
+    pub fn execute(mut self, project: &Project, clock: Clock) -> Exit {
         let shown = self.directory.display();
         // A run that was killed early leaves a ledger and no report.
         let earlier = report::read(&self.directory).ok();
@@ -55,12 +56,12 @@ impl CleanUpCommand {
             return print(&format!("The runs in {shown} have left nothing behind.\n"));
         };
         let settings = match &earlier {
-            Some(report) => earlier_run::settings(&self.settings, report)?,
-            None => self.settings.resolve()?,
+            Some(report) => earlier_run::settings(&self.settings, project, report)?,
+            None => self.settings.resolve(project)?,
         };
         let document = self.document.as_ref().unwrap_or(&account.document);
         self.api.url.get_or_insert_with(|| url.clone());
-        let run = self.api.resolve(document, settings, &self.steering, false, clock);
+        let run = self.api.resolve(document, settings, &self.steering, project, false, clock);
         let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
         let (api, base_url) = (run.api.clone(), run.base_url.clone());
         let output = Output {

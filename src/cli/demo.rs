@@ -6,6 +6,7 @@ use super::run::RunOptions;
 use super::{Exit, Failure, print};
 use crate::demo::{DOCUMENT_PATH, serve};
 use crate::exchange::time::Clock;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(
@@ -51,7 +52,7 @@ impl DemoCommand {
         self.options.settings.set.insert(0, "checks.settleTime=50ms".to_owned());
         self.options.is_practice = !self.options.clean_up;
         let is_json = self.options.is_json();
-        match self.options.test(&document, clock)? {
+        match self.options.test(&document, &Project::default(), clock)? {
             // Finding the planted faults is the demo's success. Events must tell the true code.
             1 if !is_json => print(
                 "\nThose faults were planted in a practice API; `restest run` would exit with 1.\n\

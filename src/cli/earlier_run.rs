@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Failure;
 use super::options::SettingsOptions;
 use crate::document::{Api, OpId};
+use crate::project::Project;
 use crate::report::{self, Report};
 use crate::settings::{SettingOrigin, Settings};
 
@@ -18,8 +19,12 @@ pub fn directory(run: &Path) -> PathBuf {
 }
 
 /// The settings given now. Where they are silent, the earlier run's way of sending and judging.
-pub fn settings(options: &SettingsOptions, earlier: &Report) -> Result<Settings, Failure> {
-    let mut settings = options.resolve()?;
+pub fn settings(
+    options: &SettingsOptions,
+    project: &Project,
+    earlier: &Report,
+) -> Result<Settings, Failure> {
+    let mut settings = options.resolve(project)?;
     for definition in
         Settings::definitions().filter(|one| ["checks", "engine"].contains(&one.group))
     {

@@ -11,6 +11,7 @@ use super::{Exit, Failure, print};
 use crate::dependencies::Graph;
 use crate::document::{Api, DocumentIssue, OpId};
 use crate::exchange::Place;
+use crate::project::Project;
 use crate::safety::{Effect, Eligibility, Leave, Policy};
 use crate::steering::Steering;
 use crate::text::printable;
@@ -69,8 +70,8 @@ struct Row<'a> {
 }
 
 impl ListCommand {
-    pub fn execute(self) -> Exit {
-        let api = self.api.load(&self.document, &self.settings.resolve()?)?;
+    pub fn execute(self, project: &Project) -> Exit {
+        let api = self.api.load(&self.document, &self.settings.resolve(project)?, project)?;
         let steering = Steering::built_in(&api);
         let policy = Policy::new(&api, &steering);
         let eligibility = policy.eligibility(&api, &steering, Leave::default());

@@ -10,8 +10,10 @@ mod demo;
 mod earlier_run;
 mod early_signals;
 mod exit;
+mod init;
 pub mod list;
 mod options;
+pub mod project;
 mod recheck;
 mod replay;
 mod reports;
@@ -23,10 +25,12 @@ mod wait_for_api;
 use std::ffi::OsString;
 use std::time::Instant;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use exit::{Exit, Failure, print, say};
 
 use crate::exchange::time::Clock;
+use crate::project::Project;
+use crate::report::screen::project_in_use;
 
 #[derive(Parser)]
 #[command(
@@ -49,6 +53,8 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Test a small built-in API that has faults planted in it
     Demo(Box<demo::DemoCommand>),
+    /// Write a restest.toml for a document, after which plain `restest run` works
+    Init(Box<init::InitCommand>),
     /// Say why a run missed operations, and what to add to reach them
     Doctor(reports::DoctorCommand),
     /// Make further reports from a finished run
@@ -75,7 +81,7 @@ enum Command {
 pub fn main(arguments: Vec<OsString>) -> u8 {
     let clock = start_clock();
     let outcome = std::panic::catch_unwind(|| match usage::parse(arguments)? {
-        Some(cli) => dispatch(cli.command, clock),
+        Some((cli, project)) => dispatch(cli.command, &project, clock),
         None => Ok(0),
     });
     let crashed = |_| Err(Failure::broken("this is a bug in restest, and no verdict on the API"));
@@ -85,21 +91,26 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     })
 }
 
-fn dispatch(command: Command, clock: Clock) -> Exit {
+fn dispatch(command: Command, project: &Project, clock: Clock) -> Exit {
+    // A run has it in its opening lines. The others' standard output may be a file's content.
+    if let Some(file) = project.name().filter(|_| !matches!(command, Command::Run(_))) {
+        say(&project_in_use(file, project.profile.as_deref()));
+    }
     match command {
-        Command::Run(command) => command.execute(clock),
+        Command::Run(command) => command.execute(project, clock),
         Command::Demo(command) => command.execute(clock),
+        Command::Init(command) => command.execute(),
         Command::Doctor(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Baseline(command) => command.execute(),
-        Command::List(command) => command.execute(),
-        Command::Replay(command) => command.execute(clock),
-        Command::CleanUp(command) => command.execute(clock),
-        Command::Recheck(command) => command.execute(clock),
-        Command::Sample(command) => command.execute(),
+        Command::List(command) => command.execute(project),
+        Command::Replay(command) => command.execute(project, clock),
+        Command::CleanUp(command) => command.execute(project, clock),
+        Command::Recheck(command) => command.execute(project, clock),
+        Command::Sample(command) => command.execute(project),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "restest", &mut script);
+            clap_complete::generate(shell, &mut project::command(), "restest", &mut script);
             print(&String::from_utf8_lossy(&script))
         }
         Command::Version => print(&version()),

@@ -14,11 +14,12 @@ use crate::checks::FaultCatalogue;
 use crate::document::{self, Api};
 use crate::exchange::time::Clock;
 use crate::generate;
+use crate::project::Project;
 use crate::run::{Output, Run};
 use crate::safety::{Leave, Policy};
 use crate::settings::file::UserFile;
 use crate::settings::{Settings, duration};
-use crate::steering::{Steering, SteeringFiles, SteeringOptions};
+use crate::steering::{ProjectTables, Steering, SteeringFiles, SteeringOptions};
 use crate::transport::{self, Network, NetworkOptions};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -33,10 +34,10 @@ pub struct SettingsOptions {
 }
 
 impl SettingsOptions {
-    pub fn resolve(&self) -> Result<Settings, Failure> {
+    pub fn resolve(&self, project: &Project) -> Result<Settings, Failure> {
         let file = self.settings.as_deref().map(UserFile::read).transpose()?;
         let variable = |name: &str| Some(std::env::var_os(name)?.to_string_lossy().into_owned());
-        Ok(Settings::layered(file.as_ref(), variable, &self.set)?)
+        Ok(Settings::layered(project.settings()?.iter().chain(&file), variable, &self.set)?)
     }
 }
 
@@ -58,7 +59,13 @@ pub struct ApiOptions {
 
 impl ApiOptions {
     /// Reads the document alone. A command without these options uses their `default()`.
-    pub fn load(&self, source: &str, settings: &Settings) -> Result<Api, Failure> {
+    pub fn load(
+        &self,
+        source: &str,
+        settings: &Settings,
+        project: &Project,
+    ) -> Result<Api, Failure> {
+        self.auth.fall_back_on(project.users());
         let network = Network::resolve(&self.network).map_err(Failure::usage)?;
         self.fetch(source, settings, &network, &mut self.patience())
     }
@@ -69,13 +76,15 @@ impl ApiOptions {
         source: &str,
         settings: Settings,
         steering: &SteeringOptions,
+        project: &Project,
         destructive: bool,
         clock: Clock,
     ) -> Result<Run, Failure> {
         let _signals = EarlySignals::catch();
         let catalogue =
             FaultCatalogue::built_in().with_severities(&settings.checks).map_err(Failure::usage)?;
-        let files = SteeringFiles::read(steering)?;
+        let files = steering_files(steering, project)?;
+        self.auth.fall_back_on(project.users());
         let network = Network::resolve(&self.network).map_err(Failure::usage)?;
         let mut patience = self.patience();
         let mut api = self.fetch(source, &settings, &network, &mut patience)?;
@@ -145,6 +154,15 @@ impl ApiOptions {
         generate::survey(&mut api, settings);
         Ok(api)
     }
+}
+
+pub fn steering_files(
+    options: &SteeringOptions,
+    project: &Project,
+) -> Result<SteeringFiles, Failure> {
+    let tables =
+        ProjectTables { operations: project.expanded("operations")?, secrets: project.secrets() };
+    Ok(SteeringFiles::read(options, tables)?)
 }
 
 /// Applies the user's files to the document, and says what is wrong with them.

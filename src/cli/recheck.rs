@@ -16,6 +16,7 @@ use crate::checks::{
 use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Expectation, Id, Interaction};
+use crate::project::Project;
 use crate::report::model::{BugRow, CauseRow};
 use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
 use crate::run::{Format, Output, Run};
@@ -50,7 +51,7 @@ pub struct RecheckCommand {
 }
 
 impl RecheckCommand {
-    pub fn execute(self, clock: Clock) -> Exit {
+    pub fn execute(self, project: &Project, clock: Clock) -> Exit {
         let directory = earlier_run::directory(&self.run);
         let earlier = earlier_run::read(&directory)?;
         // Writing there would move or delete a run that is kept in it, too.
@@ -62,7 +63,8 @@ impl RecheckCommand {
                 "{out} holds the run to read; choose another --out"
             )));
         }
-        let run = Arc::new(self.resolve(&earlier, clock)?);
+        let run =
+            Arc::new(self.resolve(&earlier, &project.without(&["users", "plugins"]), clock)?);
         let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
         recheck.judge_all().map_err(Failure::usage)?;
 
@@ -79,14 +81,14 @@ impl RecheckCommand {
         Ok(report.exit_code.unwrap_or(4))
     }
 
-    fn resolve(self, earlier: &Report, clock: Clock) -> Result<Run, Failure> {
-        let settings = earlier_run::settings(&self.settings, earlier)?;
+    fn resolve(self, earlier: &Report, project: &Project, clock: Clock) -> Result<Run, Failure> {
+        let settings = earlier_run::settings(&self.settings, project, earlier)?;
         let baseline = self.baseline.as_deref().map(baseline::read).transpose();
         let baseline = baseline.map_err(Failure::usage)?;
         let document = self.document.or(self.other_document);
         let document = document.as_ref().unwrap_or(&earlier.run.document);
         let api = ApiOptions { url: Some(earlier.api.base_url.clone()), ..ApiOptions::default() };
-        let run = api.resolve(document, settings, &self.steering, false, clock);
+        let run = api.resolve(document, settings, &self.steering, project, false, clock);
         let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
         Ok(Run {
             clock: Clock { started_at: earlier.timeline.started_at.0, ..clock },

@@ -11,6 +11,7 @@ use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
+use crate::project::Project;
 use crate::report::model::BugRow;
 use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
 use crate::report::{Report, safety};
@@ -49,13 +50,13 @@ pub struct ReplayCommand {
 }
 
 impl ReplayCommand {
-    pub fn execute(mut self, clock: Clock) -> Exit {
+    pub fn execute(mut self, project: &Project, clock: Clock) -> Exit {
         let report = earlier_run::read(&self.run)?;
         let bugs = chosen(&report, &self.ids)?;
         if bugs.is_empty() {
             return super::print("The run found no bugs, so there is nothing to replay.\n");
         }
-        let mut settings = earlier_run::settings(&self.settings, &report)?;
+        let mut settings = earlier_run::settings(&self.settings, project, &report)?;
         switch_on(&FaultCatalogue::built_in(), &mut settings, &bugs);
         // A bug that is asked for by its id counts, whatever its severity.
         let counts_all = settings.checks.fail_on_warnings || !self.ids.is_empty();
@@ -66,7 +67,7 @@ impl ReplayCommand {
             dictionary: self.dictionary,
             ..SteeringOptions::default()
         };
-        let run = self.api.resolve(document, settings, &steering, self.destructive, clock);
+        let run = self.api.resolve(document, settings, &steering, project, self.destructive, clock);
         let mut run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
         let directory = earlier_run::directory(&self.run);
         run.output.ledger = Some(LedgerPlace { directory, url: run.base_url.clone() });

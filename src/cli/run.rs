@@ -7,6 +7,7 @@ use super::options::{ApiOptions, SettingsOptions, parse_seed};
 use super::{Exit, Failure, print};
 use crate::actors;
 use crate::exchange::time::Clock;
+use crate::project::Project;
 use crate::report::safety::allow;
 use crate::report::{Accepted, Claim, baseline};
 use crate::run::{Format, LedgerPlace, Output, Run};
@@ -115,18 +116,18 @@ fn parse_percent(text: &str) -> Result<f64, String> {
 }
 
 impl RunCommand {
-    pub fn execute(self, clock: Clock) -> Exit {
+    pub fn execute(self, project: &Project, clock: Clock) -> Exit {
         match self.document {
             _ if self.print_campaign => print(BUILT_IN_PLAN),
-            Some(document) if !self.print_settings => self.options.test(&document, clock),
-            _ => print(&self.options.settings.resolve()?.to_yaml()),
+            Some(document) if !self.print_settings => self.options.test(&document, project, clock),
+            _ => print(&self.options.settings.resolve(project)?.to_yaml()),
         }
     }
 }
 
 impl RunOptions {
-    pub fn test(mut self, document: &str, clock: Clock) -> Exit {
-        let settings = self.settings.resolve()?;
+    pub fn test(mut self, document: &str, project: &Project, clock: Clock) -> Exit {
+        let settings = self.settings.resolve(project)?;
         let json_events = self.is_json();
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let baseline = self.output.baseline.as_deref().map(baseline::read).transpose();
@@ -147,9 +148,17 @@ impl RunOptions {
             save_dictionary: self.output.save_dictionary,
             plan_file: typed(&self.steering.campaign),
             settings_file: typed(&self.settings.settings),
+            project_file: project.name().map(str::to_owned),
+            profile: project.profile.clone(),
         };
-        let resolved =
-            self.api.resolve(document, settings, &self.steering, self.destructive, clock)?;
+        let resolved = self.api.resolve(
+            document,
+            settings,
+            &self.steering,
+            project,
+            self.destructive,
+            clock,
+        )?;
         let mut run = Run {
             budget: self.budget.0,
             seed: self.seed.unwrap_or(resolved.seed),

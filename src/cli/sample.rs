@@ -7,12 +7,14 @@ use fastrand::Rng;
 use serde::Serialize;
 
 use super::exit::written;
-use super::options::{ApiOptions, SettingsOptions, parse_seed, random_seed, steer};
+use super::options::{ApiOptions, SettingsOptions, parse_seed, random_seed, steer, steering_files};
 use super::{Exit, Failure, base_url, say};
+use crate::auth::Masker;
 use crate::document::{Api, Operation};
 use crate::exchange::{Id, Request, RequestSize, TestCase};
 use crate::generate::{Brief, Generator};
-use crate::steering::{SteeringFiles, SteeringOptions, StrategyKind, ValueSource};
+use crate::project::Project;
+use crate::steering::{SteeringOptions, StrategyKind, ValueSource};
 use crate::text::did_you_mean;
 use crate::wire::Writer;
 
@@ -53,10 +55,10 @@ pub struct Line {
 }
 
 impl SampleCommand {
-    pub fn execute(self) -> Exit {
-        let settings = Arc::new(self.settings.resolve()?);
-        let files = SteeringFiles::read(&self.steering)?;
-        let mut api = self.api.load(&self.document, &settings)?;
+    pub fn execute(self, project: &Project) -> Exit {
+        let settings = Arc::new(self.settings.resolve(project)?);
+        let files = steering_files(&self.steering, project)?;
+        let mut api = self.api.load(&self.document, &settings, project)?;
         let steering = Arc::new(steer(files, &mut api, &settings)?);
         let api = Arc::new(api);
         let base_url = self.base_url(&api)?;
@@ -67,6 +69,7 @@ impl SampleCommand {
         let seed = self.seed.unwrap_or_else(random_seed);
 
         let mut out = BufWriter::new(std::io::stdout().lock());
+        let masker = Masker::of_texts(&steering.secrets);
         let mut printed = 0;
         for operation in operations {
             if let Some(why) = &operation.untestable {
@@ -90,7 +93,8 @@ impl SampleCommand {
                 };
                 match (1..ATTEMPTS).fold(attempt(), |line, _| line.or_else(|_| attempt())) {
                     Ok(line) => {
-                        let line = serde_json::to_string(&line).map_err(Failure::broken)?;
+                        let mut line = serde_json::to_string(&line).map_err(Failure::broken)?;
+                        masker.text(&mut line);
                         if let Err(error) = writeln!(out, "{line}") {
                             return written(Err(error));
                         }

@@ -2,27 +2,37 @@
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 use super::exit::written;
-use super::{Cli, Failure, argument_files, print, version};
+use super::{Cli, Failure, argument_files, print, project, version};
+use crate::project::Project;
 
 /// Gives `None` if all that was asked for, help or the version, has been printed.
-pub fn parse(arguments: Vec<OsString>) -> Result<Option<Cli>, Failure> {
+pub fn parse(arguments: Vec<OsString>) -> Result<Option<(Cli, Project)>, Failure> {
     let arguments = argument_files::expand(arguments.into_iter())?;
-    let error = match Cli::try_parse_from(&arguments) {
-        Ok(cli) => return Ok(Some(cli)),
-        Err(error) => error,
+    let (project, arguments) = match project::lenient().try_get_matches_from(&arguments) {
+        Ok(typed) => project::apply(&typed, arguments)?,
+        Err(error) if !error.use_stderr() => (Project::default(), arguments),
+        Err(error) => return refuse(&error, &arguments).map(|()| None),
     };
+    let parsed = project::command().try_get_matches_from(&arguments);
+    match parsed.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => Ok(Some((cli, project))),
+        Err(error) => refuse(&error, &arguments).map(|()| None),
+    }
+}
+
+fn refuse(error: &clap::Error, arguments: &[OsString]) -> Result<(), Failure> {
     match error.kind() {
-        ErrorKind::DisplayVersion => print(&version()).map(|_| None),
-        ErrorKind::DisplayHelp => written(error.print()).map(|_| None),
+        ErrorKind::DisplayVersion => print(&version()).map(drop),
+        ErrorKind::DisplayHelp => written(error.print()).map(drop),
         ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             written(error.print())?;
             Err(Failure::usage("name one of these commands"))
         }
-        _ if may_repeat_a_secret(&error, &arguments) => Err(Failure::usage(
+        _ if may_repeat_a_secret(error, arguments) => Err(Failure::usage(
             "one argument was not expected, and is not repeated here since it may be a secret\n\
              write --auth KEY or --auth=KEY, in quotes if it has a space, and the API's address after --url",
         )),

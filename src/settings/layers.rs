@@ -1,4 +1,4 @@
-//! Default, file, environment and `--set`, laid over one another in that order.
+//! Default, files, environment and `--set`, laid over one another in that order.
 
 use config::{Config, ConfigError, Environment, Map, Source, Value};
 
@@ -14,8 +14,8 @@ const ENVIRONMENT: &str = "the environment";
 
 impl Settings {
     /// The settings in force. `variable` looks up the environment; `pairs` are the `--set` values.
-    pub fn layered(
-        file: Option<&UserFile>,
+    pub fn layered<'f>(
+        files: impl IntoIterator<Item = &'f UserFile>,
         variable: impl Fn(&str) -> Option<String>,
         pairs: &[String],
     ) -> Result<Self, Problem> {
@@ -24,8 +24,11 @@ impl Settings {
             .filter_map(|name| variable(&name).map(|value| (name, value)));
         let environment =
             Environment::with_prefix(PREFIX).ignore_empty(true).source(Some(variables.collect()));
-        let given = Config::builder()
-            .add_source(file.map(Layer::of_file).transpose()?.unwrap_or_default())
+        let mut builder = Config::builder();
+        for file in files {
+            builder = builder.add_source(Layer::of_file(file)?);
+        }
+        let given = builder
             .add_source(environment)
             .add_source(Layer::of_pairs(pairs)?)
             .build()

@@ -3,6 +3,7 @@
 mod dictionary;
 mod links;
 mod model;
+mod operations;
 mod plan;
 mod refusal;
 mod restler;
@@ -16,6 +17,8 @@ use std::path::PathBuf;
 use dictionary::Dictionary;
 pub use dictionary::{DictionaryFile, Keying};
 pub use model::*;
+pub use operations::OperationTable;
+use operations::OperationTables;
 use plan::Plan;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
 use refusal::Refusal;
@@ -55,17 +58,26 @@ pub struct SteeringOptions {
     pub restler_settings: Option<PathBuf>,
 }
 
+/// The tables of the project file that steer a run, each as a file of its own.
+#[derive(Default)]
+pub struct ProjectTables {
+    pub operations: Option<UserFile>,
+    pub secrets: Vec<String>,
+}
+
 /// The user's files, checked as far as they can be without the document.
 pub struct SteeringFiles {
     options: SteeringOptions,
     plan: Plan,
+    operations: Option<OperationTables>,
+    secrets: Vec<String>,
     dictionaries: Vec<Result<Dictionary, Refusal>>,
     annotations: Vec<restler::Annotations>,
     resources: Vec<restler::ResourceSettings>,
 }
 
 impl SteeringFiles {
-    pub fn read(options: &SteeringOptions) -> Result<Self, Problem> {
+    pub fn read(options: &SteeringOptions, project: ProjectTables) -> Result<Self, Problem> {
         let plan = match &options.campaign {
             Some(path) => UserFile::read(path)?,
             None => UserFile::parse("the built-in plan", BUILT_IN_PLAN)?,
@@ -73,11 +85,17 @@ impl SteeringFiles {
         let annotations = options.annotations.iter().map(|path| restler::Annotations::read(path));
         let resources = options.restler_settings.as_deref().map(restler::resources).transpose()?;
         let resources = resources.unwrap_or_default();
-        let mut dictionaries = dictionary::read_all(&options.dictionary);
+        let operations = project.operations.map(OperationTables::new).transpose()?;
+        // The project's is first, since a later dictionary's pins win.
+        let own = operations.as_ref().map(OperationTables::dictionary).transpose()?;
+        let mut dictionaries = Vec::from_iter(own.flatten().map(Ok));
+        dictionaries.extend(dictionary::read_all(&options.dictionary));
         dictionaries.extend(resources.iter().filter_map(restler::ResourceSettings::dictionary));
         Ok(Self {
             options: options.clone(),
             plan: Plan::new(plan)?,
+            operations,
+            secrets: project.secrets,
             dictionaries,
             annotations: annotations.collect::<Result<_, _>>()?,
             resources,
@@ -88,6 +106,7 @@ impl SteeringFiles {
         let targets = Targets::new(api);
         let mut steering = Steering {
             operations: api.operations.iter().map(|_| OperationSteering::default()).collect(),
+            secrets: self.secrets,
             ..Steering::default()
         };
         let (mut dictionaries, mut refusals) = (Vec::new(), Vec::new());
@@ -100,6 +119,7 @@ impl SteeringFiles {
                 Err(refusal) => refusals.push(refusal),
             }
         }
+        self.operations.iter().try_for_each(|tables| tables.apply(api, &mut steering))?;
         self.plan.apply(&targets, &mut steering)?;
         filter(&self.options, api, &mut steering)?;
         let writes = api.operations.iter().any(|operation| steering.may_write(operation));
@@ -119,7 +139,7 @@ impl SteeringFiles {
 impl Steering {
     /// The built-in plan, and nothing from the user.
     pub fn built_in(api: &Api) -> Self {
-        SteeringFiles::read(&SteeringOptions::default())
+        SteeringFiles::read(&SteeringOptions::default(), ProjectTables::default())
             .and_then(|files| files.resolve(api))
             .expect("the built-in plan is valid")
     }

@@ -20,6 +20,8 @@ pub struct Steering {
     pub refused_dictionaries: Vec<(String, String)>,
     pub links: Vec<LinkHint>,
     pub read_only: bool,
+    /// What the project file took from the environment, and no output may show.
+    pub secrets: Vec<String>,
     /// The command says these, and the refused dictionaries, before the run starts.
     pub warnings: Vec<String>,
 }

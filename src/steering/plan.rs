@@ -46,15 +46,15 @@ struct Filter {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct OperationHints {
+pub(super) struct OperationHints {
     /// Make its resource once, reuse it, and keep it for the whole run.
-    create_once: Option<bool>,
+    pub create_once: Option<bool>,
     /// How long its resources need before they can be used, such as `2s`.
     #[schemars(extend("type" = ["string", "number"]))]
-    delay_after_creating: Option<serde_json::Value>,
+    pub delay_after_creating: Option<serde_json::Value>,
     /// Settings of the `checks` group, for this operation alone.
     #[serde(default)]
-    checks: BTreeMap<String, bool>,
+    pub checks: BTreeMap<String, bool>,
 }
 
 pub struct Plan {
@@ -92,7 +92,7 @@ impl Plan {
             steering.links.extend(link.resolve(&place, targets)?);
         }
         for (name, hints) in self.written.per_operation.iter().flatten() {
-            self.hint(name, hints, targets.api, steering)?;
+            hints.apply(&self.file, ["perOperation", name], targets.api, steering)?;
         }
         Ok(())
     }
@@ -144,27 +144,29 @@ impl Plan {
         }
         Ok(())
     }
+}
 
-    fn hint(
+impl OperationHints {
+    /// `at` is their section of the file, and their selector.
+    pub(super) fn apply(
         &self,
-        name: &str,
-        hints: &OperationHints,
+        file: &UserFile,
+        at @ [_, name]: [&str; 2],
         api: &Api,
         steering: &mut Steering,
     ) -> Result<(), Problem> {
-        let node = |path: &[&str]| self.file.node(&[&["perOperation", name], path].concat());
-        let problem = |path: &[&str], message| Problem::new(self.file.place(node(path)), message);
+        let node = |path: &[&str]| file.node(&[&at[..], path].concat());
+        let problem = |path: &[&str], message| Problem::new(file.place(node(path)), message);
         let selector = Selector::known(name, api).map_err(|why| problem(&[], why))?;
-        let delay = hints.delay_after_creating.as_ref().map(|_| {
+        let delay = self.delay_after_creating.as_ref().map(|_| {
             let path = ["delayAfterCreating"];
             duration::parse(node(&path).text().unwrap_or_default())
                 .map_err(|why| problem(&path, why))
         });
         let delay = delay.transpose()?;
-        for key in hints.checks.keys() {
+        for key in self.checks.keys() {
             let path = ["checks", key.as_str()];
-            let definition =
-                settings::find(&format!("checks.{key}"), &self.file.place(node(&path)))?;
+            let definition = settings::find(&format!("checks.{key}"), &file.place(node(&path)))?;
             if definition.kind != settings::Kind::Switch || key == "failOnWarnings" {
                 return Err(problem(
                     &path,
@@ -175,7 +177,7 @@ impl Plan {
         let creates =
             |operation: &Operation| matches!(operation.method, Method::Post | Method::Put);
         let is_sent = |operation: &Operation| !steering.operations[operation.id.0].left_alone;
-        if (hints.create_once.is_some() || delay.is_some())
+        if (self.create_once.is_some() || delay.is_some())
             && !selector.select(api).any(|one| creates(one) && is_sent(one))
         {
             steering.warn(problem(&[], format!("\"{name}\" is no POST or PUT that this run sends, so its hints about creating are not used")));
@@ -183,11 +185,11 @@ impl Plan {
         for operation in selector.select(api) {
             let steered = &mut steering.operations[operation.id.0];
             if creates(operation) {
-                steered.create_once = hints.create_once.unwrap_or(steered.create_once);
+                steered.create_once = self.create_once.unwrap_or(steered.create_once);
                 steered.delay_after_creating = delay.or(steered.delay_after_creating);
             }
-            steered.checks.retain(|(key, _)| !hints.checks.contains_key(key));
-            steered.checks.extend(hints.checks.clone());
+            steered.checks.retain(|(key, _)| !self.checks.contains_key(key));
+            steered.checks.extend(self.checks.clone());
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ fn schemas() -> Vec<(&'static str, Value)> {
         ("event", written::<EventLine>()),
         ("list", written::<restest::cli::list::Listing>()),
         ("sample", written::<restest::cli::sample::Line>()),
+        ("project", restest::cli::project::schema()),
         ("report", written::<Report>()),
         ("settings", read::<Settings>()),
     ]

@@ -26,6 +26,7 @@ const CORE: &[(&str, &str)] = &[
 ];
 const EDGES: &[(&str, &str)] = &[
     ("jobs", "checks sequences schedule"),
+    ("project", "auth"),
     ("transport", "auth"),
     ("store", "auth"),
     ("baseline", ""),

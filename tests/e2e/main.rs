@@ -18,6 +18,7 @@ mod mutations;
 mod networks;
 mod out_folder;
 mod plans;
+mod project;
 mod reach;
 mod report;
 mod report_sums;

@@ -45,7 +45,7 @@ fn toml_as_json(name: &str, text: &str) -> Read<String> {
     Ok(parsed.map_err(|error| Problem::new(name, first_line(error)))?.to_string())
 }
 
-fn users(file: &UserFile, environment: Environment) -> Read<Vec<User>> {
+pub fn users(file: &UserFile, environment: Environment) -> Read<Vec<User>> {
     let root = Section::root(file, environment);
     root.allows(&["auth", "authTemplate", "schemaVersion", "configs", "$schema"])?;
     let (list, template) = (root.need("auth")?, root.get("authTemplate"));

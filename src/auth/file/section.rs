@@ -1,7 +1,7 @@
 //! A map in the auth file, with the template behind it. No message repeats a value.
 
 use crate::settings::file::{Problem, UserFile};
-use crate::text::did_you_mean;
+use crate::text::{did_you_mean, expand};
 use crate::yaml::Node;
 
 pub type Read<T> = Result<T, Problem>;
@@ -116,25 +116,11 @@ impl<'f> Section<'f> {
 
     /// The text, with each `${NAME}` replaced by what `escape` makes of the variable.
     pub fn expanded(&self, escape: &mut dyn FnMut(&str) -> String) -> Read<String> {
-        let (mut text, mut rest) = (String::new(), self.written()?);
-        while let Some((before, after)) = rest.split_once("${") {
-            text += before;
-            rest = after;
-            let is_name =
-                |name: &str| name.bytes().all(|one| one.is_ascii_alphanumeric() || one == b'_');
-            match after.split_once('}').filter(|(name, _)| !name.is_empty() && is_name(name)) {
-                _ if before.ends_with('$') => text.push('{'),
-                None => text += "${",
-                Some((name, after)) => {
-                    let value = (self.environment)(name).filter(|value| !value.is_empty());
-                    let unset =
-                        || self.problem(format!("the environment variable {name} is not set"));
-                    text += &escape(value.ok_or_else(unset)?.trim_end_matches(['\r', '\n']));
-                    rest = after;
-                }
-            }
-        }
-        Ok(text + rest)
+        expand(self.written()?, |name| {
+            let value = (self.environment)(name).filter(|value| !value.is_empty());
+            let unset = || self.problem(format!("the environment variable {name} is not set"));
+            Ok(escape(value.ok_or_else(unset)?.trim_end_matches(['\r', '\n'])))
+        })
     }
 
     /// One of some words, in any case.

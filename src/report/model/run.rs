@@ -25,6 +25,10 @@ pub struct ApiRow {
 pub struct RunRow {
     pub plan: Option<String>,
     pub settings_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
     pub stored: bool,
     /// The document's absolute path, or its URL.
     pub document: String,

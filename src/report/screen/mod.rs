@@ -12,7 +12,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 pub use complaints::complaints;
 pub use live::{Live, progress};
-pub use opening::opening;
+pub use opening::{opening, project_in_use};
 pub use safety::{harm, held_back, left_behind};
 pub use summary::{files, summary};
 

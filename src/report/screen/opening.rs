@@ -20,6 +20,9 @@ pub fn opening(run: &Run) -> String {
         run.budget.map_or("forever".to_owned(), duration::show),
         run.seed,
     ));
+    if let Some(file) = &run.output.project_file {
+        out.line(project_in_use(file, run.output.profile.as_deref()));
+    }
     run.credentials.screen_lines(api, &run.eligibility).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);
@@ -32,6 +35,10 @@ pub fn opening(run: &Run) -> String {
         out.some(MOST_NAMED, issues.map(|issue| format!("{}: {}", issue.location, issue.message)));
     }
     out.0
+}
+
+pub fn project_in_use(file: &str, profile: Option<&str>) -> String {
+    format!("Using {file}{}", profile.map(|it| format!(", profile {it}")).unwrap_or_default())
 }
 
 fn restraint(out: &mut Lines, run: &Run) {

@@ -248,6 +248,8 @@ fn run_row(run: &Run) -> RunRow {
     RunRow {
         plan: run.output.plan_file.clone(),
         settings_file: run.output.settings_file.clone(),
+        project_file: run.output.project_file.clone(),
+        profile: run.output.profile.clone(),
         stored: run.output.store,
         document: run.document(),
         seed: run.seed.to_string(),

@@ -17,12 +17,23 @@ pub struct Restest {
     folder: TempDir,
     arguments: Vec<String>,
     variables: Vec<(String, String)>,
+    /// Where in the folder it runs.
+    within: String,
 }
 
 impl Restest {
     pub fn command(arguments: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
-        Self { folder, arguments: Vec::new(), variables: Vec::new() }.args(arguments)
+        Self::in_folder(folder).args(arguments)
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
+        Self { folder, arguments: Vec::new(), variables: Vec::new(), within: String::new() }
+    }
+
+    pub fn within(self, directory: &str) -> Self {
+        std::fs::create_dir_all(self.path(directory)).unwrap();
+        Self { within: directory.to_owned(), ..self }
     }
 
     /// `restest run api.json` against the server, with the default budget.
@@ -75,7 +86,7 @@ impl Restest {
     pub fn spawn(&self) -> Child {
         Command::new(env!("CARGO_BIN_EXE_restest"))
             .args(self.seeded_arguments())
-            .current_dir(self.folder.path())
+            .current_dir(self.path(&self.within))
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .envs(self.variables.iter().cloned())
@@ -141,8 +152,7 @@ impl Finished {
 
     /// Another command in the same folder.
     pub fn then(self, arguments: &[&str]) -> Restest {
-        Restest { folder: self.folder, arguments: Vec::new(), variables: Vec::new() }
-            .args(arguments)
+        Restest::in_folder(self.folder).args(arguments)
     }
 }
 
