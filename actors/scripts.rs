@@ -94,7 +94,7 @@ impl Scripts {
         let facts =
             Rc::new(RunFacts { graph, settings, catalogue, credentials, base_url, budget, seed });
         let mut state = JobState::default();
-        state.given = given;
+        (state.given, state.rules) = (given, run.steering.rules.clone());
         Self { facts, rng, state, under_way: FxHashMap::default(), listeners }
     }
 

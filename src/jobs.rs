@@ -1,5 +1,7 @@
 //! The table of sequence jobs: what sets each off, whose share pays for it, and its script.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 
 use crate::checks::{Fault, INVALID_DATA_ACCEPTED, Novelty, Severity};
@@ -7,7 +9,8 @@ use crate::schedule::{JobRule, Occasion, Queue, Share};
 use crate::sequences::confirm::{Confirmations, stored};
 use crate::sequences::logic::{Area, SequenceChecks, state_tests};
 use crate::sequences::reach::{self, proofs};
-use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass};
+use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass, rereading};
+use crate::steering::rules::CelRule;
 
 /// The one script of a command such as `replay`.
 pub type GivenScript = Box<dyn FnOnce(SequenceContext) -> Script>;
@@ -16,6 +19,7 @@ pub type GivenScript = Box<dyn FnOnce(SequenceContext) -> Script>;
 #[derive(Default)]
 pub struct JobState {
     pub given: Option<GivenScript>,
+    pub rules: Vec<Arc<CelRule>>,
     checks: SequenceChecks,
     confirmations: Confirmations,
     tripwire: Tripwire,
@@ -61,6 +65,8 @@ jobs! { |state, context, graph, rng|
             .or_else(|| state.checks.sequence(context, op, &mut rng));
     "state test", Plan, Urgent: Occasion::MutationAccepted(write)
         => state_tests::after_mutation(context, &write, rng);
+    "read again for the rules", Plan, Urgent: Occasion::Changed(write)
+        => rereading::after_change(context, &state.rules, &write);
     "note what is accepted", Plan, Urgent: Occasion::FirstSuccess(first)
         => {
             state.confirmations.note_accepted(&first);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::nature::Nature;
-use super::{Cause, FaultCode, FaultKind, INTERNAL_SERVER_ERROR, Signature};
+use super::{BROKEN_RULE, Cause, FaultCode, FaultKind, INTERNAL_SERVER_ERROR, Signature};
 use crate::document::{OpId, Operation};
 use crate::text::printable;
 
@@ -55,8 +55,10 @@ impl Causes {
         nature: impl FnOnce(&Signature) -> Nature,
     ) -> (Arc<Cause>, bool) {
         let known = self.known.entry((operation.id, kind.code)).or_default();
-        let is_full = known.len() >= MOST_PER_OPERATION_AND_KIND
-            || self.count >= MOST && kind.code != INTERNAL_SERVER_ERROR;
+        // There are only so many rules, and each must keep its name.
+        let is_full = kind.code != BROKEN_RULE
+            && (known.len() >= MOST_PER_OPERATION_AND_KIND
+                || self.count >= MOST && kind.code != INTERNAL_SERVER_ERROR);
         let overflow = Signature::of("Further messages, too many to tell apart");
         let shared = known.get(&overflow.identity).filter(|_| is_full);
         if let Some(cause) = known.get(&signature.identity).or(shared) {
@@ -71,6 +73,7 @@ impl Causes {
             kind: nature.kind,
             root: nature.root,
             may_be_load: nature.may_be_load,
+            broken_rule: nature.broken_rule,
             summary: printable(&signature.summary).into_owned(),
         });
         self.count += 1;

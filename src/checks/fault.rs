@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::{FaultCode, FaultKind, Novelty, ReplyCheck, Root, Severity, Subject, Variant};
 use crate::document::{Api, OpId};
 use crate::exchange::Exchange;
+use crate::steering::rules::{BrokenRule, CelRule, RuleBook, RuleOutcome};
+use crate::text::shortened;
 
 /// What many faults have in common: an operation, a kind and a message without what varies.
 #[derive(Debug)]
@@ -20,6 +22,7 @@ pub struct Cause {
     pub root: Root,
     /// It is what an API does when it has too much to do.
     pub may_be_load: bool,
+    pub broken_rule: Option<BrokenRule>,
 }
 
 impl Cause {
@@ -48,6 +51,7 @@ pub(super) enum DescriptionSource {
     OfTheCause,
     OnDemand(Arc<dyn ReplyCheck>),
     Told(Arc<Description>),
+    Rule(Arc<CelRule>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -86,6 +90,11 @@ impl Fault {
             DescriptionSource::OfTheCause => None,
             DescriptionSource::OnDemand(check) => check.describe(&Subject::new(api, exchange)),
             DescriptionSource::Told(description) => Some(Description::clone(description)),
+            DescriptionSource::Rule(rule) => {
+                let expected = shortened(&format!("Expected {}", rule.text.expect));
+                let details = [vec![expected], RuleBook::evidence(rule, api, exchange)].concat();
+                Some(Description { summary: self.cause.summary.clone(), details })
+            }
         };
         told.unwrap_or_else(|| Description::of(&self.cause.summary))
     }
@@ -106,6 +115,8 @@ pub struct NotChecked {
 pub struct Judgement {
     pub faults: Vec<Fault>,
     pub not_checked: Vec<NotChecked>,
+    /// The team's rules that applied.
+    pub rules: Vec<(Arc<CelRule>, RuleOutcome)>,
 }
 
 /// What a script, or the Planner, found wrong over several exchanges.

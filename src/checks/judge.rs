@@ -7,13 +7,14 @@ use super::fault::DescriptionSource;
 use super::nature::Nature;
 use super::variants::Variants;
 use super::{
-    CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Judgement, NotChecked,
-    Reason, ReplyCheck, Signature, Subject,
+    BROKEN_RULE, CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Judgement,
+    NotChecked, Reason, ReplyCheck, Signature, Subject,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
 use crate::settings::Settings;
 use crate::steering::Steering;
+use crate::steering::rules::{BrokenRule, RuleBook, RuleOutcome};
 
 type Enabled = Vec<(Arc<FaultKind>, Arc<dyn ReplyCheck>)>;
 
@@ -29,6 +30,7 @@ pub struct Judge {
     /// For each operation, whether it has answered anything but a server error.
     works: Vec<bool>,
     api_wide_said: Vec<FaultCode>,
+    pub rules: RuleBook,
 }
 
 impl Judge {
@@ -40,6 +42,7 @@ impl Judge {
     ) -> Self {
         let checks = vec![None; api.operations.len()];
         Self {
+            rules: RuleBook::new(steering.rules.clone()),
             variants: Variants::default(),
             works: vec![false; api.operations.len()],
             catalogue,
@@ -107,13 +110,42 @@ impl Judge {
                 }
             }
         }
+        self.judge_by_rules(exchange, &mut judgement);
         judgement
+    }
+
+    fn judge_by_rules(&mut self, exchange: &Exchange, judgement: &mut Judgement) {
+        let rules = self.rules.judge(&self.api, exchange);
+        let Some(kind) = (!rules.is_empty()).then(|| self.enabled(BROKEN_RULE, exchange)).flatten()
+        else {
+            return;
+        };
+        for (rule, outcome) in &rules {
+            let RuleOutcome::Broken(at) = outcome else { continue };
+            let name = &rule.text.name;
+            let summary = format!("The rule \"{name}\" is broken");
+            let nature = |it: &_| Nature {
+                broken_rule: Some(BrokenRule { rule: rule.text.clone(), at: at.clone() }),
+                ..Nature::of(&self.catalogue, &kind, &self.api, exchange, it)
+            };
+            let operation = self.api.operation(exchange.op());
+            let signature = Signature { identity: name.clone(), summary };
+            let (cause, is_first) = self.causes.find(operation, &kind, signature, nature);
+            let (variant, novelty) = self.variants.of(&self.api, &cause, exchange, true);
+            let source = DescriptionSource::Rule(rule.clone());
+            judgement.faults.push(Fault { cause, is_first, variant, novelty, source });
+        }
+        judgement.rules = rules;
+    }
+
+    fn enabled(&self, code: FaultCode, exchange: &Exchange) -> Option<Arc<FaultKind>> {
+        self.catalogue.enabled(code, exchange.op(), &self.settings, &self.steering).cloned()
     }
 
     /// The fault that a finding amounts to, unless its check is off.
     pub fn uphold(&mut self, finding: &Finding) -> Option<Fault> {
         let Finding { kind, exchange, description, .. } = finding;
-        let kind = self.catalogue.enabled(*kind, exchange.op(), &self.settings, &self.steering)?;
+        let kind = &self.enabled(*kind, exchange)?;
         let operation = self.api.operation(exchange.op());
         // Baselines hold ids that were worked out from summaries in which a resource was a thing.
         let summary = description.summary.clone();

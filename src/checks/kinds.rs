@@ -187,4 +187,7 @@ kinds! {
     RACE = 940 RESTEST_RACE, Error, races,
         "Race between requests", "Requests At Once Break A Rule That Holds In Turn", "raceCondition",
         "Check and write in one step: a unique index, a conditional update, or a lock.";
+    BROKEN_RULE = 941 RESTEST_BROKEN_RULE, Error, rules,
+        "Rule is broken", "A Reply Breaks One Of The Project's Rules", "brokenRule",
+        "Correct the API, or the rule in restest.toml.";
 }

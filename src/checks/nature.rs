@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use super::rules::auth_not_enforced::is_plainly_public;
 use super::{
-    AUTH_NOT_ENFORCED, FaultCatalogue, FaultKind, INVALID_DATA_ACCEPTED, NO_REPLY_IN_TIME, Root,
-    Severity, Signature,
+    AUTH_NOT_ENFORCED, BROKEN_RULE, FaultCatalogue, FaultKind, INVALID_DATA_ACCEPTED,
+    NO_REPLY_IN_TIME, Root, Severity, Signature,
 };
 use crate::document::Api;
 use crate::exchange::{Exchange, inputs};
 use crate::feedback::ErrorKind;
+use crate::steering::rules::BrokenRule;
 
 pub struct Nature {
     pub kind: Arc<FaultKind>,
     pub root: Root,
     pub may_be_load: bool,
+    pub broken_rule: Option<BrokenRule>,
 }
 
 impl Nature {
@@ -34,6 +36,8 @@ impl Nature {
             _ if kind.is_server_error() => {
                 Root::of(exchange, &inputs(api, api.operation(exchange.op())))
             }
+            // Wherever it shows, it is one rule that does not hold.
+            _ if kind.code == BROKEN_RULE => Root::Shared(signature.identity.clone()),
             _ if kind.is_crash() => Root::Hidden,
             Severity::Warning => Root::Shared(signature.summary.clone()),
             Severity::Error => Root::OfOperation(signature.identity.clone()),
@@ -44,6 +48,7 @@ impl Nature {
         Self {
             kind: kind.with_severity(catalogue.chosen_severity(kind.code).unwrap_or(severity)),
             root,
+            broken_rule: None,
             may_be_load: kind.code == NO_REPLY_IN_TIME || kind.is_server_error() && is_overload,
         }
     }

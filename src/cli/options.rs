@@ -160,8 +160,12 @@ pub fn steering_files(
     options: &SteeringOptions,
     project: &Project,
 ) -> Result<SteeringFiles, Failure> {
-    let tables =
-        ProjectTables { operations: project.expanded("operations")?, secrets: project.secrets() };
+    let tables = ProjectTables {
+        operations: project.expanded("operations")?,
+        rules: project.written("rules"),
+        earlier_rules: project.earlier_rules.clone(),
+        secrets: project.secrets(),
+    };
     Ok(SteeringFiles::read(options, tables)?)
 }
 

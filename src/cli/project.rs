@@ -15,6 +15,7 @@ use crate::project::{self, Project, is_added_to};
 use crate::settings::Settings;
 use crate::settings::file::{Problem, UserFile};
 use crate::steering::OperationTable;
+use crate::steering::rules::RuleText;
 use crate::yaml::Node;
 
 /// The commands that are about no project.
@@ -219,6 +220,7 @@ pub fn schema() -> Value {
     keys["settings"] = json!({"anyOf": [keys["settings"], groups]});
     keys.extend([
         ("operations".into(), by_name(generator.subschema_for::<OperationTable>())),
+        ("rules".into(), generator.subschema_for::<Vec<RuleText>>().into()),
         (
             "users".into(),
             json!({

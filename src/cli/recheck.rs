@@ -63,8 +63,10 @@ impl RecheckCommand {
                 "{out} holds the run to read; choose another --out"
             )));
         }
-        let run =
-            Arc::new(self.resolve(&earlier, &project.without(&["users", "plugins"]), clock)?);
+        // A rule that the project has dropped since is not brought back.
+        let rules = earlier.rules.iter().filter(|_| project.written("rules").is_none());
+        let project = project.without(&["users", "plugins"]).with_rules(rules.map(|row| &row.rule));
+        let run = Arc::new(self.resolve(&earlier, &project, clock)?);
         let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
         recheck.judge_all().map_err(Failure::usage)?;
 

@@ -67,6 +67,7 @@ impl ReplayCommand {
             dictionary: self.dictionary,
             ..SteeringOptions::default()
         };
+        let project = &project.with_rules(report.rules.iter().map(|row| &row.rule));
         let run = self.api.resolve(document, settings, &steering, project, self.destructive, clock);
         let mut run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
         let directory = earlier_run::directory(&self.run);
@@ -179,6 +180,7 @@ fn reported(run: &Run, report: &Report, row: &BugRow) -> Result<ReportedFault, S
     Ok(ReportedFault {
         id: row.causes[0].clone(),
         kind,
+        rule: row.broken_rule.as_ref().map(|it| it.rule.name.clone()),
         reproduces: row.reproduces,
         from_nothing: row.from_nothing,
         steps,

@@ -15,6 +15,7 @@ pub use profiles::is_added_to;
 
 use crate::auth::is_secret_variable;
 use crate::settings::file::{Problem, UserFile, read_text};
+use crate::steering::rules::RuleText;
 use crate::text::{did_you_mean, expand};
 use crate::yaml::{Content, Node};
 
@@ -28,6 +29,7 @@ pub struct Project {
     /// What its paths are relative to.
     pub directory: PathBuf,
     pub profile: Option<String>,
+    pub earlier_rules: Vec<RuleText>,
 }
 
 impl Project {
@@ -42,7 +44,8 @@ impl Project {
             profiles::apply(&mut file, &profiles, name)?;
         }
         let directory = path.parent().unwrap_or(path).to_owned();
-        Ok(Self { file: Some(file), directory, profile: profile.map(str::to_owned) })
+        let profile = profile.map(str::to_owned);
+        Ok(Self { file: Some(file), directory, profile, ..Self::default() })
     }
 
     /// Its path, as the user would type it.
@@ -56,6 +59,13 @@ impl Project {
         if let Some(Content::Map(members)) = project.file.as_mut().map(|it| &mut it.root.content) {
             members.retain(|key, _| !keys.contains(&key.as_str()));
         }
+        project
+    }
+
+    /// The same with these rules, as an earlier run had them, where it has none of their names.
+    pub fn with_rules<'r>(&self, earlier: impl IntoIterator<Item = &'r RuleText>) -> Self {
+        let mut project = self.clone();
+        project.earlier_rules.extend(earlier.into_iter().cloned());
         project
     }
 

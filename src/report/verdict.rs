@@ -20,6 +20,7 @@ pub enum Verdict {
     NothingReached,
     FailedOnWarnings,
     ReachTooLow,
+    NotAllChecked,
     OnlyKnownErrors,
     NoErrorsFound,
 }
@@ -37,6 +38,7 @@ impl Verdict {
             Self::NothingReached => "Next to nothing was tested: the API turned the requests away",
             Self::FailedOnWarnings => "Warnings found, and checks.failOnWarnings is on",
             Self::ReachTooLow => "Fewer operations answered 2xx than --min-reach asks for",
+            Self::NotAllChecked => "One of the project's rules or workflows was not checked",
             Self::OnlyKnownErrors => "No new errors: all are in the baseline",
             Self::NoErrorsFound => "No errors found",
         }
@@ -68,6 +70,7 @@ impl Report {
             _ if replies.successes() == 0 || self.is_locked_out() => (NothingReached, Some(3)),
             _ if failing().next().is_some() => (FailedOnWarnings, Some(1)),
             _ if reach.least_percent.is_some_and(too_low) => (ReachTooLow, Some(1)),
+            _ if self.has_unchecked_lessons() => (NotAllChecked, Some(3)),
             _ if self.totals.errors > 0 => (OnlyKnownErrors, Some(0)),
             _ => (NoErrorsFound, Some(0)),
         };
@@ -85,6 +88,10 @@ impl Report {
         if !matches!(self.verdict, Verdict::Stopped | Verdict::Unfinished) {
             self.set_verdict(Verdict::ToolFailed, Some(4));
         }
+    }
+
+    fn has_unchecked_lessons(&self) -> bool {
+        self.rules.iter().any(|row| row.gap().is_some())
     }
 
     /// Whether nine in ten operations answered only 401 or 403.

@@ -117,6 +117,7 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
             words.extend(&mut why.message);
         }
     }
+    words.extend(report.rules.iter_mut().flat_map(|row| &mut row.error));
     for fix in &mut report.fixes {
         words.extend(fix.additions.iter_mut().flat_map(|addition| &mut addition.file));
         words.extend(fix.message.iter_mut().chain([&mut fix.problem]));

@@ -32,6 +32,8 @@ pub enum Occasion {
     SequenceTurn(OpId),
     FirstSuccess(Arc<Exchange>),
     MutationAccepted(Arc<Exchange>),
+    /// One of an operation's accepted writes, in a run that has rules.
+    Changed(Arc<Exchange>),
     /// A fault that may be worth a try. This and the next have a read that shows whether the API is up.
     Fault(Arc<Sighting>, Option<Arc<TestCase>>),
     NoReply(Arc<Exchange>, Option<Arc<TestCase>>),
@@ -49,6 +51,7 @@ impl Occasion {
         match self {
             Self::FirstSuccess(exchange)
             | Self::MutationAccepted(exchange)
+            | Self::Changed(exchange)
             | Self::NoReply(exchange, _) => Some(exchange),
             Self::Fault(sighting, _) => Some(&sighting.exchange),
             _ => None,

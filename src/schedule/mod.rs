@@ -8,6 +8,7 @@ mod budget;
 mod health;
 mod jobs;
 mod load;
+mod rereads;
 mod scheduler;
 mod scripts;
 mod statistics;

@@ -9,6 +9,7 @@ use super::budget::Budget;
 use super::budget::tuning::*;
 use super::jobs::JobQueue;
 use super::load::{Admission, Idle, LoadControl};
+use super::rereads::RereadSchedule;
 use super::scripts::{RunningScript, RunningScripts};
 use super::tripwire::TripwireSchedule;
 use super::{Health, InFlightRequest, Job, JobRule, Occasion, Queue, RunStatistics, Share};
@@ -78,6 +79,7 @@ pub struct Scheduler {
     pub load: LoadControl,
     pub budget: Budget,
     pub scripts: RunningScripts,
+    pub rereads: RereadSchedule,
     jobs: JobQueue,
     logic_cut_off: Vec<OpId>,
     graph: Arc<Graph>,
@@ -106,6 +108,7 @@ impl Scheduler {
             budget: Budget::new(graph.clone(), &terms),
             scripts: RunningScripts::default(),
             jobs: JobQueue::new(rules, graph.clone()),
+            rereads: RereadSchedule::new(operations, !graph.steering.rules.is_empty()),
             logic_cut_off: Vec::new(),
             last_id: 0,
             health,
@@ -435,6 +438,9 @@ impl Scheduler {
         }
         if is_first {
             self.jobs.offer(Occasion::FirstSuccess(self.kept(exchange)));
+        }
+        if self.graph.model(op).effect != Effect::Reads && self.rereads.is_due(exchange) {
+            self.jobs.offer(Occasion::Changed(self.kept(exchange)));
         }
         let thinning = WRITES_BEFORE_THINNING
             / (self.budget.turns.requests_of(op) as f32).max(WRITES_BEFORE_THINNING);

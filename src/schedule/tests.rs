@@ -84,6 +84,7 @@ fn no_confirmation_is_dropped_however_many_wait() {
             summary,
             root: Root::Hidden,
             may_be_load: false,
+            broken_rule: None,
         };
         send(&mut scheduler, &graph, script, 500, &[Fault::new(cause.into(), true)]);
     }

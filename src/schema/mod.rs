@@ -3,6 +3,7 @@
 mod dialect;
 mod lenient;
 mod merge;
+mod names;
 mod node;
 mod pattern;
 mod shape;

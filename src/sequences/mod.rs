@@ -10,6 +10,7 @@ pub mod logic;
 mod playback;
 pub mod reach;
 pub mod replay;
+pub mod rereading;
 mod script;
 mod stand_ins;
 mod tripwire;

@@ -16,6 +16,7 @@ use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces}
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, Step, TestCase, is_gateway_error};
 use crate::feedback::ErrorReply;
+use crate::steering::rules::{RuleBook, RuleOutcome};
 
 /// How often the steps of a cause that comes and goes are sent before it is called gone.
 const TRIES: usize = 8;
@@ -24,6 +25,8 @@ const TRIES: usize = 8;
 pub struct ReportedFault {
     pub id: String,
     pub kind: Arc<FaultKind>,
+    /// The name of the team's rule that it broke.
+    pub rule: Option<String>,
     pub reproduces: Reproduces,
     /// The steps were shown to bring it back on resources that they create.
     pub from_nothing: bool,
@@ -223,10 +226,26 @@ impl Replay {
         };
         if is_there {
             return Fate::StillThere(seen);
-        } else if let Some(hitch) = hitch {
+        } else if let Some(hitch) =
+            hitch.or_else(|| self.why_not_judged(reported, &answer.exchange))
+        {
             return Fate::CouldNotTell(hitch);
         }
         self.after_no_sign(reported, &answer.exchange, recorded).await
+    }
+
+    /// A rule's bug is gone only if the rule holds, or the request is now refused.
+    fn why_not_judged(&self, reported: &ReportedFault, last: &Exchange) -> Option<String> {
+        let (name, graph) = (reported.rule.as_ref()?, &self.context.graph);
+        let rules = graph.steering.rules.iter().filter(|rule| rule.text.name == *name);
+        let why = match RuleBook::new(rules.cloned().collect()).judge(&graph.api, last).pop() {
+            Some((_, RuleOutcome::Held)) => return None,
+            Some((_, RuleOutcome::Broken(_))) => "is broken, and its check is off".to_owned(),
+            Some((_, RuleOutcome::Failed(why))) => format!("could not be evaluated: {why}"),
+            _ if matches!(last.status(), Some(400 | 409 | 422)) => return None,
+            _ => format!("did not apply: the last step {}", answered(last, &self.redactor)),
+        };
+        Some(self.redactor.text(&format!("the rule {why}"), Some(&last.interaction)))
     }
 
     /// The cause did not show. It is gone only if the request got as far as it did before.

@@ -75,6 +75,8 @@ group! {
         idempotency: bool = true;
         /// Report a duplicate, transition or increment that goes wrong when sent at once (F940).
         races: bool = true;
+        /// Report a reply that breaks one of the project's rules (F941).
+        rules: bool = true;
         /// How long an index or a cache may lag behind a write before a check objects.
         settle_time: Duration = Duration::from_secs(2), WAIT;
         /// Report misused statuses and headers, each once for the API (F101 to F112, F201 to F204).

@@ -7,6 +7,7 @@ mod operations;
 mod plan;
 mod refusal;
 mod restler;
+pub mod rules;
 mod selector;
 mod strategy;
 mod targets;
@@ -62,6 +63,9 @@ pub struct SteeringOptions {
 #[derive(Default)]
 pub struct ProjectTables {
     pub operations: Option<UserFile>,
+    pub rules: Option<UserFile>,
+    /// Those of the run that is replayed or judged again.
+    pub earlier_rules: Vec<rules::RuleText>,
     pub secrets: Vec<String>,
 }
 
@@ -70,7 +74,7 @@ pub struct SteeringFiles {
     options: SteeringOptions,
     plan: Plan,
     operations: Option<OperationTables>,
-    secrets: Vec<String>,
+    project: ProjectTables,
     dictionaries: Vec<Result<Dictionary, Refusal>>,
     annotations: Vec<restler::Annotations>,
     resources: Vec<restler::ResourceSettings>,
@@ -85,7 +89,7 @@ impl SteeringFiles {
         let annotations = options.annotations.iter().map(|path| restler::Annotations::read(path));
         let resources = options.restler_settings.as_deref().map(restler::resources).transpose()?;
         let resources = resources.unwrap_or_default();
-        let operations = project.operations.map(OperationTables::new).transpose()?;
+        let operations = project.operations.clone().map(OperationTables::new).transpose()?;
         // The project's is first, since a later dictionary's pins win.
         let own = operations.as_ref().map(OperationTables::dictionary).transpose()?;
         let mut dictionaries = Vec::from_iter(own.flatten().map(Ok));
@@ -95,7 +99,7 @@ impl SteeringFiles {
             options: options.clone(),
             plan: Plan::new(plan)?,
             operations,
-            secrets: project.secrets,
+            project,
             dictionaries,
             annotations: annotations.collect::<Result<_, _>>()?,
             resources,
@@ -106,7 +110,7 @@ impl SteeringFiles {
         let targets = Targets::new(api);
         let mut steering = Steering {
             operations: api.operations.iter().map(|_| OperationSteering::default()).collect(),
-            secrets: self.secrets,
+            secrets: self.project.secrets,
             ..Steering::default()
         };
         let (mut dictionaries, mut refusals) = (Vec::new(), Vec::new());
@@ -128,6 +132,10 @@ impl SteeringFiles {
             steering.refused_dictionaries.push((refusal.file, refusal.problem.to_string()));
         }
         values::apply(&dictionaries, &targets, &mut steering)?;
+        if let Some(file) = &self.project.rules {
+            steering.rules = rules::compile_all(file, api)?;
+        }
+        rules::add_earlier(self.project.earlier_rules, api, &mut steering);
         restler::link(&self.annotations, &targets, &mut steering);
         for resource in &self.resources {
             resource.apply(api, &mut steering);

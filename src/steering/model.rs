@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::rules::CelRule;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Place, Spot};
 
@@ -20,6 +21,7 @@ pub struct Steering {
     pub refused_dictionaries: Vec<(String, String)>,
     pub links: Vec<LinkHint>,
     pub read_only: bool,
+    pub rules: Vec<Arc<CelRule>>,
     /// What the project file took from the environment, and no output may show.
     pub secrets: Vec<String>,
     /// The command says these, and the refused dictionaries, before the run starts.

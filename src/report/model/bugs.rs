@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CauseRow, StepRow};
 use crate::checks::{Reproduces, Severity};
+use crate::steering::rules::BrokenRule;
 
 /// The causes that share a root, whatever their operations.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +43,9 @@ pub struct BugRow {
     /// Other ids by which a baseline knows it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_known_as: Vec<String>,
+    /// The team's rule that it breaks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broken_rule: Option<BrokenRule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +82,7 @@ impl BugRow {
             circumstance: None,
             known: cause.known,
             also_known_as: Vec::new(),
+            broken_rule: cause.broken_rule.clone(),
         }
     }
 

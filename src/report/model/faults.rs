@@ -9,6 +9,7 @@ use super::{Length, Moment};
 use crate::baseline::BaselineEntry;
 use crate::checks::{FaultKind, Reproduces, Severity};
 use crate::exchange::{Interaction, Outcome, Request, TestCase};
+use crate::steering::rules::BrokenRule;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -128,6 +129,9 @@ pub struct CauseRow {
     /// All its bugs are in the baseline, and do not fail the run.
     pub known: bool,
     pub first_seen_at: Moment,
+    /// The team's rule that it breaks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broken_rule: Option<BrokenRule>,
 }
 
 impl CauseRow {

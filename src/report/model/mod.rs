@@ -7,6 +7,7 @@ mod fixes;
 mod operations;
 mod run;
 mod safety;
+mod taught;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 pub use safety::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use taught::*;
 
 use super::Verdict;
 use super::screen::counted;
@@ -93,6 +95,8 @@ pub struct Report {
     pub clean_up: Option<CleanUpRow>,
     #[serde(default)]
     pub safety: Safety,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<RuleRow>,
 }
 
 impl Report {

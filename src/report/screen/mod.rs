@@ -5,6 +5,7 @@ mod live;
 mod opening;
 mod safety;
 mod summary;
+mod taught;
 
 use std::fmt::{Display, Write};
 use std::time::Duration;

@@ -22,6 +22,7 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
         waits(&mut out, report);
         faults(&mut out, report);
     }
+    super::taught::taught(&mut out, report);
     gaps(&mut out, report);
     safety::spared(&mut out, report);
     let folder = written.first().and_then(|file| file.path.parent()?.to_str());

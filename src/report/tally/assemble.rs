@@ -92,6 +92,7 @@ impl Tally {
             requests_by_kind: self.kinds.clone(),
             notices: self.notices.clone(),
             tool_failures: statistics.tool_failures.clone(),
+            rules: self.taught.rules.values().cloned().collect(),
             unused_hints: self.unused_hints.iter().map(|hint| hint.to_string()).collect(),
         };
         crate::report::write_up::mask_again(&mut report, &self.redactor);

@@ -252,6 +252,7 @@ fn row(run: &Run, groups: &[Group], family: Option<&Family>) -> BugRow {
         count: members.iter().map(|it| it.count).sum(),
         circumstance: key.circumstance,
         known: groups[0].is_known,
+        broken_rule: cause.cause.broken_rule.clone(),
         also_known_as: also_known_as.into_iter().collect(),
     }
 }

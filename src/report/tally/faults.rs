@@ -257,6 +257,7 @@ impl Faults {
                 title: tally.kind.title.to_owned(),
                 details: tally.details.clone(),
                 trigger: best.trigger_words.clone(),
+                broken_rule: tally.cause.broken_rule.clone(),
                 known: !new.contains(&tally.cause.id),
                 first_seen_at: Moment(tally.first),
             }

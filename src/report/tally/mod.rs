@@ -11,6 +11,7 @@ mod faults;
 mod misses;
 mod operation;
 mod suspects;
+mod taught;
 mod timeline;
 
 pub use self::suspects::is_made_up;
@@ -22,6 +23,7 @@ use serde::Serialize;
 
 use self::faults::Faults;
 use self::operation::OperationTally;
+use self::taught::TaughtTally;
 use self::timeline::Slices;
 use super::model::{BugRow, RequestsByKind, WriteUp};
 use crate::auth::Redactor;
@@ -39,6 +41,7 @@ pub struct Tally {
     pub run: Arc<Run>,
     pub unused_hints: IndexSet<Hint>,
     pub redactor: Redactor,
+    pub taught: TaughtTally,
     operations: Vec<OperationTally>,
     faults: Faults,
     slices: Slices,
@@ -86,6 +89,7 @@ impl Tally {
                 .collect(),
             redactor: Redactor::new(&run.api, &run.steering, &run.credentials),
             unused_hints: run.steering.hints().cloned().collect(),
+            taught: TaughtTally::new(&run),
             faults: Faults::default(),
             slices: Slices::new(run.budget, run.settings.report.timeline_intervals),
             kinds: RequestsByKind::default(),
@@ -121,6 +125,9 @@ impl Tally {
             operation.in_first_pass.count(exchange.status());
         }
         judgement.not_checked.iter().for_each(|one| operation.count_not_checked(one));
+        for (rule, outcome) in &judgement.rules {
+            self.taught.count(rule, outcome, exchange, &self.redactor);
+        }
         self.count_kind(exchange);
         judgement.faults.iter().filter_map(|fault| self.count_fault(exchange, fault)).collect()
     }
