@@ -26,6 +26,7 @@ use crate::safety::{Disturbance, Leftover, Permitted, Veto};
 use crate::schedule::{Grant, Job, RunStatistics};
 use crate::sequences::StepResult;
 use crate::steering::Hint;
+use crate::steering::workflows::WorkflowNews;
 
 /// Planner to Worker: make one request.
 #[derive(Message)]
@@ -233,6 +234,11 @@ pub struct Upheld(pub Finding);
 #[derive(Message)]
 #[rtype("()")]
 pub struct PassedBy(pub OpId, pub crate::checks::NotChecked);
+
+/// Scripts to Reporter: what came of the workflow with this id.
+#[derive(Message)]
+#[rtype("()")]
+pub struct WorkflowTold(pub String, pub WorkflowNews);
 
 /// Oracle to Reporter: one more fault in an exchange that is already counted.
 #[derive(Message)]

@@ -16,7 +16,7 @@ use super::blocking_thread::BlockingThread;
 use super::console::Console;
 use super::messages::{
     self, Finish, HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn,
-    guarded,
+    WorkflowTold, guarded,
 };
 use crate::auth::HELD_FOR;
 use crate::report::events::Event;
@@ -222,6 +222,13 @@ impl Handler<PassedBy> for Reporter {
     type Result = ();
     fn handle(&mut self, PassedBy(op, gap): PassedBy, _: &mut Context<Self>) {
         self.guarded(|state| state.tally.count_not_checked(op, &gap));
+    }
+}
+
+impl Handler<WorkflowTold> for Reporter {
+    type Result = ();
+    fn handle(&mut self, WorkflowTold(id, news): WorkflowTold, _: &mut Context<Self>) {
+        self.guarded(|state| state.tally.taught.note(&id, news, &state.tally.redactor));
     }
 }
 

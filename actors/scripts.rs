@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::messages::{
     Event, Flush, GateUpdate, PassedBy, Release, Reproduced, ScriptCommand, ScriptReply,
-    ScriptRequest, SignedIn, Upheld, guarded,
+    ScriptRequest, SignedIn, Upheld, WorkflowTold, guarded,
 };
 use crate::dependencies::Graph;
 use crate::document::OpId;
@@ -29,6 +29,7 @@ pub struct Listeners {
     pub findings: Recipient<Upheld>,
     pub reproductions: Recipient<Reproduced>,
     pub gaps: Recipient<PassedBy>,
+    pub workflows: Recipient<WorkflowTold>,
 }
 
 impl Listeners {
@@ -43,6 +44,7 @@ impl Listeners {
             }
             ScriptOutput::Exclusive(holds) => self.events.do_send(Event::Exclusive(script, holds)),
             ScriptOutput::NotChecked(op, gap) => self.gaps.do_send(PassedBy(op, gap)),
+            ScriptOutput::Workflow(id, news) => self.workflows.do_send(WorkflowTold(id, news)),
             ScriptOutput::Watching => self.events.do_send(Event::Watching),
             ScriptOutput::Hush(is_hushed) => self.events.do_send(Event::Hush(is_hushed)),
             ScriptOutput::Disturbed(disturbance) => {

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 use super::addresses::Addresses;
 use super::memory::Memory;
 use super::messages::{
-    HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn,
+    HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn, WorkflowTold,
 };
 use super::oracle::{Oracle, OracleListeners};
 use super::planner::Planner;
@@ -87,6 +87,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
         memory: memory.clone().recipient(),
         gate: memory.clone().recipient(),
         findings: oracle.clone().recipient(),
+        workflows: recipient::<WorkflowTold>(&reporter),
         gaps: recipient::<PassedBy>(&reporter),
         reproductions,
     };

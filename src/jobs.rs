@@ -9,7 +9,9 @@ use crate::schedule::{JobRule, Occasion, Queue, Share};
 use crate::sequences::confirm::{Confirmations, stored};
 use crate::sequences::logic::{Area, SequenceChecks, state_tests};
 use crate::sequences::reach::{self, proofs};
-use crate::sequences::{Script, SequenceContext, Tripwire, clean_up, first_pass, rereading};
+use crate::sequences::{
+    Script, SequenceContext, Tripwire, clean_up, first_pass, rereading, workflows,
+};
 use crate::steering::rules::CelRule;
 
 /// The one script of a command such as `replay`.
@@ -56,6 +58,8 @@ jobs! { |state, context, graph, rng|
         => first_pass::first_pass(context, state.tripwire.clone(), true);
     "survey", Plan, Urgent: Occasion::Start { has_first_pass: false }
         => first_pass::first_pass(context, state.tripwire.clone(), false);
+    "workflow", Plan, Urgent: Occasion::Workflow(all, at)
+        => workflows::run(context, all, at, rng);
     "reach", Reach, Urgent: Occasion::Unreached { op, round, is_reached }
         => reach::reach(context, op, round, is_reached, rng);
     "supply", Plan, Urgent: Occasion::MissingResource(producer)

@@ -355,6 +355,7 @@ impl Actor for Planner {
 
     fn started(&mut self, context: &mut Context<Self>) {
         self.actors.memory.do_send(self.signed_in.clone());
+        self.scheduler.offer_workflows(&self.run.steering.workflows);
         if let Some(budget) = self.run.budget {
             self.after(budget.saturating_sub(self.now()), context, |_, _, _| {});
         }

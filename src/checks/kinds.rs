@@ -190,4 +190,10 @@ kinds! {
     BROKEN_RULE = 941 RESTEST_BROKEN_RULE, Error, rules,
         "Rule is broken", "A Reply Breaks One Of The Project's Rules", "brokenRule",
         "Correct the API, or the rule in restest.toml.";
+    WORKFLOW_FAILED = 942 RESTEST_WORKFLOW_FAILED, Error, workflows,
+        "Workflow failed", "A Step Of A Workflow Does Not Meet Its Criteria", "workflowFailed",
+        "Correct the API, or the criterion in the workflow.";
+    PLUGIN_OBJECTED = 943 RESTEST_PLUGIN_OBJECTED, Error, plugins,
+        "Plugin objected", "A Plugin Found A Fault In An Exchange", "pluginObjected",
+        "Correct what the plugin names, in the API or in the plugin.";
 }

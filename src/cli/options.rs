@@ -160,7 +160,9 @@ pub fn steering_files(
     options: &SteeringOptions,
     project: &Project,
 ) -> Result<SteeringFiles, Failure> {
+    let has_workflows = !options.workflows.workflow.is_empty();
     let tables = ProjectTables {
+        inputs: if has_workflows { project.expanded("inputs")? } else { None },
         operations: project.expanded("operations")?,
         rules: project.written("rules"),
         earlier_rules: project.earlier_rules.clone(),

@@ -220,6 +220,10 @@ pub fn schema() -> Value {
     keys["settings"] = json!({"anyOf": [keys["settings"], groups]});
     keys.extend([
         ("operations".into(), by_name(generator.subschema_for::<OperationTable>())),
+        (
+            "inputs".into(),
+            json!({"description": "The inputs of the workflows, by name.", "type": "object"}),
+        ),
         ("rules".into(), generator.subschema_for::<Vec<RuleText>>().into()),
         (
             "users".into(),

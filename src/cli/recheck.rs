@@ -171,6 +171,7 @@ impl<'r> Recheck<'r> {
             self.tally.reproduced(reproduction);
         }
         self.tally.carry_over(&self.earlier.bugs);
+        self.tally.taught.workflows.clone_from(&self.earlier.workflows);
 
         let sent = self.earlier.totals.requests;
         if stored < sent {

@@ -13,6 +13,7 @@ use crate::report::{Accepted, Claim, baseline};
 use crate::run::{Format, LedgerPlace, Output, Run};
 use crate::safety::{Eligibility, ledger};
 use crate::settings::duration;
+use crate::steering::workflows::WorkflowOptions;
 use crate::steering::{BUILT_IN_PLAN, SteeringOptions};
 use crate::text::printable;
 
@@ -56,6 +57,8 @@ pub struct RunOptions {
     pub api: ApiOptions,
     #[command(flatten)]
     steering: SteeringOptions,
+    #[command(flatten)]
+    workflows: WorkflowOptions,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -129,6 +132,7 @@ impl RunOptions {
     pub fn test(mut self, document: &str, project: &Project, clock: Clock) -> Exit {
         let settings = self.settings.resolve(project)?;
         let json_events = self.is_json();
+        self.steering.workflows = self.workflows;
         let typed = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let baseline = self.output.baseline.as_deref().map(baseline::read).transpose();
         if let Some(path) = &self.output.save_dictionary {

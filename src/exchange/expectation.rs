@@ -51,6 +51,37 @@ pub enum Claim {
     AddsUp { field: String },
     /// The given replies differ by one creation at this spot. After its deletion, it is as before.
     Counts { at: Spot },
+    /// The reply meets a criterion of a workflow's step, after retries that waited so long.
+    Meets { criterion: CriterionText, values: Vec<NamedValue>, waited_millis: u32 },
+}
+
+/// An Arazzo criterion.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CriterionText {
+    pub condition: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    #[serde(rename = "type")]
+    pub kind: CriterionKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CriterionKind {
+    Simple,
+    Regex,
+    Jsonpath,
+}
+
+/// What a criterion takes from an input or an earlier step. A secret has neither member.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct NamedValue {
+    pub expression: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<serde_json::Value>,
+    /// An index into the given steps, and the spot in that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<(usize, Spot)>,
 }
 
 impl Claim {

@@ -18,7 +18,10 @@ pub mod tests;
 pub mod time;
 
 pub use binding::{Binding, BindingOptions, MissingDependency, Selection};
-pub use expectation::{Claim, Comparison, Condition, Expectation, Listing, Paging};
+pub use expectation::{
+    Claim, Comparison, Condition, CriterionKind, CriterionText, Expectation, Listing, NamedValue,
+    Paging,
+};
 pub use http::{Awaited, Body, Header, Outcome, Request, Response, is_gateway_error};
 pub use inputs::{Input, inputs, inputs_to_test, parameters};
 pub use interaction::{Conditions, Exchange, Id, Interaction, last_segment};

@@ -49,6 +49,8 @@ pub enum StepContent {
     Repair(Arc<Exchange>, ReachGoal),
     /// Sent as it is, under a new id. What it creates is leased too.
     Exact(Box<TestCase>),
+    /// With one mutation. Its id is of the accepted request, and the schedule fills in the chances.
+    Probe(Box<TestCase>, Arc<[f32]>),
     /// This many copies at once. The answer is one with a fault, if any has.
     Together(Box<TestCase>, usize),
 }

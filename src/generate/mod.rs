@@ -40,5 +40,6 @@ pub use files::FileKind;
 pub use formats::{formatted, fresh_word, is_fresh_format};
 pub use generator::Generator;
 pub use pattern::matching;
+pub use preset::with_fresh_ending;
 pub use survey::{reconsider, survey};
 pub use unused::{unused_key, unused_value};

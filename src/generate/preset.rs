@@ -91,13 +91,17 @@ fn step_down<'w, 'a: 'w>(
 
 /// One of the given values, with a new ending if it is to be unique.
 pub fn as_sent(given: &GivenValues, value: &Value, rng: &mut Rng) -> Value {
+    if given.unique_suffix { with_fresh_ending(value, rng) } else { value.clone() }
+}
+
+pub fn with_fresh_ending(value: &Value, rng: &mut Rng) -> Value {
     match value {
-        Value::String(text) if given.unique_suffix => {
+        Value::String(text) => {
             // An e-mail address stays in its domain.
             let (stem, domain) = text.split_at(text.rfind('@').unwrap_or(text.len()));
             format!("{stem}{}{domain}", fresh_word(rng)).into()
         }
-        Value::Number(number) if given.unique_suffix => {
+        Value::Number(number) => {
             let longer = format!("{number}{}", formats::digits(6, rng));
             longer.parse().unwrap_or_else(|_| value.clone())
         }

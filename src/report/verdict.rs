@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::model::{Report, State};
+use super::model::{Report, State, WorkflowResult};
 use crate::schedule::Stop;
 
 /// The first that applies.
@@ -92,6 +92,7 @@ impl Report {
 
     fn has_unchecked_lessons(&self) -> bool {
         self.rules.iter().any(|row| row.gap().is_some())
+            || self.workflows.iter().any(|row| row.result == WorkflowResult::Unfinished)
     }
 
     /// Whether nine in ten operations answered only 401 or 403.

@@ -118,6 +118,9 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
         }
     }
     words.extend(report.rules.iter_mut().flat_map(|row| &mut row.error));
+    words.extend(
+        report.workflows.iter_mut().flat_map(|it| it.reason.iter_mut().chain(&mut it.not_probed)),
+    );
     for fix in &mut report.fixes {
         words.extend(fix.additions.iter_mut().flat_map(|addition| &mut addition.file));
         words.extend(fix.message.iter_mut().chain([&mut fix.problem]));

@@ -9,7 +9,9 @@ use super::editor::Repair;
 use super::{RefusedRequests, steps, strategies};
 use crate::dependencies::Graph;
 use crate::document::OpId;
-use crate::exchange::{Exchange, Id, Place, ScriptId, Selection, Signed, Step, Task, TestCase};
+use crate::exchange::{
+    Exchange, Id, Place, ScriptId, Selection, Signed, Step, StepContent, Task, TestCase,
+};
 use crate::generate::Declined;
 use crate::mutate::boundary::{self, Act, BoundaryWalk};
 use crate::mutate::violation::Mutator;
@@ -24,6 +26,8 @@ pub struct RequestBuilder {
     /// These two are made on first use.
     mutator: Option<Mutator>,
     walk: Option<BoundaryWalk>,
+    /// For a step of a workflow, in whose state the other walk may never have been.
+    probe_walk: Option<BoundaryWalk>,
 }
 
 impl RequestBuilder {
@@ -35,6 +39,7 @@ impl RequestBuilder {
             refused: Default::default(),
             mutator: None,
             walk: None,
+            probe_walk: None,
         }
     }
 
@@ -44,17 +49,26 @@ impl RequestBuilder {
         task: &Task,
         script: Option<ScriptId>,
     ) -> Result<Draft, Declined> {
-        let Self { drafts, walk, signed_places, .. } = self;
+        let Self { drafts, walk, probe_walk, signed_places, .. } = self;
+        let next_of = |walk: &mut Option<BoundaryWalk>, drafts: &mut Drafts, chances: &[f32]| {
+            let Drafts { graph, op, rng, .. } = drafts;
+            let (inputs, is_signed) =
+                (&graph.model(*op).inputs, |it: &_| signed_places.contains(it));
+            let start =
+                || BoundaryWalk::new(&graph.api, *op, &graph.steering, inputs, is_signed, rng);
+            walk.get_or_insert_with(start).next(chances)
+        };
         let mut draft = match task {
-            Task::Strategy(strategy, chances) => strategies::draft(drafts, *strategy, |drafts| {
-                let Drafts { graph, op, rng, .. } = drafts;
-                let (inputs, is_signed) =
-                    (&graph.model(*op).inputs, |it: &_| signed_places.contains(it));
-                let start =
-                    || BoundaryWalk::new(&graph.api, *op, &graph.steering, inputs, is_signed, rng);
-                walk.get_or_insert_with(start).next(chances)
-            })?,
-            Task::Step(step) => steps::draft(drafts, id, Step::clone(step), script)?,
+            Task::Strategy(strategy, chances) => {
+                strategies::draft(drafts, *strategy, |drafts| next_of(walk, drafts, chances))?
+            }
+            Task::Step(step) => {
+                let mut draft = steps::draft(drafts, id, Step::clone(step), script)?;
+                if let StepContent::Probe(_, chances) = &step.content {
+                    steps::plan_probe(drafts, &mut draft, |it| next_of(probe_walk, it, chances));
+                }
+                draft
+            }
         };
         draft.case.id = id;
         let graph = drafts.graph.clone();

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::drafts::{Draft, Drafts};
+use super::drafts::{Draft, Drafts, PlannedMutation};
+use super::editor::Repair;
 use super::tuning::*;
 use crate::exchange::{
     Binding, Exchange, Id, ReachGoal, RequestSize, ScriptId, Selection, Step, StepContent, TestCase,
 };
 use crate::feedback::ErrorReply;
 use crate::generate::{Brief, Declined};
+use crate::mutate::boundary::{Act, BoundaryMutation};
 use crate::steering::{ValueSource, observed_share};
 
 pub fn draft(
@@ -28,7 +30,7 @@ pub fn draft(
             draft.options.observed = observed_share(sources).map(|_| 0.0);
             return Ok(draft);
         }
-        StepContent::Exact(case) | StepContent::Together(case, _) => {
+        StepContent::Exact(case) | StepContent::Together(case, _) | StepContent::Probe(case, _) => {
             (drafts.as_it_is(*case, Selection::Exact), ReachGoal::default())
         }
         StepContent::Valid { about, fixed, size } => {
@@ -56,6 +58,24 @@ pub fn draft(
     case.intent = step.intent.unwrap_or(case.intent);
     case.signed = step.signed.unwrap_or(case.signed);
     Ok(draft)
+}
+
+/// Half of the probes break the document, and half push at its bounds.
+pub fn plan_probe(
+    drafts: &mut Drafts,
+    draft: &mut Draft,
+    next_boundary: impl FnOnce(&mut Drafts) -> Option<BoundaryMutation>,
+) {
+    let (of, may_violate) = (draft.case.id, drafts.settings.mutation.violations);
+    let boundary = (!may_violate || drafts.rng.bool()).then(|| next_boundary(drafts)).flatten();
+    if let Some(mutation) = boundary.filter(|it| matches!(it.act(), Act::Supply(_))) {
+        let place = drafts.graph.model(drafts.op).inputs[mutation.input()].place.clone();
+        drafts.edit(|_, editor| editor.apply(&Repair::Complete, &place, &mut draft.case));
+    }
+    draft.mutation = (boundary.map(|it| PlannedMutation::Boundary(it, of)))
+        .or(may_violate.then_some(PlannedMutation::Violation(of)));
+    // The text of a body that was written out would hide the change.
+    draft.case.body.iter_mut().filter(|it| !it.value.is_string()).for_each(|it| it.sent_as = None);
 }
 
 /// The request most likely to work, of about the size asked for.

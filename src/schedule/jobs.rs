@@ -10,6 +10,7 @@ use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
 use crate::safety::Leftover;
 use crate::safety::ledger::Saved;
+use crate::steering::workflows::Workflows;
 
 /// Something that may call for a job.
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ pub enum Occasion {
     },
     /// The command has one script of its own, as `replay` does.
     Command,
+    /// The workflow of this index is to run.
+    Workflow(Arc<Workflows>, usize),
     /// `round` counts the earlier tries. One that is reached is only tried for its resources.
     Unreached {
         op: OpId,

@@ -23,6 +23,7 @@ use crate::exchange::{
 use crate::safety::{Effect, Eligibility};
 use crate::settings::Settings;
 use crate::steering::StrategyKind;
+use crate::steering::workflows::Workflows;
 
 /// What the user has allowed a run.
 pub struct Terms {
@@ -204,6 +205,12 @@ impl Scheduler {
         Some(request)
     }
 
+    pub fn offer_workflows(&mut self, workflows: &Arc<Workflows>) {
+        for &at in &workflows.started {
+            self.jobs.offer(Occasion::Workflow(workflows.clone(), at));
+        }
+    }
+
     pub fn offer_fault(&mut self, sighting: Arc<Sighting>) {
         self.jobs.offer(Occasion::Fault(sighting, self.health.plainest_read()));
     }
@@ -263,7 +270,10 @@ impl Scheduler {
         if scripts.steps[at].1.alone && load.in_flight.moving() > 0 {
             return Some(Decision::Wait(None));
         }
-        let (script, step) = scripts.steps.remove(at)?;
+        let (script, mut step) = scripts.steps.remove(at)?;
+        if let StepContent::Probe(_, chances) = &mut step.content {
+            chances.clone_from(&self.budget.chances.published);
+        }
         Some(self.grant(step.op, Task::Step(Box::new(step)), Some(script), now))
     }
 

@@ -15,6 +15,7 @@ mod script;
 mod stand_ins;
 mod tripwire;
 mod tuning;
+pub mod workflows;
 
 pub use script::{Answer, Next, RunFacts, Script, ScriptOutput, SequenceContext, StepResult};
 pub use tripwire::Tripwire;

@@ -20,6 +20,7 @@ use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Step, StepContent, TestCase};
 use crate::safety::{Disturbance, Veto};
 use crate::settings::Settings;
+use crate::steering::workflows::WorkflowNews;
 
 #[derive(Debug)]
 pub enum Next {
@@ -43,6 +44,8 @@ pub enum ScriptOutput {
     /// No other script's requests are to leave, or they may again.
     Exclusive(bool),
     NotChecked(OpId, crate::checks::NotChecked),
+    /// Of the workflow with this id.
+    Workflow(String, WorkflowNews),
     /// Told again once what can be has been put back.
     Disturbed(Disturbance),
     /// This request puts back what this operation reads.

@@ -291,7 +291,8 @@ fn is_by_leave(context: &SequenceContext, movement: &Movement) -> bool {
         .operations
         .iter()
         .flat_map(|one| &one.values)
-        .flat_map(|given| given.values.iter());
+        .flat_map(|given| given.values.iter())
+        .chain(&context.graph.steering.workflows.keys);
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let is_given = movement.key().is_some_and(|key| given.any(|value| text(value) == text(key)));
     let Movement::Changed { field, .. } = movement else { return is_given };

@@ -77,6 +77,10 @@ group! {
         races: bool = true;
         /// Report a reply that breaks one of the project's rules (F941).
         rules: bool = true;
+        /// Report a step of a workflow that does not meet its criteria (F942).
+        workflows: bool = true;
+        /// Report what a plugin finds wrong with an exchange (F943).
+        plugins: bool = true;
         /// How long an index or a cache may lag behind a write before a check objects.
         settle_time: Duration = Duration::from_secs(2), WAIT;
         /// Report misused statuses and headers, each once for the API (F101 to F112, F201 to F204).

@@ -12,6 +12,7 @@ mod selector;
 mod strategy;
 mod targets;
 mod values;
+pub mod workflows;
 
 use std::path::PathBuf;
 
@@ -57,6 +58,9 @@ pub struct SteeringOptions {
     /// A RESTler settings file, for its per_resource_settings
     #[arg(long, value_name = "FILE")]
     pub restler_settings: Option<PathBuf>,
+    /// Only `run` takes these.
+    #[arg(skip)]
+    pub workflows: workflows::WorkflowOptions,
 }
 
 /// The tables of the project file that steer a run, each as a file of its own.
@@ -64,6 +68,7 @@ pub struct SteeringOptions {
 pub struct ProjectTables {
     pub operations: Option<UserFile>,
     pub rules: Option<UserFile>,
+    pub inputs: Option<UserFile>,
     /// Those of the run that is replayed or judged again.
     pub earlier_rules: Vec<rules::RuleText>,
     pub secrets: Vec<String>,
@@ -136,6 +141,11 @@ impl SteeringFiles {
             steering.rules = rules::compile_all(file, api)?;
         }
         rules::add_earlier(self.project.earlier_rules, api, &mut steering);
+        if !self.options.workflows.workflow.is_empty() {
+            let read = workflows::read(&self.options.workflows, self.project.inputs.as_ref(), api)?;
+            steering.secrets.extend(read.passwords.iter().cloned());
+            steering.workflows = read.into();
+        }
         restler::link(&self.annotations, &targets, &mut steering);
         for resource in &self.resources {
             resource.apply(api, &mut steering);

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::rules::CelRule;
+use super::workflows::Workflows;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Place, Spot};
 
@@ -22,6 +23,7 @@ pub struct Steering {
     pub links: Vec<LinkHint>,
     pub read_only: bool,
     pub rules: Vec<Arc<CelRule>>,
+    pub workflows: Arc<Workflows>,
     /// What the project file took from the environment, and no output may show.
     pub secrets: Vec<String>,
     /// The command says these, and the refused dictionaries, before the run starts.

@@ -3,6 +3,7 @@
 mod file;
 mod rules;
 mod shop;
+mod workflows;
 
 use serde_json::Value;
 

@@ -1,5 +1,6 @@
 //! Judging an [`Expectation`]: the checks of the faults that answer 200.
 
+mod criteria;
 mod effects;
 mod lists;
 pub mod pages;
@@ -9,6 +10,7 @@ pub mod values;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use self::criteria::tells_of_a_criterion;
 pub use self::lists::is_met;
 pub use self::record::Record;
 use super::FaultCode;
@@ -40,6 +42,9 @@ pub fn evidence(claim: &Claim, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) 
         Claim::TagMoves => effects::tag_moves(given.first()?, seen.last()?),
         Claim::OneWins { by_key, at_once } => effects::one_wins(*by_key, *at_once, seen),
         Claim::AddsUp { field } => effects::adds_up(field, given, seen),
+        Claim::Meets { criterion, values, .. } => {
+            criteria::meets(criterion, values, given, seen.last()?)
+        }
         Claim::Counts { at } => effects::counts(at, given, seen.last()?),
     }
 }

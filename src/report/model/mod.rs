@@ -97,6 +97,8 @@ pub struct Report {
     pub safety: Safety,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<RuleRow>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workflows: Vec<WorkflowRow>,
 }
 
 impl Report {

@@ -1,4 +1,4 @@
-//! What came of the team's rules.
+//! What came of the team's rules and workflows.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,4 +32,27 @@ impl RuleRow {
             None => Some("never applied".to_owned()),
         }
     }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkflowRow {
+    pub id: String,
+    pub result: WorkflowResult,
+    /// Why it did not finish.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Why it could not be run again, as the set-up for probes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_probed: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum WorkflowResult {
+    Passed,
+    Failed,
+    Unfinished,
+    /// The run's filters leave out one of its operations.
+    LeftOut,
 }

@@ -1,9 +1,34 @@
-//! What the summary says of the team's rules.
+//! What the summary says of the team's rules and workflows.
 
 use super::{Lines, clipped, counted};
 use crate::report::Report;
+use crate::report::model::{WorkflowResult, WorkflowRow};
 
 pub fn taught(out: &mut Lines, report: &Report) {
+    rules(out, report);
+    workflows(out, &report.workflows);
+}
+
+fn workflows(out: &mut Lines, rows: &[WorkflowRow]) {
+    if !rows.is_empty() {
+        let count = |result| rows.iter().filter(|row| row.result == result).count();
+        let (passed, failed) = (count(WorkflowResult::Passed), count(WorkflowResult::Failed));
+        out.line(format!("{}: {passed} passed, {failed} failed", counted(rows.len(), "workflow")));
+    }
+    for row in rows {
+        let gaps = [
+            (row.result == WorkflowResult::LeftOut)
+                .then(|| "has an operation that was left out".into()),
+            row.reason.as_ref().map(|why| format!("did not finish: {why}")),
+            row.not_probed.as_ref().map(|why| format!("could not be repeated for probing: {why}")),
+        ];
+        for gap in gaps.into_iter().flatten() {
+            out.line(clipped(&format!("  \"{}\" {gap}", row.id), 400));
+        }
+    }
+}
+
+fn rules(out: &mut Lines, report: &Report) {
     if !report.rules.is_empty() {
         let rules = || report.rules.iter();
         let held = rules().filter(|row| row.held > 0 && row.broken == 0 && row.gap().is_none());

@@ -93,6 +93,7 @@ impl Tally {
             notices: self.notices.clone(),
             tool_failures: statistics.tool_failures.clone(),
             rules: self.taught.rules.values().cloned().collect(),
+            workflows: self.taught.workflows.clone(),
             unused_hints: self.unused_hints.iter().map(|hint| hint.to_string()).collect(),
         };
         crate::report::write_up::mask_again(&mut report, &self.redactor);

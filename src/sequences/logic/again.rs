@@ -1,6 +1,7 @@
 //! Replaying the steps of a finding that carries an expectation.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -31,7 +32,12 @@ pub async fn judge_again(
         let role = [seen, given].into_iter().find(|ids| ids.contains(&case.id));
         let (is_seen, is_first) = (role == Some(seen), role.is_some_and(|ids| ids[0] == case.id));
         let is_read = context.graph.api.operation(case.op).method.is_safe();
-        if is_seen
+        if let Claim::Meets { waited_millis, .. } = claim {
+            // Any step may be one that had to be waited for.
+            if is_seen || is_read {
+                context.pause(Duration::from_millis((*waited_millis).into())).await;
+            }
+        } else if is_seen
             && is_read
             && is_first
             && !matches!(claim, Claim::Ordered { .. } | Claim::Refused)

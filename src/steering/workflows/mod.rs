@@ -1,0 +1,179 @@
+//! Arazzo workflows, read and resolved against the document. `sequences/workflows` runs them.
+//!
+//! `files` reads the files into the types of `written`, and `resolving` makes these of them.
+
+mod condition;
+mod criterion;
+mod expression;
+mod files;
+mod inputs;
+mod resolving;
+mod template;
+#[cfg(test)]
+mod tests;
+mod traced;
+mod written;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use criterion::Criterion;
+pub use expression::{RuntimeExpression, WorkflowScope};
+pub use files::{from_plugin, read};
+use indexmap::IndexMap;
+use serde_json::Value;
+pub use template::{JsonSelector, ValueTemplate};
+pub use traced::TracedValue;
+
+use crate::document::{Location, OpId};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "What is tested")]
+pub struct WorkflowOptions {
+    /// Run the workflows of an Arazzo file, and probe their steps. Repeatable
+    #[arg(long, value_name = "FILE")]
+    pub workflow: Vec<PathBuf>,
+    /// An input of the workflows. Repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub input: Vec<String>,
+}
+
+/// Workflows that may call each other, by their indices.
+#[derive(Debug, Default)]
+pub struct Workflows {
+    pub all: Vec<Workflow>,
+    /// Those that the run starts. The others run when they are called.
+    pub started: Vec<usize>,
+    /// The user wrote them, so the ids in them are leave to change what they name.
+    pub is_leave: bool,
+    /// The values written in them that may name a resource.
+    pub keys: Vec<Value>,
+    /// The values of the inputs whose format is `password`.
+    pub passwords: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Workflow {
+    pub id: String,
+    /// What it has unless its caller gives another.
+    pub inputs: IndexMap<String, WorkflowInput>,
+    pub depends_on: Vec<usize>,
+    pub steps: Vec<WorkflowStep>,
+    pub outputs: NamedTemplates,
+    pub is_probed: bool,
+}
+
+#[derive(Debug)]
+pub struct WorkflowInput {
+    pub value: Value,
+    /// It gets a new ending each time that the workflow runs.
+    pub is_unique: bool,
+}
+
+pub type NamedTemplates = IndexMap<String, ValueTemplate>;
+
+#[derive(Debug)]
+pub struct WorkflowStep {
+    pub id: String,
+    pub target: StepTarget,
+    pub criteria: Vec<Criterion>,
+    pub on_success: Vec<StepAction>,
+    pub on_failure: Vec<StepAction>,
+    pub outputs: NamedTemplates,
+}
+
+#[derive(Debug)]
+pub enum StepTarget {
+    Operation(OperationCall),
+    Workflow(WorkflowCall),
+}
+
+#[derive(Debug)]
+pub struct OperationCall {
+    pub op: OpId,
+    pub parameters: IndexMap<(Location, Arc<str>), ValueTemplate>,
+    pub body: Option<BodyTemplate>,
+}
+
+#[derive(Debug)]
+pub struct BodyTemplate {
+    pub media_type: Arc<str>,
+    pub payload: ValueTemplate,
+    /// The payload is the body's very text.
+    pub is_text: bool,
+    pub replacements: Vec<(JsonSelector, ValueTemplate)>,
+}
+
+#[derive(Debug)]
+pub struct WorkflowCall {
+    pub workflow: usize,
+    pub inputs: NamedTemplates,
+}
+
+#[derive(Debug)]
+pub struct StepAction {
+    pub criteria: Vec<Criterion>,
+    pub kind: StepActionKind,
+}
+
+#[derive(Debug)]
+pub enum StepActionKind {
+    End,
+    Goto(Destination),
+    Retry { after: Duration, limit: u32, first: Option<Destination> },
+}
+
+#[derive(Debug)]
+pub enum Destination {
+    Step(usize),
+    Workflow(WorkflowCall),
+}
+
+/// What a run has to say of a workflow that it started.
+#[derive(Clone, Debug)]
+pub enum WorkflowNews {
+    Passed,
+    Failed,
+    /// It is no pass, and no fault of the API's either.
+    Unfinished(String),
+    NotProbed(String),
+}
+
+impl Workflow {
+    /// The workflows that its steps and their actions call.
+    fn callees(&self) -> impl Iterator<Item = usize> {
+        let actions = self.steps.iter().flat_map(|it| it.on_success.iter().chain(&it.on_failure));
+        let by_action = actions.filter_map(|action| match &action.kind {
+            StepActionKind::Goto(Destination::Workflow(call))
+            | StepActionKind::Retry { first: Some(Destination::Workflow(call)), .. } => Some(call),
+            _ => None,
+        });
+        let by_step = self.steps.iter().filter_map(|step| match &step.target {
+            StepTarget::Workflow(call) => Some(call),
+            StepTarget::Operation(_) => None,
+        });
+        by_step.chain(by_action).map(|call| call.workflow)
+    }
+}
+
+impl Workflows {
+    /// This workflow, and all that it may run.
+    fn within(&self, first: usize) -> indexmap::IndexSet<usize> {
+        let (mut found, mut next) = (indexmap::IndexSet::from([first]), 0);
+        while let Some(workflow) = found.get_index(next).map(|at| &self.all[*at]) {
+            found.extend(workflow.callees().chain(workflow.depends_on.iter().copied()));
+            next += 1;
+        }
+        found
+    }
+
+    /// The operations that a workflow may send to.
+    pub fn operations(&self, workflow: usize) -> impl Iterator<Item = OpId> {
+        let steps = self.within(workflow).into_iter().flat_map(|at| &self.all[at].steps);
+        steps.filter_map(|step| match &step.target {
+            StepTarget::Operation(call) => Some(call.op),
+            StepTarget::Workflow(_) => None,
+        })
+    }
+}
