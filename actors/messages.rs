@@ -5,21 +5,24 @@
 //! Sender -Delivered-> Oracle
 //! Oracle -Learned-> Memory, -Judged-> Reporter, -Record-> Recorder, -Settled-> Planner
 //! Planner -Answered-> Worker, -ScriptCommand-> Scripts -ScriptReply-> Planner
+//! Worker, Sender -AskPlugin-> Plugin -Event::Taught-> Planner -Taught-> whoever it is for
 //! ```
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use actix::{Message, Recipient};
+use serde_json::Value;
 
 pub use super::credit::Credit;
 use crate::auth::Credentials;
-use crate::checks::{Fault, Finding, Judgement, Reproduction, Sighting};
+use crate::checks::{Description, Fault, Finding, Judgement, Reproduction, Sighting};
 use crate::document::OpId;
 use crate::exchange::{
     Conditions, Exchange, History, Id, Interaction, MissingDependency, Request, ScriptId, Step,
     TestCase,
 };
+use crate::plugins::lessons::PluginLesson;
 use crate::requests::Draft;
 use crate::safety::ledger::{Account, Entry};
 use crate::safety::{Disturbance, Leftover, Permitted, Veto};
@@ -159,6 +162,8 @@ pub struct Delivered {
     pub context: Context,
     /// The reply repeated a key.
     pub echoed_key: bool,
+    /// What the plugins found wrong with it.
+    pub objections: Vec<Description>,
 }
 
 /// Oracle to Memory, before the credit is settled.
@@ -304,6 +309,39 @@ pub struct Flush;
 #[rtype("()")]
 pub struct StopSending;
 
+/// Worker or Sender to a Plugin. Answers with what the process said, or `None` once it has failed.
+#[derive(Message)]
+#[rtype("Option<Value>")]
+pub struct AskPlugin(pub Value);
+
+/// Worker or Sender to a Plugin: why its answer cannot be used.
+#[derive(Message)]
+#[rtype("()")]
+pub struct RefuseAnswer(pub String);
+
+/// To a Plugin, from the pipes of its process.
+#[derive(Message)]
+#[rtype("()")]
+pub enum PluginOutput {
+    Line(String),
+    /// A line of standard error.
+    Log(String),
+    End,
+}
+
+/// Planner to a Plugin: end the process, if it `waits` only after the open questions. Answers with
+/// its failure, if it has had one.
+#[derive(Message)]
+#[rtype("Option<String>")]
+pub struct ClosePlugin {
+    pub waits: bool,
+}
+
+/// Planner to those whom it concerns.
+#[derive(Message)]
+#[rtype("()")]
+pub struct Taught(pub PluginLesson);
+
 /// From anyone to the Planner.
 #[derive(Debug, Message)]
 #[rtype("()")]
@@ -327,6 +365,9 @@ pub enum Event {
     Recorded(usize),
     /// Signing in again has failed for good: what to tell the user.
     CredentialLost(String),
+    Taught(PluginLesson),
+    /// The run stops, and ends with exit 4.
+    PluginFailed(String),
     /// The tool broke. The run goes on, and ends with exit 4.
     ToolFailed(String),
 }

@@ -9,6 +9,7 @@ mod memory;
 pub mod messages;
 mod oracle;
 mod planner;
+mod plugin;
 mod recorder;
 mod reporter;
 mod scripts;

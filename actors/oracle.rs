@@ -6,14 +6,15 @@ use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient};
 
 use super::memory::Memory;
 use super::messages::{
-    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Reproduced, StoreExchange, Trace,
-    Traced, Upheld, guarded,
+    Delivered, Ending, Event, Flush, Judged, LateFault, Learned, Reproduced, StoreExchange, Taught,
+    Trace, Traced, Upheld, guarded,
 };
 use crate::checks::{
-    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, Reproduces, Reproduction, Severity,
-    Sighting, Trigger, trigger_of,
+    CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, PLUGIN_OBJECTED, Reproduces, Reproduction,
+    Severity, Sighting, Trigger, trigger_of,
 };
 use crate::exchange::{Exchange, History};
+use crate::plugins::lessons::PluginLesson;
 use crate::run::Run;
 
 /// Who hears from the Oracle.
@@ -44,11 +45,14 @@ impl Oracle {
     }
 
     fn judge(&mut self, delivered: Delivered, this: &Context<Self>) {
-        let Delivered { credit, interaction, context, echoed_key } = delivered;
+        let Delivered { credit, interaction, context, echoed_key, objections } = delivered;
         let exchange = Arc::new(Exchange::new(interaction, context.conditions));
         // A check that breaks must not cost the request its place in the counts.
         let judged = guarded(&self.listeners.planner, "Oracle", || self.judge.judge(&exchange));
-        let judgement = judged.unwrap_or_default();
+        let mut judgement = judged.unwrap_or_default();
+        let objected =
+            objections.iter().filter_map(|it| self.judge.fault(PLUGIN_OBJECTED, &exchange, it));
+        judgement.faults.extend(objected);
         let faults = judgement.faults.clone();
         if let Some(recorder) = &self.listeners.recorder {
             recorder.do_send(StoreExchange {
@@ -152,5 +156,14 @@ impl Handler<Traced> for Oracle {
     type Result = ();
     fn handle(&mut self, traced: Traced, _: &mut Context<Self>) {
         guarded(&self.listeners.planner, "Oracle", || self.trace(traced));
+    }
+}
+
+impl Handler<Taught> for Oracle {
+    type Result = ();
+    fn handle(&mut self, Taught(lesson): Taught, _: &mut Self::Context) {
+        if let PluginLesson::Rule(rule) = lesson {
+            self.judge.rules.add(rule);
+        }
     }
 }

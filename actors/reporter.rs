@@ -16,9 +16,10 @@ use super::blocking_thread::BlockingThread;
 use super::console::Console;
 use super::messages::{
     self, Finish, HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn,
-    WorkflowTold, guarded,
+    Taught, WorkflowTold, guarded,
 };
 use crate::auth::HELD_FOR;
+use crate::plugins::lessons::PluginLesson;
 use crate::report::events::Event;
 use crate::report::{self, Accepted, NewCause, Report, Tally, Verdict, Written, screen};
 use crate::run::Run;
@@ -229,6 +230,17 @@ impl Handler<WorkflowTold> for Reporter {
     type Result = ();
     fn handle(&mut self, WorkflowTold(id, news): WorkflowTold, _: &mut Context<Self>) {
         self.guarded(|state| state.tally.taught.note(&id, news, &state.tally.redactor));
+    }
+}
+
+impl Handler<Taught> for Reporter {
+    type Result = ();
+    fn handle(&mut self, Taught(lesson): Taught, _: &mut Self::Context) {
+        self.guarded(|state| match lesson {
+            PluginLesson::Rule(rule) => state.tally.taught.add_rule(&state.run, &rule),
+            PluginLesson::Workflows(all) => state.tally.taught.add_workflows(&state.run, &all),
+            PluginLesson::Constraint(..) => {}
+        });
     }
 }
 

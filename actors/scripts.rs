@@ -10,12 +10,13 @@ use rustc_hash::FxHashMap;
 
 use super::messages::{
     Event, Flush, GateUpdate, PassedBy, Release, Reproduced, ScriptCommand, ScriptReply,
-    ScriptRequest, SignedIn, Upheld, WorkflowTold, guarded,
+    ScriptRequest, SignedIn, Taught, Upheld, WorkflowTold, guarded,
 };
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::ScriptId;
 use crate::jobs::{GivenScript, JOBS, JobState};
+use crate::plugins::lessons::PluginLesson;
 use crate::run::Run;
 use crate::schedule::Job;
 use crate::sequences::{Next, RunFacts, Script, ScriptOutput, SequenceContext, StepResult};
@@ -216,5 +217,14 @@ impl Handler<SignedIn> for Scripts {
     type Result = ();
     fn handle(&mut self, SignedIn(credentials): SignedIn, _: &mut Self::Context) {
         Rc::make_mut(&mut self.facts).credentials = credentials;
+    }
+}
+
+impl Handler<Taught> for Scripts {
+    type Result = ();
+    fn handle(&mut self, Taught(lesson): Taught, _: &mut Self::Context) {
+        if let PluginLesson::Rule(rule) = lesson {
+            self.state.rules.push(rule);
+        }
     }
 }

@@ -18,10 +18,13 @@ use self::line::Line;
 use super::messages::{
     Delivered, Dispatch, Event, HealthCheck, Notice, SignIn, SignedIn, StopSending, guarded,
 };
+use super::plugin::Plugins;
 use crate::auth::{Key, Need, Token, may_start_a_session, takes_credentials};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Interaction, Request, Signed, TestCase};
+use crate::plugins::greeting::Hook;
+use crate::plugins::signing;
 use crate::run::Run;
 use crate::transport::{Client, Sent};
 
@@ -52,11 +55,12 @@ impl Sender {
         planner: Recipient<Event>,
         sign_ins: Recipient<SignedIn>,
         reporter: Recipient<Notice>,
+        plugins: Plugins,
     ) -> Self {
         let base = Url::parse(&run.base_url).expect("the base URL was checked");
         let client = Client::new(&base, &run.network, run.settings.engine.clone());
         let takes_credentials = run.api.operations.iter().map(takes_credentials).collect();
-        let line = Line::new(run, graph, planner, sign_ins, reporter);
+        let line = Line::new(run, graph, planner, sign_ins, reporter, plugins);
         let (accounts, (queue, stop, stops)) = (SignedUsers::new(&line), Default::default());
         Self(Rc::new(Pool {
             client,
@@ -77,7 +81,12 @@ impl Pool {
         let test_case = permitted.into_case();
         let Some(mut interaction) = self.exchange(test_case, request).await else { return };
         let echoed_key = self.accounts.masker().interaction(&mut interaction);
-        self.oracle.do_send(Delivered { credit, interaction, context, echoed_key });
+        let (plugins, op) = (&self.line.plugins, interaction.test_case.op);
+        let objections = match plugins.have(Hook::Judge, Some(op)) {
+            true => Box::pin(plugins.judge(&interaction)).await,
+            false => Vec::new(),
+        };
+        self.oracle.do_send(Delivered { credit, interaction, context, echoed_key, objections });
     }
 
     /// `None` if the request was dropped before it left.
@@ -118,8 +127,16 @@ impl Pool {
                 .chain(keys.clone())
                 .for_each(|key| key.sign(&mut request));
 
+            // A request that tests the lack of a credential goes without a signature too.
+            let is_signed = !matches!(case.signed, Signed::NotAtAll | Signed::Wrongly);
+            let signed = match is_signed && line.plugins.have(Hook::Sign, Some(case.op)) {
+                true => Some(Box::pin(self.signed_by_plugins(case.op, request.clone())).await?),
+                false => None,
+            };
+
             let left = line.now();
-            let Sent { outcome, resent } = self.client.send(&request).await;
+            let sent = signed.as_ref().map_or(&request, |(signed, _)| signed);
+            let Sent { outcome, resent } = self.client.send(sent).await;
             let (sent_at, elapsed) = (line.run.clock.moment(left), line.now() - left);
 
             let has_session = user.login.is_some()
@@ -154,8 +171,21 @@ impl Pool {
             }
             credentials.plain_headers().iter().chain(keys).for_each(|key| key.hide(&mut request));
             let (id, test_case) = (case.id, case);
-            return Some(Interaction { id, sent_at, elapsed, test_case, request, outcome, resent });
+            let mut interaction =
+                Interaction { id, sent_at, elapsed, test_case, request, outcome, resent };
+            signed.inspect(|(_, keys)| signing::record(keys, &mut interaction));
+            return Some(interaction);
         }
+    }
+
+    async fn signed_by_plugins(
+        &self,
+        op: OpId,
+        mut request: Request,
+    ) -> Option<(Request, Vec<Key>)> {
+        let keys =
+            self.line.plugins.sign(Some(self.line.run.api.operation(op)), &mut request).await?;
+        Some((request, keys))
     }
 
     async fn get_ready(&self, account: &SignedUser, signed: Signed) -> Option<Rc<Token>> {

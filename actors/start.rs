@@ -10,10 +10,12 @@ use tokio::sync::oneshot;
 use super::addresses::Addresses;
 use super::memory::Memory;
 use super::messages::{
-    HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn, WorkflowTold,
+    HintUsed, Judged, LateFault, Notice, PassedBy, Progress, Reproduced, SignedIn, Taught,
+    WorkflowTold,
 };
 use super::oracle::{Oracle, OracleListeners};
 use super::planner::Planner;
+use super::plugin::Plugins;
 use super::recorder::Recorder;
 use super::reporter::{Reporter, TOOL_FAILED};
 use super::scripts::Scripts;
@@ -35,6 +37,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
     let context = Context::<Planner>::new();
     let planner = context.address();
     signals::forward(planner.clone().recipient());
+    let plugins = Plugins::start(&run, planner.clone().recipient()).await;
     let (api, policy, steering) = (run.api.clone(), run.policy.clone(), run.steering.clone());
     let graph = Arc::new(Graph::new(api, policy, steering, run.eligibility.clone()));
     let mut rng = Rng::with_seed(run.seed);
@@ -70,6 +73,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
     let sender = Sender::start_in_arbiter(&Arbiter::new().handle(), {
         let (run, graph, notices) = (run.clone(), graph.clone(), notices.clone());
         let (oracle, planner) = (oracle.clone().recipient(), planner.clone());
+        let plugins = plugins.clone();
         move |_| {
             Sender::new(
                 run,
@@ -78,6 +82,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
                 planner.clone().recipient(),
                 planner.recipient(),
                 notices,
+                plugins,
             )
         }
     });
@@ -92,6 +97,7 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
         reproductions,
     };
     let scripts = Scripts::new(&run, graph.clone(), rng.fork(), given, listeners).start();
+    let lessons = recipient::<Taught>(&reporter);
     let sign_ins = recipient::<SignedIn>(&reporter);
     let (progress, finish) = (recipient::<Progress>(&reporter), reporter.map(Addr::recipient));
     let actors = Addresses {
@@ -104,6 +110,8 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
         progress,
         hints,
         sign_ins,
+        lessons,
+        plugins,
         finish,
     };
 

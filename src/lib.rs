@@ -15,6 +15,7 @@ pub mod generate;
 pub mod jobs;
 pub mod mutate;
 pub mod names;
+pub mod plugins;
 pub mod project;
 pub mod report;
 pub mod requests;

@@ -9,6 +9,7 @@ use crate::baseline::Baseline;
 use crate::checks::FaultCatalogue;
 use crate::document::Api;
 use crate::exchange::time::Clock;
+use crate::plugins::PluginCommand;
 use crate::safety::{Eligibility, Policy};
 use crate::settings::Settings;
 use crate::steering::Steering;
@@ -22,6 +23,7 @@ pub struct Run {
     pub catalogue: Arc<FaultCatalogue>,
     pub credentials: Arc<Credentials>,
     pub network: Network,
+    pub plugins: Vec<PluginCommand>,
     pub policy: Arc<Policy>,
     /// For each operation.
     pub eligibility: Vec<Eligibility>,

@@ -172,12 +172,20 @@ fn report(planner: &mut Planner, context: &mut Context<Planner>) {
     let actors = &planner.actors;
     let (scripts, oracle, recorder) =
         (actors.scripts.clone(), actors.oracle.clone(), actors.recorder.clone());
+    // A plugin that owes an answer may have hung, which must not look like a pass.
+    let waits = !matches!(planner.statistics.stop, Some(Stop::Signal(_) | Stop::Broken));
+    let plugins = actors.plugins.clone();
     let closed = async move {
+        let mut failures = plugins.close(waits).await;
         // Findings go from the scripts through the Oracle to the Recorder and the Reporter.
         let _ = (scripts.send(Flush).await, oracle.send(Flush).await);
-        recorder?.send(CloseStore).await.unwrap_or_else(|_| Err(NOT_CLOSED.to_owned())).err()
+        if let Some(recorder) = recorder {
+            let closed = recorder.send(CloseStore).await;
+            failures.extend(closed.unwrap_or_else(|_| Err(NOT_CLOSED.to_owned())).err());
+        }
+        failures
     };
-    context.spawn(closed.into_actor(planner).map(|failure, planner, _| finish(planner, failure)));
+    context.spawn(closed.into_actor(planner).map(|failures, planner, _| finish(planner, failures)));
     let patience = match planner.statistics.stop {
         Some(Stop::Signal(_)) => planner.run.settings.schedule.interrupt_writing_grace,
         _ => LONGEST_CLOSING,
@@ -187,14 +195,15 @@ fn report(planner: &mut Planner, context: &mut Context<Planner>) {
 
 fn wait_for_store(planner: &Planner, patience: Duration, context: &mut Context<Planner>) {
     if planner.actors.recorder.is_some() {
-        context.run_later(patience, |planner, _| finish(planner, Some(NOT_CLOSED.to_owned())));
+        context.run_later(patience, |planner, _| finish(planner, vec![NOT_CLOSED.to_owned()]));
     }
 }
 
 /// Has the Reporter write, the first time that it is called.
-fn finish(planner: &mut Planner, store_failure: Option<String>) {
+fn finish(planner: &mut Planner, mut failures: Vec<String>) {
     let Some(done) = planner.done.take() else { return };
-    planner.statistics.tool_failures.extend(store_failure);
+    failures.retain(|failure| !planner.statistics.tool_failures.contains(failure));
+    planner.statistics.tool_failures.extend(failures);
     let (statistics, reporter) =
         (planner.snapshot(planner.statistics.elapsed), planner.actors.finish.clone());
     actix_rt::spawn(async move {

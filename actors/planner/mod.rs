@@ -1,6 +1,7 @@
 //! The Planner: owns the clock, the budget and the credits, and makes every supervisor decision.
 
 mod closing;
+mod lessons;
 mod supervising;
 
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use actix::{Actor, ActorFutureExt, Addr, AsyncContext, Context, Handler, Recipient, WrapFuture};
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 use tokio::sync::oneshot;
 
 use self::closing::Closing;
@@ -53,6 +55,8 @@ pub struct Planner {
     /// Exchanges that the Recorder is not done with.
     unrecorded: usize,
     alarm: Option<Duration>,
+    /// Of the rules and the workflows.
+    lesson_names: FxHashSet<String>,
     closing: Closing,
     done: Option<oneshot::Sender<(RunStatistics, u8)>>,
 }
@@ -90,6 +94,7 @@ impl Planner {
             leading: None,
             unrecorded: 0,
             alarm: None,
+            lesson_names: FxHashSet::default(),
             closing: Closing::new(is_clean_up),
             done: Some(done),
             run,
@@ -191,17 +196,20 @@ impl Planner {
         let settlements = self.settlements.get_or_insert_with(|| context.address().recipient());
         let credit = Credit::new(grant.id, settlements.clone());
         let all_sent = grant.script.filter(|_| grant.is_last_of_batch);
-        let worker = self.workers[grant.op.0].get_or_insert_with(|| {
-            let planner = context.address().recipient();
-            let worker =
-                Worker::new(&self.run, &self.graph, grant.op, &self.actors, planner).start();
-            worker.do_send(self.signed_in.clone());
-            worker
-        });
-        worker.do_send(Turn(credit, grant));
+        self.worker(grant.op, context).do_send(Turn(credit, grant));
         if let Some(script) = all_sent {
             self.command(ScriptCommand::AllSent(script));
         }
+    }
+
+    /// It is started when it is first needed.
+    fn worker(&mut self, op: OpId, context: &Context<Self>) -> &Addr<Worker> {
+        self.workers[op.0].get_or_insert_with(|| {
+            let planner = context.address().recipient();
+            let worker = Worker::new(&self.run, &self.graph, op, &self.actors, planner).start();
+            worker.do_send(self.signed_in.clone());
+            worker
+        })
     }
 
     fn settle(
@@ -334,6 +342,15 @@ impl Planner {
             Event::CredentialLost(why) => {
                 closing::stop(self, Stop::Unauthorized(why), context, now)
             }
+            Event::Taught(lesson) => {
+                if let Err(why) = lessons::pass_on(self, lesson, context) {
+                    self.observe(Event::PluginFailed(why), context, now);
+                }
+            }
+            Event::PluginFailed(why) => {
+                self.observe(Event::ToolFailed(why), context, now);
+                closing::stop(self, Stop::Broken, context, now)
+            }
             Event::ToolFailed(what) | Event::LedgerLost(what) => {
                 let failures = &mut self.statistics.tool_failures;
                 if failures.len() < MOST_FAILURES_KEPT && !failures.contains(&what) {
@@ -368,6 +385,10 @@ impl Actor for Planner {
                 planner.actors.progress.do_send(Progress(statistics));
             });
         });
+        if !self.actors.plugins.are_ready() {
+            // Its failure is on its way here, and stops the run.
+            return;
+        }
         let signed_in = self.actors.sender.send(SignIn).into_actor(self);
         context.spawn(signed_in.map(|result, planner, context| {
             planner.act(context, |planner, context, now| match result {

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use tokio::sync::Mutex;
 
 use crate::actors::messages::{Event, Notice, SignedIn};
+use crate::actors::plugin::Plugins;
 use crate::auth::SignInChannel;
 use crate::dependencies::Graph;
 use crate::exchange::{Outcome, Request};
@@ -22,6 +23,7 @@ pub struct Line {
     pub sign_ins: Recipient<SignedIn>,
     pub planner: Recipient<Event>,
     pub reporter: Recipient<Notice>,
+    pub plugins: Plugins,
     pace: RefCell<Pace>,
     /// Held by the request whose turn is next. It is fair, so requests leave in their order.
     front: Mutex<()>,
@@ -34,9 +36,10 @@ impl Line {
         planner: Recipient<Event>,
         sign_ins: Recipient<SignedIn>,
         reporter: Recipient<Notice>,
+        plugins: Plugins,
     ) -> Self {
         let pace = RefCell::new(Pace::new(&run.settings));
-        Self { run, graph, planner, sign_ins, reporter, pace, front: Mutex::new(()) }
+        Self { run, graph, planner, sign_ins, reporter, plugins, pace, front: Mutex::new(()) }
     }
 
     pub fn is_limited(&self) -> bool {
@@ -80,6 +83,13 @@ impl SignInChannel for Line {
     async fn send(&self, mut request: Request) -> Outcome {
         self.run.credentials.sign_errand(&mut request, &self.run.base_url);
         self.turn().await;
+        let origin = |url: &str| url::Url::parse(url).ok().map(|url| url.origin());
+        if origin(&request.url) == origin(&self.run.base_url)
+            && self.plugins.sign(None, &mut request).await.is_none()
+        {
+            let reason = "a plugin did not sign it".to_owned();
+            return Outcome::Failed { reason, timed_out_waiting_for: None, connected: false };
+        }
         self.planner.do_send(Event::SupportRequestSent);
         send_once(request, &self.run.network, &self.run.settings.engine).await
     }

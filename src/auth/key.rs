@@ -8,7 +8,7 @@ use cookie_store::CookiePath;
 use percent_encoding::utf8_percent_encode;
 use url::{Url, form_urlencoded};
 
-use super::secret::{NOT_UNRESERVED, PIECE, Secret, secrets_in};
+use super::secret::{Matched, NOT_UNRESERVED, PIECE, Secret, secrets_in};
 use super::spotting::is_secret_name;
 use crate::document::{Location, SchemeKind};
 use crate::exchange::{Header, Request};
@@ -46,6 +46,25 @@ impl Key {
     /// The same header, as a secret.
     pub fn masked(&self) -> Self {
         Self::new(self.location, &self.name, "{token}", &self.value, &mask(&["header", &self.name]))
+    }
+
+    /// A part of a plugin's signature.
+    pub fn of_a_signature(
+        location: Location,
+        name: &str,
+        value: &str,
+        is_secret: bool,
+    ) -> Result<Self, String> {
+        let word = if location == Location::Query { "query" } else { "header" };
+        let (mask, plain) = (mask(&[word, name]), Self::plain(location, name, value));
+        // It is new for each request, so only a whole echo is looked for.
+        let secrets = Vec::from_iter(Secret::new(value, &mask.as_str().into(), Matched::Whole));
+        let key = if is_secret && value.len() >= PIECE {
+            Self { shown: mask, secrets, ..plain }
+        } else {
+            plain
+        };
+        super::given::check(&key).map(|()| key).map_err(|why| format!("\"{name}\": {why}"))
     }
 
     /// For a header that only may be a secret. Masking its echoes would maim replies if it is a

@@ -7,8 +7,8 @@ use super::fault::DescriptionSource;
 use super::nature::Nature;
 use super::variants::Variants;
 use super::{
-    BROKEN_RULE, CheckResult, Fault, FaultCatalogue, FaultCode, FaultKind, Finding, Judgement,
-    NotChecked, Reason, ReplyCheck, Signature, Subject,
+    BROKEN_RULE, CheckResult, Description, Fault, FaultCatalogue, FaultCode, FaultKind, Finding,
+    Judgement, NotChecked, Reason, ReplyCheck, Signature, Subject,
 };
 use crate::document::Api;
 use crate::exchange::Exchange;
@@ -144,8 +144,17 @@ impl Judge {
 
     /// The fault that a finding amounts to, unless its check is off.
     pub fn uphold(&mut self, finding: &Finding) -> Option<Fault> {
-        let Finding { kind, exchange, description, .. } = finding;
-        let kind = &self.enabled(*kind, exchange)?;
+        self.fault(finding.kind, &finding.exchange, &finding.description)
+    }
+
+    /// The same for what someone else has found wrong with an exchange.
+    pub fn fault(
+        &mut self,
+        code: FaultCode,
+        exchange: &Exchange,
+        description: &Description,
+    ) -> Option<Fault> {
+        let kind = &self.enabled(code, exchange)?;
         let operation = self.api.operation(exchange.op());
         // Baselines hold ids that were worked out from summaries in which a resource was a thing.
         let summary = description.summary.clone();

@@ -14,6 +14,7 @@ use crate::checks::FaultCatalogue;
 use crate::document::{self, Api};
 use crate::exchange::time::Clock;
 use crate::generate;
+use crate::plugins;
 use crate::project::Project;
 use crate::run::{Output, Run};
 use crate::safety::{Leave, Policy};
@@ -84,6 +85,8 @@ impl ApiOptions {
         let catalogue =
             FaultCatalogue::built_in().with_severities(&settings.checks).map_err(Failure::usage)?;
         let files = steering_files(steering, project)?;
+        let plugins = project.expanded("plugins")?.map(|it| plugins::read(&it, &project.directory));
+        let plugins = plugins.transpose()?.unwrap_or_default();
         self.auth.fall_back_on(project.users());
         let network = Network::resolve(&self.network).map_err(Failure::usage)?;
         let mut patience = self.patience();
@@ -113,6 +116,7 @@ impl ApiOptions {
             steering: Arc::new(steering),
             credentials: Arc::new(credentials),
             network,
+            plugins,
             base_url,
             clock: Clock { started: clock.started + waited, started_at: clock.moment(waited) },
             budget: None,

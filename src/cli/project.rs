@@ -11,6 +11,7 @@ use schemars::SchemaGenerator;
 use serde_json::{Map, Value, json};
 
 use super::{Cli, Failure};
+use crate::plugins::PluginTable;
 use crate::project::{self, Project, is_added_to};
 use crate::settings::Settings;
 use crate::settings::file::{Problem, UserFile};
@@ -224,6 +225,7 @@ pub fn schema() -> Value {
             "inputs".into(),
             json!({"description": "The inputs of the workflows, by name.", "type": "object"}),
         ),
+        ("plugins".into(), generator.subschema_for::<Vec<PluginTable>>().into()),
         ("rules".into(), generator.subschema_for::<Vec<RuleText>>().into()),
         (
             "users".into(),

@@ -10,8 +10,8 @@ use super::exit::written;
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::checks::{
-    API_WENT_DOWN, Description, Fault, Finding, Judge, MOST_STEPS, Reproduction, ReproductionStep,
-    expected, names_a_resource,
+    API_WENT_DOWN, Description, Fault, Finding, Judge, MOST_STEPS, PLUGIN_OBJECTED, Reproduction,
+    ReproductionStep, expected, names_a_resource,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
@@ -212,7 +212,7 @@ impl<'r> Recheck<'r> {
             return Ok(rule
                 .judge(&self.run.api, &shown)
                 .and_then(|result| result.finding(kind, &shown)));
-        } else if kind != API_WENT_DOWN {
+        } else if ![API_WENT_DOWN, PLUGIN_OBJECTED].contains(&kind) {
             return Ok(None);
         }
         let blamed = shown()?

@@ -7,10 +7,11 @@ use std::rc::Rc;
 use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::actors;
-use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED};
+use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED, PLUGIN_OBJECTED};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
+use crate::plugins::{PluginCommand, judging};
 use crate::project::Project;
 use crate::report::model::BugRow;
 use crate::report::screen::{self, BOLD, DIM, Lines, PLAIN, counted};
@@ -167,6 +168,10 @@ fn switch_on(catalogue: &FaultCatalogue, settings: &mut Settings, bugs: &[BugRow
 fn reported(run: &Run, report: &Report, row: &BugRow) -> Result<ReportedFault, String> {
     let api = &run.api;
     let kind = run.catalogue.kind(row.code).ok_or("this restest does not know its kind")?.clone();
+    let is_its = |plugin: &PluginCommand| row.summary.starts_with(&judging::opening(&plugin.name));
+    if row.code == PLUGIN_OBJECTED && !run.plugins.iter().any(is_its) {
+        return Err("it takes the plugin that found it, which no project file names".to_owned());
+    }
     let steps = row.steps.iter().map(|step| {
         let name = &step.test_case.operation;
         let op = earlier_run::operation(api, report, name)

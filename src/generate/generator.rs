@@ -81,6 +81,13 @@ impl Generator {
         }
     }
 
+    /// One more rule between its parameters, besides the document's.
+    pub fn add_rule(&mut self, rule: super::idl::IdlRule) {
+        let operation = self.api.operation(self.op);
+        let layout = self.layout.get_or_insert_with(|| Layout::new(&self.api, operation));
+        layout.rules.add(&self.api, operation, rule);
+    }
+
     /// Makes a test case that was changed after `build` keep the rules between its parameters again,
     /// without touching the `fixed` places.
     pub fn keep_rules(&mut self, case: &mut TestCase, fixed: &[Place], rng: &mut Rng) {

@@ -6,7 +6,7 @@
 mod finding;
 mod profiles;
 pub mod starter;
-mod toml;
+pub mod toml;
 
 use std::path::{Path, PathBuf};
 
@@ -88,7 +88,7 @@ impl Project {
             )),
             Some(value) => Ok(value),
         };
-        fill(&mut file.root, &mut variable)
+        fill(&mut file.root, key != "plugins", &mut variable)
             .map_err(|(line, why)| Problem::new(format!("{}:{line}", file.name), why))?;
         Ok(Some(file))
     }
@@ -119,7 +119,7 @@ impl Project {
         };
         // Credentials have masks of their own.
         for key in MASKED.into_iter().filter(|key| !["auth", "document"].contains(key)) {
-            self.written(key).map(|mut file| fill(&mut file.root, &mut note));
+            self.written(key).map(|mut file| fill(&mut file.root, false, &mut note));
         }
         secrets
     }
@@ -136,6 +136,7 @@ fn variable(name: &str) -> Option<String> {
 
 fn fill(
     node: &mut Node,
+    is_typed: bool,
     variable: &mut impl FnMut(&str) -> Result<String, String>,
 ) -> Result<(), (usize, String)> {
     match &mut node.content {
@@ -144,11 +145,15 @@ fn fill(
             let is_alone =
                 written.starts_with("${") && written.find('}') == Some(written.len() - 1);
             *written = expand(written, &mut *variable).map_err(|why| (node.line, why))?;
-            *plain |= is_alone && written != "null";
+            *plain |= is_alone && is_typed && written != "null";
             Ok(())
         }
-        Content::List(items) => items.iter_mut().try_for_each(|item| fill(item, variable)),
-        Content::Map(members) => members.values_mut().try_for_each(|it| fill(it, variable)),
+        Content::List(items) => {
+            items.iter_mut().try_for_each(|item| fill(item, is_typed, variable))
+        }
+        Content::Map(members) => {
+            members.values_mut().try_for_each(|it| fill(it, is_typed, variable))
+        }
     }
 }
 

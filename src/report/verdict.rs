@@ -30,7 +30,7 @@ impl Verdict {
         match self {
             Self::Unfinished => "The run was still going when this was written",
             Self::Stopped => "Stopped by a signal; the results are partial",
-            Self::ToolFailed => "restest itself failed, so the results are incomplete",
+            Self::ToolFailed => "restest or a plugin failed, so the results are incomplete",
             Self::Unauthorized => "The API refused the run's credentials",
             Self::NothingTested => "Nothing was tested: no request went out",
             Self::NothingAnswered => "Nothing was tested: no request was answered",

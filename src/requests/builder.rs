@@ -13,6 +13,7 @@ use crate::exchange::{
     Exchange, Id, Place, ScriptId, Selection, Signed, Step, StepContent, Task, TestCase,
 };
 use crate::generate::Declined;
+use crate::generate::idl::IdlRule;
 use crate::mutate::boundary::{self, Act, BoundaryWalk};
 use crate::mutate::violation::Mutator;
 use crate::safety::{Aim, Effect, Hazard};
@@ -119,6 +120,10 @@ impl RequestBuilder {
         }
         // A script knows when it has changed what a request depends on.
         (options.script.is_some() || !self.refused.skips(&case)).then_some(case)
+    }
+
+    pub fn add_rule(&mut self, rule: IdlRule) {
+        self.drafts.generator.add_rule(rule);
     }
 
     pub fn learn(&mut self, exchange: &Exchange) {

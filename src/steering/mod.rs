@@ -24,7 +24,7 @@ use operations::OperationTables;
 use plan::Plan;
 pub use plan::{BUILT_IN_PLAN, PlanFile};
 use refusal::Refusal;
-use selector::Selector;
+pub use selector::Selector;
 use targets::Targets;
 pub use values::{SAVED_DICTIONARY, may_name_a_resource};
 

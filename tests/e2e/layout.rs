@@ -27,11 +27,12 @@ const CORE: &[(&str, &str)] = &[
 const EDGES: &[(&str, &str)] = &[
     ("jobs", "checks sequences schedule"),
     ("project", "auth"),
+    ("plugins", "generate auth checks"),
     ("transport", "auth"),
     ("store", "auth"),
     ("baseline", ""),
     ("demo", ""),
-    ("run", "safety auth checks transport baseline"),
+    ("run", "safety auth checks plugins transport baseline"),
     ("report", "names feedback safety auth checks schedule baseline run"),
     ("actors", "*"),
     ("cli", "*"),

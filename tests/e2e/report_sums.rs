@@ -36,6 +36,7 @@ impl Bench {
             (0..OPERATIONS).map(|n| (format!("/n{n}"), json!({"get": {"responses": replies}})));
         let api = Arc::new(parse(&document(paths.collect()).to_string()).unwrap());
         let run = Arc::new(Run {
+            plugins: Vec::new(),
             catalogue: Arc::new(FaultCatalogue::built_in()),
             steering: Arc::new(Steering::built_in(&api)),
             policy: Arc::default(),

@@ -49,6 +49,14 @@ impl IdlRules {
         if rules.is_empty() {
             rules.extend(texts.flat_map(|text| prose::rules_in(text, is_optional)));
         }
+        Self::of(api, operation, rules)
+    }
+
+    pub fn add(&mut self, api: &Api, operation: &Operation, rule: IdlRule) {
+        *self = Self::of(api, operation, self.rules.drain(..).chain([rule]).collect());
+    }
+
+    pub(super) fn of(api: &Api, operation: &Operation, rules: Vec<IdlRule>) -> Self {
         let names: Vec<&str> = rules.iter().flat_map(IdlRule::names).collect();
         let parameters = operation.parameters.iter().filter(|one| names.contains(&&*one.name));
         let parameters = parameters.map(|one| Operand {

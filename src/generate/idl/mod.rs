@@ -11,7 +11,7 @@ pub use parser::parse;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::document::Operation;
+use crate::document::{Api, Operation};
 use crate::wire;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +59,13 @@ pub fn rules_of(operation: &Operation) -> Vec<(String, Result<IdlRule, String>)>
     };
     let texts = written.iter().map(|rule| wire::plain(rule).into_owned());
     texts.map(|text| (text.clone(), parse(&text))).collect()
+}
+
+/// Refuses a rule that speaks of what the operation does not have.
+pub fn check_names(api: &Api, operation: &Operation, rule: &IdlRule) -> Result<(), String> {
+    let rules = IdlRules::of(api, operation, vec![rule.clone()]);
+    let unknown = rule.names().into_iter().find(|name| !rules.knows(name));
+    unknown.map_or(Ok(()), |name| Err(format!("{} has no \"{name}\"", operation.name)))
 }
 
 impl IdlRule {

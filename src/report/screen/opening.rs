@@ -23,6 +23,10 @@ pub fn opening(run: &Run) -> String {
     if let Some(file) = &run.output.project_file {
         out.line(project_in_use(file, run.output.profile.as_deref()));
     }
+    if !run.plugins.is_empty() {
+        let each = run.plugins.iter().map(|it| format!("{} ({})", it.name, it.program.display()));
+        out.line(format!("Plugins: {}", few(usize::MAX, each)));
+    }
     run.credentials.screen_lines(api, &run.eligibility).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);

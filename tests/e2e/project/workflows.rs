@@ -132,7 +132,7 @@ fn a_written_id_is_leave_and_one_from_a_list_is_not() {
 
     let done = with_steps(&server, &delete(&EXISTING.to_string())).finish().exits(0);
     assert!(is_deleted(&server));
-    assert_eq!(done.report()["safety"]["XXX"], json!([]));
+    assert_eq!(done.report()["safety"]["disturbed"], json!([]));
 }
 
 #[test]
