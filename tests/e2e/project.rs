@@ -1,6 +1,7 @@
 //! What a team teaches restest: `restest.toml`, and the rules, workflows and plugins that it names.
 
 mod file;
+mod manual;
 mod plugins;
 mod rules;
 mod shop;
