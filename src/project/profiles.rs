@@ -33,13 +33,21 @@ pub fn apply(
         let advice = did_you_mean(name, profiles.keys().map(String::as_str));
         Problem::new(&file.name, format!("there is no [profiles.{name}]{advice}"))
     })?;
-    lay_over(&mut file.root, profile, true);
-    Ok(())
+    lay_over(&mut file.root, profile, true).map_err(|line| {
+        let message =
+            "this is a table in only one of the file and the profile, so one would be lost";
+        Problem::new(format!("{}:{line}", file.name), message)
+    })
 }
 
-fn lay_over(base: &mut Node, over: &Node, is_root: bool) {
+/// The error is a line.
+fn lay_over(base: &mut Node, over: &Node, is_root: bool) -> Result<(), usize> {
+    if base.members().is_some() != over.members().is_some() {
+        return Err(over.line);
+    }
     let (Content::Map(members), Some(others)) = (&mut base.content, over.members()) else {
-        return base.clone_from(over);
+        base.clone_from(over);
+        return Ok(());
     };
     let items = |node: &Node| node.items().map_or_else(|| vec![node.clone()], <[Node]>::to_vec);
     for (key, other) in others {
@@ -47,8 +55,9 @@ fn lay_over(base: &mut Node, over: &Node, is_root: bool) {
             Some(own) if is_root && is_added_to(key) => {
                 own.content = Content::List([items(own), items(other)].concat());
             }
-            Some(own) => lay_over(own, other, false),
+            Some(own) => lay_over(own, other, false)?,
             None => drop(members.insert(key.clone(), other.clone())),
         }
     }
+    Ok(())
 }

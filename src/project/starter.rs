@@ -1,4 +1,4 @@
-//! The project file that `restest init` writes.
+//! The project file that `restest init` writes, and the parts of one that `doctor` offers.
 
 use heck::ToShoutySnakeCase;
 use serde_json::Value;
@@ -24,7 +24,11 @@ report = ["junit"]
 pub fn starter(api: &Api, document: &str, url: &str) -> (String, Vec<String>) {
     let (sign_in, variables) = match implied_login(api) {
         Some(login) => (user(&login), vec!["API_USER".to_owned(), "API_PASSWORD".to_owned()]),
-        None => keys(api),
+        None => {
+            // Of alternatives, one is enough.
+            let firsts = api.operations.iter().filter_map(|one| one.security.as_ref()?.first());
+            keys(api, &firsts.flatten().collect::<Vec<_>>())
+        }
     };
     let text = format!(
         "# Any long option of `restest run` is a key.\ndocument = {}\nurl = {}\nbudget = \"60s\"\n\
@@ -40,16 +44,12 @@ pub fn quoted(text: &str) -> String {
     Value::from(printable(text).replace("${", "$${")).to_string()
 }
 
-fn keys(api: &Api) -> (String, Vec<String>) {
+/// The `auth` for these schemes, and the variables that it reads.
+pub fn keys(api: &Api, names: &[&String]) -> (String, Vec<String>) {
     let takes_a_key = |scheme: &&SecurityScheme| scheme.kind != SchemeKind::MutualTls;
     let usable = || api.security_schemes.iter().filter(takes_a_key);
-    // Of alternatives, one is enough.
-    let is_wanted = |scheme: &&SecurityScheme| {
-        let firsts = api.operations.iter().filter_map(|one| one.security.as_ref()?.first());
-        firsts.flatten().any(|name| *name == scheme.name)
-    };
     let (mut entries, mut variables) = (Vec::new(), Vec::new());
-    for scheme in usable().filter(is_wanted) {
+    for scheme in usable().filter(|scheme| names.contains(&&scheme.name)) {
         let (secret, names) = secret_of(scheme);
         let name = quoted(&scheme.name);
         entries.push(format!("{}={secret}\"", &name[..name.len() - 1]));
@@ -73,7 +73,7 @@ fn secret_of(scheme: &SecurityScheme) -> (String, Vec<String>) {
     (read.join(":"), names)
 }
 
-fn user(login: &ImpliedLogin) -> String {
+pub fn user(login: &ImpliedLogin) -> String {
     let proof = match &login.token {
         Some((pointer, header, template)) => format!(
             "token = {{ extractFrom = \"body\", extractSelector = {}, sendIn = \"header\", \

@@ -1,4 +1,4 @@
-//! The dictionaries and plans that the doctor offers.
+//! The dictionaries, plans and lines of `restest.toml` that the doctor offers.
 
 use std::fmt::Write;
 
@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::model::{Addition, OperationRow, Suspect};
 use super::screen::clipped;
-use crate::auth::ImpliedLogin;
-use crate::document::Method;
+use crate::auth::{ImpliedLogin, implied_login};
+use crate::document::{Api, Method};
+use crate::project::starter;
 use crate::text::printable;
 
 /// Selectors for the operations that read the resource at `path`, or work below it.
@@ -27,14 +28,24 @@ pub fn pin(selectors: &[String], suspects: &[Suspect], name: &str) -> Option<Add
     let mut file = format!("version: 1\nname: {name}\nkeyedBy: operationAndParameter\npinned:\n");
     let anchor = if others.is_empty() { "" } else { " &same" };
     let _ = writeln!(file, "  {}:{anchor}", quoted(first));
+    let mut pins = String::new();
     for suspect in suspects {
         let sent = suspect.value.as_ref().map(|value| clipped(&value.to_string(), 60));
         let sent = sent.map_or("not sent".to_owned(), |value| format!("sent {value}"));
         let _ =
             writeln!(file, "    {}: [YOUR-VALUE]  # {}", quoted(&suspect.place), printable(&sent));
+        let _ = writeln!(
+            pins,
+            "{} = \"YOUR-VALUE\"  # {}",
+            starter::quoted(&suspect.place),
+            printable(&sent)
+        );
     }
     file.extend(others.iter().map(|selector| format!("  {}: *same\n", quoted(selector))));
-    Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file) })
+    let table =
+        |selector: &String| format!("[operations.{}.pinned]\n{pins}", starter::quoted(selector));
+    let project = Some(selectors.iter().map(table).collect());
+    Some(Addition { arguments: format!("--dictionary {name}.yaml"), file: Some(file), project })
 }
 
 /// A plan with a link from the operation that makes or lists the resources at `path`, if one worked.
@@ -51,7 +62,25 @@ pub fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Opt
         "version: 2\nlinks:\n  - from: {from}\n    to: {to}\n    fill: {fill}\n    \
          take: id  # the member of the reply that holds the key\n"
     );
-    Some(Addition { arguments: format!("--campaign {name}-plan.yaml"), file: Some(file) })
+    Some(Addition {
+        arguments: format!("--campaign {name}-plan.yaml"),
+        file: Some(file),
+        project: None,
+    })
+}
+
+pub fn engine_setting(name: &str, value: &str) -> Addition {
+    let project = Some(format!("[settings.engine]\n{name} = {value}\n"));
+    Addition { arguments: format!("--set engine.{name}={value}"), file: None, project }
+}
+
+/// The document's login, or else the keys of these schemes.
+pub fn sign_in(api: &Api, schemes: &[&String], is_signed: bool) -> String {
+    match (implied_login(api).filter(|_| !is_signed), starter::keys(api, schemes).0) {
+        (Some(login), _) => starter::user(&login).trim_start().to_owned(),
+        (None, keys) if !keys.is_empty() => keys,
+        _ => "auth = [\"header:Authorization=Bearer ${API_TOKEN}\"]\n".to_owned(),
+    }
 }
 
 /// It takes the name and the password from the environment.

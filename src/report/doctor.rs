@@ -6,8 +6,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::model::{Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOperation};
+use super::model::{Addition, Fix, Length, OperationRow, Reach, Report, SCHEMA, SkippedOperation};
 use super::screen::{BOLD, DIM, Lines, counted, few, held_back, rounded};
+use crate::project::starter::quoted;
 
 const MOST_FIXES_SHOWN: usize = 20;
 const MOST_LINES: usize = 16;
@@ -26,6 +27,9 @@ pub struct Diagnosis<'r> {
     could_not_be_tested: &'r [SkippedOperation],
     unused_hints: &'r [String],
     time: Time<'r>,
+    /// Its user has no need of the fixes as options and files too.
+    #[serde(skip)]
+    has_a_project: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -88,6 +92,7 @@ impl<'r> Diagnosis<'r> {
             held_back: held_back.collect(),
             could_not_be_tested: &report.skipped_operations,
             unused_hints: &report.unused_hints,
+            has_a_project: report.run.project_file.is_some(),
             time: Time {
                 elapsed: engine.wall_clock,
                 idle: engine.idle,
@@ -104,7 +109,7 @@ impl<'r> Diagnosis<'r> {
         let mut out = Lines::default();
         out.styled(BOLD, self.reach);
         for (index, fix) in self.fixes.iter().take(MOST_FIXES_SHOWN).enumerate() {
-            show(&mut out, index + 1, fix);
+            show(&mut out, index + 1, fix, self.has_a_project);
         }
         if let Some(left @ 1..) = self.fixes.len().checked_sub(MOST_FIXES_SHOWN) {
             out.gap();
@@ -118,6 +123,12 @@ impl<'r> Diagnosis<'r> {
             out.styled(BOLD, "Held back; --destructive sends them last");
             for HeldBack { operation, reason, allow } in &self.held_back {
                 out.line(format!("  {}", held_back(operation, reason, *allow)));
+            }
+            if let Some(first) = self.held_back.iter().find(|it| it.allow.is_some()) {
+                out.line(format!(
+                    "  In restest.toml, for example: [operations.{}] with allow = true",
+                    quoted(first.operation)
+                ));
             }
         }
         for (heading, rows) in [
@@ -135,23 +146,34 @@ impl<'r> Diagnosis<'r> {
     }
 }
 
-fn show(out: &mut Lines, number: usize, fix: &Fix) {
+fn show(out: &mut Lines, number: usize, fix: &Fix, has_a_project: bool) {
     out.gap();
     let count = counted(fix.unblocks.len(), "operation");
     out.part(BOLD, format!("{number}. {}: {count}", fix.needs.words()));
     out.styled(DIM, format!(" ({})", few(4, &fix.unblocks)));
     out.line(format!("   {}", fix.problem));
     out.line(format!("   {}", fix.advice));
-    for (index, addition) in fix.additions.iter().enumerate() {
-        let verb = if index == 0 { "Add" } else { "Or add" };
-        let then = if addition.file.is_some() { ", a file with:" } else { "" };
-        out.line(format!("   {verb} {}{then}", addition.arguments));
-        let lines = addition.file.iter().flat_map(|file| file.lines());
+    let mut ways = Vec::new();
+    for Addition { arguments, file, project } in &fix.additions {
+        ways.extend(project.as_ref().map(|lines| (in_the_project(lines), Some(lines))));
+        if project.is_none() || !has_a_project {
+            let then = if file.is_some() { ", a file with:" } else { "" };
+            ways.push((format!("{arguments}{then}"), file.as_ref()));
+        }
+    }
+    for (index, (what, text)) in ways.into_iter().enumerate() {
+        out.line(format!("   {} {what}", if index == 0 { "Add" } else { "Or add" }));
+        let lines = text.iter().flat_map(|text| text.lines());
         lines.clone().take(MOST_LINES).for_each(|line| out.line(format!("     {line}")));
         if let left @ 1.. = lines.skip(MOST_LINES).count() {
             out.styled(DIM, format!("     # and {} in --json", counted(left, "more line")));
         }
     }
+}
+
+/// In TOML, a key that follows a table belongs to it.
+fn in_the_project(lines: &str) -> String {
+    format!("{} restest.toml:", if lines.starts_with('[') { "to" } else { "at the top of" })
 }
 
 impl Time<'_> {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::additions::{link, pin, using};
+use super::additions::{engine_setting, link, pin, sign_in, using};
 use super::model::{Addition, Fix, Need, Obstacle, OperationRow, Suspect, WhyNotReached};
 use super::need;
 use super::tally::is_made_up;
@@ -167,7 +167,6 @@ impl<'r> Miss<'r> {
 
     /// `alike` names the operations that were turned away in the same way.
     fn remedy(self, run: &Run, all: &[OperationRow], alike: Vec<String>, file: &str) -> Remedy {
-        let typed = |arguments: &str| vec![Addition { arguments: arguments.into(), file: None }];
         let pinned = || Vec::from_iter(pin(&alike, &self.why.suspects, file));
         match (self.need(), self.obstacle()) {
             (Need::Permission, _) => self.credential(run),
@@ -213,7 +212,7 @@ impl<'r> Miss<'r> {
             }
             (_, Obstacle::RateLimited) => (
                 "Lift the API's rate limit for the test, or keep below it.",
-                typed("--set engine.mostRequestsPerMinute=60"),
+                vec![engine_setting("mostRequestsPerMinute", "60")],
             ),
             (_, Obstacle::NoReply) => (
                 "Check that the API is up at --url. If it is only slow, raise engine.readTimeout.",
@@ -225,7 +224,7 @@ impl<'r> Miss<'r> {
             (_, Obstacle::Redirected) => (
                 "A redirect is judged as the reply. Put its target in --url, sign in if it leads \
                  to a login, or follow it.",
-                typed("--set engine.followRedirects=true"),
+                vec![engine_setting("followRedirects", "true")],
             ),
             (Need::Unknown, _) => (
                 "The reply does not say what to change. See its request in the report, and the server's log.",
@@ -259,6 +258,8 @@ impl<'r> Miss<'r> {
             }
             (true, _) => "The credential was refused. Give one that is valid for these operations.",
         };
-        (advice, vec![Addition { arguments, file: None }])
+        let project =
+            Some(sign_in(&run.api, &Vec::from_iter(schemes.into_iter().flatten()), is_signed));
+        (advice, vec![Addition { arguments, file: None, project }])
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::model::{Report, State, WorkflowResult};
+use super::model::{Report, State};
 use crate::schedule::Stop;
 
 /// The first that applies.
@@ -70,7 +70,7 @@ impl Report {
             _ if replies.successes() == 0 || self.is_locked_out() => (NothingReached, Some(3)),
             _ if failing().next().is_some() => (FailedOnWarnings, Some(1)),
             _ if reach.least_percent.is_some_and(too_low) => (ReachTooLow, Some(1)),
-            _ if self.has_unchecked_lessons() => (NotAllChecked, Some(3)),
+            _ if !self.unchecked().is_empty() => (NotAllChecked, Some(3)),
             _ if self.totals.errors > 0 => (OnlyKnownErrors, Some(0)),
             _ => (NoErrorsFound, Some(0)),
         };
@@ -90,9 +90,16 @@ impl Report {
         }
     }
 
-    fn has_unchecked_lessons(&self) -> bool {
-        self.rules.iter().any(|row| row.gap().is_some())
-            || self.workflows.iter().any(|row| row.result == WorkflowResult::Unfinished)
+    /// The rules and workflows that the run cannot vouch for, a line each.
+    pub fn unchecked(&self) -> Vec<String> {
+        let rules = self
+            .rules
+            .iter()
+            .filter_map(|it| Some(format!("the rule \"{}\" {}", it.rule.name, it.gap()?)));
+        let workflows = self.workflows.iter().filter_map(|it| {
+            Some(format!("the workflow \"{}\" did not finish: {}", it.id, it.reason.as_ref()?))
+        });
+        rules.chain(workflows).collect()
     }
 
     /// Whether nine in ten operations answered only 401 or 403.

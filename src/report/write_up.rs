@@ -122,7 +122,9 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
         report.workflows.iter_mut().flat_map(|it| it.reason.iter_mut().chain(&mut it.not_probed)),
     );
     for fix in &mut report.fixes {
-        words.extend(fix.additions.iter_mut().flat_map(|addition| &mut addition.file));
+        words.extend(
+            fix.additions.iter_mut().flat_map(|it| it.file.iter_mut().chain(&mut it.project)),
+        );
         words.extend(fix.message.iter_mut().chain([&mut fix.problem]));
     }
     words.into_iter().for_each(|text| _ = sweep.text(text));

@@ -96,6 +96,25 @@ fn each_miss_is_explained_and_following_the_doctor_reaches_everything() {
 }
 
 #[test]
+fn the_fixes_come_as_lines_for_the_project_file_and_those_reach_everything() {
+    let server = Server::start(answer);
+    let project = format!("document = 'api.json'\nurl = '{}'\nset = '{LENIENT}'\n", server.url);
+    let run = Restest::command(&["run"]).file("api.json", api().to_string());
+    let run = run.file("restest.toml", &project).requests(400).finish().exits(0);
+    let fixes = run.report()["fixes"].as_array().unwrap().clone();
+    let mut parts: Vec<_> =
+        fixes.iter().map(|it| it["additions"][0]["project"].as_str().unwrap()).collect();
+    parts.sort_by_key(|lines| lines.starts_with('['));
+
+    let run = run.then(&["doctor"]).finish().exits(0);
+    let said = "Add at the top of restest.toml:\n     auth = [\"staff=${STAFF_KEY}\"]";
+    assert!(run.stdout.contains(said) && !run.stdout.contains("--dictionary"), "{}", run.stdout);
+    let mended = project + &parts.concat().replace("YOUR-VALUE", "zq-81-open");
+    let second = run.then(&["run"]).file("restest.toml", mended).env("STAFF_KEY", "sesame");
+    assert_eq!(second.requests(400).finish().exits(0).report()["fixes"], json!([]));
+}
+
+#[test]
 fn a_hint_that_no_request_used_is_reported() {
     let server = Server::start(answer);
     let plan = "version: 2\nlinks:\n  - {from: admin, take: code, to: getRegion, fill: code}\n";

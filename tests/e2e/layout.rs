@@ -33,7 +33,7 @@ const EDGES: &[(&str, &str)] = &[
     ("baseline", ""),
     ("demo", ""),
     ("run", "safety auth checks plugins transport baseline"),
-    ("report", "names feedback safety auth checks schedule baseline run"),
+    ("report", "names feedback safety auth checks schedule project baseline run"),
     ("actors", "*"),
     ("cli", "*"),
 ];

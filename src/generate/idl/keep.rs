@@ -10,7 +10,7 @@ use crate::generate::field::SchemaField;
 use crate::generate::preset::{self, Preset};
 use crate::generate::tuning::{ANY_COUNT_ONE_IN, DROPS_CONDITION_ONE_IN};
 use crate::generate::{conform, number};
-use crate::schema::{Schemas, Type};
+use crate::schema::{Schemas, Shape, Type};
 use crate::wire;
 
 /// Mending one rule may break another, so the search goes round; this often at most.
@@ -31,12 +31,16 @@ struct Operand {
     required: bool,
 }
 
+fn body_of<'a>(api: &'a Api, operation: &Operation) -> &'a Shape {
+    let body = operation.body.as_ref().and_then(|body| body.content[0].schema);
+    api.schemas.shape(body.unwrap_or(Schemas::ANY))
+}
+
 impl IdlRules {
     pub fn new(api: &Api, operation: &Operation) -> Self {
         let rules = rules_of(operation).into_iter().filter_map(|(_, rule)| rule.ok());
         let mut rules: Vec<IdlRule> = rules.collect();
-        let body = operation.body.as_ref().and_then(|body| body.content[0].schema);
-        let body = api.schemas.shape(body.unwrap_or(Schemas::ANY));
+        let body = body_of(api, operation);
         let is_optional = |name: &str| {
             operation.parameters.iter().any(|one| *one.name == *name && !one.required)
                 || body.properties.iter().any(|one| *one.name == *name && !one.required)
@@ -69,7 +73,7 @@ impl IdlRules {
             ),
             required: one.required,
         });
-        let members = body.properties.iter();
+        let members = body_of(api, operation).properties.iter();
         let members = members.filter(|one| names.contains(&&*one.name)).map(|one| Operand {
             place: Place::body().member(&one.name),
             field: SchemaField::new(&one.name, one.schema),

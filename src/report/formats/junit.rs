@@ -84,7 +84,11 @@ fn whole_run(report: &Report) -> Option<Case> {
         name: "the run as a whole".to_owned(),
         class: report.tool.name.clone(),
         seconds: 0.0,
-        result: Some(("error", report.verdict.meaning().into(), report.tool_failures.join("\n"))),
+        result: Some((
+            "error",
+            report.verdict.meaning().into(),
+            [report.tool_failures.clone(), report.unchecked()].concat().join("\n"),
+        )),
         output: String::new(),
     })
 }

@@ -35,6 +35,9 @@ pub struct Addition {
     /// The content of the file that they name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// Lines for `restest.toml`, in the place of both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 /// What the operations lack.

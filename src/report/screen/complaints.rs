@@ -43,6 +43,7 @@ pub fn complaints(report: &Report) -> String {
         Verdict::NothingReached => {
             Some(format!("{base} accepted next to nothing; check the path in --url, and --auth"))
         }
+        Verdict::NotAllChecked => report.unchecked().into_iter().next(),
         Verdict::ReachTooLow => report.reach.least_percent.map(|least| {
             format!(
                 "{}% of the operations reached a 2xx; --min-reach is {least}%",

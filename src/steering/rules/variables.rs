@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::document::Api;
 use crate::document::{Location, media_type};
-use crate::exchange::{Exchange, Header};
+use crate::exchange::{CaseBody, Exchange, Header};
 use crate::schema::{SchemaId, Schemas, Type};
 
 /// A variable's value, and its schema or that of its `body`.
@@ -97,8 +97,14 @@ pub fn request(exchange: &Exchange) -> Value {
         "path": parameters(Location::Path),
         "query": parameters(Location::Query),
         "headers": headers(&request.headers),
-        "body": case.body.as_ref().map(|body| &body.value),
+        "body": case.body.as_ref().map(sent),
     })
+}
+
+/// A mutation may have sent another text than the body's value.
+fn sent(body: &CaseBody) -> Value {
+    let parsed = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| text.into());
+    body.sent_as.as_deref().map_or_else(|| body.value.clone(), parsed)
 }
 
 pub fn response(exchange: &Exchange) -> Value {

@@ -12,6 +12,7 @@ use crate::settings::file::{Problem, UserFile};
 use crate::yaml::{Content, Node};
 
 const MOST_FILES: usize = 100;
+const MOST_WORKFLOWS: usize = 500;
 const MOST_STEPS: usize = 5000;
 /// What is below these is the user's data, in which any name may occur.
 const DATA: [&str; 4] = ["payload", "value", "inputs", "outputs"];
@@ -84,8 +85,11 @@ impl WorkflowFile {
         })?;
         let written: ArazzoFile = file.to()?;
         let steps: usize = written.workflows.iter().map(|workflow| workflow.steps.len()).sum();
-        if !(1..=MOST_STEPS).contains(&steps) {
-            return Err(file.problem(&["workflows"], format!("expected 1 to {MOST_STEPS} steps")));
+        if !(1..=MOST_STEPS).contains(&steps) || written.workflows.len() > MOST_WORKFLOWS {
+            return Err(file.problem(
+                &["workflows"],
+                format!("expected 1 to {MOST_STEPS} steps, in at most {MOST_WORKFLOWS} workflows"),
+            ));
         }
         Ok(Self { sources: vec![None; written.source_descriptions.len()], file, written, is_named })
     }

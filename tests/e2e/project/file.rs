@@ -133,6 +133,8 @@ fn a_mistake_is_refused_with_its_line_and_the_way_out() {
     }
     let misspelt = run(&server, "[profiles.soak]").args(&["--profile", "soke"]);
     assert_refused(misspelt, &server, "there is no [profiles.soke]");
+    let mixed = run(&server, "settings = 'a.yaml'\nprofiles.ci.settings.engine.userAgent = 'b'");
+    assert_refused(mixed.args(&["--profile", "ci"]), &server, ":4: this is a table in only one");
     let elsewhere = in_project(&server, "", &["run", "--config", "other.toml"]);
     assert_refused(elsewhere, &server, "other.toml: cannot be read");
 }
