@@ -104,7 +104,10 @@ impl CelProgram {
         }
         let mut expression = ENVIRONMENT.parser().parse(source).map_err(|errors| {
             let first = errors.errors.first();
-            first.map(|it| format!("column {}: {}", it.pos.1, it.msg)).unwrap_or_default()
+            match first.map(|it| format!("column {}: {}", it.pos.1, it.msg)).unwrap_or_default() {
+                said if said.contains("Recursion limit") => "it is nested too deeply".to_owned(),
+                said => said,
+            }
         })?;
         let mut names = NameCheck { variables, bound: Vec::new(), paths: IndexSet::new() };
         names.visit(&mut expression)?;

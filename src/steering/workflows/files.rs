@@ -9,7 +9,7 @@ use super::written::ArazzoFile;
 use super::{WorkflowOptions, Workflows, resolving};
 use crate::document::Api;
 use crate::settings::file::{Problem, UserFile};
-use crate::yaml::{Content, Node};
+use crate::yaml::{Content, Node, as_core_types};
 
 const MOST_FILES: usize = 100;
 const MOST_WORKFLOWS: usize = 500;
@@ -79,6 +79,7 @@ impl WorkflowFile {
             let message = "expected `arazzo: 1.0.1` or `arazzo: 1.1.0`; no other is supported";
             return Err(file.problem(&["arazzo"], message));
         }
+        use_core_types(&mut file.root);
         prune(&mut file.root, "").map_err(|(line, name)| {
             let message = format!("{name} is for AsyncAPI, which is not supported");
             Problem::new(format!("{}:{line}", file.name), message)
@@ -92,6 +93,18 @@ impl WorkflowFile {
             ));
         }
         Ok(Self { sources: vec![None; written.source_descriptions.len()], file, written, is_named })
+    }
+}
+
+/// Arazzo is YAML 1.2, in which `True` and `~` are no texts, as they are in our own files.
+fn use_core_types(node: &mut Node) {
+    match &mut node.content {
+        Content::Scalar { written, plain } => {
+            let value = as_core_types(written).filter(|it| *plain && !it.is_f64());
+            *written = value.map_or_else(|| std::mem::take(written), |it| it.to_string());
+        }
+        Content::List(items) => items.iter_mut().for_each(use_core_types),
+        Content::Map(members) => members.values_mut().for_each(use_core_types),
     }
 }
 

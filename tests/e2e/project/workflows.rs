@@ -16,7 +16,7 @@ fn shipping(server: &Server) -> Restest {
 pub fn arazzo(steps: &str) -> String {
     format!(
         "arazzo: 1.1.0\nsourceDescriptions: [{{name: shop, url: api.json}}]\nworkflows:\n\
-         - workflowId: ours\n  x-restest-probe: false\n  steps: [\n{steps}]\n"
+         - workflowId: ours\n  x-restest-probe: False\n  steps: [\n{steps}]\n"
     )
 }
 
