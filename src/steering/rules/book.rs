@@ -1,10 +1,11 @@
 //! Trying the rules on an exchange.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use cel::{Context, ExecutionError};
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use serde_json::Value;
 
 use super::sites::{RuleSite, RuleSites, SiteWalk};
@@ -15,7 +16,8 @@ use crate::exchange::{Exchange, json};
 use crate::schema::{Direction, SchemaId, Schemas, Type};
 use crate::text::shortened;
 
-const MOST_REMEMBERED: usize = 50_000;
+/// Outcomes, each of which takes a few words.
+const MOST_REMEMBERED: usize = 300_000;
 
 /// What a rule made of a reply. Of the outcomes for its values, the greatest counts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +36,9 @@ pub enum RuleOutcome {
 pub struct RuleBook {
     rules: Vec<Arc<CelRule>>,
     sites: RuleSites,
-    /// By a value's hash. A list shows the same items again and again.
-    remembered: FxHashMap<(SchemaId, u64), Vec<RuleOutcome>>,
+    /// By hash. A list shows the same items again and again, and a known reply need not be parsed.
+    by_value: FxHashMap<(SchemaId, u64), Vec<RuleOutcome>>,
+    by_reply: FxHashMap<(SchemaId, u64), Rc<[RuleOutcome]>>,
 }
 
 impl RuleBook {
@@ -49,40 +52,55 @@ impl RuleBook {
 
     /// The rules that applied.
     pub fn judge(&mut self, api: &Api, exchange: &Exchange) -> Vec<(Arc<CelRule>, RuleOutcome)> {
-        let Self { rules, sites, remembered } = self;
         let concerns = |rule: &CelRule| rule.concerns(exchange.op());
-        if !rules.iter().any(|rule| concerns(rule)) {
-            return Vec::new();
-        }
+        let has_values = self.rules.iter().any(|it| it.text.schema.is_some() && concerns(it));
+        let of_values = has_values.then(|| self.judge_reply(api, exchange)).flatten();
         let mut whole = None;
-        let mut outcomes: Vec<RuleOutcome> = (rules.iter())
-            .map(|rule| match concerns(rule) && is_about_the_exchange(rule, exchange) {
+        let rules = self.rules.iter().enumerate().filter(|(_, rule)| concerns(rule));
+        let applied = rules.filter_map(|(at, rule)| {
+            let outcome = match is_about_the_exchange(rule, exchange) {
                 true => {
                     whole.get_or_insert_with(|| WholeExchange::of(api, exchange)).judge(api, rule)
                 }
-                false => RuleOutcome::NotApplied,
-            })
-            .collect();
-        if remembered.len() >= MOST_REMEMBERED {
-            remembered.clear();
-        }
-        walk(api, exchange, rules, sites, |found| {
-            let each =
-                || found.rules.iter().map(|at| judge_value(api, &rules[*at], &found)).collect();
-            let each = remembered.entry((found.schema, hash(found.value))).or_insert_with(each);
-            for (at, outcome) in found.rules.iter().zip(each) {
-                match outcome {
-                    _ if *outcome <= outcomes[*at] => {}
-                    RuleOutcome::Broken(_) => {
-                        outcomes[*at] = RuleOutcome::Broken(Some(found.json_path()))
-                    }
-                    _ => outcomes[*at] = outcome.clone(),
-                }
-            }
+                false => of_values.as_ref()?[at].clone(),
+            };
+            (outcome != RuleOutcome::NotApplied).then(|| (rule.clone(), outcome))
         });
-        let applied = rules.iter().zip(outcomes);
-        let applied = applied.filter(|(rule, it)| *it != RuleOutcome::NotApplied && concerns(rule));
-        applied.map(|(rule, outcome)| (rule.clone(), outcome)).collect()
+        applied.collect()
+    }
+
+    /// For each rule, what it makes of the values in a 2xx reply.
+    fn judge_reply(&mut self, api: &Api, exchange: &Exchange) -> Option<Rc<[RuleOutcome]>> {
+        let Self { rules, sites, by_value, by_reply } = self;
+        let schema = variables::reply_schema(api, exchange).filter(|_| exchange.succeeded())?;
+        let Some(bytes) = exchange.whole_body() else {
+            return Some(vec![RuleOutcome::Excused; rules.len()].into());
+        };
+        if (by_value.len() + by_reply.len()) * rules.len() >= MOST_REMEMBERED {
+            (*by_value, *by_reply) = Default::default();
+        }
+        let judge_anew = || {
+            let mut outcomes = vec![RuleOutcome::NotApplied; rules.len()];
+            walk(api, exchange, rules, sites, |found| {
+                let each =
+                    || found.rules.iter().map(|at| judge_value(api, &rules[*at], &found)).collect();
+                let each = by_value.entry((found.schema, hash(found.value))).or_insert_with(each);
+                for (at, outcome) in found.rules.iter().zip(each) {
+                    outcomes[*at] = match outcome {
+                        _ if *outcome <= outcomes[*at] => continue,
+                        RuleOutcome::Broken(_) => RuleOutcome::Broken(Some(found.json_path())),
+                        _ => outcome.clone(),
+                    };
+                }
+            });
+            outcomes.into()
+        };
+        Some(
+            by_reply
+                .entry((schema, FxBuildHasher.hash_one(bytes)))
+                .or_insert_with(judge_anew)
+                .clone(),
+        )
     }
 
     /// The values that break a rule in this exchange, a line each.
@@ -115,7 +133,7 @@ fn walk<'v>(
     sites: &mut RuleSites,
     found: impl FnMut(RuleSite<'_, 'v>),
 ) {
-    if let Some(json) = exchange.json.as_ref().filter(|_| exchange.succeeded())
+    if let Some(json) = exchange.json()
         && let Some(schema) = variables::reply_schema(api, exchange)
     {
         SiteWalk { sites, schemas: &api.schemas, rules, path: Vec::new(), found }

@@ -114,7 +114,7 @@ pub fn response(exchange: &Exchange) -> Value {
         "status": exchange.status(),
         "headers": outcome.response().map(|it| headers(&it.headers)),
     });
-    response["body"] = exchange.json.clone().or_else(text).unwrap_or_default();
+    response["body"] = exchange.json().cloned().or_else(text).unwrap_or_default();
     response
 }
 
