@@ -43,7 +43,7 @@ fn a_broken_rule_shows_its_values_and_shrinks_replays_rechecks_and_enters_a_base
 
     let done = done.then(&["baseline"]).finish().exits(0);
     let again = done.then(&["run", "--seed", "2", "--baseline", "restest-baseline.json"]);
-    assert_eq!(bugs(&again.requests(300).finish().exits(0), 941)[0]["known"], true);
+    assert_eq!(bugs(&again.requests(1500).finish().exits(0), 941)[0]["known"], true);
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Shop {
         shop
     }
 
-    fn add(&mut self, note: &Value) -> Value {
+    pub fn add(&mut self, note: &Value) -> Value {
         self.last_id += 1;
         let invoice = json!({"id": self.last_id, "note": note, "status": "open", "total_cents": 0, "lines": []});
         self.invoices.entry(self.last_id).or_insert(invoice).clone()

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::shop::{self, EXISTING, Flaw, Shop, VOUCHER};
 use super::{assert_has, assert_hidden, assert_refused, bugs, run};
 use crate::generated::assert_fits;
-use crate::support::{Reply, Restest, Server, row};
+use crate::support::{Reply, Restest, Seen, Server, row};
 
 const SHIPPING: &str = include_str!("shipping.arazzo.yaml");
 
@@ -133,6 +133,25 @@ fn a_written_id_is_leave_and_one_from_a_list_is_not() {
     let done = with_steps(&server, &delete(&EXISTING.to_string())).finish().exits(0);
     assert!(is_deleted(&server));
     assert_eq!(done.report()["safety"]["disturbed"], json!([]));
+}
+
+#[test]
+fn probes_change_the_resource_that_a_workflow_names_and_not_its_neighbours() {
+    let mut shop = Shop::new(Flaw::None);
+    let [named, _] = ["ours", "theirs"].map(|note| shop.add(&note.into())["id"].clone());
+    let server = Server::start(move |seen| shop.answer(seen));
+    let step = format!(
+        "{{stepId: a, operationId: addLine, parameters: [{{name: invoiceId, in: path, value: {named}}}], \
+         requestBody: {{payload: {{quantity: 1, unit_price_cents: 1}}}}}}"
+    );
+    let probed = arazzo(&step).replace("probe: False", "probe: true");
+    with_steps(&server, "").file("flow.yaml", probed).requests(800).finish().exits(0);
+    let writes = |id: i64| {
+        let is_to_it = |it: &&Seen| it.segments().get(1).and_then(|it| it.parse().ok()) == Some(id);
+        server.seen().iter().filter(is_to_it).filter(|it| it.method != "GET").count()
+    };
+    assert!(writes(EXISTING + 1) > 1);
+    assert_eq!([EXISTING, EXISTING + 2].map(writes), [0, 0]);
 }
 
 #[test]
