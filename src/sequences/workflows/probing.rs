@@ -35,17 +35,20 @@ pub async fn probe(
     workflow: usize,
     mut rng: Rng,
 ) -> Result<(), String> {
-    let context = first_run.context;
-    let mut stops: Vec<_> = first_run.sent.keys().copied().map(Some).collect();
-    stops.extend(first_run.has_completed(workflow).then_some(None));
     let stage = |before| WorkflowStage { first_run, workflow, before, ready: None };
     // The last state is the hardest for a run to find by itself.
-    for &before in stops.iter().skip(1).rev() {
-        stage(before).try_other_operations(&mut rng).await?;
+    if first_run.has_completed(workflow) {
+        stage(None).try_other_operations(&mut rng).await?;
     }
-    for _ in (0..ROUNDS).filter(|_| context.settings.reach.probe) {
+    for round in 0..ROUNDS {
         for (&address, &accepted) in first_run.sent.iter().rev() {
-            stage(Some(address)).probe_next_step(accepted, &mut rng).await?;
+            let mut stage = stage(Some(address));
+            if first_run.context.settings.reach.probe {
+                stage.probe_next_step(accepted, &mut rng).await?;
+            }
+            if round == 0 {
+                stage.try_other_operations(&mut rng).await?;
+            }
         }
     }
     Ok(())

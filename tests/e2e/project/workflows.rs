@@ -24,6 +24,11 @@ fn with_steps(server: &Server, steps: &str) -> Restest {
     run(server, "workflow = \"flow.yaml\"").file("flow.yaml", arazzo(steps)).requests(60)
 }
 
+/// A workflow has one request out at a time, so among many its share of a count would be small.
+fn in_turn(command: Restest) -> Restest {
+    command.set("engine.maxConcurrency=1")
+}
+
 fn operations(bug: &Value) -> Vec<&str> {
     let steps = bug["steps"].as_array().unwrap().iter();
     steps.map(|step| step["testCase"]["operation"].as_str().unwrap()).collect()
@@ -32,7 +37,7 @@ fn operations(bug: &Value) -> Vec<&str> {
 #[test]
 fn a_workflow_passes_and_leads_the_run_to_an_operation_that_it_does_not_name() {
     let server = shop::serve(Flaw::None);
-    let done = shipping(&server).args(&["--store"]).requests(600).finish().exits(0);
+    let done = in_turn(shipping(&server)).args(&["--store"]).requests(1000).finish().exits(0);
     assert_has(&done.stdout, "1 workflow: 1 passed, 0 failed");
     assert_eq!(row(&done.report(), "sendBack")["reached"], true);
     assert_hidden(&done, VOUCHER);
@@ -67,7 +72,8 @@ fn a_failed_criterion_is_an_error_that_replays_and_rechecks_without_the_file() {
 
 #[test]
 fn a_probe_finds_a_crash_that_takes_the_earlier_steps() {
-    let done = shipping(&shop::serve(Flaw::OddCarrier)).requests(2500).finish().exits(1);
+    let server = shop::serve(Flaw::OddCarrier);
+    let done = in_turn(shipping(&server)).requests(1000).finish().exits(1);
     let crashes = bugs(&done, 100);
     let is_after_paying =
         |bug: &Value| matches!(operations(bug)[..], ["addInvoice", .., "pay", "ship"]);
@@ -145,7 +151,7 @@ fn probes_change_the_resource_that_a_workflow_names_and_not_its_neighbours() {
          requestBody: {{payload: {{quantity: 1, unit_price_cents: 1}}}}}}"
     );
     let probed = arazzo(&step).replace("probe: False", "probe: true");
-    with_steps(&server, "").file("flow.yaml", probed).requests(800).finish().exits(0);
+    in_turn(with_steps(&server, "")).file("flow.yaml", probed).requests(800).finish().exits(0);
     let writes = |id: i64| {
         let is_to_it = |it: &&Seen| it.segments().get(1).and_then(|it| it.parse().ok()) == Some(id);
         server.seen().iter().filter(is_to_it).filter(|it| it.method != "GET").count()
