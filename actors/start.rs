@@ -39,7 +39,8 @@ pub async fn run(run: Arc<Run>, mode: Mode) -> (RunStatistics, u8) {
     signals::forward(planner.clone().recipient());
     let plugins = Plugins::start(&run, planner.clone().recipient()).await;
     let (api, policy, steering) = (run.api.clone(), run.policy.clone(), run.steering.clone());
-    let graph = Arc::new(Graph::new(api, policy, steering, run.eligibility.clone()));
+    let graph = Graph::new(api, policy, steering, run.eligibility.clone());
+    let graph = Arc::new(graph.focused_on(run.focus.as_ref().map(|focus| &*focus.chosen)));
     let mut rng = Rng::with_seed(run.seed);
 
     let (is_test, is_clean_up) = (matches!(mode, Mode::Test), matches!(mode, Mode::CleanUp));

@@ -50,13 +50,17 @@ pub struct BaselineEntry {
 }
 
 impl BaselineEntry {
-    /// Two bugs that could each be part of a wider one are still two.
     pub fn is_of(&self, bug: &str, also_known_as: &[String]) -> bool {
-        self.id == bug
-            || also_known_as.contains(&self.id)
-            || self
-                .also_known_as
-                .iter()
-                .any(|id| id == bug || id.starts_with(CAUSE_PREFIX) && also_known_as.contains(id))
+        is_same_bug((&self.id, &self.also_known_as), (bug, also_known_as))
     }
+}
+
+/// Each is an id with its other ids. Two bugs that could each be part of a wider one are still two.
+pub fn is_same_bug(one: (&str, &[String]), other: (&str, &[String])) -> bool {
+    one.0 == other.0
+        || other.1.iter().any(|id| id == one.0)
+        || one
+            .1
+            .iter()
+            .any(|id| id == other.0 || id.starts_with(CAUSE_PREFIX) && other.1.contains(id))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use crate::checks::{Fault, INVALID_DATA_ACCEPTED, Novelty, Severity};
+use crate::dependencies::Attention;
 use crate::schedule::{JobRule, Occasion, Queue, Share};
 use crate::sequences::confirm::{Confirmations, stored};
 use crate::sequences::logic::{Area, SequenceChecks, state_tests};
@@ -77,7 +78,7 @@ jobs! { |state, context, graph, rng|
             state.checks.note_accepted(&first);
             None
         };
-    "sequence checks", Checks, Checks: Occasion::FirstSuccess(first)
+    "sequence checks", Checks, Checks: Occasion::FirstSuccess(first) if graph.attention(first.op()) >= Attention::LeadsToChecks
         => state.checks.on_reached(context, &first);
     "lists", Logic, Logic: Occasion::FirstSuccess(first) if Area::Lists.life(graph, first.op()).is_some()
         => state.checks.in_area(context, Area::Lists, &first);

@@ -11,6 +11,7 @@ pub mod dependencies;
 pub mod document;
 pub mod exchange;
 pub mod feedback;
+pub mod focus;
 pub mod generate;
 pub mod jobs;
 pub mod mutate;

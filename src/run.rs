@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::auth::Credentials;
 use crate::baseline::Baseline;
 use crate::checks::FaultCatalogue;
-use crate::document::Api;
+use crate::document::{Api, OpId};
 use crate::exchange::time::Clock;
+use crate::focus::Focus;
 use crate::plugins::PluginCommand;
 use crate::safety::{Eligibility, Policy};
 use crate::settings::Settings;
@@ -27,6 +28,8 @@ pub struct Run {
     pub policy: Arc<Policy>,
     /// For each operation.
     pub eligibility: Vec<Eligibility>,
+    /// `None` if the budget goes to all operations.
+    pub focus: Option<Focus>,
     /// With no final slash.
     pub base_url: String,
     pub clock: Clock,
@@ -39,6 +42,19 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn is_in_focus(&self, op: OpId) -> bool {
+        self.focus.as_ref().is_none_or(|focus| focus.chosen[op.0])
+    }
+
+    /// Whether the operation may be sent, and for more than setting others up.
+    pub fn tests(&self, op: OpId) -> bool {
+        self.is_in_focus(op) && self.eligibility[op.0].is_sent_to()
+    }
+
+    pub fn testable(&self) -> usize {
+        self.api.operations.iter().filter(|operation| self.tests(operation.id)).count()
+    }
+
     /// The document's absolute path, or its URL without a credential.
     pub fn document(&self) -> String {
         let source = &self.api.source;

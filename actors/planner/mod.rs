@@ -137,7 +137,7 @@ impl Planner {
         if self.statistics.stop.is_some() {
             return;
         }
-        if self.closing.is_command {
+        if self.closing.is_command || self.run.focus.is_some() && self.run.testable() == 0 {
             return closing::stop(self, Stop::Spent, context, now);
         }
         let has_first_pass =

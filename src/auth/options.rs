@@ -67,6 +67,11 @@ impl AuthOptions {
         }
     }
 
+    pub fn is_given(&self) -> bool {
+        let is_in_variable = std::env::var_os(VARIABLE).is_some_and(|key| !key.is_empty());
+        is_in_variable || self.auth_file.is_some() || self.auth.len() + self.header.len() > 0
+    }
+
     /// The server's words, if it refused the sign-in that fetching the document needed.
     pub fn refusal(&self) -> Option<&String> {
         self.early.get()?.as_ref().err()

@@ -29,6 +29,18 @@ pub enum Reproduces {
     NotTried,
 }
 
+impl Reproduces {
+    /// The lower, the surer are the steps.
+    pub fn doubt(self) -> u8 {
+        match self {
+            Self::Alone | Self::AfterSteps => 0,
+            Self::OnlyConcurrently | Self::Sometimes => 1,
+            Self::NotTried => 2,
+            Self::NotAgain => 3,
+        }
+    }
+}
+
 /// A fault, with all that may have led up to it.
 #[derive(Debug)]
 pub struct Sighting {

@@ -5,18 +5,19 @@ use std::path::PathBuf;
 
 use super::exit::written;
 use super::options::{ApiOptions, SettingsOptions};
+use super::several_apis::{self, ApiChoice};
 use super::{Exit, Failure, earlier_run, print, say};
 use crate::actors;
 use crate::exchange::time::Clock;
 use crate::project::Project;
 use crate::report::screen::{self, Lines, counted};
-use crate::report::{self, safety};
+use crate::report::{self, merge, safety};
 use crate::run::{LedgerPlace, Output, Run};
 use crate::safety::ledger::{self, LEDGER};
 use crate::schedule::Stop;
 use crate::steering::SteeringOptions;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(
     after_help = "Each resource is read first, and deleted only if it is still the one that was made.\n\
     Exit codes: 0 nothing remains, 1 something does, 2 bad usage, 3 could not begin, 4 restest failed, 5 not authorised."
@@ -28,6 +29,8 @@ pub struct CleanUpCommand {
     #[arg(long, value_name = "DOCUMENT")]
     document: Option<String>,
     #[command(flatten)]
+    which: ApiChoice,
+    #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
     steering: SteeringOptions,
@@ -36,7 +39,37 @@ pub struct CleanUpCommand {
 }
 
 impl CleanUpCommand {
-    pub fn execute(mut self, project: &Project, clock: Clock) -> Exit {
+    pub fn execute(self, project: &Project, clock: Clock) -> Exit {
+        let whole = report::read(&self.directory).ok().filter(|report| report.merged.is_some());
+        let Some(whole) = whole else { return self.clean_up(project, clock) };
+        // The ledger of a run that is no longer in the merge, and a replay's, are of no known API.
+        let runs = || whole.merged.iter().flat_map(|merged| &merged.runs);
+        let api_of =
+            |folder: &PathBuf| runs().find(|it| folder.ends_with(&it.part)).map(|it| it.api);
+        let mut apis: Vec<_> = runs().map(|run| run.api).collect();
+        apis.dedup();
+        let all = apis.len();
+        let apis = self.which.among(&whole, apis, &self.api, self.document.as_ref())?;
+        let mut folders = merge::part_folders(&self.directory);
+        folders.retain(|folder| folder.join(LEDGER).exists());
+        if folders.is_empty() || self.directory.join(LEDGER).exists() {
+            folders.push(self.directory.clone());
+        }
+        let is_wanted = |folder: &PathBuf| match api_of(folder) {
+            Some(api) => apis.contains(&api),
+            None => apis.len() == all,
+        };
+        let (wanted, others): (Vec<_>, Vec<_>) = folders.into_iter().partition(is_wanted);
+        for folder in others.iter().filter(|folder| api_of(folder).is_none()) {
+            let ledger = folder.join(LEDGER);
+            say(&format!("{} may be of another API, and is left as it is", ledger.display()));
+        }
+        several_apis::worst(wanted, |directory| {
+            Self { directory, ..self.clone() }.clean_up(project, clock)
+        })
+    }
+
+    fn clean_up(mut self, project: &Project, clock: Clock) -> Exit {
         let shown = self.directory.display();
         // A run that was killed early leaves a ledger and no report.
         let earlier = report::read(&self.directory).ok();

@@ -18,6 +18,17 @@ pub fn directory(run: &Path) -> PathBuf {
     if run.is_file() { run.with_file_name(".") } else { run.to_owned() }
 }
 
+/// Refuses an `--out` that would move or delete the run to read, which may also be one kept there.
+pub fn check_apart(directory: &Path, out: &Path) -> Result<(), Failure> {
+    let mut places = report::shelves(out).into_iter().chain([out.to_owned()]);
+    let Ok(read) = directory.canonicalize() else { return Ok(()) };
+    if places.any(|place| place.canonicalize().is_ok_and(|place| place == read)) {
+        let out = out.display();
+        return Err(Failure::usage(format!("{out} holds the run to read; choose another --out")));
+    }
+    Ok(())
+}
+
 /// The settings given now. Where they are silent, the earlier run's way of sending and judging.
 pub fn settings(
     options: &SettingsOptions,

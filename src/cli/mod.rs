@@ -10,8 +10,10 @@ mod demo;
 mod earlier_run;
 mod early_signals;
 mod exit;
+mod focus;
 mod init;
 pub mod list;
+mod merge;
 mod options;
 pub mod project;
 mod recheck;
@@ -19,6 +21,7 @@ mod replay;
 mod reports;
 mod run;
 pub mod sample;
+mod several_apis;
 mod usage;
 mod wait_for_api;
 
@@ -61,6 +64,8 @@ enum Command {
     Report(reports::ReportCommand),
     /// Accept a run's bugs as known, in a file for --baseline
     Baseline(reports::BaselineCommand),
+    /// Join shards, seeds or several APIs into one run
+    Merge(merge::MergeCommand),
     /// List a document's operations and its issues, sending nothing
     List(Box<list::ListCommand>),
     /// Send the steps of a run's bugs again, and say which are still there
@@ -103,6 +108,7 @@ fn dispatch(command: Command, project: &Project, clock: Clock) -> Exit {
         Command::Doctor(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Baseline(command) => command.execute(),
+        Command::Merge(command) => command.execute(),
         Command::List(command) => command.execute(project),
         Command::Replay(command) => command.execute(project, clock),
         Command::CleanUp(command) => command.execute(project, clock),

@@ -109,6 +109,7 @@ impl ApiOptions {
         let leave = Leave { destructive, can_sign_in: credentials.can_sign_in() };
         Ok(Run {
             eligibility: policy.eligibility(&api, &steering, leave),
+            focus: None,
             policy: Arc::new(policy),
             catalogue: Arc::new(catalogue),
             api: Arc::new(api),

@@ -1,7 +1,7 @@
 //! `restest recheck`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -16,8 +16,10 @@ use crate::checks::{
 use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{Exchange, Expectation, Id, Interaction};
+use crate::focus::Focus;
 use crate::project::Project;
-use crate::report::model::{BugRow, CauseRow};
+use crate::report::merge::{self, MergeTerms};
+use crate::report::model::{BugRow, CauseRow, State};
 use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
 use crate::run::{Format, Output, Run};
 use crate::safety::Eligibility;
@@ -54,51 +56,79 @@ impl RecheckCommand {
     pub fn execute(self, project: &Project, clock: Clock) -> Exit {
         let directory = earlier_run::directory(&self.run);
         let earlier = earlier_run::read(&directory)?;
-        // Writing there would move or delete a run that is kept in it, too.
-        let mut places = report::shelves(&self.out).into_iter().chain([self.out.clone()]);
-        let read = directory.canonicalize().ok();
-        if places.any(|place| place.canonicalize().ok() == read) {
-            let out = self.out.display();
-            return Err(Failure::usage(format!(
-                "{out} holds the run to read; choose another --out"
-            )));
+        earlier_run::check_apart(&directory, &self.out)?;
+        if earlier.merged.is_some() {
+            return self.of_parts(&directory, &earlier, project, clock);
         }
-        // A rule that the project has dropped since is not brought back.
-        let rules = earlier.rules.iter().filter(|_| project.written("rules").is_none());
-        let project = project.without(&["users", "plugins"]).with_rules(rules.map(|row| &row.rule));
-        let run = Arc::new(self.resolve(&earlier, &project, clock)?);
-        let mut recheck = Recheck::new(run.clone(), &earlier, directory.join(STORE));
-        recheck.judge_all().map_err(Failure::usage)?;
-
+        let (run, mut report) = self.judge(&directory, &earlier, project, clock)?;
         let _claim = Claim::take(&run).map_err(Failure::nothing_tested)?;
-        let elapsed = earlier.totals.elapsed.0;
-        let mut report = recheck.tally.report(&RunStatistics {
-            stop: Some(Stop::Spent),
-            elapsed,
-            ..RunStatistics::default()
-        });
         let files = report::write_files(&run, &mut report);
         let _ = write!(std::io::stderr(), "{}", screen::complaints(&report));
         written(anstream::stdout().write_all(screen::summary(&report, &files).as_bytes()))?;
         Ok(report.exit_code.unwrap_or(4))
     }
 
-    fn resolve(self, earlier: &Report, project: &Project, clock: Clock) -> Result<Run, Failure> {
+    /// Judges each run of a merged one, and merges them again.
+    fn of_parts(&self, directory: &Path, whole: &Report, project: &Project, clock: Clock) -> Exit {
+        let has_several = whole.merged.as_ref().is_some_and(|merged| merged.apis.len() > 1);
+        if has_several && self.document.as_ref().or(self.other_document.as_ref()).is_some() {
+            return Err(Failure::usage(format!(
+                "a document is for one API, and this run has several; recheck one of those in {}",
+                directory.join(merge::PARTS).display()
+            )));
+        }
+        let (mut parts, unreadable) = merge::read_parts(directory).map_err(Failure::usage)?;
+        for part in parts.iter_mut().filter(|part| part.report.totals.requests > 0) {
+            let folder = part.folder.take().unwrap_or_default();
+            let (_, report) = self.judge(&folder, &part.report, project, clock)?;
+            let earlier = std::mem::replace(&mut part.report, report).verdict;
+            // A run that was cut short stays so.
+            part.report.verdict = if earlier.is_whole() { part.report.verdict } else { earlier };
+        }
+        let terms = MergeTerms { unreadable, ..MergeTerms::default() };
+        super::merge::conclude(&parts, terms, &self.out, &self.report)
+    }
+
+    fn judge(
+        &self,
+        directory: &Path,
+        earlier: &Report,
+        project: &Project,
+        clock: Clock,
+    ) -> Result<(Arc<Run>, Report), Failure> {
+        // A rule that the project has dropped since is not brought back.
+        let rules = earlier.rules.iter().filter(|_| project.written("rules").is_none());
+        let project = project.without(&["users", "plugins"]).with_rules(rules.map(|row| &row.rule));
+        let run = Arc::new(self.resolve(earlier, &project, clock)?);
+        let mut recheck = Recheck::new(run.clone(), earlier, directory.join(STORE));
+        recheck.judge_all().map_err(Failure::usage)?;
+        let (stop, elapsed) = (Some(Stop::Spent), earlier.totals.elapsed.0);
+        let statistics = RunStatistics { stop, elapsed, ..RunStatistics::default() };
+        Ok((run, recheck.tally.report(&statistics)))
+    }
+
+    fn resolve(&self, earlier: &Report, project: &Project, clock: Clock) -> Result<Run, Failure> {
         let settings = earlier_run::settings(&self.settings, project, earlier)?;
         let baseline = self.baseline.as_deref().map(baseline::read).transpose();
         let baseline = baseline.map_err(Failure::usage)?;
-        let document = self.document.or(self.other_document);
-        let document = document.as_ref().unwrap_or(&earlier.run.document);
+        let document = self.document.as_ref().or(self.other_document.as_ref());
+        let document = document.unwrap_or(&earlier.run.document);
         let api = ApiOptions { url: Some(earlier.api.base_url.clone()), ..ApiOptions::default() };
         let run = api.resolve(document, settings, &self.steering, project, false, clock);
         let run = run.map_err(|failure| earlier_run::with_document_hint(failure, document))?;
+        let mut chosen = vec![true; run.api.operations.len()];
+        let others = earlier.operations.iter().filter(|row| row.state == State::OutOfFocus);
+        let others =
+            others.filter_map(|it| earlier_run::operation(&run.api, earlier, &it.operation));
+        others.for_each(|op| chosen[op.0] = false);
         Ok(Run {
+            focus: earlier.run.focus.clone().map(|asked| Focus { chosen, asked }),
             clock: Clock { started_at: earlier.timeline.started_at.0, ..clock },
             budget: Some(earlier.timeline.budget.0),
             seed: earlier.run.seed.parse().unwrap_or_default(),
             output: Output {
-                directory: self.out,
-                formats: self.report,
+                directory: self.out.clone(),
+                formats: self.report.clone(),
                 baseline,
                 ..Output::default()
             },

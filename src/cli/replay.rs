@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::options::{ApiOptions, SettingsOptions};
+use super::several_apis::{self, ApiChoice};
 use super::{Exit, Failure, earlier_run, say};
 use crate::actors;
 use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED, PLUGIN_OBJECTED};
@@ -24,7 +25,7 @@ use crate::settings::Settings;
 use crate::steering::SteeringOptions;
 use crate::text::did_you_mean;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(after_help = "The steps create what they need, so a fresh server will do.\n\
     Exit codes: 0 the errors are gone, 1 one is still there, 2 bad usage, 3 could not tell, 5 not authorised.")]
 pub struct ReplayCommand {
@@ -45,19 +46,41 @@ pub struct ReplayCommand {
     #[arg(long, value_name = "PATH")]
     dictionary: Vec<PathBuf>,
     #[command(flatten)]
+    which: ApiChoice,
+    #[command(flatten)]
     api: ApiOptions,
     #[command(flatten)]
     settings: SettingsOptions,
 }
 
 impl ReplayCommand {
-    pub fn execute(mut self, project: &Project, clock: Clock) -> Exit {
-        let report = earlier_run::read(&self.run)?;
-        let bugs = chosen(&report, &self.ids)?;
-        if bugs.is_empty() {
+    pub fn execute(self, project: &Project, clock: Clock) -> Exit {
+        let whole = earlier_run::read(&self.run)?;
+        let (bugs, reports) = (chosen(&whole, &self.ids)?, whole.by_api());
+        let bugs_of = |api: usize| -> Vec<BugRow> {
+            let rows = reports[api].operations_by_name();
+            let is_its =
+                |bug: &&BugRow| reports.len() == 1 || rows.contains_key(&*bug.operations[0]);
+            bugs.iter().filter(is_its).cloned().collect()
+        };
+        let apis = (0..reports.len()).filter(|&api| !bugs_of(api).is_empty()).collect();
+        let apis = self.which.among(&whole, apis, &self.api, self.document.as_ref())?;
+        if apis.is_empty() {
             return super::print("The run found no bugs, so there is nothing to replay.\n");
         }
-        let mut settings = earlier_run::settings(&self.settings, project, &report)?;
+        several_apis::worst(apis, |api| {
+            self.clone().replay(&reports[api], bugs_of(api), project, clock)
+        })
+    }
+
+    fn replay(
+        mut self,
+        report: &Report,
+        bugs: Vec<BugRow>,
+        project: &Project,
+        clock: Clock,
+    ) -> Exit {
+        let mut settings = earlier_run::settings(&self.settings, project, report)?;
         switch_on(&FaultCatalogue::built_in(), &mut settings, &bugs);
         // A bug that is asked for by its id counts, whatever its severity.
         let counts_all = settings.checks.fail_on_warnings || !self.ids.is_empty();
@@ -80,13 +103,13 @@ impl ReplayCommand {
             .styled(BOLD, format!("Replaying {} at {}", counted(bugs.len(), "bug"), run.base_url));
         show(opening);
         let ways = |row| {
-            with_other_causes(&report, row)
+            with_other_causes(report, row)
                 .iter()
-                .map(|it| reported(&run, &report, it))
+                .map(|it| reported(&run, report, it))
                 .collect::<Vec<_>>()
         };
         let reported_bugs: Vec<_> = bugs.iter().map(|row| (row.clone(), ways(row))).collect();
-        let landmark = landmark(&run.api, &report);
+        let landmark = landmark(&run.api, report);
         let fates = Rc::new(RefCell::new(Vec::new()));
         let outputs = fates.clone();
         let statistics = actors::perform(run, move |context| {

@@ -100,6 +100,10 @@ impl BaselineCommand {
             let why = report.verdict.meaning();
             return Err(Failure::nothing_tested(format!("that run is no baseline. {why}")));
         }
+        if self.prune && report.verdict == Verdict::Incomplete {
+            let why = report.verdict.meaning();
+            return Err(Failure::nothing_tested(format!("--prune needs a whole run. {why}")));
+        }
         if self.to == Path::new("-") {
             return written(report::json(
                 &BaselineFile::of(&report, None, false),
@@ -117,7 +121,7 @@ impl BaselineCommand {
         let (path, entries) = (self.to.display(), file.count());
         let count = counted(entries, "known bug");
         let mut said = format!("Wrote {path} with {count}. Use it with --baseline {path}\n");
-        if let unmet @ 1.. = entries - BaselineFile::of(&report, None, true).count() {
+        if let unmet @ 1.. = entries - BaselineFile::of(&report, earlier.as_ref(), true).count() {
             said += &format!(
                 "This run did not meet {unmet} of them, or they are causes and not bugs; --prune drops those.\n"
             );

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::focus::FocusOptions;
 use super::options::{ApiOptions, SettingsOptions, parse_seed};
 use super::{Exit, Failure, print};
 use crate::actors;
@@ -60,6 +61,8 @@ pub struct RunOptions {
     #[command(flatten)]
     workflows: WorkflowOptions,
     #[command(flatten)]
+    focus: FocusOptions,
+    #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
     pub settings: SettingsOptions,
@@ -111,7 +114,7 @@ fn parse_budget(text: &str) -> Result<BudgetOption, String> {
     }
 }
 
-fn parse_percent(text: &str) -> Result<f64, String> {
+pub fn parse_percent(text: &str) -> Result<f64, String> {
     let number = text.trim_end_matches('%').parse().ok();
     number
         .filter(|percent| (0.0..=100.0).contains(percent))
@@ -170,9 +173,14 @@ impl RunOptions {
             output,
             ..resolved
         };
-        if !run.eligibility.iter().any(Eligibility::is_sent_to) {
+        run.focus = self.focus.choose(&run, &self.api)?;
+        let is_unchanged = run.focus.as_ref().is_some_and(|focus| !focus.chosen.contains(&true));
+        let can_send = run.eligibility.iter().any(Eligibility::is_sent_to);
+        if !can_send || run.testable() == 0 && !is_unchanged {
+            run.focus.take_if(|_| !can_send);
             return Err(Failure::nothing_tested(why_nothing_is_testable(&run)));
         }
+        FocusOptions::divide(&mut run);
         let claim = Claim::take(&run).map_err(Failure::nothing_tested)?;
         run.output.earlier_run = claim.earlier_run.clone();
         if !self.is_practice {
@@ -192,7 +200,8 @@ impl RunOptions {
 }
 
 fn why_nothing_is_testable(run: &Run) -> String {
-    let readable = run.api.operations.iter().zip(&run.eligibility).map(|(operation, standing)| {
+    let all = run.api.operations.iter().zip(&run.eligibility);
+    let readable = all.filter(|(it, _)| run.is_in_focus(it.id)).map(|(operation, standing)| {
         let reason = match standing {
             Eligibility::Untestable(reason) => reason.clone(),
             Eligibility::HeldBack(reason) => format!("{reason} ({} sends it)", allow(operation)),
@@ -204,6 +213,7 @@ fn why_nothing_is_testable(run: &Run) -> String {
         run.api.unreadable.iter().map(|operation| (&*operation.name, operation.reason.clone()));
     let mut message = match run.api.operations.len() + run.api.unreadable.len() {
         0 => "nothing was tested: the document has no operations under `paths`".to_owned(),
+        _ if run.focus.is_some() => "nothing was tested: no operation in focus can be sent".into(),
         total => format!("nothing was tested: no operation can be sent (the document has {total})"),
     };
     for (name, reason) in

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::model::ModelBuilder;
 use super::nouns::Nouns;
 use super::tuning::RELATED_TRANSITION;
-use super::{Lifecycle, OperationModel, is_spoken_of, lifecycle, producers};
+use super::{Attention, Lifecycle, OperationModel, is_spoken_of, lifecycle, producers};
 use crate::document::{Api, OpId};
 use crate::exchange::Place;
 use crate::names::Words;
@@ -28,6 +28,8 @@ pub struct Graph {
     pub(super) by_collection: Vec<Vec<OpId>>,
     /// For each operation, the testable ones whose last key may name what it creates.
     pub(super) consumers: Vec<Vec<OpId>>,
+    /// Empty if all operations are tested.
+    attention: Vec<Attention>,
 }
 
 impl Graph {
@@ -51,6 +53,7 @@ impl Graph {
             lifecycles: Vec::new(),
             by_collection: Vec::new(),
             consumers: Vec::new(),
+            attention: Vec::new(),
             api,
             policy,
             steering,
@@ -64,6 +67,20 @@ impl Graph {
         });
         graph.lifecycles = graph.all().map(|(op, _)| lifecycle::of(&graph, op)).collect();
         graph
+    }
+
+    /// `chosen` has one flag for each operation.
+    pub fn focused_on(mut self, chosen: Option<&[bool]>) -> Self {
+        self.attention = chosen.map_or(Vec::new(), |chosen| Attention::of_all(&self, chosen));
+        self
+    }
+
+    pub fn is_focused(&self) -> bool {
+        !self.attention.is_empty()
+    }
+
+    pub fn attention(&self, op: OpId) -> Attention {
+        self.attention.get(op.0).copied().unwrap_or(Attention::Tested)
     }
 
     pub fn model(&self, op: OpId) -> &OperationModel {

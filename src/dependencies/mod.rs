@@ -3,6 +3,7 @@
 //! A *producer* creates a resource, and a *consumer* has an input that names one. Everything here
 //! is a guess from names: it ranks what to try, and proves nothing.
 
+mod attention;
 mod consumer_input;
 mod graph;
 mod lifecycle;
@@ -14,6 +15,7 @@ mod producers;
 pub mod tests;
 mod tuning;
 
+pub use attention::Attention;
 pub use consumer_input::{ConsumerInput, InputKind, StatedLink, subject};
 pub use graph::Graph;
 pub use lifecycle::Lifecycle;

@@ -226,7 +226,7 @@ pub struct Media {
 }
 
 /// How one property of a form travels.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Encoding {
     pub property: String,
     pub content_type: Option<String>,

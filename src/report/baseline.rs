@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::files::read_json;
-use super::model::{BaselineRow, BugRow, Report};
+use super::model::{BaselineRow, BugRow, OperationRow, Report, State};
 use crate::baseline::{Baseline, BaselineEntry, CAUSE_PREFIX};
 
 /// Format 1 had only `causes`.
@@ -44,7 +44,8 @@ impl BaselineFile {
                 entries.push(kept.unwrap_or(BaselineEntry { note: noted, ..entry(bug) }));
             }
         }
-        let others = old().filter(|old| !prune && entries.iter().all(|it| it.id != old.id));
+        let stays = |old: &BaselineEntry| !prune || is_out_of_focus(old, &report.operations);
+        let others = old().filter(|old| stays(old) && entries.iter().all(|it| it.id != old.id));
         entries.extend(others.cloned().collect::<Vec<_>>());
         entries.sort_by(|a, b| (a.code, &a.id).cmp(&(b.code, &b.id)));
         let (causes, bugs) = entries.into_iter().partition(|it| it.id.starts_with(CAUSE_PREFIX));
@@ -61,7 +62,12 @@ fn entry(
     BaselineEntry { id, operation, code, summary: title, note: None, causes, also_known_as }
 }
 
-fn is_met_by(entry: &BaselineEntry, bug: &BugRow) -> bool {
+/// A run says nothing of the bugs of an operation that it did not set out to test.
+fn is_out_of_focus(entry: &BaselineEntry, operations: &[OperationRow]) -> bool {
+    operations.iter().any(|row| row.state == State::OutOfFocus && row.operation == entry.operation)
+}
+
+pub(super) fn is_met_by(entry: &BaselineEntry, bug: &BugRow) -> bool {
     entry.is_of(&bug.id, &bug.also_known_as) || bug.causes.contains(&entry.id)
 }
 
@@ -73,8 +79,9 @@ pub fn read(path: &Path) -> Result<Baseline, String> {
     Ok(Baseline { file: path.display().to_string(), entries: entries.collect() })
 }
 
-pub fn compare(baseline: &Baseline, found: &[BugRow]) -> BaselineRow {
-    let not_seen =
-        baseline.entries.values().filter(|it| !found.iter().any(|bug| is_met_by(it, bug)));
+pub fn compare(baseline: &Baseline, found: &[BugRow], operations: &[OperationRow]) -> BaselineRow {
+    let not_seen = baseline.entries.values().filter(|it| {
+        !is_out_of_focus(it, operations) && !found.iter().any(|bug| is_met_by(it, bug))
+    });
     BaselineRow { file: baseline.file.clone(), not_seen: not_seen.cloned().collect() }
 }

@@ -60,7 +60,7 @@ fn is_good(report: &Report) -> bool {
     met_the_api(report)
         && !matches!(
             report.verdict,
-            Unfinished | Stopped | ToolFailed | Unauthorized | NothingReached
+            Unfinished | Stopped | Incomplete | ToolFailed | Unauthorized | NothingReached
         )
 }
 

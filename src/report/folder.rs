@@ -26,7 +26,15 @@ impl Claim {
     /// Makes the folder, makes sure that the run can write its files there and would replace nobody
     /// else's, and moves an earlier run's aside.
     pub fn take(run: &Run) -> Result<Self, String> {
-        let directory = &run.output.directory;
+        let wanted = reports_of(run).chain(run.output.store.then_some(STORE));
+        Self::of_folder(&run.output.directory, wanted)
+    }
+
+    /// The same, for the files of these names.
+    pub fn of_folder(
+        directory: &Path,
+        mut wanted: impl Iterator<Item = &'static str>,
+    ) -> Result<Self, String> {
         let shown = directory.display();
         let unwritable = |error: io::Error| {
             format!("cannot write to {shown}: {error}; choose another folder with --out")
@@ -37,7 +45,6 @@ impl Claim {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             return Err(format!("another run is writing to {shown}; give this one its own --out"));
         }
-        let mut wanted = reports_of(run).chain(run.output.store.then_some(STORE));
         wanted.try_for_each(|name| check_free(directory, name))?;
         create_anew(&partial(&directory.join(REPORT))).map_err(unwritable)?;
         let formats = Format::value_variants().iter().map(|format| format.file_name());

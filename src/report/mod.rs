@@ -13,6 +13,7 @@ mod fixes;
 mod folder;
 mod formats;
 mod marks;
+pub mod merge;
 pub mod model;
 mod need;
 pub mod safety;

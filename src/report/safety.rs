@@ -96,7 +96,7 @@ pub fn with_vetoes(
     let mut vetoes: Vec<_> = statistics.vetoes.get(&operation.id).into_iter().flatten().collect();
     vetoes.sort_by_key(|(_, count)| Reverse((count.stopped, count.averted)));
     let main = vetoes.first().map(|(veto, _)| **veto);
-    if let Some(veto) = main.filter(|_| row.requests == 0) {
+    if let Some(veto) = main.filter(|_| row.requests == 0 && row.state != State::OutOfFocus) {
         (row.state, row.why_not_reached) = (State::LeftAloneByThePlan, None);
         row.reason = Some(veto.words().1.to_owned());
     }

@@ -12,8 +12,10 @@ use crate::schedule::Stop;
 pub enum Verdict {
     Unfinished,
     Stopped,
+    Incomplete,
     ToolFailed,
     Unauthorized,
+    NothingInFocus,
     NothingTested,
     NothingAnswered,
     ErrorsFound,
@@ -30,6 +32,8 @@ impl Verdict {
         match self {
             Self::Unfinished => "The run was still going when this was written",
             Self::Stopped => "Stopped by a signal; the results are partial",
+            Self::Incomplete => "Incomplete: a run or a shard is missing, or did not do its part",
+            Self::NothingInFocus => "No operation is in focus, so there was nothing to test",
             Self::ToolFailed => "restest or a plugin failed, so the results are incomplete",
             Self::Unauthorized => "The API refused the run's credentials",
             Self::NothingTested => "Nothing was tested: no request went out",
@@ -44,8 +48,14 @@ impl Verdict {
         }
     }
 
+    /// Whether the run did its work, whatever it found.
+    pub fn is_whole(self) -> bool {
+        self.is_a_pass()
+            || matches!(self, Self::ErrorsFound | Self::FailedOnWarnings | Self::ReachTooLow)
+    }
+
     pub fn is_a_pass(self) -> bool {
-        matches!(self, Self::OnlyKnownErrors | Self::NoErrorsFound)
+        matches!(self, Self::OnlyKnownErrors | Self::NoErrorsFound | Self::NothingInFocus)
     }
 }
 
@@ -60,14 +70,18 @@ impl Report {
         let (verdict, code) = match stop {
             None => (Unfinished, None),
             Some(Stop::Signal(number)) => (Stopped, Some(128 + number)),
+            _ if self.merged.as_ref().is_some_and(|it| !it.gaps.is_empty()) => {
+                (Incomplete, Some(3))
+            }
             Some(stop) if *stop == Stop::Broken || !self.tool_failures.is_empty() => {
                 (ToolFailed, Some(4))
             }
             Some(Stop::FirstPassRefused | Stop::Unauthorized(_)) => (Unauthorized, Some(5)),
+            _ if self.run.focus.is_some() && reach.testable == 0 => (NothingInFocus, Some(0)),
             _ if replies.total() == 0 => (NothingTested, Some(3)),
             _ if replies.total() == replies.like(None) => (NothingAnswered, Some(3)),
             _ if failing().any(|bug| bug.is_error()) => (ErrorsFound, Some(1)),
-            _ if replies.successes() == 0 || self.is_locked_out() => (NothingReached, Some(3)),
+            _ if reach.reached == 0 || self.is_locked_out() => (NothingReached, Some(3)),
             _ if failing().next().is_some() => (FailedOnWarnings, Some(1)),
             _ if reach.least_percent.is_some_and(too_low) => (ReachTooLow, Some(1)),
             _ if !self.unchecked().is_empty() => (NotAllChecked, Some(3)),
@@ -105,10 +119,10 @@ impl Report {
     /// Whether nine in ten operations answered only 401 or 403.
     fn is_locked_out(&self) -> bool {
         let tested = self.operations.iter().filter(|row| row.state == State::Tested);
-        let locked = tested.filter(|row| {
+        let locked = tested.clone().filter(|row| {
             !row.statuses.is_empty()
                 && row.statuses.iter().all(|one| matches!(one.status, 401 | 403))
         });
-        locked.count() * 10 >= self.totals.operations * 9
+        locked.count() * 10 >= tested.count() * 9
     }
 }

@@ -1,5 +1,6 @@
 //! One view of JSON Schema, for generating and for validating.
 
+mod compare;
 mod dialect;
 mod lenient;
 mod merge;
@@ -15,6 +16,7 @@ mod validate;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub use compare::SchemaComparison;
 pub(crate) use dialect::{switch, word};
 use jsonschema::PatternCache;
 pub use lenient::BEYOND_DOUBLE;

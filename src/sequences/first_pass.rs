@@ -2,7 +2,7 @@
 
 use super::tripwire::Tripwire;
 use super::{Script, ScriptOutput, SequenceContext, StepResult};
-use crate::dependencies::OperationModel;
+use crate::dependencies::{Attention, OperationModel};
 use crate::document::{Method, Operation};
 use crate::exchange::{Step, StepContent};
 use crate::safety::Effect;
@@ -14,7 +14,8 @@ pub fn first_pass(context: SequenceContext, tripwire: Tripwire, is_whole: bool) 
             context.graph.api.operations.iter().filter(|op| context.graph.model(op.id).is_sent_to);
         let mut operations: Vec<_> =
             operations.map(|op| (wave(op, context.graph.model(op.id)), op.id)).collect();
-        operations.retain(|(wave, _)| is_whole || *wave == FIRST);
+        let is_wanted = |op| is_whole && context.graph.attention(op) > Attention::OnDemand;
+        operations.retain(|&(wave, op)| is_wanted(op) || wave == FIRST);
         operations.sort();
         for wave in operations.chunk_by(|a, b| a.0 == b.0) {
             let patience = context.settings.schedule.opening_lap_patience;

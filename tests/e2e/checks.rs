@@ -3,7 +3,7 @@
 mod bugs;
 mod causes;
 mod judging;
-mod library;
+pub mod library;
 mod recheck;
 mod replay;
 mod rules;

@@ -25,15 +25,16 @@ const CORE: &[(&str, &str)] = &[
     ("schedule", "safety dependencies mutate checks"),
 ];
 const EDGES: &[(&str, &str)] = &[
-    ("jobs", "checks sequences schedule"),
+    ("jobs", "dependencies checks sequences schedule"),
     ("project", "auth"),
     ("plugins", "generate auth checks"),
     ("transport", "auth"),
     ("store", "auth"),
     ("baseline", ""),
+    ("focus", "safety"),
     ("demo", ""),
-    ("run", "safety auth checks plugins transport baseline"),
-    ("report", "names feedback safety auth checks schedule project baseline run"),
+    ("run", "safety auth checks plugins transport baseline focus"),
+    ("report", "names feedback safety auth checks schedule project baseline focus run"),
     ("actors", "*"),
     ("cli", "*"),
 ];

@@ -45,6 +45,7 @@ impl Bench {
             credentials: Arc::default(),
             network: Default::default(),
             eligibility: vec![Eligibility::Testable; OPERATIONS],
+            focus: None,
             base_url: "http://api.test".to_owned(),
             clock: Clock { started: Instant::now(), started_at: jiff::Timestamp::UNIX_EPOCH },
             budget,

@@ -64,6 +64,7 @@ fn case(report: &Report, row: &OperationRow, bugs: &[&BugRow]) -> Case {
         (Some(worst), _) => Some(("failure", headline(worst), account(&failing))),
         (None, State::Tested) => None,
         (None, State::LeftAloneByThePlan) => skipped("left alone by the plan"),
+        (None, State::OutOfFocus) => skipped("out of focus"),
         (None, _) => skipped("it got no request"),
     };
     let unreached = row.state == State::Tested && !row.reached;
@@ -87,7 +88,12 @@ fn whole_run(report: &Report) -> Option<Case> {
         result: Some((
             "error",
             report.verdict.meaning().into(),
-            [report.tool_failures.clone(), report.unchecked()].concat().join("\n"),
+            report
+                .troubles()
+                .map(str::to_owned)
+                .chain(report.unchecked())
+                .collect::<Vec<_>>()
+                .join("\n"),
         )),
         output: String::new(),
     })

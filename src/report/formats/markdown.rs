@@ -41,6 +41,7 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         "fixes": fixes.collect::<Value>(),
         "untestable": report.skipped_operations.len(),
         "gone": few(MOST_OTHER_ROWS, gone),
+        "gaps": report.merged.iter().flat_map(|it| &it.gaps).take(MOST_OTHER_ROWS).collect::<Vec<_>>(),
         "failures": report.tool_failures.iter().take(MOST_OTHER_ROWS).collect::<Vec<_>>(),
     });
     let mut tera = Tera::new();

@@ -30,13 +30,15 @@ pub fn log(report: &Report) -> Value {
             "defaultConfiguration": {"level": kind.category.severity},
         })
     });
-    let (uri, operations) = (uri(&report.run.document), report.operations_by_name());
-    let result =
-        |bug: &BugRow| result(report, bug, operations.get(&*bug.operations[0]).copied(), &uri);
+    let operations = report.operations_by_name();
+    let result = |bug: &BugRow| {
+        let row = operations.get(&*bug.operations[0]).copied();
+        result(report, bug, row, &uri(report.document_of(row.and_then(|row| row.api))))
+    };
     let is_told = matches!(report.verdict, Verdict::ErrorsFound | Verdict::FailedOnWarnings);
     let is_whole = is_told || report.verdict.is_a_pass();
     let trouble = (!is_whole).then(|| report.verdict.meaning()).into_iter();
-    let trouble = trouble.chain(report.tool_failures.iter().map(String::as_str));
+    let trouble = trouble.chain(report.troubles());
     let trouble = trouble.map(|text| json!({"level": "error", "message": message(text)}));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

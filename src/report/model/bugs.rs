@@ -1,5 +1,6 @@
 //! Bugs: what people are shown.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -7,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CauseRow, StepRow};
+use crate::baseline::is_same_bug;
 use crate::checks::{Reproduces, Severity};
 use crate::steering::rules::BrokenRule;
 
@@ -57,9 +59,30 @@ pub enum Circumstance {
     MadeUpAddress,
 }
 
+/// Where a bug is, as its title says it.
+pub fn place_in_words(route: &str, operations: usize) -> String {
+    match operations {
+        ..2 => route.to_owned(),
+        2 => format!("{route} and 1 other operation"),
+        _ => format!("{route} and {} other operations", operations - 1),
+    }
+}
+
 impl BugRow {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// New before known, errors before warnings, then the surest, by kind, and the widest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_doubtful = self.circumstance.is_some() || self.reproduces == Reproduces::NotAgain;
+        let width = Reverse((self.operations.len(), self.count));
+        (self.known, self.severity, is_doubtful, self.code, width)
+    }
+
+    /// Whether a bug of another run is this one, as a baseline would take it.
+    pub fn is_same(&self, other: &Self) -> bool {
+        is_same_bug((&self.id, &self.also_known_as), (&other.id, &other.also_known_as))
     }
 
     /// One cause, under its own id.

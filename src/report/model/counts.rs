@@ -147,6 +147,13 @@ pub struct Reach {
     pub least_percent: Option<f64>,
 }
 
+impl Reach {
+    pub fn of(reached: usize, testable: usize, least_percent: Option<f64>) -> Self {
+        let percent = (reached * 1000 / testable.max(1)) as f64 / 10.0;
+        Self { reached, testable, percent, least_percent }
+    }
+}
+
 impl std::fmt::Display for Reach {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { reached, testable, percent, .. } = self;

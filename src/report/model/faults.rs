@@ -1,5 +1,6 @@
 //! Faults: counted, written up, and gathered into causes.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -135,6 +136,12 @@ pub struct CauseRow {
 }
 
 impl CauseRow {
+    /// New before known, errors before warnings, then the surest, by kind, and the commonest.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_doubtful = self.reproduces == Reproduces::NotAgain;
+        (self.known, self.severity, is_doubtful, self.code, Reverse(self.count))
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -4,6 +4,7 @@ mod bugs;
 mod counts;
 mod faults;
 mod fixes;
+mod merged;
 mod operations;
 mod run;
 mod safety;
@@ -17,6 +18,7 @@ pub use counts::*;
 pub use faults::*;
 pub use fixes::*;
 use jiff::Timestamp;
+pub use merged::*;
 pub use operations::*;
 pub use run::*;
 use rustc_hash::FxHashMap;
@@ -99,6 +101,9 @@ pub struct Report {
     pub rules: Vec<RuleRow>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workflows: Vec<WorkflowRow>,
+    /// Only in what `restest merge` writes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged: Option<Merged>,
 }
 
 impl Report {
@@ -116,6 +121,12 @@ impl Report {
 
     pub fn fails_on_warnings(&self) -> bool {
         self.setting("checks.failOnWarnings") == Some("true")
+    }
+
+    /// Why the results are incomplete.
+    pub fn troubles(&self) -> impl Iterator<Item = &str> {
+        let gaps = self.merged.iter().flat_map(|merged| &merged.gaps);
+        gaps.chain(&self.tool_failures).map(String::as_str)
     }
 
     /// Whether a bug is enough to fail the run.

@@ -50,6 +50,9 @@ pub struct OperationRow {
     /// Its line in the document.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// In a merged run with several APIs, its index in `merged.apis`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api: Option<usize>,
 }
 
 impl OperationRow {
@@ -77,6 +80,8 @@ pub enum State {
     #[default]
     CouldNotBeTested,
     LeftAloneByThePlan,
+    /// It got requests, if any, only to set other operations up.
+    OutOfFocus,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -84,6 +89,17 @@ pub enum State {
 pub struct SkippedOperation {
     pub operation: String,
     pub reason: String,
+}
+
+impl SkippedOperation {
+    pub fn among(rows: &[OperationRow]) -> Vec<Self> {
+        let untestable = rows.iter().filter(|row| row.state == State::CouldNotBeTested);
+        let skipped = untestable.map(|row| Self {
+            operation: row.operation.clone(),
+            reason: row.reason.clone().unwrap_or_default(),
+        });
+        skipped.collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ClassCounts, Length, Moment};
 use crate::auth::KeyHeld;
+use crate::focus::FocusRow;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +35,12 @@ pub struct RunRow {
     pub document: String,
     /// As text, since many readers of JSON round a 64-bit number.
     pub seed: String,
+    /// The `--out` folder, as typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub out: Option<String>,
+    /// Absent if the budget went to all operations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<FocusRow>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -24,6 +24,7 @@ pub fn complaints(report: &Report) -> String {
         let count = counted(report.engine.abandoned, "request");
         said.push(format!("gave up waiting for {count}, left out of every count"));
     }
+    said.extend(report.merged.iter().flat_map(|merged| merged.gaps.clone()));
     said.extend(report.tool_failures.iter().cloned());
     let missed = report.operations.iter().filter_map(|row| row.why_not_reached.as_ref());
     let base = &report.api.base_url;

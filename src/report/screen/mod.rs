@@ -4,6 +4,7 @@ mod complaints;
 mod live;
 mod opening;
 mod safety;
+mod scope;
 mod summary;
 mod taught;
 
@@ -15,6 +16,7 @@ pub use complaints::complaints;
 pub use live::{Live, progress};
 pub use opening::{opening, project_in_use};
 pub use safety::{harm, held_back, left_behind};
+pub use scope::merged;
 pub use summary::{files, summary};
 
 use crate::checks::Severity;

@@ -13,7 +13,7 @@ pub fn opening(run: &Run) -> String {
     let mut out = Lines::default();
     let api = &run.api;
     out.part(BOLD, super::clipped(&api.title, 120)).line(format!(" at {}", run.base_url));
-    let testable = run.eligibility.iter().filter(|standing| standing.is_sent_to()).count();
+    let testable = run.testable();
     out.line(format!(
         "Testing {testable} of {}, budget {}, seed {}",
         counted(api.operations.len() + api.unreadable.len(), "operation"),
@@ -27,6 +27,7 @@ pub fn opening(run: &Run) -> String {
         let each = run.plugins.iter().map(|it| format!("{} ({})", it.name, it.program.display()));
         out.line(format!("Plugins: {}", few(usize::MAX, each)));
     }
+    super::scope::focus(&mut out, run);
     run.credentials.screen_lines(api, &run.eligibility).iter().for_each(|line| out.line(line));
     restraint(&mut out, run);
     settings(&mut out, run);
@@ -46,7 +47,8 @@ pub fn project_in_use(file: &str, profile: Option<&str>) -> String {
 }
 
 fn restraint(out: &mut Lines, run: &Run) {
-    let eligibility = || run.api.operations.iter().zip(&run.eligibility);
+    let all = || run.api.operations.iter().zip(&run.eligibility);
+    let eligibility = || all().filter(|(operation, _)| run.is_in_focus(operation.id));
     let left_alone = eligibility().filter(|(_, standing)| **standing == Eligibility::LeftAlone);
     let left_alone: Vec<&str> = left_alone.map(|(operation, _)| &*operation.name).collect();
     if !left_alone.is_empty() {

@@ -26,11 +26,7 @@ impl Tally {
         let limits = &run.settings.report;
         let baseline = run.output.baseline.as_ref();
         let operations = self.operation_rows(statistics);
-        let untestable = operations.iter().filter(|row| row.state == State::CouldNotBeTested);
-        let skipped = untestable.map(|row| SkippedOperation {
-            operation: row.operation.clone(),
-            reason: row.reason.clone().unwrap_or_default(),
-        });
+        let baseline = baseline.map(|it| crate::report::baseline::compare(it, &bugs, &operations));
         let causes = self.faults.causes(run, &bugs);
         let faults_by_category = self.faults.by_category();
         let findings = self.faults.findings();
@@ -51,7 +47,7 @@ impl Tally {
                 auth_file: implied_login(&run.api).map(|login| auth_file(&login)),
             }),
             told_to_wait: run.settings.schedule.wait_when_told_to.then(|| waits(run, statistics)),
-            skipped_operations: skipped.collect(),
+            skipped_operations: SkippedOperation::among(&operations),
             fixes: fixes::fixes(run, &operations),
             operations,
             document_issues: run.api.issues.clone(),
@@ -82,7 +78,8 @@ impl Tally {
             schema: SCHEMA,
             clean_up: safety::clean_up(&safety, statistics),
             safety,
-            baseline: baseline.map(|baseline| crate::report::baseline::compare(baseline, &bugs)),
+            baseline,
+            merged: None,
             bugs,
             causes,
             support_requests: statistics.support_requests,
@@ -233,8 +230,7 @@ impl Tally {
 
     fn reach(&self) -> Reach {
         let super::Glance { reached, testable, .. } = self.glance();
-        let percent = (reached * 1000 / testable.max(1)) as f64 / 10.0;
-        Reach { reached, testable, percent, least_percent: self.run.output.min_reach }
+        Reach::of(reached, testable, self.run.output.min_reach)
     }
 }
 
@@ -255,6 +251,8 @@ fn run_row(run: &Run) -> RunRow {
         stored: run.output.store,
         document: run.document(),
         seed: run.seed.to_string(),
+        out: Some(run.output.directory.display().to_string()),
+        focus: run.focus.as_ref().map(|focus| focus.asked.clone()),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::checks::{
 use crate::document::{Location, OpId};
 use crate::exchange::json::holds;
 use crate::feedback::ErrorKind;
-use crate::report::model::Circumstance;
+use crate::report::model::{Circumstance, place_in_words};
 use crate::run::Run;
 use crate::text::{printable, shortened};
 
@@ -78,11 +78,7 @@ pub fn title(
     operations: usize,
 ) -> String {
     let (cause, route) = (&lead.cause.cause, run.api.operation(lead.cause.cause.op).route());
-    let place = match operations {
-        1 => route,
-        2 => format!("{route} and 1 other operation"),
-        _ => format!("{route} and {} other operations", operations - 1),
-    };
+    let place = place_in_words(&route, operations);
     let is_telling = |it: &Trigger| {
         let is_plain = it.state.is_empty() && !it.parts.iter().any(|part| part.kind.is_odd());
         cause.kind.is_crash()

@@ -1,7 +1,5 @@
 //! From causes and their variants to bugs: one entry for each root.
 
-use std::cmp::Reverse;
-
 use indexmap::{IndexMap, IndexSet};
 
 use super::bug_key::{BugKey, key_of, title};
@@ -28,17 +26,12 @@ impl Member<'_> {
     /// The best steps are sure, need nothing else, and are few.
     pub fn rank(&self) -> impl Ord + use<> {
         let VariantTally { reproduces, from_nothing, trigger, steps, .. } = self.variant;
-        let doubt = match reproduces {
-            Reproduces::Alone | Reproduces::AfterSteps => 0,
-            Reproduces::OnlyConcurrently | Reproduces::Sometimes => 1,
-            Reproduces::NotTried => 2,
-            Reproduces::NotAgain => 3,
-        };
+        let doubt = reproduces.doubt();
         (doubt, !from_nothing, trigger.is_none(), steps.len(), self.cause.cause.number)
     }
 }
 
-/// New before known, errors before warnings, then the surest, by kind, and the widest.
+/// Worst first.
 pub fn bugs(run: &Run, mut causes: Vec<&CauseTally>, carried: &[BugRow]) -> Vec<BugRow> {
     let is_found = |id: &String| causes.iter().any(|it| it.cause.id == *id);
     let mut rows: Vec<_> = carried.iter().filter(|it| is_found(&it.causes[0])).cloned().collect();
@@ -51,10 +44,7 @@ pub fn bugs(run: &Run, mut causes: Vec<&CauseTally>, carried: &[BugRow]) -> Vec<
     for row in &mut rows {
         row.severity = run.catalogue.chosen_severity(row.code).unwrap_or(row.severity);
     }
-    rows.sort_by_key(|it| {
-        let is_doubtful = it.circumstance.is_some() || it.reproduces == Reproduces::NotAgain;
-        (it.known, it.severity, is_doubtful, it.code, Reverse((it.operations.len(), it.count)))
-    });
+    rows.sort_by_key(BugRow::rank);
     rows
 }
 

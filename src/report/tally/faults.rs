@@ -1,6 +1,5 @@
 //! Faults, counted by cause and variant. Every other count of faults is a sum of these.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -238,7 +237,7 @@ impl Faults {
         rows.into_values().collect()
     }
 
-    /// New before known, errors before warnings, then by kind, then the surest and commonest.
+    /// Worst first.
     pub fn causes(&self, run: &Run, bugs: &[BugRow]) -> Vec<CauseRow> {
         let new: rustc_hash::FxHashSet<_> =
             bugs.iter().filter(|it| !it.known).flat_map(|it| &it.causes).collect();
@@ -263,10 +262,7 @@ impl Faults {
             }
         };
         let mut rows: Vec<CauseRow> = self.found().map(row).collect();
-        rows.sort_by_key(|row| {
-            let doubtful = row.reproduces == Reproduces::NotAgain;
-            (row.known, row.severity, doubtful, row.code, Reverse(row.count))
-        });
+        rows.sort_by_key(CauseRow::rank);
         rows
     }
 }

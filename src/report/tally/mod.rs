@@ -23,6 +23,7 @@ use serde::Serialize;
 
 use self::faults::Faults;
 use self::operation::OperationTally;
+pub(super) use self::operation::mean;
 use self::taught::TaughtTally;
 use self::timeline::Slices;
 use super::model::{BugRow, RequestsByKind, WriteUp};
@@ -179,8 +180,10 @@ impl Tally {
         };
         Glance {
             requests: self.operations.iter().map(|one| one.by_class.total()).sum(),
-            reached: self.operations.iter().filter(|one| one.first_success.is_some()).count(),
-            testable: self.run.eligibility.iter().filter(|one| one.is_sent_to()).count(),
+            reached: (self.run.api.operations.iter().zip(&self.operations))
+                .filter(|(it, one)| one.first_success.is_some() && self.run.is_in_focus(it.id))
+                .count(),
+            testable: self.run.testable(),
             errors: faults(Severity::Error),
             warnings: faults(Severity::Warning),
             causes: self.faults.counts().count(),

@@ -84,6 +84,7 @@ impl OperationTally {
     ) -> OperationRow {
         let requests = self.by_class.total();
         let (state, reason) = match &run.eligibility[operation.id.0] {
+            _ if !run.is_in_focus(operation.id) => (State::OutOfFocus, None),
             _ if requests > 0 => (State::Tested, None),
             Eligibility::Testable | Eligibility::Last => (State::NotReached, None),
             Eligibility::Untestable(reason) => (State::CouldNotBeTested, Some(reason.clone())),
@@ -91,7 +92,10 @@ impl OperationTally {
             Eligibility::HeldBack(reason) => (State::LeftAloneByThePlan, Some(reason.clone())),
         };
         let reached = self.first_success.is_some();
-        let is_missed = !reached && matches!(state, State::Tested | State::NotReached);
+        // A write that is out of focus was only sent because a tested operation needs it.
+        let is_needed = requests > 0 && !operation.method.is_safe();
+        let is_missed =
+            !reached && (is_needed || matches!(state, State::Tested | State::NotReached));
         let (refusals, other_refusals) = self.misses.refusals();
         OperationRow {
             operation: operation.name.to_string(),
@@ -115,6 +119,7 @@ impl OperationTally {
             mean_response_time: mean(self.time, requests),
             longest_response_time: Length(self.longest),
             line: None,
+            api: None,
         }
     }
 

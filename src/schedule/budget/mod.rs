@@ -12,7 +12,7 @@ use self::tuning::*;
 use self::turns::Turns;
 use super::{InFlightRequest, Occasion, Share, Terms};
 use crate::checks::{Fault, Novelty, Severity};
-use crate::dependencies::Graph;
+use crate::dependencies::{Attention, Graph};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Intent};
 use crate::safety::Eligibility;
@@ -48,15 +48,20 @@ pub struct Budget {
     settings: Arc<Settings>,
     length: Duration,
     sent: usize,
+    /// How many operations share the budget.
+    worked_on: usize,
 }
 
 impl Budget {
     pub fn new(graph: Arc<Graph>, terms: &Terms) -> Self {
-        let testable: Vec<OpId> = graph.sent_to().map(|(op, _)| op).collect();
+        let mut testable: Vec<OpId> = graph.sent_to().map(|(op, _)| op).collect();
+        testable.retain(|&op| graph.attention(op) > Attention::OnDemand);
         let mut turns = Turns::new(&graph, &testable, terms.settings.reach.spend_where_it_pays);
         // A request that ends the session costs a sign-in.
         let is_dear = |op: &OpId| terms.can_sign_in && graph.policy.of(*op).hazard.is_some();
-        testable.into_iter().filter(is_dear).for_each(|op| turns.withdraw(op));
+        let takes_no_turns = |op: &OpId| is_dear(op) || graph.attention(*op) < Attention::Tested;
+        let worked_on = if graph.is_focused() { testable.len().max(1) } else { graph.models.len() };
+        testable.into_iter().filter(takes_no_turns).for_each(|op| turns.withdraw(op));
         Self {
             turns,
             chances: Chances::new(),
@@ -69,6 +74,7 @@ impl Budget {
             settings: terms.settings.clone(),
             length: terms.budget.unwrap_or(NOMINAL_BUDGET),
             sent: 0,
+            worked_on,
             graph,
         }
     }
@@ -136,7 +142,7 @@ impl Budget {
         let left = (1.0 + CHECKS_FLOOR - self.reach_share).min(1.0);
         self.reach.count(cost, self.reach_share, request.share == Share::Reach);
         let is_check = matches!(request.share, Share::Checks | Share::FurtherConfirmation);
-        let for_each = self.sent as f64 / progress.max(0.01) / self.graph.models.len() as f64;
+        let for_each = self.sent as f64 / progress.max(0.01) / self.worked_on as f64;
         let plenty = (for_each / PLENTY_OF_REQUESTS).powi(2).clamp(LEAST_PLENTY, 1.0);
         let weight = if request.share == Share::FurtherConfirmation { 1.0 / plenty } else { 1.0 };
         self.checks.count(cost * weight, CHECKS_SHARE * left, is_check);
@@ -167,6 +173,7 @@ impl Budget {
     pub fn begin_last_part(&mut self) {
         if !std::mem::replace(&mut self.is_in_last_part, true) {
             let all = (0..self.graph.models.len()).map(OpId);
+            let all = all.filter(|&op| self.graph.attention(op) == Attention::Tested);
             let mut last: Vec<_> =
                 all.filter(|op| self.graph.eligibility[op.0] == Eligibility::Last).collect();
             // What ends the run's access goes last of all.

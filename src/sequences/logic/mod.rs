@@ -33,7 +33,7 @@ use self::shared::SharedTrials;
 use super::{Script, SequenceContext};
 use crate::checks::rules::{auth_not_enforced, connection_dropped};
 use crate::checks::{AUTH_NOT_ENFORCED, CONNECTION_DROPPED, TriggerPart};
-use crate::dependencies::{Graph, Lifecycle};
+use crate::dependencies::{Attention, Graph, Lifecycle};
 use crate::document::{Method, OpId};
 use crate::exchange::{Exchange, TestCase};
 use crate::safety::Effect;
@@ -63,6 +63,7 @@ pub enum Area {
 impl Area {
     /// The resources to try it on, once this operation has accepted a request.
     pub fn life(self, graph: &Graph, op: OpId) -> Option<&Lifecycle> {
+        (graph.attention(op) >= Attention::LeadsToChecks).then_some(())?;
         let is_post = |op| graph.api.operation(op).method == Method::Post;
         let mut lives = graph.lifecycles().filter(|it| is_post(it.create) && it.read.is_some());
         let own = life_from(graph, op)
@@ -126,12 +127,18 @@ impl SequenceChecks {
     pub fn sequence(
         &mut self,
         context: SequenceContext,
-        create: OpId,
+        op: OpId,
         rng: &mut Rng,
     ) -> Option<Script> {
-        let life = life_from(&context.graph, create)?.clone();
+        let graph = &context.graph;
+        // A creation that is out of focus has no turns, so the resource's other writes lend theirs.
+        let is_lent = |life: &&Lifecycle| {
+            graph.attention(life.create) < Attention::Tested
+                && [life.replace, life.delete].contains(&Some(op))
+        };
+        let life = life_from(graph, op).or_else(|| graph.lifecycles().find(is_lent))?.clone();
         let shapes = SequenceShape::fitting(&life, &context);
-        let begun = self.begun.entry(create).or_default();
+        let begun = self.begun.entry(life.create).or_default();
         let round = begun.checked_div(shapes.len())?;
         let shape = shapes[*begun % shapes.len()];
         *begun += 1;
