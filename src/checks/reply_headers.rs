@@ -39,7 +39,7 @@ fn summary(subject: &Subject) -> String {
 }
 
 /// The first header that is wrong, with its text if it came.
-fn offender<'a>(subject: &Subject<'a>) -> Option<(&'a Parameter, Option<&'a str>)> {
+pub(super) fn offender<'a>(subject: &Subject<'a>) -> Option<(&'a Parameter, Option<&'a str>)> {
     // What a gateway or the framework answers in the operation's place has none of its headers.
     let reply = subject.reply.filter(|_| subject.is_answered() && subject.status < 500)?;
     let response = subject.outcome().response()?;

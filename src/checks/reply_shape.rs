@@ -132,7 +132,7 @@ fn is_masked(body: &Body) -> bool {
 }
 
 /// The first places that disagree, less those that a mask or a projection could have caused.
-fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
+pub(super) fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
     let schema = subject.media.and_then(|media| media.schema);
     let Some((schema, json)) = schema.zip(subject.exchange.json()) else {
         return Vec::new();

@@ -7,7 +7,7 @@ use super::exit::written;
 use super::run::parse_percent;
 use super::{Exit, Failure, earlier_run, say};
 use crate::report::merge::{self, MergeTerms, Part};
-use crate::report::{self, baseline, screen};
+use crate::report::{baseline, screen};
 use crate::run::Format;
 
 #[derive(clap::Args)]

@@ -10,6 +10,7 @@ mod demo;
 mod earlier_run;
 mod early_signals;
 mod exit;
+mod export;
 mod focus;
 mod init;
 pub mod list;
@@ -70,6 +71,8 @@ enum Command {
     List(Box<list::ListCommand>),
     /// Send the steps of a run's bugs again, and say which are still there
     Replay(Box<replay::ReplayCommand>),
+    /// Write a regression test for each error that a run found
+    Export(export::ExportCommand),
     /// Delete what runs left behind, and put back the settings that they changed
     CleanUp(Box<clean_up::CleanUpCommand>),
     /// Judge a stored run again, by another document or other settings, sending nothing
@@ -111,6 +114,7 @@ fn dispatch(command: Command, project: &Project, clock: Clock) -> Exit {
         Command::Merge(command) => command.execute(),
         Command::List(command) => command.execute(project),
         Command::Replay(command) => command.execute(project, clock),
+        Command::Export(command) => command.execute(),
         Command::CleanUp(command) => command.execute(project, clock),
         Command::Recheck(command) => command.execute(project, clock),
         Command::Sample(command) => command.execute(project),

@@ -8,7 +8,7 @@ use super::options::{ApiOptions, SettingsOptions};
 use super::several_apis::{self, ApiChoice};
 use super::{Exit, Failure, earlier_run, say};
 use crate::actors;
-use crate::checks::{API_WENT_DOWN, FaultCatalogue, INVALID_DATA_ACCEPTED, PLUGIN_OBJECTED};
+use crate::checks::{API_WENT_DOWN, FaultCatalogue, PLUGIN_OBJECTED};
 use crate::document::{Api, Method, OpId};
 use crate::exchange::TestCase;
 use crate::exchange::time::Clock;
@@ -57,14 +57,11 @@ impl ReplayCommand {
     pub fn execute(self, project: &Project, clock: Clock) -> Exit {
         let whole = earlier_run::read(&self.run)?;
         let (bugs, reports) = (chosen(&whole, &self.ids)?, whole.by_api());
-        let bugs_of = |api: usize| -> Vec<BugRow> {
-            let rows = reports[api].operations_by_name();
-            let is_its =
-                |bug: &&BugRow| reports.len() == 1 || rows.contains_key(&*bug.operations[0]);
-            bugs.iter().filter(is_its).cloned().collect()
-        };
+        let bugs_of =
+            |api: usize| Vec::from_iter(bugs.iter().filter(|it| reports[api].has(it)).cloned());
         let apis = (0..reports.len()).filter(|&api| !bugs_of(api).is_empty()).collect();
-        let apis = self.which.among(&whole, apis, &self.api, self.document.as_ref())?;
+        let apis =
+            self.which.among(&whole, apis, self.api.is_for_one() || self.document.is_some())?;
         if apis.is_empty() {
             return super::print("The run found no bugs, so there is nothing to replay.\n");
         }
@@ -102,11 +99,9 @@ impl ReplayCommand {
         opening
             .styled(BOLD, format!("Replaying {} at {}", counted(bugs.len(), "bug"), run.base_url));
         show(opening);
-        let ways = |row| {
-            with_other_causes(report, row)
-                .iter()
-                .map(|it| reported(&run, report, it))
-                .collect::<Vec<_>>()
+        let ways = |row: &BugRow| {
+            let all = [row.clone()].into_iter().chain(report.other_ways(row));
+            all.map(|it| reported(&run, report, &it)).collect::<Vec<_>>()
         };
         let reported_bugs: Vec<_> = bugs.iter().map(|row| (row.clone(), ways(row))).collect();
         let landmark = landmark(&run.api, report);
@@ -148,7 +143,7 @@ impl ReplayCommand {
 }
 
 /// What took the API down goes last, since nothing can be replayed after it.
-fn chosen(report: &Report, ids: &[String]) -> Result<Vec<BugRow>, Failure> {
+pub fn chosen(report: &Report, ids: &[String]) -> Result<Vec<BugRow>, Failure> {
     let all = report.bugs.iter().cloned().chain(report.causes.iter().map(BugRow::of));
     let find = |id: &String| {
         all.clone().find(|row| row.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
@@ -164,19 +159,6 @@ fn chosen(report: &Report, ids: &[String]) -> Result<Vec<BugRow>, Failure> {
     };
     bugs.sort_by_key(|row| row.code == API_WENT_DOWN);
     Ok(bugs)
-}
-
-/// An error may be fixed in one operation alone, so the causes that are of no other bug count too.
-fn with_other_causes(report: &Report, bug: &BugRow) -> Vec<BugRow> {
-    let is_shared =
-        |id: &String| report.bugs.iter().any(|it| it.id != bug.id && it.causes.contains(id));
-    let others = bug
-        .causes
-        .iter()
-        .skip(1)
-        .filter(|id| bug.is_error() && bug.code != INVALID_DATA_ACCEPTED && !is_shared(id));
-    let others = others.filter_map(|id| report.causes.iter().find(|cause| cause.id == *id));
-    [bug.clone()].into_iter().chain(others.map(BugRow::of)).collect()
 }
 
 /// With its check off, a cause would look gone.

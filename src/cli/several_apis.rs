@@ -4,6 +4,12 @@ use super::options::ApiOptions;
 use super::{Exit, Failure};
 use crate::report::Report;
 
+impl ApiOptions {
+    pub fn is_for_one(&self) -> bool {
+        self.url.is_some() || self.auth.is_given()
+    }
+}
+
 #[derive(Clone, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ApiChoice {
@@ -13,13 +19,12 @@ pub struct ApiChoice {
 }
 
 impl ApiChoice {
-    /// Narrows the indexes of the APIs that there is work for.
+    /// Narrows the indexes of the APIs that there is work for. With `is_for_one`, one may be left.
     pub fn among(
         &self,
         report: &Report,
         mut with_work: Vec<usize>,
-        api: &ApiOptions,
-        document: Option<&String>,
+        is_for_one: bool,
     ) -> Result<Vec<usize>, Failure> {
         let titles: Vec<&str> = match &report.merged {
             Some(merged) => merged.apis.iter().map(|api| api.title.as_str()).collect(),
@@ -33,7 +38,7 @@ impl ApiChoice {
             };
             with_work.retain(|at| *at == index);
         }
-        if with_work.len() > 1 && (api.url.is_some() || api.auth.is_given() || document.is_some()) {
+        if with_work.len() > 1 && is_for_one {
             return Err(Failure::usage(format!(
                 "an address, a document or a credential is for one API, and this run has several; \
                  choose one with --api{listed}"

@@ -114,7 +114,15 @@ pub struct Listing {
     pub key: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size: Option<Place>,
+    /// The least that the document allows.
+    #[serde(default)]
+    pub least_size: usize,
     pub paging: Paging,
+    /// Where a page was seen to have the next one's address, and its token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link_at: Option<Spot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cursor_at: Option<Spot>,
     /// The most items that a page has been seen to hold, since an API may cap the size.
     pub longest_page: usize,
 }

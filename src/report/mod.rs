@@ -8,6 +8,7 @@ pub mod baseline;
 mod doctor;
 mod earlier;
 pub mod events;
+pub mod export;
 mod files;
 mod fixes;
 mod folder;

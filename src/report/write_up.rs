@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::NewCause;
 use super::model::{ByClass, Length, Moment, Report, StepRow, WriteUp};
 use crate::auth::{Masking, Redactor, Sweep};
-use crate::checks::{Description, Fault, ReproductionStep};
+use crate::checks::{Description, Fault, Promise, ReproductionStep};
 use crate::document::Method;
 use crate::exchange::{Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
@@ -43,6 +43,17 @@ pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchang
         interaction,
         cause: fault.cause.id.clone(),
     }
+}
+
+/// From the masked copy, since the name of a member may be a secret.
+pub fn promise(
+    run: &Run,
+    redactor: &Redactor,
+    fault: &Fault,
+    exchange: &Exchange,
+) -> Option<Promise> {
+    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
+    Promise::broken_by(&run.api, &masked, fault.cause.kind.code)
 }
 
 pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRow {

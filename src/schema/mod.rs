@@ -7,6 +7,7 @@ mod merge;
 mod names;
 mod node;
 mod pattern;
+mod rule;
 mod shape;
 mod standalone;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use jsonschema::PatternCache;
 pub use lenient::BEYOND_DOUBLE;
 pub(crate) use node::{Arity, Discriminator, Node, Role};
 pub use pattern::repair as repair_pattern;
+pub use rule::{SchemaRule, Side};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 pub use shape::{Bound, Property, Shape, Type, Types};
@@ -52,6 +54,8 @@ pub struct Violation {
     /// Reasonable readers of the schema would let it pass: it is of a format that tools do not
     /// agree on, or the value fits two branches of a `oneOf`.
     pub disputed: bool,
+    /// With the pointer from `at` to the value that it is about.
+    pub rule: Option<(String, SchemaRule)>,
 }
 
 /// Every schema of a document, compiled on first use. `Send + Sync`.

@@ -10,7 +10,7 @@ use serde_json::{Number, Value};
 
 use super::lenient::MOST_BREACHES;
 use super::standalone::{self, DEFERRED, Stance};
-use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, Unusable, Violation};
+use super::{Arena, BEYOND_DOUBLE, Direction, SchemaId, SchemaRule, Unusable, Violation};
 
 /// Recursive choices can take exponential time. No honest value needs this many steps.
 const MOST_STEPS: u32 = 1_000_000;
@@ -98,7 +98,8 @@ pub(super) fn violations(
         };
         let (at, keyword) = (at.to_owned(), keyword.to_owned());
         let (message, disputed) = (message(&error), is_disputed(arena, &error, stance));
-        found.push(Violation { at, schema_path, keyword, message, disputed });
+        let rule = SchemaRule::broken_in(&error);
+        found.push(Violation { at, schema_path, keyword, message, disputed, rule });
     }
     found
 }

@@ -64,6 +64,11 @@ fn quoted(text: &str) -> String {
 
 /// A command that prints the text, in which hidden characters are spelled out.
 fn printf(text: &str) -> String {
+    format!("printf {}", quoted(&printf_format(text)))
+}
+
+/// What makes `printf` print the text.
+pub fn printf_format(text: &str) -> String {
     let mut format = String::new();
     for (at, character) in text.char_indices() {
         let as_text = &text[at..at + character.len_utf8()];
@@ -78,5 +83,5 @@ fn printf(text: &str) -> String {
             _ => format.extend(as_text.bytes().map(|byte| format!("\\{byte:03o}"))),
         }
     }
-    format!("printf {}", quoted(&format))
+    format
 }

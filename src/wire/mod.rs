@@ -12,7 +12,7 @@ mod xml;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use curl::{curl, word as shell_word};
+pub use curl::{curl, printf_format, word as shell_word};
 pub use media::{Syntax, concrete_type, is_file};
 use serde_json::Value;
 use style::Styling;

@@ -1,27 +1,8 @@
-// Bugs and findings, and the Markdown issue that either can be copied as.
+// The list of bugs, which can be searched and narrowed, and the card of each.
 
 const operationsByName = new Map(report.operations.map((row) => [row.operation, row]));
-
-// The folder that the page lies in, if its name is one plain word for a shell.
-const folder = location.pathname.match(/\/(\w[\w.-]*)\/[^/]*$/)?.[1] ?? "OUT";
-
-/** @type {Record<string, string>} */
-const REPRODUCES = {
-  alone: "One request brings it back",
-  afterSteps: "These requests bring it back, in this order",
-  onlyConcurrently: "It comes back only when requests are sent at once",
-  sometimes: "It comes back only sometimes",
-  notAgain: "It did not come back when sent again",
-  notTried: "It was not sent again",
-};
-
-/** @type {Record<string, string>} */
-const CIRCUMSTANCES = {
-  load: "It was seen only while other requests of the run were out",
-  madeUpAddress: "The API could not reach an address that the run had made up",
-};
-
-const causesById = new Map(report.causes.map((cause) => [cause.id, cause]));
+const kindsByCode = new Map(report.faultsByCategory.map((kind) => [kind.code, kind]));
+const causesById = grouped(report.causes, (cause) => cause.id);
 
 /** @param {string} name */
 function route(name) {
@@ -29,74 +10,22 @@ function route(name) {
   return row?.method ? `${row.method} ${row.path}` : name;
 }
 
-/** @param {Kind} kind */
-function badge(kind, known = false) {
-  return el("span", `badge ${known ? "known" : kind.severity}`, `${known ? "known" : kind.severity} F${kind.code}`);
+/** @param {Kind & {known?: boolean}} kind */
+function standing(kind) {
+  return kind.known ? "known" : kind.severity;
 }
 
-/** @param {Step[]} steps */
-function script(steps) {
-  return steps.map((step) => step.curl ?? `# ${visible(step.testCase.operation).replace(/\s+/g, " ")}`).join("\n");
-}
-
-/** Others' text goes only in code blocks, fenced by more backticks than it has in a row.
- * @param {Kind} kind @param {string} operation @param {string[]} said @param {Step[]} steps */
-function markdownIssue(kind, operation, said, steps) {
-  /** @param {string} text @param {string} language */
-  const block = (text, language) => {
-    const longest = (text.match(/`+/g) ?? [""]).reduce((most, run) => Math.max(most, run.length), 2);
-    const fence = "`".repeat(longest + 1);
-    return `${fence}${language}\n${visible(text)}\n${fence}`;
-  };
-  const outcome = steps.at(-1)?.outcome;
-  const reply = outcome && `${statusLine(outcome)}\n\n${outcome.body?.text?.slice(0, 2000) ?? ""}`.trim();
-  return [
-    `## ${kind.title} (F${kind.code}) in \`${visible(route(operation)).replace(/[`\s]+/g, " ")}\``,
-    block(said.join("\n"), "text"),
-    "### To reproduce",
-    block(script(steps), "sh"),
-    ...(reply ? ["### Reply", block(reply, "text")] : []),
-    `Found by ${report.tool.name} ${report.tool.version}.\n`,
-  ].join("\n\n");
-}
-
-/** @param {Kind} kind @param {string} operation @param {string} summary @param {string[]} details @param {Step[]} steps */
-function evidence(kind, operation, summary, details, steps) {
-  const earlier = steps.slice(0, -1).map((step, index) =>
-    disclosure("step", [`${index + 1}. `, el("code", "", route(step.testCase.operation))], () => exchange(step)));
-  const last = steps.at(-1);
-  return [
-    details.length > 0 && el("ul", "details", details.map((detail) => el("li", "", detail))),
-    earlier,
-    last && earlier.length > 0 && el("p", "step", `${steps.length}. `, el("code", "", route(last.testCase.operation))),
-    last && exchange(last),
-    el("div", "actions",
-      copyButton("Copy curl", () => script(steps)),
-      copyButton("Copy Markdown issue", () => markdownIssue(kind, operation, [summary, ...details], steps))),
-  ];
-}
-
-/** @param {Bug | Cause} found @param {Kind} kind @param {string} operation */
-function reproduction(found, kind, operation) {
-  const newIds = found.steps.length > 1 && " (curl repeats this run's ids; replay takes new ones)";
-  const circumstance = "circumstance" in found && CIRCUMSTANCES[found.circumstance ?? ""];
-  return [
-    facts([
-      ["Trigger", found.trigger && el("mark", "", found.trigger)],
-      ["Comes back", REPRODUCES[found.reproduces]],
-      ["Only a warning", found.severity === "warning" && circumstance],
-      ["Send again", [el("code", "", `restest replay ${folder} ${found.id}`), el("span", "dim", newIds)]],
-    ]),
-    evidence(kind, operation, found.summary, found.details, found.steps),
-  ];
+/** @param {Kind & {known?: boolean}} kind */
+function badge(kind) {
+  return el("span", `badge ${standing(kind)}`, `${standing(kind)} F${kind.code}`);
 }
 
 /** @param {Finding} finding */
 function findingCard({ category, operation, summary, details, curl, interaction }) {
   const series = interaction.testCase.sequence;
   return disclosure(`card ${category.severity}`, [badge(category), el("span", "headline", summary)], () => [
-    series && el("p", "dim", `Step ${series.step} of the sequence ${series.shape}; curl sends only this step.`),
-    evidence(category, operation, summary, details, [{ ...interaction, curl }]),
+    series && el("p", "dim", `Step ${series.step} of the sequence ${series.shape}.`),
+    evidence(category, operation, { summary, details, steps: [{ ...interaction, curl }] }),
   ]);
 }
 
@@ -106,24 +35,76 @@ function causeRow(cause) {
   return disclosure("step", summary, () => reproduction(cause, cause, cause.operation));
 }
 
-/** @param {Bug} bug @param {number} index */
-function bugCard(bug, index) {
-  const causes = bug.causes.flatMap((id) => causesById.get(id) ?? []);
+/** @param {Bug} bug @param {boolean} isOpen */
+function bugCard(bug, isOpen) {
+  // Two APIs of a merged run may have causes of one id.
+  const causes = bug.causes.flatMap((id) => causesById.get(id) ?? []).filter((cause) => bug.operations.includes(cause.operation));
   const [first] = causes;
   if (!first) return null;
   const said = bug.title.includes(bug.summary) ? first.title : bug.summary;
-  const summary = [
-    badge(bug, bug.known),
-    el("span", "headline", el("b", "", bug.title), el("span", "dim", `${said}; ${counted(bug.count, "time")}`)),
-  ];
+  const summary = [badge(bug), el("span", "headline", el("b", "", bug.title), el("span", "dim", `${said}; ${counted(bug.count, "time")}`))];
   const content = () => [
-    el("p", "", report.faultsByCategory.find((kind) => kind.code === bug.code)?.advice),
+    el("p", "spread", el("span", "", kindsByCode.get(bug.code)?.advice), link({ bug: bug.id }, `Link to ${bug.id}`)),
     reproduction(bug, first, first.operation),
     causes.length > 1 && [el("p", "dim", `It is behind ${counted(causes.length, "cause")}:`), firstFew(causes, 10, causeRow)],
   ];
-  return disclosure(`card ${bug.known ? "known" : bug.severity}`, summary, content, index === 0);
+  const card = disclosure(`card bug ${standing(bug)}`, summary, content, isOpen);
+  card.firstElementChild?.addEventListener("click", () => rememberAmong("bug", bug.id, !card.open));
+  return destination(card, "bug", bug.id);
+}
+
+/** The choices of each filter that a bug is under, each a value and its label.
+ * @type {Record<string, {all: string, of: (bug: Bug) => [string, string][]}>} */
+const BUG_FILTERS = {
+  operation: { all: "Operation", of: (bug) => bug.operations.map((name) => [name, name === route(name) ? name : `${route(name)} (${name})`]) },
+  kind: { all: "Kind", of: (bug) => [[String(bug.code), `F${bug.code} ${kindsByCode.get(bug.code)?.title ?? ""}`]] },
+  severity: { all: "Severity", of: (bug) => [[standing(bug), standing(bug)]] },
+};
+
+/** @param {Bug} bug */
+function isWanted(bug) {
+  const { id, code, title, summary, details, trigger, operations } = bug;
+  const text = [id, `F${code}`, kindsByCode.get(code)?.title, title, summary, trigger, ...details, ...operations, ...operations.map(route)].join(" ");
+  const passes = Object.entries(BUG_FILTERS).every(([name, { of }]) => !place.has(name) || of(bug).some(([value]) => place.has(name, value)));
+  return passes && hasWords(text, place.get("search") ?? "");
+}
+
+function bugList() {
+  const [list, shown] = [el("div", ""), set(el("span", "dim"), { role: "status" })];
+  /** @param {boolean} opensFirst */
+  const draw = (opensFirst) => {
+    const kept = report.bugs.filter(isWanted);
+    const lastOpen = kept.findLastIndex((bug) => place.has("bug", bug.id));
+    const cards = firstFew(kept, Math.max(isWide ? 20 : 5, lastOpen + 1), (bug, index) =>
+      bugCard(bug, place.has("bug", bug.id) || (opensFirst && index === 0)));
+    list.replaceChildren();
+    fill(list, kept.length > 0 ? cards : [el("p", "", "No bug matches. ", link({ open: "bugs" }, "Show all"))]);
+    shown.textContent = `${number(kept.length)} of ${number(report.bugs.length)}`;
+  };
+  /** @param {string} name @param {HTMLInputElement | HTMLSelectElement} control */
+  const bound = (name, control) => {
+    control.value = place.get(name) ?? "";
+    control.addEventListener("input", () => {
+      remember(name, control.value);
+      draw(false);
+    });
+    return control;
+  };
+  const search = set(el("input", ""), { type: "search", placeholder: "Search bugs", "aria-label": "Search bugs" });
+  const filters = Object.entries(BUG_FILTERS).map(([name, { all, of }]) => {
+    const choices = [...new Map(report.bugs.flatMap(of))].sort(([, a], [, b]) => a.localeCompare(b));
+    const options = [["", all], ...choices].map(([value = "", label]) => set(el("option", "", label), { value }));
+    return bound(name, set(el("select", "", options), { "aria-label": `Bugs by ${name}` }));
+  });
+  draw(isWide && place.size === 0);
+  const unknown = place.getAll("bug").filter((id) => !report.bugs.some((bug) => bug.id === id));
+  return [
+    el("div", "controls", bound("search", search), filters, shown),
+    unknown.map((id) => el("p", "", `This run has no bug ${id}.`)),
+    list,
+  ];
 }
 
 function bugsSection() {
-  return report.bugs.length > 0 && section("bugs", "What to fix first", firstFew(report.bugs, 20, bugCard));
+  return report.bugs.length > 0 && section("bugs", "What to fix first", counted(report.bugs.length, "bug"), bugList, true);
 }

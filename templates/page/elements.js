@@ -85,9 +85,15 @@ function firstFew(items, most, draw) {
   return [items.slice(0, most).map(draw), items.length > most && more];
 }
 
-/** @param {string} id @param {string} title @param {Child[]} children */
-function section(id, title, ...children) {
-  return set(el("section", "", el("h2", "", title), children), { id });
+/** A card of rows, or nothing if there are none. @param {string} title @param {Child[]} rows */
+function listCard(title, rows) {
+  const summary = [el("span", "badge", number(rows.length)), el("span", "headline", title)];
+  return rows.length > 0 && disclosure("card", summary, () => firstFew(rows, 100, (row) => el("p", "", row)), rows.length <= 3);
+}
+
+/** Whether the text has each word of a search. @param {string} text @param {string} search */
+function hasWords(text, search) {
+  return search.toLowerCase().split(/\s+/).every((word) => text.toLowerCase().includes(word));
 }
 
 /** @param {[string, Child][]} pairs */

@@ -1,7 +1,7 @@
 // What the run did not reach, test or check, and how it was set up.
 
 /** @param {Fix} fix */
-function fixCard(fix) {
+function fixCard(fix, isOpen = false) {
   const summary = [el("span", "badge", `+${counted(fix.unblocks.length, "operation")}`), el("span", "headline", fix.problem)];
   return disclosure("card", summary, () => [
     el("p", "", fix.advice),
@@ -9,36 +9,32 @@ function fixCard(fix) {
       el("p", "", index ? "Or add " : "Add ", el("code", "", words), file && ", a file with:"),
       file && [el("pre", "", file), el("div", "actions", copyButton("Copy the file", () => file))],
     ]),
-    facts([["Unblocks", firstFew(fix.unblocks, 12, (name) => el("span", "chip", name))]]),
-  ]);
+    facts([["Unblocks", firstFew(fix.unblocks, 12, (name) => el("span", "chip", operationLink(name)))]]),
+  ], isOpen);
 }
 
 function fixesSection() {
-  return report.fixes.length > 0 && section("fixes", "To reach more", firstFew(report.fixes, 5, fixCard));
+  const glance = counted(sum(report.fixes.map((fix) => fix.unblocks.length)), "operation");
+  return report.fixes.length > 0 && section("fixes", "To reach more", glance, () => firstFew(report.fixes, 5, (fix) => fixCard(fix)));
 }
 
 function gapsSection() {
   /** @param {string} name @param {string} text */
   const named = (name, text) => [el("code", "", name), ` ${text}`];
-  const leftAlone = report.operations.filter((row) => row.state === "leftAloneByThePlan");
-  /** @type {Left[]} */
-  const left = report.safety.left ?? report.cleanUp?.left.map(({ operation, things }) => ({ operation, resources: things })) ?? [];
+  const leftAlone = report.operations.filter((row) => row.state === "leftAloneByThePlan" && !row.reason);
   /** @type {[string, Child[]][]} */
   const lists = [
     ["Operations that could not be tested", report.skippedOperations.map((one) => named(one.operation, one.reason))],
-    ["Operations left alone or held back", leftAlone.map((row) => [named(row.operation, row.reason ?? "by the plan or a filter"), row.allow && ["; ", el("code", "", row.allow), " sends it"]])],
+    ["Operations left alone by the plan or a filter", leftAlone.map((row) => operationLink(row.operation))],
     ["Checks that could not be made", report.notChecked.map((row) => `F${row.code}, ${row.what}, ${counted(row.replies, "time")}: ${row.why}`)],
     ["Problems in the document", report.documentIssues.map((issue) => named(issue.location, issue.message))],
     ["Keys not given", report.keysNotGiven.map((key) => named(key.scheme, `(${key.in} ${key.name}), for ${counted(key.operations, "operation")}`))],
     ["Dictionaries refused", report.dictionaries.refused.map((one) => named(one.from, one.reason))],
     ["Hints never used", report.unusedHints],
     ["In the baseline, but no longer seen", report.baseline?.notSeen.map((one) => named(one.id, `${one.operation} F${one.code} ${one.summary}`)) ?? []],
-    ["Left behind, for restest clean-up", left.map((one) => named(one.operation, `${counted(one.resources, "resource")}${one.why ? `: ${one.why}` : ""}`))],
   ];
-  const cards = lists.filter(([, rows]) => rows.length > 0).map(([title, rows]) =>
-    disclosure("card", [el("span", "badge", number(rows.length)), el("span", "headline", title)],
-      () => firstFew(rows, 100, (row) => el("p", "", row)), rows.length <= 3));
-  return cards.length > 0 && section("gaps", "Not tested or checked", cards);
+  const count = sum(lists.map(([, rows]) => rows.length));
+  return count > 0 && section("gaps", "Not tested or checked", number(count), () => lists.map(([title, rows]) => listCard(title, rows)));
 }
 
 function runSection() {
@@ -46,7 +42,7 @@ function runSection() {
   /** @param {RunReport["settings"][number]} row */
   const setting = (row) => el("div", "", el("code", "", `${row.key}=${row.value}`), el("span", "dim", ` ${row.source}`));
   const waited = seconds(report.toldToWait?.idle ?? "");
-  return section("run", "The run",
+  return section("run", "The run", "", () => [
     el("div", "panel", facts([
       ["Document", run.document],
       ["Budget", time(seconds(report.timeline.budget))],
@@ -62,5 +58,9 @@ function runSection() {
       ["Idle", `${(engine.idleFraction * 100).toFixed(1)}%${waited ? `; told to wait for ${time(waited)}` : ""}`],
       ["Notices", report.notices.map((notice) => el("div", "", notice))],
     ])),
-    disclosure("card", el("span", "headline", "All settings"), () => settings.map(setting)));
+    listCard("Operations that changed", run.focus?.changes?.changed.map((one) => [operationLink(one.operation), ` ${one.differences.join(", ")}`]) ?? []),
+    listCard("Runs that were merged", report.merged?.runs.map((one) =>
+      [el("code", "", one.source), ` ${one.shard ? `shard ${one.shard}, ` : ""}seed ${one.seed}, ${counted(one.requests, "request")}, ${one.verdict}`]) ?? []),
+    disclosure("card", el("span", "headline", "All settings"), () => settings.map(setting)),
+  ]);
 }

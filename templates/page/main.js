@@ -1,19 +1,16 @@
 // The verdict, and the page as a whole.
 
-/** What happened to data that was there before. */
-function harm() {
-  /** @param {string} heading @param {string[]} rows */
-  const banner = (heading, rows) => el("div", "verdict c5", el("strong", "", heading), rows.map((row) => el("p", "", row)));
-  const { disturbed, notPutBack } = report.safety;
-  return [
-    disturbed.map(({ summary, details }) => banner(summary, details)),
-    notPutBack.length > 0 && banner("What these overwrote is not put back yet", notPutBack),
-  ];
+/** What the budget went to, if not to all operations. */
+function focusInWords() {
+  const { patterns = [], changes, shard } = report.run.focus ?? {};
+  const changed = changes && `${counted(changes.changed.length, "operation")} that changed`;
+  const parts = [...patterns, changed, shard && `shard ${shard.number}/${shard.of}`].filter(Boolean);
+  return parts.length > 0 && `In focus: ${parts.join(", ")}`;
 }
 
 function overview() {
   const { totals, reach, exitCode } = report;
-  /** @param {string} classes @param {string} figure @param {string} label */
+  /** @param {string} classes @param {Child} figure @param {string} label */
   const tile = (classes, figure, label) => el("div", "panel", el("b", classes, figure), el("span", "dim", label));
   /** @param {Severity} severity @param {number} faults @param {string} classes */
   const bugs = (severity, faults, classes) => {
@@ -22,10 +19,10 @@ function overview() {
   };
   const mood = exitCode === 0 ? "c2" : exitCode === 1 || exitCode === 4 ? "c5" : "c4";
   const code = el("span", "dim", exitCode === null ? report.verdict : `${report.verdict}, exit code ${exitCode}`);
+  const remarks = [...(report.merged?.gaps ?? []), ...report.toolFailures, focusInWords()];
   return [
     harm(),
-    el("div", `verdict ${mood}`, el("div", "spread", el("strong", "", report.conclusion), code),
-      report.toolFailures.map((failure) => el("p", "", failure))),
+    el("div", `verdict ${mood}`, el("div", "spread", el("strong", "", report.conclusion), code), remarks.map((one) => one && el("p", "", one))),
     el("div", "tiles",
       bugs("error", totals.errors, "ink c5"),
       bugs("warning", totals.warnings, "ink c4"),
@@ -35,13 +32,14 @@ function overview() {
 }
 
 function page() {
-  const sections = [bugsSection(), fixesSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
-  const links = sections.map((one) => one && set(el("a", "", one.querySelector("h2")?.textContent), { href: `#${one.id}` }));
+  const sections = [bugsSection(), fixesSection(), dataSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
+  const links = sections.map((one) => one && link({ open: one.id }, one.querySelector("h2")?.textContent));
   const written = `${report.createdAt.slice(0, 16).replace("T", " ")} UTC`;
-  return [
-    el("header", "", el("h1", "", report.api.title), el("p", "dim", `${report.api.baseUrl} · ${written} · ${report.tool.name} ${report.tool.version}`)),
-    el("main", "", overview(), el("nav", "", links), sections),
-  ];
+  const where = (report.merged?.apis ?? [report.api]).map((api) => api.baseUrl).join(", ");
+  return el("div", "",
+    el("header", "", el("h1", "", report.api.title), el("p", "dim", `${where} · ${written} · ${report.tool.name} ${report.tool.version}`)),
+    el("main", "", overview(), el("nav", "", links), sections));
 }
 
-fill(document.body, page());
+let drawn = document.body.appendChild(page());
+followPlace(() => drawn.replaceWith((drawn = page())));

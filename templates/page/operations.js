@@ -14,14 +14,25 @@ const OUTCOMES = {
   nothingSent: "Got no request",
   couldNotBeTested: "Could not be tested",
   leftAloneByThePlan: "Left alone",
+  outOfFocus: "Out of focus",
 };
 
 const findingsByOperation = grouped(report.findings, (finding) => finding.operation);
-const faultsByOperation = grouped(report.faultsByOperation, (row) => row.operation);
+const bugsByOperation = grouped(report.bugs.flatMap((bug) => bug.operations.map((name) => ({ name, bug }))), ({ name }) => name);
+
+/** @param {Operation} row */
+function bugsOf(row) {
+  return bugsByOperation.get(row.operation)?.map(({ bug }) => bug) ?? [];
+}
+
+/** @param {string} name */
+function operationLink(name) {
+  return link({ open: "operations", row: name }, el("code", "", name));
+}
 
 /** @param {Operation} row */
 function outcomeOf(row) {
-  if (row.reached) return "Answered 2xx";
+  if (row.reached) return row.state === "outOfFocus" ? "Out of focus" : "Answered 2xx";
   if (row.state === "leftAloneByThePlan" && row.reason) return "Held back";
   return OUTCOMES[row.whyNotReached?.reason ?? row.state] ?? row.state;
 }
@@ -37,9 +48,11 @@ function explanation(row) {
   return [
     facts([
       ["Summary", row.summary],
-      ["Reason", row.reason],
+      ["Bugs", bugsOf(row).map((bug) => el("div", "", badge(bug), " ", link({ bug: bug.id }, bug.title)))],
+      ["Reason", row.reason ?? (why && `${outcomeOf(row)}${why.message ? `: ${why.message}` : ""}`)],
+      ["To send it", row.allow && el("code", "", row.allow)],
       ["First 2xx", row.first2xxAfter && `after ${time(seconds(row.first2xxAfter))}`],
-      ["Prerequisite", why?.prerequisite && [el("code", "", route(why.prerequisite)), " never answered 2xx"]],
+      ["Prerequisite", why?.prerequisite && [operationLink(why.prerequisite), " never answered 2xx"]],
       ["Refusals", refusals],
       ["Vetoes", row.vetoes?.map(({ count, averted, why }) => el("div", "", `${number(count + averted)} × ${why}`))],
       ["Statuses seen", row.statuses.map(({ status, count }) => chip(true, `${status} × ${number(count)}`))],
@@ -47,7 +60,8 @@ function explanation(row) {
       ["Parameters", row.parameters.map(({ name, sent, accepted }) =>
         chip(accepted, accepted ? name : `${name}: ${sent ? "never accepted" : "never sent"}`))],
     ]),
-    why?.sample && exchange(why.sample),
+    report.fixes.filter((fix) => fix.unblocks.includes(row.operation)).map((fix) => [el("h4", "", "The fix"), fixCard(fix, true)]),
+    why?.sample && el("div", "step", stepList([why.sample])),
     [...kinds.values()].map(([first]) => first && findingCard(first)),
   ];
 }
@@ -55,8 +69,10 @@ function explanation(row) {
 /** @param {Operation} row */
 function operationRow(row) {
   /** @param {Severity} severity */
-  const faults = (severity) => sum((faultsByOperation.get(row.operation) ?? []).map((one) => (one.severity === severity ? one.count : 0)));
-  const [errors, warnings, mean, outcome] = [faults("error"), faults("warning"), seconds(row.meanResponseTime), outcomeOf(row)];
+  const bugs = (severity) => bugsOf(row).filter((bug) => standing(bug) === severity).length;
+  /** @param {Severity} severity */
+  const toBugs = (severity) => (bugs(severity) ? link({ operation: row.operation, severity, open: "bugs" }, number(bugs(severity))) : 0);
+  const [errors, warnings, mean, outcome] = [bugs("error"), bugs("warning"), seconds(row.meanResponseTime), outcomeOf(row)];
   const shares = Object.entries(row.replies.byClass).map(([name, count]) => {
     const share = el("i", tone(name));
     share.style.flexGrow = String(count);
@@ -64,24 +80,36 @@ function operationRow(row) {
   });
   const replies = inWords(row.replies.byClass).join(", ");
   const where = route(row.operation);
-  const opener = button("opener", [el("code", "", where), where !== row.operation && el("span", "dim", row.operation)], (pressed) => {
+  const toggle = () => {
     if (rows.length > 1) rows.pop()?.remove();
     else rows.push(el("tr", "opened", set(el("td", "", explanation(row)), { colspan: 6 })));
     rows[0]?.after(...rows.slice(1));
-    set(pressed, { "aria-expanded": String(rows.length > 1) });
-  });
+    set(opener, { "aria-expanded": String(rows.length > 1) });
+    rememberAmong("row", row.operation, rows.length > 1);
+  };
+  const open = () => {
+    rememberAmong("open", "operations", true);
+    toggle();
+  };
+  const opener = button("opener", [el("code", "", where), where !== row.operation && el("span", "dim", row.operation)], open);
+  const hasReason = !!row.whyNotReached || !!row.reason;
   const rows = [el("tr", "",
-    el("td", "", set(opener, { "aria-expanded": "false" })),
-    el("td", row.reached ? "ink c2" : row.whyNotReached ? "" : "dim", outcome),
+    destination(el("td", "", set(opener, { "aria-expanded": "false" })), "row", row.operation),
+    el("td", row.reached && row.state === "tested" ? "ink c2" : "dim", hasReason ? button("why", outcome, open) : outcome),
     el("td", "figure wide", number(row.requests), set(el("div", "bar", shares), { title: replies, role: "img", "aria-label": replies })),
-    el("td", errors ? "figure ink c5" : "figure dim", number(errors)),
-    el("td", warnings ? "figure wide ink c4" : "figure wide dim", number(warnings)),
+    el("td", errors ? "figure ink c5" : "figure dim", toBugs("error")),
+    el("td", warnings ? "figure wide ink c4" : "figure wide dim", toBugs("warning")),
     el("td", "figure wide dim", row.requests > 0 && time(mean)))];
+  if (place.has("row", row.operation)) toggle();
   const keys = [`${row.path} ${row.method}`, outcome, row.requests, errors, warnings, mean];
-  return { rows, keys, words: `${where} ${row.operation} ${outcome}`.toLowerCase(), row, errors, warnings };
+  return { rows, keys, words: `${where} ${row.operation} ${outcome}`, row, errors, warnings };
 }
 
 function operationsSection() {
+  return section("operations", "Operations", number(report.operations.length), operationsTable);
+}
+
+function operationsTable() {
   const entries = report.operations.map(operationRow);
   /** @type {Record<string, (entry: ReturnType<typeof operationRow>) => boolean>} */
   const views = {
@@ -94,11 +122,16 @@ function operationsSection() {
   const search = set(el("input", ""), { type: "search", placeholder: "Filter by path, name or outcome", "aria-label": "Filter operations" });
   const view = set(el("select", "", Object.keys(views).map((name) => el("option", "", name))), { "aria-label": "Which operations" });
   const [body, shown] = [el("tbody", ""), set(el("span", "dim"), { role: "status" })];
+  let most = 25;
+  const more = button("more", "Show all", () => {
+    most = Infinity;
+    draw();
+  });
   const draw = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const kept = entries.filter((entry) => views[view.value]?.(entry) && words.every((word) => entry.words.includes(word)));
+    const kept = entries.filter((entry) => views[view.value]?.(entry) && hasWords(entry.words, search.value));
     body.replaceChildren();
-    fill(body, kept.map((entry) => entry.rows));
+    fill(body, kept.filter((entry, index) => index < most || entry.rows.length > 1).map((entry) => entry.rows));
+    more.hidden = kept.length <= most;
     shown.textContent = `${number(kept.length)} of ${number(entries.length)}`;
   };
   /** @param {number} column */
@@ -121,7 +154,5 @@ function operationsSection() {
   search.addEventListener("input", draw);
   view.addEventListener("change", draw);
   sortBy(3);
-  return section("operations", "Operations",
-    el("div", "controls", search, view, shown),
-    el("table", "panel", el("thead", "", el("tr", "", headings)), body));
+  return [el("div", "controls", search, view, shown), el("table", "panel", el("thead", "", el("tr", "", headings)), body), more];
 }

@@ -6,6 +6,10 @@ function shape(tag, attributes, ...children) {
 }
 
 function timelineSection() {
+  return report.totals.requests > 0 && section("timeline", "Replies over time", "", timeline);
+}
+
+function timeline() {
   const { intervals } = report.timeline;
   const interval = seconds(report.timeline.interval);
   const tallest = Math.max(1, ...intervals.map((slice) => sum(Object.values(slice.byClass))));
@@ -28,8 +32,8 @@ function timelineSection() {
   }, bars);
   const end = Math.max(intervals.length, 20) * interval;
   const legend = Object.keys(report.replies.byClass).map((name, index) => el("span", "", el("i", tone(name)), words[index]));
-  return report.totals.requests > 0 && section("timeline", "Replies over time", el("div", "panel",
+  return el("div", "panel",
     el("div", "spread", el("div", "legend", legend), el("span", "dim", `peak ${number(Math.round(tallest / interval))} a second`)),
     chart,
-    el("div", "spread dim", ["0", time(end / 2), time(end)].map((label) => el("span", "", label)))));
+    el("div", "spread dim", ["0", time(end / 2), time(end)].map((label) => el("span", "", label))));
 }

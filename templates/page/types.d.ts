@@ -24,7 +24,8 @@ interface Cause extends Kind {
   id: string; operation: string; summary: string; count: number; reproduces: string; steps: Step[];
   details: string[]; trigger?: string; known: boolean;
 }
-interface Bug extends Omit<Cause, "operation"> { causes: string[]; circumstance?: string }
+interface Bug extends Omit<Cause, "operation"> { causes: string[]; operations: string[]; circumstance?: string }
+interface Shown { summary: string; details: string[]; steps: Step[] }
 interface Operation {
   operation: string; method?: string; path?: string; summary?: string; state: string; reason?: string;
   requests: number; replies: { byClass: ByClass }; reached: boolean; first2xxAfter?: string;
@@ -37,17 +38,29 @@ interface Operation {
   declaredStatuses: { status: string; replies: number }[];
   parameters: { name: string; in: string; sent: boolean; accepted: boolean }[];
   meanResponseTime: string;
+  api?: number;
 }
 interface Fix {
   unblocks: string[]; problem: string; advice: string; additions: { arguments: string; file?: string }[];
 }
 interface Left { operation: string; resources: number; why?: string }
+interface RunFocus {
+  patterns: string[];
+  changes: { changed: { operation: string; differences: string[] }[] } | null;
+  shard: { number: number; of: number } | null;
+}
+interface Merged {
+  apis: { baseUrl: string }[];
+  runs: { source: string; seed: string; shard: string | null; verdict: string; requests: number }[];
+  gaps: string[];
+}
 interface RunReport {
-  safety: { disturbed: { summary: string; details: string[] }[]; notPutBack: string[]; left: Left[] | null };
+  merged?: Merged;
+  safety: { putBack: number; disturbed: { summary: string; details: string[] }[]; notPutBack: string[]; left: Left[] | null };
   tool: { name: string; version: string };
   createdAt: string;
   api: { title: string; baseUrl: string };
-  run: { plan: string | null; settingsFile: string | null; stored: boolean; document: string; seed: string };
+  run: { plan: string | null; settingsFile: string | null; stored: boolean; document: string; seed: string; out?: string; focus?: RunFocus };
   verdict: string;
   conclusion: string;
   exitCode: number | null;
@@ -64,7 +77,6 @@ interface RunReport {
   timeline: { budget: string; interval: string; intervals: { byClass: ByClass }[] };
   replies: { byClass: ByClass };
   faultsByCategory: (Kind & { advice: string; count: number })[];
-  faultsByOperation: (Kind & { operation: string; count: number })[];
   findings: Finding[];
   bugs: Bug[];
   causes: Cause[];
@@ -76,3 +88,8 @@ interface RunReport {
   baseline: { file: string; notSeen: { id: string; operation: string; code: number; summary: string }[] } | null;
   cleanUp: { deleted: number; left: { operation: string; things: number }[] } | null;
 }
+
+// What src/report/formats/aids.rs adds for each bug.
+interface ExportedScript { fileName: string; text: string; cautions: string[]; variables: string[] }
+interface Compared { about: string; expected: string; actual: string }
+interface BugAid { script?: ExportedScript; gap: string | null; compared: Compared[] }

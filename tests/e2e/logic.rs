@@ -1,8 +1,8 @@
 //! The faults that answer 200. With `EVERY_STYLE=1`, each flaw is tried in all styles, not in one.
 
-mod billing;
-mod document;
-mod flaws;
+pub mod billing;
+pub mod document;
+pub mod flaws;
 mod listing;
 
 use serde_json::Value;
@@ -12,7 +12,7 @@ use self::document::{STYLES, Style};
 use self::flaws::{FLAWS, Flaw};
 use crate::support::{Finished, Restest, Server};
 
-fn serve(style: Style, flaws: &[Flaw]) -> Server {
+pub fn serve(style: Style, flaws: &[Flaw]) -> Server {
     Billing { style, flaws: flaws.to_vec(), is_quirky: false }.serve()
 }
 
@@ -41,12 +41,15 @@ fn told(errors: &[Value]) -> String {
         .collect()
 }
 
-/// What went wrong, if the flaw is not found, comes back on no fresh server, or stays once mended.
-fn trouble(style: Style, flaw: Flaw, code: u16) -> Option<String> {
-    let server = serve(style, &[flaw]);
+pub fn found(style: Style, flaw: Flaw, code: u16) -> Finished {
     // One at a time makes a run repeat, and a race needs more.
     let most = if code == 940 { "engine.maxConcurrency=8" } else { "engine.maxConcurrency=1" };
-    let found = run(style, &server, "1ms").set(most).finish();
+    run(style, &serve(style, &[flaw]), "1ms").set(most).finish()
+}
+
+/// What went wrong, if the flaw is not found, comes back on no fresh server, or stays once mended.
+fn trouble(style: Style, flaw: Flaw, code: u16) -> Option<String> {
+    let found = found(style, flaw, code);
     let errors = errors(&found);
     let Some(bug) = errors.iter().find(|bug| bug["code"] == code) else {
         return Some(format!("not found:{}", told(&errors)));

@@ -7,6 +7,7 @@ mod demo;
 mod dictionaries;
 mod doctor;
 mod documents;
+mod export;
 mod focus;
 mod generated;
 mod hostile;

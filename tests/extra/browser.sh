@@ -7,6 +7,7 @@ source "$(dirname "$0")/../tools.sh"
 need node nodejs
 need npm
 need chromium
+need jq
 cargo build --locked --quiet
 restest=$PWD/target/debug/restest
 
@@ -24,4 +25,5 @@ node hostile-run.mjs "$restest" runs/hostile 0
 node hostile-run.mjs "$restest" runs/large 1000
 "$restest" demo --out runs/restest-demo --budget 1m \
     --set schedule.stopAfterRequests=true --set schedule.requestsBeforeStopping=2000 >/dev/null
-RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs
+"$restest" merge runs/hostile runs/restest-demo runs/missing --out runs/merged >/dev/null 2>&1 || [ $? = 3 ]
+RESTEST=$restest RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs

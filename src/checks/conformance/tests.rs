@@ -248,7 +248,14 @@ fn a_flaw_elsewhere_is_not_blamed_on_the_changed_place() {
     let at = |at: &str, keyword: &str, message: &str| {
         let (at, keyword, message) = (at.into(), keyword.into(), message.into());
         concerns(
-            &Violation { at, schema_path: String::new(), keyword, message, disputed: false },
+            &Violation {
+                at,
+                schema_path: String::new(),
+                keyword,
+                message,
+                disputed: false,
+                rule: None,
+            },
             &focus,
         )
     };

@@ -88,6 +88,11 @@ pub fn totals(page: &Exchange) -> Vec<Spot> {
 
 /// The address of the next page.
 pub fn next_link(page: &Exchange) -> Option<&str> {
+    link_at(page).map(|(_, address)| address)
+}
+
+/// The same, with where it stands.
+pub fn link_at(page: &Exchange) -> Option<(Spot, &str)> {
     let headers = page.interaction.outcome.response()?.headers.iter();
     let links = headers
         .filter(|it| it.name.eq_ignore_ascii_case("link"))
@@ -98,14 +103,23 @@ pub fn next_link(page: &Exchange) -> Option<&str> {
     let in_body = || {
         let mut members =
             members(page).into_iter().filter(|(_, words, _)| words.has_any(&["next"]));
-        members.find_map(|(.., value)| value.as_str().filter(|text| text.contains('?')))
+        members.find_map(|(at, _, value)| {
+            Some((Spot::Reply(at), value.as_str().filter(|it| it.contains('?'))?))
+        })
     };
     let own_header = || page.interaction.outcome.header("next-page").filter(|it| it.contains('?'));
-    in_header.map(|(address, _)| address).or_else(in_body).or_else(own_header)
+    let named = |name: &str, address| (Spot::Header(name.to_owned()), address);
+    let in_header = in_header.map(|(address, _)| named("Link", address));
+    in_header.or_else(in_body).or_else(|| Some(named("Next-Page", own_header()?)))
 }
 
 /// The token for the next page.
 pub fn next_cursor(page: &Exchange) -> Option<Value> {
+    cursor_at(page).map(|(_, token)| token)
+}
+
+/// The same, with where it stands.
+pub fn cursor_at(page: &Exchange) -> Option<(Spot, Value)> {
     let is_onward = |words: &Spelling| {
         words.has_any(&["next", "cursor", "continuation", "continue", "after", "marker"])
             && !words.has_any(&["prev", "previous", "start", "before", "current", "has"])
@@ -118,8 +132,10 @@ pub fn next_cursor(page: &Exchange) -> Option<Value> {
     members.sort_by_key(|(_, words, _)| !words.has_any(&["next"]));
     let headers = page.interaction.outcome.response()?.headers.iter();
     let mut headers = headers.filter(|it| is_onward(&Spelling::of(&it.name)));
-    let token = members.first().map(|(.., value)| (*value).clone());
-    token.or_else(|| Some(headers.next()?.value.to_string().into())).filter(is_token)
+    let in_body = members.first().map(|(at, _, value)| (Spot::Reply(at.clone()), (*value).clone()));
+    let in_header =
+        || headers.next().map(|it| (Spot::Header(it.name.to_string()), it.value.clone().into()));
+    in_body.or_else(in_header).filter(|(_, token)| is_token(token))
 }
 
 /// By a flag such as `has_more` or `last`, or by a count of pages. `number` counts from 1.

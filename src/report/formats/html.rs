@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use tera::{Context, Tera};
 
+use super::aids::aids;
 use crate::report::model::Report;
 
 const TEMPLATE: &str = include_str!("../../../templates/report.html");
@@ -16,10 +17,13 @@ const DATA_PLACE: &str = "<the report>";
 const STYLE: &str = include_str!("../../../templates/page/style.css");
 const SCRIPT: &str = concat!(
     include_str!("../../../templates/page/elements.js"),
+    include_str!("../../../templates/page/place.js"),
     include_str!("../../../templates/page/exchange.js"),
+    include_str!("../../../templates/page/evidence.js"),
     include_str!("../../../templates/page/bugs.js"),
     include_str!("../../../templates/page/timeline.js"),
     include_str!("../../../templates/page/operations.js"),
+    include_str!("../../../templates/page/data.js"),
     include_str!("../../../templates/page/gaps.js"),
     include_str!("../../../templates/page/main.js"),
 );
@@ -33,12 +37,16 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
     context.insert("script", SCRIPT);
     context.insert("style_hash", &hash(STYLE));
     context.insert("script_hash", &hash(SCRIPT));
-    // The data may be tens of megabytes, so it is streamed into the place that the page leaves.
+    // The data may be tens of megabytes, so it is streamed into the places that the page leaves.
     context.insert("data", DATA_PLACE);
     let page = Tera::new().render_str(TEMPLATE, &context, true).map_err(io::Error::other)?;
-    let (before, after) = page.split_once(DATA_PLACE).ok_or(io::ErrorKind::InvalidData)?;
+    let [before, between, after] = page.split(DATA_PLACE).collect::<Vec<_>>()[..] else {
+        return Err(io::ErrorKind::InvalidData.into());
+    };
     to.write_all(before.as_bytes())?;
     report.serialize(&mut Serializer::with_formatter(&mut *to, WithoutTags))?;
+    to.write_all(between.as_bytes())?;
+    aids(report).serialize(&mut Serializer::with_formatter(&mut *to, WithoutTags))?;
     to.write_all(after.as_bytes())
 }
 

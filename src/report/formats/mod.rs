@@ -2,6 +2,7 @@
 //!
 //! Each names `restest-rs` near its start, where `marks` looks before replacing it.
 
+mod aids;
 mod har;
 pub mod html;
 mod junit;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Length, Moment};
 use crate::baseline::BaselineEntry;
-use crate::checks::{FaultKind, Reproduces, Severity};
+use crate::checks::{FaultKind, Promise, Reproduces, Severity};
 use crate::exchange::{Interaction, Outcome, Request, TestCase};
 use crate::steering::rules::BrokenRule;
 
@@ -127,6 +127,9 @@ pub struct CauseRow {
     /// The place and value that set it off.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trigger: Option<String>,
+    /// What the document says of the reply that broke it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub promise: Option<Promise>,
     /// All its bugs are in the baseline, and do not fail the run.
     pub known: bool,
     pub first_seen_at: Moment,

@@ -1,9 +1,11 @@
 //! What a merged report was made from.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Length, Report};
+use super::{BugRow, Length, Report};
 use crate::report::Verdict;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -44,22 +46,27 @@ pub struct MergedRun {
 
 impl Report {
     /// A report for each API, with only its operations, bugs and causes. The counts stay the whole's.
-    pub fn by_api(&self) -> Vec<Self> {
+    pub fn by_api(&self) -> Cow<'_, [Self]> {
         let Some(merged) = self.merged.as_ref().filter(|it| it.apis.len() > 1) else {
-            return vec![self.clone()];
+            return std::slice::from_ref(self).into();
         };
         let rows = self.operations_by_name();
         let only = |(index, api): (usize, &MergedApi)| {
             let is_its = |name: &str| rows.get(name).is_some_and(|row| row.api == Some(index));
             let mut report = self.clone();
             report.operations.retain(|row| row.api == Some(index));
-            report.bugs.retain(|bug| bug.operations.iter().any(|name| is_its(name)));
+            report.bugs = self.bugs.iter().filter(|bug| report.has(bug)).cloned().collect();
             report.causes.retain(|cause| is_its(&cause.operation));
             (report.api.title, report.api.base_url) = (api.title.clone(), api.base_url.clone());
             report.run.document = api.document.clone();
             report
         };
         merged.apis.iter().enumerate().map(only).collect()
+    }
+
+    /// Whether the bug is in one of its operations.
+    pub fn has(&self, bug: &BugRow) -> bool {
+        self.operations.iter().any(|row| Some(&row.operation) == bug.operations.first())
     }
 
     /// The document that an operation is in.

@@ -30,6 +30,7 @@ pub use taught::*;
 use super::Verdict;
 use super::screen::counted;
 use crate::auth::KeyNotGiven;
+use crate::checks::INVALID_DATA_ACCEPTED;
 use crate::document::DocumentIssue;
 use crate::exchange::time;
 
@@ -132,6 +133,15 @@ impl Report {
     /// Whether a bug is enough to fail the run.
     pub fn is_failed_by(&self, bug: &BugRow) -> bool {
         !bug.known && (bug.is_error() || self.fails_on_warnings())
+    }
+
+    /// An error may be fixed in one operation alone, so the causes that are of no other bug count too.
+    pub fn other_ways<'r>(&'r self, bug: &'r BugRow) -> impl Iterator<Item = BugRow> + 'r {
+        let is_shared =
+            |id: &String| self.bugs.iter().any(|it| it.id != bug.id && it.causes.contains(id));
+        let has_others = bug.is_error() && bug.code != INVALID_DATA_ACCEPTED;
+        let others = bug.causes.iter().skip(1).filter(move |id| has_others && !is_shared(id));
+        others.filter_map(|id| self.causes.iter().find(|cause| cause.id == *id)).map(BugRow::of)
     }
 
     /// The worst, in order, with room made so that one kind cannot hide the others.

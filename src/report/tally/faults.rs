@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{NewCause, bugs};
 use crate::auth::Redactor;
 use crate::checks::{
-    Cause, Fault, FaultKind, Novelty, Reproduces, Reproduction, Severity, Trigger, Variant,
+    Cause, Fault, FaultKind, Novelty, Promise, Reproduces, Reproduction, Severity, Trigger, Variant,
 };
 use crate::document::OpId;
 use crate::exchange::Exchange;
@@ -37,6 +37,7 @@ pub struct CauseTally {
     /// The cause's own, masked.
     pub summary: String,
     pub details: Vec<String>,
+    promise: Option<Promise>,
     /// By their numbers.
     pub variants: BTreeMap<usize, VariantTally>,
     /// Its kind, with the severity of its worst bug as of the last report.
@@ -118,6 +119,7 @@ impl Faults {
         is_new.then(|| {
             tally.summary = redactor.words_about(&fault.cause.summary, exchange);
             tally.details = finding.details.clone();
+            tally.promise = write_up::promise(run, redactor, fault, exchange);
             let is_in_doubt = fault.cause.may_be_load && fault.variant.had_company;
             let is_news = fault.novelty == Novelty::Bug && !is_in_doubt;
             NewCause {
@@ -257,6 +259,7 @@ impl Faults {
                 details: tally.details.clone(),
                 trigger: best.trigger_words.clone(),
                 broken_rule: tally.cause.broken_rule.clone(),
+                promise: tally.promise.clone(),
                 known: !new.contains(&tally.cause.id),
                 first_seen_at: Moment(tally.first),
             }
@@ -280,6 +283,7 @@ fn tally_of<'t>(
         kind: cause.kind.clone(),
         summary: String::new(),
         details: Vec::new(),
+        promise: None,
         variants: BTreeMap::new(),
         by_class: ByClass::default(),
         first: at,

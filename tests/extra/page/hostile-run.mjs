@@ -16,14 +16,18 @@ function operation(operationId, rest = {}) {
 
 const size = { type: "integer", minimum: 1, maximum: 9 };
 const schema = { type: "object", required: ["size"], properties: { size } };
+const named = { type: "object", required: ["name"], properties: { name: { type: "string" } } };
 const paths = {
   "/crash": { get: operation(`crash ${hostile}`, { parameters: [{ name: "q", in: "query", required: true, schema: { type: "string" } }] }) },
   "/lenient": { post: operation("lenient", { requestBody: { required: true, content: { "application/json": { schema } } } }) },
   "/picky": { get: operation("picky", { parameters: [{ name: "size", in: "query", required: true, schema: size }] }) },
+  "/things": { post: operation("addThing", { requestBody: { required: true, content: { "application/json": { schema: named } } } }) },
+  "/reset": { post: operation("resetAll") },
   "/binary": { get: operation("binary") },
   ...Object.fromEntries(Array.from({ length: Number(more) }, (_, n) => [`/more/n${n}`, { get: operation(`more${n}`) }])),
 };
 
+let things = 0;
 const server = createServer((request, response) => {
   /** @param {number} status @param {string | Buffer} body */
   const answer = (status, body) => response.writeHead(status, { "content-type": "application/json" }).end(body);
@@ -31,6 +35,7 @@ const server = createServer((request, response) => {
   request.resume().on("end", () => {
     if (path === "/crash" || path.endsWith("77")) answer(500, JSON.stringify({ message: `broken ${hostile}` }));
     else if (path === "/picky" || path.endsWith("3")) answer(400, JSON.stringify({ message: `size is wrong ${hostile}` }));
+    else if (path === "/things") answer(201, JSON.stringify({ id: `thing-${++things}x` }));
     else if (path === "/binary") answer(200, Buffer.from([0xff, 0xfe, 0]));
     else answer(200, path.endsWith("5") ? "{}" : '{"id": 12345678901234567890}');
   });
@@ -41,7 +46,7 @@ mkdirSync(folder, { recursive: true });
 const document = { openapi: "3.0.3", info: { title: hostile, version: "1" }, paths };
 writeFileSync(`${folder}/api.json`, JSON.stringify(document, null, 1));
 const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-const words = `run api.json --url http://127.0.0.1:${port} --seed 1 --allow lenient --out . --report junit,sarif,har,markdown,wfc`;
+const words = `run api.json --url http://127.0.0.1:${port} --seed 1 --auth header:X-Key=a-secret-key --allow lenient --out . --report junit,sarif,har,markdown,wfc`;
 const limit = `--set schedule.stopAfterRequests=true --set schedule.requestsBeforeStopping=${800 + 2 * Number(more)}`;
 const [code] = await once(spawn(restest, `${words} ${limit}`.split(" "), { cwd: folder, stdio: ["ignore", "ignore", "inherit"] }), "exit");
 server.close();

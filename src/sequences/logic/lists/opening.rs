@@ -75,16 +75,17 @@ impl OpenList {
             items,
             key,
             size: size.map(|it| it.place.clone()),
+            least_size: size.and_then(|it| it.shape.minimum).map_or(1, |it| it.value as usize),
             paging: Paging::Nothing,
+            link_at: None,
+            cursor_at: None,
             longest_page: 0,
         };
         listing.longest_page = pages::items(&listing, &page).len();
         let request = page.case().clone();
-        let smallest_size =
-            size.and_then(|it| it.shape.minimum).map_or(1, |it| it.value as usize).max(2);
-        let pagings =
-            working(check, &listing, &sized(&listing, &request, smallest_size), &page, pagings)
-                .await;
+        let smallest_size = listing.least_size.max(2);
+        let small = sized(&listing, &request, smallest_size);
+        let pagings = working(check, &mut listing, &small, &page, pagings).await;
         listing.paging = pagings.first().cloned().unwrap_or(Paging::Nothing);
         let mut list = Self {
             request: starting(&listing, &request),
@@ -186,7 +187,7 @@ fn pagings(parameters: &[QueryParameter]) -> Vec<Paging> {
 /// The ways that this API has. Of a page number with no stated start, the start that fits.
 async fn working(
     check: &mut CheckRun,
-    listing: &Listing,
+    listing: &mut Listing,
     small: &TestCase,
     longest: &Exchange,
     candidates: Vec<Paging>,
@@ -194,6 +195,8 @@ async fn working(
     let Some(page) = check.send(Step::exact(small.clone()), "list a few").await else {
         return Vec::new();
     };
+    listing.link_at = pages::link_at(&page).map(|(at, _)| at);
+    listing.cursor_at = pages::cursor_at(&page).map(|(at, _)| at);
     let mut found: Vec<Paging> = Vec::new();
     for paging in candidates {
         let works = match &paging {
