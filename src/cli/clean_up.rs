@@ -49,8 +49,11 @@ impl CleanUpCommand {
         let mut apis: Vec<_> = runs().map(|run| run.api).collect();
         apis.dedup();
         let all = apis.len();
-        let apis =
-            self.which.among(&whole, apis, self.api.is_for_one() || self.document.is_some())?;
+        let apis = self.which.among(
+            &whole,
+            apis,
+            self.api.is_for_one(project) || self.document.is_some(),
+        )?;
         let mut folders = merge::part_folders(&self.directory);
         folders.retain(|folder| folder.join(LEDGER).exists());
         if folders.is_empty() || self.directory.join(LEDGER).exists() {

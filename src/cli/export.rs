@@ -34,7 +34,7 @@ pub struct ExportCommand {
     to: PathBuf,
     /// For Arazzo: the address of the OpenAPI document, as seen from FOLDER [default: the run's]
     #[arg(long, value_name = "DOCUMENT")]
-    document: Option<String>,
+    source: Option<String>,
     #[command(flatten)]
     which: ApiChoice,
 }
@@ -52,7 +52,7 @@ impl ExportCommand {
         };
         let report = &mut reports[api];
         bugs.retain(|bug| report.has(bug));
-        report.run.document = self.document.clone().unwrap_or_else(|| self.way_to_document(report));
+        report.run.document = self.source.clone().unwrap_or_else(|| self.way_to_document(report));
         let tests: Vec<_> = bugs.iter().map(|bug| self.language.export(report, bug)).collect();
 
         let support = self.language.support().map(|(name, text)| (name, text.to_owned()));

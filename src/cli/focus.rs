@@ -3,6 +3,7 @@
 use super::Failure;
 use super::options::ApiOptions;
 use crate::focus::{Changes, Focus, FocusRow, Shard};
+use crate::project::Project;
 use crate::run::Run;
 use crate::safety::Eligibility;
 use crate::steering::Selector;
@@ -23,7 +24,12 @@ pub struct FocusOptions {
 
 impl FocusOptions {
     /// What the user asked for, before [`Self::divide`]. `None` is all of the document.
-    pub fn choose(&self, run: &Run, api: &ApiOptions) -> Result<Option<Focus>, Failure> {
+    pub fn choose(
+        &self,
+        run: &Run,
+        api: &ApiOptions,
+        project: &Project,
+    ) -> Result<Option<Focus>, Failure> {
         let is_narrowed = !self.focus.is_empty() || self.changed_since.is_some();
         if !is_narrowed && self.shard.is_none() {
             return Ok(None);
@@ -36,7 +42,11 @@ impl FocusOptions {
             selected.peek().ok_or_else(|| refuse(format!("\"{pattern}\" could not be read")))?;
             selected.for_each(|operation| chosen[operation.id.0] = true);
         }
-        let old = self.changed_since.as_ref().map(|old| api.load(old, &run.settings)).transpose();
+        let old = self
+            .changed_since
+            .as_ref()
+            .map(|old| api.load(old, &run.settings, project))
+            .transpose();
         let old = old.map_err(|it| Failure::usage(format!("--changed-since: {}", it.message)))?;
         let changes = old.map(|old| Changes::between(&old, &run.api));
         let changed = changes.iter().flat_map(|it| &it.changed);

@@ -60,8 +60,11 @@ impl ReplayCommand {
         let bugs_of =
             |api: usize| Vec::from_iter(bugs.iter().filter(|it| reports[api].has(it)).cloned());
         let apis = (0..reports.len()).filter(|&api| !bugs_of(api).is_empty()).collect();
-        let apis =
-            self.which.among(&whole, apis, self.api.is_for_one() || self.document.is_some())?;
+        let apis = self.which.among(
+            &whole,
+            apis,
+            self.api.is_for_one(project) || self.document.is_some(),
+        )?;
         if apis.is_empty() {
             return super::print("The run found no bugs, so there is nothing to replay.\n");
         }

@@ -173,7 +173,7 @@ impl RunOptions {
             output,
             ..resolved
         };
-        run.focus = self.focus.choose(&run, &self.api)?;
+        run.focus = self.focus.choose(&run, &self.api, project)?;
         let is_unchanged = run.focus.as_ref().is_some_and(|focus| !focus.chosen.contains(&true));
         let can_send = run.eligibility.iter().any(Eligibility::is_sent_to);
         if !can_send || run.testable() == 0 && !is_unchanged {

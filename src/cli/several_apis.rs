@@ -2,11 +2,12 @@
 
 use super::options::ApiOptions;
 use super::{Exit, Failure};
+use crate::project::Project;
 use crate::report::Report;
 
 impl ApiOptions {
-    pub fn is_for_one(&self) -> bool {
-        self.url.is_some() || self.auth.is_given()
+    pub fn is_for_one(&self, project: &Project) -> bool {
+        self.url.is_some() || self.auth.is_given() || project.users().is_some()
     }
 }
 

@@ -51,7 +51,13 @@ impl Verdict {
     /// Whether the run did its work, whatever it found.
     pub fn is_whole(self) -> bool {
         self.is_a_pass()
-            || matches!(self, Self::ErrorsFound | Self::FailedOnWarnings | Self::ReachTooLow)
+            || matches!(
+                self,
+                Self::ErrorsFound
+                    | Self::NotAllChecked
+                    | Self::FailedOnWarnings
+                    | Self::ReachTooLow
+            )
     }
 
     pub fn is_a_pass(self) -> bool {

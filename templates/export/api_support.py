@@ -99,6 +99,10 @@ def plain(value: Any) -> Any:
     return text.lower()
 
 
+def spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def typed(value: Any, *names: str) -> bool:
     """Whether it is of one of these types of JSON Schema."""
     if type(value) in (int, float):
@@ -163,6 +167,12 @@ class Reply:
     def at(self, pointer: str) -> Any:
         need(self.is_json(), f"no JSON: {self!r}")
         return at(json.loads(self.text), pointer)
+
+    def whole(self) -> dict[str, Any]:
+        """As a rule sees it."""
+        headers = {name.lower(): self.header(name) for name in self.headers}
+        body = self.at("") if self.is_json() else self.text or None
+        return {"status": self.status, "headers": headers, "body": body}
 
     def every(self, pointer: str, kind: type = object) -> list[Any]:
         values = [value for value in find(self.at(""), pointer) if isinstance(value, kind)]

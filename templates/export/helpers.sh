@@ -179,6 +179,28 @@ equal() { holds "[$1, $2]" '.[0] == .[1]'; }
 # every VALUES RULE: there must be one at least.
 every() { holds "$(json_at "[$1]")" "select(length > 0) | all($2)"; }
 
+# obeys JSON RULE: the rule must apply at least once. As in CEL, a member that is missing is an error.
+obeys() {
+    holds "$1" '
+        def at($key): if has($key) then .[$key] else error("there is no \($key)") end;
+        def each: (objects | keys[]), arrays[];
+        def pointed($pointer): reduce ($pointer | split("/")[1:][] | gsub("~1"; "/") | gsub("~0"; "~")) as $step
+            (.; if type == "array" then .[$step | tonumber] elif type == "object" then .[$step] else null end);
+        ['"$2"'] | select(length > 0) | all'
+}
+
+# exchange REQUEST: the request and the reply, as a rule sees them.
+exchange() {
+    headers=$(jq -Rn '[inputs | capture("^(?<key>[^: ]+):\\s*(?<value>.*)") | .key |= ascii_downcase]
+        | group_by(.key) | map({key: .[0].key, value: map(.value) | join(", ")}) | from_entries' "$work/head")
+    if jq -es 'length == 1' "$work/body" >/dev/null 2>&1; then
+        body=$(cat "$work/body")
+    else
+        body=$(jq -Rs 'rtrimstr("\n") | select(. != "") // null' "$work/body")
+    fi
+    printf '[%s, {"status": %s, "headers": %s, "body": %s}]' "$1" "$status" "$headers" "$body"
+}
+
 # walk START OPENING [CURL OPTION...]: reads every page, as `next_page` leads. The reply is the first.
 walk() {
     start=$1 next=$1$2 pages=0 count=0 previous=''

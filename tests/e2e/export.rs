@@ -10,6 +10,7 @@ use self::runner::{Ending, Exported, LANGUAGES};
 use self::shop::{HOSTILE, KEY, Shop};
 use crate::checks::library::{self, Flaw, KEYS};
 use crate::logic::{self, billing, document::STYLES, flaws};
+use crate::project::{self, shop as invoices};
 use crate::support::{Finished, Reply, Restest, Server, document, keyed, operation};
 
 fn errors(run: &Finished) -> Vec<Value> {
@@ -252,5 +253,72 @@ fn a_test_does_not_change_what_it_did_not_make() {
         if !test.has_gap {
             test.with_leave().ends(Ending::Fails, &serve(false).url, &[]);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the programs of tests/extra/export.sh"]
+fn broken_rules_fail_until_they_are_fixed() {
+    let about_invoices = |name: &str, members: &str| {
+        format!("[[rules]]\nname = \"{name}\"\noperation = \"getInvoice\"\n{members}\n")
+    };
+    let rules = [
+        project::rules::TOTAL.to_owned(),
+        about_invoices(
+            "macros",
+            r#"when = "has(response.body.lines) && request.path.invoiceId == response.body.id"
+            expect = """response.body.lines.filter(it, it.quantity > 0).size() > 0 || response.status in [200]
+              && !response.body.lines.exists(it, true) && [1, 2].exists_one(it, it % 2 == 0)
+              && response.headers['content-type'].lowerAscii().matches('json$')
+              && '$(touch owned) \\" §1'.startsWith('$') && math.abs(response.body.total_cents / 2.0) < 0.1"""
+            "#,
+        ),
+        about_invoices(
+            "plain",
+            "expect = \"response.body.total_cents <= 0\"\nwhen = \"response.body.lines == []\"",
+        ),
+    ];
+    let server = invoices::serve(invoices::Flaw::StaleTotal);
+    let run = project::run(&server, &rules.concat())
+        .set("engine.maxConcurrency=1")
+        .requests(1500)
+        .finish()
+        .exits(1);
+    let serve = |is_flawed| {
+        invoices::serve(if is_flawed { invoices::Flaw::StaleTotal } else { invoices::Flaw::None })
+    };
+    assert_eq!(errors(&run).len(), rules.len(), "{}", run.stdout);
+    for bug in errors(&run) {
+        assert_eq!(tells_them_apart(&run, &bug, &[], serve), ["hurl", "arazzo"]);
+    }
+}
+
+#[test]
+#[ignore = "needs the programs of tests/extra/export.sh"]
+fn a_plain_rule_is_in_every_language_and_so_is_a_plain_criterion() {
+    let serve = |is_flawed: bool| {
+        Server::start(move |request| {
+            let note = if is_flawed { json!("another") } else { request.json()["note"].clone() };
+            Reply::json(201, json!({"id": 1, "note": note, "total_cents": -i32::from(is_flawed)}))
+        })
+    };
+    let rules = r#"workflow = "flow.yaml"
+        [[rules]]
+        name = "no debts"
+        schema = "Invoice"
+        expect = "value.total_cents >= 0"
+        [[rules]]
+        name = "the note is kept"
+        operation = "addInvoice"
+        expect = "response.body.note == request.body.note"
+    "#;
+    let step = "{stepId: add, operationId: addInvoice, requestBody: {payload: {note: mine}},
+        successCriteria: [{condition: \"$response.body#/note == 'mine'\"}]}";
+    let server = serve(true);
+    let run = project::run(&server, rules).file("flow.yaml", project::workflows::arazzo(step));
+    let run = run.args(&["--include", "addInvoice"]).requests(100).finish().exits(1);
+    assert_eq!(errors(&run).len(), 3, "{}", run.stdout);
+    for bug in errors(&run) {
+        assert_eq!(tells_them_apart(&run, &bug, &[], serve), [""; 0]);
     }
 }

@@ -163,3 +163,17 @@ fn bad_input_is_named_and_nobodys_file_is_replaced() {
         run.then(&["merge", "one", "--out", "mine"]).file("mine/report.html", "mine").finish();
     assert_eq!(run.exits(2).read("mine/report.html"), "mine");
 }
+
+#[test]
+fn a_rule_is_judged_over_all_the_shards() {
+    use crate::project::{self, shop};
+    let rule = "[[rules]]\nname = \"ours\"\nschema = \"Line\"\noperation = \"addLine\"\nexpect = \"value.quantity > 0\"";
+    let server = shop::serve(shop::Flaw::None);
+    let one = project::run(&server, rule).args(&["--shard", "1/2", "--out", "one"]).requests(100);
+    let two = one.finish().exits(0).then(&["run", "--shard", "2/2", "--out", "two"]).requests(100);
+    let run = two.finish().exits(0).then(&["merge", "one", "two"]).finish().exits(0);
+    let [one, two, all] =
+        ["one", "two", "restest-merged"].map(|it| report(&run, it)["rules"][0].clone());
+    assert_eq!([&one["leftOut"], &two["leftOut"], &all["leftOut"]], [true, false, false]);
+    assert!(all["held"].as_u64() >= two["held"].as_u64() && two["held"] != 0);
+}

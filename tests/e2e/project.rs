@@ -3,9 +3,9 @@
 mod file;
 mod manual;
 mod plugins;
-mod rules;
-mod shop;
-mod workflows;
+pub mod rules;
+pub mod shop;
+pub mod workflows;
 
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ fn in_project(server: &Server, lines: &str, arguments: &[&str]) -> Restest {
         .file("restest.toml", file)
 }
 
-fn run(server: &Server, lines: &str) -> Restest {
+pub fn run(server: &Server, lines: &str) -> Restest {
     in_project(server, lines, &["run"])
 }
 

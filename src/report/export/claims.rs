@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::builder::{Builder, COPIES, ROUNDS};
 use super::model::*;
-use super::{lists, values};
+use super::{lists, rules, values};
 use crate::checks::NOT_IDEMPOTENT;
 use crate::checks::expected::Record;
 use crate::checks::expected::values::{is_lost, is_same};
@@ -55,6 +55,10 @@ pub fn add(builder: &mut Builder, bug: &BugRow, expectation: &Expectation) -> Re
             as_sent(builder, fields, write, std::slice::from_ref(last), false)
         }
         (Claim::Keeps { fields }, [before, ..]) => keeps(builder, fields, before, last),
+        (Claim::Meets { criterion, values, waited_millis }, _) => {
+            builder.step(last)?.pause = u64::from(waited_millis.div_ceil(1000));
+            rules::add_criterion(builder, criterion, values, &given, last)
+        }
         (Claim::Refused, _) => {
             builder.assert_status(last, Statuses::none("2xx"), "000 401 429 5xx", summary)
         }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::builder::{Builder, COPIES};
 use super::model::*;
-use super::values;
+use super::{rules, values};
 use crate::checks::rules::compare::{self, BodyField};
 use crate::checks::*;
 use crate::document::{Method, media_type, pointer_step};
@@ -92,6 +92,8 @@ pub fn add(builder: &mut Builder, bug: &BugRow) -> Result<(), Gap> {
         REFUSED_WRITE_APPLIED | PARTIAL_PUT | PUT_NOT_IDEMPOTENT | READ_ONLY_SET => {
             of_fields(builder, bug, &shown)
         }
+        BROKEN_RULE if let Some(rule) = &bug.broken_rule => rules::add_rule(builder, rule, last),
+        PLUGIN_OBJECTED => Err("only the plugin that found it can judge it".to_owned()),
         code => Err(format!("no test is known for a fault of the kind F{code}")),
     }
 }

@@ -11,6 +11,7 @@ mod model;
 mod ownership;
 pub(super) mod recorded;
 mod requests;
+mod rules;
 mod values;
 mod writers;
 

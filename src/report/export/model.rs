@@ -210,6 +210,7 @@ pub enum Assertion {
         descending: bool,
         keys: Vec<Data>,
     },
+    Rule(Box<RuleTest>),
     OneAccepted,
     /// All accepted copies have the same value here.
     OneResource(Source),
@@ -219,6 +220,22 @@ pub enum Assertion {
         before: String,
         after: String,
     },
+}
+
+/// In CEL. It must apply at least once, and hold wherever it does.
+pub struct RuleTest {
+    pub about: About,
+    pub when: Option<String>,
+    pub expect: String,
+    /// The same for a language that has no expressions, if it is simple enough.
+    pub plainly: Option<Vec<Assertion>>,
+}
+
+pub enum About {
+    /// Each of these is `value`.
+    Values(Path),
+    /// This is `request`, and the reply is `response`.
+    Exchange(Data),
 }
 
 /// Patterns such as `2xx` and `404`. `000` is no reply.

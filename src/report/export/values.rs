@@ -321,7 +321,7 @@ pub fn is_key(place: &Place) -> bool {
     place.location == Location::Path
 }
 
-fn at_spot(
+pub fn at_spot(
     builder: &mut Builder,
     source: &Exchange,
     at: &Spot,

@@ -49,6 +49,10 @@ pub fn aids(whole: &Report) -> IndexMap<String, BugAid> {
 
 fn compared(bug: &BugRow) -> Vec<Compared> {
     let expectation = bug.steps.iter().find_map(|step| step.test_case.expects.as_deref());
+    if let Some(broken) = &bug.broken_rule {
+        let (about, expected) = (broken.rule.name.clone(), broken.rule.expect.clone());
+        return vec![Compared { about, expected, actual: bug.details.join("\n") }];
+    }
     let by_field = expectation.and_then(|it| by_field(bug, it)).filter(|rows| !rows.is_empty());
     by_field.unwrap_or_else(|| {
         let expected = expectation.map(|it| of_claim(&it.claim)).or_else(|| of_kind(bug.code));
@@ -104,6 +108,7 @@ fn of_claim(claim: &Claim) -> (&'static str, &'static str) {
         Claim::ReadsBack { .. } => ("Fields", "They are as sent"),
         Claim::Ignores { .. } => ("Fields", "They do not take what was sent"),
         Claim::Keeps { .. } => ("Fields", "They are as before"),
+        Claim::Meets { .. } => ("Step", "It meets its criterion"),
         Claim::Refused => ("Request", "It is refused"),
         Claim::TagMoves => ("ETag", "It changes with the content"),
         Claim::OneWins { by_key: true, .. } => ("Copies", "They make one resource"),

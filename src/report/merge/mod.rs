@@ -35,7 +35,10 @@ pub fn merge(parts: &[Part], terms: MergeTerms) -> Option<Report> {
         judge(&mut report, &terms);
         merged.gaps.extend(gaps::of(group));
         // The other APIs' counts must not make up for it.
-        let is_hidden = matches!(report.verdict, Verdict::ReachTooLow | Verdict::FailedOnWarnings);
+        let is_hidden = matches!(
+            report.verdict,
+            Verdict::NotAllChecked | Verdict::ReachTooLow | Verdict::FailedOnWarnings
+        );
         if is_hidden && groups.len() > 1 {
             merged.gaps.push(format!("{}: {}", report.api.title, report.conclusion));
         }

@@ -103,6 +103,20 @@ fn add_lists(sum: &mut Report, other: &Report) {
         let both = sum.operations.iter().chain(&it.operations);
         sum.operations = joined(both, |it| &it.operation, |sum, it| sum.replies += it.replies);
     });
+    join!(rules by |it| &it.rule.name, |sum, it| {
+        (sum.held, sum.broken) = (sum.held + it.held, sum.broken + it.broken);
+        sum.not_evaluated += it.not_evaluated;
+        sum.excused += it.excused;
+        sum.error = sum.error.take().or(it.error.clone());
+        sum.left_out &= it.left_out;
+    });
+    join!(workflows by |it| &it.id, |sum, it| {
+        use WorkflowResult::*;
+        let told = |row: &WorkflowRow| [LeftOut, Unfinished, Passed, Failed].iter().position(|it| *it == row.result);
+        if told(it) > told(sum) {
+            sum.clone_from(it);
+        }
+    });
     // Which operations were in each first pass is not known, so they cannot be counted once.
     sum.phases.clear();
     sum.findings.extend(other.findings.iter().cloned());

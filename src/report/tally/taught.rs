@@ -88,8 +88,9 @@ impl TaughtTally {
     }
 }
 
-/// By a filter, or by turning its check off.
+/// By a filter, by the focus, or by turning its check off.
 fn is_left_out(run: &Run, code: FaultCode, op: OpId) -> bool {
     run.eligibility[op.0] == Eligibility::LeftAlone
+        || !run.is_in_focus(op)
         || run.catalogue.enabled(code, op, &run.settings, &run.steering).is_none()
 }

@@ -25,13 +25,13 @@ pub type WorkflowScope = IndexMap<String, TracedValue>;
 #[derive(Clone, Debug)]
 pub struct RuntimeExpression {
     pub written: String,
-    subject: ExpressionSubject,
+    pub subject: ExpressionSubject,
     /// The JSON Pointer after `#`.
-    pointer: String,
+    pub pointer: String,
 }
 
 #[derive(Clone, Debug)]
-enum ExpressionSubject {
+pub enum ExpressionSubject {
     Plain(&'static str),
     RequestHeader(String),
     Exchange(Spot),

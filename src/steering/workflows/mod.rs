@@ -18,8 +18,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use condition::SimpleCondition;
 pub use criterion::Criterion;
-pub use expression::{RuntimeExpression, WorkflowScope};
+pub use expression::{ExpressionSubject, RuntimeExpression, WorkflowScope};
 pub use files::{from_plugin, read};
 use indexmap::IndexMap;
 use serde_json::Value;

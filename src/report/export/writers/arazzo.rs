@@ -312,6 +312,14 @@ impl Workflow<'_> {
         };
         match assertion {
             Assertion::Status(_) => Ok(Vec::new()),
+            Assertion::Rule(rule) => {
+                let all = rule.plainly.as_ref().ok_or("Arazzo has no condition for its rule")?;
+                let each = all.iter().map(|it| match it {
+                    Assertion::Status(right) => Ok(statuses(&[right])),
+                    _ => self.criteria(it),
+                });
+                Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
+            }
             Assertion::Same(at, data) => compared(at, data, "=="),
             Assertion::Differs(at, data) | Assertion::Unlike(at, data) => compared(at, data, "!="),
             Assertion::Every { path, member, rule, recorded } if !path.0.contains(&Key::Each) => {

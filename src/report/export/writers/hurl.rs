@@ -372,7 +372,13 @@ fn assertion(assertion: &Assertion, list: Option<&ListWalk>, of: &str) -> Result
         }
         Assertion::BodyLacks(pattern) => format!("body not matches /{pattern}/\n"),
         Assertion::IsJson => "jsonpath \"$\" exists\n".to_owned(),
-        Assertion::Every { path, member, rule, recorded } => every(path, member, rule, recorded)?,
+        Assertion::Every { path, member, rule, recorded } => {
+            every(path, member, rule, recorded, of)?
+        }
+        Assertion::Rule(rule) => {
+            let all = rule.plainly.as_ref().ok_or("Hurl has no expressions for its rule")?;
+            all.iter().map(|it| self::assertion(it, list, of)).collect::<Result<_, _>>()?
+        }
         Assertion::Listed(key) => format!("{}\" exists\n", item(key)?),
         Assertion::NotListed(key) => format!("{}\" not exists\n", item(key)?),
         Assertion::ItemHas { key, field, value } => {
@@ -387,6 +393,7 @@ fn every(
     member: &Option<String>,
     rule: &SchemaRule,
     recorded: &Value,
+    of: &str,
 ) -> Result<String, Gap> {
     let name = match rule {
         SchemaRule::Has(name) | SchemaRule::Lacks(name) => Some(name),
@@ -406,7 +413,7 @@ fn every(
             _ => return Err("Hurl cannot check this rule for each item of a list".to_owned()),
         };
         return Ok(format!(
-            "jsonpath \"${list}[0]\" exists\njsonpath \"${list}[?({breaks})]\" not exists\n"
+            "{of}jsonpath \"${list}[0]\" exists\n{of}jsonpath \"${list}[?({breaks})]\" not exists\n"
         ));
     }
     let predicate = match rule {
@@ -436,5 +443,5 @@ fn every(
             format!("replaceRegex /(?s)./ \".\" utf8Encode count {} {limit}", side.operator())
         }
     };
-    Ok(format!("jsonpath \"${}{below}\" {predicate}\n", steps(path)))
+    Ok(format!("{of}jsonpath \"${}{below}\" {predicate}\n", steps(path)))
 }

@@ -1,12 +1,14 @@
 //! One file for each language. Others' text gets into a test only through that file's quoting.
 
 mod arazzo;
+mod cel;
 mod hurl;
 mod pytest;
 mod sh;
 
 use serde_json::Value;
 
+use self::cel::Dialect;
 use super::model::*;
 use super::{EXPORT_MARK, Language};
 use crate::text::{is_hidden, shortened};
@@ -14,8 +16,8 @@ use crate::text::{is_hidden, shortened};
 impl Language {
     pub(super) fn write(self, heading: &TestHeading, test: &Test) -> Result<String, Gap> {
         match self {
-            Self::Sh => Ok(sh::write(heading, test)),
-            Self::Pytest => Ok(pytest::write(heading, test)),
+            Self::Sh => sh::write(heading, test),
+            Self::Pytest => pytest::write(heading, test),
             Self::Hurl => hurl::write(heading, test),
             Self::Arazzo => arazzo::write(heading, test),
         }
@@ -145,6 +147,12 @@ fn literal(value: &Value) -> Data {
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|letter: char| letter.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// The condition, if there is one, and what is expected.
+fn translated(rule: &RuleTest, dialect: Dialect) -> Result<(Option<String>, String), Gap> {
+    let when = rule.when.as_ref().map(|it| dialect.translate(it)).transpose()?;
+    Ok((when, dialect.translate(&rule.expect)?))
 }
 
 /// A list with no way to its later pages says nothing of what is not on its first.

@@ -7,14 +7,14 @@ use crate::schema::SchemaRule;
 
 pub const SUPPORT: (&str, &str) =
     ("api_support.py", include_str!("../../../../templates/export/api_support.py"));
-const HELPERS: [&str; 11] = [
-    "Api", "at", "need", "numeric", "plain", "random", "segment", "setting", "typed", "uri",
-    "usable",
+const HELPERS: [&str; 12] = [
+    "Api", "at", "need", "numeric", "plain", "random", "segment", "setting", "spelt", "typed",
+    "uri", "usable",
 ];
 const PLUGIN: &str = "pytest_plugins = [\"api_support\"]";
 const LONGEST_LINE: usize = 90;
 
-pub fn write(heading: &TestHeading, test: &Test) -> String {
+pub fn write(heading: &TestHeading, test: &Test) -> Result<String, Gap> {
     let mut body =
         format!("api = Api({}, timeout={})\n", quoted(&test.base_path), test.timeout_seconds);
     for (name, _) in &test.inputs {
@@ -22,7 +22,7 @@ pub fn write(heading: &TestHeading, test: &Test) -> String {
     }
     for one in &test.steps {
         let made_up: String = test.made_up[one.makes_up.clone()].iter().map(made_up).collect();
-        let _ = write!(body, "\n{}{made_up}{}", comment(&one.about), step(one));
+        let _ = write!(body, "\n{}{made_up}{}", comment(&one.about), step(one)?);
     }
     let (rounds, arguments) = match test.rounds {
         1 => (String::new(), ""),
@@ -38,13 +38,18 @@ pub fn write(heading: &TestHeading, test: &Test) -> String {
             |at: usize| !body[..at].ends_with(|it: char| it.is_alphanumeric() || "._".contains(it));
         body.match_indices(what).any(|(at, _)| is_apart(at))
     };
-    let modules = [("re", "re.search("), ("string", "string.ascii_"), ("time", "time.sleep(")];
+    let modules = [
+        ("math", "math.fmod("),
+        ("re", "re.search("),
+        ("string", "string.ascii_"),
+        ("time", "time.sleep("),
+    ];
     let mut imports: String =
         modules.iter().filter(|it| uses(it.1)).map(|it| format!("import {}\n", it.0)).collect();
     imports += if imports.is_empty() { "" } else { "\n" };
     imports += if rounds.is_empty() { "" } else { "import pytest\n" };
     let helpers: Vec<_> = HELPERS.into_iter().filter(|name| uses(&format!("{name}("))).collect();
-    format!(
+    Ok(format!(
         "{}#\n# pytest exits with 1 while the bug is there, 0 once it is fixed, and 3 if it cannot tell.\n\
          # It needs in the environment:\n{}\n{imports}from api_support import {}\n\n{PLUGIN}\n\n\n\
          {rounds}def test_{}({arguments}) -> None:\n{}",
@@ -53,7 +58,7 @@ pub fn write(heading: &TestHeading, test: &Test) -> String {
         helpers.join(", "),
         heading.name,
         indented(&body),
-    )
+    ))
 }
 
 pub fn write_gap(heading: &TestHeading, opening: &str, why: &str) -> String {
@@ -74,7 +79,11 @@ fn made_up(MadeUp { name, alphabet, recorded, leading }: &MadeUp) -> String {
     format!("{name} = {leading}random({letters}, {})\n", recorded.len())
 }
 
-fn step(step: &TestStep) -> String {
+fn step(step: &TestStep) -> Result<String, Gap> {
+    Ok(sending(step, &verdicts(step)?))
+}
+
+fn sending(step: &TestStep, verdicts: &str) -> String {
     let pause =
         if step.pause > 0 { format!("time.sleep({})\n", step.pause) } else { String::new() };
     let request = &step.request;
@@ -97,7 +106,7 @@ fn step(step: &TestStep) -> String {
             return format!(
                 "{pause}{}\n{}",
                 enclosed("reply = api.send(", arguments, ")"),
-                verdicts(step)
+                verdicts
             );
         }
         Sending::Together(copies) => {
@@ -112,7 +121,7 @@ fn step(step: &TestStep) -> String {
             return format!(
                 "{pause}{}\n{result}\n{}",
                 enclosed("replies = api.at_once(", arguments, ")"),
-                verdicts(step)
+                verdicts
             );
         }
         Sending::Walk(walk) => walk,
@@ -140,7 +149,7 @@ fn step(step: &TestStep) -> String {
         each +=
             "need(len(pages.items) < page_size, \"the list is too long; try a fresh server\")\n";
     }
-    each += &verdicts(step);
+    each += verdicts;
     match &walk.sizes[..] {
         [] => pause + &each,
         [size] => format!("{pause}{PAGE_SIZE} = {size}\n{each}"),
@@ -254,7 +263,7 @@ fn answered(statuses: &Statuses) -> String {
     )
 }
 
-fn verdicts(step: &TestStep) -> String {
+fn verdicts(step: &TestStep) -> Result<String, Gap> {
     let mut out = String::new();
     if let Some(statuses) = &step.passes_on {
         let _ =
@@ -278,16 +287,16 @@ fn verdicts(step: &TestStep) -> String {
             Form::Keys => writeln!(out, "{name} = set(pages.keys)"),
         };
     }
-    out.extend(
-        step.assertions.iter().map(|(it, wrong)| assertion(it, step, &quoted(&shortened(wrong)))),
-    );
-    out
+    for (one, wrong) in &step.assertions {
+        out += &assertion(one, step, &quoted(&shortened(wrong)))?;
+    }
+    Ok(out)
 }
 
-fn assertion(assertion: &Assertion, step: &TestStep, wrong: &str) -> String {
+fn assertion(assertion: &Assertion, step: &TestStep, wrong: &str) -> Result<String, Gap> {
     let assert = |claim: String| format!("assert {claim}, {wrong}\n");
     let key = |key: &Data| format!("str({})", data(key));
-    match assertion {
+    Ok(match assertion {
         Assertion::Status(statuses) => assert(answered(statuses)),
         Assertion::Same(at, value) => {
             assert(format!("plain({}) == plain({})", reading(at), data(value)))
@@ -357,6 +366,27 @@ fn assertion(assertion: &Assertion, step: &TestStep, wrong: &str) -> String {
                     if *descending { ", reverse=True" } else { "" }
                 ))
         }
+        Assertion::Rule(rule) => {
+            let (when, expect) = translated(rule, Dialect::Python)?;
+            let (asserted, unmet) =
+                (comment(&rule.expect) + &assert(expect), "\"the rule does not apply\"");
+            match &rule.about {
+                About::Values(path) => format!(
+                    "values = [value for value in reply.every({}) if value is not None{}]\nneed(values, {unmet})\nfor value in values:\n{}",
+                    pointer(path),
+                    when.map(|when| format!(" and {when}")).unwrap_or_default(),
+                    indented(&asserted)
+                ),
+                About::Exchange(request) => {
+                    let applies =
+                        when.map(|when| format!("need({when}, {unmet})\n")).unwrap_or_default();
+                    format!(
+                        "request = {}\nresponse = reply.whole()\n{applies}{asserted}",
+                        data(request)
+                    )
+                }
+            }
+        }
         Assertion::OneAccepted => assert("len(accepted) == 1".to_owned()),
         Assertion::OneResource(at) => {
             assert(format!("len({{{} for reply in accepted}}) == 1", reading(at)))
@@ -368,7 +398,7 @@ fn assertion(assertion: &Assertion, step: &TestStep, wrong: &str) -> String {
                 pointer(field)
             ) + &assert("round(moves) >= len(accepted)".to_owned())
         }
-    }
+    })
 }
 
 fn keeps(value: &str, rule: &SchemaRule) -> String {

@@ -12,13 +12,13 @@ const HELPERS: &str = include_str!("../../../../templates/export/helpers.sh");
 /// Linux refuses an argument of more than 128 KiB, so a long body goes through a file.
 const LONGEST_ARGUMENT: usize = 20_000;
 
-pub fn write(heading: &TestHeading, test: &Test) -> String {
+pub fn write(heading: &TestHeading, test: &Test) -> Result<String, Gap> {
     let mut steps = String::new();
     for one in &test.steps {
         steps += if steps.is_empty() { "" } else { "\n" };
         steps += &comment(&one.about);
         steps.extend(test.made_up[one.makes_up.clone()].iter().map(made_up));
-        steps += &step(one);
+        steps += &step(one)?;
     }
     let mut ending = String::new();
     for name in ["API_URL"].into_iter().chain(test.inputs.iter().map(|(name, _)| name.as_str())) {
@@ -39,7 +39,7 @@ pub fn write(heading: &TestHeading, test: &Test) -> String {
     let helpers = helpers_for(&format!("{steps}{ending}"));
     let has_jq = helpers.contains("jq ");
     let jq = if has_jq { "command -v jq >/dev/null || stop 'install jq'\n" } else { "" };
-    format!(
+    Ok(format!(
         "#!/bin/sh\n{}#\n\
          # It exits with 1 while the bug is there, 0 once it is fixed, and 3 if it cannot tell.\n\
          # It needs curl{}, and in the environment:\n{}\nmain() {{\n{}}}\n\n{helpers}\n\n{jq}{ending}",
@@ -47,7 +47,7 @@ pub fn write(heading: &TestHeading, test: &Test) -> String {
         if has_jq { " and jq" } else { "" },
         inputs(test),
         indented(&steps),
-    )
+    ))
 }
 
 pub fn write_gap(opening: &str, why: &str) -> String {
@@ -84,7 +84,7 @@ fn made_up(MadeUp { name, alphabet, recorded, leading }: &MadeUp) -> String {
     format!("{name}={leading}$(random {letters} {})\n", recorded.len())
 }
 
-fn step(step: &TestStep) -> String {
+fn step(step: &TestStep) -> Result<String, Gap> {
     let mut out = if step.pause > 0 { format!("sleep {}\n", step.pause) } else { String::new() };
     let (upload, options) = options(&step.request);
     let (method, target) = (step.request.method.as_str(), word(&step.request.target, "uri"));
@@ -95,7 +95,7 @@ fn step(step: &TestStep) -> String {
             _ => "send".to_owned(),
         };
         let _ = writeln!(out, "{command} {method} {target}{options}");
-        return out + &verdicts(step);
+        return Ok(out + &verdicts(step)?);
     };
     let next_page = match &walk.turn {
         Turn::Link(Source::Header(name)) if name == "Link" => "follow \"$(next_link)\"".to_owned(),
@@ -117,13 +117,13 @@ fn step(step: &TestStep) -> String {
     if must_fit(walk, step) {
         each += "[ \"$count\" -lt \"$page_size\" ] || stop 'the list is too long; try a fresh server'\n";
     }
-    each += &verdicts(step);
+    each += &verdicts(step)?;
     let sizes: Vec<_> = walk.sizes.iter().map(usize::to_string).collect();
-    match &sizes[..] {
+    Ok(match &sizes[..] {
         [] => out + &each,
         [size] => format!("{out}{PAGE_SIZE}={size}\n{each}"),
         _ => format!("{out}for {PAGE_SIZE} in {}; do\n{}done\n", sizes.join(" "), indented(&each)),
-    }
+    })
 }
 
 /// What writes a body to a file, if that is needed, and curl's options.
@@ -274,7 +274,7 @@ fn answered(statuses: &Statuses) -> (String, bool) {
     (format!("answered {}", statuses.patterns.join(" ")), statuses.is_excluded)
 }
 
-fn verdicts(step: &TestStep) -> String {
+fn verdicts(step: &TestStep) -> Result<String, Gap> {
     let mut out = String::new();
     if let Some((command, is_excluded)) = step.passes_on.as_ref().map(answered) {
         out += &unless(&command, !is_excluded, "pass");
@@ -297,15 +297,18 @@ fn verdicts(step: &TestStep) -> String {
         if matches!(assertion, Assertion::OneAccepted | Assertion::OneResource(_)) {
             out += "[ -n \"$accepted\" ] || unexpected\n";
         }
-        let (command, is_negated) = command(assertion, step);
+        if let Assertion::Rule(rule) = assertion {
+            out += &comment(&rule.expect);
+        }
+        let (command, is_negated) = command(assertion, step)?;
         out += &unless(&command, is_negated, &format!("fail {}", shell_word(&shortened(wrong))));
     }
-    out
+    Ok(out)
 }
 
-fn command(assertion: &Assertion, step: &TestStep) -> (String, bool) {
+fn command(assertion: &Assertion, step: &TestStep) -> Result<(String, bool), Gap> {
     let command = match assertion {
-        Assertion::Status(statuses) => return answered(statuses),
+        Assertion::Status(statuses) => return Ok(answered(statuses)),
         Assertion::Same(at, data) | Assertion::Differs(at, data) => {
             format!("same {} {}", json_of(at), json(data))
         }
@@ -339,6 +342,21 @@ fn command(assertion: &Assertion, step: &TestStep) -> (String, bool) {
             let way = if *descending { "reverse" } else { "sort" };
             format!("in_order {} {way} {}", filter(field), json(&Data::Array(keys.clone())))
         }
+        Assertion::Rule(rule) => {
+            let (when, expect) = translated(rule, Dialect::Jq)?;
+            let each = when.map_or(expect.clone(), |when| format!("select({when}) | {expect}"));
+            let (input, filter) = match &rule.about {
+                About::Values(path) => {
+                    let values = shell_word(&format!("[{} | values]", jq_path(path)));
+                    (format!("\"$(json_at {values})\""), format!(".[] as $value | {each}"))
+                }
+                About::Exchange(request) => (
+                    format!("\"$(exchange {})\"", json(request)),
+                    format!(". as [$request, $response] | {each}"),
+                ),
+            };
+            format!("obeys {input} \\\n    {}", shell_word(&filter))
+        }
         Assertion::OneAccepted => "[ \"$(accepted_copies)\" -eq 1 ]".to_owned(),
         Assertion::OneResource(at) => {
             format!("[ \"$(distinct {})\" -eq 1 ]", reading(at, "json_at"))
@@ -348,7 +366,7 @@ fn command(assertion: &Assertion, step: &TestStep) -> (String, bool) {
         }
     };
     use Assertion::{BodyLacks, Differs, NotListed, Unlike};
-    (command, matches!(assertion, Differs(..) | Unlike(..) | BodyLacks(_) | NotListed(_)))
+    Ok((command, matches!(assertion, Differs(..) | Unlike(..) | BodyLacks(_) | NotListed(_))))
 }
 
 fn jq_rule(rule: &SchemaRule) -> String {
