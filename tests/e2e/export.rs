@@ -73,7 +73,7 @@ fn a_report_of_the_first_format_is_exported() {
 #[ignore = "needs the programs of tests/extra/export.sh"]
 fn a_failed_set_up_is_no_pass_and_no_failure_and_deletes_nothing() {
     let server = library::serve(Some(Flaw::DeletedShelfCrashes));
-    let run = library::run(&server).requests(1200).finish().exits(1);
+    let run = library::run(&server).set("engine.maxConcurrency=1").requests(1200).finish().exits(1);
     let bug = &errors(&run)[0];
     let serve =
         |is_flawed: bool| library::serve_from(900, is_flawed.then_some(Flaw::DeletedShelfCrashes));
@@ -243,7 +243,7 @@ fn a_test_does_not_change_what_it_did_not_make() {
     };
     let empty = serve(false);
     let run = Restest::run(&document(paths), &empty).args(&["--allow", "DELETE /notes"]);
-    let run = run.requests(300).finish().exits(1);
+    let run = run.set("engine.maxConcurrency=1").requests(300).finish().exits(1);
     assert_eq!(errors(&run).len(), 2, "{}", run.stdout);
     for (bug, language) in errors(&run).iter().flat_map(|bug| LANGUAGES.map(|it| (bug, it))) {
         let (test, lived_in) =

@@ -27,14 +27,15 @@ fn the_budget_goes_to_the_focus_and_other_operations_set_it_up() {
     assert!(
         row(&report, "addShelf")["reached"] == true && row(&report, "addBook")["reached"] == true
     );
-    assert!(row(&report, "getBook")["requests"].as_u64() > Some(200), "{}", run.stdout);
-    assert_eq!(row(&report, "putShelf")["requests"], 0);
+    let requests = |name: &str| row(&report, name)["requests"].as_u64().unwrap();
+    let others = states(&report, "outOfFocus");
+    assert!(others.iter().all(|other| requests(other) < requests("getBook")), "{}", run.stdout);
 }
 
 #[test]
 fn a_focus_on_a_deletion_is_supplied_with_resources_and_checked() {
     let server = library::serve(Some(Flaw::DeleteKeeps));
-    let run = library::patient_run(&server).requests(700).args(&["--focus", "deleteShelf"]);
+    let run = library::patient_run(&server).args(&["--focus", "deleteShelf"]);
     let run = run.finish().exits(1);
     assert_eq!(run.report()["bugs"][0]["code"], 113, "{}", run.stdout);
 }

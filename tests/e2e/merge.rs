@@ -11,7 +11,12 @@ fn run(earlier: Option<Finished>, server: &Server, out: &str, words: &[&str]) ->
     let first = || library::run(server);
     let signed = ["run", "api.json", "--url", &server.url, "--auth-file", "users.json"];
     let run = earlier.map_or_else(first, |earlier| earlier.then(&signed));
-    run.args(&["--store", "--out", out]).args(words).requests(300).finish()
+    // One at a time makes a run repeat.
+    run.set("engine.maxConcurrency=1")
+        .args(&["--store", "--out", out])
+        .args(words)
+        .requests(300)
+        .finish()
 }
 
 fn shards(server: &Server) -> Finished {

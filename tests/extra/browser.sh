@@ -23,7 +23,7 @@ npx tsc
 
 node hostile-run.mjs "$restest" runs/hostile 0
 node hostile-run.mjs "$restest" runs/large 1000
-"$restest" demo --out runs/restest-demo --budget 1m \
+"$restest" demo --out runs/restest-demo --budget 1m --seed 1 --set engine.maxConcurrency=1 \
     --set schedule.stopAfterRequests=true --set schedule.requestsBeforeStopping=2000 >/dev/null
 "$restest" merge runs/hostile runs/restest-demo runs/missing --out runs/merged >/dev/null 2>&1 || [ $? = 3 ]
 RESTEST=$restest RUNS=$PWD/runs CHROMIUM=$(command -v chromium) node --test-reporter=spec page.test.mjs

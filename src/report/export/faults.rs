@@ -84,7 +84,7 @@ pub fn add(builder: &mut Builder, bug: &BugRow) -> Result<(), Gap> {
         REPLY_OFF_SCHEMA | UNDECLARED_CONTENT_TYPE | HEADER_OFF_SCHEMA | WRITE_ONLY_RETURNED => {
             builder.caution(BY_THE_DOCUMENT.to_owned());
             let assertion = promised(builder, bug, last).ok_or(
-                "the part of the document that it breaks takes a validator of JSON Schema to check",
+                "the report has no simple rule for the part of the document that it breaks",
             )?;
             of_the_reply(builder, last, assertion, &bug.summary)
         }

@@ -250,7 +250,7 @@ test("it follows the reader's choice of light or dark", async () => {
   for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     await visit("restest-demo", { colorScheme }, async (page) => {
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
-      await page.screenshot({ path: `${runs}/${colorScheme}.png`, fullPage: true, clip: { x: 0, y: 0, width: 1180, height: 1830 } });
+      await page.screenshot({ path: `${runs}/${colorScheme}.png`, fullPage: true, clip: { x: 0, y: 0, width: 1180, height: 1500 } });
     });
   }
   assert.equal(backgrounds.size, 2);
