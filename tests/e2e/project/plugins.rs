@@ -37,7 +37,7 @@ fn the_example_signer_signs_every_request_and_neither_key_nor_signature_is_shown
         }
         _ => shop.answer(seen),
     });
-    let signer = include_str!("../../../examples/plugins/sign.py");
+    let signer = include_str!("../../../docs/plugins/sign.py");
     let command = with_plugin(&server, signer, "env = { SIGNING_KEY = \"${SHOP_SECRET}\" }");
     let done = command.env("SHOP_SECRET", KEY).within("below").args(&[
         "--store",
@@ -68,7 +68,7 @@ fn the_example_provider_gets_past_a_check_digit_and_leaves_mutations_their_place
     let payee = json!({"type": "object", "required": ["iban"], "properties": {"iban": {"type": "string", "pattern": "^XX"}}});
     let schema = json!({"type": "object", "required": ["payee"], "properties": {"payee": payee}});
     let api = document(json!({"/payees": {"post": body(schema)}}));
-    let command = with_plugin(&server, include_str!("../../../examples/plugins/values.py"), "");
+    let command = with_plugin(&server, include_str!("../../../docs/plugins/values.py"), "");
     let done = command.file("api.json", api.to_string()).requests(150).finish().exits(0);
     assert_eq!(row(&done.report(), "POST /payees")["reached"], true);
     assert!(server.answered().iter().any(|(_, status)| *status == 422));
