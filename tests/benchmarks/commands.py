@@ -21,7 +21,8 @@ def main() -> None:
             count = f"schedule.requestsBeforeStopping={departments * 2000}"
             stop = ["--set", "schedule.stopAfterRequests=true", "--set", count]
             run = [binary, "run", document, "--url", url, "--store", *stop]
-            subprocess.run(run, cwd=folder, capture_output=True, check=False)
+            for more in ([], ["--out", "other"]):
+                subprocess.run(run + more, cwd=folder, capture_output=True, check=False)
             for command in (
                 ["list", document, "--links"],
                 ["sample", document, "--count", "10"],
@@ -30,6 +31,8 @@ def main() -> None:
                 ["baseline", "restest-out"],
                 ["replay", "restest-out"],
                 ["recheck", "restest-out", "--out", "again"],
+                ["export", "restest-out", "--as", "pytest", "--to", "exported"],
+                ["merge", "restest-out", "other", "--out", "merged"],
             ):
                 best = min(rig.measure([binary, *command], folder).seconds for _ in range(3))
                 seconds.setdefault(command[0], []).append(best)

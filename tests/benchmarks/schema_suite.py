@@ -43,7 +43,7 @@ def judge(schema: object, first: int, url: str) -> list[str]:
         (folder / "api.json").write_text(json.dumps({"openapi": "3.1.0", "paths": paths}))
         verdicts = []
         for path in paths:
-            arguments = [folder / "api.json", "--url", url, "--out", folder / path[1:]]
+            arguments = [f"{folder}/api.json", "--url", url, "--out", f"{folder}{path}"]
             arguments += ["--include", f"GET {path}", "--set", "schedule.stopAfterRequests=true"]
             arguments += ["--set", "schedule.requestsBeforeStopping=1"]
             subprocess.run([RESTEST, "run", *arguments], capture_output=True, check=False)

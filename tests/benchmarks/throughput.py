@@ -16,6 +16,16 @@ import rig
 
 CONSTANT = f"return 200 '{rig.PRODUCT}';"
 LARGE = "root .; error_page 404 405 =200 /large.json; try_files /large.json =404;"
+RULE = """[[rules]]
+name = "rule {0}"
+schema = "Product"
+expect = "value.price.amount > {0}.0 && value.tags.all(tag, size(tag) > 0)"
+"""
+PLUGIN = f"""[[plugins]]
+name = "signer"
+command = ["python3", "{rig.ROOT}/docs/plugins/sign.py"]
+env = {{ SIGNING_KEY = "only-for-a-benchmark" }}
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,9 @@ CASES = [
     Case("all-500", rules="""return 500 '{"message":"failed in request $request_id"}';"""),
     Case("large-replies", rules=LARGE),
     Case("1000-operations", departments=50),
+    Case("ten-rules", options=("--config", "rules.toml")),
+    Case("large-and-rules", rules=LARGE, options=("--config", "rules.toml")),
+    Case("signing-plugin", options=("--config", "plugin.toml")),
     Case("waiting", rules="add_header Retry-After 3600 always; return 429;"),
 ]
 
@@ -100,6 +113,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "large.json").write_text(f"[{','.join([rig.PRODUCT] * 700)}]")
+        (folder / "rules.toml").write_text("".join(map(RULE.format, range(10))))
+        (folder / "plugin.toml").write_text(PLUGIN)
         for case in (case for case in CASES if case.name in options.cases or not options.cases):
             runs = [run(binary, case, folder, options.seconds, n) for n in range(options.runs)]
             medians = map(statistics.median, zip(*runs, strict=True))

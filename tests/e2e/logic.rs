@@ -43,8 +43,12 @@ fn told(errors: &[Value]) -> String {
 
 pub fn found(style: Style, flaw: Flaw, code: u16) -> Finished {
     // One at a time makes a run repeat, and a race needs more.
-    let most = if code == 940 { "engine.maxConcurrency=8" } else { "engine.maxConcurrency=1" };
-    run(style, &serve(style, &[flaw]), "1ms").set(most).finish()
+    let server = serve(style, &[flaw]);
+    match run(style, &server, "1ms") {
+        // Other requests go on while a check waits for the server's slow ones.
+        run if code == 940 => run.set("engine.maxConcurrency=8").requests(10_000).finish(),
+        run => run.set("engine.maxConcurrency=1").finish(),
+    }
 }
 
 /// What went wrong, if the flaw is not found, comes back on no fresh server, or stays once mended.

@@ -23,7 +23,11 @@ settings.configure(
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "init_command": "PRAGMA synchronous=OFF"},
         }
     },
-    INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes", "rest_framework.authtoken"],
+    INSTALLED_APPS=[
+        "django.contrib.auth",
+        "django.contrib.contenttypes",
+        "rest_framework.authtoken",
+    ],
     REST_FRAMEWORK={
         "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
         "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.TokenAuthentication"],
@@ -36,7 +40,6 @@ settings.configure(
 django.setup()
 
 # These can be imported only once Django is set up.
-# ruff: noqa: E402
 import waitress
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -50,7 +53,9 @@ from rest_framework.authtoken.views import obtain_auth_token
 
 class Album(models.Model):
     name = models.CharField(max_length=60, unique=True)
-    mood = models.CharField(max_length=9, choices={"calm": "Calm", "loud": "Loud"}, null=True, blank=True)
+    mood = models.CharField(
+        max_length=9, choices={"calm": "Calm", "loud": "Loud"}, null=True, blank=True
+    )
     price = models.DecimalField(max_digits=6, decimal_places=2, null=True)
 
     class Meta:
