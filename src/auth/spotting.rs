@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-use regex::bytes::Regex;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::fields::Fields;
 
@@ -88,12 +87,13 @@ static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// Whether a text may hold a secret name. Most do not, and this is quick.
 pub fn has_a_stem(text: &[u8]) -> bool {
-    // Unlike `FINDER`, this skips ahead by vector instructions.
-    static ANY: LazyLock<Regex> = LazyLock::new(|| {
-        let stems = STEMS.map(regex::escape).join("|");
-        Regex::new(&format!("(?i-u){stems}")).expect("a constant pattern")
+    // Only a finder that minds case, and takes the leftmost match, uses vector instructions.
+    static IN_LOWER_CASE: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let mut finder = AhoCorasick::builder();
+        finder.match_kind(MatchKind::LeftmostFirst);
+        finder.build(STEMS.map(str::to_ascii_lowercase)).expect("the stems are few")
     });
-    ANY.is_match(text)
+    IN_LOWER_CASE.is_match(&text.to_ascii_lowercase())
 }
 
 /// Whether a value says itself that it is a token.

@@ -107,6 +107,7 @@ impl<'a> Extractor<'a> {
         (is_write || has_etag || self.is_due).then_some(())?;
         let recipe = self.recipe()?;
         self.note_etag(resource, &recipe);
+        (is_write || self.is_due).then_some(())?;
         let shown = self.occurrences().into_iter().find(|one| !one.in_list)?;
         let fresh = fresh_texts(self.exchange.case());
         let mut known = resource.fields.borrow_mut();

@@ -27,6 +27,8 @@ const STEPS_IN_A_HISTORY: usize = 6;
 
 #[derive(Clone, Default)]
 pub struct OperationHistory {
+    /// So many more of its replies go unread.
+    to_pass_over: u64,
     /// The values of the last request, if that was accepted.
     pub last_accepted: Vec<BoundValue>,
     pub successes: u64,
@@ -136,7 +138,8 @@ impl Resources {
     pub fn learn(&mut self, exchange: &Exchange) {
         let (id, op, case) = (exchange.id(), exchange.op(), exchange.case());
         let Some(request) = self.leases.end_request(id) else { return };
-        let is_wanted = request.is_examined || !exchange.succeeded() || self.is_due(exchange);
+        let is_due = exchange.succeeded() && self.take_turn(exchange);
+        let is_wanted = request.is_examined || !exchange.succeeded() || is_due;
         let proof = self.gate.observe(exchange, is_wanted);
         match &case.mutation {
             // A changed path no longer names what was bound.
@@ -145,7 +148,7 @@ impl Resources {
             _ => {}
         }
         let created =
-            exchange.succeeded().then(|| self.absorb(exchange, &request, proof)).flatten();
+            exchange.succeeded().then(|| self.absorb(exchange, &request, proof, is_due)).flatten();
         if let PendingRequest { script: Some(script), bound, .. } = request {
             let is_write = exchange.succeeded() && self.graph.model(op).effect != Effect::Reads;
             let write = is_write.then(|| Arc::new(exchange.recipe()));
@@ -169,8 +172,8 @@ impl Resources {
         self.store.remove_all();
         self.gate.doubt_all();
         for history in &mut self.history {
-            (history.successes, history.succeeded_since_restart) =
-                (history.successes.min(1), false);
+            (history.successes, history.succeeded_since_restart, history.to_pass_over) =
+                (history.successes.min(1), false, 0);
         }
     }
 
@@ -257,11 +260,15 @@ impl Resources {
     }
 
     /// An operation's first replies are all read, and then ever fewer, the sooner if they are large.
-    fn is_due(&self, exchange: &Exchange) -> bool {
-        let successes = self.history[exchange.op().0].successes;
+    fn take_turn(&mut self, exchange: &Exchange) -> bool {
+        let history = &mut self.history[exchange.op().0];
         let weight = 1 + exchange.whole_body().map_or(0, <[u8]>::len) as u64 / BYTES_PER_WEIGHT;
-        let gap = (1 + successes * weight / SUCCESSES_PER_GAP).min(LONGEST_GAP);
-        successes < FIRST_REPLIES || successes.is_multiple_of(gap)
+        let is_due = history.to_pass_over == 0;
+        history.to_pass_over = match is_due {
+            true => (history.successes * weight / SUCCESSES_PER_GAP).min(LONGEST_GAP),
+            false => history.to_pass_over - 1,
+        };
+        is_due
     }
 
     /// What the answer to a request that was meant to work says of its links and resources.
@@ -302,6 +309,7 @@ impl Resources {
         exchange: &Exchange,
         PendingRequest { op, bound, lessee, .. }: &PendingRequest,
         proof: Option<Rc<Owned>>,
+        is_due: bool,
     ) -> Option<Rc<Resource>> {
         let graph = self.graph.clone();
         let (op, model) = (*op, graph.model(*op));
@@ -330,7 +338,6 @@ impl Resources {
             gone.for_each(|resource| self.store.remove(resource));
             return None;
         }
-        let is_due = self.is_due(exchange);
         let Self { store, gate, graph, settings, .. } = self;
         let mut extractor = Extractor { store, gate, graph, settings, exchange, is_due };
         match subject {

@@ -137,6 +137,5 @@ pub const PLENTY: usize = 5;
 /// All of an operation's first replies are read; each so many successes, the gap grows by one.
 pub const SUCCESSES_PER_GAP: u64 = 8;
 pub const LONGEST_GAP: u64 = 256;
-pub const FIRST_REPLIES: u64 = 4;
 /// A reply counts as one more success for each so many bytes.
 pub const BYTES_PER_WEIGHT: u64 = 16 << 10;
