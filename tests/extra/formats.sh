@@ -31,7 +31,7 @@ check-jsonschema --schemafile "$wfc/data/report.yaml" report.wfc.json
 
 # Merging reads every test case and counts them anew.
 junitparser merge junit.xml merged.xml
-grep -q '<testsuites tests="16" failures="2" errors="0" skipped="1"' merged.xml || fail "junit.xml: wrong counts"
+grep -q '<testsuites tests="16" failures="1" errors="0" skipped="1"' merged.xml || fail "junit.xml: wrong counts"
 
 markdown-it report.md >report.md.html
 grep -q '&lt;img src=x' report.md.html || fail "report.md does not quote the API"
