@@ -24,8 +24,6 @@ pub fn blamed_places(error: &FieldError, inputs: &[Input], case: &TestCase) -> V
     let words = Words::of(&error.text);
     let mut found: Vec<(usize, &Place)> = Vec::new();
     let is_unreachable = ErrorKind::Unreachable.is_said_in(&error.text);
-    // A server that takes what is absent for empty quotes that, and may name no field.
-    let quotes_nothing = ["''", "\"\""].iter().any(|nothing| error.text.contains(nothing));
     for input in candidates() {
         let sent = case.get(&input.place).and_then(Value::as_str);
         let is_echoed = sent.is_some_and(|sent| {
@@ -44,13 +42,17 @@ pub fn blamed_places(error: &FieldError, inputs: &[Input], case: &TestCase) -> V
             None if let Some(at) = words.find(&name.ending(2)) => 500 + at,
             None => match words.find(&stem).filter(|_| !stem.is_empty()) {
                 Some(at) => 1000 + at,
-                None if quotes_nothing && !input.read_only && case.get(&input.place).is_none() => {
-                    2000
-                }
                 None => continue,
             },
         };
         found.push((rank, &input.place));
+    }
+    // A server that takes what is absent for empty quotes that, and may name no field.
+    if found.is_empty() && ["''", "\"\""].iter().any(|nothing| error.text.contains(nothing)) {
+        let absent = inputs
+            .iter()
+            .filter(|it| is_at_hand(it) && !it.read_only && case.get(&it.place).is_none());
+        found.extend(absent.map(|input| (1, &input.place)));
     }
     found.sort_by_key(|(rank, _)| *rank);
     let is_sure = found.first().is_some_and(|(rank, _)| *rank == 0);

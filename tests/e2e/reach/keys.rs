@@ -1,11 +1,12 @@
 //! Keys that are not a plain `id`, and resources that are not in their creation's reply.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{object, reaches_all, text};
-use crate::support::{Reply, body, keyed, operation};
+use crate::support::{Reply, Seen, body, keyed, operation};
 
 fn named() -> Value {
     body(json!({"type": "object", "required": ["name"], "properties": {"name": text()}}))
@@ -145,7 +146,7 @@ fn a_task_is_followed_to_what_it_created() {
             "/tasks/{id}": keyed(&["id"], "string", json!({"get": operation()})),
         });
         let mut tasks = HashMap::<u32, (u32, Value)>::new();
-        reaches_all(paths, 120, move |request| {
+        let mut answer = move |request: &Seen| {
             let id = request.segments().get(1).and_then(|it| it.parse::<u32>().ok()).unwrap_or(0);
             match request.segments()[0] {
                 "disks" if request.method == "POST" => {
@@ -173,6 +174,8 @@ fn a_task_is_followed_to_what_it_created() {
                 }
                 _ => Reply::empty(404),
             }
-        });
+        };
+        // The run pauses between polls, and must not spend its requests meanwhile.
+        reaches_all(paths, 200, move |request| answer(request).after(Duration::from_millis(5)));
     }
 }
