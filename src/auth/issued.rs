@@ -9,6 +9,8 @@ use super::spotting::{
     has_a_stem, has_a_token_prefix, is_opaque, is_secret_name, is_session_cookie, spot,
 };
 use crate::exchange::{Exchange, Spot};
+use crate::mutate::values;
+use crate::schema::Type;
 
 /// It runs for every exchange, so most must cost no more than one scan of the reply.
 pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
@@ -92,7 +94,7 @@ fn walk(holder: &str, name: &str, value: &Value, fields: &Fields, add: &mut impl
 }
 
 /// Masking a word such as `ethereum` or `********` in every later exchange would hide no secret,
-/// and much else.
+/// and much else. So would masking a fuzz value that was stored as a password.
 fn is_distinctive(value: &str) -> bool {
     const LONGEST_WORD: usize = 15;
     const FEWEST_KINDS_OF_CHARACTER: u32 = 5;
@@ -103,5 +105,19 @@ fn is_distinctive(value: &str) -> bool {
     kinds >= FEWEST_KINDS_OF_CHARACTER
         && !is_word
         && !is_made_up(value)
+        && !values::of(Type::String).iter().any(|fuzz| fuzz == value)
         && !value.contains("REDACTED")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_distinctive;
+
+    #[test]
+    fn only_what_could_not_stand_elsewhere_by_chance_is_masked_everywhere() {
+        assert!(is_distinctive("Xk3!vbnqwe"));
+        for common in ["ethereum", "********", "@example.com", "9999-12-31T23:59:59Z"] {
+            assert!(!is_distinctive(common), "{common}");
+        }
+    }
 }

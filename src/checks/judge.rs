@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::causes::Causes;
 use super::fault::DescriptionSource;
 use super::nature::Nature;
+use super::own_words::OwnWords;
 use super::variants::Variants;
 use super::{
     BROKEN_RULE, CheckResult, Description, Fault, FaultCatalogue, FaultCode, FaultKind, Finding,
@@ -27,6 +28,7 @@ pub struct Judge {
     checks: Vec<Option<Enabled>>,
     causes: Causes,
     variants: Variants,
+    own_words: OwnWords,
     /// For each operation, whether it has answered anything but a server error.
     works: Vec<bool>,
     api_wide_said: Vec<FaultCode>,
@@ -44,6 +46,7 @@ impl Judge {
         Self {
             rules: RuleBook::new(steering.rules.clone()),
             variants: Variants::default(),
+            own_words: OwnWords::default(),
             works: vec![false; api.operations.len()],
             catalogue,
             api,
@@ -58,6 +61,7 @@ impl Judge {
     pub fn judge(&mut self, exchange: &Exchange) -> Judgement {
         let subject = Subject::new(&self.api, exchange);
         let mut judgement = Judgement::default();
+        self.own_words.note(exchange);
         let works = &mut self.works[exchange.op().0];
         *works |= matches!(subject.status, 1..500);
         let checks = self.checks[exchange.op().0].get_or_insert_with(|| {
@@ -92,8 +96,9 @@ impl Judge {
                             false => signature,
                         }
                     };
-                    let nature =
-                        |it: &_| Nature::of(&self.catalogue, kind, &self.api, exchange, it);
+                    let nature = |it: &_| {
+                        Nature::of(&self.catalogue, kind, &self.api, &self.own_words, exchange, it)
+                    };
                     let (cause, is_first) = self.causes.recognise(
                         subject.operation,
                         kind,
@@ -126,7 +131,7 @@ impl Judge {
             let summary = format!("The rule \"{name}\" is broken");
             let nature = |it: &_| Nature {
                 broken_rule: Some(BrokenRule { rule: rule.text.clone(), at: at.clone() }),
-                ..Nature::of(&self.catalogue, &kind, &self.api, exchange, it)
+                ..Nature::of(&self.catalogue, &kind, &self.api, &self.own_words, exchange, it)
             };
             let operation = self.api.operation(exchange.op());
             let signature = Signature { identity: name.clone(), summary };
@@ -159,7 +164,8 @@ impl Judge {
         // Baselines hold ids that were worked out from summaries in which a resource was a thing.
         let summary = description.summary.clone();
         let signature = Signature { identity: summary.replace("resource", "thing"), summary };
-        let nature = |it: &_| Nature::of(&self.catalogue, kind, &self.api, exchange, it);
+        let nature =
+            |it: &_| Nature::of(&self.catalogue, kind, &self.api, &self.own_words, exchange, it);
         let (cause, is_first) = self.causes.find(operation, kind, signature, nature);
         let (variant, novelty) = self.variants.of(&self.api, &cause, exchange, true);
         Some(Fault {

@@ -18,6 +18,7 @@ mod kind;
 mod kinds;
 mod nature;
 mod no_reply;
+mod own_words;
 mod promise;
 mod reply_headers;
 mod reply_shape;

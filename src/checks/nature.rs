@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::own_words::OwnWords;
 use super::rules::auth_not_enforced::is_plainly_public;
 use super::{
     AUTH_NOT_ENFORCED, BROKEN_RULE, FaultCatalogue, FaultKind, INVALID_DATA_ACCEPTED,
@@ -24,6 +25,7 @@ impl Nature {
         catalogue: &FaultCatalogue,
         kind: &Arc<FaultKind>,
         api: &Api,
+        own_words: &OwnWords,
         exchange: &Exchange,
         signature: &Signature,
     ) -> Self {
@@ -34,7 +36,9 @@ impl Nature {
         let root = match kind.severity {
             _ if is_minor && !kind.is_server_error() => Root::Shared(String::new()),
             _ if kind.is_server_error() => {
-                Root::of(exchange, &inputs(api, api.operation(exchange.op())))
+                Root::of(exchange, &inputs(api, api.operation(exchange.op())), |word| {
+                    own_words.has(word)
+                })
             }
             // Wherever it shows, it is one rule that does not hold.
             _ if kind.code == BROKEN_RULE => Root::Shared(signature.identity.clone()),

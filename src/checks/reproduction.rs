@@ -10,7 +10,7 @@ use super::{Cause, Description, Fault, Severity, Trigger, Variant};
 use crate::auth::is_secret_name;
 use crate::document::Location;
 use crate::exchange::{
-    Derivation, Exchange, History, Id, Interaction, Mutation, Place, Spot, TestCase,
+    Derivation, Exchange, History, Id, Interaction, Mutation, Origin, Place, Spot, TestCase,
 };
 use crate::names::{has_id_word, may_identify};
 
@@ -184,6 +184,11 @@ pub fn names_a_resource(place: &Place, derivation: &Derivation) -> bool {
         _ => true,
     };
     place.location == Location::Path || derivation.own || is_from_a_key || has_id_word(place.name())
+}
+
+/// Whether the value came from an earlier exchange, and names a resource.
+pub fn is_a_key(place: &Place, origin: &Origin) -> bool {
+    origin.derivation().is_some_and(|it| names_a_resource(place, it))
 }
 
 /// The test cases and those that made the resources they name, in the order that they were sent.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::is_a_key;
 use crate::document::{Api, Location};
 use crate::exchange::json::holds;
 use crate::exchange::{Origin, Place, TestCase, inputs};
@@ -55,6 +56,11 @@ impl ValueKind {
         matches!(self, Self::Nul | Self::LoneSurrogate)
     }
 
+    /// A check of a text's form would catch it.
+    pub fn is_odd_text(&self) -> bool {
+        matches!(self, Self::Control | Self::TooLong | Self::NonAscii | Self::Punctuation)
+    }
+
     /// It is too large for what stores it, wherever it is sent.
     pub fn is_extreme(&self) -> bool {
         matches!(self, Self::HugeNumber | Self::LargeNumber | Self::CalendarEdge | Self::TooLong)
@@ -84,7 +90,7 @@ impl ValueKind {
                 || place.location == Location::Path && origin.derivation().is_none()
         });
         match Self::of(value, shape) {
-            _ if origin.is_some_and(|origin| origin.derivation().is_some()) && change.is_none() => {
+            _ if origin.is_some_and(|origin| is_a_key(place, origin)) && change.is_none() => {
                 Self::Any
             }
             Self::Any | Self::LargeNumber if is_made_up_key => Self::UnknownKey,

@@ -125,7 +125,7 @@ pub struct Recipe {
     pub depth: usize,
 }
 
-/// The accepted writes that may have led up to a reply, oldest first.
+/// The writes that may have led up to a reply: accepted ones, and a few that crashed.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     /// To the resources that the request named, and to what stands under them or refers to them.

@@ -57,7 +57,7 @@ static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
 static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| phrase("(?:not (?:yet )?|un)implemented"));
 static SWITCHED_OFF: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
-        r"is (?:disabled|deprecated|turned off|switched off)|not (?:enabled|configured)|no longer (?:supported|available)|(?:method|operation|feature|endpoint)[a-z ]{0,40} not (?:supported|available)",
+        r"is (?:disabled|deprecated|turned off|switched off)|not[ _](?:enabled|configured)|no longer (?:supported|available)|(?:method|operation|feature|endpoint)[a-z ]{0,40} not (?:supported|available)",
     )
 });
 static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {

@@ -39,8 +39,10 @@ static COMMONPLACE: LazyLock<Regex> = LazyLock::new(|| {
         "|is not a function|index out of|KeyError|by zero|FOREIGN KEY constraint failed",
     ))
 });
+/// A value in quotes, or one that the server could not decode.
 static QUOTED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:: |= ?|\bgot |\bvalue )(?:"[^"]*"|'[^']*')"#).expect("a constant pattern")
+    Regex::new(r#"(?:: |= ?|\bgot |\bvalue )(?:"[^"]*"|'[^']*')|\w*\x{FFFD}+\w*"#)
+        .expect("a constant pattern")
 });
 
 /// Types, and names so common that they are fields in one operation and prose in the next.
@@ -58,8 +60,8 @@ pub enum Root {
 }
 
 impl Root {
-    /// `inputs` are the operation's.
-    pub fn of(exchange: &Exchange, inputs: &[Input]) -> Self {
+    /// `inputs` are the operation's. `is_ours` knows the names that the run has made up.
+    pub fn of(exchange: &Exchange, inputs: &[Input], is_ours: impl Fn(&str) -> bool) -> Self {
         static REMAINS: LazyLock<Regex> = LazyLock::new(|| phrase_with_gaps(DUMP_REMAINS));
         static FIELDS: LazyLock<Regex> = LazyLock::new(|| phrase_with_gaps(LISTS_FIELDS));
         let reply = ErrorReply::of(exchange);
@@ -78,6 +80,7 @@ impl Root {
         let words = words.map(str::to_lowercase).filter(|word| {
             word.chars().count() > 1
                 && !echoes.contains(word)
+                && !is_ours(word)
                 && !was_sent(word, exchange.case(), DEEPEST_STEP)
         });
         let words: Vec<String> = words.take(MOST_WORDS).collect();

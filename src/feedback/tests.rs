@@ -227,14 +227,18 @@ fn a_name_is_mentioned_in_any_style_but_not_by_the_errors_own_members() {
 fn a_root_is_what_is_left_of_a_message_without_its_echoes_and_apologies() {
     let api = api();
     let inputs = inputs(&api, &api.operations[0]);
-    let root =
-        |message: &str| Root::of(&exchange(500, &json!({"error": message}).to_string()), &inputs);
+    let root = |message: &str| {
+        Root::of(&exchange(500, &json!({"error": message}).to_string()), &inputs, |word| {
+            word == "qhzlrtwa"
+        })
+    };
     for silent in ["Internal Server Error", "Oops, something went wrong. Please try again later."] {
         assert_eq!(root(silent), Root::Hidden, "{silent}");
     }
     let overflow = root("cannot bind int: value 3000000000 is out of range");
     assert!(matches!(overflow, Root::Shared(_)));
     assert_eq!(root("cannot bind float: value 7 is out of range"), overflow);
+    assert_eq!(root("slot is held by qhzlrtwa"), root("slot is held by xq\u{fffd}"));
     assert_ne!(root("cannot parse the date"), overflow);
     assert!(matches!(root("'NoneType' object has no attribute 'get'"), Root::OfOperation(_)));
 }

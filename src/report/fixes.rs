@@ -139,7 +139,9 @@ impl<'r> Miss<'r> {
 
     /// The path up to the first variable that named nothing, and that variable.
     fn missing_key(self) -> Option<(&'r str, &'r str)> {
-        let is_missing = self.obstacle() == Obstacle::NotFound || self.says(ErrorKind::Absent);
+        let is_missing = self.obstacle() == Obstacle::NotFound
+            || self.says(ErrorKind::Absent)
+            || need::blames_a_guessed_id(self.why);
         let sample = self.why.sample.as_ref().filter(|_| is_missing)?;
         let (path, mut keys) = (self.row.path.as_deref()?, sample.test_case.parameters.iter());
         let guessed = keys.find(|it| it.location == Location::Path && is_made_up(&it.origin));

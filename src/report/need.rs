@@ -3,6 +3,7 @@
 use super::model::{Need, Obstacle, OperationRow, WhyNotReached};
 use crate::document::Location;
 use crate::feedback::ErrorKind;
+use crate::names::has_id_word;
 use crate::report::tally::is_made_up;
 
 /// With fewer requests, the run had not yet tried what it knows.
@@ -15,6 +16,8 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
     let says = |kind: ErrorKind| why.message.as_deref().is_some_and(|it| kind.is_said_in(it));
     let keys = || sample.test_case.parameters.iter().filter(|it| it.location == Location::Path);
     let has_guessed = keys().any(|key| is_made_up(&key.origin));
+    let is_bare =
+        why.message.as_ref().is_none_or(|it| it.contains("404") || it.len() <= "Not found.".len());
     match Obstacle::of(sample.status) {
         Obstacle::NoReply | Obstacle::RateLimited => Need::Time,
         _ if says(ErrorKind::NotBuilt) || says(ErrorKind::SwitchedOff) => Need::Feature,
@@ -30,14 +33,17 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         _ if sample.status == Some(501) => Need::Feature,
         Obstacle::NotFound if says(ErrorKind::NoRoute) => Need::Feature,
         Obstacle::NotFound if keys().next().is_none() && why.suspects.is_empty() => {
-            if says(ErrorKind::NotFound) || why.message.is_none() {
+            if is_bare {
                 Need::Feature
+            } else if says(ErrorKind::Absent) {
+                Need::Resource
             } else {
                 Need::Unknown
             }
         }
         Obstacle::NotFound if keys().next().is_none() && !says(ErrorKind::Absent) => Need::Value,
         Obstacle::NotFound => Need::Resource,
+        _ if blames_a_guessed_id(why) => Need::Resource,
         _ if says(ErrorKind::WrongState) && sample.status < Some(500) => Need::Resource,
         Obstacle::NotSupported if sample.status != Some(405) => Need::Unknown,
         Obstacle::NotSupported => Need::Feature,
@@ -48,4 +54,15 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         }
         _ => Need::Unknown,
     }
+}
+
+/// A server may refuse a made-up id for its form. What is lacking is then what it should name.
+pub fn blames_a_guessed_id(why: &WhyNotReached) -> bool {
+    let mut keys = why.sample.iter().flat_map(|sample| &sample.test_case.parameters);
+    keys.any(|key| {
+        key.location == Location::Path
+            && is_made_up(&key.origin)
+            && has_id_word(&key.name)
+            && why.suspects.iter().any(|suspect| *suspect.place == *key.name)
+    })
 }

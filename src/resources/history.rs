@@ -1,30 +1,43 @@
-//! The accepted writes that have made a resource, or a collection, what it is.
+//! The writes that have made a resource, or a collection, what it is.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::exchange::Recipe;
 
 /// With their prerequisites, more would be too many steps to try.
-const MOST_WRITES: usize = 16;
+const MOST_ACCEPTED: usize = 16;
+const MOST_CRASHED: usize = 4;
 
 /// Oldest first.
 #[derive(Debug, Default)]
-pub struct WriteLog(Vec<Arc<Recipe>>);
+pub struct WriteLog {
+    accepted: Vec<Arc<Recipe>>,
+    /// A server may store an odd value, and only then crash on it.
+    crashed: VecDeque<Arc<Recipe>>,
+}
 
 impl WriteLog {
     /// When it is full, the oldest write that a later one repeats goes, an ordinary one first.
     pub fn add(&mut self, write: Arc<Recipe>) {
-        self.0.push(write);
-        if self.0.len() > MOST_WRITES {
-            let cases = || self.0.iter().map(|recipe| &recipe.test_case).enumerate();
+        self.accepted.push(write);
+        if self.accepted.len() > MOST_ACCEPTED {
+            let cases = || self.accepted.iter().map(|recipe| &recipe.test_case).enumerate();
             let repeated =
                 cases().filter(|(at, case)| cases().skip(at + 1).any(|(_, it)| it.op == case.op));
             let least_telling = repeated.min_by_key(|(_, case)| !case.is_meant_to_work());
-            self.0.remove(least_telling.map_or(0, |(at, _)| at));
+            self.accepted.remove(least_telling.map_or(0, |(at, _)| at));
         }
     }
 
-    pub fn all(&self) -> &[Arc<Recipe>] {
-        &self.0
+    pub fn add_crashed(&mut self, write: Arc<Recipe>) {
+        self.crashed.push_back(write);
+        if self.crashed.len() > MOST_CRASHED {
+            self.crashed.pop_front();
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Arc<Recipe>> {
+        self.accepted.iter().chain(&self.crashed).cloned()
     }
 }

@@ -157,8 +157,8 @@ impl Resource {
     /// A change may have renamed, moved or archived it, without a word in its reply.
     pub fn miss(&self, is_redirected: bool) {
         self.misses.update(|misses| misses.saturating_add(1));
-        let may_have_moved =
-            self.ownership.get() == Ownership::Disposable && !self.writes.borrow().all().is_empty();
+        let may_have_moved = self.ownership.get() == Ownership::Disposable
+            && self.writes.borrow().all().next().is_some();
         if may_have_moved && (is_redirected || self.misses.get() >= MOST_MISSES) {
             self.is_gone.set(true);
         }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::binder::{Binder, BoundValue, PartialBinding};
 use super::extractor::Extractor;
+use super::history::WriteLog;
 use super::leases::{Leases, PendingRequest, StepRecord};
 use super::links::{LinkScores, LinkSource};
 use super::mending::Mender;
@@ -112,7 +113,7 @@ impl Resources {
         let mut history = History::default();
         let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
         let collection = self.store.collection(self.graph.model(request.op).collection);
-        history.nearby = collection.writes.all().to_vec();
+        history.nearby = collection.writes.all().collect();
         let change = exchange.case().mutation.as_ref().filter(|it| it.location == Location::Path);
         // With its path changed, the request did not name what was bound, but may have hit another.
         if let Some(key) = change.and_then(|it| exchange.case().get(&it.place)) {
@@ -126,7 +127,7 @@ impl Resources {
             for resource in named.clone().filter(|it| {
                 !named.clone().any(|child| child.parents().any(|parent| Rc::ptr_eq(parent, it)))
             }) {
-                history.writes.extend_from_slice(resource.writes.borrow().all());
+                history.writes.extend(resource.writes.borrow().all());
             }
             // What a script has just done, a deletion too, sets the scene for its next step.
             let latest = self.leases.steps_of(request.script).iter().rev().take(STEPS_IN_A_HISTORY);
@@ -147,6 +148,7 @@ impl Resources {
             None if case.is_meant_to_work() => self.score(exchange, &request.bound),
             _ => {}
         }
+        self.log_write(exchange, &request);
         let created =
             exchange.succeeded().then(|| self.absorb(exchange, &request, proof, is_due)).flatten();
         if let PendingRequest { script: Some(script), bound, .. } = request {
@@ -303,6 +305,26 @@ impl Resources {
         }
     }
 
+    fn log_write(
+        &mut self,
+        exchange: &Exchange,
+        PendingRequest { op, bound, .. }: &PendingRequest,
+    ) {
+        let model = self.graph.model(*op);
+        let add = match exchange.status() {
+            _ if model.effect == Effect::Reads => return,
+            Some(200..300) => WriteLog::add,
+            Some(500) => WriteLog::add_crashed,
+            _ => return,
+        };
+        let write = Arc::new(exchange.recipe());
+        let own = bound.iter().flat_map(|one| &one.resource).filter(|one| one.is_own());
+        own.for_each(|resource| add(&mut resource.writes.borrow_mut(), write.clone()));
+        if model.effect != Effect::Removes {
+            add(&mut self.store.collections[model.collection.0].writes, write);
+        }
+    }
+
     /// Takes in an accepted request. Gives the resource that it created.
     fn absorb(
         &mut self,
@@ -319,14 +341,6 @@ impl Resources {
         {
             named.misses.set(0);
             named.parents().chain([named]).for_each(|one| one.accepted_by.add(op));
-        }
-        if model.effect != Effect::Reads {
-            let write = Arc::new(exchange.recipe());
-            let own = bound.iter().flat_map(|one| &one.resource).filter(|one| one.is_own());
-            own.for_each(|resource| resource.writes.borrow_mut().add(write.clone()));
-            if model.effect != Effect::Removes {
-                self.store.collections[model.collection.0].writes.add(write);
-            }
         }
         let subject = self.subject(model, bound);
         if model.effect == Effect::Removes {

@@ -11,7 +11,6 @@ use super::{Answer, SequenceContext};
 use crate::auth::MASK;
 use crate::checks::names_a_resource;
 use crate::checks::rules::compare::text_of;
-use crate::document::Location;
 use crate::exchange::{
     Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, StepContent, TestCase,
 };
@@ -151,7 +150,7 @@ impl Playback {
             let (value, again) = match self.derive_again(derivation, old) {
                 Some((new, derivation)) => {
                     self.named_another |= !derivation.own
-                        && place.location == Location::Path
+                        && names_a_resource(&place, &derivation)
                         && *old != new
                         && self.stand_ins.new_for(old).is_none()
                         && self.is_read(derivation.from);

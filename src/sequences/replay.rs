@@ -112,8 +112,16 @@ impl Replay {
         let [(step, _)] = &reported.steps[..] else { return None };
         let graph = &self.context.graph;
         let listed = graph.lifecycles().find(|life| life.list == Some(step.op));
-        let create =
-            listed.map(|life| life.create).or_else(|| graph.producer_of_last_key(step.op))?;
+        let shared = |op: &OpId| {
+            let paths = [*op, step.op].map(|op| graph.api.operation(op).path.bytes());
+            let [ours, theirs] = paths;
+            ours.zip(theirs).take_while(|(a, b)| a == b).count()
+        };
+        let others = graph.lifecycles().map(|life| life.create).filter(|&op| op != step.op);
+        let nearest =
+            || others.filter(|&op| graph.policy.of(op).is_true_creation).max_by_key(shared);
+        let own = listed.map(|life| life.create).or_else(|| graph.producer_of_last_key(step.op));
+        let create = own.or_else(nearest)?;
         Reacher::new(self.context.clone(), self.rng.fork()).make(create, Vec::new()).await.map(drop)
     }
 

@@ -154,12 +154,14 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
         "/ping": {"get": operation()}, "/exports": {"get": operation()}, "/audit": {"get": operation()},
         "/riddles": {"post": body(json!({"type": "object", "properties": {"a": text, "b": text}}))},
         "/coupons": {"post": body(json!({"type": "object", "required": ["stub"], "properties": {"stub": text}}))},
+        "/pilots/{id}": keyed(&["id"], "string", json!({"get": operation()})),
         "/runners/{id}": keyed(&["id"], "integer", json!({"get": operation()})),
     });
     let server = Server::start(|request| match request.segments()[0] {
         "ping" => Reply::empty(200),
         "exports" => Reply::json(400, json!({"message": "Exporting is disabled"})),
         "audit" => Reply::json(403, json!({"message": "auditors only"})),
+        "pilots" => Reply::json(400, json!({"message": "the id is no ObjectId"})),
         "riddles" => Reply::json(400, json!({"message": "no"})),
         "coupons" => Reply::json(
             400,
@@ -176,6 +178,7 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
         found.join("\n").replace('"', ""),
         "GET /audit permission auditors only\n\
          GET /exports feature Exporting is disabled\n\
+         GET /pilots/{id} resource the id is no ObjectId\n\
          GET /runners/{id} resource Lost\n\
          POST /coupons value stub: Not one of ours.\n\
          POST /riddles unknown no"

@@ -66,6 +66,10 @@ impl Group<'_> {
         self.members.iter().map(|it| it.cause.cause.id.clone()).collect()
     }
 
+    fn operations(&self) -> usize {
+        self.members.iter().map(|it| it.cause.cause.op).collect::<IndexSet<_>>().len()
+    }
+
     /// Besides its own id.
     fn other_ids(&self) -> Vec<String> {
         let is_error = self.members[0].cause.cause.kind.severity == Severity::Error;
@@ -102,7 +106,7 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
         if group.key.circumstance.is_none()
             && group.members[0].cause.cause.kind.severity == Severity::Error
         {
-            group.families = families(run, &group.members[0]);
+            group.families = families(run, &group.members[0], group.operations());
             group.families.retain(|it| it.likeness != Likeness::PublicReads || !has_open_write);
         }
         let ids: Vec<_> = group.other_ids().into_iter().chain(group.open_families()).collect();
@@ -133,10 +137,8 @@ fn next_family(groups: &[Group]) -> Option<(Family, bool)> {
             let (size, earliest, _) =
                 sizes.entry((&family.id, group.is_known)).or_insert((0, choice, family));
             // One bug in several operations is wide already.
-            let operations: IndexSet<_> =
-                group.members.iter().map(|it| it.cause.cause.op).collect();
             *size +=
-                if matches!(family.likeness, Likeness::Value(_)) { operations.len() } else { 1 };
+                if matches!(family.likeness, Likeness::Value(_)) { group.operations() } else { 1 };
             *earliest = choice.min(*earliest);
         }
     }

@@ -3,7 +3,7 @@
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
 use crate::checks::{
-    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Reproduces, Root, TriggerPart,
+    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Reproduces, Root, Trigger, TriggerPart,
     VALUE_LOST, ValueKind,
 };
 use crate::document::{Location, Method, OpId};
@@ -13,6 +13,8 @@ use crate::safety::Effect;
 
 /// So many that fail alike are no coincidence.
 const SEVERAL: usize = 3;
+/// It takes more where they are less alike.
+const MANY: usize = 4;
 /// So many reads that need no credential are a design, which the document fails to state.
 const MANY_OPEN: usize = 5;
 const WORDS_OF_AN_OPENING: usize = 5;
@@ -51,7 +53,7 @@ impl Family {
 }
 
 /// Those that a bug may be of, the one that it would rather join first.
-pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
+pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
     let cause = &lead.cause.cause;
     let (operation, route) = (run.api.operation(cause.op), route(run, cause.op));
     // A crash is the same one whether it shows as 500 or 503.
@@ -73,11 +75,7 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         return Vec::new();
     }
     let (trigger, home, mut all) = (trigger(lead), collection(&route), Vec::new());
-    let only_part = match trigger.as_ref().map(|it| (&it.parts[..], &it.state[..])) {
-        Some(([part], _) | ([], [Precondition { part: Some(part), .. }])) => Some(part),
-        _ => None,
-    };
-    if let Some(TriggerPart { kind, place }) = only_part {
+    if let Some(TriggerPart { kind, place }) = trigger.as_ref().and_then(only_part) {
         let wide = if *kind == ValueKind::LargeNumber { &ValueKind::HugeNumber } else { kind };
         let anywhere = |fewest, words| {
             family(Likeness::Value(wide.clone()), fewest, format!("{wide:?} anywhere {words}"))
@@ -101,21 +99,26 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
             ));
             let class = class(kind);
             all.push(family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place")));
-            let scope = if kind.is_odd() { "" } else { scope };
+            if scope.is_empty() && operations >= SEVERAL {
+                all.push(family(Likeness::Neighbours, 2, format!("{:?} {class}", place.location)));
+            }
+            // A nested name is no coincidence, wherever it recurs.
+            let scope = if kind.is_odd() || place.segments.len() > 1 { "" } else { scope };
             all.push(family(Likeness::Class, 2, format!("{scope} {place} {class}")));
+            if kind.is_odd_text() {
+                all.insert(0, family(Likeness::Neighbours, MANY, format!("{home} odd text")));
+            }
         }
     }
     if trigger.as_ref().is_some_and(|it| it.needs_data && it.parts.is_empty()) {
-        let top = home.split('/').take(2).collect::<String>();
-        all.push(family(Likeness::Operations, 2, format!("{top} stored data")));
+        all.push(family(Likeness::Operations, 2, format!("{} stored data", cause.summary)));
     }
     let is_for_any = trigger.is_some_and(|it| {
         it.state.is_empty() && it.parts.iter().all(|it| it.kind == ValueKind::UnknownKey)
     });
+    let is_a_reference = cause.summary.to_lowercase().contains("foreign key");
     match &cause.root {
-        Root::Shared(words)
-            if !words.contains("foreign key") && !words.contains("unique") && !is_a_race(lead) =>
-        {
+        Root::Shared(words) if !is_a_reference && !words.contains("unique") && !is_a_race(lead) => {
             let opening: Vec<_> = words.split(' ').take(WORDS_OF_AN_OPENING).collect();
             all.push(family(Likeness::Message, SEVERAL, format!("begins {}", opening.join(" "))));
         }
@@ -124,7 +127,7 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
             all.push(family(Likeness::Message, 2, "duplicates at once".into()));
         }
         // A reference is not looked up, in a habit that the message does not place.
-        Root::OfOperation(words) if words.contains("foreign key") => {
+        Root::OfOperation(words) if is_a_reference => {
             all.push(family(Likeness::Message, SEVERAL, words.clone()));
         }
         Root::Hidden | Root::OfOperation(_) if is_for_any => {
@@ -137,6 +140,17 @@ pub fn families(run: &Run, lead: &Member) -> Vec<Family> {
         _ => {}
     }
     all
+}
+
+/// The one value that it takes, in the failing request or in an earlier one.
+fn only_part(Trigger { parts, state, .. }: &Trigger) -> Option<&TriggerPart> {
+    let telling: Vec<_> = parts.iter().filter(|it| it.kind != ValueKind::UnknownKey).collect();
+    match (&parts[..], &telling[..], &state[..]) {
+        ([part], ..) | (_, &[part], _) | ([], _, [Precondition { part: Some(part), .. }]) => {
+            Some(part)
+        }
+        _ => None,
+    }
 }
 
 fn is_a_race(lead: &Member) -> bool {

@@ -33,12 +33,15 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow, said: &str) 
         let sent = case.get(&input.place).and_then(Value::as_str).filter(|it| it.len() > 3);
         sent.is_some_and(|sent| said.contains(sent))
     };
+    let is_real =
+        |input: &Input| case.origin(&input.place).is_some_and(|it| it.derivation().is_some());
     let is_alone = Obstacle::of(sample.status) == Obstacle::RefusedValues
         && inputs.iter().filter(|it| !in_path(it) && is_leaf(it)).count() == 1;
-    let rules: [&dyn Fn(&Input) -> bool; 7] = [
+    let rules: [&dyn Fn(&Input) -> bool; 8] = [
         &|input| is_not_found && in_path(input) && is_guess(input),
         &|input| is_not_found && in_path(input) && ends_path(input),
-        &is_echoed,
+        &|input| is_echoed(input) && !is_real(input),
+        &|input| is_named(input) && is_leaf(input) && !is_real(input),
         &|input| is_named(input) && is_leaf(input),
         &|input| is_named(input) && !input.read_only,
         &|input| is_alone && is_leaf(input) && !in_path(input) && input.required,

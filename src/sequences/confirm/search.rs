@@ -205,9 +205,10 @@ fn reproduction(
     let writes = writes.iter().filter_map(|write| playback.exchange_for(write.id));
     let needed =
         with_prerequisites(writes.chain([&steps.shown]).map(|it| &it.interaction.test_case));
+    let may_have_stored = |one: &Exchange| one.succeeded() || one.status() == Some(500);
     let played = playback
         .exchanges()
-        .filter(|one| one.succeeded() && needed.iter().any(|it| it.id == one.id()));
+        .filter(|one| may_have_stored(one) && needed.iter().any(|it| it.id == one.id()));
     let needs_data = needs_data(attempts, steps, trigger.as_ref());
     let nearby = attempts.sighting.history.nearby.iter().filter(|_| needs_data);
     let data = with_prerequisites(nearby.map(|recipe| &recipe.test_case));
@@ -215,9 +216,14 @@ fn reproduction(
     let all = all.chain(played.chain([&steps.shown]).map(|one| ReproductionStep::of(one)));
     let untried = Reproduction::untried(&attempts.sighting);
     let words = if trigger.is_some() { steps.in_words() } else { untried.trigger_words.clone() };
+    // Such steps were accepted before, so something that they do not show has changed since.
+    let is_unexplained =
+        trigger.as_ref().is_some_and(|it| it.parts.is_empty() && it.state.is_empty())
+            && attempts.sighting.fault.cause.root == Root::Hidden
+            && attempts.shared.accepted(steps.case.op).is_some();
     let confirmed =
         Reproduction { steps: all.collect(), trigger, trigger_words: words, ..untried }.confirmed();
-    Reproduction { from_nothing: !needs_data, ..confirmed }
+    Reproduction { from_nothing: !needs_data && !is_unexplained, ..confirmed }
 }
 
 /// No steps on new resources showed it. The steps stay those that led to it in the run.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::attempts::{Attempts, Setup};
 use crate::auth;
-use crate::checks::{Precondition, Trigger, TriggerPart, ValueKind, trigger_of};
+use crate::checks::{Precondition, Trigger, TriggerPart, ValueKind, is_a_key, trigger_of};
 use crate::document::{Api, Location};
 use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
 use crate::generate::{fresh_word, unused_key};
@@ -225,7 +225,7 @@ impl Shrinker<'_> {
                 edits.push(Edit(place.clone(), None));
             } else if value.as_object().is_some_and(|it| !it.is_empty()) || value.get(0).is_some() {
                 edits.extend(self.edits_in(Some(place)));
-            } else if origin.derivation().is_none()
+            } else if !is_a_key(place, origin)
                 && !origin.is(&Origin::ABSENT)
                 && case.mutation.is_none()
             {
@@ -241,11 +241,12 @@ impl Shrinker<'_> {
     /// The value of an accepted request. Its keys are for the resources of that request.
     fn reversion(&self, case: &TestCase, place: &Place) -> Option<Edit> {
         let accepted = self.attempts.shared.accepted(case.op)?;
-        let origin = accepted.origin(place).filter(|origin| origin.derivation().is_none())?;
+        let origin = accepted.origin(place).filter(|origin| !is_a_key(place, origin))?;
+        let origin = if origin.derivation().is_some() { &Origin::RANDOM } else { origin };
         let has_keys = accepted
             .pieces
             .iter()
-            .any(|it| place.holds(&it.place) && it.origin.derivation().is_some());
+            .any(|it| place.holds(&it.place) && is_a_key(&it.place, &it.origin));
         let is_relabelled = case
             .body
             .as_ref()

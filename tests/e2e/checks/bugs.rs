@@ -110,10 +110,28 @@ fn the_ids_of_bugs_are_the_same_under_every_seed_and_in_a_recheck() {
     let expected = ids(&first);
     assert_eq!(expected.len(), 3, "{}", first.stdout);
     for seed in ["2", "3", "4"] {
-        assert_eq!(ids(&run(seed)), expected, "seed {seed}");
+        let other = run(seed);
+        assert_eq!(ids(&other), expected, "seed {seed}\n{}", other.stdout);
     }
     let again = first.then(&["recheck", "restest-out"]).finish().exits(1);
     assert!(expected.iter().all(|id| again.stdout.contains(id)), "{}", again.stdout);
+}
+
+#[test]
+fn a_value_that_another_operation_accepted_is_a_trigger_like_any_other() {
+    let form = |count: Value| {
+        body(json!({"type": "object", "required": ["count"], "properties": {"count": count}}))
+    };
+    let api = document(json!({
+        "/apples": {"post": form(json!({"type": "integer", "enum": [0]}))},
+        "/pears": {"post": form(json!({"type": "integer"}))}}));
+    let server = Server::start(|seen| match seen.json()["count"].as_i64() {
+        Some(0) if seen.path() == "/pears" => opaque(),
+        Some(_) => Reply::empty(204),
+        None => Reply::empty(400),
+    });
+    let run = Restest::run(&api, &server).requests(1500).finish().exits(1);
+    assert_eq!(only_bug(&run, "error")["title"], "Zero in body.count of POST /pears");
 }
 
 #[test]
@@ -165,6 +183,56 @@ fn a_crash_that_needs_a_history_comes_back_on_a_fresh_server_until_it_is_fixed()
     assert_eq!((steps.len(), steps[1]), (4, "POST /orders/{id}/pay"), "{steps:?}");
     let run = replay(run, &orders(false)).exits(1);
     assert!(replay(run, &orders(true)).exits(0).stdout.contains("Errors: 1 gone"));
+}
+
+/// It stores an empty name, and from then on cannot show that note.
+fn notes() -> Server {
+    let mut shelf = Shelf::default();
+    Server::start(move |seen| {
+        if seen.method == "POST" && seen.json()["name"] == "" {
+            return Reply::empty(400);
+        }
+        let reply = shelf.serve(seen);
+        let shown: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if shown["name"] == "" { opaque() } else { reply }
+    })
+}
+
+#[test]
+fn a_write_that_crashed_after_it_had_stored_its_value_is_among_the_steps() {
+    let server = notes();
+    let run = Restest::run(&document(collection("/notes")), &server);
+    let run = run.set("engine.maxConcurrency=1").requests(6000).finish();
+    let statuses = |bug: &Value| -> Vec<Value> {
+        bug["steps"].as_array().unwrap().iter().map(|step| step["status"].clone()).collect()
+    };
+    let errors = bugs(&run, "error");
+    assert!(causes(&run).iter().any(|it| statuses(it) == [201, 500, 500]), "{}", run.stdout);
+    let count = format!("Errors: {} still there", errors.len());
+    assert!(replay(run, &notes()).exits(1).stdout.contains(&count));
+}
+
+#[test]
+fn a_message_that_names_another_resource_of_the_run_is_one_bug() {
+    let mut titles = vec![];
+    let server = Server::start(move |seen| {
+        match (seen.json()["title"].as_str(), &seen.json()["count"]) {
+            (Some(_), count) if *count == 0 && !titles.is_empty() => Reply::json(
+                500,
+                json!({"message": format!("slot zero is held by {} now", titles[titles.len() / 2])}),
+            ),
+            (Some(title), _) => {
+                let is_word = title.len() >= 8
+                    && title.len() < 13
+                    && title.bytes().all(|it| it.is_ascii_lowercase());
+                titles.extend(is_word.then(|| title.to_owned()));
+                Reply::empty(204)
+            }
+            _ => Reply::empty(400),
+        }
+    });
+    let run = Restest::run(&forms(&["/apples"]), &server).requests(1500).finish().exits(1);
+    assert!(only_bug(&run, "error")["causes"].as_array().unwrap().len() > 1);
 }
 
 #[test]
