@@ -17,6 +17,10 @@ use crate::exchange::{Exchange, History};
 use crate::plugins::lessons::PluginLesson;
 use crate::run::Run;
 
+/// After so many replies the other actors get their turn. If all requests moved from one mailbox to
+/// the next together, this thread and the Sender's would only take turns.
+const BATCH: usize = 8;
+
 /// Who hears from the Oracle.
 pub struct OracleListeners {
     pub memory: Addr<Memory>,
@@ -29,6 +33,7 @@ pub struct OracleListeners {
 
 pub struct Oracle {
     judge: Judge,
+    in_batch: usize,
     most_bytes_kept: usize,
     listeners: OracleListeners,
 }
@@ -41,7 +46,12 @@ impl Oracle {
             run.settings.clone(),
             run.steering.clone(),
         );
-        Self { judge, most_bytes_kept: run.settings.report.most_body_bytes_kept, listeners }
+        Self {
+            judge,
+            in_batch: 0,
+            most_bytes_kept: run.settings.report.most_body_bytes_kept,
+            listeners,
+        }
     }
 
     fn judge(&mut self, delivered: Delivered, this: &Context<Self>) {
@@ -137,6 +147,10 @@ impl Handler<Delivered> for Oracle {
     type Result = ();
     fn handle(&mut self, delivered: Delivered, this: &mut Context<Self>) {
         guarded(&self.listeners.planner.clone(), "Oracle", || self.judge(delivered, this));
+        self.in_batch = (self.in_batch + 1) % BATCH;
+        if self.in_batch == 0 {
+            this.wait(actix::fut::wrap_future(tokio::task::yield_now()));
+        }
     }
 }
 

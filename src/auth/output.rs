@@ -18,6 +18,7 @@ use crate::schema::Type;
 /// It is a strong password itself, so that a masked sign-up and login still work when pasted.
 pub const MASK: &str = "REDACTED-Secret.1";
 const MOST_SHORT_ONES: usize = 200;
+const LONGEST_USUAL: usize = 64;
 
 /// Masks secrets in their own fields, and keeps them so that their echoes can be masked too.
 pub struct Found<'f> {
@@ -27,11 +28,19 @@ pub struct Found<'f> {
     short: Vec<String>,
     /// Fields that hold a fuzz value, which is no secret and may be what broke the API.
     spared: Vec<String>,
+    /// The fields in which a refused request had an odd value.
+    probed: Vec<String>,
 }
 
 impl<'f> Found<'f> {
     pub fn new(fields: &'f Fields) -> Self {
-        Self { fields, known: Known::default(), short: Vec::new(), spared: Vec::new() }
+        Self {
+            fields,
+            known: Known::default(),
+            short: Vec::new(),
+            spared: Vec::new(),
+            probed: Vec::new(),
+        }
     }
 
     pub fn interaction(&mut self, interaction: &mut Interaction) {
@@ -79,6 +88,8 @@ impl<'f> Found<'f> {
         let case = Arc::make_mut(case);
         if !accepted {
             self.spared = awkward_fields(case, self.fields);
+            let probes = case.origins().filter(|(_, origin)| origin.is_probe());
+            self.probed = probes.map(|(place, _)| place.name().to_owned()).collect();
         }
         for one in &mut case.parameters {
             self.value(&one.name, &mut one.value);
@@ -94,7 +105,15 @@ impl<'f> Found<'f> {
             Value::String(text) if self.fields.is_secret(name, text) && self.note(name, text) => {
                 // A NUL added at the end is no part of the secret, and a replay needs it.
                 let odd = text.find(char::is_control).filter(|at| text.len() - at <= 3);
-                text.replace_range(..odd.unwrap_or(text.len()), MASK);
+                // So it needs the length of one that was made too long.
+                let is_stretched =
+                    text.len() > LONGEST_USUAL && self.probed.iter().any(|it| it == name);
+                let (end, length) =
+                    (odd.unwrap_or(text.len()), if is_stretched { text.len() } else { 0 });
+                text.replace_range(
+                    ..end,
+                    &(MASK.to_owned() + &"x".repeat(length.saturating_sub(MASK.len()))),
+                );
             }
             Value::String(text) => self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(name, item)),

@@ -58,7 +58,8 @@ pub fn promise(
 
 pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRow {
     let mut interaction = redactor.interaction(interaction);
-    let curl = wire::curl(&interaction.request);
+    let mut curl = wire::curl(&interaction.request);
+    curl.shrink_to_fit();
     let most = run.settings.report.most_body_bytes_kept.min(MOST_BYTES_IN_A_STEP);
     interaction.cut_bodies(most);
     StepRow {

@@ -132,11 +132,16 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
 /// Of those that have enough bugs, one that comes earliest among any bug's choices.
 fn next_family(groups: &[Group]) -> Option<(Family, bool)> {
     let mut sizes: IndexMap<(&str, bool), (usize, usize, &Family)> = IndexMap::new();
+    let mut counted = IndexSet::new();
     for group in groups {
         for (choice, family) in group.families.iter().enumerate() {
             let (size, earliest, _) =
                 sizes.entry((&family.id, group.is_known)).or_insert((0, choice, family));
             // One bug in several operations is wide already.
+            let variety = family.variety.as_ref().unwrap_or(&group.key.id);
+            if !counted.insert((&family.id, group.is_known, variety)) {
+                continue;
+            }
             *size +=
                 if matches!(family.likeness, Likeness::Value(_)) { group.operations() } else { 1 };
             *earliest = choice.min(*earliest);

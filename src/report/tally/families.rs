@@ -43,6 +43,8 @@ pub struct Family {
     pub likeness: Likeness,
     /// How many bugs it takes.
     pub fewest: usize,
+    /// What must differ between two bugs for both to count.
+    pub variety: Option<String>,
 }
 
 impl Family {
@@ -58,7 +60,12 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
     let (operation, route) = (run.api.operation(cause.op), route(run, cause.op));
     // A crash is the same one whether it shows as 500 or 503.
     let code = if cause.kind.is_crash() { 100 } else { cause.kind.code };
-    let family = |likeness, fewest, what: String| Family { id: id(code, &what), likeness, fewest };
+    let family = |likeness, fewest, what: String| Family {
+        id: id(code, &what),
+        likeness,
+        fewest,
+        variety: None,
+    };
     if cause.kind.code == AUTH_NOT_ENFORCED {
         let is_public = operation.inherits_security && !changes_data(run, cause.op);
         return Vec::from_iter(
@@ -92,13 +99,13 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
             // One careless use of a value can fail with many messages.
             all.push(family(Likeness::Class, 2, format!("{route} {place}")));
         } else {
-            all.push(family(
-                Likeness::Place(place.to_string()),
-                SEVERAL,
-                format!("{scope} {place} any kind"),
-            ));
             let class = class(kind);
-            all.push(family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place")));
+            let any_kind = format!("{scope} {place} any kind");
+            let any_kind = family(Likeness::Place(place.to_string()), SEVERAL, any_kind);
+            all.push(Family { variety: Some(format!("{kind:?}")), ..any_kind });
+            let any_place =
+                family(Likeness::Neighbours, SEVERAL, format!("{home} {class} any place"));
+            all.push(Family { variety: Some(place.to_string()), ..any_place });
             if scope.is_empty() && operations >= SEVERAL {
                 all.push(family(Likeness::Neighbours, 2, format!("{:?} {class}", place.location)));
             }

@@ -298,13 +298,12 @@ impl Shrinker<'_> {
     /// Where the last request has nothing odd, an earlier one may have stored the trigger.
     async fn needed_mutations(&mut self) -> Vec<Precondition> {
         let (api, mut needed) = (self.attempts.context.graph.api.clone(), Vec::new());
-        for at in (0..self.best.setup.cases.len())
-            .filter(|_| self.best.needed.is_empty())
-            .collect::<Vec<_>>()
-        {
+        let cases = self.best.setup.cases.iter().filter(|_| self.best.needed.is_empty());
+        let of_step = |(at, case): (usize, &Arc<TestCase>)| {
+            suspects(&api, case).into_iter().map(move |part| (at, part))
+        };
+        for (at, part) in cases.enumerate().flat_map(of_step).collect::<Vec<_>>() {
             let Setup { mut cases, writes, .. } = self.best.setup.clone();
-            let suspected = TriggerPart::suspected(&api, &cases[at]);
-            let Some(part) = suspected.or_else(|| first_zero(&api, &cases[at])) else { continue };
             let edit = match part.kind {
                 ValueKind::Zero => Edit(part.place.clone(), Some((1.into(), Origin::RANDOM))),
                 _ => self
@@ -327,6 +326,17 @@ impl Shrinker<'_> {
         }
         needed
     }
+}
+
+/// The values of an earlier request that may have been stored, and may matter.
+fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
+    if let Some(part) = TriggerPart::suspected(api, case) {
+        return vec![part];
+    }
+    let fuzzed = case.origins().filter(|(_, origin)| origin.is_probe());
+    let parts = fuzzed.map(|(place, _)| TriggerPart::at(api, case, &place));
+    let odd = parts.filter(|part| part.kind.is_odd() && part.kind != ValueKind::Zero);
+    odd.take(MOST_TRIGGERS_NAMED).chain(first_zero(api, case)).collect()
 }
 
 /// An ordinary request may have one too, and something may later be divided by it.

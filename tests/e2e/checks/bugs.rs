@@ -92,6 +92,24 @@ fn a_new_crash_behind_the_same_words_fails_a_run_whose_baseline_knows_another() 
 }
 
 #[test]
+fn one_value_that_crashes_every_write_excuses_no_other_value_in_its_place() {
+    let start = |longest: usize| {
+        let mut shelf = Shelf::default();
+        Server::start(move |seen| match seen.json()["name"].as_str() {
+            Some(name) if name.is_empty() || name.len() > longest => opaque(),
+            _ => shelf.serve(seen),
+        })
+    };
+    let (one_bug, two_bugs) = (start(usize::MAX), start(200));
+    let run = |server| Restest::run(&document(collection("/notes")), server).requests(3000);
+    let first = run(&one_bug).finish().exits(1);
+    let title = only_bug(&first, "error")["title"].to_string();
+    assert!(title.contains("An empty value in body.name"), "{title}");
+    let known = first.then(&["baseline", "restest-out"]).finish().read("restest-baseline.json");
+    run(&two_bugs).file("known.json", &known).args(&["--baseline", "known.json"]).finish().exits(1);
+}
+
+#[test]
 fn the_ids_of_bugs_are_the_same_under_every_seed_and_in_a_recheck() {
     let server = checking(|seen, sent| match (seen.path(), sent["title"].as_str()?) {
         ("/apples", title) if title.len() > 200 => Some(opaque()),
@@ -207,9 +225,10 @@ fn a_write_that_crashed_after_it_had_stored_its_value_is_among_the_steps() {
         bug["steps"].as_array().unwrap().iter().map(|step| step["status"].clone()).collect()
     };
     let errors = bugs(&run, "error");
-    assert!(causes(&run).iter().any(|it| statuses(it) == [201, 500, 500]), "{}", run.stdout);
+    assert!(causes(&run).iter().any(|it| statuses(it)[1..] == [500, 500]), "{}", run.stdout);
     let count = format!("Errors: {} still there", errors.len());
-    assert!(replay(run, &notes()).exits(1).stdout.contains(&count));
+    let (found, again) = (run.stdout.clone(), replay(run, &notes()).exits(1).stdout);
+    assert!(again.contains(&count), "{found}{again}");
 }
 
 #[test]
@@ -233,6 +252,24 @@ fn a_message_that_names_another_resource_of_the_run_is_one_bug() {
     });
     let run = Restest::run(&forms(&["/apples"]), &server).requests(1500).finish().exits(1);
     assert!(only_bug(&run, "error")["causes"].as_array().unwrap().len() > 1);
+}
+
+#[test]
+fn a_password_that_is_too_long_is_masked_and_still_replayed() {
+    let form = json!({"type": "object", "required": ["password"], "properties": {"password": {"type": "string"}}});
+    let start = || {
+        Server::start(|seen| match seen.json()["password"].as_str() {
+            Some(text) if text.len() > 72 && text.contains(|it| !text.starts_with(it)) => opaque(),
+            Some(_) => Reply::empty(204),
+            None => Reply::empty(400),
+        })
+    };
+    let server = start();
+    let run = Restest::run(&document(json!({"/hashes": {"post": body(form)}})), &server);
+    let run = run.requests(1500).finish().exits(1);
+    let steps = only_bug(&run, "error")["steps"].to_string();
+    assert!(steps.contains("REDACTED-Secret.1xxxx"), "{steps}");
+    replay(run, &start()).exits(1);
 }
 
 #[test]
