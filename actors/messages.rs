@@ -368,6 +368,7 @@ pub enum Event {
     Taught(PluginLesson),
     /// The run stops, and ends with exit 4.
     PluginFailed(String),
+    PluginSlow(String),
     /// The tool broke. The run goes on, and ends with exit 4.
     ToolFailed(String),
 }

@@ -23,6 +23,7 @@ use crate::auth::{Key, Need, Token, may_start_a_session, takes_credentials};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Interaction, Request, Signed, TestCase};
+use crate::feedback::status_for_a_session;
 use crate::plugins::greeting::Hook;
 use crate::plugins::signing;
 use crate::run::Run;
@@ -159,7 +160,7 @@ impl Pool {
                 }
             }
             if has_session
-                && outcome.status() == Some(401)
+                && status_for_a_session(&outcome) == Some(401)
                 && Box::pin(self.blames_the_token(account, case.op, generation, retries)).await
             {
                 line.planner.do_send(Event::SupportRequestSent);
@@ -238,7 +239,7 @@ impl Pool {
     async fn check_health(&self, case: Arc<TestCase>, request: Request) -> Option<u16> {
         let interaction = self.exchange(case, request).await?;
         self.line.planner.do_send(Event::SupportRequestSent);
-        interaction.outcome.status()
+        status_for_a_session(&interaction.outcome)
     }
 
     async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Option<T> {

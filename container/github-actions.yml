@@ -36,4 +36,6 @@ jobs:
         if: always()
         with:
           name: restest
-          path: restest-out
+          path: |
+            restest-out
+            !restest-out/ledger.jsonl

@@ -14,5 +14,6 @@ restest:
   artifacts:
     when: always
     paths: [restest-out]
+    exclude: [restest-out/ledger.jsonl]
     reports:
       junit: restest-out/junit.xml

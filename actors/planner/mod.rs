@@ -347,6 +347,7 @@ impl Planner {
                     self.observe(Event::PluginFailed(why), context, now);
                 }
             }
+            Event::PluginSlow(words) => self.actors.notices.do_send(Notice(words)),
             Event::PluginFailed(why) => {
                 self.observe(Event::ToolFailed(why), context, now);
                 closing::stop(self, Stop::Broken, context, now)

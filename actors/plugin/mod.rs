@@ -28,6 +28,8 @@ use crate::steering::rules::MOST_RULES;
 use crate::text::shortened;
 
 const TICK: Duration = Duration::from_millis(100);
+const SLOW: Duration = Duration::from_millis(200);
+const SLOW_ANSWERS_TO_TELL: usize = 2;
 
 pub struct Plugin {
     run: Arc<Run>,
@@ -42,6 +44,7 @@ pub struct Plugin {
     /// Told once no question is open.
     closer: Option<oneshot::Sender<()>>,
     lessons: usize,
+    slow_answers: usize,
     last_log: String,
     failure: Option<String>,
 }
@@ -60,6 +63,7 @@ impl Plugin {
             waiting_since,
             closer,
             lessons,
+            slow_answers: 0,
             last_log,
             failure,
         }
@@ -93,6 +97,18 @@ impl Plugin {
         }
         // Whoever asked may have been stopped since.
         let _ = asker.send(members.into());
+        // The first answer is its greeting, and includes its start.
+        let took = self.waiting_since.elapsed();
+        if took > SLOW && id != 1 {
+            self.slow_answers += 1;
+            if self.slow_answers == SLOW_ANSWERS_TO_TELL {
+                let (name, took) = (&self.command.name, took.as_millis());
+                let words = format!(
+                    "the plugin \"{name}\" takes {took} ms for an answer, so the run sends few requests"
+                );
+                self.planner.do_send(Event::PluginSlow(words));
+            }
+        }
         self.waiting_since = Instant::now();
         self.closer.take_if(|_| self.questions.is_empty());
         Ok(())

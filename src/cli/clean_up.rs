@@ -82,6 +82,14 @@ impl CleanUpCommand {
                 "{shown} holds no {LEDGER} and no report; name the --out directory of a run"
             )));
         }
+        let mut rows = earlier.iter().flat_map(|report| &report.operations);
+        if !self.directory.join(LEDGER).exists()
+            && rows.any(|row| row.reached && row.method.is_some_and(|it| !it.is_safe()))
+        {
+            return Err(Failure::nothing_tested(format!(
+                "{shown} holds no {LEDGER}, so what its run created is not known"
+            )));
+        }
         let mut accounts = ledger::read(&self.directory).map_err(Failure::usage)?;
         let is_named =
             |url: &&String| self.api.url.as_ref().is_some_and(|given| is_below(url, given));

@@ -41,7 +41,7 @@ impl ApiChoice {
         }
         if with_work.len() > 1 && is_for_one {
             return Err(Failure::usage(format!(
-                "an address, a document or a credential is for one API, and this run has several; \
+                "an address, a document, a credential or a folder of tests is for one API, and this run has several; \
                  choose one with --api{listed}"
             )));
         }

@@ -167,7 +167,10 @@ impl ConsumerInput {
         if in_creation && ACCOUNT_NAMES.iter().any(|name| self.name == Words::of(name)) {
             self.kind = InputKind::Plain;
             self.names_new_resource |= subject.iter().any(|word| Words::of(word).is_person());
-        } else if effect == Effect::Changes && input.required && self.name.has_any(VERSIONS) {
+        } else if matches!(effect, Effect::Changes | Effect::Removes)
+            && input.required
+            && self.name.has_any(VERSIONS)
+        {
             self.kind = InputKind::Reference;
         }
         // An order's `status` is one of the `order statuses`, if the API has those.

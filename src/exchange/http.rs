@@ -181,6 +181,14 @@ impl Outcome {
         Header::find(&self.response()?.headers, name)
     }
 
+    /// The header that says where a new resource is, or the task that will make it.
+    pub fn location_header(&self) -> &'static str {
+        let mut of_tasks =
+            ["Operation-Location", "Azure-AsyncOperation", "Content-Location"].into_iter();
+        let lacks_one = self.status() == Some(202) && self.header("location").is_none();
+        of_tasks.find(|name| lacks_one && self.header(name).is_some()).unwrap_or("Location")
+    }
+
     /// Where a reply to a request for `url` redirects to.
     pub fn redirection(&self, url: &str) -> Option<Url> {
         self.status().filter(|status| matches!(status, 301..=303 | 307 | 308))?;

@@ -199,7 +199,9 @@ impl Exchange {
             },
             Spot::Header(name) => outcome.header(name).map(Value::from),
             Spot::Request(place) => self.case().get(place).cloned(),
-            Spot::LocationEnd => last_segment(outcome.header("location")?).map(Value::from),
+            Spot::LocationEnd => {
+                last_segment(outcome.header(outcome.location_header())?).map(Value::from)
+            }
             Spot::ReplyEnd(pointer) => {
                 last_segment(self.json()?.pointer(pointer)?.as_str()?).map(Value::from)
             }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::ErrorKind;
 use super::dialects::{ABSOLUTE_DOMAIN, VECTOR_LENGTHS};
+use super::forms::stated_form;
 use super::kind::phrase;
 use crate::schema::Type;
 
@@ -59,7 +60,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("integer", &["int", "uint"]),
     ("absolute-domain", ABSOLUTE_DOMAIN),
     ("upper-case", &["uppercase", "upper case", "capital"]),
-    ("phone", &["phone"]),
+    ("phone", &["phone", "e164", "e.164"]),
     ("ipv4", &["ip address", "ipv4"]),
     ("hostname", &["hostname", "domain"]),
     ("password", &["password"]),
@@ -84,6 +85,7 @@ struct Phrases {
     unwanted: Regex,
     ordered: Regex,
     allowed: Regex,
+    only: Regex,
     pattern: Regex,
     between: Regex,
     lower: Regex,
@@ -108,8 +110,9 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
         ),
         ordered: phrase(r"future|after|later|past|before|earlier|expir"),
         allowed: text(
-            r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|valid [a-z]+|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)",
+            r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|valid [a-z]+|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected(?: [a-z]+){0,2}?|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)",
         ),
+        only: text(r"(?:must be|should be|must equal|expected:?) (?-i:([A-Z][\w/.-]*\w))\.?$"),
         pattern: text(
             r"(?:pattern|regex(?:p)?|regular expression|match(?:es)?)[ :=]*[`'\x22/]*(\^[^ ]+\$|\[[^ ]+[\]*+}])",
         ),
@@ -121,7 +124,7 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
             "(at most|maximum(?: [a-z]+)?(?: is| of)?|max(?:_?length)?|(?:less|fewer|shorter|smaller) than(?: or equal to)?|<=?|exceeds?|up to){NUMBER}"
         )),
         exact: phrase(&format!(
-            "(?:exactly|must be|length of|{}){NUMBER}",
+            "(?:exactly|must be|should be|length of|{}){NUMBER}",
             VECTOR_LENGTHS.join("|")
         )),
         of_type: phrase(
@@ -150,6 +153,7 @@ pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
     let phrases = &*PHRASES;
     let lower_case = text.to_lowercase();
     let mut found = Vec::new();
+    found.extend(stated_form(text).map(Constraint::Pattern));
     found.extend(allowed_values(text, sent).map(Constraint::OneOf));
     found.extend(pattern(text).map(Constraint::Pattern));
     found.extend(bounds(text));
@@ -188,6 +192,7 @@ pub fn constraints(text: &str, sent: Option<&Value>) -> Vec<Constraint> {
             .take(3)
             .map(|(format, _)| Constraint::Format(format)),
     );
+    found.extend(phrases.only.captures(text).map(|it| Constraint::OneOf(vec![it[1].into()])));
     found
 }
 

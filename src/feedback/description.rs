@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::constraints::{Constraint, bounds, pattern, text_phrase, words_listed};
+use super::forms::stated_form;
 
 const LONGEST_READ: usize = 1000;
 const WORD: &str = r"[\w.:/+-]+";
@@ -16,7 +17,6 @@ struct RulePhrases {
     alternatives: Regex,
     bullet: Regex,
     example: Regex,
-    prefix: Regex,
     length: Regex,
     thousands: Regex,
 }
@@ -33,10 +33,7 @@ static PHRASES: LazyLock<RulePhrases> = LazyLock::new(|| {
         example: text_phrase(&format!(
             r"\b(?:e\.g\.|for example|such as|example:)[,:]? ?(?:({QUOTED})|({WORD})(?:[,)]| or |$))"
         )),
-        prefix: text_phrase(
-            r"(?:must|should|has to) (?:start|begin) with [`'\x22]([\w.:/-]+)[`'\x22]",
-        ),
-        length: text_phrase(r"([0-9]+)[ -](?:(digit)|char|letter)"),
+        length: text_phrase(r"([0-9]+)[ -](?:digit|char|letter)"),
         thousands: text_phrase(r"([0-9]),([0-9]{3})"),
     }
 });
@@ -73,15 +70,11 @@ impl Described {
             }
             _ => (None, None),
         };
-        let digits =
-            length.filter(|it| it.get(2).is_some()).map(|it| format!("^[0-9]{{{}}}$", &it[1]));
-        let prefixed =
-            first(&phrases.prefix).map(|it| format!("^{}[a-z]{{10}}$", regex::escape(it)));
         Self {
             allowed: allowed.iter().filter(|_| allowed.len() > 1).map(|&it| it.into()).collect(),
             // With a dot, it may be a real host.
             example: example.filter(|it| !it.contains('.')).map(str::to_owned),
-            pattern: pattern(text).or(prefixed).or(digits).filter(|_| is_text),
+            pattern: pattern(text).or_else(|| stated_form(text)).filter(|_| is_text),
             bounds,
         }
     }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::exchange::{Body, Outcome};
 use crate::names::has_word;
 
 /// One text may be of several kinds.
@@ -86,6 +87,24 @@ static MALFORMED: LazyLock<Regex> = LazyLock::new(|| {
 static CIRCUMSTANCE: LazyLock<Regex> = LazyLock::new(|| {
     phrase("already|exist|duplicate|unique|taken|in use|not found|credential|password|login|grant")
 });
+
+static SIGNED_OUT: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        "(?:not |un)authenticated|credentials were not provided|not (?:logged|signed) in|(?:authentication|login) (?:is )?required|(?:session|token|jwt) (?:has |is )?expired|expired ?(?:session|token)",
+    )
+});
+
+/// The status, with 401 for whatever else frameworks answer to a session that has ended.
+pub fn status_for_a_session(outcome: &Outcome) -> Option<u16> {
+    let leads_to_a_login =
+        |to: &str| has_word(to.split('?').next().unwrap_or(to), &["login", "signin"]);
+    let is_signed_out = match outcome.status()? {
+        403 => outcome.body().and_then(Body::text).is_some_and(|it| SIGNED_OUT.is_match(it)),
+        302 | 303 => outcome.header("location").is_some_and(leads_to_a_login),
+        _ => false,
+    };
+    if is_signed_out { Some(401) } else { outcome.status() }
+}
 
 impl ErrorKind {
     pub fn is_said_in(self, text: &str) -> bool {

@@ -35,7 +35,7 @@ const fn kind(
 }
 
 /// Particular kinds come before the general ones, and plain text is last.
-static KINDS: [FileKind; 19] = [
+static KINDS: [FileKind; 20] = [
     kind("image/png", "png", "png", png),
     kind("image/jpeg", "jpg", "jpeg jpg", jpeg),
     kind("image/gif", "gif", "gif", gif),
@@ -46,7 +46,9 @@ static KINDS: [FileKind; 19] = [
     kind("application/gzip", "tar.gz", "tgz tarball gzip gz", |word| gzip(&tar(word))),
     kind("application/x-tar", "tar", "tar", tar),
     kind("application/zip", "zip", "zip archive", |word| zip(&[(&format!("{word}.txt"), word)])),
-    kind("text/csv", "csv", "csv", |word| format!("id,name\r\n1,{word}\r\n").into()),
+    // An import may overwrite the record that has the id.
+    kind("text/csv", "csv", "csv", |word| format!("id,name\r\n1999999973,{word}\r\n").into()),
+    kind("text/calendar", "ics", "ics ical icalendar calendar", calendar),
     kind("application/json", "json", "json jsonl", |word| format!(r#"{{"name":"{word}"}}"#).into()),
     kind("application/xml", "xml", "xml", |word| format!("<name>{word}</name>").into()),
     kind("application/yaml", "yaml", "yaml yml", |word| format!("name: {word}\n").into()),
@@ -91,6 +93,16 @@ impl FileKind {
 
 fn text(word: &str) -> Vec<u8> {
     format!("{word}\n").into()
+}
+
+/// RFC 5545, with one event.
+fn calendar(word: &str) -> Vec<u8> {
+    let event =
+        format!("UID:{word}\nDTSTAMP:20250101T090000Z\nDTSTART:20360101T090000Z\nSUMMARY:{word}");
+    let head = "VERSION:2.0\nPRODID:-//restest//EN";
+    let lines =
+        format!("BEGIN:VCALENDAR\n{head}\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n");
+    lines.replace('\n', "\r\n").into()
 }
 
 fn svg(word: &str) -> Vec<u8> {

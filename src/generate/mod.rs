@@ -38,6 +38,7 @@ pub use builder::pick;
 pub use conform::{as_a_request, disarmed};
 pub use files::FileKind;
 pub use formats::{formatted, fresh_word, is_fresh_format};
+pub use free_form::is_free_form;
 pub use generator::Generator;
 pub use pattern::matching;
 pub use preset::with_fresh_ending;

@@ -84,14 +84,19 @@ pub fn user(login: &ImpliedLogin) -> String {
         ),
         None => "expectCookies = true".to_owned(),
     };
+    let payload = match login.nested_body() {
+        Some(body) => format!("payloadRaw = {}", Value::from(body)),
+        None => format!(
+            "payloadUserPwd = {{ usernameField = {}, username = \"${{API_USER}}\", \
+             passwordField = {}, password = \"${{API_PASSWORD}}\" }}",
+            quoted(&login.name_field),
+            quoted(&login.password_field),
+        ),
+    };
     format!(
         "\n[[users]]\nname = \"tester\"\n\n[users.loginEndpointAuth]\nverb = \"POST\"\n\
-         endpoint = {}\ncontentType = {}\npayloadUserPwd = {{ usernameField = {}, \
-         username = \"${{API_USER}}\", passwordField = {}, password = \"${{API_PASSWORD}}\" }}\n\
-         {proof}\n",
+         endpoint = {}\ncontentType = {}\n{payload}\n{proof}\n",
         quoted(&login.path),
         quoted(&login.media_type),
-        quoted(&login.name_field),
-        quoted(&login.password_field),
     )
 }

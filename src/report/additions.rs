@@ -93,6 +93,18 @@ pub fn auth_file(login: &ImpliedLogin) -> String {
              sendTemplate: {template}}}"
         )
     });
+    let payload = match login.nested_body() {
+        Some(body) => format!("payloadRaw: {}", quoted(&body)),
+        None => format!(
+            "payloadUserPwd:
+        usernameField: {}
+        username: \"${{API_USER}}\"
+        passwordField: {}
+        password: \"${{API_PASSWORD}}\"",
+            text(&login.name_field),
+            text(&login.password_field),
+        ),
+    };
     format!(
         "auth:
   - name: tester
@@ -100,17 +112,11 @@ pub fn auth_file(login: &ImpliedLogin) -> String {
       verb: POST
       endpoint: {}
       contentType: {}
-      payloadUserPwd:
-        usernameField: {}
-        username: \"${{API_USER}}\"
-        passwordField: {}
-        password: \"${{API_PASSWORD}}\"
+      {payload}
       {proof}
 ",
         text(&login.path),
         text(&login.media_type),
-        text(&login.name_field),
-        text(&login.password_field),
     )
 }
 

@@ -38,7 +38,10 @@ impl BaselineFile {
             // A report from before there were bugs can only give its causes.
             let is_older = bug.id.starts_with(CAUSE_PREFIX);
             let causes = report.causes.iter().filter(|it| is_older && bug.causes.contains(&it.id));
-            for bug in causes.map(BugRow::of).chain((!is_older).then(|| bug.clone())) {
+            for bug in causes
+                .map(|it| BugRow { title: it.summary.clone(), ..BugRow::of(it) })
+                .chain((!is_older).then(|| bug.clone()))
+            {
                 let noted = old().filter(|it| is_met_by(it, &bug)).find_map(|it| it.note.clone());
                 let kept = old().find(|it| it.id == bug.id).cloned();
                 entries.push(kept.unwrap_or(BaselineEntry { note: noted, ..entry(bug) }));

@@ -9,7 +9,7 @@ use crate::document::Location;
 use crate::exchange::{CaseBody, FieldError, Input, Origin, Place, TestCase};
 use crate::feedback::{blamed_places, constraints, missing_name, quoted_words};
 use crate::generate::{FileKind, disarmed};
-use crate::names::has_word;
+use crate::names::{Words, folded, has_word};
 use crate::wire::{Syntax, Upload};
 
 #[derive(Clone, Debug)]
@@ -56,9 +56,10 @@ pub fn candidates(
         learned(place, stated.into_iter().map(Repair::from).collect())
     });
     let is_new = |word: &&str| {
-        inputs
-            .iter()
-            .all(|it| it.place.name() != *word && case.get(&it.place).is_none_or(|it| it != word))
+        let last = folded(word.rsplit('.').next().unwrap_or(word));
+        inputs.iter().all(|it| {
+            folded(it.place.name()) != last && case.get(&it.place).is_none_or(|it| it != word)
+        })
     };
     let quoted: Vec<Value> = quoted_words(&error.text).filter(is_new).map(Value::from).collect();
     let general = places.iter().flat_map(|place| {
@@ -93,7 +94,24 @@ pub fn candidates(
     let kind =
         asked.filter(|_| rng.f32() < TAKES_THE_NAMED_FILE).unwrap_or_else(|| FileKind::any(rng));
     let files = files.flat_map(|input| learned(&input.place, vec![Repair::File(kind.extension)]));
-    files.chain(stated).chain(general).collect()
+    files.chain(repetition(error, &places, inputs)).chain(stated).chain(general).collect()
+}
+
+/// An error may say that a field does not match another, whichever of the two it blames.
+fn repetition(error: &FieldError, blamed: &[Place], inputs: &[Input]) -> Option<LearnedConstraint> {
+    has_word(&error.text, ABOUT_A_MATCH).then_some(())?;
+    let places = || inputs.iter().map(|input| &input.place);
+    places().filter(|it| has_word(it.name(), REPEATS)).find_map(|place| {
+        let name = Words::of(place.name());
+        let original = places().find(|other| {
+            *other != place
+                && other.parent() == place.parent()
+                && name.find(&Words::of(other.name())).is_some()
+        })?;
+        let repair = Repair::SameAs(original.clone());
+        (blamed.contains(place) || blamed.contains(original))
+            .then(|| LearnedConstraint { place: place.clone(), repair })
+    })
 }
 
 pub fn travels_as_text(place: &Place, case: &TestCase) -> bool {

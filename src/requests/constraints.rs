@@ -55,8 +55,10 @@ pub struct LearnedConstraints {
 impl LearnedConstraints {
     pub fn apply(&self, case: &mut TestCase, editor: &mut Editor) {
         for LearnedConstraint { place, repair } in &self.kept {
-            let is_needed = matches!(repair, Repair::Supply | Repair::Complete | Repair::Refer)
-                || *place == Place::body();
+            let is_needed = matches!(
+                repair,
+                Repair::Supply | Repair::Complete | Repair::Refer | Repair::SameAs(_)
+            ) || *place == Place::body();
             let is_held = place.parent().is_none_or(|parent| case.get(&parent).is_some());
             if is_held && (is_needed || case.get(place).is_some()) {
                 editor.apply(repair, place, case);

@@ -29,6 +29,8 @@ pub enum Repair {
     Guess,
     /// Make it the key of something that exists.
     Refer,
+    /// The same value as another place has, as in a confirmation.
+    SameAs(Place),
     OneOf(Vec<Value>),
     Matching(String),
     Formatted(&'static str),
@@ -93,7 +95,11 @@ impl Editor<'_> {
         {
             return self.apply(repair, &place.items(), case);
         }
-        let Some((value, origin)) = self.value(repair, place, sent.as_ref()) else { return false };
+        let new = match repair {
+            Repair::SameAs(other) => case.get(other).cloned().zip(case.origin(other).cloned()),
+            _ => self.value(repair, place, sent.as_ref()),
+        };
+        let Some((value, origin)) = new else { return false };
         if sent.as_ref() == Some(&value) && !origin.is(&Origin::SOUGHT) {
             return false;
         }
@@ -154,7 +160,7 @@ impl Editor<'_> {
             Some((value, if is_fresh { Origin::FRESH } else { Origin::SUPPLIED }))
         };
         match repair {
-            Repair::Omit => None,
+            Repair::Omit | Repair::SameAs(_) => None,
             Repair::Supply if sent.is_some_and(|sent| !is_empty(sent)) => None,
             Repair::Supply => {
                 let value = self.invent(place, RequestSize::Least).filter(|value| !is_empty(value));

@@ -73,3 +73,7 @@ pub const ABOUT_A_FILE: &[&str] = &["file", "format", "extension", "mime", "uplo
 pub const TAKES_THE_NAMED_FILE: f32 = 0.8;
 /// What has been learned is dropped after so many repairs in a row, if none was ever accepted.
 pub const REPAIRS_IN_VAIN: u32 = 30;
+
+/// Words of an error about two fields that differ, and of the name of the one that repeats.
+pub const ABOUT_A_MATCH: &[&str] = &["match", "same", "equal", "identical", "differ"];
+pub const REPEATS: &[&str] = &["confirm", "confirmation", "repeat", "again", "verify"];

@@ -7,7 +7,9 @@ use super::tuning::{fit, prior};
 use crate::dependencies::{ConsumerInput, InputKind, StatedLink};
 use crate::exchange::Spot;
 use crate::exchange::json::is_integer;
-use crate::names::references::{LIKE_A_NAME, LIKE_A_NUMBER, OCCASIONAL_KEYS, READABLE_KEYS};
+use crate::names::references::{
+    LIKE_A_NAME, LIKE_A_NUMBER, OCCASIONAL_KEYS, READABLE_KEYS, VERSIONS,
+};
 use crate::names::{Words, is_serial};
 use crate::schema::{Shape, Type};
 use crate::settings::MemorySettings;
@@ -21,7 +23,9 @@ pub fn affinity(
     settings: &MemorySettings,
 ) -> f32 {
     let type_fit = type_fit(input, shape, &field.sample);
-    let is_namesake = !input.name.is_empty() && input.name == field.name;
+    // As `expectedRevision` is to `revision`.
+    let is_its_version = || field.name.has_any(VERSIONS) && input.name.ends_with(&field.name);
+    let is_namesake = !input.name.is_empty() && (input.name == field.name || is_its_version());
     if type_fit == 0.0 {
         return 0.0;
     } else if &*field.text == ADDRESS {
@@ -77,7 +81,7 @@ pub fn stated<'i>(input: &'i ConsumerInput, field: &FieldPath) -> Option<&'i Sta
         Some(Spot::Reply(pointer)) => {
             let names =
                 pointer.split('/').filter(|it| !it.is_empty() && it.parse::<usize>().is_err());
-            let path = names.collect::<Vec<_>>().join(".");
+            let path = names.collect::<Vec<_>>().join(".").replace("~1", "/").replace("~0", "~");
             let is_nested = path.strip_suffix(text).is_some_and(|above| above.ends_with('.'));
             path == text || is_nested || path.is_empty() && text == KEY
         }

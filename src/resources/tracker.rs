@@ -122,7 +122,7 @@ impl Resources {
             history.is_unknown =
                 all.any(|it| it.fields.borrow().iter().any(|it| it.is_new_key && it.value == *key));
         } else {
-            let named = request.bound.iter().flat_map(|one| &one.resource);
+            let named = meant(self.graph.model(request.op), &request.bound);
             // A parent has many children's writes, so of those only a script's own count.
             for resource in named.clone().filter(|it| {
                 !named.clone().any(|child| child.parents().any(|parent| Rc::ptr_eq(parent, it)))
@@ -318,7 +318,7 @@ impl Resources {
             _ => return,
         };
         let write = Arc::new(exchange.recipe());
-        let own = bound.iter().flat_map(|one| &one.resource).filter(|one| one.is_own());
+        let own = meant(model, bound).filter(|one| one.is_own());
         own.for_each(|resource| add(&mut resource.writes.borrow_mut(), write.clone()));
         if model.effect != Effect::Removes {
             add(&mut self.store.collections[model.collection.0].writes, write);
@@ -382,6 +382,18 @@ impl Resources {
                     && keys.flat_map(|key| &key.resource).all(is_in_its_path)
         })
     }
+}
+
+/// The resources that a request is about. A child may have given the key of its parent.
+fn meant<'b>(
+    model: &'b OperationModel,
+    bound: &'b [BoundValue],
+) -> impl Iterator<Item = &'b Rc<Resource>> + Clone {
+    bound.iter().filter_map(|one| {
+        let (giver, home) = (one.resource.as_ref()?, model.consumes[one.input].home);
+        let mut at_home = [giver].into_iter().chain(giver.parents());
+        Some(at_home.find(|it| Some(it.collection) == home).unwrap_or(giver))
+    })
 }
 
 /// The resource that the path's last key names.

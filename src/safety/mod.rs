@@ -20,6 +20,7 @@ pub use owned::{Leftover, Owned, Way};
 pub use policy::{
     Aim, Effect, Eligibility, Hazard, KeyVariable, Leave, Meaning, Policy, Rules, returned,
 };
+pub use reply::rows;
 pub use sample::{Disturbance, Movement, Sample, shows};
 pub use values::{SMALLEST_UNUSED_NUMBER, is_unguessable, names_nothing};
 pub use veto::{Mend, Objection, Veto};

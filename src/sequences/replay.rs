@@ -232,7 +232,15 @@ impl Replay {
                 return Fate::CouldNotTell(hitch.unwrap_or(format!("the last step {seen}")));
             }
         };
-        if is_there {
+        let of_its_rule =
+            answer.faults.iter().find(|it| reported.rule.is_some() && it.cause.id == reported.id);
+        if let Some(fault) = of_its_rule {
+            let values =
+                fault.describe(&self.context.graph.api, &answer.exchange).details.join("; ");
+            return Fate::StillThere(
+                self.redactor.text(&values, Some(&answer.exchange.interaction)),
+            );
+        } else if is_there {
             return Fate::StillThere(seen);
         } else if let Some(hitch) =
             hitch.or_else(|| self.why_not_judged(reported, &answer.exchange))

@@ -188,23 +188,25 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
 #[test]
 fn a_run_with_no_credential_stops_at_once_and_prints_an_auth_file_that_works() {
     let text = json!({"type": "string"});
-    let mut login = body(
-        json!({"type": "object", "required": ["email", "password"], "properties": {"email": text, "password": text}}),
-    );
-    let token = json!({"type": "object", "properties": {"accessToken": text}});
+    let pair = json!({"type": "object", "required": ["email", "password"], "properties": {"email": text, "password": text}});
+    let right = json!({"email": "ana@example.com", "password": "Open-up-7"});
+    signs_in_by_the_printed_file(pair.clone(), right.clone(), "accessToken");
+    let nested = json!({"type": "object", "required": ["user"], "properties": {"user": pair}});
+    signs_in_by_the_printed_file(nested, json!({"user": right}), "access");
+}
+
+fn signs_in_by_the_printed_file(form: Value, right: Value, member: &'static str) {
+    let mut login = body(form);
+    let token = json!({"type": "object", "properties": {member: {"type": "string"}}});
     login["responses"]["200"] =
         json!({"description": "", "content": {"application/json": {"schema": token}}});
     let mut paths = json!({"/login": {"post": login}, "/health": {"get": operation()}});
     for name in ["a", "b", "c", "d"] {
         paths[format!("/{name}")] = json!({"get": operation()});
     }
-    let server = Server::start(|request| match request.path() {
+    let server = Server::start(move |request| match request.path() {
         "/health" => Reply::empty(200),
-        "/login"
-            if request.json() == json!({"email": "ana@example.com", "password": "Open-up-7"}) =>
-        {
-            Reply::json(200, json!({"accessToken": "t0k3n-of-ana"}))
-        }
+        "/login" if request.json() == right => Reply::json(200, json!({member: "t0k3n-of-ana"})),
         _ => Reply::empty(if request.header("authorization") == Some("Bearer t0k3n-of-ana") {
             200
         } else {

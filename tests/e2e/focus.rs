@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::checks::library::{self, Flaw, library_document};
-use crate::support::{Finished, row};
+use crate::support::{Finished, Reply, Restest, Server, Shelf, body, collection, document, row};
 
 fn states(report: &Value, state: &str) -> Vec<String> {
     let rows = report["operations"].as_array().unwrap().iter().filter(|it| it["state"] == state);
@@ -38,6 +38,25 @@ fn a_focus_on_a_deletion_is_supplied_with_resources_and_checked() {
     let run = library::patient_run(&server).args(&["--focus", "deleteShelf"]);
     let run = run.finish().exits(1);
     assert_eq!(run.report()["bugs"][0]["code"], 113, "{}", run.stdout);
+}
+
+#[test]
+fn a_resource_in_focus_gets_others_that_refer_to_it() {
+    let mut paths = collection("/buyers");
+    let order = json!({"type": "object", "required": ["buyerId"], "properties": {"buyerId": {"type": "integer"}}});
+    paths["/orders"] = json!({"post": body(order)});
+    let (mut buyers, mut referred) = (Shelf::default(), Vec::new());
+    let server = Server::start(move |seen| match (&*seen.method, &seen.segments()[..]) {
+        (_, ["orders"]) => {
+            referred.push(seen.json()["buyerId"].to_string());
+            Reply::json(201, json!({"id": referred.len()}))
+        }
+        ("DELETE", [_, id]) if referred.iter().any(|it| it == id) => Reply::empty(500),
+        _ => buyers.serve(seen),
+    });
+    let run = Restest::run(&document(paths), &server).args(&["--focus", "DELETE /buyers/{id}"]);
+    let report = run.requests(2000).finish().exits(1).report();
+    assert_eq!(report["bugs"][0]["title"], "DELETE /buyers/{id} after POST /orders");
 }
 
 #[test]

@@ -22,7 +22,7 @@ const CORE: &[(&str, &str)] = &[
     ("auth", "names feedback safety dependencies generate mutate"),
     ("checks", "names feedback auth"),
     ("sequences", "names feedback safety dependencies generate mutate requests auth checks"),
-    ("schedule", "safety dependencies mutate checks"),
+    ("schedule", "feedback safety dependencies mutate checks"),
 ];
 const EDGES: &[(&str, &str)] = &[
     ("jobs", "dependencies checks sequences schedule"),

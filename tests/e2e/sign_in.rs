@@ -34,6 +34,8 @@ struct Accounts {
     uses: Option<usize>,
     /// Passwords are forgotten when a token ends.
     forgets: bool,
+    /// It answers a lost session with 403, as Django REST framework does.
+    forbids: bool,
 }
 
 impl Accounts {
@@ -66,6 +68,9 @@ impl Accounts {
                 Reply::json(401, json!({"error": "no such pair", "got": seen.json()}))
             }
             (path, ..) => match (path, self.admits(seen)) {
+                (_, None) if self.forbids => {
+                    Reply::json(403, json!({"detail": "Not authenticated"}))
+                }
                 (_, None) => Reply::empty(401),
                 ("/logout", Some(token)) => {
                     self.tokens.remove(&token);
@@ -178,6 +183,14 @@ fn a_token_that_ends_is_renewed_once_and_its_401s_are_not_judged() {
     let answers = statuses(&server, "/me");
     assert!(answers.contains(&401));
     assert_eq!(judged(&report, "GET /me"), [200], "{answers:?} {}", report["requestsByKind"]);
+}
+
+#[test]
+fn a_session_that_ends_with_403_is_renewed_too() {
+    let (server, _) = Accounts { uses: Some(40), forbids: true, ..Accounts::default() }.serve();
+    let report = with_file(run(&["/me"], &server), LOGIN).requests(100).finish().exits(0).report();
+    assert!(statuses(&server, "/me").contains(&403));
+    assert_eq!(judged(&report, "GET /me"), [200]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::values::Values;
 use super::{claims, faults, ownership, recorded, requests};
 use crate::checks::{Reproduces, SLOW_REPLY};
 use crate::document::Method;
-use crate::exchange::{Exchange, Id, Intent};
+use crate::exchange::{Exchange, Id, TestCase};
 use crate::report::model::{BugRow, OperationRow, Report};
 use crate::report::screen::few;
 use crate::settings::duration;
@@ -124,10 +124,14 @@ impl<'r> Builder<'r> {
     /// Adds all the recorded steps. A bug that an odd value leads to is mended by refusing it, too.
     pub fn send_all(&mut self) -> Result<(), Gap> {
         let shown = self.shown.clone();
+        let is_odd = |case: &TestCase| {
+            case.mutation.is_some() || case.origins().any(|(_, it)| it.is_probe())
+        };
+        let is_set_off_last = shown.last().is_some_and(|last| is_odd(last.case()));
         for (number, exchange) in (1..).zip(&shown) {
             self.send(exchange)?;
             let case = exchange.case();
-            let is_odd = case.mutation.is_some() || case.intent == Intent::Pushing;
+            let is_odd = !is_set_off_last && is_odd(case);
             let is_write = !exchange.interaction.request.method.is_safe();
             if is_odd && is_write && exchange.succeeded() && number < shown.len() {
                 self.step(exchange)?.passes_on = Some(Statuses::any("400 422"));

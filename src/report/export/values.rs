@@ -338,7 +338,9 @@ pub fn at_spot(
         Spot::Reply(pointer) => (body(pointer), plain),
         Spot::ReplyEnd(pointer) => (body(pointer), Form::End),
         Spot::Header(name) => (Source::Header(name.clone()), plain),
-        Spot::LocationEnd => (Source::Header("Location".to_owned()), Form::End),
+        Spot::LocationEnd => {
+            (Source::Header(source.interaction.outcome.location_header().to_owned()), Form::End)
+        }
         Spot::Fixed(text) => return Ok(Text::fixed(text)),
         Spot::Request(place) => {
             let sent = source.case().get(place).unwrap_or(recorded);

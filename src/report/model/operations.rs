@@ -59,7 +59,10 @@ impl OperationRow {
     /// Why it was held back, or why the gate may have kept it from a 2xx.
     pub fn why_held_back(&self) -> Option<&str> {
         let stated = self.reason.as_deref().filter(|_| self.state == State::LeftAloneByThePlan);
-        stated.or(self.vetoes.first().filter(|_| !self.reached).map(|veto| &*veto.why))
+        // One that mostly went with real keys was refused for a reason of the API's.
+        let vetoed: u64 = self.vetoes.iter().map(|veto| veto.count + veto.averted).sum();
+        let is_to_blame = !self.reached && vetoed * 2 >= self.requests;
+        stated.or(self.vetoes.first().filter(|_| is_to_blame).map(|veto| &*veto.why))
     }
 
     /// `METHOD /path`, or the name of an operation that could not be read.

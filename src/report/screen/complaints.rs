@@ -1,6 +1,7 @@
 //! The lines for standard error that go with the summary.
 
 use super::{complaint, counted, few};
+use crate::report::model::State;
 use crate::report::{Report, Verdict};
 
 pub fn complaints(report: &Report) -> String {
@@ -40,6 +41,14 @@ pub fn complaints(report: &Report) -> String {
             Some(format!(
                 "nothing answered at {base} ({why}); is the API running, and is --url right?"
             ))
+        }
+        Verdict::NothingReached
+            if report
+                .operations
+                .iter()
+                .any(|row| row.state == State::OutOfFocus && row.reached) =>
+        {
+            Some("nothing in focus was accepted; `restest doctor` says what is lacking".to_owned())
         }
         Verdict::NothingReached => {
             Some(format!("{base} accepted next to nothing; check the path in --url, and --auth"))

@@ -39,7 +39,8 @@ fn rules(out: &mut Lines, report: &Report) {
             held.count()
         ));
         for row in rules() {
-            let left_out = row.left_out.then(|| "is about operations that were left out".into());
+            let left_out =
+                row.left_out.then(|| "was turned off, or its operations were left out".into());
             if let Some(gap) = row.gap().or(left_out) {
                 out.line(clipped(&format!("  \"{}\" {gap}", row.rule.name), 400));
             }

@@ -162,10 +162,9 @@ fn identity(route: &str, Trigger { parts, state, .. }: &Trigger) -> String {
         part.kind.is_odd() && !matches!(part.place.location, Location::Path | Location::Body)
     };
     let has_route = parts.is_empty() || !state.is_empty() || !parts.iter().all(is_shared);
-    // Either way of updating leads to the same state.
-    let earlier = state.iter().map(|it| {
-        it.route.replacen("PATCH", "PUT", 1) + &it.part.as_ref().map(words).unwrap_or_default()
-    });
+    // Either way of updating leads to the same state, as does any way of storing an odd value.
+    let earlier =
+        state.iter().map(|it| it.part.as_ref().map_or(it.route.replacen("PATCH", "PUT", 1), words));
     let mut lines: Vec<String> = parts.iter().map(words).chain(earlier).collect();
     lines.sort();
     lines.dedup();

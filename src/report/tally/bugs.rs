@@ -183,7 +183,13 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
         let is_by_chance = trigger
             .as_ref()
             .is_some_and(|it| it.needs_data && !(it.parts.is_empty() && it.state.is_empty()));
+        let with_its_state = kept.iter().position(|it| {
+            it.variant.trigger.iter().any(|it| !it.state.is_empty() && !it.needs_data)
+        });
         let stands_in = match cause.cause.root {
+            _ if with_its_state.is_some() && trigger.iter().any(|it| it.needs_data) => {
+                with_its_state
+            }
             _ if is_by_chance && !kept.is_empty() => Some(0),
             _ if stored.is_some() || trigger.is_some() || kept.is_empty() => None,
             Root::Hidden => kept.iter().position(explains).or_else(|| {

@@ -106,7 +106,13 @@ pub fn after_creation(
         is_own: true,
     }));
     let has_id = fields.iter().any(|field| field.is_id(rules));
-    let location = exchange.interaction.outcome.header("location").or(link.filter(|_| !has_id));
+    // With 202, an address elsewhere is that of a task.
+    let is_its_address = |url: &&str| {
+        exchange.status() != Some(202)
+            || rules.home.is_none_or(|home| leads_to(url, policy.collections.outline(home)))
+    };
+    let location = exchange.interaction.outcome.header("location").filter(is_its_address);
+    let location = location.or(link.filter(|_| !has_id));
     if let Some(end) = location.and_then(|url| path::ending(url).next()) {
         let is_its_own =
             path::ending(&exchange.interaction.request.url).next().as_ref() == Some(&end);

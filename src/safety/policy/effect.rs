@@ -87,6 +87,8 @@ pub struct Evidence {
     /// The GET at its path takes the same inputs: it is that read, for when they are long.
     repeats_a_read: bool,
     declares_creation: bool,
+    /// It imports into a collection, and answers 201 with the one resource that it made.
+    imports_one: bool,
     /// It needs data in its body, and either says that it hands that in, or the API keeps none.
     takes_a_submission: bool,
     takes_a_list: bool,
@@ -157,6 +159,10 @@ impl Evidence {
                     || words.iter().count() == 1 && (has_input || !words.is_act())),
             takes_a_submission: members(api, operation).any(|member| member.required)
                 && (paths.shows_no_data || phrases(operation).iter().any(Words::hands_in)),
+            imports_one: says_where
+                && outline(segments(operation))
+                    .strip_suffix("/import")
+                    .is_some_and(|above| paths.has_items.contains(above)),
             // Some frameworks declare 201 for every POST.
             declares_creation: says_where
                 || created.is_some() && operation.body.is_some() && paths.tells_creations_apart,
@@ -186,6 +192,7 @@ impl Evidence {
             Method::Put | Method::Patch => Effect::Changes,
             _ if strongest == Some(Verb::Removes) => Effect::Removes,
             _ if strongest == Some(Verb::Changes) => Effect::Changes,
+            Method::Post if self.imports_one && !has_key => Effect::Creates,
             Method::Post if strongest == Some(Verb::MayChange) => Effect::Changes,
             Method::Post if path::ends_in_key(operation) => match asks {
                 true => Effect::Reads,

@@ -12,6 +12,7 @@ use self::incident::Incident;
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, TestCase, is_gateway_error};
+use crate::feedback::status_for_a_session;
 
 const REMEMBERED: usize = 16;
 const LONGEST_REMEMBERED: usize = 16 << 10;
@@ -108,7 +109,7 @@ impl Health {
         } else if self.silence.length > 0 && self.suspicion.is_none() {
             self.silence = Streak::default();
         }
-        if status == Some(401)
+        if status_for_a_session(&exchange.interaction.outcome) == Some(401)
             && !self.refuses_often[op.0]
             && self.reached[op.0]
             && case.is_meant_to_work()

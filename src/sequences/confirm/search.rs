@@ -13,6 +13,7 @@ use crate::exchange::{Exchange, Input, Origin, Place, TestCase, inputs};
 use crate::feedback::ErrorKind;
 use crate::generate::{fresh_word, unused_key};
 use crate::names::is_free_text;
+use crate::safety::Effect;
 use crate::sequences::ScriptOutput;
 use crate::sequences::playback::COPIES;
 use crate::sequences::tuning::*;
@@ -61,7 +62,10 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
             return None;
         }
     }
-    trigger.needs_data = needs_data(attempts, &steps, Some(&trigger));
+    trigger.needs_data = needs_data(attempts, &steps, Some(&trigger))
+        || cause.root == Root::Hidden
+            && trigger == Trigger::default()
+            && now_fails_too(attempts).await;
     tell(attempts, reproduction(attempts, &steps, Some(trigger.clone())));
     Some(trigger)
 }
@@ -92,7 +96,9 @@ async fn find_steps(attempts: &mut Attempts, is_hang: bool) -> Option<WorkingSte
     lengths.dedup();
     for length in lengths {
         if let Some(steps) = try_after(attempts, &history[history.len() - length..], case).await {
-            return Some(fewest_writes(attempts, steps).await);
+            attempts.allow(ATTEMPTS_TO_SHORTEN_A_HISTORY);
+            let steps = fewest_writes(attempts, steps).await;
+            return Some(without_the_last_write(attempts, steps).await);
         }
     }
     None
@@ -123,7 +129,6 @@ async fn try_after(
 
 /// Drops half of the history at a time, and then ever smaller parts.
 async fn fewest_writes(attempts: &mut Attempts, mut steps: WorkingSteps) -> WorkingSteps {
-    attempts.allow(ATTEMPTS_TO_SHORTEN_A_HISTORY);
     let (mut part, mut at) = (steps.setup.writes.len().div_ceil(2), 0);
     while steps.setup.writes.len() > 1 && part > 0 && attempts.can_go_on() {
         let mut writes = steps.setup.writes.clone();
@@ -137,6 +142,19 @@ async fn fewest_writes(attempts: &mut Attempts, mut steps: WorkingSteps) -> Work
         if at >= steps.setup.writes.len() {
             (part, at) = (if part == 1 { 0 } else { part.div_ceil(2) }, 0);
         }
+    }
+    steps
+}
+
+/// A write may matter only for what had to be created for it.
+async fn without_the_last_write(attempts: &mut Attempts, mut steps: WorkingSteps) -> WorkingSteps {
+    let needed = with_prerequisites([&attempts.sighting.exchange.interaction.test_case]);
+    while let [write] = &steps.setup.writes[..] {
+        let mut earlier = with_prerequisites([write]);
+        earlier.retain(|case| case.id != write.id && needed.iter().all(|it| it.id != case.id));
+        let Some(latest) = earlier.pop() else { break };
+        let Some(shorter) = try_after(attempts, &[latest], &steps.case).await else { break };
+        steps = shorter;
     }
     steps
 }
@@ -191,9 +209,27 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
     let is_fixed = steps.setup.cases.iter().any(|case| case.mutation.is_some());
     let is_the_same =
         is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
+    // What a list happened to show is as it is only on this server.
+    let is_listed = |(place, origin): (Place, &Origin)| {
+        let recipe = origin.derivation().filter(|it| !it.own).and_then(|it| it.recipe.as_ref());
+        let graph = &attempts.context.graph;
+        place.location == Location::Path
+            && recipe.is_some_and(|it| graph.model(it.test_case.op).effect == Effect::Reads)
+    };
     attempts.sighting.history.is_unknown
+        || has_no_trigger && has_changed && steps.case.origins().any(is_listed)
         || is_the_same
         || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
+}
+
+/// If a request that was accepted now fails on the same resources, something outside them has changed.
+async fn now_fails_too(attempts: &mut Attempts) -> bool {
+    let Some(accepted) = attempts.shared.accepted(attempts.sighting.exchange.op()) else {
+        return false;
+    };
+    attempts.allow(1);
+    let mut playback = attempts.blank.fork();
+    attempts.send(&mut playback, &accepted, 1).await.is_some()
 }
 
 fn reproduction(
@@ -209,21 +245,17 @@ fn reproduction(
     let played = playback
         .exchanges()
         .filter(|one| may_have_stored(one) && needed.iter().any(|it| it.id == one.id()));
-    let needs_data = needs_data(attempts, steps, trigger.as_ref());
+    let needs_data =
+        trigger.as_ref().map_or_else(|| needs_data(attempts, steps, None), |it| it.needs_data);
     let nearby = attempts.sighting.history.nearby.iter().filter(|_| needs_data);
     let data = with_prerequisites(nearby.map(|recipe| &recipe.test_case));
     let all = data.into_iter().map(ReproductionStep::unsent);
     let all = all.chain(played.chain([&steps.shown]).map(|one| ReproductionStep::of(one)));
     let untried = Reproduction::untried(&attempts.sighting);
     let words = if trigger.is_some() { steps.in_words() } else { untried.trigger_words.clone() };
-    // Such steps were accepted before, so something that they do not show has changed since.
-    let is_unexplained =
-        trigger.as_ref().is_some_and(|it| it.parts.is_empty() && it.state.is_empty())
-            && attempts.sighting.fault.cause.root == Root::Hidden
-            && attempts.shared.accepted(steps.case.op).is_some();
     let confirmed =
         Reproduction { steps: all.collect(), trigger, trigger_words: words, ..untried }.confirmed();
-    Reproduction { from_nothing: !needs_data && !is_unexplained, ..confirmed }
+    Reproduction { from_nothing: !needs_data, ..confirmed }
 }
 
 /// No steps on new resources showed it. The steps stay those that led to it in the run.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::attempts::{Attempts, Setup};
@@ -328,24 +329,20 @@ impl Shrinker<'_> {
     }
 }
 
-/// The values of an earlier request that may have been stored, and may matter.
+/// The odd values of an earlier request. An ordinary one may have a zero too, which something may
+/// later be divided by.
 fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
-    if let Some(part) = TriggerPart::suspected(api, case) {
-        return vec![part];
-    }
     let fuzzed = case.origins().filter(|(_, origin)| origin.is_probe());
-    let parts = fuzzed.map(|(place, _)| TriggerPart::at(api, case, &place));
-    let odd = parts.filter(|part| part.kind.is_odd() && part.kind != ValueKind::Zero);
-    odd.take(MOST_TRIGGERS_NAMED).chain(first_zero(api, case)).collect()
-}
-
-/// An ordinary request may have one too, and something may later be divided by it.
-fn first_zero(api: &Api, case: &TestCase) -> Option<TriggerPart> {
-    let mut places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
-    let place = places.find(|it| {
+    let fuzzed = fuzzed.map(|(place, _)| TriggerPart::at(api, case, &place));
+    let places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
+    let zeros = places.filter(|it| {
         it.location == Location::Body && case.get(it).and_then(Value::as_f64) == Some(0.0)
-    })?;
-    Some(TriggerPart { place, kind: ValueKind::Zero })
+    });
+    let zeros = zeros.map(|place| TriggerPart { place, kind: ValueKind::Zero });
+    let all = TriggerPart::suspected(api, case).into_iter().chain(zeros).chain(fuzzed);
+    let odd: IndexSet<_> =
+        all.filter(|it| !matches!(it.kind, ValueKind::Member(_) | ValueKind::Any)).collect();
+    odd.into_iter().take(MOST_TRIGGERS_NAMED).collect()
 }
 
 /// The value at that size, if it is large and that is smaller.

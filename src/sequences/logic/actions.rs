@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::check_run::CheckRun;
+use super::check_run::{CheckRun, about};
 use super::edits::spoilers;
 use super::fields::{ChosenField, chosen_fields};
 use super::fixtures::{Factory, Fixture, idempotency_key, put_new_key};
@@ -21,6 +21,8 @@ use crate::names::{drifts, has_id_word, has_word};
 
 const MOST_REFUSALS: usize = 4;
 const MOST_AMOUNTS: usize = 3;
+/// More than a new resource has of anything.
+const TOO_MUCH: i64 = 900_000;
 /// A refusal may well be counted.
 const OF_REFUSALS: [&str; 7] =
     ["failed", "failures", "attempts", "error", "errors", "retries", "tries"];
@@ -35,6 +37,7 @@ pub async fn try_action(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Opt
     life.read?;
     let factory = Factory::new(check, life).await?;
     let Some(scene) = Scene::find(check, &factory, op).await else {
+        try_lone_refusal(check, &factory, op).await;
         return check.cannot_tell(RACE, op, &NO_SCENE);
     };
     let fields = chosen_fields(&check.context, op);
@@ -95,25 +98,20 @@ async fn settled(check: &mut CheckRun, fixture: Fixture) -> Option<Fixture> {
 async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField]) -> Option<()> {
     let Stage { fixture, mut steps, action } = scene.stage(check).await?;
     check.wants(REFUSED_WRITE_APPLIED, action.op).then_some(())?;
-    let spoilt =
-        spoilers(&check.context, fields).into_iter().take(MOST_REFUSALS).map(|(field, value)| {
-            let mut case = action.clone();
-            field.put(&mut case, value);
-            case
-        });
+    let amount =
+        fields.iter().find(|it| it.is_a_number() && it.fits(&check.context, &TOO_MUCH.into()));
+    let spoilt = spoilers(&check.context, fields).into_iter().take(MOST_REFUSALS);
+    let spoilt = spoilt.chain(amount.map(|it| (it, TOO_MUCH.into()))).map(|(field, value)| {
+        let mut case = action.clone();
+        field.put(&mut case, value);
+        case
+    });
     let cases: Vec<_> = spoilt.chain([action.clone(), action.clone()]).collect();
     let mut before = settled(check, fixture).await?;
     for case in cases {
         let (sent, after) = act(check, &before, &case).await?;
         if is_refused(&sent) {
-            let claim =
-                Claim::Keeps { fields: steady(&before).map(|(name, _)| name.to_owned()).collect() };
-            let summary = "The action was refused, and changed the resource all the same";
-            let expecting = check
-                .expect(REFUSED_WRITE_APPLIED, summary, claim)
-                .after(&steps)
-                .given([&before.shown]);
-            expecting.blaming(&sent).after([&sent]).of([&after.shown]).filter(|holds| *holds)?;
+            leaves_it_alone(check, &steps, &before, &sent, &after).filter(|holds| *holds)?;
             before = after;
         } else {
             steps.push(sent);
@@ -121,6 +119,30 @@ async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField
         }
     }
     Some(())
+}
+
+/// An action that is never accepted can still be seen to change nothing.
+async fn try_lone_refusal(check: &mut CheckRun, factory: &Factory, op: OpId) -> Option<bool> {
+    (check.wants(REFUSED_WRITE_APPLIED, op) && check.turn_to("refusal")).then_some(())?;
+    let fixture = factory.make(check, 0, &[]).await?;
+    let before = settled(check, fixture).await?;
+    let sent =
+        check.send(about(op, &before.creation), "act on it").await.filter(|it| is_refused(it))?;
+    let after = before.reread(check).await?;
+    leaves_it_alone(check, std::slice::from_ref(&before.creation), &before, &sent, &after)
+}
+
+fn leaves_it_alone(
+    check: &mut CheckRun,
+    steps: &[Arc<Exchange>],
+    before: &Fixture,
+    refused: &Arc<Exchange>,
+    after: &Fixture,
+) -> Option<bool> {
+    let claim = Claim::Keeps { fields: steady(before).map(|(name, _)| name.to_owned()).collect() };
+    let summary = "The action was refused, and changed the resource all the same";
+    let expecting = check.expect(REFUSED_WRITE_APPLIED, summary, claim).after(steps);
+    expecting.given([&before.shown]).blaming(refused).after([refused]).of([&after.shown])
 }
 
 async fn try_key(check: &mut CheckRun, scene: &Scene, op: OpId) -> Option<()> {

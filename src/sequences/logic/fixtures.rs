@@ -173,9 +173,8 @@ impl Factory {
         let mut case = plain(&check.context, shown.case());
         // The link that the run has learned may lead to its owner, or to something else that exists.
         if is_another(&shown) {
-            let (key, record) = (compare::key(&case)?.name.clone(), Record::shown(&creation)?);
-            let (value, origin) = member(&creation, record.id_name()?)?;
-            case.set(&Place::parameter(Location::Path, &key), value, owned(origin));
+            let (key, (value, origin)) = (compare::key(&case)?.name.clone(), own_id(&creation)?);
+            case.set(&Place::parameter(Location::Path, &key), value, origin);
         } else if shown.status() == Some(404) {
             check.pause(check.context.settings.checks.settle_time / 2).await;
         }
@@ -289,9 +288,11 @@ fn aimed_at(case: &TestCase, from: Id, creation: &Exchange) -> Option<TestCase> 
     keys.all(|(key, value)| key.value == *value).then(|| aimed.clone())
 }
 
-fn owned(origin: Origin) -> Origin {
-    let own = origin.derivation().map(|it| Derivation { own: true, ..Derivation::clone(it) });
-    own.map_or(origin, |it| Origin::Derived(Arc::new(it)))
+/// The id of what a creation made.
+pub fn own_id(creation: &Exchange) -> Option<(Value, Origin)> {
+    let (id, origin) = member(creation, Record::shown(creation)?.id_name()?)?;
+    let own = Derivation { own: true, ..Derivation::clone(origin.derivation()?) };
+    Some((id, Origin::Derived(Arc::new(own))))
 }
 
 /// The same request as a new one: with new names, and a new idempotency key.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::check_run::{CheckRun, about};
-use super::fixtures::{Factory, Fixture};
+use super::fixtures::{Factory, Fixture, anew, own_id};
 use super::scenes::{Scene, Stage};
 use crate::checks::OTHER_USERS_DATA;
 use crate::checks::expected::pages;
@@ -43,15 +43,14 @@ pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     (check.context.credentials.has_second_user() && life.read.is_some()).then_some(())?;
     let fixture = Factory::new(check, life).await?.make(check, 0, &[]).await?;
     let refusal = refusal(check, &fixture).await?;
-    let refers = |op| {
-        let mut inputs = graph.model(op).consumes.iter();
-        graph.model(op).keys == 0
-            && inputs.any(|it| {
-                it.place.location == Location::Body && it.producers.first() == Some(&life.create)
-            })
+    let reference = |op| {
+        let mut inputs = graph.model(op).consumes.iter().filter(|_| graph.model(op).keys == 0);
+        inputs.find(|it| {
+            it.place.location == Location::Body && it.producers.first() == Some(&life.create)
+        })
     };
-    let referring =
-        graph.lifecycles().map(|it| it.create).filter(|op| *op != life.create && refers(*op));
+    let creations = graph.lifecycles().map(|it| it.create);
+    let referring = creations.filter(|op| *op != life.create && reference(*op).is_some());
     let reads =
         life.below.iter().copied().filter(|op| graph.api.operation(*op).method == Method::Get);
     for &op in life
@@ -63,14 +62,22 @@ pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         check.send(about(op, &fixture.creation), "give it a child").await;
     }
     for op in referring.chain(reads).take(MOST_USES) {
-        let Some(own) = check.accepted(about(op, &fixture.creation), "use it").await else {
+        let Some(mut own) = check.accepted(about(op, &fixture.creation), "use it").await else {
             continue;
         };
+        // The least request lacks a reference that is optional.
+        if let Some(input) = reference(op).filter(|it| own.case().get(&it.place).is_none())
+            && let Some((id, origin)) = own_id(&fixture.creation)
+        {
+            let mut case = anew(check, own.case());
+            case.set(&input.place, id, origin);
+            own = check.accepted(Step::exact(case), "refer to it").await.unwrap_or(own);
+        }
         let names_it = own
             .case()
             .origins()
             .any(|(_, it)| it.derivation().is_some_and(|it| it.from == fixture.creation.id()));
-        let case = super::fixtures::anew(check, own.case());
+        let case = anew(check, own.case());
         let Some(attempt) =
             check.send(as_other(&case), "use it as the other user").await.filter(|_| names_it)
         else {

@@ -34,10 +34,12 @@ pub fn after_mutation(context: SequenceContext, write: &Exchange, mut rng: Rng) 
     })
 }
 
-/// Now and then, in place of a sequence, one of the two scripts below.
+/// Now and then, in place of a sequence, one of the scripts below.
 pub fn instead_of_a_sequence(context: SequenceContext, op: OpId, mut rng: Rng) -> Option<Script> {
     let is_wanted = context.settings.reach.probe && rng.f32() < STATE_TESTS;
+    let is_alone = context.graph.is_focused() && context.graph.producer_of_last_key(op).is_some();
     match context.graph.model(op).effect {
+        _ if is_wanted && is_alone && rng.bool() => after_others(context, op, rng),
         Effect::Creates if is_wanted && rng.bool() => orphan(context, op, rng),
         _ if is_wanted && context.graph.lifecycle(op).is_none_or(|life| life.read.is_none()) => {
             repeat(context, op, rng)
@@ -72,6 +74,26 @@ fn orphan(context: SequenceContext, create: OpId, mut rng: Rng) -> Option<Script
         use_each(&context, &uses, &[child]).await;
         use_each(&context, &[create], &[parent]).await;
         Some(())
+    }))
+}
+
+/// In a run with a focus, nothing else gives a resource children, referrers or a history.
+fn after_others(context: SequenceContext, op: OpId, mut rng: Rng) -> Option<Script> {
+    let producer = context.graph.producer_of_last_key(op)?;
+    let users = context.graph.sent_to().filter(|&(other, model)| {
+        other != op
+            && matches!(model.effect, Effect::Creates | Effect::Changes)
+            && model.consumes.iter().any(|input| input.producers.first() == Some(&producer))
+    });
+    let mut users = rng.choose_multiple(users.map(|(other, _)| other), OTHER_USES + 1);
+    rng.shuffle(&mut users);
+    Some(Script::new(context, move |context| async move {
+        let mut reacher = Reacher::new(context.clone(), rng);
+        let resource = reacher.make(producer, Vec::new()).await?;
+        for user in users {
+            reacher.obtain(user, vec![resource], false).await;
+        }
+        context.send(Step::least(op, &[resource])).await
     }))
 }
 

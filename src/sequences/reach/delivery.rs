@@ -84,7 +84,8 @@ fn key_in(
     let noun = noun_of(context, read);
     let leads_there =
         |link: &str| path::ending(link).nth(1).is_some_and(|it| Words::of(&it) == noun);
-    if source.interaction.outcome.header("location").is_some_and(leads_there) {
+    let outcome = &source.interaction.outcome;
+    if outcome.header(outcome.location_header()).is_some_and(leads_there) {
         return Some(Spot::LocationEnd);
     }
     let mut open = vec![(String::new(), Vec::<Words>::new(), source.json()?)];

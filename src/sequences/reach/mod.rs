@@ -40,6 +40,7 @@ pub fn reach(
             && round.is_multiple_of(ROUNDS_FOR_SENDING_BACK)
         {
             sending_back::write_back(&mut reacher, op).await;
+            sending_back::copy_a_listed(&mut reacher, op).await;
             sending_back::import_an_export(&mut reacher, op).await;
         }
         Some(())

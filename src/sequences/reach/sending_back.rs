@@ -1,14 +1,17 @@
-//! Requests made of what the API itself gave: an update from a read, an import from an export.
+//! Requests made of what the API itself gave: an update from a read, a creation from a listed
+//! record, an import from an export.
 
 use serde_json::Value;
 
 use super::Reacher;
+use crate::auth::is_secret_name;
 use crate::document::{Method, OpId};
 use crate::exchange::{Binding, Exchange, Id, Input, Origin, Place, ReachGoal, Step};
-use crate::generate::{FileKind, as_a_request};
-use crate::names::Words;
+use crate::generate::{FileKind, as_a_request, disarmed, fresh_word, is_free_form};
 use crate::names::references::{EXPORTS, IMPORTS};
-use crate::safety::{Effect, path};
+use crate::names::{Words, has_id_word, is_free_text};
+use crate::safety::{Effect, path, rows};
+use crate::schema::Schemas;
 use crate::wire::{self, Syntax, Upload};
 
 /// Whatever must agree with a resource does so in the resource as it was just read.
@@ -33,6 +36,30 @@ pub async fn write_back(reacher: &mut Reacher, op: OpId) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Where the document says nothing of a body, a record in the list does. Its keys stay behind.
+pub async fn copy_a_listed(reacher: &mut Reacher, op: OpId) -> Option<()> {
+    let graph = reacher.context.graph.clone();
+    let media = graph.api.operation(op).body.as_ref().map(|body| &body.content[0])?;
+    let shape = graph.api.schemas.shape(media.schema.unwrap_or(Schemas::ANY));
+    (Syntax::of(&media.media_type) == Syntax::Json && is_free_form(shape)).then_some(())?;
+    let listed = reacher.context.send(Step::least(graph.lifecycle(op)?.list?, &[])).await?;
+    let (_, row) = rows(listed.json().filter(|_| listed.succeeded())?).into_iter().next()?;
+    let mut record = disarmed(row).as_object()?.clone();
+    record.retain(|name, _| !has_id_word(name) && !is_secret_name(name));
+    let renamed = record.iter().filter(|(name, value)| value.is_string() && is_free_text(name));
+    let mut fixed = vec![Binding {
+        place: Place::body(),
+        value: record.clone().into(),
+        origin: Origin::LEARNED,
+    }];
+    fixed.extend(renamed.map(|(name, _)| Binding {
+        place: Place::body().member(&name.as_str().into()),
+        value: fresh_word(&mut reacher.rng).into(),
+        origin: Origin::FRESH,
+    }));
+    reacher.pursue(op, ReachGoal { fixed, ..ReachGoal::default() }).await.map(drop)
 }
 
 /// Only a resource of the run's own is exported, so the import restores nobody else's data.

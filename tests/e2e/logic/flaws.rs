@@ -11,7 +11,7 @@ macro_rules! flaws {
 
 flaws! {
     930: PagesOverlap, PagesSkip, PageTooLong, LastPartLost, TiesShuffle;
-    931: TotalOfThePage, TotalIgnoresFilter;
+    931: TotalOfThePage, TotalIgnoresFilter, TotalCountsDeleted;
     932: FilterIgnored, FalseIgnored, UpperBoundExcluded, LastDayExcluded, FiltersOred,
         FilterLostOnLaterPages, SearchMindsCase;
     933: NumbersSortedAsText, DirectionIgnored, SortedAfterTheCut;

@@ -97,6 +97,7 @@ impl Billing {
                     || self.has(DeletedStillListed)
                     || is_search && self.has(DeletedStillFound))
         };
+        let deleted = all.iter().filter(|it| it["owner"] == user && it["deleted"] == true).count();
         let own: Vec<_> = all.into_iter().filter(shows).collect();
         let mut found: Vec<_> =
             own.iter().filter(|it| self.matches(it, seen, start > 0)).cloned().collect();
@@ -120,6 +121,7 @@ impl Billing {
         let total = match () {
             _ if self.has(TotalOfThePage) => page.len(),
             _ if self.has(TotalIgnoresFilter) => own.len(),
+            _ if self.has(TotalCountsDeleted) => found.len() + deleted,
             _ if self.is_quirky => found.len().next_multiple_of(10),
             _ => found.len(),
         };

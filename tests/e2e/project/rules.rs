@@ -79,7 +79,7 @@ fn a_rule_that_never_applied_or_could_not_be_evaluated_is_no_pass() {
     let lines = rule("operation = \"pay\"\nexpect = \"false\"");
     let server = shop::serve(Flaw::None);
     let narrowed = run(&server, &lines).args(&["--exclude", "pay"]);
-    assert_has(&narrowed.requests(30).finish().exits(0).stdout, "operations that were left out");
+    assert_has(&narrowed.requests(30).finish().exits(0).stdout, "its operations were left out");
 }
 
 #[test]

@@ -140,7 +140,9 @@ fn a_creation_that_answers_only_a_number_is_proved_by_reading_it_back() {
 
 #[test]
 fn a_task_is_followed_to_what_it_created() {
-    for by_link in [false, true] {
+    for (by_link, header) in
+        [(false, ""), (true, ""), (true, "Location"), (false, "Operation-Location")]
+    {
         let paths = json!({
             "/disks": {"post": named()}, "/disks/{id}": item("id"),
             "/tasks/{id}": keyed(&["id"], "string", json!({"get": operation()})),
@@ -153,7 +155,12 @@ fn a_task_is_followed_to_what_it_created() {
                     let task = 100 + tasks.len() as u32;
                     tasks.insert(task, (0, request.json()["name"].clone()));
                     let link = json!({"task": format!("/tasks/{task}")});
-                    Reply::json(202, if by_link { link } else { json!({"taskId": task}) })
+                    match header {
+                        "" => {
+                            Reply::json(202, if by_link { link } else { json!({"taskId": task}) })
+                        }
+                        _ => Reply::empty(202).header(header, &format!("/tasks/{task}")),
+                    }
                 }
                 "tasks" if let Some((polls, _)) = tasks.get_mut(&id) => {
                     *polls += 1;

@@ -150,3 +150,33 @@ fn a_member_that_is_asked_for_and_then_unknown_is_given_up() {
         () => sent["stop"].is_null().then(|| json!({"message": "Kind is required"})),
     });
 }
+
+#[test]
+fn a_refusal_may_give_a_length_a_notation_a_bare_word_or_a_field_to_repeat() {
+    fn complaint(field: &str, is_right: bool, said: &str) -> Option<Value> {
+        (!is_right).then(|| json!({"errors": {field: [said]}}))
+    }
+    is_repaired(json!({"pin": text()}), |sent| {
+        complaint(
+            "pin",
+            word(&sent["pin"]).len() == 17,
+            "is the wrong length (should be 17 characters)",
+        )
+    });
+    is_repaired(json!({"opens": text()}), |sent| {
+        let is_right =
+            jiff::civil::DateTime::strptime("%d/%m/%Y %H:%M", word(&sent["opens"])).is_ok();
+        complaint("opens", is_right, "The opens field must match the format d/m/Y H:i.")
+    });
+    is_repaired(json!({"sort": text()}), |sent| {
+        complaint("sort", sent["sort"] == "Gadget", "Invalid value: must be Gadget")
+    });
+    is_repaired(json!({"motto": text(), "motto_confirmation": text()}), |sent| {
+        let is_repeated = sent["motto"] == sent["motto_confirmation"];
+        complaint("motto", sent["motto"].is_string(), "can't be blank").or(complaint(
+            "motto_confirmation",
+            is_repeated,
+            "doesn't match Motto",
+        ))
+    });
+}

@@ -84,6 +84,23 @@ fn a_free_form_body_is_built_from_a_siblings_schema_or_an_example_in_prose() {
 }
 
 #[test]
+fn a_free_form_body_is_built_from_a_listed_record_without_its_keys() {
+    let paths = json!({"/plans": {"get": operation(), "post": body(json!({"type": "object"}))}});
+    let record =
+        json!({"id": 4, "name": "Ours", "cadence": "fortnightly", "hook": "https://hooks.corp/a"});
+    let server = reaches_all(paths, 80, move |request| match &*request.method {
+        "GET" => Reply::json(200, json!([record])),
+        _ => Reply::empty(if request.json()["cadence"] == "fortnightly" { 201 } else { 400 }),
+    });
+    for sent in server.seen().iter().map(Seen::json) {
+        assert!(
+            sent["id"] != 4 && sent["name"] != "Ours" && !sent.to_string().contains("corp"),
+            "{sent}"
+        );
+    }
+}
+
+#[test]
 fn what_the_api_exports_of_an_own_resource_is_imported() {
     let file = json!({"type": "string", "format": "binary"});
     let form = json!({"type": "object", "required": ["file"], "properties": {"file": file}});

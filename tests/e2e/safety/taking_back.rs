@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::site::{Running, Site, named, takes};
-use crate::support::{Finished, Reply, operation, row};
+use crate::support::{
+    Finished, Reply, Restest, Server, Shelf, collection, document, operation, row,
+};
 
 fn with_settings(mut site: Site, has_secret: bool) -> Site {
     site.data.insert(
@@ -93,6 +95,16 @@ fn clean_up_takes_back_what_a_killed_run_left() {
     assert!(site.litter() <= 32, "{}\n{}", site.litter(), cleaned.stdout);
     let again = cleaned.then(&["clean-up", "restest-out"]).finish().exits(0);
     assert!(again.stdout.contains("left nothing behind"), "{}", again.stdout);
+}
+
+#[test]
+fn clean_up_gives_no_all_clear_without_the_ledger() {
+    let mut shelf = Shelf::default();
+    let server = Server::start(move |seen| shelf.serve(seen));
+    let run = Restest::run(&document(collection("/notes")), &server).requests(20).finish();
+    let cleaning = run.then(&["clean-up", "restest-out"]);
+    std::fs::remove_file(cleaning.path("restest-out/ledger.jsonl")).unwrap();
+    assert!(cleaning.finish().exits(3).stderr.contains("is not known"));
 }
 
 #[test]

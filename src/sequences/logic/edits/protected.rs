@@ -10,13 +10,15 @@ use crate::checks::expected::values::moment;
 use crate::document::OpId;
 use crate::exchange::{Claim, Origin, Place, TestCase, inputs};
 use crate::generate::{formatted, fresh_word};
-use crate::names::{folded, has_word};
+use crate::names::{folded, has_id_word, has_word};
+use crate::schema::{SchemaId, Schemas};
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fixtures::{Factory, Fixture};
 
 const SUMMARY: &str = "A field that only replies have took the value that was sent";
 const TRIED_ALONE: usize = 5;
+const WRAPPERS: usize = 1;
 
 /// What says who owns a resource, what it may do, or what it is worth. Documents leave other
 /// fields out by mere oversight.
@@ -55,11 +57,35 @@ fn intrusions(
             && declared(name).iter().all(|it| it.read_only)
             && (!is_open || !declared(name).is_empty())
     });
+    let reply = api.operation(usual.shown.op()).reply_for(usual.shown.status().unwrap_or_default());
+    let schema = reply.and_then(|reply| reply.content.first()?.schema);
     guarded
         .filter_map(|(name, value)| {
-            Some((holder.member(&name.into()), other_than(name, value, rng)?))
+            let listed =
+                schema.and_then(|schema| enumeration(&api.schemas, schema, name, WRAPPERS));
+            let last = listed.and_then(|all| all.iter().rfind(|it| *it != value && !it.is_null()));
+            Some((
+                holder.member(&name.into()),
+                last.cloned().or_else(|| other_than(name, value, rng))?,
+            ))
         })
         .collect()
+}
+
+/// The values that a reply's schema lists for a member.
+fn enumeration<'s>(
+    schemas: &'s Schemas,
+    id: SchemaId,
+    name: &str,
+    wrappers: usize,
+) -> Option<&'s [Value]> {
+    let mut members = schemas.shape(id).properties.iter();
+    match members.clone().find(|it| *it.name == *name) {
+        Some(member) => Some(&schemas.shape(member.schema).enumeration),
+        None => {
+            members.find_map(|it| enumeration(schemas, it.schema, name, wrappers.checked_sub(1)?))
+        }
+    }
 }
 
 fn other_than(name: &str, usual: &Value, rng: &mut Rng) -> Option<Value> {
@@ -82,7 +108,11 @@ fn attempts(all: Vec<Intrusion>) -> Vec<Vec<Intrusion>> {
 }
 
 fn intrude(case: &mut TestCase, intrusions: &[Intrusion]) -> Claim {
-    intrusions.iter().for_each(|(place, value)| case.set(place, value.clone(), Origin::RANDOM));
+    for (place, value) in intrusions {
+        // The gate lets an id pass only if it is known to name nothing.
+        let origin = if has_id_word(place.name()) { Origin::ABSENT } else { Origin::RANDOM };
+        case.set(place, value.clone(), origin);
+    }
     Claim::Ignores { fields: intrusions.iter().map(|(place, _)| place.name().to_owned()).collect() }
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::OpenList;
 use super::walk::Pages;
 use crate::checks::expected::pages;
-use crate::checks::{DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED, WRONG_TOTAL};
+use crate::checks::{
+    BROKEN_FILTER, DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED, WRONG_TOTAL,
+};
 use crate::document::OpId;
 use crate::exchange::{Claim, Exchange, Listing, Signed, Step, TestCase};
 use crate::sequences::logic::check_run::{CheckRun, about};
@@ -13,6 +15,7 @@ use crate::sequences::logic::edits::spoilers;
 use crate::sequences::logic::fixtures::{Factory, Fixture, member, plain};
 
 const MOST_REFUSALS: usize = 6;
+const MOST_FILTERED: usize = 8;
 
 pub async fn try_all(
     check: &mut CheckRun,
@@ -58,6 +61,35 @@ async fn try_other_user(check: &mut CheckRun, fixture: &Fixture, lists: &[OpenLi
             let summary = "Another user is shown a resource that they may not read";
             let expecting = check.expect(OTHER_USERS_DATA, summary, omits(list));
             expecting.after(fixture.steps()).after([&direct]).given([&fixture.shown]).of(&seen);
+        }
+    }
+    Some(())
+}
+
+/// A filter only narrows, so it must not bring in what the plain list leaves to another parent.
+pub async fn try_other_parent(
+    check: &mut CheckRun,
+    factory: &Factory,
+    list: &OpenList,
+    filtered: Vec<TestCase>,
+) -> Option<()> {
+    (factory.life.parent.is_some() && !filtered.is_empty()).then_some(())?;
+    let stranger = Factory::new(check, &factory.life).await?.make(check, 0, &[]).await?;
+    let plain = list.walk(check, list.request.clone()).await?;
+    let is_apart = stranger.creation.interaction.request.url
+        != list.fixtures[0].creation.interaction.request.url;
+    let is_left_out = pages::is_whole(&list.listing, &plain) && !list.shows(&plain, &stranger);
+    (is_apart && is_left_out).then_some(())?;
+    for request in filtered.into_iter().take(MOST_FILTERED) {
+        let seen = list.walk(check, request).await?;
+        if list.shows(&seen, &stranger) {
+            let expecting = check.expect(
+                BROKEN_FILTER,
+                "A filter brings in another parent's items",
+                omits(list),
+            );
+            let steps = list.visible.iter().flat_map(Fixture::steps).chain(stranger.steps());
+            expecting.after(steps).given([&stranger.shown]).of(&seen).filter(|holds| *holds)?;
         }
     }
     Some(())

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::parameters::{self, QueryParameter};
 use super::walk::{Pages, Until, sized, walk};
-use super::{OpenList, paging};
+use super::{OpenList, absence, paging};
 use crate::checks::expected::values::{is_same, moment, order};
 use crate::checks::expected::{self, Record, is_met, pages};
 use crate::checks::{BROKEN_FILTER, Reason};
@@ -21,6 +21,7 @@ const MOST_FILTERS: usize = 12;
 const MOST_PAIRS: usize = 10;
 const MOST_ON_LATER_PAGES: usize = 4;
 const MOST_FIELDS_SEARCHED: usize = 4;
+const LOST_ON_LATER_PAGES: &str = "A filter does not hold on later pages";
 
 const UNKNOWN_MEANING: Reason = Reason {
     what: "a filter",
@@ -92,6 +93,13 @@ async fn judge(
         let again = list.walk(check, seen[0].case().clone()).await?;
         (list.pages_well && paging::is_steady(list, seen, &again)).then_some(())?;
     }
+    let conditions = queries.iter().map(|query| query.condition.clone()).collect();
+    let all_match = Claim::AllMatch { listing: list.listing.clone(), conditions };
+    // It is one bug, whether or not the longest pages hold the whole list.
+    let is_late = list.shows(seen, wrong)
+        && !list.shows(&seen[..1].to_vec(), wrong)
+        && expected::evidence(&all_match, &[], &seen[..1]).is_some_and(|it| it.is_empty());
+    let summary = if is_late { LOST_ON_LATER_PAGES } else { summary };
     let sources = queries.iter().filter_map(|query| query.origin.derivation()).map(|it| it.from);
     let sources: Vec<_> = sources.collect();
     let needed = fixtures.iter().filter(|it| sources.contains(&it.shown.id())).chain([wrong]);
@@ -131,6 +139,8 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &mut OpenLis
     is_wanted.then_some(())?;
     try_pairs(check, list, &sound).await;
     let list = &*list;
+    let filtered = sound.iter().flatten().map(|query| request(list, &[query])).collect();
+    absence::try_other_parent(check, factory, list, filtered).await;
     let widest = sound.iter().filter_map(|queries| {
         queries.iter().max_by_key(|query| {
             list.visible.iter().filter(|it| query.selects(list, it) == Some(true)).count()
@@ -410,11 +420,7 @@ async fn try_later_pages(
                 .find(|it| is_wrong(&seen[..*it]))
                 .filter(|_| !is_wrong(&longest[..1]))
             {
-                let expecting = check.expect(
-                    BROKEN_FILTER,
-                    "A filter does not hold on later pages",
-                    claim.clone(),
-                );
+                let expecting = check.expect(BROKEN_FILTER, LOST_ON_LATER_PAGES, claim.clone());
                 return expecting
                     .after(list.visible.iter().flat_map(Fixture::steps))
                     .of(&seen[..length])

@@ -6,7 +6,7 @@ use super::walk::{Pages, Until, sized, walk};
 use crate::checks::expected::{self, pages};
 use crate::checks::{BROKEN_PAGING, Reason, WRONG_TOTAL};
 use crate::exchange::{Claim, Exchange, Listing, Paging, Place, Spot, Step, TestCase};
-use crate::sequences::logic::check_run::CheckRun;
+use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::fixtures::anew;
 
 /// A larger list is also walked in about so many pages, to see its end.
@@ -153,10 +153,32 @@ pub async fn try_total(
     let again = list.walk(check, seen[0].case().clone()).await?;
     (is_steady(list, &seen, &again) && (is_of_the_page || is_exact(check, list, &at).await?))
         .then_some(())?;
+    let (deletion, again) =
+        after_a_deletion(check, list, &at, &again).await.unwrap_or((Vec::new(), again));
     check
         .expect(WRONG_TOTAL, summary, claim)
-        .after(list.fixtures.iter().map(|it| &it.creation))
+        .after(list.fixtures.iter().map(|it| &it.creation).chain(&deletion))
         .of(&again)
+}
+
+/// A total that counts the deleted is right on a fresh server, so its steps need a deletion.
+/// Gives them and the pages after them, if the total is then further off.
+async fn after_a_deletion(
+    check: &mut CheckRun,
+    list: &OpenList,
+    at: &Spot,
+    before: &Pages,
+) -> Option<(Pages, Pages)> {
+    let surplus = |pages: &Pages| {
+        pages::count_in(&pages[0].value_at(at)?)?.checked_sub(list.keys(pages).len())
+    };
+    let (creation, before_it) = (&list.fixtures[0].creation, surplus(before)?);
+    let delete = check.context.graph.lifecycle(creation.op())?.delete?;
+    let spare = anew(check, creation.case());
+    let spare = check.accepted(Step::exact(spare), "create another").await?;
+    let deletion = check.accepted(about(delete, &spare), "delete it").await?;
+    let after = list.walk(check, before[0].case().clone()).await?;
+    (surplus(&after)? == before_it + 1).then(|| (vec![spare, deletion], after))
 }
 
 /// An estimate does not go up by one with each creation.

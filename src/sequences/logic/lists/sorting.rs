@@ -19,6 +19,7 @@ use crate::sequences::logic::fixtures::{Factory, Fixture};
 
 const MOST_KEYS: usize = 6;
 const MOST_WALKED: usize = 2;
+const UNTURNED: &str = "Sorting does not mind the direction";
 /// The ways to ask for descending order, where the document lists no values.
 const DESCENDING: [(&str, &str); 4] = [("-", ""), ("", ",desc"), ("", ":desc"), ("", " desc")];
 
@@ -56,11 +57,23 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
     keys.sort_by_key(|(field, _)| !has_ties(list, field));
     // Other items tell only of a key that the document offers.
     keys.retain(|(field, _)| has_offers || !reads(list, field).is_empty());
-    let mut sound = Vec::new();
+    let (mut sound, mut unturned) = (Vec::new(), Vec::new());
     for (field, orders) in keys.into_iter().take(MOST_KEYS) {
-        sound.extend(
-            try_key(check, list, field, orders).await.into_iter().flatten().map(|it| (field, it)),
-        );
+        let worked = try_key(check, list, field, orders, &mut unturned).await;
+        sound.extend(worked.into_iter().flatten().map(|it| (field, it)));
+    }
+    // A guess at the descending form is none, once it has worked with another key.
+    let form = |field: &str, request: &TestCase| {
+        Some(request.get(&sort.place)?.to_string().replace(field, ""))
+    };
+    let descending = || sound.iter().filter(|(_, (_, is_descending))| *is_descending);
+    for (field, seen) in unturned.iter().filter(|(field, _)| descending().all(|it| it.0 != field)) {
+        if descending()
+            .any(|(other, (request, _))| form(other, request) == form(field, seen[0].case()))
+        {
+            let expecting = check.expect(BROKEN_SORTING, UNTURNED, claim(list, field, true));
+            expecting.after(steps(list)).given(&reads(list, field)).of(seen);
+        }
     }
     if sound.is_empty() && !check.has_suspected(BROKEN_SORTING, op) {
         return check.cannot_tell(BROKEN_SORTING, op, &UNKNOWN_KEY);
@@ -171,14 +184,16 @@ fn orders(
     orders
 }
 
-/// The requests that sorted rightly, each with its direction, unless one did not.
+/// The requests that sorted rightly, each with its direction, unless one did not. `unturned` gets
+/// the guesses at descending order that failed with a key which the API minds.
 async fn try_key(
     check: &mut CheckRun,
     list: &OpenList,
     field: &str,
     orders: Vec<Order>,
+    unturned: &mut Vec<(String, Pages)>,
 ) -> Option<Vec<(TestCase, bool)>> {
-    let mut sound = Vec::<(TestCase, bool)>::new();
+    let (mut sound, mut is_minded) = (Vec::<(TestCase, bool)>::new(), false);
     let has_opposite = orders.iter().any(|it| it.descending == Some(true) && it.is_offered);
     for Order { request, descending, is_offered } in orders {
         if sound.iter().any(|(_, known)| Some(*known) == descending) {
@@ -203,11 +218,12 @@ async fn try_key(
             && !is_offered
             && (!sound.is_empty() || !is_as_text())
         {
+            unturned.extend((is_minded && descending).then(|| (field.to_owned(), seen)));
             continue;
         }
         let summary = match sound.is_empty() {
             true => format!("Sorting by {field} gives the wrong order"),
-            false => "Sorting does not mind the direction".to_owned(),
+            false => UNTURNED.to_owned(),
         };
         let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
         expecting.after(steps(list)).given(&reads(list, field)).of(&seen).filter(|holds| *holds)?;
@@ -222,6 +238,9 @@ async fn try_key(
             let own = list.visible.iter().map(|it| &it.shown);
             expecting.after(steps(list)).given(own).of(&seen).filter(|holds| *holds)?;
         }
+        is_minded |= [false, true]
+            .into_iter()
+            .all(|it| is_in_order(list, field, it, &list.pages) == Some(false));
         sound.push((request, descending));
     }
     Some(sound)
