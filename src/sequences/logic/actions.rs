@@ -126,8 +126,7 @@ async fn try_lone_refusal(check: &mut CheckRun, factory: &Factory, op: OpId) -> 
     (check.wants(REFUSED_WRITE_APPLIED, op) && check.turn_to("refusal")).then_some(())?;
     let fixture = factory.make(check, 0, &[]).await?;
     let before = settled(check, fixture).await?;
-    let sent =
-        check.send(about(op, &before.creation), "act on it").await.filter(|it| is_refused(it))?;
+    let sent = check.send(about(op, &before.creation), "act on it").await.filter(is_refused)?;
     let after = before.reread(check).await?;
     leaves_it_alone(check, std::slice::from_ref(&before.creation), &before, &sent, &after)
 }

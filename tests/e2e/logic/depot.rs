@@ -37,6 +37,7 @@ fn api() -> Value {
 #[derive(Default)]
 struct Depots {
     is_flawed: bool,
+    was_drawn_from: bool,
     last_id: u64,
     crates: BTreeMap<u64, Value>,
     deleted: Vec<Value>,
@@ -81,6 +82,8 @@ impl Depots {
                         self.deleted.extend(self.crates.remove(&id));
                         return Some(Reply::empty(204));
                     }
+                    // No new crate ever has stock, but the action must be known to work.
+                    "POST" if !std::mem::replace(&mut self.was_drawn_from, true) => {}
                     "POST" => {
                         one["stock"] = (one["stock"].as_i64()? - i64::from(self.is_flawed)).into();
                         return Some(Reply::empty(409));
@@ -128,8 +131,7 @@ fn flaws_under_a_parent_are_found_and_replayed_and_a_sound_twin_has_none() {
         "A filter brings in another parent's items",
         "Sorting does not mind the direction",
         "A deleted resource is still counted",
-        "took the value that was sent: POST",
-        "took the value that was sent: PATCH",
+        "took the value that was sent: POST /depots/{depotId}/crates and 1 other",
         "The action was refused, and changed the resource",
     ] {
         assert!(titles.contains(expected), "{expected}: {titles}");
