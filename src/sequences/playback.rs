@@ -164,7 +164,10 @@ impl Playback {
                     self.stand_ins.replace(old, &new);
                     (new, derivation)
                 }
-                None if self.is_in_run => continue,
+                None if self.is_in_run => {
+                    self.lacked_a_value |= self.exchange_for(derivation.from).is_some();
+                    continue;
+                }
                 // On this server the old id may be somebody's, which the gate knows.
                 None => {
                     self.lacked_a_value = true;

@@ -60,6 +60,10 @@ impl Attempts {
         self.left = attempts;
     }
 
+    pub fn allow_one_more(&mut self) {
+        self.left += 1;
+    }
+
     pub fn can_go_on(&self) -> bool {
         self.left > 0 && !self.is_called_off
     }

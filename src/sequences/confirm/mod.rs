@@ -1,9 +1,10 @@
 //! Trying again to be sure, and finding the shortest steps that bring a fault back from nothing.
 //!
-//! `search` looks for steps on new resources, `shrink` makes their last request plain, and
-//! `stored` reads back what the API should have refused. All send through `attempts`.
+//! `search` looks for steps on new resources, `shrink` makes their last request plain and `earlier`
+//! the others. `stored` reads back what the API should have refused. All send through `attempts`.
 
 mod attempts;
+mod earlier;
 mod search;
 mod shrink;
 pub mod stored;

@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::attempts::{Attempts, Setup};
+use super::earlier;
 use crate::auth;
 use crate::checks::{Precondition, Trigger, TriggerPart, ValueKind, is_a_key, trigger_of};
-use crate::document::{Api, Location};
+use crate::document::Location;
 use crate::exchange::{Exchange, Input, Intent, Origin, Place, TestCase, inputs};
 use crate::generate::{fresh_word, unused_key};
 use crate::safety::Effect;
@@ -28,9 +28,9 @@ pub struct WorkingSteps {
     pub case: TestCase,
     pub shown: Arc<Exchange>,
     /// The places whose values it has been seen to need.
-    needed: Vec<Place>,
+    pub needed: Vec<Place>,
     /// An attempt may have changed the resources, so the setup is sent again before the next.
-    is_spoilt: bool,
+    pub is_spoilt: bool,
 }
 
 impl WorkingSteps {
@@ -59,10 +59,10 @@ impl WorkingSteps {
 
 /// One way to make a request plainer: a place, and its new value unless it is left out.
 #[derive(Clone)]
-struct Edit(Place, Option<(Value, Origin)>);
+pub struct Edit(pub Place, pub Option<(Value, Origin)>);
 
 impl Edit {
-    fn apply(&self, case: &mut TestCase) {
+    pub fn apply(&self, case: &mut TestCase) {
         let Self(place, new) = self.clone();
         if case.mutation.take_if(|change| place.holds(&change.place)).is_some() {
             case.intent = Intent::Pushing;
@@ -105,7 +105,8 @@ pub async fn shrink(attempts: &mut Attempts, best: &mut WorkingSteps) -> Trigger
     for place in to_resize {
         shrinker.resize(&place).await;
     }
-    let mut state = shrinker.needed_mutations().await;
+    earlier::simplify(attempts, best).await;
+    let mut state = earlier::needed_values(attempts, best).await;
     let route =
         |write: &Arc<TestCase>| Precondition { route: api.operation(write.op).route(), part: None };
     let writes: Vec<_> = best.setup.writes.iter().map(route).collect();
@@ -179,7 +180,7 @@ impl Shrinker<'_> {
         let is_repeat = case.mutation.as_ref().is_some_and(|change| change.operator == "repeated");
         let edit = match is_optional && case.get(&place).is_some() {
             true => Some(Edit(place.clone(), None)),
-            false => self.reversion(case, &place),
+            false => reversion(self.attempts, case, &place),
         };
         match edit {
             _ if is_repeat => self.best.case.mutation = None,
@@ -231,30 +232,12 @@ impl Shrinker<'_> {
                 && case.mutation.is_none()
             {
                 edits.extend(
-                    self.reversion(case, place)
+                    reversion(self.attempts, case, place)
                         .filter(|Edit(_, new)| new.iter().all(|it| it.0 != *value)),
                 );
             }
         }
         edits
-    }
-
-    /// The value of an accepted request. Its keys are for the resources of that request.
-    fn reversion(&self, case: &TestCase, place: &Place) -> Option<Edit> {
-        let accepted = self.attempts.shared.accepted(case.op)?;
-        let origin = accepted.origin(place).filter(|origin| !is_a_key(place, origin))?;
-        let origin = if origin.derivation().is_some() { &Origin::RANDOM } else { origin };
-        let has_keys = accepted
-            .pieces
-            .iter()
-            .any(|it| place.holds(&it.place) && is_a_key(&it.place, &it.origin));
-        let is_relabelled = case
-            .body
-            .as_ref()
-            .zip(accepted.body.as_ref())
-            .is_some_and(|(a, b)| a.media_type != b.media_type);
-        let value = accepted.get(place).filter(|_| !has_keys && !is_relabelled)?;
-        Some(Edit(place.clone(), Some((value.clone(), origin.clone()))))
     }
 
     /// Whether an ordinary value fails too: a NUL in a number is only a word in a number.
@@ -295,54 +278,22 @@ impl Shrinker<'_> {
             if self.adopts_edits(&[edit]).await { enough = middle } else { too_small = middle + 1 }
         }
     }
-
-    /// Where the last request has nothing odd, an earlier one may have stored the trigger.
-    async fn needed_mutations(&mut self) -> Vec<Precondition> {
-        let (api, mut needed) = (self.attempts.context.graph.api.clone(), Vec::new());
-        let cases = self.best.setup.cases.iter().filter(|_| self.best.needed.is_empty());
-        let of_step = |(at, case): (usize, &Arc<TestCase>)| {
-            suspects(&api, case).into_iter().map(move |part| (at, part))
-        };
-        for (at, part) in cases.enumerate().flat_map(of_step).collect::<Vec<_>>() {
-            let Setup { mut cases, writes, .. } = self.best.setup.clone();
-            let edit = match part.kind {
-                ValueKind::Zero => Edit(part.place.clone(), Some((1.into(), Origin::RANDOM))),
-                _ => self
-                    .reversion(&cases[at], &part.place)
-                    .unwrap_or(Edit(part.place.clone(), None)),
-            };
-            edit.apply(Arc::make_mut(&mut cases[at]));
-            let route = api.operation(cases[at].op).route();
-            let Some(mut plainer) = self.attempts.play(cases, writes).await else { continue };
-            // If the plainer write is refused, that says nothing of its value.
-            if plainer.playback.exchange_for(plainer.cases[at].id).is_none_or(|it| !it.succeeded())
-            {
-                continue;
-            }
-            let case = self.best.case.clone();
-            match self.attempts.send(&mut plainer.playback.fork(), &case, 1).await {
-                Some(shown) => *self.best = WorkingSteps::new(plainer, case, shown),
-                None => needed.push(Precondition { route, part: Some(part) }),
-            }
-        }
-        needed
-    }
 }
 
-/// The odd values of an earlier request. An ordinary one may have a zero too, which something may
-/// later be divided by.
-fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
-    let fuzzed = case.origins().filter(|(_, origin)| origin.is_probe());
-    let fuzzed = fuzzed.map(|(place, _)| TriggerPart::at(api, case, &place));
-    let places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
-    let zeros = places.filter(|it| {
-        it.location == Location::Body && case.get(it).and_then(Value::as_f64) == Some(0.0)
-    });
-    let zeros = zeros.map(|place| TriggerPart { place, kind: ValueKind::Zero });
-    let all = TriggerPart::suspected(api, case).into_iter().chain(zeros).chain(fuzzed);
-    let odd: IndexSet<_> =
-        all.filter(|it| !matches!(it.kind, ValueKind::Member(_) | ValueKind::Any)).collect();
-    odd.into_iter().take(MOST_TRIGGERS_NAMED).collect()
+/// The value of an accepted request. Its keys are for the resources of that request.
+pub fn reversion(attempts: &Attempts, case: &TestCase, place: &Place) -> Option<Edit> {
+    let accepted = attempts.shared.accepted(case.op)?;
+    let origin = accepted.origin(place).filter(|origin| !is_a_key(place, origin))?;
+    let origin = if origin.derivation().is_some() { &Origin::RANDOM } else { origin };
+    let has_keys =
+        accepted.pieces.iter().any(|it| place.holds(&it.place) && is_a_key(&it.place, &it.origin));
+    let is_relabelled = case
+        .body
+        .as_ref()
+        .zip(accepted.body.as_ref())
+        .is_some_and(|(a, b)| a.media_type != b.media_type);
+    let value = accepted.get(place).filter(|_| !has_keys && !is_relabelled)?;
+    Some(Edit(place.clone(), Some((value.clone(), origin.clone()))))
 }
 
 /// The value at that size, if it is large and that is smaller.

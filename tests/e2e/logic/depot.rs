@@ -44,8 +44,8 @@ struct Depots {
 }
 
 impl Depots {
-    fn serve(is_flawed: bool) -> Server {
-        let mut depots = Self { is_flawed, ..Self::default() };
+    fn serve(is_flawed: bool, was_drawn_from: bool) -> Server {
+        let mut depots = Self { is_flawed, was_drawn_from, ..Self::default() };
         Server::start(move |seen| depots.answer(seen).unwrap_or(Reply::empty(404)))
     }
 
@@ -123,7 +123,7 @@ fn flaws_under_a_parent_are_found_and_replayed_and_a_sound_twin_has_none() {
     let run = |server: &Server| {
         Restest::run(&api(), server).set("engine.maxConcurrency=1").requests(3000).finish()
     };
-    let (flawed, sound) = (Depots::serve(true), Depots::serve(false));
+    let (flawed, sound) = (Depots::serve(true, false), Depots::serve(false, false));
     assert_eq!(told(&errors(&run(&sound))), "");
     let found = run(&flawed);
     let titles = told(&errors(&found));
@@ -137,7 +137,7 @@ fn flaws_under_a_parent_are_found_and_replayed_and_a_sound_twin_has_none() {
         assert!(titles.contains(expected), "{expected}: {titles}");
     }
     let count = errors(&found).len();
-    let fresh = [(Depots::serve(true), "still there"), (Depots::serve(false), "gone")];
+    let fresh = [(Depots::serve(true, true), "still there"), (Depots::serve(false, true), "gone")];
     fresh.into_iter().fold(found, |run, (server, fate)| {
         let again = run.then(&["replay", "restest-out", "--url", &server.url]).finish();
         assert!(again.stdout.contains(&format!("Errors: {count} {fate}")), "{}", again.stdout);
