@@ -21,4 +21,5 @@ mod tests;
 mod tracker;
 mod tuning;
 
+pub use resource::same_key;
 pub use tracker::Resources;

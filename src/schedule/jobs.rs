@@ -87,6 +87,12 @@ pub enum Share {
     Plan,
 }
 
+impl Share {
+    pub fn confirms(self) -> bool {
+        matches!(self, Self::Confirmation | Self::FurtherConfirmation)
+    }
+}
+
 /// Where a job waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {

@@ -255,8 +255,12 @@ impl Scheduler {
 
     fn next_step(&mut self, now: Duration) -> Option<Decision> {
         let Self { scripts, load, tripwire, .. } = self;
-        let is_hopeless = |(_, step): &(ScriptId, Step)| {
-            load.free_at(step.op) > now + LONGEST_PARKED || load.in_flight.is_stalled(step.op)
+        let is_hopeless = |(script, step): &(ScriptId, Step)| {
+            // Without one of its steps, a confirmation would take a pause of the API for a cure.
+            let is_needed = load.latencies.is_prompt(step.op)
+                && scripts.all.get(script).is_some_and(|it| it.share.confirms());
+            load.free_at(step.op) > now + LONGEST_PARKED
+                || load.in_flight.is_stalled(step.op) && !is_needed
         };
         if matches!(self.phase, RunPhase::Testing | RunPhase::Confirming)
             && let Some(at) = scripts.steps.iter().position(is_hopeless)
@@ -385,10 +389,7 @@ impl Scheduler {
             script.and_then(|it| self.scripts.all.get(&it)).map_or(Share::Plan, |it| it.share);
         let is_alone = matches!(&task, Task::Step(step) if step.alone);
         let has_company = self.load.has_company(now);
-        let conditions = Conditions {
-            has_company,
-            is_retry: matches!(share, Share::Confirmation | Share::FurtherConfirmation),
-        };
+        let conditions = Conditions { has_company, is_retry: share.confirms() };
         self.load.start(
             id,
             InFlightRequest {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::edit::{CaseEdit, SPOILERS, resized};
+use super::edit::{CaseEdit, MULTIPART, SPOILERS, resized};
 use super::site::Site;
 use super::values::{Breach, Target};
 use crate::document::media_type::declared;
@@ -76,21 +76,20 @@ impl Situation<'_> {
     }
 
     pub fn labels(&self) -> Vec<Breach> {
-        let Some(body) =
-            self.operation.body.as_ref().filter(|body| self.is_body() && !body.media_types_guessed)
-        else {
+        let Some(body) = self.operation.body.as_ref().filter(|_| self.is_body()) else {
             return Vec::new();
         };
         let labels: &[_] = match self.is_text {
             true => &["application/json"],
             false => &["text/plain", "application/xml", "application/x-www-form-urlencoded"],
         };
-        let untaken = labels.iter().filter(|label| declared(&body.content, label).is_none());
-        untaken
-            .map(|label| {
-                (CaseEdit::Relabel(label), format!("is sent as {label}, which is not taken"))
-            })
-            .collect()
+        let is_untaken =
+            |label: &&&str| !body.media_types_guessed && declared(&body.content, label).is_none();
+        let untaken = labels.iter().filter(is_untaken).map(|label| {
+            (CaseEdit::Relabel(label), format!("is sent as {label}, which is not taken"))
+        });
+        let partless = format!("is sent as {MULTIPART}, with no boundary and no parts");
+        untaken.chain([(CaseEdit::Relabel(MULTIPART), partless)]).collect()
     }
 
     /// The candidates that the schema forbids, one for each description.

@@ -6,6 +6,8 @@ use crate::document::Location;
 use crate::exchange::{Origin, Place, TestCase};
 use crate::mutate::values::NONSENSE;
 
+pub const MULTIPART: &str = "multipart/form-data";
+
 /// Gives `None` for a text that it cannot spoil.
 type Spoiler = fn(&str) -> Option<String>;
 
@@ -72,7 +74,8 @@ impl CaseEdit {
             }
             Self::Relabel(media_type) => {
                 let body = case.body.as_mut()?;
-                body.sent_as = is_json.then(|| body.value.to_string());
+                body.sent_as =
+                    (is_json || *media_type == MULTIPART).then(|| body.value.to_string());
                 (body.media_type, body.origin) = ((*media_type).into(), origin);
             }
         }

@@ -175,7 +175,11 @@ impl LoadControl {
             && exchange.case().is_meant_to_work()
             && self.latencies.is_prompt(op);
         (self.blanks, self.is_jammed) = (0, false);
-        self.latencies.ended(op, took, has_timed_out);
+        let may_be_bystander =
+            request.has_company && !has_timed_out && !self.blockers.contains_key(&op);
+        if !(may_be_bystander && self.latencies.excuses(op, took)) {
+            self.latencies.ended(op, took, has_timed_out);
+        }
         self.blockers.entry(op).and_modify(|free_at| *free_at = now + took * REST_OF_A_BLOCKER);
         if self.latencies.is_prompt(op) {
             self.blockers.remove(&op);

@@ -3,8 +3,13 @@
 use std::sync::Arc;
 
 use super::Confirmations;
-use crate::checks::{Sighting, with_prerequisites};
-use crate::exchange::{Exchange, Step, TestCase};
+use super::shrink::Edit;
+use crate::checks::{Sighting, is_a_key, with_prerequisites};
+use crate::document::Location;
+use crate::exchange::{Exchange, Id, Origin, Place, Step, TestCase, inputs};
+use crate::generate::unused_key;
+use crate::names::may_identify;
+use crate::resources::same_key;
 use crate::sequences::playback::Playback;
 use crate::sequences::{Answer, SequenceContext};
 
@@ -29,6 +34,8 @@ pub struct Attempts {
     pub could_not_set_up: bool,
     /// The API may be going down, so nothing more is sent.
     pub is_called_off: bool,
+    /// Creations go with the keys that they had, and so may only find the old resources again.
+    pub keeps_chosen_keys: bool,
     health_read: Option<Arc<TestCase>>,
     left: usize,
 }
@@ -51,6 +58,7 @@ impl Attempts {
             answered,
             could_not_set_up,
             is_called_off,
+            keeps_chosen_keys: false,
             health_read,
             left,
         }
@@ -84,7 +92,36 @@ impl Attempts {
         let failing = &self.sighting.exchange.interaction.test_case;
         let mut cases = with_prerequisites([failing].into_iter().chain(writes));
         cases.retain(|case| case.id != failing.id);
+        for (id, place) in self.chosen_keys().into_iter().filter(|_| !self.keeps_chosen_keys) {
+            let Some(case) = cases.iter_mut().find(|case| case.id == id) else { continue };
+            let api = &self.context.graph.api;
+            let inputs = inputs(api, api.operation(case.op));
+            let Some(input) = inputs.iter().find(|it| it.place == place) else { continue };
+            if let Some(key) = unused_key(api.schemas.shape(input.schema), self.blank.rng()) {
+                Edit(place, Some((key, Origin::FRESH))).apply(Arc::make_mut(case));
+            }
+        }
         self.play(cases, writes.to_vec()).await
+    }
+
+    /// Where a creation was sent a key that the failing request's path has, and that playing it again
+    /// would not renew.
+    pub fn chosen_keys(&self) -> Vec<(Id, Place)> {
+        let (failing, api) = (self.sighting.exchange.case(), &self.context.graph.api);
+        let in_path = failing.origins().filter(|(place, _)| place.location == Location::Path);
+        let chosen = in_path.filter_map(|(place, origin)| {
+            let creation = &origin.derivation().filter(|it| it.own)?.recipe.as_ref()?.test_case;
+            let key = failing.get(&place)?;
+            let is_chosen = |place: &Place| {
+                let origin = creation.origin(place).filter(|it| !is_a_key(place, it));
+                creation.get(place).is_some_and(|sent| same_key(sent, key))
+                    && origin.is_some_and(|it| !it.is_given() && !it.is(&Origin::FRESH))
+            };
+            let places = inputs(api, api.operation(creation.op)).into_iter().map(|it| it.place);
+            let mut places = places.filter(|it| may_identify(it.name()));
+            Some((creation.id, places.find(is_chosen)?))
+        });
+        chosen.collect()
     }
 
     /// Only what the failing request needs must be accepted again.

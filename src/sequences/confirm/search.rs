@@ -92,6 +92,18 @@ async fn find_steps(attempts: &mut Attempts, is_hang: bool) -> Option<WorkingSte
     {
         return Some(steps);
     }
+    if let Some(steps) = with_the_least_history(attempts).await {
+        return Some(steps);
+    }
+    // The chosen key may itself be the trigger.
+    attempts.keeps_chosen_keys = !attempts.chosen_keys().is_empty();
+    attempts.keeps_chosen_keys.then_some(())?;
+    with_the_least_history(attempts).await
+}
+
+async fn with_the_least_history(attempts: &mut Attempts) -> Option<WorkingSteps> {
+    let sighting = attempts.sighting.clone();
+    let (case, history) = (sighting.exchange.case(), sighting.writes());
     let mut lengths = vec![0, history.len().min(1), history.len()];
     lengths.dedup();
     for length in lengths {
@@ -206,7 +218,8 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
     let is_created = |(place, origin): (Place, &Origin)| {
         place.location == Location::Path && origin.derivation().is_some_and(|it| it.own)
     };
-    let is_fixed = steps.setup.cases.iter().any(|case| case.mutation.is_some());
+    let is_fixed =
+        attempts.keeps_chosen_keys || steps.setup.cases.iter().any(|it| it.mutation.is_some());
     let is_the_same =
         is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
     // What a list happened to show is as it is only on this server.

@@ -8,7 +8,8 @@ use crate::exchange::{Exchange, Step, TestCase};
 use crate::sequences::playback::Playback;
 use crate::sequences::{ScriptOutput, SequenceContext};
 
-const RESENDS: usize = 2;
+/// Connections that drop at random come in bursts, which fewer tries could meet by chance.
+const RESENDS: usize = 5;
 
 /// The request may have taken the API down, so each resend waits for a sign of life.
 pub async fn try_again(

@@ -198,9 +198,32 @@ fn a_crash_that_needs_a_history_comes_back_on_a_fresh_server_until_it_is_fixed()
     let bug = only_bug(&run, "error");
     assert_eq!(bug["fromNothing"], true);
     let steps = operations_of_steps(&bug);
-    assert_eq!((steps.len(), steps[1]), (4, "POST /orders/{id}/pay"), "{steps:?}");
+    assert_eq!((steps.len(), steps[1]), (4, "POST /orders/{id}/pay"), "{}", bug["steps"]);
     let run = replay(run, &orders(false)).exits(1);
     assert!(replay(run, &orders(true)).exits(0).stdout.contains("Errors: 1 gone"));
+}
+
+#[test]
+fn a_resource_whose_key_the_run_chose_is_made_anew_under_another() {
+    let mut paths = collection("/orders");
+    paths["/orders/{id}/pay"] = keyed(&["id"], "integer", json!({"post": operation()}));
+    // Paying twice crashes, for an order with a chosen id. A creation with that id finds it again.
+    let start = || {
+        let (mut shelf, mut paid) = (Shelf::default(), BTreeSet::new());
+        Server::start(move |seen| match seen.segments()[..] {
+            [_, id, "pay"] => match id.parse().ok().filter(|id| shelf.things.contains_key(id)) {
+                Some(id) if id > 100_000 && !paid.insert(id) => opaque(),
+                Some(_) => Reply::empty(204),
+                None => Reply::empty(404),
+            },
+            _ => shelf.serve(seen),
+        })
+    };
+    let server = start();
+    let run = Restest::run(&document(paths), &server).requests(3000).finish().exits(1);
+    let count = format!("Errors: {} still there", bugs(&run, "error").len());
+    let (found, again) = (run.stdout.clone(), replay(run, &start()).stdout);
+    assert!(again.contains(&count), "{found}{again}");
 }
 
 /// It stores an empty name, and from then on cannot show that note.
@@ -270,6 +293,16 @@ fn a_password_that_is_too_long_is_masked_and_still_replayed() {
     let steps = only_bug(&run, "error")["steps"].to_string();
     assert!(steps.contains("REDACTED-Secret.1xxxx"), "{steps}");
     replay(run, &start()).exits(1);
+}
+
+#[test]
+fn a_multipart_type_with_no_boundary_is_tried() {
+    let server = Server::start(|seen| match seen.header("content-type") {
+        Some("multipart/form-data") => opaque(),
+        _ => Reply::empty(204),
+    });
+    let run = Restest::run(&forms(&["/apples"]), &server).requests(1500).finish().exits(1);
+    assert_eq!(only_bug(&run, "error")["title"], "Malformed content in body of POST /apples");
 }
 
 #[test]
