@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Confirmations;
-use super::shrink::Edit;
+use super::shrink::{Edit, reversion};
 use crate::checks::{Sighting, is_a_key, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::{Exchange, Id, Origin, Place, Step, TestCase, inputs};
@@ -109,11 +109,18 @@ impl Attempts {
     pub fn chosen_keys(&self) -> Vec<(Id, Place)> {
         let (failing, api) = (self.sighting.exchange.case(), &self.context.graph.api);
         let in_path = failing.origins().filter(|(place, _)| place.location == Location::Path);
+        // A list gives the same key again.
+        let is_made_anew = |place: &Place, origin: &Origin| {
+            let source = origin.derivation().and_then(|it| it.recipe.as_ref());
+            let is_listed =
+                source.is_some_and(|it| api.operation(it.test_case.op).method.is_safe());
+            is_a_key(place, origin) && !(is_listed && place.location == Location::Body)
+        };
         let chosen = in_path.filter_map(|(place, origin)| {
             let creation = &origin.derivation().filter(|it| it.own)?.recipe.as_ref()?.test_case;
             let key = failing.get(&place)?;
             let is_chosen = |place: &Place| {
-                let origin = creation.origin(place).filter(|it| !is_a_key(place, it));
+                let origin = creation.origin(place).filter(|it| !is_made_anew(place, it));
                 creation.get(place).is_some_and(|sent| same_key(sent, key))
                     && origin.is_some_and(|it| !it.is_given() && !it.is(&Origin::FRESH))
             };
@@ -127,22 +134,43 @@ impl Attempts {
     /// Only what the failing request needs must be accepted again.
     pub async fn play(
         &mut self,
-        cases: Vec<Arc<TestCase>>,
+        mut cases: Vec<Arc<TestCase>>,
         writes: Vec<Arc<TestCase>>,
     ) -> Option<Setup> {
         let needed = with_prerequisites([&self.sighting.exchange.interaction.test_case]);
         let mut playback = self.blank.fork();
-        for case in &cases {
+        for case in &mut cases {
             self.can_go_on().then_some(())?;
-            let is_made_once = self.context.graph.steering.operations[case.op.0].create_once;
-            let is_done = !is_made_once
-                && playback.play(case).await.is_some_and(|it| it.exchange.succeeded());
-            if !is_done && needed.iter().any(|one| one.id == case.id) {
+            let is_needed = needed.iter().any(|one| one.id == case.id);
+            let mut is_done = self.is_accepted(&mut playback, case).await;
+            // An odd name may be taken by now.
+            if !is_done
+                && is_needed
+                && let Some(plain) = self.made_plain(case)
+            {
+                *case = Arc::new(plain);
+                is_done = self.is_accepted(&mut playback, case).await;
+            }
+            if !is_done && is_needed {
                 self.could_not_set_up = true;
                 return None;
             }
         }
         Some(Setup { cases, writes, playback })
+    }
+
+    async fn is_accepted(&self, playback: &mut Playback, case: &TestCase) -> bool {
+        !self.context.graph.steering.operations[case.op.0].create_once
+            && playback.play(case).await.is_some_and(|it| it.exchange.succeeded())
+    }
+
+    /// With the values of an accepted request for its odd ones, if it has any.
+    fn made_plain(&self, case: &TestCase) -> Option<TestCase> {
+        let odd = case.origins().filter(|(_, origin)| origin.is_probe());
+        let edits: Vec<_> = odd.filter_map(|(place, _)| reversion(self, case, &place)).collect();
+        let mut plain = case.clone();
+        edits.iter().for_each(|edit| edit.apply(&mut plain));
+        (!edits.is_empty()).then_some(plain)
     }
 
     /// The exchange, if it shows the cause.
