@@ -53,7 +53,8 @@ pub(super) fn judge(
             .collect(),
         "multipart/form-data" => match parts(body) {
             Some(parts) => parts,
-            None => return Unclear,
+            None if body.media_type.contains("boundary=") || !focus.is_empty() => return Unclear,
+            None => return Forbidden("a multipart body needs a boundary".to_owned()),
         },
         _ => return Unclear,
     };
