@@ -17,6 +17,17 @@ pub fn parse(bytes: &[u8]) -> Option<Value> {
     })
 }
 
+/// `7` and `"7"` are the same key.
+pub fn same_key(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(number), Value::String(text))
+        | (Value::String(text), Value::Number(number)) => {
+            number.as_i128().is_some_and(|number| text.parse() == Ok(number))
+        }
+        _ => a == b,
+    }
+}
+
 /// Whether it may be an integer that lost digits, because 64 bits do not hold it.
 pub fn is_oversized(value: &Value) -> bool {
     value.is_f64() && value.as_f64().is_some_and(|number| number.abs() >= i64::MAX as f64)

@@ -21,5 +21,4 @@ mod tests;
 mod tracker;
 mod tuning;
 
-pub use resource::same_key;
 pub use tracker::Resources;

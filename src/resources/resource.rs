@@ -207,14 +207,3 @@ pub fn derived(recipe: &Arc<Recipe>, at: Spot, own: bool) -> Origin {
     let (from, recipe) = (recipe.exchange, Some(recipe.clone()));
     Origin::Derived(Arc::new(Derivation { from, description, at, own, recipe }))
 }
-
-/// `7` and `"7"` are the same key.
-pub fn same_key(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(number), Value::String(text))
-        | (Value::String(text), Value::Number(number)) => {
-            number.as_i128().is_some_and(|number| text.parse() == Ok(number))
-        }
-        _ => a == b,
-    }
-}

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use crate::dependencies::{ConsumerInput, Graph, InputKind, OperationModel};
 use crate::document::OpId;
+use crate::exchange::json::same_key;
 use crate::exchange::{BindingOptions, Origin, Selection};
 use crate::resources::affinity::converted;
 use crate::resources::field_path::{ADDRESS, FieldPathId};
 use crate::resources::leases::StepRecord;
 use crate::resources::links::LinkSource;
-use crate::resources::resource::{Ownership, PathKey, Resource, ResourceField, derived, same_key};
+use crate::resources::resource::{Ownership, PathKey, Resource, ResourceField, derived};
 use crate::resources::store::ResourceStore;
 use crate::safety::{Effect, Gate};
 use crate::schema::Shape;

@@ -6,10 +6,10 @@ use super::Confirmations;
 use super::shrink::{Edit, reversion};
 use crate::checks::{Sighting, is_a_key, with_prerequisites};
 use crate::document::Location;
+use crate::exchange::json::same_key;
 use crate::exchange::{Exchange, Id, Origin, Place, Step, TestCase, inputs};
 use crate::generate::unused_key;
 use crate::names::may_identify;
-use crate::resources::same_key;
 use crate::sequences::playback::Playback;
 use crate::sequences::{Answer, SequenceContext};
 
