@@ -27,7 +27,10 @@ mod sweep;
 mod token;
 mod witnesses;
 
-pub use account::{ImpliedLogin, SignUp, implied_login, may_start_a_session, takes_credentials};
+pub use account::{
+    ImpliedLogin, SignUp, implied_login, looks_like_a_sign_up, may_start_a_session,
+    takes_credentials,
+};
 pub use credentials::Credentials;
 pub use fields::is_secret_field;
 pub use guessing::is_secret_variable;

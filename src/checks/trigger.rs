@@ -222,6 +222,10 @@ impl TriggerPart {
                 })
             }
             ValueKind::Any => case.get(&self.place).is_some(),
+            // A huge number may be negative too.
+            ValueKind::Negative => {
+                case.get(&self.place).and_then(Value::as_f64).is_some_and(|it| it < 0.0)
+            }
             _ => ValueKind::at(api, case, &self.place) == self.kind,
         }
     }

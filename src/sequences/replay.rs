@@ -1,5 +1,6 @@
 //! Sends a report's steps again, and says what has become of each cause.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -20,6 +21,8 @@ use crate::steering::rules::{RuleBook, RuleOutcome};
 
 /// How often the steps of a cause that comes and goes are sent before it is called gone.
 const TRIES: usize = 8;
+/// For a step that has no collection of its own, so many of the nearest get a resource.
+const COLLECTIONS_FILLED: usize = 4;
 
 /// A cause, as a report has it.
 pub struct ReportedFault {
@@ -118,11 +121,17 @@ impl Replay {
             ours.zip(theirs).take_while(|(a, b)| a == b).count()
         };
         let others = graph.lifecycles().map(|life| life.create).filter(|&op| op != step.op);
-        let nearest =
-            || others.filter(|&op| graph.policy.of(op).is_true_creation).max_by_key(shared);
+        let mut nearest: Vec<_> =
+            others.filter(|&op| graph.policy.of(op).is_true_creation).collect();
+        nearest.sort_by_key(|op| Reverse(shared(op)));
+        nearest.truncate(COLLECTIONS_FILLED);
         let own = listed.map(|life| life.create).or_else(|| graph.producer_of_last_key(step.op));
-        let create = own.or_else(nearest)?;
-        Reacher::new(self.context.clone(), self.rng.fork()).make(create, Vec::new()).await.map(drop)
+        let mut is_filled = false;
+        for create in own.map_or(nearest, |own| vec![own]) {
+            let mut reacher = Reacher::new(self.context.clone(), self.rng.fork());
+            is_filled |= reacher.make(create, Vec::new()).await.is_some();
+        }
+        is_filled.then_some(())
     }
 
     async fn play(&mut self, reported: &ReportedFault, copies: usize) -> Fate {

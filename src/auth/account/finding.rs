@@ -55,6 +55,17 @@ pub fn sign_ups<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<
     })
 }
 
+/// Whether it has a sign-up's form, whatever the document says of its security.
+pub fn looks_like_a_sign_up(api: &Api, operation: &Operation) -> bool {
+    let is_it = |it: &Operation| {
+        it.id == operation.id
+            && it.method == Method::Post
+            && ends_in(it, ACCOUNT_NOUNS)
+            && !mentions(it, &["admin"])
+    };
+    !forms(api, |it| is_it(it).then_some(0)).is_empty()
+}
+
 pub fn is_secured(operation: &Operation) -> bool {
     let alternatives = operation.security.as_deref().unwrap_or_default();
     !alternatives.is_empty() && alternatives.iter().all(|names| !names.is_empty())

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use self::finding::{Form, is_email_name};
 pub use self::finding::{
-    has_sign_up, is_identity_name, is_password_name, is_secured, may_start_a_session,
-    takes_credentials,
+    has_sign_up, is_identity_name, is_password_name, is_secured, looks_like_a_sign_up,
+    may_start_a_session, takes_credentials,
 };
 pub use self::implied::{ImpliedLogin, implied_login};
 use super::Credentials;

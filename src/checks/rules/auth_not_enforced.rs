@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Rule, RuleResult, given, told};
-use crate::auth::takes_credentials;
+use crate::auth::{looks_like_a_sign_up, takes_credentials};
 use crate::checks::AUTH_NOT_ENFORCED;
 use crate::document::{Api, Location, Operation, SchemeKind};
 use crate::exchange::{Exchange, Header, Request, Signed};
@@ -34,6 +34,7 @@ pub fn is_plainly_public(api: &Api, attempt: &Exchange) -> bool {
     operation.inherits_security
         && (shows_nothing
             || takes_credentials(operation)
+            || looks_like_a_sign_up(api, operation)
             || fixed.any(says_public)
             || says_public(&operation.name))
 }

@@ -7,6 +7,7 @@ use crate::checks::{
     VALUE_LOST, ValueKind,
 };
 use crate::document::{Location, Method, OpId};
+use crate::exchange::Place;
 use crate::feedback::ErrorKind;
 use crate::run::Run;
 use crate::safety::Effect;
@@ -93,6 +94,10 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
             Root::Hidden if kind.is_extreme() => all.push(anywhere(SEVERAL, "")),
             _ => {}
         }
+        // Bodies are read by one piece of code, before any operation's own.
+        if *kind == ValueKind::Malformed && *place == Place::body() {
+            all.push(family(Likeness::Class, 2, "malformed body".into()));
+        }
         let scope =
             if matches!(place.location, Location::Path | Location::Body) { home } else { "" };
         if let Root::Shared(_) = cause.root {
@@ -146,7 +151,18 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
         }
         _ => {}
     }
+    if matches!(cause.root, Root::Shared(_)) && is_set_off_by_its_body(lead) {
+        // An operation that lets one error after another through lacks one handler.
+        all.push(family(Likeness::Neighbours, MANY, format!("{route} any error in the body")));
+    }
     all
+}
+
+fn is_set_off_by_its_body(lead: &Member) -> bool {
+    let is_in_body = |it: &TriggerPart| it.place.location == Location::Body;
+    trigger(lead).is_some_and(|it| {
+        it.state.is_empty() && !it.parts.is_empty() && it.parts.iter().all(is_in_body)
+    })
 }
 
 /// The one value that it takes, in the failing request or in an earlier one.

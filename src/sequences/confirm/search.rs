@@ -53,6 +53,9 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
         1
     };
     attempts.allow(2 * checks);
+    let is_write = attempts.context.graph.model(steps.case.op).effect != Effect::Reads;
+    // An attempt that crashed may have stored its value first, so that any later one crashes too.
+    steps.is_spoilt |= is_write && !steps.setup.cases.is_empty();
     for _ in 0..checks {
         if !shrink::shows_again(attempts, &mut steps).await && !attempts.is_called_off {
             tell(

@@ -306,6 +306,39 @@ fn a_multipart_type_with_no_boundary_is_tried() {
 }
 
 #[test]
+fn a_malformed_body_is_one_bug_whatever_each_operation_says() {
+    let server = Server::start(|seen| match (seen.header("content-type"), seen.path()) {
+        (Some("multipart/form-data"), "/apples") => opaque(),
+        (Some("multipart/form-data"), _) => Reply::of(500, "text/plain", "boundary was not found"),
+        _ => Reply::empty(204),
+    });
+    let run = Restest::run(&forms(&["/apples", "/pears"]), &server).requests(3000).finish();
+    assert_eq!(only_bug(&run, "error")["operations"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_crash_that_its_own_attempts_left_behind_is_not_taken_for_the_steps() {
+    // It stores an empty name before it crashes, and from then on crashes on each update of that note.
+    let start = || {
+        let mut shelf = Shelf::default();
+        let mut broken = BTreeSet::new();
+        Server::start(move |seen| {
+            let (reply, path) = (shelf.serve(seen), seen.path().to_owned());
+            let is_update = matches!(seen.method.as_str(), "PUT" | "PATCH") && reply.status == 200;
+            if is_update && (seen.json()["name"] == "" || broken.contains(&path)) {
+                broken.insert(path);
+                return Reply::of(500, "text/plain", "cannot index a note without words");
+            }
+            reply
+        })
+    };
+    let server = start();
+    let run = Restest::run(&document(collection("/notes")), &server).requests(3000).finish();
+    let again = replay(run.exits(1), &start());
+    assert!(again.code != 0 && !again.stdout.contains("gone"), "{}", again.stdout);
+}
+
+#[test]
 fn a_crash_that_no_steps_bring_back_is_never_called_gone() {
     let mut requests = 0;
     let server = Server::start(move |_| {

@@ -122,6 +122,22 @@ fn a_public_operation_under_global_security_is_only_a_warning() {
 }
 
 #[test]
+fn a_sign_up_under_global_security_is_only_a_warning() {
+    let text = json!({"type": "string"});
+    let form = body(json!({"type": "object", "required": ["email", "password"],
+        "properties": {"email": text, "password": text}}));
+    let mut api = document(json!({"/users": {"post": form}, "/admin/users": {"post": form}}));
+    api["security"] = json!([{"key": []}]);
+    api["components"] =
+        json!({"securitySchemes": {"key": {"type": "apiKey", "in": "header", "name": "X-Key"}}});
+    let server = Server::start(|_| Reply::empty(204));
+    let run = Restest::run(&api, &server).args(&["--auth", "0pen-s3same"]);
+    let run = run.set("checks.invalidDataAccepted=false").requests(300).finish().exits(1);
+    assert_eq!(only_bug(&run, "error")["operations"], json!(["POST /admin/users"]));
+    assert_eq!(only_bug(&run, "warning")["operations"], json!(["POST /users"]));
+}
+
+#[test]
 fn an_address_that_the_run_made_up_is_shown_apart_with_the_write_that_stored_it() {
     let url = json!({"type": "string", "format": "uri"});
     let form = body(json!({"type": "object", "required": ["url"], "properties": {"url": url}}));
