@@ -2,6 +2,7 @@
 
 use super::model::{Need, Obstacle, OperationRow, WhyNotReached};
 use crate::document::Location;
+use crate::exchange::Origin;
 use crate::feedback::ErrorKind;
 use crate::names::has_id_word;
 use crate::report::tally::is_made_up;
@@ -48,6 +49,8 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         Obstacle::NotSupported if sample.status != Some(405) => Need::Unknown,
         Obstacle::NotSupported => Need::Feature,
         _ if says(ErrorKind::Absent) && (has_guessed || why.suspects.is_empty()) => Need::Resource,
+        // It has not yet been asked about anything that exists.
+        Obstacle::ServerError if keys().any(|key| key.origin.is(&Origin::ABSENT)) => Need::Resource,
         Obstacle::ServerError => Need::Repair,
         Obstacle::RefusedValues if !why.suspects.is_empty() || says(ErrorKind::Malformed) => {
             Need::Value
@@ -56,12 +59,13 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
     }
 }
 
-/// A server may refuse a made-up id for its form. What is lacking is then what it should name.
+/// A server may refuse an id that was made up, or tried from another kind of resource. What is
+/// lacking is then what it should name.
 pub fn blames_a_guessed_id(why: &WhyNotReached) -> bool {
     let mut keys = why.sample.iter().flat_map(|sample| &sample.test_case.parameters);
     keys.any(|key| {
         key.location == Location::Path
-            && is_made_up(&key.origin)
+            && !key.origin.is_given()
             && has_id_word(&key.name)
             && why.suspects.iter().any(|suspect| *suspect.place == *key.name)
     })

@@ -30,6 +30,8 @@ pub struct Attempts {
     pub blank: Playback,
     /// How many attempts were answered, with the fault or without.
     pub answered: usize,
+    /// How many of them were answered without it.
+    pub passed: usize,
     /// Creating the resources anew failed, which says nothing against the steps on a fresh server.
     pub could_not_set_up: bool,
     /// The API may be going down, so nothing more is sent.
@@ -48,7 +50,7 @@ impl Attempts {
         health_read: Option<Arc<TestCase>>,
     ) -> Self {
         let seed = context.seed_for(&sighting.exchange) ^ sighting.fault.cause.number as u64;
-        let (answered, could_not_set_up, is_called_off, left) = Default::default();
+        let (answered, passed, could_not_set_up, is_called_off, left) = Default::default();
         let (context, blank) = (context.clone(), Playback::in_run(context, seed));
         Self {
             context,
@@ -56,6 +58,7 @@ impl Attempts {
             shared,
             blank,
             answered,
+            passed,
             could_not_set_up,
             is_called_off,
             keeps_chosen_keys: false,
@@ -188,6 +191,7 @@ impl Attempts {
             exchange.interaction.outcome.is_outage() || exchange.status() == Some(429);
         self.is_called_off |= is_turned_away && !shows && copies == 1;
         self.answered += 1;
+        self.passed += usize::from(!shows);
         shows.then_some(exchange)
     }
 }

@@ -45,7 +45,10 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
         && steps.case.mutation.is_some();
     let is_hidden = cause.root == Root::Hidden && !is_plain;
     attempts.allow(if is_hidden { ATTEMPTS_TO_IDENTIFY } else { ATTEMPTS_TO_SHRINK });
+    let passed = attempts.passed;
     let mut trigger = shrink::shrink(attempts, &mut steps).await;
+    // Until some request does not fail, nothing shows that the trigger matters.
+    let is_unproved = trigger == Trigger::default() || attempts.passed == passed;
     // A fault that comes and goes shrinks to anything.
     let checks = if cause.root == Root::Hidden || steps.case.mutation.is_none() {
         CHECKS_OF_AN_IDENTITY
@@ -66,9 +69,7 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
         }
     }
     trigger.needs_data = needs_data(attempts, &steps, Some(&trigger))
-        || cause.root == Root::Hidden
-            && trigger == Trigger::default()
-            && now_fails_too(attempts).await;
+        || cause.root == Root::Hidden && is_unproved && now_fails_too(attempts).await;
     tell(attempts, reproduction(attempts, &steps, Some(trigger.clone())));
     Some(trigger)
 }
