@@ -12,6 +12,8 @@ use crate::safety::ledger::{Account, Ledger};
 pub struct Bookkeeper {
     /// `None` once it cannot be written, or if the run keeps none.
     ledger: Option<Ledger>,
+    /// Only a clean-up needs more of the resources than their number.
+    lists_each: bool,
     planner: Recipient<Event>,
 }
 
@@ -21,7 +23,11 @@ impl Bookkeeper {
             let open = |place: &LedgerPlace| {
                 Ledger::new(&place.directory, place.url.clone(), run.document(), run.first_entry())
             };
-            Self { ledger: run.output.ledger.as_ref().map(open), planner: planner.clone() }
+            Self {
+                ledger: run.output.ledger.as_ref().map(open),
+                lists_each: run.clean_up,
+                planner: planner.clone(),
+            }
         })
     }
 }
@@ -57,6 +63,6 @@ impl Handler<Audit> for Bookkeeper {
         let lost = |error| {
             Event::LedgerLost(format!("{} cannot be read: {error}", ledger.path().display()))
         };
-        ledger.account().map_err(|error| self.planner.do_send(lost(error))).ok()
+        ledger.account(self.lists_each).map_err(|error| self.planner.do_send(lost(error))).ok()
     }
 }

@@ -187,7 +187,7 @@ impl RunOptions {
             let (directory, url) = (run.output.directory.clone(), run.base_url.clone());
             let is_in_the_way =
                 |why| format!("{why}; move it, or choose another folder with --out");
-            ledger::read(&directory).map_err(|why| Failure::nothing_tested(is_in_the_way(why)))?;
+            ledger::check(&directory).map_err(|why| Failure::nothing_tested(is_in_the_way(why)))?;
             run.output.ledger = Some(LedgerPlace { directory, url });
         }
         Ok(actors::run(run))

@@ -2,13 +2,14 @@
 //!
 //! Lines are only appended, so the file is sound wherever a run is killed.
 
+mod index;
+
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::document::Api;
@@ -126,93 +127,32 @@ impl Account {
     pub fn resources(&self) -> u64 {
         self.created.values().map(|created| 1 + created.more).sum()
     }
-
-    /// Drops what went with its parent, and joins the lines that only count.
-    fn tidy(&mut self, first: u64) {
-        self.created.sort_unstable_keys();
-        self.saved.sort_unstable_keys();
-        let apart = self.addresses.iter().filter(|address| !address.is_nested);
-        let apart: FxHashSet<&str> = apart.map(|address| &*address.operation).collect();
-        let (mut kept, mut counting) = (IndexMap::<u64, Created>::new(), IndexMap::new());
-        for (id, created) in self.created.drain(..) {
-            let is_orphan = created.under.is_some_and(|parent| !kept.contains_key(&parent));
-            if is_orphan && !apart.contains(&*created.operation) {
-                continue;
-            }
-            let like = created
-                .keys
-                .is_empty()
-                .then(|| (created.operation.clone(), created.under, id >= first));
-            match like.map(|like| *counting.entry(like).or_insert(id)).filter(|other| *other != id)
-            {
-                Some(other) => kept[&other].more += 1 + created.more,
-                None => drop(kept.insert(id, created)),
-            }
-        }
-        self.created = kept;
-    }
 }
 
 /// The accounts by the address of their API, the one last written to last.
 pub type AccountsByApi = IndexMap<String, Account>;
 
-/// `first` is the id from which on the entries are the reader's own.
-fn read_from(file: &File, first: u64) -> io::Result<AccountsByApi> {
-    let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
-    let mut accounts = AccountsByApi::new();
-    let mut reader = BufReader::new(file);
-    reader.rewind()?;
-    let mut line = Vec::new();
-    for number in 1.. {
-        line.clear();
-        if reader.read_until(b'\n', &mut line)? == 0 {
-            break;
-        }
-        let entry = match serde_json::from_slice(&line) {
-            Ok(entry) => entry,
-            // A run was killed as it wrote.
-            Err(error) if error.is_eof() && (number > 1 || line.trim_ascii().is_empty()) => {
-                continue;
-            }
-            Err(error) => return Err(invalid(format!("line {number} is not restest's: {error}"))),
-        };
-        match (entry, accounts.last_mut()) {
-            (Entry::Restest(Heading { format: format @ 2.., .. }), _) => {
-                return Err(invalid(format!("it has format {format}; update restest to read it")));
-            }
-            (Entry::Restest(Heading { url, document, .. }), _) => {
-                let account = accounts.shift_remove(&url).unwrap_or_default();
-                accounts.insert(url, Account { document, ..account });
-            }
-            (_, None) => return Err(invalid("it does not say which API it is about".to_owned())),
-            (Entry::Created(created), Some((_, account))) => {
-                drop(account.created.insert(created.id, created))
-            }
-            (Entry::Address(address), Some((_, account)))
-                if !account.addresses.contains(&address) =>
-            {
-                account.addresses.push(address);
-            }
-            (Entry::Address(_), _) => {}
-            (Entry::Saved(saved), Some((_, account))) => {
-                drop(account.saved.insert(saved.id, *saved))
-            }
-            (Entry::Closed(id), Some((_, account))) => {
-                account.created.swap_remove(&id);
-                account.saved.swap_remove(&id);
-            }
-        }
-    }
-    accounts.values_mut().for_each(|account| account.tidy(first));
-    Ok(accounts)
-}
-
 /// The ledger in a folder, which is empty if there is none.
 pub fn read(directory: &Path) -> Result<AccountsByApi, String> {
+    with_file(directory, |file| {
+        let indexes = index::read(file, 0)?.into_iter();
+        indexes.map(|(url, index)| Ok((url, index.whole(file)?))).collect()
+    })
+}
+
+/// Whether a run could append to it.
+pub fn check(directory: &Path) -> Result<(), String> {
+    with_file(directory, |file| index::read(file, 0).map(drop))
+}
+
+fn with_file<T: Default>(
+    directory: &Path,
+    read: impl FnOnce(&File) -> io::Result<T>,
+) -> Result<T, String> {
     let path = directory.join(LEDGER);
-    let accounts = File::open(&path).and_then(locked).and_then(|file| read_from(&file, 0));
-    accounts.or_else(|error| match error.kind() {
-        io::ErrorKind::NotFound => Ok(AccountsByApi::new()),
+    let found = File::open(&path).and_then(locked).and_then(|file| read(&file));
+    found.or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound => Ok(T::default()),
         _ => Err(format!("cannot read {}: {error}", path.display())),
     })
 }
@@ -252,14 +192,17 @@ impl Ledger {
         if saves { file.sync_data() } else { Ok(()) }
     }
 
-    /// What is open for this API, from this run and from earlier ones.
-    pub fn account(&self) -> io::Result<Account> {
-        let mut accounts = match &self.file {
-            Some(file) => read_from(file, self.first)?,
-            None if self.path.exists() => read_from(&File::open(&self.path)?, self.first)?,
-            None => AccountsByApi::new(),
+    /// What is open for this API, from this run and from earlier ones. Unless it `lists_each`
+    /// resource, it only counts them.
+    pub fn account(&self, lists_each: bool) -> io::Result<Account> {
+        let opened = (self.file.is_none() && self.path.exists()).then(|| File::open(&self.path));
+        let opened = opened.transpose()?;
+        let Some(file) = self.file.as_ref().or(opened.as_ref()) else {
+            return Ok(Account::default());
         };
-        Ok(accounts.swap_remove(&self.heading.url).unwrap_or_default())
+        let index =
+            index::read(file, self.first)?.swap_remove(&self.heading.url).unwrap_or_default();
+        if lists_each { index.whole(file) } else { Ok(index.counted(self.first)) }
     }
 
     /// Replaces the file with what is still open in it, and keeps others from writing meanwhile.
@@ -275,28 +218,32 @@ impl Ledger {
                 .and_then(locked)
         };
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))?;
-        let first_time = self.file.is_none().then(|| open(&self.path)).transpose()?;
-        let old = first_time.as_ref().or(self.file.as_ref());
-        let mut accounts =
-            old.map_or(Ok(AccountsByApi::new()), |old| read_from(old, self.first))?;
-        let own = accounts.shift_remove(&self.heading.url).unwrap_or_default();
-        accounts.retain(|_, account| !account.is_settled());
-        accounts.insert(
-            self.heading.url.clone(),
-            Account { document: self.heading.document.clone(), ..own },
-        );
+        let old = match &self.file {
+            Some(file) => file.try_clone()?,
+            None => open(&self.path)?,
+        };
+        let mut indexes = index::read(&old, self.first)?;
+        let mut own = indexes.shift_remove(&self.heading.url).unwrap_or_default();
+        own.rest.document.clone_from(&self.heading.document);
+        indexes.retain(|_, index| !index.is_settled());
+        indexes.insert(self.heading.url.clone(), own);
 
         let partial = self.path.with_added_extension("partial");
         let _ = fs::remove_file(&partial);
         let file = open(&partial)?;
         let mut writer = BufWriter::new(&file);
-        for (url, Account { document, created, addresses, saved }) in accounts {
-            let mut entries = [Entry::Restest(Heading { format: FORMAT, url, document })]
-                .into_iter()
-                .chain(addresses.into_iter().map(Entry::Address))
-                .chain(created.into_values().map(Entry::Created))
-                .chain(saved.into_values().map(|saved| Entry::Saved(saved.into())));
-            entries.try_for_each(|entry| write_line(&mut writer, &entry))?;
+        for (url, index) in indexes {
+            let Account { document, addresses, saved, .. } = index.rest.clone();
+            write_line(&mut writer, &Entry::Restest(Heading { format: FORMAT, url, document }))?;
+            for address in addresses {
+                write_line(&mut writer, &Entry::Address(address))?;
+            }
+            for created in index.created(&old)? {
+                write_line(&mut writer, &Entry::Created(created?))?;
+            }
+            for saved in saved.into_values() {
+                write_line(&mut writer, &Entry::Saved(saved.into()))?;
+            }
         }
         writer.flush()?;
         drop(writer);
