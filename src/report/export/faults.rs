@@ -111,7 +111,17 @@ fn crash(builder: &mut Builder, bug: &BugRow, last: &Exchange) -> Result<(), Gap
     if matches!(bug.reproduces, Reproduces::OnlyConcurrently | Reproduces::NotAgain) {
         step.sending = Sending::Together(COPIES);
     }
-    let request = step.request.clone();
+    let (request, is_once) = (step.request.clone(), matches!(step.sending, Sending::Once));
+    // What took a duplicate in the run is the first of its kind on a fresh server.
+    let may_be_a_duplicate = last.interaction.request.method == Method::Post
+        && last.status() == Some(500)
+        && last.case().mutation.is_none();
+    if may_be_a_duplicate && is_once {
+        let again = builder.add(request.clone(), format!("POST {}: the same again", request.path));
+        again.needs = Some(Statuses::none(&untelling));
+        let wrong = "the API fails when this request is repeated".to_owned();
+        again.assertions.push((Assertion::Status(answered.clone()), wrong));
+    }
     if let Some(read) = builder.plain_read(&request).filter(|_| bug.code == API_WENT_DOWN) {
         let about = format!("GET {}: the API is still up", read.path);
         let step = builder.add(read, about);

@@ -22,7 +22,7 @@ const object = (properties, required = Object.keys(properties)) => ({ type: "obj
 const fields = {
   title: text,
   urgency: { type: "string", nullable: true, enum: ["low", "high", null] },
-  contact: { anyOf: [object({ email: { type: "string", format: "email" } }), object({ desk: { type: "integer", minimum: 0, maximum: 9999 } })] },
+  contact: { anyOf: [object({ email: { type: "string", format: "email" } }), object({ desk: text })] },
 };
 const ticket = object({ id: { type: "string", format: "uuid" }, ...fields }, ["id", "title"]);
 const params = object({ id: { type: "string", format: "uuid" } });
