@@ -9,11 +9,11 @@ use rustc_hash::FxHashSet;
 use super::{Account, Created, Entry, Heading};
 
 /// The last line about a resource.
-struct Line {
+struct OpenLine {
     offset: u64,
     under: Option<u64>,
     more: u64,
-    /// In [`Index::operations`].
+    /// In [`LedgerIndex::operations`].
     operation: usize,
     has_keys: bool,
     is_dropped: bool,
@@ -21,15 +21,15 @@ struct Line {
 
 /// Of one API.
 #[derive(Default)]
-pub struct Index {
+pub struct LedgerIndex {
     /// All but what was created.
     pub rest: Account,
     /// By id.
-    lines: IndexMap<u64, Line>,
+    lines: IndexMap<u64, OpenLine>,
     operations: IndexSet<String>,
 }
 
-impl Index {
+impl LedgerIndex {
     pub fn is_settled(&self) -> bool {
         self.lines.is_empty() && self.rest.is_settled()
     }
@@ -73,7 +73,7 @@ impl Index {
             Entry::Created(Created { id, operation, under, keys, more, .. }) => {
                 let (operation, has_keys) =
                     (self.operations.insert_full(operation).0, !keys.is_empty());
-                let line = Line { offset, under, more, operation, has_keys, is_dropped: false };
+                let line = OpenLine { offset, under, more, operation, has_keys, is_dropped: false };
                 self.lines.insert(id, line);
             }
             Entry::Address(address) if self.rest.addresses.contains(&address) => {}
@@ -113,9 +113,9 @@ impl Index {
 
 /// By the address of their API, the one last written to last. `first` is the id from which on the
 /// entries are the reader's own.
-pub fn read(file: &File, first: u64) -> io::Result<IndexMap<String, Index>> {
+pub fn read(file: &File, first: u64) -> io::Result<IndexMap<String, LedgerIndex>> {
     let invalid = |why: String| io::Error::new(io::ErrorKind::InvalidData, why);
-    let mut indexes = IndexMap::<String, Index>::new();
+    let mut indexes = IndexMap::<String, LedgerIndex>::new();
     let (mut reader, mut line, mut offset) = (BufReader::new(file), Vec::new(), 0);
     reader.rewind()?;
     for number in 1.. {
