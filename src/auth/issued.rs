@@ -17,9 +17,8 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
     let case = exchange.case();
     // A probe is sent to every field, so masking it would hide how bugs come about.
     let is_secret = |value: &str| {
-        let mut probes = case.origins().filter(|(_, origin)| origin.is_probe());
         is_distinctive(value)
-            && !probes.any(|(place, _)| case.get(&place).is_some_and(|it| it == value))
+            && !case.probed_places().any(|place| case.get(&place).is_some_and(|it| it == value))
     };
     if case.is_meant_to_work() || exchange.succeeded() {
         let mut add = |value: &str| {

@@ -88,8 +88,7 @@ impl<'f> Found<'f> {
         let case = Arc::make_mut(case);
         if !accepted {
             self.spared = awkward_fields(case, self.fields);
-            let probes = case.origins().filter(|(_, origin)| origin.is_probe());
-            self.probed = probes.map(|(place, _)| place.name().to_owned()).collect();
+            self.probed = case.probed_places().map(|place| place.name().to_owned()).collect();
         }
         for one in &mut case.parameters {
             self.value(&one.name, &mut one.value);

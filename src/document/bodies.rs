@@ -3,6 +3,7 @@
 use openapiv3::QueryStyle;
 use serde::Deserialize;
 
+use super::media_type::MULTIPART;
 use super::parameters::{collection_style, place_of, query_style};
 use super::part::Part;
 use super::reader::Reader;
@@ -11,7 +12,6 @@ use crate::schema::{Node, Role, SchemaId, Type};
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
-const MULTIPART: &str = "multipart/form-data";
 
 impl<'a> Reader<'a, '_> {
     pub fn body(&mut self, operation: &Part<'a>, declared: &[Part<'a>]) -> Option<RequestBody> {

@@ -2,6 +2,8 @@
 
 use super::Media;
 
+pub const MULTIPART: &str = "multipart/form-data";
+
 /// A media type without its parameters.
 pub fn essence(media_type: &str) -> &str {
     media_type.split(';').next().unwrap_or_default().trim()

@@ -21,7 +21,7 @@ mod tests;
 use files::Files;
 pub use model::*;
 use part::Part;
-pub use part::escaped as pointer_step;
+pub use part::{escaped as pointer_step, unescape as pointer_key};
 use reader::{Reader, Version};
 use url::Url;
 

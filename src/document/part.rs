@@ -185,6 +185,7 @@ pub fn escaped(key: &str) -> Cow<'_, str> {
     }
 }
 
-fn unescape(step: &str) -> String {
+/// The key that a step of a JSON Pointer stands for.
+pub fn unescape(step: &str) -> String {
     step.replace("~1", "/").replace("~0", "~")
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::document::pointer_key;
 use crate::text::without_lone_surrogates;
 
 pub fn parse(bytes: &[u8]) -> Option<Value> {
@@ -41,7 +42,7 @@ pub fn digits_at<'j>(json: &'j str, pointer: &str) -> Option<&'j str> {
             Err(_) => {
                 let members: indexmap::IndexMap<String, &RawValue> =
                     serde_json::from_str(json).ok()?;
-                *members.get(&step.replace("~1", "/").replace("~0", "~"))?
+                *members.get(&pointer_key(step))?
             }
         };
         Some(inner.get())

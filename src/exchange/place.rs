@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::document::Location;
+use crate::document::{Location, pointer_key};
 
 /// A member's name, or the items of an array (written as null).
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -38,7 +38,7 @@ impl Place {
     pub fn in_body(pointer: &str) -> Self {
         pointer.split('/').skip(1).fold(Self::body(), |place, step| match step.parse::<usize>() {
             Ok(_) => place.items(),
-            Err(_) => place.member(&step.replace("~1", "/").replace("~0", "~").into()),
+            Err(_) => place.member(&pointer_key(step).into()),
         })
     }
 

@@ -208,6 +208,11 @@ impl TestCase {
             .chain(self.pieces.iter().map(|piece| (piece.place.clone(), &piece.origin)))
     }
 
+    /// The places whose values were chosen to try the API.
+    pub fn probed_places(&self) -> impl Iterator<Item = Place> {
+        self.origins().filter(|(_, origin)| origin.is_probe()).map(|(place, _)| place)
+    }
+
     /// Whether it is an ordinary request that should be accepted.
     pub fn is_meant_to_work(&self) -> bool {
         matches!(self.intent, Intent::Unknown | Intent::Acceptable) && self.signed.is_usual()

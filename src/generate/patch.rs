@@ -9,7 +9,7 @@ use super::field::SchemaField;
 use super::formats::fresh_word;
 use super::implied::Clues;
 use super::preset::{self, Preset};
-use crate::document::{Api, Method, Operation, Status};
+use crate::document::{Api, Method, Operation, Status, pointer_step};
 use crate::schema::{Property, Shape, Type};
 
 /// A pointer to a member that the patched resource is likely to have: a free text among those that
@@ -36,7 +36,7 @@ pub fn target(api: &Api, operation: &Operation) -> String {
         |one: &&Property| Clues::read(&one.name, "", api.schemas.shape(one.schema)).is_unique;
     let best = texts.clone().find(|one| !is_key(one)).or(texts.next());
     let name = best.map_or("description", |one| &one.name);
-    format!("/{}", name.replace('~', "~0").replace('/', "~1"))
+    format!("/{}", pointer_step(name))
 }
 
 /// A whole patch, for a body of that media type whose schema says nothing of its parts.

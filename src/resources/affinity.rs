@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::field_path::{ADDRESS, FieldPath, KEY, LOCATION, stated_path};
 use super::tuning::{fit, prior};
 use crate::dependencies::{ConsumerInput, InputKind, StatedLink};
+use crate::document::pointer_key;
 use crate::exchange::Spot;
 use crate::exchange::json::is_integer;
 use crate::names::references::{
@@ -81,7 +82,7 @@ pub fn stated<'i>(input: &'i ConsumerInput, field: &FieldPath) -> Option<&'i Sta
         Some(Spot::Reply(pointer)) => {
             let names =
                 pointer.split('/').filter(|it| !it.is_empty() && it.parse::<usize>().is_err());
-            let path = names.collect::<Vec<_>>().join(".").replace("~1", "/").replace("~0", "~");
+            let path = pointer_key(&names.collect::<Vec<_>>().join("."));
             let is_nested = path.strip_suffix(text).is_some_and(|above| above.ends_with('.'));
             path == text || is_nested || path.is_empty() && text == KEY
         }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::reply::rows;
 use super::values::text_of;
-use crate::document::OpId;
+use crate::document::{OpId, pointer_step};
 use crate::names::Words;
 use crate::safety::path::is_plural;
 
@@ -209,7 +209,7 @@ fn fields(members: &Map<String, Value>) -> SampledFields {
             if is_time || is_count || has_records || words.is_counter_or_time() {
                 continue;
             }
-            let pointer = format!("{above}/{}", name.replace('~', "~0").replace('/', "~1"));
+            let pointer = format!("{above}/{}", pointer_step(name));
             match value {
                 Value::Object(inner) if above.is_empty() && words.holds_stored_fields() => {
                     add(inner, &pointer, false, fields)

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::selector::{self, Selector};
 use super::targets::Targets;
 use super::{Hint, LinkHint};
-use crate::document::{Api, Operation, Status};
+use crate::document::{Api, Operation, Status, pointer_step};
 use crate::exchange::Spot;
 use crate::settings::file::Problem;
 
@@ -132,8 +132,7 @@ fn in_reply(name: &str, producer: &Operation, api: &Api) -> Option<String> {
         let (pointer, schema) = to_open.pop_front()?;
         let shape = api.schemas.shape(schema);
         for property in &shape.properties {
-            let below =
-                format!("{pointer}/{}", property.name.replace('~', "~0").replace('/', "~1"));
+            let below = format!("{pointer}/{}", pointer_step(&property.name));
             if *property.name == *name {
                 return Some(below);
             }

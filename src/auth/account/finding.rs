@@ -57,13 +57,10 @@ pub fn sign_ups<'a>(api: &'a Api, allowed: &impl Fn(&Operation) -> bool) -> Vec<
 
 /// Whether it has a sign-up's form, whatever the document says of its security.
 pub fn looks_like_a_sign_up(api: &Api, operation: &Operation) -> bool {
-    let is_it = |it: &Operation| {
-        it.id == operation.id
-            && it.method == Method::Post
-            && ends_in(it, ACCOUNT_NOUNS)
-            && !mentions(it, &["admin"])
-    };
-    !forms(api, |it| is_it(it).then_some(0)).is_empty()
+    operation.method == Method::Post
+        && ends_in(operation, ACCOUNT_NOUNS)
+        && !mentions(operation, &["admin"])
+        && form_of(api, operation).is_some()
 }
 
 pub fn is_secured(operation: &Operation) -> bool {
@@ -77,18 +74,21 @@ fn login_rank(operation: &Operation) -> Option<usize> {
 }
 
 fn forms<'a>(api: &'a Api, rank: impl Fn(&Operation) -> Option<usize>) -> Vec<Form<'a>> {
-    let plain = api.operations.iter().filter(|operation| {
-        operation.parameters.iter().all(|one| one.location != Location::Path)
-            && !mentions(operation, OTHER_BUSINESS)
-    });
     let mut ranked: Vec<_> =
-        plain.filter_map(|operation| Some((rank(operation)?, operation))).collect();
+        api.operations.iter().filter_map(|operation| Some((rank(operation)?, operation))).collect();
     ranked.sort_by_key(|(rank, operation)| (*rank, operation.path.len()));
-    let forms = ranked.into_iter().map(|(_, operation)| {
-        let near = |input: &Input| input.place.segments.len() <= 3 && !input.read_only;
-        Form { operation, inputs: inputs(api, operation).into_iter().filter(near).collect() }
-    });
-    forms.filter(|form| form.has(is_password_name) && form.has(is_identity_name)).collect()
+    ranked.into_iter().filter_map(|(_, operation)| form_of(api, operation)).collect()
+}
+
+/// `None` unless it names no resource, and takes an identity and a password.
+fn form_of<'a>(api: &'a Api, operation: &'a Operation) -> Option<Form<'a>> {
+    let is_plain = operation.parameters.iter().all(|one| one.location != Location::Path)
+        && !mentions(operation, OTHER_BUSINESS);
+    is_plain.then_some(())?;
+    let near = |input: &Input| input.place.segments.len() <= 3 && !input.read_only;
+    let form =
+        Form { operation, inputs: inputs(api, operation).into_iter().filter(near).collect() };
+    (form.has(is_password_name) && form.has(is_identity_name)).then_some(form)
 }
 
 impl Form<'_> {

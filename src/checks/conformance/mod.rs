@@ -12,7 +12,7 @@ mod tests;
 use serde_json::Value;
 
 use super::reply_shape::MASK;
-use crate::document::{Api, Location, Operation};
+use crate::document::{Api, Location, Operation, pointer_key};
 use crate::exchange::{Place, Request, Segment};
 use crate::schema::{Direction, SchemaId, Schemas, Violation};
 
@@ -84,7 +84,7 @@ fn judge_value(
 fn concerns(violation: &Violation, focus: &[Segment]) -> bool {
     let mut steps = violation.at.split('/').skip(1);
     focus.iter().all(|segment| match (segment, steps.next()) {
-        (Segment::Member(name), Some(step)) => step.replace("~1", "/").replace("~0", "~") == **name,
+        (Segment::Member(name), Some(step)) => pointer_key(step) == **name,
         (Segment::Items, Some(_)) => true,
         (Segment::Member(name), None) if violation.keyword == "required" => {
             violation.message.starts_with(&Value::from(&**name).to_string())

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Record;
-use super::record::escaped;
+use crate::document::pointer_step;
 use crate::exchange::{Exchange, Listing, Paging, Spot};
 use crate::names::Spelling;
 
@@ -17,8 +17,9 @@ fn members(page: &Exchange) -> Vec<(String, Spelling, &Value)> {
         match value.as_object().filter(|_| pointer.matches('/').count() < DEEPEST) {
             Some(object) => {
                 let members = object.iter().rev();
-                to_open
-                    .extend(members.map(|(name, it)| (format!("{pointer}/{}", escaped(name)), it)));
+                to_open.extend(
+                    members.map(|(name, it)| (format!("{pointer}/{}", pointer_step(name)), it)),
+                );
             }
             None => found.push((pointer.clone(), Spelling::of(&pointer), value)),
         }

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::auth::is_secret_name;
 use crate::checks::rules::compare::text_of;
+use crate::document::pointer_step;
 use crate::exchange::Exchange;
 use crate::names::{Words, folded, has_id_word};
 
@@ -45,7 +46,7 @@ impl<'v> Record<'v> {
             // With many other members, it is a resource that only refers to another.
             let is_envelope = !is_keyed(record.object) && record.object.len() <= 4;
             let Some((name, object)) = inner.next().filter(|_| is_envelope) else { break };
-            record = Self { object, pointer: format!("{}/{}", record.pointer, escaped(name)) };
+            record = Self { object, pointer: format!("{}/{}", record.pointer, pointer_step(name)) };
         }
         Some(record)
     }
@@ -84,7 +85,7 @@ impl<'v> Record<'v> {
     pub fn pointer_to(&self, name: &str) -> Option<String> {
         let (own, _, within) = self.find(name)?;
         let slash = if within.is_empty() { "" } else { "/" };
-        Some(format!("{}{slash}{within}/{}", self.pointer, escaped(own)))
+        Some(format!("{}{slash}{within}/{}", self.pointer, pointer_step(own)))
     }
 
     /// The name of its id, if it plainly has one.
@@ -95,10 +96,6 @@ impl<'v> Record<'v> {
 
 fn is_own_id(name: &str) -> bool {
     has_id_word(name) && Words::of(name).iter().count() == 1
-}
-
-pub fn escaped(name: &str) -> String {
-    name.replace('~', "~0").replace('/', "~1")
 }
 
 #[cfg(test)]

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::edit::{CaseEdit, MULTIPART, SPOILERS, resized};
+use super::edit::{CaseEdit, SPOILERS, resized};
 use super::site::Site;
 use super::values::{Breach, Target};
-use crate::document::media_type::declared;
+use crate::document::media_type::{MULTIPART, declared};
 use crate::document::{Api, Location, Operation};
 use crate::exchange::Segment;
 use crate::mutate::spared;

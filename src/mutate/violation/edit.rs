@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use crate::document::Location;
+use crate::document::media_type::MULTIPART;
 use crate::exchange::{Origin, Place, TestCase};
 use crate::mutate::values::NONSENSE;
-
-pub const MULTIPART: &str = "multipart/form-data";
 
 /// Gives `None` for a text that it cannot spoil.
 type Spoiler = fn(&str) -> Option<String>;

@@ -124,9 +124,8 @@ impl<'r> Builder<'r> {
     /// Adds all the recorded steps. A bug that an odd value leads to is mended by refusing it, too.
     pub fn send_all(&mut self) -> Result<(), Gap> {
         let shown = self.shown.clone();
-        let is_odd = |case: &TestCase| {
-            case.mutation.is_some() || case.origins().any(|(_, it)| it.is_probe())
-        };
+        let is_odd =
+            |case: &TestCase| case.mutation.is_some() || case.probed_places().next().is_some();
         let is_set_off_last = shown.last().is_some_and(|last| is_odd(last.case()));
         for (number, exchange) in (1..).zip(&shown) {
             self.send(exchange)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::document::{Location, Method};
+use crate::document::{Location, Method, pointer_key};
 use crate::schema::SchemaRule;
 
 /// What keeps a bug from being a test, in words that follow "it cannot be exported:".
@@ -361,7 +361,7 @@ impl Path {
     /// `json` tells an index from a member with a number for a name.
     pub fn of(pointer: &str, mut json: Option<&Value>) -> Self {
         let keys = pointer.split('/').skip(1).map(|step| {
-            let name = step.replace("~1", "/").replace("~0", "~");
+            let name = pointer_key(step);
             match name.parse().ok().filter(|_| !json.is_some_and(Value::is_object)) {
                 Some(index) => {
                     json = json.and_then(|it| it.get(index));

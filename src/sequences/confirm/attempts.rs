@@ -7,7 +7,7 @@ use super::shrink::{Edit, reversion};
 use crate::checks::{Sighting, is_a_key, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::json::same_key;
-use crate::exchange::{Exchange, Id, Origin, Place, Step, TestCase, inputs};
+use crate::exchange::{Exchange, Id, Input, Origin, Place, Step, TestCase, inputs};
 use crate::generate::unused_key;
 use crate::names::may_identify;
 use crate::sequences::playback::Playback;
@@ -95,12 +95,12 @@ impl Attempts {
         let failing = &self.sighting.exchange.interaction.test_case;
         let mut cases = with_prerequisites([failing].into_iter().chain(writes));
         cases.retain(|case| case.id != failing.id);
-        for (id, place) in self.chosen_keys().into_iter().filter(|_| !self.keeps_chosen_keys) {
-            let Some(case) = cases.iter_mut().find(|case| case.id == id) else { continue };
-            let api = &self.context.graph.api;
-            let inputs = inputs(api, api.operation(case.op));
-            let Some(input) = inputs.iter().find(|it| it.place == place) else { continue };
-            if let Some(key) = unused_key(api.schemas.shape(input.schema), self.blank.rng()) {
+        let to_renew = if self.keeps_chosen_keys { Vec::new() } else { self.chosen_keys() };
+        for (id, Input { place, schema, .. }) in to_renew {
+            let shape = self.context.graph.api.schemas.shape(schema);
+            if let Some(case) = cases.iter_mut().find(|case| case.id == id)
+                && let Some(key) = unused_key(shape, self.blank.rng())
+            {
                 Edit(place, Some((key, Origin::FRESH))).apply(Arc::make_mut(case));
             }
         }
@@ -109,7 +109,7 @@ impl Attempts {
 
     /// Where a creation was sent a key that the failing request's path has, and that playing it again
     /// would not renew.
-    pub fn chosen_keys(&self) -> Vec<(Id, Place)> {
+    pub fn chosen_keys(&self) -> Vec<(Id, Input)> {
         let (failing, api) = (self.sighting.exchange.case(), &self.context.graph.api);
         let in_path = failing.origins().filter(|(place, _)| place.location == Location::Path);
         // A list gives the same key again.
@@ -127,9 +127,9 @@ impl Attempts {
                 creation.get(place).is_some_and(|sent| same_key(sent, key))
                     && origin.is_some_and(|it| !it.is_given() && !it.is(&Origin::FRESH))
             };
-            let places = inputs(api, api.operation(creation.op)).into_iter().map(|it| it.place);
-            let mut places = places.filter(|it| may_identify(it.name()));
-            Some((creation.id, places.find(is_chosen)?))
+            let mut inputs = inputs(api, api.operation(creation.op)).into_iter();
+            let input = inputs.find(|it| may_identify(it.place.name()) && is_chosen(&it.place))?;
+            Some((creation.id, input))
         });
         chosen.collect()
     }
@@ -169,8 +169,8 @@ impl Attempts {
 
     /// With the values of an accepted request for its odd ones, if it has any.
     fn made_plain(&self, case: &TestCase) -> Option<TestCase> {
-        let odd = case.origins().filter(|(_, origin)| origin.is_probe());
-        let edits: Vec<_> = odd.filter_map(|(place, _)| reversion(self, case, &place)).collect();
+        let edits: Vec<_> =
+            case.probed_places().filter_map(|place| reversion(self, case, &place)).collect();
         let mut plain = case.clone();
         edits.iter().for_each(|edit| edit.apply(&mut plain));
         (!edits.is_empty()).then_some(plain)

@@ -109,8 +109,7 @@ pub async fn needed_values(attempts: &mut Attempts, best: &mut WorkingSteps) -> 
 /// The odd values of an earlier request. An ordinary one may have a zero too, which something may
 /// later be divided by.
 fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
-    let fuzzed = case.origins().filter(|(_, origin)| origin.is_probe());
-    let fuzzed = fuzzed.map(|(place, _)| TriggerPart::at(api, case, &place));
+    let fuzzed = case.probed_places().map(|place| TriggerPart::at(api, case, &place));
     let places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
     let zeros = places.filter(|it| {
         it.location == Location::Body && case.get(it).and_then(Value::as_f64) == Some(0.0)

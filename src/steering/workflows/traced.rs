@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::document::{pointer_key, pointer_step};
 use crate::exchange::{Derivation, Origin, Place, Spot, TestCase};
 
 /// An id from a reply is no leave to change what it names, and a replay must derive it again.
@@ -43,7 +44,7 @@ impl TracedValue {
             (None, last) => match self.value.pointer_mut(last?.0)? {
                 Value::Array(items) => items.push(part.value),
                 holder => {
-                    let name = last?.1.replace("~1", "/").replace("~0", "~");
+                    let name = pointer_key(last?.1);
                     holder.as_object_mut()?.insert(name, part.value);
                 }
             },
@@ -83,7 +84,7 @@ impl TracedValue {
 }
 
 pub fn member_pointer(name: &str) -> String {
-    format!("/{}", name.replace('~', "~0").replace('/', "~1"))
+    format!("/{}", pointer_step(name))
 }
 
 /// The rest of a pointer that is at or below another.

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::{Resolver, StepProblem, blame, component};
-use crate::document::{Location, Operation, media_type};
+use crate::document::{Location, Operation, media_type, pointer_key};
 use crate::exchange::Place;
 use crate::steering::workflows::template::first_embedded;
 use crate::steering::workflows::written::{WrittenParameter, WrittenRequestBody, WrittenStep};
@@ -80,8 +80,7 @@ impl<'a> Resolver<'a> {
         self.check_source(self.in_source(source.trim_matches(['{', '}']))?.0)?;
         let pointer = percent_decode_str(pointer).decode_utf8_lossy();
         let (path, method) = pointer.rsplit_once('/').ok_or(form)?;
-        let route =
-            format!("{} {}", method.to_uppercase(), path.replace("~1", "/").replace("~0", "~"));
+        let route = format!("{} {}", method.to_uppercase(), pointer_key(path));
         self.api.find(&route).ok_or_else(|| selector::unknown(&route, self.api))
     }
 
