@@ -117,6 +117,10 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
             // A nested name is no coincidence, wherever it recurs.
             let scope = if kind.is_odd() || place.segments.len() > 1 { "" } else { scope };
             all.push(family(Likeness::Class, 2, format!("{scope} {place} {class}")));
+            // What parses one parameter fails alike on a word, a sign and too many digits.
+            if matches!(place.location, Location::Query | Location::Header) {
+                all.push(family(Likeness::Class, 2, format!("{route} {place}")));
+            }
             if kind.is_odd_text() {
                 all.insert(0, family(Likeness::Neighbours, MANY, format!("{home} odd text")));
             }

@@ -28,6 +28,7 @@ struct Searched {
     /// Each with its variant's number.
     triggers: Vec<(usize, Trigger)>,
     in_vain: usize,
+    op: OpId,
 }
 
 /// What the confirmations of a run share.
@@ -55,10 +56,11 @@ impl Confirmations {
         let shared = self.clone();
         Some(Script::new(context, async move |context| {
             let (cause, variant) = (sighting.fault.cause.number, sighting.fault.variant.number);
+            let op = sighting.exchange.op();
             let attempts = Attempts::new(&context, sighting, shared.clone(), health_read);
             let trigger = search::confirm(attempts).await;
             let mut all = shared.searched.borrow_mut();
-            let searched = all.entry(cause).or_default();
+            let searched = all.entry(cause).or_insert(Searched { op, ..Searched::default() });
             searched.in_vain += usize::from(trigger.is_none());
             searched.triggers.extend(trigger.map(|trigger| (variant, trigger)));
         }))
@@ -66,6 +68,13 @@ impl Confirmations {
 
     fn accepted(&self, op: OpId) -> Option<Arc<TestCase>> {
         self.accepted.borrow().get(&op).cloned()
+    }
+
+    /// Whether any request to the operation fails, for data that no steps could stand for.
+    fn needs_data(&self, op: OpId) -> bool {
+        let all = self.searched.borrow();
+        let mut triggers = all.values().filter(|it| it.op == op).flat_map(|it| &it.triggers);
+        triggers.any(|(_, it)| it.needs_data && it.parts.is_empty() && it.state.is_empty())
     }
 
     fn is_worth_trying(&self, context: &SequenceContext, sighting: &Sighting) -> bool {

@@ -69,7 +69,9 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
         }
     }
     trigger.needs_data = needs_data(attempts, &steps, Some(&trigger))
-        || cause.root == Root::Hidden && is_unproved && now_fails_too(attempts).await;
+        || !outside_sources(&steps).is_empty()
+        || steps.setup.writes.iter().any(|write| attempts.shared.needs_data(write.op))
+        || cause.root == Root::Hidden && is_unproved && !still_works(attempts).await;
     tell(attempts, reproduction(attempts, &steps, Some(trigger.clone())));
     Some(trigger)
 }
@@ -239,14 +241,35 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
         || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
 }
 
-/// If a request that was accepted now fails on the same resources, something outside them has changed.
-async fn now_fails_too(attempts: &mut Attempts) -> bool {
+/// Whether a request that was accepted is accepted still, on its resources or else on new ones. If
+/// not, something outside them may have changed.
+async fn still_works(attempts: &mut Attempts) -> bool {
     let Some(accepted) = attempts.shared.accepted(attempts.sighting.exchange.op()) else {
-        return false;
+        return true;
     };
-    attempts.allow(1);
-    let mut playback = attempts.blank.fork();
-    attempts.send(&mut playback, &accepted, 1).await.is_some()
+    for cases in [vec![accepted.clone()], with_prerequisites([&accepted])] {
+        let mut playback = attempts.blank.fork();
+        for case in cases.iter().filter(|case| case.id != accepted.id) {
+            playback.play(case).await;
+        }
+        attempts.allow(1);
+        if attempts.send(&mut playback, &accepted, 1).await.is_some() {
+            return false;
+        } else if playback.exchange_for(accepted.id).is_some_and(|it| it.succeeded()) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Where the needed values came from that no step gives. They may name what only this server has.
+fn outside_sources(steps: &WorkingSteps) -> Vec<Arc<TestCase>> {
+    let origins = steps.needed.iter().filter_map(|place| {
+        steps.case.get(place).filter(|value| value.is_number()).and(steps.case.origin(place))
+    });
+    let recipes = origins.filter_map(|origin| origin.derivation()?.recipe.as_ref());
+    let is_a_step = |id| steps.setup.cases.iter().any(|case| case.id == id);
+    recipes.filter(|it| !is_a_step(it.exchange)).map(|it| it.test_case.clone()).collect()
 }
 
 fn reproduction(
@@ -265,7 +288,8 @@ fn reproduction(
     let needs_data =
         trigger.as_ref().map_or_else(|| needs_data(attempts, steps, None), |it| it.needs_data);
     let nearby = attempts.sighting.history.nearby.iter().filter(|_| needs_data);
-    let data = with_prerequisites(nearby.map(|recipe| &recipe.test_case));
+    let outside = outside_sources(steps);
+    let data = with_prerequisites(nearby.map(|recipe| &recipe.test_case).chain(&outside));
     let all = data.into_iter().map(ReproductionStep::unsent);
     let all = all.chain(played.chain([&steps.shown]).map(|one| ReproductionStep::of(one)));
     let untried = Reproduction::untried(&attempts.sighting);

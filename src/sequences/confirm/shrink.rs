@@ -177,6 +177,10 @@ impl Shrinker<'_> {
         let case = &self.best.case;
         let Some(place) = case.mutation.as_ref().map(|it| it.place.clone()) else { return };
         let is_optional = self.input(&place).is_some_and(|it| !it.required && !it.essential);
+        if let Some(case) = rightly_labelled(self.attempts, case) {
+            let needed = (!self.adopts(case).await).then_some(place);
+            return self.best.needed.extend(needed);
+        }
         let is_repeat = case.mutation.as_ref().is_some_and(|change| change.operator == "repeated");
         let edit = match is_optional && case.get(&place).is_some() {
             true => Some(Edit(place.clone(), None)),
@@ -278,6 +282,15 @@ impl Shrinker<'_> {
             if self.adopts_edits(&[edit]).await { enough = middle } else { too_small = middle + 1 }
         }
     }
+}
+
+/// A body that was sent under a wrong media type, under that of an accepted request.
+fn rightly_labelled(attempts: &Attempts, case: &TestCase) -> Option<TestCase> {
+    let mut case = TestCase { intent: Intent::Pushing, ..case.clone() };
+    case.mutation.take().filter(|change| change.operator == "wrongContentType")?;
+    let (body, accepted) = (case.body.as_mut()?, attempts.shared.accepted(case.op)?);
+    (body.media_type, body.sent_as) = (accepted.body.as_ref()?.media_type.clone(), None);
+    Some(case)
 }
 
 /// The value of an accepted request. Its keys are for the resources of that request.

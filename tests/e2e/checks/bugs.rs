@@ -372,3 +372,33 @@ fn a_503_or_a_dropped_connection_that_an_input_sets_off_is_a_crash() {
         assert!(run.stdout.contains("crash") && !run.stdout.contains("gateway"), "{}", run.stdout);
     }
 }
+
+#[test]
+fn a_crash_that_an_unrelated_write_brought_about_is_never_called_gone() {
+    let mut paths = collection("/orders");
+    paths["/orders/{id}/pay"] = keyed(&["id"], "integer", json!({"post": operation()}));
+    paths["/rates"] = forms(&["/rates"])["paths"]["/rates"].take();
+    // One negative rate breaks every payment, and by then the order that was paid first is gone.
+    let start = || {
+        let (mut shelf, mut first_paid, mut is_poisoned) = (Shelf::default(), None, false);
+        Server::start(move |seen| match seen.segments()[..] {
+            ["rates"] => {
+                is_poisoned |= first_paid.is_some() && seen.json()["count"].as_i64() < Some(-1);
+                shelf.things.retain(|id, _| !is_poisoned || Some(*id) != first_paid);
+                Reply::empty(204)
+            }
+            [_, id, "pay"] => match id.parse().ok().filter(|id| shelf.things.contains_key(id)) {
+                None => Reply::empty(404),
+                Some(_) if is_poisoned => opaque(),
+                Some(id) => {
+                    Reply::empty(204).header("First", &first_paid.get_or_insert(id).to_string())
+                }
+            },
+            _ => shelf.serve(seen),
+        })
+    };
+    let server = start();
+    let run = Restest::run(&document(paths), &server).requests(3000).finish().exits(1);
+    let again = replay(run, &start());
+    assert!(again.code != 0 && !again.stdout.contains("gone"), "{}", again.stdout);
+}
