@@ -11,10 +11,12 @@ use std::time::{Duration, Instant};
 use actix::{Actor, Addr, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot;
 
-use super::messages::{CloseStore, Event, Notice, StoreExchange, guarded};
+use super::messages::{CloseStore, Event, Notice, StoreExchange, Taught, guarded};
 use crate::auth::{HELD_FOR, Redactor};
+use crate::plugins::lessons::PluginLesson;
 use crate::report::STORE;
 use crate::run::Run;
+use crate::steering::workflows::Workflows;
 use crate::store::Store;
 
 const LARGEST_BATCH: usize = 250;
@@ -29,6 +31,7 @@ pub struct Recorder {
 
 enum StoreTask {
     Add(Vec<StoreExchange>),
+    Mask(Arc<Workflows>),
     Close(oneshot::Sender<Result<(), String>>),
 }
 
@@ -72,6 +75,10 @@ fn work(
                 planner.do_send(Event::Recorded(batch.len()));
                 count += batch.len();
                 held.push_back((Instant::now(), batch));
+                None
+            }
+            Ok(StoreTask::Mask(workflows)) => {
+                redactor.note_inputs(&workflows);
                 None
             }
             Ok(StoreTask::Close(answer)) => Some(answer),
@@ -122,5 +129,14 @@ impl Handler<CloseStore> for Recorder {
         let _ = self.jobs.send(StoreTask::Close(answer));
         let broke = |_| Err(format!("the Recorder stopped, so {STORE} may be incomplete"));
         Box::pin(async move { answered.await.unwrap_or_else(broke) })
+    }
+}
+
+impl Handler<Taught> for Recorder {
+    type Result = ();
+    fn handle(&mut self, Taught(lesson): Taught, _: &mut Context<Self>) {
+        if let PluginLesson::Workflows(workflows) = lesson {
+            let _ = self.jobs.send(StoreTask::Mask(workflows));
+        }
     }
 }

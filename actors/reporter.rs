@@ -238,7 +238,10 @@ impl Handler<Taught> for Reporter {
     fn handle(&mut self, Taught(lesson): Taught, _: &mut Self::Context) {
         self.guarded(|state| match lesson {
             PluginLesson::Rule(rule) => state.tally.taught.add_rule(&state.run, &rule),
-            PluginLesson::Workflows(all) => state.tally.taught.add_workflows(&state.run, &all),
+            PluginLesson::Workflows(all) => {
+                state.tally.redactor.note_inputs(&all);
+                state.tally.taught.add_workflows(&state.run, &all);
+            }
             PluginLesson::Constraint(..) => {}
         });
     }

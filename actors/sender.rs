@@ -108,7 +108,8 @@ impl Pool {
             let (user, generation) = (account.user(), account.session.borrow().generation());
             let credentials = &line.run.credentials;
             // Of two in one place, the later counts.
-            let mut real = [credentials.keys(case.op), &user.fixed, &token.keys];
+            let of_token = credentials.taken(case.op, &token.keys);
+            let mut real = [credentials.keys(case.op), &user.fixed, &of_token];
             if credentials.outranks_user(case.op) && case.signed != Signed::AsSecondUser {
                 real.rotate_left(1);
             }

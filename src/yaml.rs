@@ -148,9 +148,14 @@ pub fn parse(text: &str) -> Result<Node, Mistake> {
 
 /// Also gives the flaws that it read past.
 pub fn parse_leniently(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
+    parse_down_to(text, MOST_LEVELS)
+}
+
+/// What lies at the `deepest` level keeps its line, and is empty.
+pub fn parse_down_to(text: &str, deepest: usize) -> Result<(Node, Vec<Mistake>), Mistake> {
     let (anchors, copied, flaws) = Default::default();
     let mut reader =
-        YamlReader { text, parser: Parser::new_from_str(text), anchors, copied, flaws };
+        YamlReader { text, deepest, parser: Parser::new_from_str(text), anchors, copied, flaws };
     let root = reader.node(0)?.unwrap_or(Node {
         line: 1,
         content: Content::Scalar { written: String::new(), plain: true },
@@ -165,6 +170,7 @@ pub fn parse_leniently(text: &str) -> Result<(Node, Vec<Mistake>), Mistake> {
 
 struct YamlReader<'a> {
     text: &'a str,
+    deepest: usize,
     parser: Parser<'a, StrInput<'a>>,
     anchors: FxHashMap<usize, Node>,
     copied: usize,
@@ -216,7 +222,11 @@ impl YamlReader<'_> {
                 },
                 _ => continue,
             };
-            let node = Node { line, content };
+            let is_kept = level < self.deepest || matches!(content, Content::Scalar { .. });
+            let node = Node {
+                line,
+                content: if is_kept { content } else { Content::Map(IndexMap::new()) },
+            };
             if let Some(anchor) = anchor {
                 self.count_copy(&node, level, line)?;
                 self.anchors.insert(anchor, node.clone());

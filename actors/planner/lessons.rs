@@ -37,7 +37,10 @@ pub fn pass_on(
                 planner.worker(op, context).do_send(Taught(lesson.clone()));
             }
         }
-        PluginLesson::Workflows(workflows) => planner.scheduler.offer_workflows(workflows),
+        PluginLesson::Workflows(workflows) => {
+            planner.actors.recorder.iter().for_each(|it| it.do_send(Taught(lesson.clone())));
+            planner.scheduler.offer_workflows(workflows);
+        }
     }
     Ok(())
 }

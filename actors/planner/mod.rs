@@ -57,6 +57,8 @@ pub struct Planner {
     alarm: Option<Duration>,
     /// Of the rules and the workflows.
     lesson_names: FxHashSet<String>,
+    /// What was said of a plugin that is slow.
+    slow_plugin: Option<String>,
     closing: Closing,
     done: Option<oneshot::Sender<(RunStatistics, u8)>>,
 }
@@ -95,6 +97,7 @@ impl Planner {
             unrecorded: 0,
             alarm: None,
             lesson_names: FxHashSet::default(),
+            slow_plugin: None,
             closing: Closing::new(is_clean_up),
             done: Some(done),
             run,
@@ -347,7 +350,9 @@ impl Planner {
                     self.observe(Event::PluginFailed(why), context, now);
                 }
             }
-            Event::PluginSlow(words) => self.actors.notices.do_send(Notice(words)),
+            Event::PluginSlow(words) => {
+                self.actors.notices.do_send(Notice(self.slow_plugin.insert(words).clone()))
+            }
             Event::PluginFailed(why) => {
                 self.observe(Event::ToolFailed(why), context, now);
                 closing::stop(self, Stop::Broken, context, now)
@@ -364,6 +369,11 @@ impl Planner {
     fn snapshot(&mut self, now: Duration) -> RunStatistics {
         let mut statistics = self.statistics.clone();
         self.scheduler.describe(&mut statistics, self.closing.sending_ended.unwrap_or(now), now);
+        let is_untried = statistics.stop == Some(Stop::Spent)
+            && statistics.first_pass.as_ref().is_some_and(|it| it.cut_short);
+        if let Some(words) = self.slow_plugin.as_ref().filter(|_| is_untried) {
+            statistics.tool_failures.push(format!("{words}, and did not get to each operation"));
+        }
         statistics
     }
 }

@@ -42,7 +42,8 @@ impl CookieJar {
         Self(store)
     }
 
-    /// The jar after an ordinary reply, if that gives a new value to a cookie of the session.
+    /// The jar after an ordinary reply, if that renews or deletes a cookie of the session. No other is
+    /// taken up, since a bug's steps would then depend on what they do not show.
     pub fn renewed(&self, response: &Response, url: &str) -> Option<Self> {
         let held = || self.0.iter_unexpired();
         held().next().and(Header::find(&response.headers, "set-cookie"))?;
@@ -54,13 +55,17 @@ impl CookieJar {
         };
         let news = set_by(response).filter(is_news).map(without_domain);
         let news = news.filter_map(|it| Cookie::try_from_raw_cookie(&it, &url).ok());
-        let mut news = news.filter(|it| !it.is_expired() && !it.value().is_empty()).peekable();
+        let mut news = news.peekable();
         news.peek()?;
         let news: Vec<_> = news.collect();
         let kept = held().filter(|old| {
             news.iter().all(|new| (new.name(), &new.path) != (old.name(), &old.path))
         });
-        let all = kept.cloned().chain(news.clone()).map(Ok::<_, ()>);
+        let live = news.iter().filter(|it| !it.is_expired() && !it.value().is_empty());
+        let all: Vec<_> = kept.chain(live).cloned().collect();
+        // A logout's reply ends the session by itself, and a 401 then asks for a new one.
+        all.iter().any(|it| is_secret(it.value())).then_some(())?;
+        let all = all.into_iter().map(Ok::<_, ()>);
         CookieStore::from_cookies(all, false).ok().map(Self)
     }
 

@@ -1,11 +1,13 @@
 //! Who the run is.
 
+use std::borrow::Cow;
+
 use indexmap::IndexSet;
 
 use super::account::has_sign_up;
 use super::given::Given;
 use super::key::{Key, carrier, sign_on_origin};
-use super::login::{Call, Login, Proof, User};
+use super::login::{Call, Login, User};
 use super::options::AuthOptions;
 use super::schemes::Carried;
 use super::secret::{Secret, names_in};
@@ -143,6 +145,15 @@ impl Credentials {
         self.carried.get(op.0).is_some_and(|carried| carried.outranks_user)
     }
 
+    /// Those of a token's keys that go with an operation. Cookies go everywhere, as in a browser.
+    pub fn taken<'k>(&self, op: OpId, keys: &'k [Key]) -> Cow<'k, [Key]> {
+        let others = keys.iter().filter(|key| !key.is_at(Location::Header, "authorization"));
+        match self.carried.get(op.0).is_some_and(|carried| carried.opts_out) {
+            true => others.cloned().collect(),
+            false => keys.into(),
+        }
+    }
+
     pub fn plain_headers(&self) -> &[Key] {
         &self.headers
     }
@@ -192,10 +203,8 @@ impl Credentials {
 
     /// Whether the first user's login sets cookies, whose names only the reply will tell.
     pub(super) fn expects_cookies(&self) -> bool {
-        matches!(
-            self.users.first(),
-            Some(User { login: Some(Login::Endpoint(_, Proof::Cookies)), .. })
-        )
+        let login = self.users.first().and_then(|user| user.login.as_ref());
+        matches!(login, Some(Login::Endpoint(call, _)) if call.awaits_cookies)
     }
 }
 

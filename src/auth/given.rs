@@ -49,7 +49,9 @@ pub fn parse(text: &str, schemes: &[SecurityScheme], earlier: &[Given]) -> Resul
         SchemeKind::MutualTls => format!("{} wants a certificate; use --client-cert", scheme.name),
         _ => format!("{} is of a kind that takes no plain key; write {BY_PLACE}", scheme.name),
     })?;
-    check_secret(secret, &mask)?;
+    // A password travels in Base64, so it may have any letters.
+    let is_encoded = template.starts_with("Basic ") && secret.contains(':');
+    check_secret(&secret.replace(|it: char| is_encoded && !it.is_ascii(), "?"), &mask)?;
     let key = Key::new(location, name, template, &as_sent(template, secret)?, &mask);
     check(&key).map(|()| Given { key, scheme: Some(scheme.name.clone()) })
 }

@@ -13,6 +13,7 @@ use super::oauth::OAuth;
 use super::redactor::text_for_output;
 use super::secret::Secret;
 use super::token::{Carrier, Token, json_of, likeliest, likeliest_in, text_of};
+use crate::document::Method;
 use crate::exchange::{Header, Outcome, Request, Response};
 use crate::text::printable;
 
@@ -117,6 +118,8 @@ pub struct Call {
     pub request: Request,
     /// The document lists that path, so it is likely to lie below the base URL's own.
     pub is_documented: bool,
+    /// The user expects it to set cookies, beside any token.
+    pub awaits_cookies: bool,
 }
 
 impl std::fmt::Debug for User {
@@ -201,7 +204,7 @@ impl User {
 
 impl Call {
     pub fn new(request: Request) -> Self {
-        Self { request, is_documented: false }
+        Self { request, is_documented: false, awaits_cookies: false }
     }
 
     /// Gives the reply and the address that it came from, unless it says that the call failed.
@@ -248,20 +251,30 @@ impl Call {
         }
     }
 
-    /// Follows the redirects that keep the method, within one origin, and keeps their cookies.
+    /// Follows redirects within one origin, and keeps their cookies. One that drops the body is
+    /// followed only while the login has handed out nothing.
     async fn follow(&self, url: &mut String, gate: &impl SignInChannel) -> Outcome {
-        let (mut cookies, mut hops) = (Vec::new(), 0);
+        let (mut request, mut cookies, mut hops) = (self.request.clone(), Vec::new(), 0);
         loop {
-            let mut outcome = gate.send(Request { url: url.clone(), ..self.request.clone() }).await;
-            let keeps_method = matches!(outcome.status(), Some(307 | 308)) && hops < MOST_REDIRECTS;
+            let mut outcome = gate.send(Request { url: url.clone(), ..request.clone() }).await;
             let origin = Url::parse(url).ok().map(|url| url.origin());
-            let next =
-                outcome.redirection(url).filter(|it| keeps_method && Some(it.origin()) == origin);
+            let next = outcome.redirection(url).filter(|it| Some(it.origin()) == origin);
+            let keeps_method = matches!(outcome.status(), Some(307 | 308));
             let Outcome::Answered(Response { headers, .. }) = &mut outcome else { return outcome };
             headers.splice(..0, cookies);
-            let Some(next) = next else { return outcome };
+            let is_done = |next: &Url| {
+                Header::find(headers, "set-cookie").is_some() || next.as_str().contains("error")
+            };
+            let next = next.filter(|it| hops < MOST_REDIRECTS && (keeps_method || !is_done(it)));
+            let Some(next) = next.filter(|_| keeps_method || self.awaits_cookies) else {
+                return outcome;
+            };
             cookies =
                 headers.extract_if(.., |it| it.name.eq_ignore_ascii_case("set-cookie")).collect();
+            if !keeps_method {
+                (request.method, request.body) = (Method::Get, None);
+                request.headers.retain(|it| !it.name.eq_ignore_ascii_case("content-type"));
+            }
             (*url, hops) = (next[..Position::AfterQuery].to_owned(), hops + 1);
         }
     }
@@ -291,7 +304,11 @@ impl Call {
             .with_cookies(jar.clone());
         let cookies = Some(cookies).filter(|token| !token.keys.is_empty());
         let json = json_of(&response);
-        let token = |text: &str, carrier| Token::new(text, carrier, &json, asked_at);
+        let keeps_cookies = self.awaits_cookies || matches!(proof, Proof::Unknown(_));
+        let token = |text: &str, carrier| {
+            let token = Token::new(text, carrier, &json, asked_at)?;
+            Ok(if keeps_cookies { token.with_cookies(jar.clone()) } else { token })
+        };
         let found = match proof {
             Proof::Cookies => cookies.ok_or("it set no cookie".to_owned()),
             Proof::InHeader(name, carrier) => match Header::find(&response.headers, name) {
@@ -306,7 +323,7 @@ impl Call {
             },
             Proof::Unknown(carrier) => {
                 match likeliest_in(&response, &json).and_then(|text| token(&text, carrier).ok()) {
-                    Some(token) => Ok(token.with_cookies(jar)),
+                    Some(token) => Ok(token),
                     None => cookies.ok_or("it holds no token and no cookie".to_owned()),
                 }
             }

@@ -11,12 +11,11 @@ use super::known::{Known, SHORTEST_ECHO};
 use super::masker::replaced;
 use super::secret::is_everyday_word;
 use super::spotting::{is_session_cookie, spot};
+pub use crate::exchange::MASK;
 use crate::exchange::{Body, Header, Intent, Interaction, Outcome, TestCase};
 use crate::mutate;
 use crate::schema::Type;
 
-/// It is a strong password itself, so that a masked sign-up and login still work when pasted.
-pub const MASK: &str = "REDACTED-Secret.1";
 const MOST_SHORT_ONES: usize = 200;
 const LONGEST_USUAL: usize = 64;
 

@@ -15,11 +15,12 @@ use super::masker::{Masker, replaced};
 use super::output::{Found, MASK};
 use super::secret::{PIECE, Secret};
 use super::sweep::{Masking, Sweep};
-use super::{Credentials, issued};
+use super::{Credentials, is_secret_name, issued};
 use crate::document::{Api, Location, OpId};
 use crate::exchange::{Exchange, Interaction};
 use crate::feedback::ErrorReply;
 use crate::steering::Steering;
+use crate::steering::workflows::Workflows;
 
 /// A reply that repeats a new secret can overtake the one that hands it out. What cannot be taken
 /// back once it is written waits this long.
@@ -75,6 +76,11 @@ impl Redactor {
         let given = credentials.secrets().into_iter().filter(|one| one.text.len() >= PIECE);
         given.chain(long).for_each(|secret| redactor.known.add(&secret.text, None));
         Self { short_pins: Masker::new(short), ..redactor }
+    }
+
+    /// Remembers the secret inputs of the workflows that a plugin has sent.
+    pub fn note_inputs(&mut self, workflows: &Workflows) {
+        workflows.secrets(is_secret_name).iter().for_each(|(_, text)| self.known.add(text, None));
     }
 
     /// Remembers the credentials that an exchange made.

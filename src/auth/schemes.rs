@@ -10,6 +10,8 @@ pub(super) struct Carried {
     pub keys: Vec<Key>,
     /// No alternative of the operation's is met by the user alone.
     pub outranks_user: bool,
+    /// It says that it takes no credential, where others take one.
+    pub opts_out: bool,
 }
 
 impl Credentials {
@@ -41,7 +43,14 @@ impl Credentials {
         let is_named = |given: &&Given| {
             given.scheme.is_some() && given.key.is_at(Location::Header, "authorization")
         };
-        let outranks_user = chosen.iter().any(is_named) && !alternatives.flatten().any(by_user);
+        // Of two schemes that a token would serve, it is for the one that has no key of its own.
+        let has_own_key =
+            |name: &String| self.given.iter().any(|it| it.scheme.as_ref() == Some(name));
+        let mut names = api.security_schemes.iter().map(|scheme| &scheme.name);
+        let has_another = names.any(|name| by_user(name) && !has_own_key(name));
+        let is_the_users = |name: &String| by_user(name) && !(has_another && has_own_key(name));
+        let outranks_user =
+            chosen.iter().any(is_named) && !alternatives.flatten().any(is_the_users);
         let is_public = operation.security.as_ref().is_some_and(Vec::is_empty);
         let mut keys = Vec::new();
         for given @ Given { key, scheme } in &self.given {
@@ -59,7 +68,7 @@ impl Credentials {
             keys.extend((goes && !is_displaced).then(|| key.clone()));
             keys.extend(is_field.then(|| Key { location: Location::Body, ..key.clone() }));
         }
-        Carried { keys, outranks_user }
+        Carried { keys, outranks_user, opts_out: is_public && !operation.inherits_security }
     }
 }
 

@@ -29,25 +29,29 @@ impl<F: Masking> Sweep<F> {
             | self.body(&mut request.body)
     }
 
-    pub fn test_case(&self, case: &mut TestCase) {
-        case.parameters.iter_mut().for_each(|parameter| self.value(&mut parameter.value));
-        if let Some(body) = &mut case.body {
-            self.value(&mut body.value);
-            body.sent_as.as_mut().map(|text| self.text(text));
-        }
-        case.mutation.as_mut().map(|mutation| self.text(&mut mutation.description));
+    pub fn test_case(&self, case: &mut TestCase) -> bool {
+        let in_body = case.body.as_mut().is_some_and(|body| {
+            self.value(&mut body.value) | body.sent_as.as_mut().is_some_and(|text| self.text(text))
+        });
+        in_body
+            | any_changed(
+                case.parameters.iter_mut().map(|parameter| self.value(&mut parameter.value)),
+            )
+            | case.mutation.as_mut().is_some_and(|mutation| self.text(&mut mutation.description))
     }
 
     pub fn text(&self, text: &mut String) -> bool {
         self.masked_text(text).map(|masked| *text = masked).is_some()
     }
 
-    pub fn value(&self, value: &mut Value) {
+    pub fn value(&self, value: &mut Value) -> bool {
         match value {
-            Value::String(text) => _ = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
-            Value::Object(members) => members.values_mut().for_each(|member| self.value(member)),
-            _ => {}
+            Value::String(text) => self.text(text),
+            Value::Array(items) => any_changed(items.iter_mut().map(|item| self.value(item))),
+            Value::Object(members) => {
+                any_changed(members.values_mut().map(|member| self.value(member)))
+            }
+            _ => false,
         }
     }
 
@@ -57,9 +61,9 @@ impl<F: Masking> Sweep<F> {
     }
 
     fn headers(&self, headers: &mut [Header]) -> bool {
-        let each =
-            headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value));
-        each.fold(false, |any, this| any | this)
+        any_changed(
+            headers.iter_mut().map(|one| self.name(&mut one.name) | self.text(&mut one.value)),
+        )
     }
 
     fn name(&self, text: &mut Cow<'static, str>) -> bool {
@@ -78,4 +82,9 @@ impl<F: Masking> Sweep<F> {
     fn masked_text(&self, text: &str) -> Option<String> {
         Some(String::from_utf8_lossy(&self.0(text.as_bytes(), false)?).into_owned())
     }
+}
+
+/// Goes through all of them.
+pub fn any_changed(changes: impl Iterator<Item = bool>) -> bool {
+    changes.fold(false, |any, this| any | this)
 }

@@ -1,11 +1,15 @@
 //! F200: a JSON body that does not parse, or does not fit its declared schema.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
 use crate::document::media_type::{declared, is_ambiguous, is_json, parameter};
 use crate::document::{Location, Media, Method, Reply, Status};
 use crate::exchange::Body;
+use crate::exchange::json::holds;
 use crate::names::intents::says_projection;
 use crate::schema::{Direction, Type, Violation};
 use crate::settings::ChecksSettings;
@@ -29,6 +33,7 @@ const CUT_SHORT: Reason = unjudged("cutShort", "the body was not kept whole");
 const NOT_UTF8: Reason = unjudged("notUtf8", "the reply names a charset other than UTF-8");
 const AMBIGUOUS: Reason = unjudged("ambiguousType", "the reply's type fits several declared ones");
 const EMPTY: Reason = unjudged("emptyBody", "a body is declared, and none came");
+const INEXACT: Reason = unjudged("inexactNumber", "a number has more digits than can be compared");
 const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
 
 fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
@@ -68,6 +73,9 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
             if (is_masked(body) || is_projected(subject)) && violations(subject, 1).is_empty() =>
         {
             CheckResult::Holds
+        }
+        Ok(false) if has_long_number(text) && violations(subject, 1).is_empty() => {
+            CheckResult::NotJudged(&INEXACT)
         }
         Ok(false) => CheckResult::broken((subject.status, &body.bytes[..])),
     }
@@ -127,6 +135,24 @@ fn is_projected(subject: &Subject) -> bool {
         || members.into_iter().any(|name| is_query(&name))
 }
 
+fn has_long_number(text: &[u8]) -> bool {
+    static DIGITS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\[:,]\s*-?[0-9]{16}|^-?[0-9]{16}").expect("a constant pattern")
+    });
+    DIGITS.is_match(text)
+}
+
+/// Past 2^53, two numbers that differ may be read as one.
+fn may_come_of_rounding(violation: &Violation, json: &Value) -> bool {
+    const BY_VALUE: [&str; 4] =
+        ["uniqueItems", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
+    let is_rounded = |_: &str, it: &Value| {
+        it.is_f64() && it.as_f64().is_some_and(|it| it.abs() >= 2_f64.powi(53))
+    };
+    BY_VALUE.contains(&&*violation.keyword)
+        && json.pointer(&violation.at).is_some_and(|value| holds(value, &is_rounded))
+}
+
 fn is_masked(body: &Body) -> bool {
     body.text().is_some_and(|text| text.contains(MASK))
 }
@@ -139,10 +165,12 @@ pub(super) fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
     };
     let masked = subject.body.is_some_and(is_masked);
     let projected = is_projected(subject);
-    let sought = if masked || projected { MOST_PLACES_LISTED } else { most };
+    let is_long = subject.exchange.whole_body().is_some_and(has_long_number);
+    let sought = if masked || projected || is_long { MOST_PLACES_LISTED } else { most };
     let found = subject.api.schemas.violations(schema, json, Direction::Reply, sought);
     let found = found.unwrap_or_default().into_iter();
     let found = found.filter(|violation| !projected || &*violation.keyword != "required");
+    let found = found.filter(|violation| !is_long || !may_come_of_rounding(violation, json));
     found.filter(|violation| !masked || !may_come_of_a_mask(violation, json)).take(most).collect()
 }
 

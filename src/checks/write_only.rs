@@ -48,7 +48,9 @@ fn may_return_one(api: &Api, operation: &Operation) -> bool {
                 return true;
             }
             to_open.extend(shape.properties.iter().map(|one| one.schema).chain(shape.items));
-            to_open.extend(shape.alternatives.iter().chain(&shape.additional));
+            to_open.extend(
+                shape.alternatives.iter().chain(&shape.additional).chain(&shape.prefix_items),
+            );
         }
     }
     false
@@ -77,7 +79,8 @@ fn search<'s>(
     }
     match value {
         Value::Array(items) => {
-            items.iter().find_map(|item| search(schemas, shape.items?, item, depth))
+            let each = shape.prefix_items.iter().chain(shape.items.iter().cycle());
+            each.zip(items).find_map(|(schema, item)| search(schemas, *schema, item, depth))
         }
         Value::Object(members) => members.iter().find_map(|(name, member)| {
             match shape.properties.iter().find(|property| *property.name == **name) {

@@ -169,6 +169,7 @@ pub fn steering_files(
     let tables = ProjectTables {
         inputs: if has_workflows { project.expanded("inputs")? } else { None },
         operations: project.expanded("operations")?,
+        links: project.written("links"),
         rules: project.written("rules"),
         earlier_rules: project.earlier_rules.clone(),
         secrets: project.secrets(),
@@ -182,7 +183,9 @@ pub fn steer(
     api: &mut Api,
     settings: &Settings,
 ) -> Result<Steering, Failure> {
-    let steering = files.resolve(api)?;
+    let mut steering = files.resolve(api)?;
+    let secrets = steering.workflows.secrets(crate::auth::is_secret_name);
+    steering.secrets.extend(secrets.into_iter().map(|(_, secret)| secret));
     generate::reconsider(api, settings, &steering);
     for (_, reason) in &steering.refused_dictionaries {
         say(&format!("{reason} (going on without this dictionary)"));

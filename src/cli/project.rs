@@ -1,8 +1,8 @@
 //! The project file's options, as the arguments that they stand for.
 
 use std::any::TypeId;
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use clap::builder::Resettable;
 use clap::parser::ValueSource;
@@ -15,6 +15,7 @@ use crate::plugins::PluginTable;
 use crate::project::{self, Project, is_added_to};
 use crate::settings::Settings;
 use crate::settings::file::{Problem, UserFile};
+use crate::steering::LinkEntry;
 use crate::steering::OperationTable;
 use crate::steering::rules::RuleText;
 use crate::yaml::Node;
@@ -81,7 +82,8 @@ pub fn apply(
     for arg in command.get_arguments() {
         let Some(key) = key_for(name, arg).filter(|key| keys.contains(key)) else { continue };
         let mut others = command.get_arguments().filter(|other| is_typed(other));
-        let is_overruled = is_typed(arg) && !is_added_to(key)
+        let id = (key == "out" && arg.is_positional()).then(|| typed_id(typed, arg)).flatten();
+        let is_overruled = is_typed(arg) && !is_added_to(key) && id.is_none()
             || others.any(|other| conflicts(arg, other) || conflicts(other, arg));
         if is_overruled || key == "settings" && project.settings()?.is_some() {
             continue;
@@ -91,6 +93,9 @@ pub fn apply(
             None if key == "out" && arg.is_positional() => vec!["restest-out".into()],
             None => continue,
         };
+        if let Some(at) = id.and_then(|id| arguments.iter().position(|it| it == id)) {
+            arguments.splice(at..at, words.drain(..));
+        }
         if key == "header" {
             drop_replaced_headers(&mut words, typed);
         }
@@ -100,6 +105,14 @@ pub fn apply(
     arguments.splice(2..2, named);
     arguments.extend(positional);
     Ok((project, arguments))
+}
+
+/// What was typed in the place of an earlier run, if it is the id of a bug or a cause.
+fn typed_id<'t>(typed: &'t ArgMatches, arg: &Arg) -> Option<&'t OsStr> {
+    let first = typed.try_get_raw(arg.get_id().as_str()).ok()??.next()?;
+    let (kind, _) = first.to_str()?.split_once('-')?;
+    let is_an_id = kind.strip_prefix(['B', 'F'])?.bytes().all(|it| it.is_ascii_digit());
+    (is_an_id && !Path::new(first).exists()).then_some(first)
 }
 
 fn open(typed: &ArgMatches, keys: &[&str]) -> Result<Option<Project>, Problem> {
@@ -226,6 +239,7 @@ pub fn schema() -> Value {
             json!({"description": "The inputs of the workflows, by name.", "type": "object"}),
         ),
         ("plugins".into(), generator.subschema_for::<Vec<PluginTable>>().into()),
+        ("links".into(), generator.subschema_for::<Vec<LinkEntry>>().into()),
         ("rules".into(), generator.subschema_for::<Vec<RuleText>>().into()),
         (
             "users".into(),

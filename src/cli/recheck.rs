@@ -11,7 +11,7 @@ use super::options::{ApiOptions, SettingsOptions};
 use super::{Exit, Failure, earlier_run, say};
 use crate::checks::{
     API_WENT_DOWN, Description, Fault, Finding, Judge, MOST_STEPS, PLUGIN_OBJECTED, Reproduction,
-    ReproductionStep, expected, names_a_resource,
+    ReproductionStep, WORKFLOW_FAILED, expected, names_a_resource,
 };
 use crate::document::OpId;
 use crate::exchange::time::Clock;
@@ -236,6 +236,10 @@ impl<'r> Recheck<'r> {
                     let blamed = shown.iter_mut().filter(|it| it.id() == case.id);
                     blamed.for_each(|it| *it = it.expecting(Expectation::clone(expects)));
                     let result = expected::judge(&self.run.api, &shown);
+                    // A criterion with a secret in it cannot be judged again, so it stands.
+                    if result.is_none() && kind == WORKFLOW_FAILED {
+                        return Ok(self.as_reported(row, shown));
+                    }
                     return Ok(result.and_then(|result| result.finding(kind, &shown)));
                 }
             }
@@ -245,12 +249,15 @@ impl<'r> Recheck<'r> {
         } else if ![API_WENT_DOWN, PLUGIN_OBJECTED].contains(&kind) {
             return Ok(None);
         }
-        let blamed = shown()?
-            .into_iter()
-            .rfind(|one| self.operations.get(&*row.operation) == Some(&one.op()));
+        Ok(self.as_reported(row, shown()?))
+    }
+
+    fn as_reported(&self, row: &CauseRow, shown: Vec<Arc<Exchange>>) -> Option<Finding> {
+        let op = self.operations.get(&*row.operation)?;
+        let exchange = shown.into_iter().rfind(|one| one.op() == *op)?;
         let description =
             Description { summary: row.summary.clone(), details: row.details.clone() };
-        Ok(blamed.map(|exchange| Finding { kind, exchange, before: Vec::new(), description }))
+        Some(Finding { kind: row.code, exchange, before: Vec::new(), description })
     }
 
     /// What the run found out about a cause that it knew; else the steps that the values name.

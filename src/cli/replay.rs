@@ -23,6 +23,7 @@ use crate::sequences::Script;
 use crate::sequences::replay::{Fate, Replay, ReportedFault};
 use crate::settings::Settings;
 use crate::steering::SteeringOptions;
+use crate::steering::workflows::WorkflowOptions;
 use crate::text::did_you_mean;
 
 #[derive(Clone, clap::Args)]
@@ -45,6 +46,12 @@ pub struct ReplayCommand {
     /// The run's dictionary, for the pinned secrets that the report masks. Repeatable
     #[arg(long, value_name = "PATH")]
     dictionary: Vec<PathBuf>,
+    /// The run's Arazzo file, for the secret inputs that the report masks. Repeatable
+    #[arg(long, value_name = "FILE")]
+    workflow: Vec<PathBuf>,
+    /// An input of the workflows. Repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    input: Vec<String>,
     #[command(flatten)]
     which: ApiChoice,
     #[command(flatten)]
@@ -89,6 +96,11 @@ impl ReplayCommand {
         let steering = SteeringOptions {
             allow: self.allow,
             dictionary: self.dictionary,
+            workflows: WorkflowOptions {
+                workflow: self.workflow,
+                input: self.input,
+                only_for_secrets: true,
+            },
             ..SteeringOptions::default()
         };
         let project = &project.with_rules(report.rules.iter().map(|row| &row.rule));

@@ -1,7 +1,10 @@
 //! In a run with a focus: the operations that are tested, and those that set them up.
 
 use super::{Graph, InputKind};
-use crate::document::OpId;
+use crate::document::{Location, OpId};
+use crate::exchange::{Input, inputs};
+use crate::safety::returned;
+use crate::schema::{Shape, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Attention {
@@ -35,6 +38,9 @@ impl Attention {
             let wanted = input.producers.first().into_iter().chain(lists);
             needs[consumer.0].extend(wanted.filter(|_| input.kind != InputKind::Plain));
         }
+        for (op, needs) in needs.iter_mut().enumerate().filter(|(op, _)| chosen[*op]) {
+            needs.extend(issuers(graph, OpId(op)));
+        }
         let mut to_supply: Vec<_> = (0..all.len()).filter(|&op| all[op] > Self::OnDemand).collect();
         while let Some(op) = to_supply.pop() {
             let model = graph.model(OpId(op));
@@ -49,4 +55,27 @@ impl Attention {
         }
         all
     }
+}
+
+/// The creations that hand out a text which the operation requires, such as a secret or a code.
+fn issuers(graph: &Graph, consumer: OpId) -> Vec<OpId> {
+    let api = &graph.api;
+    let is_a_plain_text = |input: &Input| {
+        let shape = api.schemas.shape(input.schema);
+        input.essential && shape.main_type == Some(Type::String) && shape.enumeration.is_empty()
+    };
+    let mut wanted = inputs(api, api.operation(consumer));
+    wanted.retain(|input| is_a_plain_text(input) && input.place.location != Location::Path);
+    let issuer = |input: &Input| {
+        let has_it =
+            |shape: &Shape| shape.properties.iter().any(|it| *it.name == *input.place.name());
+        let issues = |op: &OpId| {
+            let operation = api.operation(*op);
+            let mut taken = operation.body.iter().filter_map(|body| body.content[0].schema);
+            returned(api, operation).is_some_and(has_it)
+                && !taken.any(|schema| has_it(api.schemas.shape(schema)))
+        };
+        graph.sent_to().filter(|(_, model)| model.produces).map(|(op, _)| op).find(issues)
+    };
+    wanted.iter().filter_map(issuer).collect()
 }

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::nouns::Nouns;
 use super::tuning::*;
 use super::{ConsumerInput, Graph, InputKind, StatedLink};
-use crate::document::{Expression, LinkValue, OpId};
+use crate::document::{Expression, LinkValue, Location, OpId, Operation};
 use crate::exchange::{Place, Spot};
 use crate::names::Words;
 use crate::safety::Effect;
@@ -21,12 +21,16 @@ pub fn add_stated_links(graph: &mut Graph) {
     for producer in &api.operations {
         for link in producer.replies.iter().flat_map(|reply| &reply.links) {
             for LinkValue { location, names, from } in &link.values {
-                let Some(from) = spot_of(from).filter(|it| !matches!(it, Spot::Fixed(_))) else {
+                let Some(from) = spot_of(producer, from).filter(|it| !matches!(it, Spot::Fixed(_)))
+                else {
                     continue;
                 };
                 let is_meant = |place: &Place| {
+                    let is_that_header = place.location == Location::Header
+                        && names.iter().all(|name| name.eq_ignore_ascii_case(place.name()));
+                    let is_there = place.names().map(|name| &**name).eq(names);
                     location.is_none_or(|it| it == place.location)
-                        && (place.names().map(|name| &**name).eq(names) || names == &[place.name()])
+                        && (is_there || names == &[place.name()] || is_that_header)
                 };
                 let stated = stated(graph, producer.id, Some(from));
                 add(graph, link.target, is_meant, &stated);
@@ -47,7 +51,10 @@ pub fn add_stated_links(graph: &mut Graph) {
 
 fn add(graph: &mut Graph, consumer: OpId, is_meant: impl Fn(&Place) -> bool, link: &StatedLink) {
     let read = &mut graph.models[link.producer.0].spots_read;
-    if let Some(spot @ (Spot::Header(_) | Spot::Request(_) | Spot::Joined(_))) = &link.from
+    // Replies are not searched so deep.
+    let is_deep = |it: &Spot| matches!(it, Spot::Reply(at) if at.matches('/').count() > 3);
+    if let Some(spot) = &link.from
+        && (is_deep(spot) || matches!(spot, Spot::Header(_) | Spot::Request(_) | Spot::Joined(_)))
         && !read.contains(spot)
     {
         read.push(spot.clone());
@@ -64,16 +71,20 @@ fn add(graph: &mut Graph, consumer: OpId, is_meant: impl Fn(&Place) -> bool, lin
 }
 
 /// The place that a link's runtime expression names.
-fn spot_of(expression: &Expression) -> Option<Spot> {
+fn spot_of(producer: &Operation, expression: &Expression) -> Option<Spot> {
     Some(match expression {
         Expression::Constant(value) => Spot::Fixed(word(value)?),
         Expression::ReplyBody(pointer) => Spot::Reply(pointer.clone()),
         Expression::ReplyHeader(name) => Spot::Header(name.clone()),
         Expression::RequestBody(pointer) => Spot::Request(Place::in_body(pointer)),
         Expression::Parameter(location, name) => {
-            Spot::Request(Place::parameter(*location, &name.as_str().into()))
+            let mut declared = producer.parameters.iter();
+            let declared = declared.find(|it| it.location == *location && it.is_called(name));
+            Spot::Request(Place::parameter(*location, &declared?.name))
         }
-        Expression::Text(parts) => Spot::Joined(parts.iter().map(spot_of).collect::<Option<_>>()?),
+        Expression::Text(parts) => {
+            Spot::Joined(parts.iter().map(|part| spot_of(producer, part)).collect::<Option<_>>()?)
+        }
     })
 }
 

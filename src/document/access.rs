@@ -8,8 +8,10 @@ use super::{IssueEffect, Location, SchemeKind, SecurityScheme};
 
 impl Reader<'_, '_> {
     /// An address may be relative, as the document wrote it.
-    pub fn servers(&self, fetched_from: Option<&Url>) -> Vec<String> {
-        let listed: Vec<_> = self.root.items_of("servers").iter().filter_map(server).collect();
+    pub fn servers(&self) -> Vec<String> {
+        let fetched_from = self.fetched_from.as_ref();
+        let listed = self.root.items_of("servers");
+        let listed: Vec<_> = listed.iter().filter_map(|it| server(it, fetched_from)).collect();
         if !listed.is_empty() {
             return listed;
         }
@@ -34,12 +36,18 @@ impl Reader<'_, '_> {
     pub fn own_server(&mut self, item: &Part, operation: &Part) -> Option<String> {
         let mut lists = [operation, item].into_iter().map(|holder| holder.items_of("servers"));
         let listed = lists.find(|listed| !listed.is_empty())?;
-        let usual = self.servers(None);
+        let usual = self.servers();
         let is_at_hand =
             |own: &String| host(own).is_none() || usual.iter().any(|it| host(it) == host(own));
-        let mut own =
-            listed.iter().filter_map(server).filter(|own| !server_path(own).contains('{'));
-        if own.clone().any(|own| usual.contains(&own)) {
+        let own: Vec<_> =
+            listed.iter().filter_map(|it| server(it, self.fetched_from.as_ref())).collect();
+        let mut own = own.into_iter().filter(|own| !server_path(own).contains('{'));
+        // Servers on other hosts are other copies of the API. Those on one host are its parts.
+        let is_usual = |one: &String| {
+            let mut beside = usual.iter().filter(|it| host(it) == host(one));
+            usual.contains(one) && beside.all(|it| own.clone().any(|own| own == *it))
+        };
+        if own.clone().any(|one| is_usual(&one)) {
             return None;
         }
         own.clone().find(is_at_hand).or_else(|| {
@@ -67,7 +75,7 @@ impl Reader<'_, '_> {
     }
 }
 
-fn server(part: &Part) -> Option<String> {
+fn server(part: &Part, fetched_from: Option<&Url>) -> Option<String> {
     let mut url = part.text("url")?;
     for (name, variable) in part.members_of("variables") {
         if let Some(value) = variable.text("default").or(variable.words("enum").into_iter().next())
@@ -77,7 +85,11 @@ fn server(part: &Part) -> Option<String> {
             url = url.replace(&format!("{{{name}}}"), &value);
         }
     }
-    Some(url)
+    let is_relative = !url.starts_with('/') && !url.contains([':', '{']);
+    let resolved = fetched_from
+        .filter(|_| is_relative && !url.is_empty())
+        .and_then(|from| from.join(&url).ok());
+    Some(resolved.map_or(url, |it| it.path().to_owned()))
 }
 
 fn host(server: &str) -> Option<&str> {

@@ -2,11 +2,12 @@
 
 use openapiv3::QueryStyle;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::media_type::MULTIPART;
+use super::media_type::{MULTIPART, is_json};
 use super::parameters::{collection_style, place_of, query_style};
 use super::part::Part;
-use super::reader::Reader;
+use super::reader::{Reader, Version};
 use super::{Encoding, Media, RequestBody, Style};
 use crate::schema::{Node, Role, SchemaId, Type};
 
@@ -73,9 +74,32 @@ impl<'a> Reader<'a, '_> {
                 media.examples = self.examples(&part);
                 media.encodings = part.members_of("encoding").iter().map(encoding).collect();
             }
+            if self.version == Version::V3_1 && media_type.starts_with("multipart/") {
+                self.mark_files(&media);
+            }
             content.push(media);
         }
         content
+    }
+
+    /// Since 3.1, a part whose schema says nothing is a file.
+    fn mark_files(&mut self, media: &Media) {
+        let node = |id: SchemaId| &self.nodes[id.0 as usize];
+        let mut files = Vec::new();
+        for member in media.schema.iter().flat_map(|id| node(*id).in_role(Role::Properties)) {
+            let id = node(member.schema).first(Role::Items).unwrap_or(member.schema);
+            let Node { name, types, rules, children, .. } = node(id);
+            let encoding =
+                media.encodings.iter().find(|it| Some(&*it.property) == member.name.as_deref());
+            let listed = encoding.and_then(|it| it.content_type.as_deref()?.split(',').next());
+            if name.is_none() && types.is_empty() && rules.is_empty() && children.is_empty() {
+                files.push((id, listed.unwrap_or("application/octet-stream")));
+            }
+        }
+        for (id, media_type) in files.into_iter().filter(|(_, kind)| !is_json(kind)) {
+            self.nodes[id.0 as usize].types.push(Type::String);
+            self.nodes[id.0 as usize].notes.entry("contentMediaType").or_insert(media_type.into());
+        }
     }
 
     /// 2.0's `consumes` or `produces`: the operation's, else the document's.
@@ -152,6 +176,7 @@ impl<'a> Reader<'a, '_> {
             content_type: None,
             style: Some(*style),
             explode: Some(*explode),
+            headers: Vec::new(),
         };
         let described = |kind: &String| Media {
             encodings: arrays.iter().map(encoding).collect(),
@@ -181,7 +206,17 @@ fn encoding((property, part): &(&str, Part)) -> Encoding {
         content_type: part.text("contentType"),
         style: style.as_ref().map(query_style),
         explode: part.switch("explode"),
+        headers: part.members_of("headers").iter().filter_map(part_header).collect(),
     }
+}
+
+/// `contentType` stands for a `Content-Type`, and we write the disposition.
+fn part_header((name, header): &(&str, Part)) -> Option<(String, Option<Value>)> {
+    let is_ours = ["content-type", "content-disposition"].contains(&&*name.to_lowercase());
+    (header.switch("required") == Some(true) && !is_ours).then_some(())?;
+    let places =
+        ["/example", "/schema/const", "/schema/enum/0", "/schema/default", "/schema/example"];
+    Some(((*name).to_owned(), places.iter().find_map(|at| header.value.pointer(at)).cloned()))
 }
 
 fn is_file(field: &Part) -> bool {

@@ -42,17 +42,25 @@ impl<'a> Reader<'a, '_> {
                 located(name).map_or((None, name), |(at, name)| (Some(at), name));
             written.push((location, vec![name.to_owned()], value));
         }
-        let mut to_open = Vec::from_iter(part.get("requestBody").map(|body| (Vec::new(), body)));
+        let body = part.get("requestBody");
+        let constant = body.as_ref().filter(|it| !it.value.to_string().contains('$'));
+        let constant = constant.map(|body| Expression::Constant(body.value.clone()));
+        let mut to_open = Vec::from_iter(body.map(|body| (Vec::new(), body)));
         while let Some((names, piece)) = to_open.pop() {
             let below =
                 |(name, member): (&str, _)| ([&names[..], &[name.to_owned()]].concat(), member);
             match piece.value {
                 Value::Object(_) => to_open.extend(piece.members().into_iter().map(below)),
+                Value::Array(_) => {
+                    to_open.extend(piece.items().into_iter().map(|it| (names.clone(), it)))
+                }
                 _ => written.push((Some(Location::Body), names, piece)),
             }
         }
         let method = operation.key().to_uppercase();
-        let mut values = Vec::new();
+        let whole_body =
+            |from| LinkValue { location: Some(Location::Body), names: Vec::new(), from };
+        let mut values = Vec::from_iter(constant.map(whole_body));
         for (location, names, piece) in written {
             match Expression::of(piece.value, &method, status) {
                 Some(Expression::Constant(_)) if location == Some(Location::Body) => {}
@@ -66,18 +74,23 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// A link's constant for a parameter is the best example of it.
+/// A link's constant is the best example of a parameter or a body.
 pub(super) fn add_constants_as_examples(api: &mut Api) {
     let links = api.operations.iter().flat_map(|one| &one.replies).flat_map(|reply| &reply.links);
     let values =
         links.flat_map(|link| link.values.iter().map(|value| (link.target, value.clone())));
     for (target, LinkValue { names, from, .. }) in values.collect::<Vec<_>>() {
-        let mut parameters = api.operations[target.0].parameters.iter_mut();
-        if let Expression::Constant(value) = from
-            && let Some(parameter) = parameters.find(|one| *one.name == *names[0])
-        {
-            parameter.examples.insert(0, value);
-        }
+        let (Expression::Constant(value), target) = (from, &mut api.operations[target.0]) else {
+            continue;
+        };
+        let examples = match names.first() {
+            Some(name) => {
+                let mut parameters = target.parameters.iter_mut();
+                parameters.find(|one| one.is_called(name)).map(|one| &mut one.examples)
+            }
+            None => target.body.as_mut().map(|body| &mut body.content[0].examples),
+        };
+        examples.into_iter().for_each(|examples| examples.insert(0, value.clone()));
     }
 }
 

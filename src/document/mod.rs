@@ -77,11 +77,11 @@ fn address_of(source: &str) -> Result<Url, String> {
 
 fn read(files: &Files, text: String, address: Option<Url>) -> Result<Api, String> {
     files.add(address.clone(), String::new(), &text)?;
-    let mut reader = Reader::new(files, version(&Part::root(files.main()))?);
     let fetched_from = address.filter(|address| address.scheme() != "file");
+    let mut reader = Reader::new(files, version(&Part::root(files.main()))?, fetched_from.clone());
     let mut api = Api {
         title: reader.root.get("info").and_then(|info| info.text("title")).unwrap_or_default(),
-        servers: reader.servers(fetched_from.as_ref()),
+        servers: reader.servers(),
         security_schemes: reader.security_schemes(),
         extensions: operations::extensions(&reader.root),
         fetched_from,

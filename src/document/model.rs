@@ -35,6 +35,16 @@ impl Api {
         &self.operations[id.0]
     }
 
+    /// What the document puts before an operation's path.
+    pub fn server_path_of(&self, operation: &Operation) -> String {
+        operation
+            .server
+            .as_ref()
+            .or(self.servers.first())
+            .map(|it| server_path(it))
+            .unwrap_or_default()
+    }
+
     /// What goes before an operation's path, given the base of the others. The origin never changes.
     pub fn base_of(&self, op: OpId, base_url: &str) -> String {
         let (Some(own), Ok(base)) = (&self.operation(op).server, Url::parse(base_url)) else {
@@ -83,6 +93,8 @@ pub struct Operation {
     pub security: Option<Vec<Vec<String>>>,
     /// It states none of its own.
     pub inherits_security: bool,
+    /// Those that any of its requirements asks for.
+    pub scopes: std::collections::BTreeSet<String>,
     /// The operation's `x-` members.
     pub extensions: serde_json::Map<String, Value>,
     pub untestable: Option<String>,
@@ -232,6 +244,8 @@ pub struct Encoding {
     pub content_type: Option<String>,
     pub style: Option<Style>,
     pub explode: Option<bool>,
+    /// The headers that its part must have, each with a value that the document states.
+    pub headers: Vec<(String, Option<Value>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -321,4 +335,12 @@ pub enum IssueEffect {
     Renamed,
     LeftOut,
     Document,
+}
+
+impl Parameter {
+    /// The name of a header may be in any case.
+    pub fn is_called(&self, name: &str) -> bool {
+        *self.name == *name
+            || self.location == Location::Header && self.name.eq_ignore_ascii_case(name)
+    }
 }

@@ -122,6 +122,14 @@ impl<'a> Reader<'a, '_> {
             replies,
             replies_read_in_part,
             inherits_security: part.get("security").is_none(),
+            scopes: envelope
+                .security
+                .iter()
+                .flatten()
+                .flat_map(|it| it.values())
+                .flatten()
+                .cloned()
+                .collect(),
             security: envelope.security.map(|choices| choices.into_iter().map(names).collect()),
             extensions: extensions(part),
             untestable: None,
@@ -133,7 +141,10 @@ impl<'a> Reader<'a, '_> {
         let security = part.get("security").or_else(|| self.root.get("security")).map(|choices| {
             let schemes = |choice: &Part| {
                 Map::from_iter(
-                    choice.members().iter().map(|(name, _)| (name.to_string(), json!([]))),
+                    choice
+                        .members()
+                        .iter()
+                        .map(|(name, _)| (name.to_string(), choice.words(name).into())),
                 )
             };
             choices.items().iter().map(schemes).collect::<Vec<_>>()

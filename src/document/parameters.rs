@@ -123,7 +123,10 @@ impl<'a> Reader<'a, '_> {
             description: part.text("description"),
             style,
             explode,
-            allow_reserved: part.switch("allowReserved").unwrap_or(false),
+            allow_reserved: match location {
+                Location::Cookie => part.text("style").is_some_and(|style| style == "cookie"),
+                _ => part.switch("allowReserved").unwrap_or(false),
+            },
             allow_empty: part.switch("allowEmptyValue").unwrap_or(false),
             media_type: content.filter(|_| !whole_query).map(|(kind, _)| kind.to_owned()),
             examples,

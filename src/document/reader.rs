@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
+use url::Url;
 
 use super::files::Files;
 use super::identifiers::DynamicScope;
@@ -25,6 +26,7 @@ pub(super) struct Reader<'a, 'f> {
     pub files: &'a Files<'f>,
     pub root: Part<'a>,
     pub version: Version,
+    pub fetched_from: Option<Url>,
     pub nodes: Vec<Node>,
     /// The schemas that have an id, by their address in memory and those of their dynamic scope.
     pub ids: FxHashMap<(*const Value, Vec<*const Value>), SchemaId>,
@@ -41,11 +43,12 @@ pub(super) struct Reader<'a, 'f> {
 }
 
 impl<'a, 'f> Reader<'a, 'f> {
-    pub fn new(files: &'a Files<'f>, version: Version) -> Self {
+    pub fn new(files: &'a Files<'f>, version: Version, fetched_from: Option<Url>) -> Self {
         Self {
             files,
             root: Part::root(files.main()),
             version,
+            fetched_from,
             nodes: vec![Node::default()],
             ids: FxHashMap::default(),
             unread: Vec::new(),

@@ -31,3 +31,7 @@ pub use reading::{FieldError, Reading};
 pub use source::Source;
 pub use step::{ReachGoal, RequestSize, ScriptId, Step, StepContent, Task};
 pub use test_case::{CaseBody, CaseParameter, Intent, Mutation, Piece, Sequence, Signed, TestCase};
+
+/// What stands for a secret in whatever is written. It is a strong password itself, so that a masked
+/// sign-up and login still work when pasted.
+pub const MASK: &str = "REDACTED-Secret.1";

@@ -26,6 +26,9 @@ impl Origin {
     /// For a value that a refusal said was missing.
     pub const SUPPLIED: Self = Self::generated("supplied");
 
+    /// The name of the source of what a workflow has written out.
+    pub const WORKFLOW: &str = "workflow";
+
     /// From the tool's own source of this name.
     pub const fn generated(name: &'static str) -> Self {
         Self::Generated(Source::built_in(name))

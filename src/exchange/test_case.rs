@@ -164,6 +164,13 @@ impl TestCase {
         }
     }
 
+    /// Changes a value that is there, and keeps its origins.
+    pub fn replace(&mut self, place: &Place, value: Value) {
+        if let Some(old) = self.root_mut(place).and_then(|(root, _, below)| descend(root, below)) {
+            *old = value;
+        }
+    }
+
     /// Takes the value at a place out; for an array's items, all of them.
     pub fn remove(&mut self, place: &Place) -> Option<Value> {
         self.pieces.retain(|piece| !place.holds(&piece.place));

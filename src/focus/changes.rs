@@ -81,9 +81,13 @@ impl Versions<'_> {
             Status::Range(class) => format!("reply {class}XX"),
             Status::Default => "default reply".to_owned(),
         }));
-        let is_secured_alike = security(self.old, old) == security(self.new, new);
+        let is_secured_alike =
+            security(self.old, old) == security(self.new, new) && old.scopes == new.scopes;
         found.extend((!is_secured_alike).then(|| "security".to_owned()));
-        found.extend((old.server != new.server).then(|| "server".to_owned()));
+        found.extend(
+            (self.old.server_path_of(old) != self.new.server_path_of(new))
+                .then(|| "server".to_owned()),
+        );
         found.extend((old.extensions != new.extensions).then(|| "extensions".to_owned()));
         found
     }
@@ -180,6 +184,14 @@ components:
         assert_eq!(changes(&[("maxLength: 9", "maxLength: 8")]), expected);
         assert_eq!(changes(&[("maximum: 50", "maximum: 9")]), ["GET /pets: parameter limit"]);
         assert_eq!(changes(&[("    post:", "    put:")]), ["PUT /pets: new", "POST /pets"]);
+    }
+
+    #[test]
+    fn a_scope_and_the_path_of_the_server_are_changes() {
+        let with = |lines: &str| parse(&format!("{OLD}{lines}")).unwrap();
+        let old = with("security: [{oauth: [read]}]\nservers: [{url: 'http://a.test/v1'}]");
+        let new = with("security: [{oauth: [admin]}]\nservers: [{url: 'http://a.test/v2'}]");
+        assert_eq!(Changes::between(&old, &new).changed[0].differences, ["security", "server"]);
     }
 
     #[test]

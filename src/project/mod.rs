@@ -15,12 +15,15 @@ pub use profiles::is_added_to;
 
 use crate::auth::is_secret_variable;
 use crate::settings::file::{Problem, UserFile, read_text};
+use crate::steering::OperationTable;
 use crate::steering::rules::RuleText;
 use crate::text::{did_you_mean, expand};
 use crate::yaml::{Content, Node};
 
 /// The keys that are no options. `settings` is one too, where it names a file.
-pub const TABLES: [&str; 6] = ["settings", "users", "operations", "rules", "inputs", "plugins"];
+pub const TABLES: [&str; 7] =
+    ["settings", "users", "operations", "links", "rules", "inputs", "plugins"];
+const OPTIONS: &str = "; the keys are the long options of `restest run`";
 
 /// The file in use, with its profile applied. The default one says nothing.
 #[derive(Clone, Default)]
@@ -37,9 +40,17 @@ impl Project {
     pub fn read(path: &Path, profile: Option<&str>, options: &[&str]) -> Result<Self, Problem> {
         let mut file = toml::parse(&path.display().to_string(), &read_text(path)?)?;
         let known = [options, &TABLES].concat();
-        check_keys(&file, &file.root, &[&known[..], &["profiles"]].concat())?;
+        check_keys(&file, &file.root, &[&known[..], &["profiles"]].concat(), OPTIONS)?;
         let profiles = profiles::take(&mut file)?;
-        profiles.values().try_for_each(|profile| check_keys(&file, profile, &known))?;
+        profiles.values().try_for_each(|profile| check_keys(&file, profile, &known, OPTIONS))?;
+        // One that is not chosen today is read no further, and would fail only in CI.
+        let schema = schemars::schema_for!(OperationTable);
+        let members = schema.get("properties").and_then(|it| it.as_object());
+        let members: Vec<_> = members.iter().flat_map(|it| it.keys().map(String::as_str)).collect();
+        let tables = profiles.values().filter_map(|profile| profile.get("operations")?.members());
+        for table in tables.flat_map(|tables| tables.values()) {
+            check_keys(&file, table, &members, "")?;
+        }
         if let Some(name) = profile {
             profiles::apply(&mut file, &profiles, name)?;
         }
@@ -157,7 +168,12 @@ fn fill(
     }
 }
 
-fn check_keys(file: &UserFile, table: &Node, known: &[&str]) -> Result<(), Problem> {
+fn check_keys(
+    file: &UserFile,
+    table: &Node,
+    known: &[&str],
+    otherwise: &str,
+) -> Result<(), Problem> {
     let mut members = table.members().into_iter().flatten();
     let Some((key, node)) = members.find(|(key, _)| !known.contains(&key.as_str())) else {
         return Ok(());
@@ -165,7 +181,7 @@ fn check_keys(file: &UserFile, table: &Node, known: &[&str]) -> Result<(), Probl
     let is_a_group = crate::settings::Settings::GROUPS.iter().any(|(group, ..)| group == key);
     let advice = match did_you_mean(key, known.iter().copied()) {
         _ if is_a_group => format!("; did you mean [settings.{key}]?"),
-        none if none.is_empty() => "; the keys are the long options of `restest run`".to_owned(),
+        none if none.is_empty() => otherwise.to_owned(),
         advice => advice,
     };
     Err(Problem::new(file.place(node), format!("unknown key \"{key}\"{advice}")))

@@ -9,7 +9,7 @@ use crate::yaml::{Content, Node};
 /// Whether a profile and the command line add to this list. Replacing it would drop a guard, a
 /// pin or a check without a word.
 pub fn is_added_to(key: &str) -> bool {
-    ["exclude", "dictionary", "annotations", "header", "set", "input", "rules", "plugins"]
+    ["exclude", "dictionary", "annotations", "header", "set", "input", "links", "rules", "plugins"]
         .contains(&key)
 }
 

@@ -56,16 +56,20 @@ pub fn link(all: &[OperationRow], path: &str, variable: &str, name: &str) -> Opt
     };
     let with = |method| all.iter().filter(at_collection).find(|row| row.method == Some(method));
     let producer = with(Method::Post).or_else(|| with(Method::Get))?;
-    let (from, to, fill) =
-        (quoted(&producer.operation), quoted(&format!("{path}*")), quoted(variable));
-    let file = format!(
-        "version: 2\nlinks:\n  - from: {from}\n    to: {to}\n    fill: {fill}\n    \
-         take: id  # the member of the reply that holds the key\n"
-    );
+    let members = [
+        ("from", &*producer.operation),
+        ("to", &format!("{path}*")),
+        ("fill", variable),
+        ("take", "id"),
+    ];
+    let lines = |indent: &str, sign: &str, quoted: fn(&str) -> String| {
+        let lines = members.map(|(name, text)| format!("{name}{sign}{}", quoted(text)));
+        lines.join(&format!("\n{indent}")) + "  # the member of the reply that holds the key\n"
+    };
     Some(Addition {
         arguments: format!("--campaign {name}-plan.yaml"),
-        file: Some(file),
-        project: None,
+        file: Some(format!("version: 2\nlinks:\n  - {}", lines("    ", ": ", quoted))),
+        project: Some(format!("[[links]]\n{}", lines("", " = ", starter::quoted))),
     })
 }
 

@@ -145,8 +145,14 @@ impl<'r> Miss<'r> {
         let sample = self.why.sample.as_ref().filter(|_| is_missing)?;
         let (path, mut keys) = (self.row.path.as_deref()?, sample.test_case.parameters.iter());
         let guessed = keys.find(|it| it.location == Location::Path && is_made_up(&it.origin));
+        let is_a_key = |place: &&str| path.contains(&format!("{{{place}}}"));
+        let suspected = || self.why.suspects.iter().map(|it| &*it.place).rfind(is_a_key);
         let last = || path.strip_suffix('}').or(path.strip_suffix("}/"))?.rsplit('{').next();
-        let name = guessed.map(|key| &*key.name).or_else(last)?;
+        let name = match guessed {
+            Some(key) => &*key.name,
+            None if self.why.suspects.is_empty() => last()?,
+            None => suspected()?,
+        };
         let variable = format!("{{{name}}}");
         Some((&path[..path.find(&variable)? + variable.len()], name))
     }
@@ -189,7 +195,7 @@ impl<'r> Miss<'r> {
                 "The API calls another service. Start one that it can reach, and give its address.",
                 pinned(),
             ),
-            (Need::Resource, Obstacle::RefusedValues)
+            (Need::Resource, Obstacle::RefusedValues | Obstacle::NotFound)
                 if !self.says(ErrorKind::WrongState) && !self.why.suspects.is_empty() =>
             {
                 ("A value must name something that exists. Give one that does.", pinned())

@@ -1,8 +1,7 @@
 //! What an operation that never answered 2xx lacks, as far as its replies tell.
 
-use super::model::{Need, Obstacle, OperationRow, WhyNotReached};
+use super::model::{Need, Obstacle, OperationRow, Suspect, WhyNotReached};
 use crate::document::Location;
-use crate::exchange::Origin;
 use crate::feedback::ErrorKind;
 use crate::names::has_id_word;
 use crate::report::tally::is_made_up;
@@ -44,13 +43,13 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         }
         Obstacle::NotFound if keys().next().is_none() && !says(ErrorKind::Absent) => Need::Value,
         Obstacle::NotFound => Need::Resource,
-        _ if blames_a_guessed_id(why) => Need::Resource,
+        _ if blames_a_guessed_id(why) || blames_only_ids(why) => Need::Resource,
         _ if says(ErrorKind::WrongState) && sample.status < Some(500) => Need::Resource,
         Obstacle::NotSupported if sample.status != Some(405) => Need::Unknown,
         Obstacle::NotSupported => Need::Feature,
         _ if says(ErrorKind::Absent) && (has_guessed || why.suspects.is_empty()) => Need::Resource,
         // It has not yet been asked about anything that exists.
-        Obstacle::ServerError if keys().any(|key| key.origin.is(&Origin::ABSENT)) => Need::Resource,
+        Obstacle::ServerError if has_guessed => Need::Resource,
         Obstacle::ServerError => Need::Repair,
         Obstacle::RefusedValues if !why.suspects.is_empty() || says(ErrorKind::Malformed) => {
             Need::Value
@@ -69,4 +68,16 @@ pub fn blames_a_guessed_id(why: &WhyNotReached) -> bool {
             && has_id_word(&key.name)
             && why.suspects.iter().any(|suspect| *suspect.place == *key.name)
     })
+}
+
+/// The same for the ids in a query or a body.
+fn blames_only_ids(why: &WhyNotReached) -> bool {
+    let is_an_id =
+        |it: &Suspect| it.value.is_some() && it.place.rsplit('.').next().is_some_and(refers_by_id);
+    !why.suspects.is_empty() && why.suspects.iter().all(is_an_id)
+}
+
+/// A bare `id` may be for the client to choose.
+fn refers_by_id(name: &str) -> bool {
+    has_id_word(name) && name.len() > "uuid".len()
 }

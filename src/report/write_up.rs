@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::NewCause;
 use super::model::{ByClass, Length, Moment, Report, StepRow, WriteUp};
-use crate::auth::{Masking, Redactor, Sweep};
+use crate::auth::{MASK, Masking, Redactor, Sweep, any_changed, stand_ins};
 use crate::checks::{Description, Fault, Promise, ReproductionStep};
 use crate::document::Method;
 use crate::exchange::{Exchange, Interaction, Outcome, Request};
@@ -14,6 +14,8 @@ use crate::wire;
 
 /// A run may have thousands of steps and samples, so they quote less than a finding does.
 const MOST_BYTES_IN_A_STEP: usize = 4096;
+/// The form of the password that an exported test makes up.
+pub const USUAL_PASSWORD: &str = "Pw1-anewpassword";
 
 pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> WriteUp {
     // Described from the masked copy, since a description may quote any value.
@@ -60,9 +62,14 @@ pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRo
     let mut interaction = redactor.interaction(interaction);
     let mut curl = wire::curl(&interaction.request);
     curl.shrink_to_fit();
+    // From no seed of the run's, or it could be the very secret that is masked.
+    let stand_in = curl
+        .contains(MASK)
+        .then(|| stand_ins(&run.api, &interaction.test_case, USUAL_PASSWORD, 0).pop());
     let most = run.settings.report.most_body_bytes_kept.min(MOST_BYTES_IN_A_STEP);
     interaction.cut_bodies(most);
     StepRow {
+        stand_in: stand_in.flatten().map(|(_, text)| text),
         test_case: interaction.test_case,
         request: Some(interaction.request),
         // The test case holds it all, and `replay` sends it.
@@ -96,9 +103,18 @@ pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionSte
         outcome: Outcome::Answered(Default::default()),
         resent: false,
     };
-    let StepRow { test_case, request, curl, .. } = step(run, redactor, &unsent);
+    let StepRow { test_case, request, curl, stand_in, .. } = step(run, redactor, &unsent);
     let (request, curl) = (request.filter(|_| is_written), curl.filter(|_| is_written));
-    StepRow { test_case, request, curl, status: None, outcome: None, sent_at: None, elapsed: None }
+    StepRow {
+        test_case,
+        request,
+        curl,
+        stand_in,
+        status: None,
+        outcome: None,
+        sent_at: None,
+        elapsed: None,
+    }
 }
 
 /// A reply that repeats a new secret can overtake the one that hands it out, and so be written up
@@ -106,14 +122,17 @@ pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionSte
 pub fn mask_again(report: &mut Report, redactor: &Redactor) {
     let Some(sweep) = redactor.sweep() else { return };
     let mut words: Vec<&mut String> = report.notices.iter_mut().collect();
-    report.findings.iter_mut().for_each(|finding| mask_finding(Arc::make_mut(finding), &sweep));
+    let mask_steps = |steps: &mut Vec<StepRow>| {
+        any_changed(steps.iter_mut().map(|step| mask_step(step, &sweep)))
+    };
+    report.findings.iter_mut().for_each(|finding| change(finding, |it| mask_finding(it, &sweep)));
     for cause in &mut report.causes {
-        Arc::make_mut(&mut cause.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
+        change(&mut cause.steps, mask_steps);
         words
             .extend(cause.details.iter_mut().chain([&mut cause.summary]).chain(&mut cause.trigger));
     }
     for bug in &mut report.bugs {
-        Arc::make_mut(&mut bug.steps).iter_mut().for_each(|step| mask_step(step, &sweep));
+        change(&mut bug.steps, mask_steps);
         words.extend(
             bug.details
                 .iter_mut()
@@ -124,8 +143,8 @@ pub fn mask_again(report: &mut Report, redactor: &Redactor) {
     for row in &mut report.operations {
         words.extend(row.refusals.iter_mut().map(|refusal| &mut refusal.message));
         if let Some(why) = &mut row.why_not_reached {
-            why.sample.iter_mut().for_each(|step| mask_step(Arc::make_mut(step), &sweep));
-            why.suspects.iter_mut().flat_map(|it| &mut it.value).for_each(|it| sweep.value(it));
+            why.sample.iter_mut().for_each(|step| change(step, |it| mask_step(it, &sweep)));
+            why.suspects.iter_mut().flat_map(|it| &mut it.value).for_each(|it| _ = sweep.value(it));
             words.extend(&mut why.message);
         }
     }
@@ -152,17 +171,25 @@ impl NewCause {
     }
 }
 
-fn mask_finding(finding: &mut WriteUp, sweep: &Sweep<impl Masking>) {
-    sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case));
-    sweep.request(&mut finding.interaction.request);
-    sweep.outcome(&mut finding.interaction.outcome);
-    let words = finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]);
-    words.for_each(|text| _ = sweep.text(text));
+/// The tally shares these, so a copy is kept only if it differs.
+fn change<T: Clone>(shared: &mut Arc<T>, changes: impl FnOnce(&mut T) -> bool) {
+    let mut copy = T::clone(shared);
+    if changes(&mut copy) {
+        *shared = Arc::new(copy);
+    }
 }
 
-fn mask_step(step: &mut StepRow, sweep: &Sweep<impl Masking>) {
-    sweep.test_case(Arc::make_mut(&mut step.test_case));
-    step.request.as_mut().map(|request| sweep.request(request));
-    step.outcome.as_mut().map(|outcome| sweep.outcome(outcome));
-    step.curl.as_mut().map(|curl| sweep.text(curl));
+fn mask_finding(finding: &mut WriteUp, sweep: &Sweep<impl Masking>) -> bool {
+    let words = finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]);
+    sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case))
+        | sweep.request(&mut finding.interaction.request)
+        | sweep.outcome(&mut finding.interaction.outcome)
+        | any_changed(words.map(|text| sweep.text(text)))
+}
+
+fn mask_step(step: &mut StepRow, sweep: &Sweep<impl Masking>) -> bool {
+    sweep.test_case(Arc::make_mut(&mut step.test_case))
+        | step.request.as_mut().is_some_and(|request| sweep.request(request))
+        | step.outcome.as_mut().is_some_and(|outcome| sweep.outcome(outcome))
+        | step.curl.as_mut().is_some_and(|curl| sweep.text(curl))
 }

@@ -79,7 +79,7 @@ pub fn stated<'i>(input: &'i ConsumerInput, field: &FieldPath) -> Option<&'i Sta
     let mut links = input.stated.iter().filter(|link| link.collection == field.collection);
     links.find(|link| match &link.from {
         None => true,
-        Some(Spot::Reply(pointer)) => {
+        Some(spot @ Spot::Reply(pointer)) if text != stated_path(spot) => {
             let names =
                 pointer.split('/').filter(|it| !it.is_empty() && it.parse::<usize>().is_err());
             let path = pointer_key(&names.collect::<Vec<_>>().join("."));

@@ -14,7 +14,7 @@ pub const LOCATION: &str = "{location}";
 /// Stands for the whole of the address that a resource gives for itself.
 pub const ADDRESS: &str = "{address}";
 
-/// The field path of what a stated link reads outside the reply's body.
+/// The field path of what a stated link reads outside the fields of the reply's body.
 pub fn stated_path(spot: &Spot) -> String {
     match spot {
         Spot::Header(name) if !name.eq_ignore_ascii_case("location") => name.clone(),

@@ -6,7 +6,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Arena, Arity, Direction, Discriminator, Node, Role, SchemaId, Type};
+use super::node::Child;
+use super::{Arena, Arity, Direction, Discriminator, Node, Role, SchemaId, Shape, Type};
 
 /// Our own keyword. Its value is the [`Stance::code`] of the schema that applies.
 pub(super) const DEFERRED: &str = "x-deferred";
@@ -48,8 +49,17 @@ impl From<Direction> for Stance {
 
 /// With `alone`, every piece is deferred. Gives `None` if the schema is unusable.
 pub(super) fn write(arena: &Arena, id: SchemaId, stance: Stance, alone: bool) -> Option<Value> {
-    Writer { arena, stance, alone, written: 0, excused: 0, above: Vec::new(), lineage: 0 }
-        .schema(id, 0)
+    Writer {
+        arena,
+        stance,
+        alone,
+        written: 0,
+        excused: 0,
+        above: Vec::new(),
+        lineage: 0,
+        peers: Vec::new(),
+    }
+    .schema(id, 0)
 }
 
 struct Writer<'a> {
@@ -63,6 +73,8 @@ struct Writer<'a> {
     above: Vec<SchemaId>,
     /// From here on, they are bases and subtypes of each other, and not conditions.
     lineage: usize,
+    /// What other branches of an `allOf` above say of the same value.
+    peers: Vec<SchemaId>,
 }
 
 impl Writer<'_> {
@@ -126,7 +138,13 @@ impl Writer<'_> {
             self.stance.is_literal |= matches!(child.role, Role::Not | Role::If);
             let schema = match child.role.is_in_place() {
                 true => self.schema(child.schema, same_value),
-                false => Some(self.piece(child.schema)),
+                false => {
+                    let peers = self.peers_of(child, same_value);
+                    let outer = std::mem::replace(&mut self.peers, peers);
+                    let piece = self.piece(child.schema);
+                    self.peers = outer;
+                    Some(piece)
+                }
             };
             (self.stance, self.lineage) = (stance, lineage);
             is_choice_loosened |= child.role == Role::OneOf && self.excused > excused;
@@ -176,6 +194,20 @@ impl Writer<'_> {
         }))
     }
 
+    fn peers_of(&self, child: &Child, same_value: usize) -> Vec<SchemaId> {
+        let is_merged = |id: &&SchemaId| self.arena.node(**id).first(Role::AllOf).is_some();
+        let merged = self.above[same_value..].iter().filter(is_merged).chain(&self.peers);
+        let of_child = |shape: &Shape| match child.role {
+            Role::Items => shape.items,
+            Role::Properties => Some(
+                shape.properties.iter().find(|it| Some(&it.name) == child.name.as_ref())?.schema,
+            ),
+            _ => None,
+        };
+        let all = merged.filter_map(|id| of_child(self.arena.shape(*id)));
+        all.filter(|id| *id != child.schema).collect()
+    }
+
     fn deferred(&self, id: SchemaId) -> Value {
         json!({ DEFERRED: self.stance.code(id) })
     }
@@ -205,7 +237,7 @@ impl Writer<'_> {
     fn travels_the_other_way(&self, name: &Value, same_value: usize) -> bool {
         let branches =
             self.above.last().into_iter().flat_map(|id| &self.arena.shape(*id).alternatives);
-        let below = branches.flat_map(|id| &self.arena.shape(*id).properties);
+        let below = branches.chain(&self.peers).flat_map(|id| &self.arena.shape(*id).properties);
         let mut namesakes = self.properties(same_value).chain(below).filter(|it| name == &*it.name);
         namesakes.any(|property| {
             let shape = self.arena.shape(property.schema);

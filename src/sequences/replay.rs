@@ -13,7 +13,7 @@ use super::{Answer, SequenceContext};
 use crate::auth::{MASK, Redactor};
 use crate::checks::rules::RuleResult;
 use crate::checks::stored::served_back;
-use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces};
+use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces, WORKFLOW_FAILED};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Outcome, Step, TestCase, is_gateway_error};
 use crate::feedback::ErrorReply;
@@ -95,12 +95,18 @@ impl Replay {
                 return again;
             }
         }
+        let lacks = |it: fn(&TestCase) -> bool| reported.steps.iter().any(|(case, _)| it(case));
+        let is_the_teams = reported.rule.is_some() || reported.kind.code == WORKFLOW_FAILED;
         match fate {
             Fate::Gone(seen) if !reported.from_nothing => Fate::CouldNotTell(format!(
                 "{seen}, but these steps were never shown to bring it back from nothing"
             )),
-            Fate::Gone(seen) if reported.steps.iter().any(|(case, _)| lacks_its_value(case)) => {
+            Fate::Gone(seen) if lacks(lacks_its_value) || lacks(lacks_a_given_secret) => {
                 Fate::CouldNotTell(format!("{seen}, but a value that may matter is masked"))
+            }
+            // What a team expects of its own secret says nothing of a made-up one.
+            Fate::StillThere(seen) if is_the_teams && lacks(lacks_a_given_secret) => {
+                Fate::CouldNotTell(format!("{seen}, but a secret that the run was given is masked"))
             }
             Fate::Gone(_) if self.fill_collection(reported).await.is_some() => {
                 self.play(reported, 1).await
@@ -328,6 +334,11 @@ fn lacks_its_value(case: &TestCase) -> bool {
         let text = case.get(&place).and_then(Value::as_str).filter(|text| text.contains(MASK));
         text.is_some_and(|text| origin.is_probe() || text != MASK && origin.derivation().is_none())
     })
+}
+
+fn lacks_a_given_secret(case: &TestCase) -> bool {
+    let mut given = case.origins().filter(|(_, origin)| origin.is_given());
+    given.any(|(place, _)| case.get(&place).is_some_and(|value| value.to_string().contains(MASK)))
 }
 
 fn answered(exchange: &Exchange, redactor: &Redactor) -> String {

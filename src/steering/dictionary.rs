@@ -54,6 +54,7 @@ pub struct Dictionary {
     pub entries: Vec<DictionaryEntry>,
     /// Its values are text, whatever the type of their place, as RESTler's are.
     pub untyped: bool,
+    pub is_the_projects: bool,
     /// Parts of the file that have no meaning here.
     pub ignored: Vec<Problem>,
 }
@@ -181,6 +182,7 @@ fn in_either_format(file: UserFile) -> Result<Dictionary, Problem> {
         file: file.name,
         entries,
         untyped: false,
+        is_the_projects: false,
         ignored: Vec::new(),
     })
 }

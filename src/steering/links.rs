@@ -10,7 +10,7 @@ use super::targets::Targets;
 use super::{Hint, LinkHint};
 use crate::document::{Api, Operation, Status, pointer_step};
 use crate::exchange::Spot;
-use crate::settings::file::Problem;
+use crate::settings::file::{Problem, UserFile};
 
 /// Recursive schemas have no end of members to search.
 const MOST_SEARCHED: usize = 2000;
@@ -33,6 +33,21 @@ pub struct LinkEntry {
     /// Never make this link.
     #[serde(default)]
     pub forbid: bool,
+}
+
+#[derive(Deserialize)]
+struct WrittenLinks {
+    links: Option<Vec<LinkEntry>>,
+}
+
+/// The `links` of a plan or of the project file.
+pub fn of_file(file: &UserFile, targets: &Targets) -> Result<Vec<LinkHint>, Problem> {
+    let mut hints = Vec::new();
+    for (index, link) in file.to::<WrittenLinks>()?.links.iter().flatten().enumerate() {
+        let place = file.place(file.node(&["links", &index.to_string()]));
+        hints.extend(link.resolve(&place, targets)?);
+    }
+    Ok(hints)
 }
 
 impl LinkEntry {

@@ -18,6 +18,7 @@ use std::path::PathBuf;
 
 use dictionary::Dictionary;
 pub use dictionary::{DictionaryFile, Keying};
+pub use links::LinkEntry;
 pub use model::*;
 pub use operations::OperationTable;
 use operations::OperationTables;
@@ -58,7 +59,7 @@ pub struct SteeringOptions {
     /// A RESTler settings file, for its per_resource_settings
     #[arg(long, value_name = "FILE")]
     pub restler_settings: Option<PathBuf>,
-    /// Only `run` takes these.
+    /// Only `run` and `replay` take these.
     #[arg(skip)]
     pub workflows: workflows::WorkflowOptions,
 }
@@ -67,6 +68,7 @@ pub struct SteeringOptions {
 #[derive(Default)]
 pub struct ProjectTables {
     pub operations: Option<UserFile>,
+    pub links: Option<UserFile>,
     pub rules: Option<UserFile>,
     pub inputs: Option<UserFile>,
     /// Those of the run that is replayed or judged again.
@@ -130,6 +132,9 @@ impl SteeringFiles {
         }
         self.operations.iter().try_for_each(|tables| tables.apply(api, &mut steering))?;
         self.plan.apply(&targets, &mut steering)?;
+        if let Some(file) = &self.project.links {
+            steering.links.extend(links::of_file(file, &targets)?);
+        }
         filter(&self.options, api, &mut steering)?;
         let writes = api.operations.iter().any(|operation| steering.may_write(operation));
         for refusal in refusals {
@@ -143,7 +148,6 @@ impl SteeringFiles {
         rules::add_earlier(self.project.earlier_rules, api, &mut steering);
         if !self.options.workflows.workflow.is_empty() {
             let read = workflows::read(&self.options.workflows, self.project.inputs.as_ref(), api)?;
-            steering.secrets.extend(read.passwords.iter().cloned());
             steering.workflows = read.into();
         }
         restler::link(&self.annotations, &targets, &mut steering);

@@ -100,6 +100,7 @@ impl OperationTables {
             file: self.file.name.clone(),
             entries,
             untyped: false,
+            is_the_projects: true,
             ignored: Vec::new(),
         }))
     }

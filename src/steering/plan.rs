@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::links::LinkEntry;
+use super::links::{self, LinkEntry};
 use super::selector::Selector;
 use super::strategy::{self, StrategyEntry};
 use super::targets::Targets;
@@ -29,7 +29,8 @@ pub struct PlanFile {
     /// Left out, they are those of the built-in plan.
     strategies: Option<Vec<StrategyEntry>>,
     operations: Option<Filter>,
-    links: Option<Vec<LinkEntry>>,
+    #[serde(rename = "links")]
+    _links: Option<Vec<LinkEntry>>,
     /// By an operation's name, `METHOD /path` or `tag:NAME`, with wildcards. Later entries win.
     #[schemars(with = "Option<BTreeMap<String, OperationHints>>")]
     per_operation: Option<IndexMap<String, OperationHints>>,
@@ -87,10 +88,7 @@ impl Plan {
         steering.strategies = self.strategies.clone();
         self.warn_of_idle_sources(steering);
         self.filter(targets.api, steering)?;
-        for (index, link) in self.written.links.iter().flatten().enumerate() {
-            let place = self.file.place(self.file.node(&["links", &index.to_string()]));
-            steering.links.extend(link.resolve(&place, targets)?);
-        }
+        steering.links.extend(links::of_file(&self.file, targets)?);
         for (name, hints) in self.written.per_operation.iter().flatten() {
             hints.apply(&self.file, ["perOperation", name], targets.api, steering)?;
         }

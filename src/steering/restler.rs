@@ -187,7 +187,14 @@ pub fn dictionary(file: &UserFile, operations: &str) -> Result<Dictionary, Probl
         }
     }
     let name = Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Dictionary { name, file: file.name.clone(), entries, untyped: true, ignored })
+    Ok(Dictionary {
+        is_the_projects: false,
+        name,
+        file: file.name.clone(),
+        entries,
+        untyped: true,
+        ignored,
+    })
 }
 
 fn fuzzable(kind: &str) -> Option<(Type, Option<&'static str>)> {

@@ -108,6 +108,11 @@ impl Giver<'_> {
         reason: Unused,
         steering: &Steering,
     ) -> Result<(), Problem> {
+        let is_misspelt = matches!(reason, Unused::UnknownOperation | Unused::UnknownPlace);
+        if is_misspelt && self.dictionary.is_the_projects {
+            let place = format!("{}:{}", self.dictionary.file, entry.line);
+            return Err(Problem::new(place, self.why(reason, entry)));
+        }
         if entry.usage != Usage::Pinned || self.dictionary.untyped {
             return Ok(());
         }

@@ -74,7 +74,6 @@ impl Client {
                 Err(error) => break unsent(&format!("the request cannot be sent: {error}")),
             };
             match slot.attempt(head, body, began, &self.engine).await {
-                Attempt { doubt: Doubt::NotTaken, .. } if !resent => resent = true,
                 Attempt { doubt: Doubt::MayBeLost, .. } if !resent && may_repeat => resent = true,
                 Attempt { outcome, .. } => break outcome,
             }

@@ -52,8 +52,6 @@ pub struct Attempt {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Doubt {
     None,
-    /// The server said that it took no request.
-    NotTaken,
     /// Whether the server acted on it cannot be known.
     MayBeLost,
 }
@@ -142,8 +140,9 @@ impl Slot {
             Ok(Ok(_)) => inflated.err(),
         };
         Attempt {
+            // It may be the farewell on a kept connection, or the operation's own answer.
             doubt: if !fresh && response.status == Some(408) {
-                Doubt::NotTaken
+                Doubt::MayBeLost
             } else {
                 Doubt::None
             },

@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::style::{Styling, plain};
 use super::{Syntax, Unsendable, Upload, Writer, is_header_text, multipart, xml};
+use crate::document::media_type::parameter;
 use crate::document::{Encoding, Location};
 use crate::exchange::json::is_integer;
 use crate::exchange::{Body, CaseBody, Piece, TestCase, inputs};
@@ -33,13 +34,14 @@ impl Writer {
             (_, Syntax::Form, Value::Object(members)) => form(members, encodings).into_bytes(),
             (_, Syntax::Multipart, _) => {
                 let (boundary, bytes) = multipart::write(schemas, schema, encodings, value);
-                let essence = media_type.split(';').next().unwrap_or_default();
-                media_type = format!("{essence}; boundary={boundary}").into();
+                let kept = media_type.split(';').filter(|it| !it.contains("boundary="));
+                let kept = kept.collect::<Vec<_>>().join(";");
+                media_type = format!("{kept}; boundary={boundary}").into();
                 bytes
             }
             (_, _, Value::String(text)) if let Some(file) = Upload::parse(text) => file.bytes,
             (_, Syntax::Xml, _) => xml::write(schemas, schema, value).into_bytes(),
-            _ => plain(value).into_owned().into_bytes(),
+            _ => in_charset(&plain(value), &media_type),
         };
         Ok(Body { media_type, bytes: bytes.into(), wire_length: None })
     }
@@ -64,13 +66,19 @@ impl Writer {
     }
 }
 
+fn in_charset(text: &str, media_type: &str) -> Vec<u8> {
+    let label = parameter(media_type, "charset").unwrap_or_default();
+    let charset = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
+    charset.encode(text).0.into_owned()
+}
+
 fn json(value: &Value) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(256);
     serde_json::to_writer(&mut bytes, value).expect("a JSON value can be written to memory");
     bytes
 }
 
-fn form(members: &Map<String, Value>, encodings: &[Encoding]) -> String {
+pub(super) fn form(members: &Map<String, Value>, encodings: &[Encoding]) -> String {
     let mut out = String::new();
     for (name, value) in members {
         let encoding = encodings.iter().find(|encoding| encoding.property == *name);

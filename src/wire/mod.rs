@@ -22,6 +22,7 @@ pub use upload::Upload;
 
 use crate::document::{Api, Location, OpId, Operation, Reply, Status};
 use crate::exchange::{CaseParameter, Header, Request, TestCase};
+use crate::schema::Schemas;
 use crate::settings::Settings;
 
 /// HTTP clients refuse an address longer than 64 KiB.
@@ -61,8 +62,8 @@ impl Writer {
 
     /// Takes any value in any place, declared or not, and never leaves the operation's path.
     pub fn write(&self, case: &TestCase) -> Result<Request, Unsendable> {
-        let operation = self.api.operation(self.op);
-        let mut url = self.template.fill(operation, case)?;
+        let (schemas, operation) = (&self.api.schemas, self.api.operation(self.op));
+        let mut url = self.template.fill(schemas, operation, case)?;
         let mut joint = if self.template.has_query { '&' } else { '?' };
         let mut headers = Vec::with_capacity(4);
         let mut cookies = String::new();
@@ -71,7 +72,7 @@ impl Writer {
                 Location::Query => {
                     let before = url.len();
                     url.push(joint);
-                    write_parameter(&mut url, operation, parameter);
+                    write_parameter(&mut url, schemas, operation, parameter);
                     if url.len() == before + 1 {
                         url.pop();
                     } else {
@@ -80,14 +81,14 @@ impl Writer {
                 }
                 Location::Header if !is_framing(&parameter.name) => {
                     let mut value = String::new();
-                    write_parameter(&mut value, operation, parameter);
+                    write_parameter(&mut value, schemas, operation, parameter);
                     headers.push(header(parameter.name.to_string().into(), value)?);
                 }
                 Location::Cookie => {
                     if !cookies.is_empty() {
                         cookies.push_str("; ");
                     }
-                    write_parameter(&mut cookies, operation, parameter);
+                    write_parameter(&mut cookies, schemas, operation, parameter);
                 }
                 _ => {}
             }
@@ -159,7 +160,12 @@ fn header(name: Cow<'static, str>, value: String) -> Result<Header, Unsendable> 
     Ok(Header { name, value })
 }
 
-fn write_parameter(out: &mut String, operation: &Operation, parameter: &CaseParameter) {
+fn write_parameter(
+    out: &mut String,
+    schemas: &Schemas,
+    operation: &Operation,
+    parameter: &CaseParameter,
+) {
     let CaseParameter { name, location, value, .. } = parameter;
     let mut declared = operation.parameters.iter();
     let Some(declared) = declared.find(|one| one.location == *location && one.name == *name) else {
@@ -169,6 +175,12 @@ fn write_parameter(out: &mut String, operation: &Operation, parameter: &CasePara
         Some(media_type) => {
             let text = match value {
                 Value::String(text) if Syntax::of(media_type) != Syntax::Json => text.clone(),
+                Value::Object(members) if Syntax::of(media_type) == Syntax::Form => {
+                    body::form(members, &[])
+                }
+                _ if Syntax::of(media_type) == Syntax::Xml => {
+                    xml::write(schemas, declared.schema, value)
+                }
                 _ => value.to_string(),
             };
             Styling::usual(*location).write(out, name, &text.into());

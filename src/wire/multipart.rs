@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::style::{Styling, plain};
-use super::{Syntax, Upload, is_file, is_header_text, xml};
+use super::{Syntax, Upload, is_file, is_header_name, is_header_text, xml};
 use crate::document::Encoding;
 use crate::schema::{SchemaId, Schemas};
 
@@ -36,6 +36,7 @@ pub fn write(
         let is_json = content_type.is_some_and(|name| Syntax::of(name) == Syntax::Json);
         let piece = schemas.shape(schema).items.unwrap_or(schema);
         let is_nested = (value.is_array() || value.is_object()) && !is_file(schemas.shape(piece));
+        let first = parts.len();
         match (value, encoding.and_then(Styling::of_encoding).filter(|_| is_nested)) {
             (_, Some(styling)) => {
                 let mut pairs = String::new();
@@ -50,6 +51,13 @@ pub fn write(
                 );
             }
             _ => parts.push(part(schemas, schema, name, value, content_type)),
+        }
+        for (name, stated) in encoding.iter().flat_map(|encoding| &encoding.headers) {
+            // A digit passes for a text and for a number.
+            let text = stated.as_ref().map_or("1".into(), plain);
+            if is_header_name(name) && is_header_text(&text) {
+                parts[first..].iter_mut().for_each(|it| it.head += &format!("\r\n{name}: {text}"));
+            }
         }
     }
     assemble(&parts)

@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::document::{Encoding, Location, Parameter, Style};
+use crate::exchange::json::is_oversized;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// With `allowReserved`. What would end the value or change its meaning is still escaped.
@@ -25,6 +26,7 @@ const ESCAPED_BAR_RESERVED: &AsciiSet = &ESCAPED
     .remove(b'=');
 /// Servers seldom unescape cookies, so what a cookie may hold is left alone.
 const ESCAPED_IN_COOKIES: &AsciiSet = &ESCAPED_BAR_RESERVED.add(b',').add(b';').remove(b'+');
+const ENDS_A_COOKIE: &AsciiSet = &percent_encoding::CONTROLS.add(b';');
 
 #[derive(Clone, Copy)]
 pub struct Styling {
@@ -160,6 +162,7 @@ impl Styling {
     fn escape(self, out: &mut String, text: &str) {
         let escaped = match self.location {
             Location::Header => return out.push_str(text),
+            Location::Cookie if self.allow_reserved => ENDS_A_COOKIE,
             Location::Cookie => ESCAPED_IN_COOKIES,
             Location::Query if self.allow_reserved => ESCAPED_BAR_RESERVED,
             _ => ESCAPED,
@@ -173,6 +176,12 @@ pub fn plain(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
         Value::String(text) => text.into(),
+        // No server reads `1e+20` as an integer.
+        _ if let Some(whole) =
+            value.as_f64().filter(|it| is_oversized(value) && it.abs() < 1e39) =>
+        {
+            format!("{whole}").into()
+        }
         _ => value.to_string().into(),
     }
 }

@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use super::{Unsendable, write_parameter};
 use crate::document::{Location, Operation};
 use crate::exchange::TestCase;
+use crate::schema::Schemas;
 
 /// What no address may hold as it is. A `%` in a document's path is taken as an escape.
 const NEVER_BARE: &AsciiSet = &CONTROLS
@@ -57,7 +58,12 @@ impl Template {
         Self { holes, end: fixed, has_query }
     }
 
-    pub fn fill(&self, operation: &Operation, case: &TestCase) -> Result<String, Unsendable> {
+    pub fn fill(
+        &self,
+        schemas: &Schemas,
+        operation: &Operation,
+        case: &TestCase,
+    ) -> Result<String, Unsendable> {
         let mut url = String::with_capacity(128);
         for Hole { before, name, in_query } in &self.holes {
             url.push_str(before);
@@ -75,7 +81,7 @@ impl Template {
                 Some(address) if operation.takes_an_address(name) => {
                     write_address(&mut url, address)
                 }
-                _ => write_parameter(&mut url, operation, parameter),
+                _ => write_parameter(&mut url, schemas, operation, parameter),
             }
             let written = percent_decode_str(&url[start..]).decode_utf8_lossy();
             if !in_query && !stays_in_segment(&written) {

@@ -99,6 +99,21 @@ def plain(value: Any) -> Any:
     return text.lower()
 
 
+def moment(text: str) -> tuple[Any, Decimal]:
+    """With the fraction of a second that `plain` leaves out."""
+    fraction = re.search(r":\d\d(\.\d+)", text)
+    return plain(text), Decimal(fraction[1] if fraction else 0)
+
+
+def masked(text: str) -> str:
+    """An API may repeat a credential, which has no place in a log."""
+    for name, value in os.environ.items():
+        if name.startswith("API_") and name not in ("API_URL", "API_DISPOSABLE"):
+            for word in re.findall(r"\S{7,}", value):
+                text = text.replace(word, "REDACTED")
+    return text
+
+
 def spelt(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
@@ -137,7 +152,7 @@ class Reply:
     text: str = ""
 
     def __repr__(self) -> str:
-        said = "" if self.answered("401", "403") else f": {self.text[:300]!r}"
+        said = "" if self.answered("401", "403") else f": {masked(self.text)[:300]!r}"
         return f"{self.asked} answered {self.status:03}{said}"
 
     def answered(self, *patterns: str) -> bool:

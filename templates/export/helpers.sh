@@ -105,8 +105,11 @@ answered() {
     return 1
 }
 
+# An API may repeat a credential, which has no place in a log.
 unexpected() {
-    answered 401 403 || head -c 300 "$work/body" | printable >&2
+    answered 401 403 || jq -Rrs 'reduce (env | del(.API_URL, .API_DISPOSABLE) | to_entries[]
+        | select(.key | startswith("API_")) | .value | split(" ")[] | select(length > 6)) as $secret
+        (.; split($secret) | join("REDACTED")) | .[:300]' "$work/body" | printable >&2
     stop "$asked answered $status"
 }
 
@@ -183,6 +186,7 @@ every() { holds "$(json_at "[$1]")" "select(length > 0) | all($2)"; }
 obeys() {
     holds "$1" '
         def at($key): if has($key) then .[$key] else error("there is no \($key)") end;
+        def moment: [instant, ("0" + ((capture(":\\d\\d(?<part>\\.\\d+)") | .part) // "") | tonumber)];
         def each: (objects | keys[]), arrays[];
         def pointed($pointer): reduce ($pointer | split("/")[1:][] | gsub("~1"; "/") | gsub("~0"; "~")) as $step
             (.; if type == "array" then .[$step | tonumber] elif type == "object" then .[$step] else null end);

@@ -81,25 +81,17 @@ function bugList() {
     fill(list, kept.length > 0 ? cards : [el("p", "", "No bug matches. ", link({ open: "bugs" }, "Show all"))]);
     shown.textContent = `${number(kept.length)} of ${number(report.bugs.length)}`;
   };
-  /** @param {string} name @param {HTMLInputElement | HTMLSelectElement} control */
-  const bound = (name, control) => {
-    control.value = place.get(name) ?? "";
-    control.addEventListener("input", () => {
-      remember(name, control.value);
-      draw(false);
-    });
-    return control;
-  };
+  const redraw = () => draw(false);
   const search = set(el("input", ""), { type: "search", placeholder: "Search bugs", "aria-label": "Search bugs" });
   const filters = Object.entries(BUG_FILTERS).map(([name, { all, of }]) => {
     const choices = [...new Map(report.bugs.flatMap(of))].sort(([, a], [, b]) => a.localeCompare(b));
     const options = [["", all], ...choices].map(([value = "", label]) => set(el("option", "", label), { value }));
-    return bound(name, set(el("select", "", options), { "aria-label": `Bugs by ${name}` }));
+    return bound(name, set(el("select", "", options), { "aria-label": `Bugs by ${name}` }), redraw);
   });
   draw(isWide && place.size === 0);
   const unknown = place.getAll("bug").filter((id) => !report.bugs.some((bug) => bug.id === id));
   return [
-    el("div", "controls", bound("search", search), filters, shown),
+    el("div", "controls", bound("search", search, redraw), filters, shown),
     unknown.map((id) => el("p", "", `This run has no bug ${id}.`)),
     list,
   ];

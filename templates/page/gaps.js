@@ -5,9 +5,10 @@ function fixCard(fix, isOpen = false) {
   const summary = [el("span", "badge", `+${counted(fix.unblocks.length, "operation")}`), el("span", "headline", fix.problem)];
   return disclosure("card", summary, () => [
     el("p", "", fix.advice),
-    fix.additions.map(({ arguments: words, file }, index) => [
+    fix.additions.map(({ arguments: words, file, project }, index) => [
       el("p", "", index ? "Or add " : "Add ", el("code", "", words), file && ", a file with:"),
       file && [el("pre", "", file), el("div", "actions", copyButton("Copy the file", () => file))],
+      project && report.run.projectFile && [el("p", "", "Or add to ", el("code", "", "restest.toml"), ":"), el("pre", "", project)],
     ]),
     facts([["Unblocks", firstFew(fix.unblocks, 12, (name) => el("span", "chip", operationLink(name)))]]),
   ], isOpen);
@@ -16,6 +17,22 @@ function fixCard(fix, isOpen = false) {
 function fixesSection() {
   const glance = counted(sum(report.fixes.map((fix) => fix.unblocks.length)), "operation");
   return report.fixes.length > 0 && section("fixes", "To reach more", glance, () => firstFew(report.fixes, 5, (fix) => fixCard(fix)));
+}
+
+function taughtSection() {
+  const { rules = [], workflows = [] } = report;
+  /** @param {RuleRow} row */
+  const counts = (row) => {
+    if (row.error) return `could not be evaluated: ${row.error}`;
+    if (row.held + row.broken > 0) return `held ${counted(row.held, "time")}, broken ${counted(row.broken, "time")}`;
+    return row.leftOut ? "left out" : "never checked";
+  };
+  const count = rules.length + workflows.length;
+  return count > 0 && section("taught", "Rules and workflows", number(count), () => [
+    listCard("Rules", rules.map((row) => [el("b", "", row.rule.name), ` ${counts(row)}`])),
+    listCard("Workflows", workflows.map((row) =>
+      [el("b", "", row.id), ` ${row.result.replace("leftOut", "left out")}`, row.reason && `: ${row.reason}`])),
+  ]);
 }
 
 function gapsSection() {

@@ -32,7 +32,7 @@ function overview() {
 }
 
 function page() {
-  const sections = [bugsSection(), fixesSection(), dataSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
+  const sections = [bugsSection(), taughtSection(), fixesSection(), dataSection(), timelineSection(), operationsSection(), gapsSection(), runSection()];
   const links = sections.map((one) => one && link({ open: one.id }, one.querySelector("h2")?.textContent));
   const written = `${report.createdAt.slice(0, 16).replace("T", " ")} UTC`;
   const where = (report.merged?.apis ?? [report.api]).map((api) => api.baseUrl).join(", ");

@@ -120,7 +120,7 @@ function operationsTable() {
     "Not tested": (entry) => entry.row.state !== "tested",
   };
   const search = set(el("input", ""), { type: "search", placeholder: "Filter by path, name or outcome", "aria-label": "Filter operations" });
-  const view = set(el("select", "", Object.keys(views).map((name) => el("option", "", name))), { "aria-label": "Which operations" });
+  const view = set(el("select", "", Object.keys(views).map((name, index) => set(el("option", "", name), { value: index ? name : "" }))), { "aria-label": "Which operations" });
   const [body, shown] = [el("tbody", ""), set(el("span", "dim"), { role: "status" })];
   let most = 25;
   const more = button("more", "Show all", () => {
@@ -128,16 +128,21 @@ function operationsTable() {
     draw();
   });
   const draw = () => {
-    const kept = entries.filter((entry) => views[view.value]?.(entry) && hasWords(entry.words, search.value));
+    const kept = entries.filter((entry) => (views[view.value]?.(entry) ?? true) && hasWords(entry.words, search.value));
     body.replaceChildren();
     fill(body, kept.filter((entry, index) => index < most || entry.rows.length > 1).map((entry) => entry.rows));
     more.hidden = kept.length <= most;
     shown.textContent = `${number(kept.length)} of ${number(entries.length)}`;
   };
   /** @param {number} column */
-  const sortBy = (column) => {
+  const turn = (column) => {
     const was = headings[column]?.getAttribute("aria-sort");
-    const descends = was ? was === "ascending" : column > 1;
+    remember("sort", `${(was ? was === "ascending" : column > 1) ? "-" : ""}${column}`);
+    sort();
+  };
+  const sort = () => {
+    const order = place.get("sort") ?? "-3";
+    const [column, descends] = [Math.abs(Number(order)), order.startsWith("-")];
     headings.forEach((heading, index) => {
       if (index === column) set(heading, { "aria-sort": descends ? "descending" : "ascending" });
       else heading.removeAttribute("aria-sort");
@@ -150,9 +155,9 @@ function operationsTable() {
   };
   const columns = { Operation: "", Outcome: "outcome", Requests: "figure wide", Errors: "figure", Warnings: "figure wide", Mean: "figure wide" };
   const headings = Object.entries(columns).map(([title, classes], column) =>
-    set(el("th", classes, button("", title, () => sortBy(column))), { scope: "col" }));
-  search.addEventListener("input", draw);
-  view.addEventListener("change", draw);
-  sortBy(3);
+    set(el("th", classes, button("", title, () => turn(column))), { scope: "col" }));
+  bound("rows", search, draw);
+  bound("view", view, draw);
+  sort();
   return [el("div", "controls", search, view, shown), el("table", "panel", el("thead", "", el("tr", "", headings)), body), more];
 }

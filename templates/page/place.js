@@ -1,5 +1,5 @@
 // The reader's place, kept in the address, so that a link or a reload brings it back:
-// #bug=ID&search=…&operation=…&kind=…&severity=…&row=OPERATION&open=SECTION&closed=SECTION
+// #bug=ID&search=…&operation=…&kind=…&severity=…&rows=…&view=…&sort=…&row=OPERATION&open=SECTION&closed=SECTION
 
 let place = new URLSearchParams(location.hash.slice(1));
 
@@ -27,6 +27,17 @@ function remember(name, value) {
   if (value) place.set(name, value);
   else place.delete(name);
   keepPlace();
+}
+
+/** Keeps a control's value in the address.
+ * @param {string} name @param {HTMLInputElement | HTMLSelectElement} control @param {() => void} redraw */
+function bound(name, control, redraw) {
+  control.value = place.get(name) ?? "";
+  control.addEventListener("input", () => {
+    remember(name, control.value);
+    redraw();
+  });
+  return control;
 }
 
 /** For a name that has several values. The latest comes last.

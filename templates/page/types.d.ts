@@ -41,8 +41,9 @@ interface Operation {
   api?: number;
 }
 interface Fix {
-  unblocks: string[]; problem: string; advice: string; additions: { arguments: string; file?: string }[];
+  unblocks: string[]; problem: string; advice: string; additions: { arguments: string; file?: string; project?: string }[];
 }
+interface RuleRow { rule: { name: string }; held: number; broken: number; error?: string; leftOut: boolean }
 interface Left { operation: string; resources: number; why?: string }
 interface RunFocus {
   patterns: string[];
@@ -56,11 +57,13 @@ interface Merged {
 }
 interface RunReport {
   merged?: Merged;
+  rules?: RuleRow[];
+  workflows?: { id: string; result: string; reason?: string }[];
   safety: { putBack: number; disturbed: { summary: string; details: string[] }[]; notPutBack: string[]; left: Left[] | null };
   tool: { name: string; version: string };
   createdAt: string;
   api: { title: string; baseUrl: string };
-  run: { plan: string | null; settingsFile: string | null; stored: boolean; document: string; seed: string; out?: string; focus?: RunFocus };
+  run: { plan: string | null; settingsFile: string | null; stored: boolean; document: string; seed: string; out?: string; projectFile?: string; focus?: RunFocus };
   verdict: string;
   conclusion: string;
   exitCode: number | null;

@@ -222,3 +222,25 @@ fn signs_in_by_the_printed_file(form: Value, right: Value, member: &'static str)
     let report = again.env("API_PASSWORD", "Open-up-7").requests(40).finish().report();
     assert_eq!(report["reach"]["percent"], 100.0);
 }
+
+#[test]
+fn the_link_that_it_offers_works_in_the_project_file() {
+    let paths = json!({
+        "/tickets": {"get": operation()},
+        "/tickets/{id}": keyed(&["id"], "string", json!({"get": operation()})),
+    });
+    let server = Server::start(|request| match request.path() {
+        "/tickets" => {
+            Reply::json(200, json!({"a": {"b": {"c": {"d": {"e": {"blurb": "zq 81 open"}}}}}}))
+        }
+        "/tickets/zq%2081%20open" => Reply::empty(200),
+        _ => Reply::empty(404),
+    });
+    let project = format!("document = 'api.json'\nurl = '{}'\n", server.url);
+    let run = Restest::command(&["run"]).file("api.json", document(paths).to_string());
+    let run = run.file("restest.toml", &project).requests(30).finish();
+    let link = run.report()["fixes"][0]["additions"][1]["project"].as_str().unwrap().to_owned();
+    let mended = project + &link.replace("take = \"id\"", "take = '/a/b/c/d/e/blurb'");
+    let second = run.then(&["run"]).file("restest.toml", mended).requests(30).finish();
+    assert_eq!(second.report()["reach"]["percent"], 100.0);
+}

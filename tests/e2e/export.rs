@@ -322,3 +322,31 @@ fn a_plain_rule_is_in_every_language_and_so_is_a_plain_criterion() {
         assert_eq!(tells_them_apart(&run, &bug, &[], serve), [""; 0]);
     }
 }
+
+#[test]
+#[ignore = "needs the programs of tests/extra/export.sh"]
+fn what_a_test_makes_up_fits_the_schema_and_an_echoed_credential_is_not_printed() {
+    let form = json!({"type": "object", "required": ["name", "password", "age"], "properties": {
+        "name": {"type": "string", "pattern": "^[0-9a-f]{8}$"},
+        "password": {"type": "string", "minLength": 8, "maxLength": 11},
+        "age": {"type": "integer"}}});
+    let serve = |is_flawed: bool| {
+        Server::start(move |seen| {
+            let (sent, key) = (seen.json(), seen.header("x-key"));
+            let text = |name: &str| sent[name].as_str().unwrap_or_default();
+            let is_valid = text("name").len() == 8
+                && text("name").bytes().all(|byte| byte.is_ascii_hexdigit())
+                && (8..=11).contains(&text("password").len());
+            match sent["age"].as_i64().filter(|_| is_valid) {
+                Some(..0) if is_flawed => Reply::json(500, json!({"key": key})),
+                Some(0..) => Reply::empty(204),
+                _ => Reply::empty(400),
+            }
+        })
+    };
+    let (server, key) = (serve(true), "k3y-of-the-door");
+    let api = document(json!({"/badges": {"post": crate::support::body(form)}}));
+    let run = Restest::run(&api, &server).args(&["--auth", &format!("header:X-Key={key}")]);
+    let run = run.requests(1500).finish().exits(1);
+    assert_eq!(tells_them_apart(&run, &errors(&run)[0], &[key], serve), [""; 0]);
+}

@@ -111,3 +111,18 @@ fn known_bugs_out_of_focus_are_neither_missed_nor_pruned() {
     let pruned = run.exits(0).then(&["baseline", "--prune"]).finish().exits(0);
     assert_eq!(pruned.read("restest-baseline.json"), known);
 }
+
+#[test]
+fn a_focus_is_supplied_with_a_value_that_another_operation_hands_out() {
+    let coded =
+        json!({"type": "object", "required": ["stub"], "properties": {"stub": {"type": "string"}}});
+    let mut paths = json!({"/passes": {"post": body(json!({"type": "object"}))}, "/search": {"post": body(coded.clone())}});
+    paths["/passes"]["post"]["responses"]["201"] =
+        json!({"description": "", "content": {"application/json": {"schema": coded}}});
+    let server = Server::start(|seen| match seen.path() {
+        "/passes" => Reply::json(201, json!({"id": 4711, "stub": "zq81open"})),
+        _ => Reply::empty(if seen.json()["stub"] == "zq81open" { 200 } else { 400 }),
+    });
+    let run = Restest::run(&document(paths), &server).args(&["--focus", "POST /search"]);
+    assert_eq!(run.requests(200).finish().report()["reach"]["percent"], 100.0);
+}

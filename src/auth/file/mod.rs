@@ -89,7 +89,16 @@ fn user(entry: &Section) -> Read<User> {
         Some(("tokenCommand", command)) => Some(token_command(&command)?),
         Some((_, login)) => {
             login.allows(&[&CALL[..], &["payloadUserPwd", "expectCookies", "token"]].concat())?;
-            Some(Login::Endpoint(calls::read(&login, &placeholders, &mut user)?, proof(&login)?))
+            let mut call = calls::read(&login, &placeholders, &mut user)?;
+            let flag = login
+                .get("expectCookies")
+                .map(|flag| flag.choice(&[("true", true), ("false", false)]));
+            call.awaits_cookies = flag.transpose()? == Some(true);
+            let proof = match call.awaits_cookies && login.get("token").is_none() {
+                true => Proof::Cookies,
+                false => token_in_reply(&login)?,
+            };
+            Some(Login::Endpoint(call, proof))
         }
         None if user.fixed.is_empty() => {
             return Err(
@@ -104,12 +113,7 @@ fn user(entry: &Section) -> Read<User> {
     Ok(user)
 }
 
-fn proof(login: &Section) -> Read<Proof> {
-    let flag =
-        login.get("expectCookies").map(|flag| flag.choice(&[("true", true), ("false", false)]));
-    if flag.transpose()? == Some(true) {
-        return Ok(Proof::Cookies);
-    }
+fn token_in_reply(login: &Section) -> Read<Proof> {
     let token =
         login.get("token").ok_or_else(|| login.problem("give token, or expectCookies: true"))?;
     token.allows(&[&CARRIER[..], &["extractFrom", "extractSelector"]].concat())?;

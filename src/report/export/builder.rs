@@ -25,6 +25,8 @@ pub struct Builder<'r> {
     pub values: Values,
     /// The recorded steps of the way that is being added.
     pub shown: Vec<Arc<Exchange>>,
+    /// What one of them takes as a password, if it takes no usual one.
+    pub stand_in: Option<String>,
     /// For each of those that is sent, its place in the test.
     sent: Vec<(Id, usize)>,
 }
@@ -68,10 +70,11 @@ fn build(report: &Report, ways: &[BugRow]) -> Result<Test, Gap> {
         document: report.run.document.clone(),
         ..Test::default()
     };
-    let (values, shown, sent) = Default::default();
-    let mut builder = Builder { report, test, values, shown, sent };
+    let (values, shown, stand_in, sent) = Default::default();
+    let mut builder = Builder { report, test, values, shown, stand_in, sent };
     for way in ways {
         builder.shown = way.steps.iter().map(recorded::exchange).collect::<Result<_, _>>()?;
+        builder.stand_in = way.steps.iter().find_map(|step| step.stand_in.clone());
         builder.sent.clear();
         builder.values.forget();
         match builder.shown.iter().find_map(|step| step.case().expects.clone()) {

@@ -15,6 +15,7 @@ use crate::checks::names_a_resource;
 use crate::checks::rules::compare::text_of;
 use crate::document::Location;
 use crate::exchange::{Derivation, Exchange, Id, Origin, Place, Spot};
+use crate::report::write_up::USUAL_PASSWORD;
 
 /// So many characters of a fresh value are made anew. A shorter text may turn up by chance.
 const UNIQUE: usize = 6;
@@ -148,13 +149,21 @@ fn renewable(text: &str) -> Option<(Range<usize>, Alphabet)> {
     let end = text[start..].find(['@', '.']).map_or(text.len(), |at| start + at);
     let words = text[start..end].split(|letter: char| !letter.is_ascii_alphanumeric());
     let word = words.max_by_key(|word| word.len().min(2 * UNIQUE)).filter(|it| it.len() > 1)?;
-    let is_hex = text.len() >= UNMISTAKABLE && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (text.len() >= UNMISTAKABLE || word.contains(|it: char| it.is_ascii_digit()));
     let digits = word.bytes().rev().take_while(u8::is_ascii_digit).count();
     // The first letter stays, and with it the order of names.
     let length =
         if digits >= 3 && !is_hex { digits } else { word.len() }.min(word.len() - 1).min(UNIQUE);
     let word_end = word.as_ptr().addr() - text.as_ptr().addr() + word.len();
-    let range = word_end - length..word_end;
+    let mut range = word_end - length..word_end;
+    // A pattern may say where capitals, small letters and digits stand.
+    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let runs = text.as_bytes()[range.clone()].chunk_by(|a, b| class(a) == class(b));
+    if let Some(run) = runs.max_by_key(|run| run.len()).filter(|it| !is_hex && it.len() >= 3) {
+        let start = run.as_ptr().addr() - text.as_ptr().addr();
+        range = start..start + run.len();
+    }
     let alphabet = match &text[range.clone()] {
         tail if is_hex || tail.bytes().all(|byte| byte.is_ascii_digit()) => Alphabet::Digits,
         tail if tail.bytes().any(|byte| byte.is_ascii_lowercase()) => Alphabet::Lower,
@@ -206,8 +215,12 @@ pub fn bind(builder: &mut Builder, exchange: &Exchange) -> Result<(), Gap> {
     let masks = serde_json::to_string(case).unwrap_or_default().matches(MASK).count();
     let has_password = builder.values.pieces.iter().any(|(old, _)| old == MASK);
     if masks > bound.iter().filter(|it| it.recorded == MASK).count() && !has_password {
-        let mut password = Text::fixed("Pw1-");
-        password.push(make_up(builder, "password", Alphabet::Lower, "anewpassword"));
+        let password = builder.stand_in.as_deref().map(Text::fixed).unwrap_or_else(|| {
+            let (start, end) = USUAL_PASSWORD.split_at("Pw1-".len());
+            let mut password = Text::fixed(start);
+            password.push(make_up(builder, "password", Alphabet::Lower, end));
+            password
+        });
         builder.values.pieces.push((MASK.to_owned(), password));
         builder.caution("A made-up password stands for the values that the report masks".into());
     }

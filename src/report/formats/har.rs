@@ -1,6 +1,7 @@
 //! `report.har` (HAR 1.2): a page for each cause, and an entry for each of its steps.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use cookie_store::RawCookie;
 use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -71,7 +72,7 @@ fn request(request: &Request) -> Value {
         "method": request.method,
         "url": format!("{origin}{}", utf8_percent_encode(target, NOT_IN_A_URI)),
         "httpVersion": "HTTP/1.1",
-        "cookies": [],
+        "cookies": cookies(Header::all(&request.headers, "cookie").flat_map(|it| it.split(';'))),
         "headers": request.headers,
         "queryString": pairs.map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
         "headersSize": UNKNOWN,
@@ -97,13 +98,18 @@ fn response(response: &Response) -> Value {
         "status": response.status.unwrap_or(0),
         "statusText": response.status_text.as_deref().unwrap_or(""),
         "httpVersion": response.protocol.as_deref().unwrap_or(""),
-        "cookies": [],
+        "cookies": cookies(Header::all(&response.headers, "set-cookie")),
         "headers": response.headers,
         "content": response.body.as_ref().map_or(json!({"size": 0, "mimeType": ""}), content),
         "redirectURL": Header::find(&response.headers, "location").unwrap_or(""),
         "headersSize": UNKNOWN,
         "bodySize": UNKNOWN,
     })
+}
+
+fn cookies<'t>(texts: impl Iterator<Item = &'t str>) -> Value {
+    let all = texts.filter_map(|text| RawCookie::parse(text).ok());
+    all.map(|cookie| json!({"name": cookie.name(), "value": cookie.value()})).collect()
 }
 
 fn size(body: &Body) -> usize {

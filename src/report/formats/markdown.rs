@@ -9,7 +9,7 @@ use tera::{Context, Kwargs, State, Tera};
 
 use super::commands;
 use crate::report::model::{BugRow, Report};
-use crate::report::screen::{clipped, counted, few, grouped, rounded};
+use crate::report::screen::{clipped, counted, few, grouped, rounded, taught_in_words};
 use crate::text::printable;
 
 const TEMPLATE: &str = include_str!("../../../templates/report.md");
@@ -26,7 +26,12 @@ pub fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
         json!({"unblocks": unblocks, "problem": fix.problem})
     });
     let gone = report.baseline.iter().flat_map(|baseline| &baseline.not_seen).map(|one| &one.id);
+    let taught = taught_in_words(report).into_iter().map(|(counts, mut gaps)| {
+        gaps.truncate(MOST_OTHER_ROWS);
+        json!({"counts": counts, "gaps": gaps})
+    });
     let view = json!({
+        "taught": taught.collect::<Value>(),
         "tool": report.tool,
         "api": report.api,
         "disturbed": report.safety.disturbed.iter().take(MOST_OTHER_ROWS).map(|one| &one.summary).collect::<Vec<_>>(),

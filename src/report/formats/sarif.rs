@@ -1,7 +1,5 @@
 //! `report.sarif` (SARIF 2.1.0): a result for each bug, at its operation's line in the document.
 
-use std::path::Path;
-
 use heck::ToUpperCamelCase;
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -97,7 +95,8 @@ fn uri(document: &str) -> String {
         let name = last_segment(url.path()).filter(|name| !name.contains('/'));
         return encoded(name.as_deref().unwrap_or("openapi"));
     }
-    let (path, here) = (Path::new(document), std::env::current_dir().unwrap_or_default());
+    let path = &std::fs::canonicalize(document).unwrap_or(document.into());
+    let here = std::env::current_dir().unwrap_or_default();
     let checkout = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
     match path.strip_prefix(checkout) {
         Ok(within) => encoded(&within.to_string_lossy()),

@@ -168,6 +168,9 @@ pub struct StepRow {
     pub sent_at: Option<Moment>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub elapsed: Option<Length>,
+    /// A made-up text that fits where the step has a masked secret, if a usual password does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -18,6 +18,7 @@ pub use opening::{opening, project_in_use};
 pub use safety::{harm, held_back, left_behind};
 pub use scope::merged;
 pub use summary::{files, summary};
+pub use taught::taught_in_words;
 
 use crate::checks::Severity;
 use crate::text::printable;

@@ -60,6 +60,7 @@ impl Misses {
             && doubts < group.doubts
         {
             group.doubts = doubts;
+            group.message = said(redactor, exchange);
             group.sample = Some(Arc::new(write_up::step(run, redactor, &exchange.interaction)));
         }
     }
@@ -83,8 +84,7 @@ impl Misses {
             // A message seen once gives way, so that a common one which comes late is not shut out.
             self.groups.remove(self.groups.iter().position(|group| group.count == 1)?);
         }
-        let message =
-            said(&Exchange::new(redactor.interaction(&exchange.interaction), Default::default()));
+        let message = said(redactor, exchange);
         let (count, doubts, sample) = (0, usize::MAX, None);
         self.groups.push(Group { status, key, fingerprint, message, count, doubts, sample });
         self.groups.last_mut()
@@ -147,10 +147,12 @@ impl Misses {
     }
 }
 
-fn said(exchange: &Exchange) -> String {
-    match &exchange.interaction.outcome {
+/// In its masked words.
+fn said(redactor: &Redactor, exchange: &Exchange) -> String {
+    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
+    match &masked.interaction.outcome {
         Outcome::Failed { reason, .. } => reason.clone(),
-        _ => ErrorReply::of(exchange).explanation(),
+        _ => ErrorReply::of(&masked).explanation(),
     }
 }
 

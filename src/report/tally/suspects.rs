@@ -37,8 +37,11 @@ pub fn suspects(api: &Api, operation: &Operation, sample: &StepRow, said: &str) 
         |input: &Input| case.origin(&input.place).is_some_and(|it| it.derivation().is_some());
     let is_alone = Obstacle::of(sample.status) == Obstacle::RefusedValues
         && inputs.iter().filter(|it| !in_path(it) && is_leaf(it)).count() == 1;
-    let rules: [&dyn Fn(&Input) -> bool; 8] = [
+    let last_echoed = inputs.iter().rfind(|it| in_path(it) && is_echoed(it)).map(|it| &it.place);
+    let rules: [&dyn Fn(&Input) -> bool; 10] = [
         &|input| is_not_found && in_path(input) && is_guess(input),
+        &|input| is_not_found && !in_path(input) && is_echoed(input),
+        &|input| is_not_found && Some(&input.place) == last_echoed,
         &|input| is_not_found && in_path(input) && ends_path(input),
         &|input| is_echoed(input) && !is_real(input),
         &|input| is_named(input) && is_leaf(input) && !is_real(input),

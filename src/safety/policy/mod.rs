@@ -351,7 +351,7 @@ impl Policy {
                     .filter(|it| it.location.is_none_or(|it| it == Location::Path));
                 keys.filter_map(move |LinkValue { names, from, .. }| match from {
                     Expression::ReplyBody(pointer) => {
-                        Some((producer.id, link.target, &*names[0], &**pointer))
+                        Some((producer.id, link.target, &**names.first()?, &**pointer))
                     }
                     _ => None,
                 })

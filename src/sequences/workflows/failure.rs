@@ -41,7 +41,8 @@ fn finding(
         values.push(NamedValue { expression: expression.written.clone(), value, from });
     }
     let (workflow, step) = (&runner.workflows.all[address.0].id, &runner.step_at(address).id);
-    let summary = format!("The workflow \"{workflow}\" fails at its step \"{step}\"");
+    let condition = unmet.text.condition.split_whitespace().collect::<Vec<_>>().join(" ");
+    let summary = format!("The workflow \"{workflow}\" fails at its step \"{step}\": {condition}");
     let waited = runner.waited.as_millis().try_into().unwrap_or(u32::MAX);
     let claim = Claim::Meets { criterion: unmet.text.clone(), values, waited_millis: waited };
     let blamed = last.expecting(Expectation {

@@ -12,8 +12,6 @@ use crate::steering::workflows::{
 };
 use crate::wire::Syntax;
 
-const SOURCE: &str = "workflow";
-
 pub fn input(input: &WorkflowInput, rng: &mut Rng) -> TracedValue {
     match input.is_unique {
         true => TracedValue::of(with_fresh_ending(&input.value, rng), Origin::FRESH),
@@ -29,8 +27,11 @@ pub fn test_case(
     rng: &mut Rng,
 ) -> Result<TestCase, String> {
     let (api, steering) = (&context.graph.api, &context.graph.steering);
-    let written =
-        if workflows.is_leave { Origin::given(SOURCE) } else { Origin::generated(SOURCE) };
+    let written = if workflows.is_leave {
+        Origin::given(Origin::WORKFLOW)
+    } else {
+        Origin::generated(Origin::WORKFLOW)
+    };
     let mut case = TestCase::new(api.operation(call.op));
     for ((location, name), template) in &call.parameters {
         if let Some(value) = render(template, scope)? {

@@ -12,7 +12,7 @@ use super::sites::{RuleSite, RuleSites, SiteWalk};
 use super::variables::{self, Variable};
 use super::{CelRule, program};
 use crate::document::Api;
-use crate::exchange::{Exchange, json};
+use crate::exchange::{Exchange, MASK, json};
 use crate::schema::{Direction, SchemaId, Schemas, Type};
 use crate::text::shortened;
 
@@ -218,13 +218,15 @@ fn evaluate(
 ) -> RuleOutcome {
     let context = context(api, rule, variables);
     let applies = rule.when.as_ref().map_or(Ok(true), |when| when.holds(&context));
-    // Such a number has lost digits, so neither answer can be trusted.
-    let has_lost_digits =
-        || read(rule, variables).any(|(_, it)| json::holds(it, &|_, it| json::is_oversized(it)));
+    // With a number that has lost digits, or a stored secret's mask, neither answer can be trusted.
+    let is_altered = |_: &str, it: &Value| {
+        json::is_oversized(it) || it.as_str().is_some_and(|text| text.contains(MASK))
+    };
+    let is_in_doubt = || read(rule, variables).any(|(_, it)| json::holds(it, &is_altered));
     match applies.and_then(|applies| applies.then(|| rule.expect.holds(&context)).transpose()) {
         Ok(None) => RuleOutcome::NotApplied,
         Ok(Some(true)) => RuleOutcome::Held,
-        _ if has_lost_digits() => RuleOutcome::Excused,
+        _ if is_in_doubt() => RuleOutcome::Excused,
         Ok(Some(false)) => RuleOutcome::Broken(None),
         Err(ExecutionError::Overflow(..)) => RuleOutcome::Excused,
         Err(_) if is_excused() => RuleOutcome::Excused,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::{EntryExpr, Expr, operators};
+use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
 use cel::common::functions::Function;
 use cel::common::types::{CelDouble, CelInt, CelList, DYN_TYPE, LIST_TYPE};
 use cel::common::value::{CowVal, Val};
@@ -207,13 +207,19 @@ impl NameCheck<'_> {
     }
 }
 
-/// The names of `a.b.c`, or of `has(a.b.c)`.
+/// The names of `a.b.c` or `a['b'].c`, or of `has(a.b.c)`.
 fn path_of(expression: &IdedExpr) -> Option<Vec<String>> {
     match &expression.expr {
         Expr::Ident(name) => Some(vec![name.clone()]),
         Expr::Select(select) => {
             Some([path_of(&select.operand)?, vec![select.field.clone()]].concat())
         }
+        Expr::Call(call) if call.func_name == operators::INDEX => match &call.args[1].expr {
+            Expr::Literal(LiteralValue::String(name)) => {
+                Some([path_of(&call.args[0])?, vec![name.inner().to_owned()]].concat())
+            }
+            _ => None,
+        },
         _ => None,
     }
 }

@@ -54,7 +54,11 @@ pub fn read(
         files.push(file);
     }
     let inputs = GivenInputs::new(&options.input, table)?;
-    Ok(Workflows { is_leave: true, ..resolving::resolve(&files, &inputs, api)? })
+    let workflows = resolving::resolve(&files, &inputs, api)?;
+    Ok(match options.only_for_secrets {
+        true => Workflows { all: workflows.all, ..Workflows::default() },
+        false => Workflows { is_leave: true, ..workflows },
+    })
 }
 
 /// One file that a plugin has sent. It can name no other.

@@ -47,7 +47,8 @@ impl GivenInputs {
 
     fn value(&self, name: &str, schema: &Value) -> Option<Value> {
         let (node, _) = self.0.get(name)?;
-        Some(match (node.text(), schema["type"].as_str()) {
+        let kind = schema["type"].as_str().or(is_password(schema).then_some("string"));
+        Some(match (node.text(), kind) {
             (Some(text), Some("string")) => text.into(),
             (Some(text), Some(_)) => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
             _ => node.to_value(),
@@ -84,6 +85,11 @@ impl InputSchema {
         all.flatten().map(|(name, schema)| (name.as_str(), keywords(schema))).collect()
     }
 
+    pub fn passwords(&self) -> Vec<String> {
+        let all = self.properties().into_iter().filter(|(_, schema)| is_password(schema));
+        all.map(|(name, _)| name.to_owned()).collect()
+    }
+
     pub fn values(&self, given: &GivenInputs) -> IndexMap<String, WorkflowInput> {
         let input = |(name, schema): (&str, Value)| {
             let stated =
@@ -114,4 +120,8 @@ impl InputSchema {
             None => Ok(()),
         }
     }
+}
+
+fn is_password(schema: &Value) -> bool {
+    schema["format"] == "password"
 }

@@ -28,6 +28,7 @@ pub use template::{JsonSelector, ValueTemplate};
 pub use traced::TracedValue;
 
 use crate::document::{Location, OpId};
+use crate::schema::word;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "What is tested")]
@@ -38,6 +39,9 @@ pub struct WorkflowOptions {
     /// An input of the workflows. Repeatable
     #[arg(long, value_name = "NAME=VALUE")]
     pub input: Vec<String>,
+    /// A replay runs none, and only needs the secrets that its report masks.
+    #[arg(skip)]
+    pub only_for_secrets: bool,
 }
 
 /// Workflows that may call each other, by their indices.
@@ -50,8 +54,6 @@ pub struct Workflows {
     pub is_leave: bool,
     /// The values written in them that may name a resource.
     pub keys: Vec<Value>,
-    /// The values of the inputs whose format is `password`.
-    pub passwords: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -59,6 +61,8 @@ pub struct Workflow {
     pub id: String,
     /// What it has unless its caller gives another.
     pub inputs: IndexMap<String, WorkflowInput>,
+    /// The names of the inputs whose format is `password`.
+    pub passwords: Vec<String>,
     pub depends_on: Vec<usize>,
     pub steps: Vec<WorkflowStep>,
     pub outputs: NamedTemplates,
@@ -144,6 +148,10 @@ pub enum WorkflowNews {
 impl Workflow {
     /// The workflows that its steps and their actions call.
     fn callees(&self) -> impl Iterator<Item = usize> {
+        self.calls().map(|call| call.workflow)
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &WorkflowCall> {
         let actions = self.steps.iter().flat_map(|it| it.on_success.iter().chain(&it.on_failure));
         let by_action = actions.filter_map(|action| match &action.kind {
             StepActionKind::Goto(Destination::Workflow(call))
@@ -154,11 +162,37 @@ impl Workflow {
             StepTarget::Workflow(call) => Some(call),
             StepTarget::Operation(_) => None,
         });
-        by_step.chain(by_action).map(|call| call.workflow)
+        by_step.chain(by_action)
     }
 }
 
 impl Workflows {
+    /// The names and values of the inputs that are passwords, or are named like a secret.
+    pub fn secrets(&self, is_secret_name: fn(&str) -> bool) -> Vec<(&str, String)> {
+        let is_secret =
+            |of: &Workflow, name: &String| of.passwords.contains(name) || is_secret_name(name);
+        let mut secrets = indexmap::IndexSet::new();
+        for workflow in &self.all {
+            let own = workflow.inputs.iter().map(|(name, input)| (workflow, name, &input.value));
+            let passed = workflow.calls().flat_map(|call| {
+                call.inputs.iter().filter_map(|(name, template)| {
+                    let value = match template {
+                        ValueTemplate::Constant(value) => value,
+                        ValueTemplate::Expression(it) => {
+                            &workflow.inputs.get(it.written.strip_prefix("$inputs.")?)?.value
+                        }
+                        _ => return None,
+                    };
+                    Some((&self.all[call.workflow], name, value))
+                })
+            });
+            let found = own.chain(passed).filter(|(of, name, _)| is_secret(of, name));
+            let texts = found.filter_map(|(_, name, value)| Some((name.as_str(), word(value)?)));
+            secrets.extend(texts.filter(|(_, text)| !text.is_empty()));
+        }
+        secrets.into_iter().collect()
+    }
+
     /// This workflow, and all that it may run.
     fn within(&self, first: usize) -> indexmap::IndexSet<usize> {
         let (mut found, mut next) = (indexmap::IndexSet::from([first]), 0);

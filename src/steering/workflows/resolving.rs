@@ -50,14 +50,8 @@ pub fn resolve(
             Resolver { api, entries: &entries, entry, names: Vec::new(), keys: Vec::new() };
         let workflow = resolver.workflow(given)?;
         workflows.keys.extend(resolver.keys);
-        let properties = entry.schema.properties();
-        for (name, input) in &workflow.inputs {
-            match input.value.as_str().filter(|_| properties[name.as_str()]["format"] == "password")
-            {
-                Some(password) => workflows.passwords.push(password.to_owned()),
-                None => workflows.keys.push(input.value.clone()),
-            }
-        }
+        let plain = workflow.inputs.iter().filter(|(name, _)| !workflow.passwords.contains(name));
+        workflows.keys.extend(plain.map(|(_, input)| input.value.clone()));
         workflows.all.push(workflow);
     }
     let called = workflows.all.iter().enumerate();
@@ -162,6 +156,7 @@ impl Resolver<'_> {
             return Err(entry.problem(&[], "it has no steps"));
         }
         Ok(Workflow {
+            passwords: entry.schema.passwords(),
             id: written.workflow_id.clone(),
             inputs: entry.schema.values(given),
             depends_on,

@@ -191,3 +191,12 @@ fn init_writes_the_login_that_the_document_describes() {
     assert_eq!(row(&done.report(), "GET /me")["reached"], true);
     assert_hidden(&done, "pa55-word");
 }
+
+#[test]
+fn a_misspelt_place_or_a_misspelt_key_of_an_unused_profile_is_refused() {
+    let server = shop::serve(Flaw::None);
+    let place = run(&server, "[operations.pay]\nvalues.body.vocher = 'x'");
+    assert_refused(place, &server, "restest.toml:4");
+    let key = run(&server, "[profiles.ci.operations.pay]\nheders = {}");
+    assert_refused(key, &server, "did you mean \"headers\"");
+}

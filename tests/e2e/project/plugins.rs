@@ -199,3 +199,23 @@ fn a_plugin_that_hangs_gives_an_error_and_no_hang() {
     let done = hasty.requests(1).finish().exits(4);
     assert_has(&done.stderr, "the plugin \"ours\" gave no answer in 2s");
 }
+
+#[test]
+fn a_plugin_so_slow_that_operations_go_untried_gives_an_error() {
+    let server = shop::serve(Flaw::None);
+    let script = json!({"judge": {"sleep": 0.3, "answer": {"faults": []}}});
+    let done = scripted(&server, json!({"hooks": ["judge"]}), script, "").requests(3).finish();
+    assert_has(&done.exits(4).stderr, "did not get to each operation");
+}
+
+#[test]
+fn a_password_in_a_plugins_workflow_is_masked() {
+    let server = shop::serve(Flaw::None);
+    let step = "{stepId: a, operationId: addInvoice, requestBody: {payload: {note: $inputs.word}}}";
+    let inputs = "  inputs: {properties: {word: {format: password, default: GOLD-4829}}}\n  steps";
+    let lesson = json!({"type": "workflow", "arazzo": arazzo(step).replace("  steps", inputs)});
+    let command = scripted(&server, json!({}), json!({"hello": {"once": [lesson]}}), "");
+    let done = command.args(&["--store"]).requests(150).finish().exits(0);
+    assert_has(&done.stdout, "1 passed");
+    assert_hidden(&done, "GOLD-4829");
+}

@@ -121,3 +121,22 @@ fn a_replay_that_cannot_evaluate_the_rule_does_not_call_it_gone_and_secrets_stay
     let done = done.then(&["replay", "--url", &other.url]).finish().exits(3);
     assert_has(&done.stdout, "the rule could not be evaluated");
 }
+
+#[test]
+fn a_rule_sees_refusals_however_it_spells_the_status_and_is_named_in_the_markdown() {
+    let server = shop::serve(Flaw::None);
+    let lines = rule("operation = 'getInvoice'\nexpect = \"response['status'] != 404\"");
+    let done = run(&server, &lines).args(&["--report", "markdown"]).requests(600).finish().exits(1);
+    assert_has(&done.read("restest-out/report.md"), "1 rule: 0 held, 1 broken");
+}
+
+#[test]
+fn a_recheck_does_not_hold_a_rule_against_a_mask() {
+    let server = shop::serve(Flaw::None);
+    let expect = format!("expect = \"request.body.voucher == '{}'\"", shop::VOUCHER);
+    let pin = "[operations.pay]\npinned.body.voucher = '${SHOP_SECRET}'\n";
+    let done =
+        run(&server, &(rule(&format!("operation = 'pay'\n{expect}")) + pin)).args(&["--store"]);
+    let done = done.env("SHOP_SECRET", shop::VOUCHER).requests(600).finish().exits(0);
+    done.then(&["recheck"]).env("SHOP_SECRET", shop::VOUCHER).finish().exits(3);
+}

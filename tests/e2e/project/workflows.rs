@@ -56,7 +56,7 @@ fn a_failed_criterion_is_an_error_that_replays_and_rechecks_without_the_file() {
     let done = done.requests(100).finish().exits(1);
     assert_fits("report", &done.report());
     let [bug] = &bugs(&done, 942)[..] else { panic!("{}", done.stdout) };
-    assert_eq!(bug["summary"], "The workflow \"ship\" fails at its step \"check\"");
+    assert_has(bug["summary"].as_str().unwrap(), "\"ship\" fails at its step \"check\": $response");
     assert_has(&bug["details"].to_string(), r#"$response.body.status is \"paid\""#);
     assert_eq!(operations(bug), ["addInvoice", "addLine", "pay", "ship", "getInvoice"]);
 
@@ -239,4 +239,54 @@ fn what_is_wrong_or_not_supported_is_refused_by_name_and_line() {
         &server,
         "a.yaml:1: expected `arazzo: 1.0.1`",
     );
+}
+
+#[test]
+fn a_replay_takes_a_secret_input_from_the_project_and_cannot_tell_without_it() {
+    let (server, mended) = (shop::serve(Flaw::NeverShips), shop::serve(Flaw::None));
+    let done = shipping(&server).requests(100).finish().exits(1);
+    let id = bugs(&done, 942)[0]["id"].as_str().unwrap().to_owned();
+    let done = done.then(&["replay", &id]).env("VOUCHER", VOUCHER).finish().exits(1);
+    assert_hidden(&done, VOUCHER);
+    let done = done.then(&["replay", &id, "--url", &mended.url]).env("VOUCHER", VOUCHER);
+    done.finish().exits(0).then(&["replay", "restest-out", &id, "--no-config"]).finish().exits(3);
+}
+
+#[test]
+fn an_input_is_masked_by_its_format_or_its_name_however_it_gets_there() {
+    let file = |inputs: &str, call: &str| {
+        let step = "{stepId: a, operationId: addInvoice, requestBody: {payload: {note: $inputs.NAME}}, \
+            successCriteria: [{condition: $response.body#/status == $inputs.NAME}]}";
+        let flow = arazzo(step)
+            .replace("  steps", &format!("  inputs: {{properties: {inputs}}}\n  steps"));
+        flow + call
+    };
+    let caller = "- {workflowId: outer, steps: [{stepId: b, workflowId: ours, parameters: [{name: pin, value: '48291736'}]}]}";
+    for (name, inputs, call, given) in [
+        ("pin", "{pin: {format: password}}", "", &["--input", "pin=48291736"][..]),
+        ("secret", "{secret: {type: string}}", "", &["--input", "secret=48291736"]),
+        ("pin", "{pin: {type: string, format: password}}", caller, &[]),
+    ] {
+        let server = shop::serve(Flaw::None);
+        let done = run(&server, "workflow = \"flow.yaml\"\nstore = true").args(given);
+        let done = done.file("flow.yaml", file(inputs, call).replace("NAME", name));
+        let done = done.requests(60).finish().exits(1);
+        assert_hidden(&done, "48291736");
+        done.then(&["recheck"]).finish().exits(1);
+    }
+}
+
+#[test]
+fn a_baseline_of_one_criterion_does_not_hide_another_of_its_step() {
+    let server = shop::serve(Flaw::None);
+    let failing = |condition: &str| {
+        let criteria = format!("successCriteria: [{{condition: {condition}}}]");
+        with_steps(&server, &format!("{{stepId: a, operationId: listInvoices, {criteria}}}"))
+    };
+    let first = failing("$statusCode == 201").finish().exits(1);
+    let known = first.then(&["baseline"]).finish().read("restest-baseline.json");
+    let with_baseline =
+        |run: Restest| run.file("known.json", &known).args(&["--baseline", "known.json"]);
+    with_baseline(failing("$statusCode == 201")).finish().exits(0);
+    with_baseline(failing("$response.body#/size == 7")).finish().exits(1);
 }

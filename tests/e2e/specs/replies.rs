@@ -148,3 +148,23 @@ fn a_stream_of_any_sequential_type_that_never_ends_is_an_answer() {
         assert_eq!(run.report()["operations"][0]["reached"], true, "{media_type}");
     }
 }
+
+#[test]
+fn a_nested_member_may_be_write_only_in_one_branch_and_required_in_another() {
+    let marks = json!({"properties": {"user": {"properties": {"pin": {"writeOnly": true}}}}});
+    let requires = json!({"properties": {"user": {"required": ["pin", "name"]}}});
+    let schemas = json!({"It": {"allOf": [marks, requires]}});
+    tells_apart("3.0.3", schemas, json!({"user": {"name": "a"}}), json!({"user": {}}));
+}
+
+#[test]
+fn numbers_that_differ_only_past_a_doubles_digits_are_not_called_equal() {
+    let declared = content("application/json", json!({"uniqueItems": true}));
+    let blames = |text: &str| {
+        is_blamed("3.1.0", declared.clone(), json!({}), Reply::of(200, "application/json", text))
+    };
+    assert_eq!(
+        [blames("[18446744073709551617,18446744073709551618]"), blames("[7,7]")],
+        [false, true]
+    );
+}

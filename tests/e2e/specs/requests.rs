@@ -30,6 +30,11 @@ fn parameters_are_written_as_their_styles_and_contents_say() {
         (json!({"schema": only("sort", sort)}), "/it?sort=a&sort=a"),
         (json!({"content": {"application/json": {"schema": {"enum": ["a"]}}}}), "/it?p=%22a%22"),
         (
+            json!({"content": {"application/x-www-form-urlencoded": {"schema": {"enum": [{"a": 1}]}}}}),
+            "/it?p=a%3D1",
+        ),
+        (json!({"schema": {"type": "integer", "enum": [1e20]}}), "/it?p=100000000000000000000"),
+        (
             json!({"schema": {"type": "integer", "minimum": large, "maximum": large}}),
             "/it?p=9007199254740993",
         ),
@@ -161,4 +166,70 @@ fn a_link_may_take_from_the_request_join_texts_and_fill_a_body() {
         _ => Reply::empty(if request.json()["of"] == "q-81" { 201 } else { 400 }),
     });
     assert_eq!(run.report()["reach"]["percent"], 100.0, "{}", run.stdout);
+}
+
+#[test]
+fn a_part_has_the_headers_that_its_encoding_requires() {
+    let headers = json!({
+        "X-Kind": {"required": true, "schema": {"enum": ["scan"]}}, "X-Spare": {"schema": {}}});
+    let media = json!({"schema": only("page", json!({"enum": ["a"]})), "encoding": {"page": {"headers": headers}}});
+    let body = first_request("3.0.3", "/it", post("multipart/form-data", media)).body;
+    let body = String::from_utf8(body).unwrap();
+    assert!(body.contains("name=\"page\"\r\nX-Kind: scan\r\n\r\na\r\n"), "{body}");
+}
+
+#[test]
+fn a_text_is_written_in_the_charset_that_its_type_names() {
+    let item = post("text/plain; charset=ISO-8859-1", json!({"schema": {"enum": ["café"]}}));
+    assert_eq!(first_request("3.0.3", "/search", item).body, b"caf\xe9");
+}
+
+#[test]
+fn a_part_with_an_empty_schema_is_a_file_and_its_type_keeps_its_parameters() {
+    let item =
+        post("multipart/related; type=\"text/plain\"", json!({"schema": only("scan", json!({}))}));
+    let request = first_request("3.1.0", "/it", item);
+    assert!(request.header("content-type").unwrap().contains("type=\"text/plain\"; boundary="));
+    assert!(String::from_utf8_lossy(&request.body).contains("name=\"scan\"; filename="));
+}
+
+#[test]
+fn a_post_that_is_answered_408_is_not_sent_again() {
+    let api = document(json!({"/search": post("application/json", json!({"schema": {}}))}));
+    let (run, seen) =
+        run(&api, 10, |request| Reply::empty(if request.body.len() % 2 == 0 { 408 } else { 204 }));
+    assert_eq!(run.report()["totals"]["requests"], seen.len());
+}
+
+#[test]
+fn a_relative_server_is_found_from_the_document_and_an_operation_may_choose_among_the_roots() {
+    let mut api = document(json!({"/a": {"get": operation()}, "/b": {"get": operation()}}));
+    api["servers"] = json!([{"url": "../v1"}, {"url": "../v2"}]);
+    api["paths"]["/b"]["servers"] = json!([{"url": "../v2"}]);
+    let server = Server::start(move |_| Reply::json(200, api.clone()));
+    let address = format!("{}/shop/docs/api.json", server.url);
+    Restest::command(&["run", &address, "--url", &server.url]).requests(2).finish();
+    let mut paths: Vec<_> = server.seen()[1..].iter().map(|it| it.path().to_owned()).collect();
+    paths.sort();
+    assert_eq!(paths, ["/shop/v1/a", "/shop/v2/b"]);
+}
+
+#[test]
+fn a_link_may_fill_a_header_in_any_case_an_array_or_a_constant_body() {
+    let text = json!({"type": "string"});
+    let mut paths = json!({
+        "/it": {"get": operation()},
+        "/a": get(json!({"name": "X-Ward", "in": "header", "required": true, "schema": text})),
+        "/b": post("application/json", json!({"schema": only("zs", json!({"type": "array", "minItems": 1, "items": text}))})),
+        "/c": post("application/json", json!({"schema": only("z", text.clone())})),
+    });
+    paths["/it"]["get"]["responses"]["200"] = json!({"description": "", "links": {
+        "a": {"operationRef": "#/paths/~1a/get", "parameters": {"header.x-ward": "$response.body#/k"}},
+        "b": {"operationRef": "#/paths/~1b/post", "requestBody": {"zs": ["$response.body#/k"]}},
+        "c": {"operationRef": "#/paths/~1c/post", "requestBody": {"z": "open-sesame"}},
+    }});
+    let (_, seen) = run(&document(paths), 200, |_| Reply::json(200, json!({"k": "zq81"})));
+    assert!(seen.iter().any(|it| it.header("x-ward") == Some("zq81")));
+    assert!(seen.iter().any(|it| it.json()["zs"][0] == "zq81"));
+    assert!(seen.iter().any(|it| it.json()["z"] == "open-sesame"));
 }

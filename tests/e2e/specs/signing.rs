@@ -92,3 +92,49 @@ fn each_operation_gets_all_of_one_requirement_from_whichever_sources_have_it() {
     assert_eq!(sent("/both"), [true, true]);
     assert!(sent("/either")[1] && sent("/key")[0]);
 }
+
+#[test]
+fn a_login_that_sets_its_cookie_only_after_a_303_is_followed_with_a_get() {
+    let api = document(json!({"/it": {"get": operation()}}));
+    let seen = seen_with(&api, by_cookie(), &[], |request| match request.path() {
+        "/login" => Reply::empty(303).header("Location", "/welcome?ticket=7"),
+        "/welcome" => Reply::empty(200).header("Set-Cookie", "sid=A1b2C3d4E5f6"),
+        _ => Reply::empty(200),
+    });
+    let welcome = first(&seen, "/welcome");
+    assert_eq!((welcome.method.as_str(), welcome.body.len()), ("GET", 0));
+    assert_eq!(first(&seen, "/it").header("cookie"), Some("sid=A1b2C3d4E5f6"));
+}
+
+#[test]
+fn a_token_goes_with_the_logins_cookies_and_not_where_another_key_or_none_is_asked_for() {
+    let needing = |security: Value| json!({"get": {"security": security, "responses": operation()["responses"]}});
+    let mut api = document(json!({
+        "/mine": needing(json!([{"user": []}])),
+        "/staff": needing(json!([{"staff": []}])),
+        "/open": needing(json!([])),
+    }));
+    let bearer = json!({"type": "http", "scheme": "bearer"});
+    api["components"] = json!({"securitySchemes": {"user": bearer, "staff": bearer}});
+    let mut user = by_cookie();
+    user["loginEndpointAuth"]["token"] =
+        json!({"extractFrom": "body", "extractSelector": "/t", "sendTemplate": "Bearer {token}"});
+    let seen = seen_with(&api, user, &["--auth", "staff=k3y-of-staff"], |_| {
+        Reply::json(200, json!({"t": "t0k3n-of-ana"})).header("Set-Cookie", "mark=A1b2C3d4E5f6")
+    });
+    let sent = ["/mine", "/staff", "/open"].map(|path| first(&seen, path).header("authorization"));
+    assert_eq!(sent, [Some("Bearer t0k3n-of-ana"), Some("Bearer k3y-of-staff"), None]);
+    assert_eq!(first(&seen, "/mine").header("cookie"), Some("mark=A1b2C3d4E5f6"));
+}
+
+#[test]
+fn a_cookie_that_a_reply_deletes_is_sent_no_more() {
+    let api = document(json!({"/it": {"get": operation()}}));
+    let seen = seen_with(&api, by_cookie(), &[], |request| match request.path() {
+        "/login" => Reply::empty(200)
+            .header("Set-Cookie", "sid=A1b2C3d4E5f6")
+            .header("Set-Cookie", "flash=hello"),
+        _ => Reply::empty(200).header("Set-Cookie", "flash=; Max-Age=0"),
+    });
+    assert_eq!(seen.last().unwrap().header("cookie"), Some("sid=A1b2C3d4E5f6"));
+}

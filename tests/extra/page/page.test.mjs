@@ -202,6 +202,9 @@ test("a thousand operations sort and filter, and one with no 2xx leads to the re
     await rows.getByRole("button", { name: "Refused for its values" }).press("Enter");
     assert.match(await page.locator(".opened").innerText(), /Reason\s+Refused for its values: size is wrong[^]*The fix[^]*--dictionary/i);
     await table.screenshot({ path: `${runs}/operation.png` });
+    const narrowed = await table.innerText();
+    await page.reload();
+    assert.equal(await table.innerText(), narrowed);
   }));
 
 test("a logic bug shows expected beside actual", () =>

@@ -44,7 +44,7 @@ const FUNCTIONS: [(&str, usize, &str, &str); 32] = [
     ("matches", 2, "(§0 | test(§1))", "bool(re.search(§1, §0))"),
     ("lowerAscii", 1, "(§0 | ascii_downcase)", "§0.lower()"),
     ("upperAscii", 1, "(§0 | ascii_upcase)", "§0.upper()"),
-    ("timestamp", 1, "(§0 | plain)", "plain(§0)"),
+    ("timestamp", 1, "(§0 | moment)", "moment(§0)"),
     ("loose", 1, "(§0 | plain)", "plain(§0)"),
     ("pointed", 2, "(§0 | pointed(§1))", "at(§0, §1)"),
 ];

@@ -7,9 +7,9 @@ use crate::schema::SchemaRule;
 
 pub const SUPPORT: (&str, &str) =
     ("api_support.py", include_str!("../../../../templates/export/api_support.py"));
-const HELPERS: [&str; 12] = [
-    "Api", "at", "need", "numeric", "plain", "random", "segment", "setting", "spelt", "typed",
-    "uri", "usable",
+const HELPERS: [&str; 13] = [
+    "Api", "at", "moment", "need", "numeric", "plain", "random", "segment", "setting", "spelt",
+    "typed", "uri", "usable",
 ];
 const PLUGIN: &str = "pytest_plugins = [\"api_support\"]";
 const LONGEST_LINE: usize = 90;
