@@ -12,7 +12,7 @@ use super::options::AuthOptions;
 use super::schemes::Carried;
 use super::secret::{Secret, names_in};
 use super::token::Token;
-use crate::document::{Api, Location, OpId};
+use crate::document::{Api, Location, OpId, SchemeKind};
 use crate::exchange::{Place, Request};
 use crate::settings::Settings;
 
@@ -209,8 +209,19 @@ impl Credentials {
 }
 
 fn look_up_endpoints(user: &mut User, api: &Api) {
+    let is_a_cookie = |name: &String| {
+        let scheme = api.security_schemes.iter().find(|scheme| scheme.name == *name);
+        scheme.is_some_and(|it| {
+            matches!(it.kind, SchemeKind::ApiKey { location: Location::Cookie, .. })
+        })
+    };
+    let mut requirements = api.operations.iter().flat_map(|it| it.security.iter().flatten());
     let login = match &mut user.login {
-        Some(Login::Endpoint(call, _)) => Some(call),
+        Some(Login::Endpoint(call, _)) => {
+            call.awaits_cookies |=
+                requirements.any(|all| all.len() > 1 && all.iter().any(is_a_cookie));
+            Some(call)
+        }
         _ => None,
     };
     for call in login.into_iter().chain(&mut user.creation) {

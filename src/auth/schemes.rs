@@ -10,7 +10,7 @@ pub(super) struct Carried {
     pub keys: Vec<Key>,
     /// No alternative of the operation's is met by the user alone.
     pub outranks_user: bool,
-    /// It says that it takes no credential, where others take one.
+    /// It says that it takes no credential, or only given keys, where others take a user's token.
     pub opts_out: bool,
 }
 
@@ -49,8 +49,8 @@ impl Credentials {
         let mut names = api.security_schemes.iter().map(|scheme| &scheme.name);
         let has_another = names.any(|name| by_user(name) && !has_own_key(name));
         let is_the_users = |name: &String| by_user(name) && !(has_another && has_own_key(name));
-        let outranks_user =
-            chosen.iter().any(is_named) && !alternatives.flatten().any(is_the_users);
+        let wants_user = alternatives.flatten().any(is_the_users);
+        let outranks_user = chosen.iter().any(is_named) && !wants_user;
         let is_public = operation.security.as_ref().is_some_and(Vec::is_empty);
         let mut keys = Vec::new();
         for given @ Given { key, scheme } in &self.given {
@@ -68,7 +68,9 @@ impl Credentials {
             keys.extend((goes && !is_displaced).then(|| key.clone()));
             keys.extend(is_field.then(|| Key { location: Location::Body, ..key.clone() }));
         }
-        Carried { keys, outranks_user, opts_out: is_public && !operation.inherits_security }
+        let is_met_by_keys = has_another && best.is_some_and(|names| names.len() == chosen.len());
+        let opts_out = !operation.inherits_security && (is_public || is_met_by_keys && !wants_user);
+        Carried { keys, outranks_user, opts_out }
     }
 }
 

@@ -156,7 +156,7 @@ impl SchemaField {
     }
 
     /// What goes by the same name: the branches of a choice, or else an array's leading items,
-    /// its other items, and the item that it must contain.
+    /// its other items, and the item that it must contain, or else the JSON in a string.
     pub fn inner(&self, shape: &Shape) -> &[Self] {
         self.inner.get_or_init(|| {
             let description = Some(self.description(shape)).filter(|text| !text.is_empty());
@@ -164,7 +164,7 @@ impl SchemaField {
             if !shape.alternatives.is_empty() {
                 return shape.alternatives.iter().map(field).collect();
             }
-            let others = shape.items.unwrap_or(Schemas::ANY);
+            let others = shape.items.or(shape.content_schema).unwrap_or(Schemas::ANY);
             shape.prefix_items.iter().chain([&others]).chain(&shape.contains).map(field).collect()
         })
     }

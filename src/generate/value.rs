@@ -131,6 +131,13 @@ fn invent(
         Type::Boolean => builder.rng.bool().into(),
         Type::Integer => return number::number(builder, field, shape, true),
         Type::Number => return number::number(builder, field, shape, false),
+        Type::String if holds_json(shape) => {
+            let inner = &field.inner(shape)[shape.prefix_items.len()];
+            builder.depth += 1;
+            let made = make(builder, inner, &[]);
+            builder.depth -= 1;
+            made?.0.to_string().into()
+        }
         Type::String => return text::string(builder, field, shape),
         Type::Array => array::array(builder, field, shape, presets)?,
         Type::Object => object::object(builder, field, shape, presets)?,
@@ -166,4 +173,9 @@ fn wants_null(builder: &mut ValueBuilder) -> bool {
         && builder.can_say_null()
         && one_in > 0
         && builder.rng.usize(..one_in) == 0
+}
+
+fn holds_json(shape: &Shape) -> bool {
+    shape.format.is_none()
+        && shape.content_media_type.as_ref().is_some_and(|of| Syntax::of(of) == Syntax::Json)
 }

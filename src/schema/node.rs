@@ -61,6 +61,8 @@ pub(crate) enum Role {
     Items,
     UnevaluatedItems,
     Contains,
+    /// What the JSON in a string is like. It asserts nothing.
+    ContentSchema,
     /// A way to build a value that validation knows nothing of: a subtype, or an outcome of `if`.
     Case,
 }
@@ -73,7 +75,7 @@ pub(crate) enum Arity {
 }
 
 impl Role {
-    const KEYWORDS: [(Self, &str, Arity); 17] = [
+    const KEYWORDS: [(Self, &str, Arity); 18] = [
         (Self::AllOf, "allOf", Arity::List),
         (Self::AnyOf, "anyOf", Arity::List),
         (Self::OneOf, "oneOf", Arity::List),
@@ -91,6 +93,7 @@ impl Role {
         (Self::Items, "items", Arity::One),
         (Self::UnevaluatedItems, "unevaluatedItems", Arity::One),
         (Self::Contains, "contains", Arity::One),
+        (Self::ContentSchema, "contentSchema", Arity::One),
     ];
 
     pub fn of(keyword: &str) -> Option<(Self, Arity)> {

@@ -121,6 +121,7 @@ pub struct Shape {
     pub max_length: Option<u64>,
     pub patterns: Vec<String>,
     pub content_media_type: Option<String>,
+    pub content_schema: Option<SchemaId>,
 
     pub prefix_items: Vec<SchemaId>,
     pub items: Option<SchemaId>,

@@ -1,5 +1,7 @@
 //! `multipart/form-data`.
 
+use std::iter::repeat;
+
 use serde_json::Value;
 
 use super::style::{Styling, plain};
@@ -20,13 +22,23 @@ pub fn write(
     value: &Value,
 ) -> (String, Vec<u8>) {
     let mut parts = Vec::new();
-    let Value::Object(members) = value else {
-        return assemble(&[part(schemas, schema, "file", value, None)]);
+    let shape = schemas.shape(schema);
+    let members = match value {
+        Value::Object(members) => members,
+        Value::Array(items) => {
+            let each = shape
+                .prefix_items
+                .iter()
+                .copied()
+                .chain(repeat(shape.items.unwrap_or(Schemas::ANY)));
+            parts.extend(each.zip(items).map(|(id, item)| part(schemas, id, "file", item, None)));
+            return assemble(&parts);
+        }
+        _ => return assemble(&[part(schemas, schema, "file", value, None)]),
     };
     for (name, value) in members {
-        let form = schemas.shape(schema);
         let shapes =
-            [form].into_iter().chain(form.alternatives.iter().map(|id| schemas.shape(*id)));
+            [shape].into_iter().chain(shape.alternatives.iter().map(|id| schemas.shape(*id)));
         let mut properties = shapes.flat_map(|shape| &shape.properties);
         let schema = properties.find(|one| *one.name == **name).map_or(Schemas::ANY, |p| p.schema);
         let encoding = encodings.iter().find(|encoding| encoding.property == *name);

@@ -115,7 +115,7 @@ impl Values {
         match (whole, recorded.as_str().map(|text| self.text(text))) {
             (Some((_, data)), _) => data.clone(),
             (_, Some(text)) if !matches!(&text.0[..], [] | [Part::Fixed(_)]) => Data::Text(text),
-            (_, Some(Text(parts))) if let [Part::Fixed(text)] = &parts[..] => {
+            (_, Some(ref text)) if let [Part::Fixed(text)] = &text.0[..] => {
                 Data::Plain(text.as_str().into())
             }
             _ => Data::Plain(recorded.clone()),

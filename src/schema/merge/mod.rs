@@ -93,6 +93,7 @@ impl<'a> Parts<'a> {
             min_length: self.counts("minLength").max(),
             max_length: self.counts("maxLength").min(),
             patterns: self.rules("pattern").filter_map(text).collect(),
+            content_schema: self.together(Role::ContentSchema),
             content_media_type: self.notes("contentMediaType").find_map(text),
             min_items: self.counts("minItems").chain(self.counts("minContains")).max(),
             max_items: self.counts("maxItems").min(),

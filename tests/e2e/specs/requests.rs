@@ -233,3 +233,15 @@ fn a_link_may_fill_a_header_in_any_case_an_array_or_a_constant_body() {
     assert!(seen.iter().any(|it| it.json()["zs"][0] == "zq81"));
     assert!(seen.iter().any(|it| it.json()["z"] == "open-sesame"));
 }
+
+#[test]
+fn a_string_may_hold_json_and_a_multipart_body_may_be_a_list() {
+    let inner = only("size", json!({"const": 7}));
+    let text =
+        json!({"type": "string", "contentMediaType": "application/json", "contentSchema": inner});
+    let item = post("application/json", json!({"schema": only("filter", text)}));
+    assert_eq!(first_request("3.1.0", "/search", item).json()["filter"], "{\"size\":7}");
+    let item = post("multipart/mixed", json!({"schema": {"const": [{"a": 1}, "b"]}}));
+    let body = String::from_utf8(first_request("3.1.0", "/search", item).body).unwrap();
+    assert_eq!(body.matches("Content-Disposition").count(), 2, "{body}");
+}

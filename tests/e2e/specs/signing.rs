@@ -113,17 +113,24 @@ fn a_token_goes_with_the_logins_cookies_and_not_where_another_key_or_none_is_ask
         "/mine": needing(json!([{"user": []}])),
         "/staff": needing(json!([{"staff": []}])),
         "/open": needing(json!([])),
+        "/keyed": needing(json!([{"key": []}])),
     }));
     let bearer = json!({"type": "http", "scheme": "bearer"});
-    api["components"] = json!({"securitySchemes": {"user": bearer, "staff": bearer}});
+    api["components"] = json!({"securitySchemes": {"user": bearer, "staff": bearer, "key": {"type": "apiKey", "in": "query", "name": "k"}}});
     let mut user = by_cookie();
     user["loginEndpointAuth"]["token"] =
         json!({"extractFrom": "body", "extractSelector": "/t", "sendTemplate": "Bearer {token}"});
-    let seen = seen_with(&api, user, &["--auth", "staff=k3y-of-staff"], |_| {
-        Reply::json(200, json!({"t": "t0k3n-of-ana"})).header("Set-Cookie", "mark=A1b2C3d4E5f6")
-    });
-    let sent = ["/mine", "/staff", "/open"].map(|path| first(&seen, path).header("authorization"));
-    assert_eq!(sent, [Some("Bearer t0k3n-of-ana"), Some("Bearer k3y-of-staff"), None]);
+    let seen = seen_with(
+        &api,
+        user,
+        &["--auth", "staff=k3y-of-staff", "--auth", "key=k3y-of-ours"],
+        |_| {
+            Reply::json(200, json!({"t": "t0k3n-of-ana"})).header("Set-Cookie", "mark=A1b2C3d4E5f6")
+        },
+    );
+    let sent = ["/mine", "/staff", "/open", "/keyed"]
+        .map(|path| first(&seen, path).header("authorization"));
+    assert_eq!(sent, [Some("Bearer t0k3n-of-ana"), Some("Bearer k3y-of-staff"), None, None]);
     assert_eq!(first(&seen, "/mine").header("cookie"), Some("mark=A1b2C3d4E5f6"));
 }
 
