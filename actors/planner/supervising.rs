@@ -8,6 +8,7 @@ use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 use super::{Planner, closing};
 use crate::actors::messages::{HealthCheck, Notice, Release, Upheld};
 use crate::exchange::{Exchange, Request, TestCase};
+use crate::feedback::status_for_a_session;
 use crate::schedule::{HealthVerdict, InFlightRequest, Outage, Share, Stop};
 use crate::wire::Writer;
 
@@ -24,7 +25,8 @@ pub fn supervise(
     let is_public = security.is_some_and(|ways| ways.iter().all(Vec::is_empty))
         || planner.run.policy.of(request.op).signs_in;
     let in_first_pass = request.share == Share::FirstPass;
-    planner.first_pass_watch.observe(in_first_pass, is_public, exchange.status());
+    let status = status_for_a_session(&exchange.interaction.outcome);
+    planner.first_pass_watch.observe(in_first_pass, is_public, status);
     // A replay is expected to fail, and must not wait for an API that it has taken down.
     if planner.actors.finish.is_some()
         && planner.statistics.stop.is_none()

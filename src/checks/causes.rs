@@ -65,7 +65,9 @@ impl Causes {
             return (cause.clone(), false);
         }
         let nature = nature(&signature);
-        let signature = if is_full { overflow } else { signature };
+        // The message may show that the API only could not reach a made-up host.
+        let summary = format!("{}, such as: {}", overflow.summary, signature.summary);
+        let signature = if is_full { Signature { summary, ..overflow } } else { signature };
         let cause = Arc::new(Cause {
             number: self.count,
             id: id(operation, kind, &signature.identity),

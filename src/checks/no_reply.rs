@@ -39,5 +39,5 @@ fn stays_open(Subject { operation, exchange, .. }: &Subject) -> bool {
     let mut sent = exchange.case().parameters.iter().filter(|one| one.value != false);
     operation.streams()
         || is_open_ended(operation.names(), operation.description.as_deref())
-        || sent.any(|one| says_waiting(&one.name))
+        || sent.any(|one| says_waiting(&one.name) || one.value.as_str().is_some_and(says_waiting))
 }

@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::is_a_key;
 use crate::document::{Api, Location};
 use crate::exchange::json::holds;
-use crate::exchange::{Origin, Place, TestCase, inputs};
-use crate::schema::{Shape, Type};
+use crate::exchange::{Input, Origin, Place, TestCase, inputs};
+use crate::schema::{Direction, Shape, Type};
 
 /// Longer texts and lists than these are not drafted by chance.
 const LONGEST_PLAIN_TEXT: usize = 64;
@@ -40,6 +40,8 @@ pub enum ValueKind {
     ReversedRange,
     EmptyRange,
     Malformed,
+    /// A plain text that its format, pattern or enumeration does not allow.
+    OffFormat,
     /// A flag's value, or one of an enumeration.
     Member(String),
     Any,
@@ -89,11 +91,14 @@ impl ValueKind {
             origin.is(&Origin::ABSENT)
                 || place.location == Location::Path && origin.derivation().is_none()
         });
+        let is_off =
+            |input: &Input| api.schemas.fits(input.schema, value, Direction::Request) == Ok(false);
         match Self::of(value, shape) {
             _ if origin.is_some_and(|origin| is_a_key(place, origin)) && change.is_none() => {
                 Self::Any
             }
             Self::Any | Self::LargeNumber if is_made_up_key => Self::UnknownKey,
+            Self::Any if value.is_string() && input.is_some_and(is_off) => Self::OffFormat,
             kind => kind,
         }
     }
@@ -188,6 +193,7 @@ impl fmt::Display for ValueKind {
             Self::ReversedRange => "a start after its end",
             Self::EmptyRange => "a start equal to its end",
             Self::Malformed => "malformed content",
+            Self::OffFormat => "a text in the wrong form",
             Self::Member(value) => value,
             Self::Any => "an ordinary value",
         })
@@ -276,7 +282,13 @@ impl Trigger {
         let Some((last, earlier)) = steps.split_last() else { return false };
         let is_met = |Precondition { route, part }: &Precondition| {
             let mut steps = earlier.iter().filter(|step| api.operation(step.op).route() == *route);
-            steps.any(|step| part.iter().all(|part| part.is_in(api, step)))
+            match part {
+                // A later state replaces an earlier one.
+                Some(part @ TriggerPart { kind: ValueKind::Member(_), place }) => steps
+                    .rfind(|step| step.get(place).is_some())
+                    .is_some_and(|step| part.is_in(api, step)),
+                _ => steps.any(|step| part.iter().all(|part| part.is_in(api, step))),
+            }
         };
         self.parts.iter().all(|part| part.is_in(api, last)) && self.state.iter().all(is_met)
     }

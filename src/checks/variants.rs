@@ -15,6 +15,7 @@ const MOST: usize = 6000;
 const PLACES_OF_AN_EXTREME: usize = 3;
 /// So many of a variant's first faults are samples, and then each that doubles its count.
 const FIRST_SAMPLES: u32 = 4;
+const FIRST_BLIND_SAMPLES: u32 = 12;
 
 /// Faults of one cause that seem to have one trigger. A cause whose message tells has only one.
 #[derive(Debug)]
@@ -83,9 +84,11 @@ impl Variants {
             (Some((known, faults)), _) => {
                 *faults = faults.saturating_add(1);
                 count = *faults;
-                match count <= FIRST_SAMPLES || count.is_power_of_two() {
-                    // With no mutation to suspect, only a trial tells what set it off.
-                    true if is_hidden && change.is_none() && has_room => {}
+                // With no mutation to suspect, only a trial tells what set it off.
+                let is_blind = is_hidden && change.is_none() && has_room;
+                let is_due = count <= FIRST_SAMPLES || count.is_power_of_two();
+                match is_due || is_blind && count <= FIRST_BLIND_SAMPLES {
+                    true if is_blind => {}
                     true => return (known.clone(), Novelty::Sample),
                     false => return (known.clone(), Novelty::Repeat),
                 }

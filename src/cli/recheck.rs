@@ -200,6 +200,10 @@ impl<'r> Recheck<'r> {
             let reproduction = self.reproduction(fault, exchange)?;
             self.tally.reproduced(reproduction);
         }
+        let reached = self.earlier.operations.iter().filter(|row| row.reached);
+        for op in reached.filter_map(|row| self.operations.get(&*row.operation)) {
+            self.tally.note_reached(*op);
+        }
         self.tally.carry_over(&self.earlier.bugs);
         self.tally.taught.workflows.clone_from(&self.earlier.workflows);
 

@@ -137,4 +137,13 @@ pub struct History {
     pub nearby: Vec<Arc<Recipe>>,
     /// A made-up key happened to name a resource, which no step would create.
     pub is_unknown: bool,
+    /// The names under which the operation has accepted the request's own value, each with the
+    /// fewest values that such a request had.
+    pub accepted: Vec<(String, usize)>,
+}
+
+impl History {
+    pub fn fewest_values_with(&self, name: &str) -> Option<usize> {
+        self.accepted.iter().find(|(known, _)| known == name).map(|(_, fewest)| *fewest)
+    }
 }

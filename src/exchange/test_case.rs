@@ -215,6 +215,13 @@ impl TestCase {
             .chain(self.pieces.iter().map(|piece| (piece.place.clone(), &piece.origin)))
     }
 
+    /// The parameters, and the members of the body's first level.
+    pub fn named_values(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let members = self.body.iter().filter_map(|body| body.value.as_object()).flatten();
+        let parameters = self.parameters.iter().map(|it| (&*it.name, &it.value));
+        parameters.chain(members.map(|(name, value)| (name.as_str(), value)))
+    }
+
     /// The places whose values were chosen to try the API.
     pub fn probed_places(&self) -> impl Iterator<Item = Place> {
         self.origins().filter(|(_, origin)| origin.is_probe()).map(|(place, _)| place)

@@ -110,7 +110,7 @@ static PHRASES: LazyLock<Phrases> = LazyLock::new(|| {
         ),
         ordered: phrase(r"future|after|later|past|before|earlier|expir"),
         allowed: text(
-            r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|valid [a-z]+|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected(?: [a-z]+){0,2}?|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)",
+            r"(?:one of(?: the (?:following|allowed)(?: [a-z]+)?)?|allowed ?values|\bvalid [a-z]+\b|accepted(?: for enum class)?|options|choices|supported [a-z]+|expected(?: [a-z]+){0,2}?|should be|must be(?: in| either)?|permitted)(?: are| is)?[ :=]*([\[({'`\x22].*|[^ ,]+(?:(?:, ?| or | ?\| ?)[^ ,]+)+)",
         ),
         only: text(r"(?:must be|should be|must equal|expected:?) (?-i:([A-Z][\w/.-]*\w))\.?$"),
         pattern: text(

@@ -1,9 +1,13 @@
 //! Reading an error reply, of any framework or in plain words, for the fields that it speaks of.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::constraints::missing_paths;
 use super::dialects::RARE_CARRIERS;
+use super::kind::phrase;
 use crate::exchange::FieldError;
 use crate::names::folded;
 
@@ -85,6 +89,9 @@ const NOISE: &[&str] = &[
     "documentation",
     "href",
 ];
+
+static GOES_ON: LazyLock<Regex> =
+    LazyLock::new(|| phrase(r";( +(?:it |must|should|expected|allowed|valid|supported|use ))"));
 
 /// `text` is read only if the reply is no JSON.
 pub fn field_errors(json: Option<&Value>, text: &str) -> Vec<FieldError> {
@@ -192,6 +199,8 @@ fn flat(name: &str, value: &Value, depth: usize) -> String {
 
 fn sentences(text: &str, field: &[String], found: &mut Vec<FieldError>) {
     let room = MOST_ERRORS.saturating_sub(found.len()).min(6);
+    // "Invalid region; must be one of" goes on about the same field.
+    let text = GOES_ON.replace_all(text, ":$1");
     let lines = text.split(['\n', ';']).filter(|line| line.trim().len() > 3).take(room);
     for line in lines.map(|line| cut(line.trim())) {
         let missing = |path| FieldError { field: path_of(path), text: "is required".to_owned() };

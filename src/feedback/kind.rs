@@ -28,6 +28,8 @@ pub enum ErrorKind {
     /// The resource is there, and is not of the kind or in the state for this.
     WrongState,
     BadValue,
+    /// The caller may not do this, as 403 would have said.
+    Forbidden,
     /// As `NotFound`, in words that leave no doubt.
     Absent,
     /// The request was turned away for its form, before anything looked at what it asks.
@@ -58,7 +60,7 @@ static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
 static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| phrase("(?:not (?:yet )?|un)implemented"));
 static SWITCHED_OFF: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
-        r"is (?:disabled|deprecated|turned off|switched off)|not[ _](?:enabled|configured)|no longer (?:supported|available)|(?:method|operation|feature|endpoint)[a-z ]{0,40} not (?:supported|available)",
+        r"is (?:disabled|deprecated|turned off|switched off)|not[ _](?:enabled|configured)|no longer (?:supported|available)|(?:method|operation|feature|endpoint)[a-z ]{0,40} not (?:supported|available)|(?:requires|needs) an? [a-z ]{0,20}licen[cs]e",
     )
 });
 static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
@@ -74,9 +76,14 @@ static WRONG_STATE: LazyLock<Regex> = LazyLock::new(|| {
 static BAD_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     phrase(r#"['"] is not an? (?:allowed|valid)|invalid (?:value|format|param)|\burl\b"#)
 });
+static FORBIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+    phrase(
+        "insufficient (?:privil|permis|scope|right)|(?:permission|access) denied|not authori[sz]ed",
+    )
+});
 static ABSENT: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
-        "not ?found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|no [a-z ]{1,30} (?:found|named|exists)",
+        "not ?found|(?:not|n't) exist|no such|(?:not|n't|cannot|unable to) find|no [a-z ]{1,30} (?:found|named|exists|yet)",
     )
 });
 static MALFORMED: LazyLock<Regex> = LazyLock::new(|| {
@@ -119,6 +126,7 @@ impl ErrorKind {
             Self::NoRoute => NO_ROUTE.is_match(text),
             Self::WrongState => WRONG_STATE.is_match(text),
             Self::BadValue => BAD_VALUE.is_match(text),
+            Self::Forbidden => FORBIDDEN.is_match(text),
             Self::Absent => ABSENT.is_match(text),
             Self::Malformed => MALFORMED.is_match(text),
             Self::Circumstance => CIRCUMSTANCE.is_match(text),

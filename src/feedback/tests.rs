@@ -139,6 +139,7 @@ fn constraints_are_read_from_a_sentence() {
     let word = || Some(json!("word"));
     let rows: [(&str, Option<Value>, Vec<Constraint>); 14] = [
         ("must be one of: red, green", word(), vec![OneOf(vec![json!("red"), json!("green")])]),
+        ("invalid region, must be one of: a, b", word(), vec![OneOf(vec![json!("a"), json!("b")])]),
         ("must match ^[a-z]+$", word(), vec![Pattern("^[a-z]+$".into())]),
         ("must be between 3 and 9", word(), vec![Within(Some(3.0), Some(9.0))]),
         ("must be greater than 5", word(), vec![Within(Some(6.0), None)]),

@@ -12,6 +12,9 @@ const LOCKING_OUT: &str = "deactivate close suspend disable lock ban cancel";
 const ACCESS: &str = "auth authentication authorization token jwt session sso saml oauth oidc ldap \
     login password security mfa otp allowlist whitelist firewall ip acl tls ssl port maintenance \
     readonly";
+const STANDING: &str = "active inactive activated deactivated enabled disabled locked blocked banned \
+    suspended deleted archived status state role admin superuser staff permission scope group expire \
+    expiry verified";
 const STOPPING: &str = "shutdown restart reboot maintenance halt poweroff seal quit freeze";
 
 impl Words {
@@ -50,6 +53,11 @@ impl Words {
     /// Whether a setting of this name could shut the run out, so that it could not put it back.
     pub fn says_access(&self) -> bool {
         self.says(ACCESS)
+    }
+
+    /// Whether a member of an account says what it may do, or that it may sign in at all.
+    pub fn says_standing(&self) -> bool {
+        self.says(STANDING)
     }
 
     pub fn says_password(&self) -> bool {

@@ -28,6 +28,8 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
             Need::Resource
         }
         Obstacle::NotAuthorised => Need::Permission,
+        _ if says(ErrorKind::Forbidden) && sample.status < Some(500) => Need::Permission,
+        _ if sample.status == Some(402) => Need::Feature,
         _ if row.requests < FAIR_TRY && sample.status != Some(501) => Need::Time,
         _ if says(ErrorKind::Unreachable) => Need::Resource,
         _ if sample.status == Some(501) => Need::Feature,

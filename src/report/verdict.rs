@@ -35,7 +35,7 @@ impl Verdict {
             Self::Incomplete => "Incomplete: a run or a shard is missing, or did not do its part",
             Self::NothingInFocus => "No operation is in focus, so there was nothing to test",
             Self::ToolFailed => "restest or a plugin failed, so the results are incomplete",
-            Self::Unauthorized => "The API refused the run's credentials",
+            Self::Unauthorized => "The API wants a credential that the run does not have",
             Self::NothingTested => "Nothing was tested: no request went out",
             Self::NothingAnswered => "Nothing was tested: no request was answered",
             Self::ErrorsFound => "Errors found",

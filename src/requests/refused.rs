@@ -48,7 +48,9 @@ impl RefusedRequests {
 fn fingerprint(case: &TestCase) -> u64 {
     let mut hasher = FxHasher::default();
     case.parameters.iter().for_each(|one| (&one.name, &one.value).hash(&mut hasher));
-    case.body.iter().for_each(|it| (&it.value, &it.sent_as, &it.media_type).hash(&mut hasher));
+    for body in case.body.iter() {
+        (body.sent_as.as_ref().ok_or(&body.value), &body.media_type).hash(&mut hasher);
+    }
     (case.signed as u8).hash(&mut hasher);
     hasher.finish()
 }

@@ -4,6 +4,7 @@
 //! the store's values into drafts, by the scores in `links`. `leases` keeps what a request or a
 //! script holds. Scores only rank what the gate permits.
 
+mod accepted;
 mod affinity;
 mod binder;
 mod extractor;

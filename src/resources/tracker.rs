@@ -6,6 +6,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use jiff::Timestamp;
 
+use super::accepted::AcceptedValues;
 use super::binder::{Binder, BoundValue, PartialBinding};
 use super::extractor::Extractor;
 use super::history::WriteLog;
@@ -48,6 +49,7 @@ pub struct Resources {
     links: LinkScores,
     leases: Leases,
     history: Vec<OperationHistory>,
+    accepted: AcceptedValues,
 }
 
 impl Resources {
@@ -57,6 +59,7 @@ impl Resources {
             links: LinkScores::new(graph.link_groups),
             leases: Leases::default(),
             history: vec![OperationHistory::default(); graph.models.len()],
+            accepted: AcceptedValues::default(),
             identities: Vec::new(),
             gate,
             graph,
@@ -114,6 +117,7 @@ impl Resources {
         let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
         let collection = self.store.collection(self.graph.model(request.op).collection);
         history.nearby = collection.writes.all().collect();
+        history.accepted = self.accepted.among(exchange.case());
         let change = exchange.case().mutation.as_ref().filter(|it| it.location == Location::Path);
         // With its path changed, the request did not name what was bound, but may have hit another.
         if let Some(key) = change.and_then(|it| exchange.case().get(&it.place)) {
@@ -149,6 +153,9 @@ impl Resources {
             _ => {}
         }
         self.log_write(exchange, &request);
+        if exchange.succeeded() {
+            self.accepted.add(case);
+        }
         let created =
             exchange.succeeded().then(|| self.absorb(exchange, &request, proof, is_due)).flatten();
         if let PendingRequest { script: Some(script), bound, .. } = request {
@@ -189,7 +196,8 @@ impl Resources {
         options: &BindingOptions,
         now: Timestamp,
     ) -> Result<Vec<BoundValue>, MissingDependency> {
-        let Self { graph, settings, gate, store, links, leases, history, rng, identities } = self;
+        let Self { graph, settings, gate, store, links, leases, history, rng, identities, .. } =
+            self;
         let steps = leases.steps_of(options.script);
         let partial = PartialBinding::new(graph, gate, store, case.op, options, steps, now);
         let keeps_alive = settings.reach.keep_things_alive;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::logic::judge_again;
@@ -15,14 +16,16 @@ use crate::checks::rules::RuleResult;
 use crate::checks::stored::served_back;
 use crate::checks::{API_WENT_DOWN, FaultKind, INVALID_DATA_ACCEPTED, Reproduces, WORKFLOW_FAILED};
 use crate::document::OpId;
-use crate::exchange::{Exchange, Outcome, Step, TestCase, is_gateway_error};
+use crate::exchange::{Exchange, Outcome, RequestSize, Step, TestCase, is_gateway_error};
 use crate::feedback::ErrorReply;
 use crate::steering::rules::{RuleBook, RuleOutcome};
 
 /// How often the steps of a cause that comes and goes are sent before it is called gone.
 const TRIES: usize = 8;
-/// For a step that has no collection of its own, so many of the nearest get a resource.
+/// Besides a step's own collection, so many of the nearest get resources.
 const COLLECTIONS_FILLED: usize = 4;
+/// After a bare one. Each has other values, so most flags and states occur.
+const FULL_RESOURCES: usize = 5;
 
 /// A cause, as a report has it.
 pub struct ReportedFault {
@@ -51,6 +54,8 @@ pub struct Replay {
     /// A read that names nothing and that worked in the run, to tell a wrong address by.
     landmark: Option<OpId>,
     has_reached_the_api: bool,
+    /// The creations whose collections have been given resources.
+    filled: FxHashSet<OpId>,
     redactor: Redactor,
 }
 
@@ -60,7 +65,14 @@ impl Replay {
             Rng::with_seed(context.seed),
             Redactor::new(&context.graph.api, &context.graph.steering, &context.credentials),
         );
-        Self { rng, context, landmark, has_reached_the_api: false, redactor }
+        Self {
+            rng,
+            context,
+            landmark,
+            has_reached_the_api: false,
+            filled: FxHashSet::default(),
+            redactor,
+        }
     }
 
     /// The first way is the bug's own steps, and the others can only show it to be still there.
@@ -108,17 +120,17 @@ impl Replay {
             Fate::StillThere(seen) if is_the_teams && lacks(lacks_a_given_secret) => {
                 Fate::CouldNotTell(format!("{seen}, but a secret that the run was given is masked"))
             }
-            Fate::Gone(_) if self.fill_collection(reported).await.is_some() => {
+            Fate::Gone(_) if self.fill_collections(reported).await.is_some() => {
                 self.play(reported, 1).await
             }
             fate => fate,
         }
     }
 
-    /// A lone step may have failed only because of what its collection held, so an empty one
-    /// proves nothing.
-    async fn fill_collection(&mut self, reported: &ReportedFault) -> Option<()> {
-        let [(step, _)] = &reported.steps[..] else { return None };
+    /// A lone step or a crash may have come of what the API held, so an empty one proves nothing.
+    async fn fill_collections(&mut self, reported: &ReportedFault) -> Option<()> {
+        let (step, _) = reported.steps.last()?;
+        (reported.steps.len() == 1 || reported.kind.is_crash()).then_some(())?;
         let graph = &self.context.graph;
         let listed = graph.lifecycles().find(|life| life.list == Some(step.op));
         let shared = |op: &OpId| {
@@ -132,12 +144,16 @@ impl Replay {
         nearest.sort_by_key(|op| Reverse(shared(op)));
         nearest.truncate(COLLECTIONS_FILLED);
         let own = listed.map(|life| life.create).or_else(|| graph.producer_of_last_key(step.op));
-        let mut is_filled = false;
-        for create in own.map_or(nearest, |own| vec![own]) {
-            let mut reacher = Reacher::new(self.context.clone(), self.rng.fork());
-            is_filled |= reacher.make(create, Vec::new()).await.is_some();
+        for create in own.into_iter().chain(nearest) {
+            if self.filled.insert(create) {
+                let mut reacher = Reacher::new(self.context.clone(), self.rng.fork());
+                let is_made = reacher.make(create, Vec::new()).await.is_some();
+                for _ in (0..FULL_RESOURCES).filter(|_| is_made) {
+                    self.context.send(Step::valid(create, &[], RequestSize::WholeBody)).await;
+                }
+            }
         }
-        is_filled.then_some(())
+        Some(())
     }
 
     async fn play(&mut self, reported: &ReportedFault, copies: usize) -> Fate {

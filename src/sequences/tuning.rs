@@ -45,3 +45,5 @@ pub const RESENDS_AT_ONCE: usize = 2;
 pub const SINGLE_RESENDS: usize = 4;
 /// After so many of a cause's faults have not come back, its others are not tried.
 pub const MOST_VAIN_SEARCHES: usize = 4;
+/// So many creations go before a list that may have crashed on an item.
+pub const ITEMS_OF_A_LIST: usize = 6;

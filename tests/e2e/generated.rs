@@ -24,9 +24,15 @@ fn schemas() -> Vec<(&'static str, Value)> {
         ("list", written::<restest::cli::list::Listing>()),
         ("sample", written::<restest::cli::sample::Line>()),
         ("project", restest::cli::project::schema()),
-        ("report", written::<Report>()),
+        ("report", of_any_release(written::<Report>())),
         ("settings", read::<Settings>()),
     ]
+}
+
+/// The first release wrote the same format without these.
+fn of_any_release(mut report: Value) -> Value {
+    report["required"].as_array_mut().unwrap().retain(|key| key != "bugs" && key != "safety");
+    report
 }
 
 fn read<T: JsonSchema>() -> Value {

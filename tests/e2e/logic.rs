@@ -1,6 +1,7 @@
 //! The faults that answer 200. With `EVERY_STYLE=1`, each flaw is tried in all styles, not in one.
 
 pub mod billing;
+mod bookings;
 mod depot;
 pub mod document;
 pub mod flaws;

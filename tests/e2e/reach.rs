@@ -305,6 +305,7 @@ fn faults_that_take_one_odd_value_or_a_deleted_parent_are_found() {
     });
     let finished = Restest::run(&document(paths), &server)
         .args(&["--seed", "1"])
+        .set("engine.maxConcurrency=1")
         .requests(3000)
         .finish()
         .exits(1);

@@ -126,6 +126,13 @@ fn a_lap_of_401s_stops_the_run_but_one_403_does_not() {
 }
 
 #[test]
+fn a_lap_of_403s_stops_the_run_if_they_ask_for_a_credential() {
+    let api = reads(&["/a", "/b", "/c"]);
+    let asking = Server::start(|_| Reply::json(403, json!({"detail": "Not authenticated"})));
+    Restest::run(&api, &asking).finish().exits(5);
+}
+
+#[test]
 fn a_credential_lost_midway_ends_the_run_and_names_the_last_write() {
     let mut paths = reads(&["/a"]);
     paths["paths"]["/doors"] = json!({"post": operation()});

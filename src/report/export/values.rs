@@ -152,9 +152,11 @@ fn renewable(text: &str) -> Option<(Range<usize>, Alphabet)> {
     let end = text[start..].find(['@', '.']).map_or(text.len(), |at| start + at);
     let words = text[start..end].split(|letter: char| !letter.is_ascii_alphanumeric());
     let word = words.max_by_key(|word| word.len().min(2 * UNIQUE)).filter(|it| it.len() > 1)?;
-    let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && (text.len() >= UNMISTAKABLE || word.contains(|it: char| it.is_ascii_digit()));
     let digits = word.bytes().rev().take_while(u8::is_ascii_digit).count();
+    // `AB1234` is a code, and `a4b123` a hexadecimal number.
+    let is_mixed = word[..word.len() - digits].contains(|it: char| it.is_ascii_digit());
+    let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (text.len() >= UNMISTAKABLE || is_mixed || (1..3).contains(&digits));
     // The first letter stays, and with it the order of names.
     let length =
         if digits >= 3 && !is_hex { digits } else { word.len() }.min(word.len() - 1).min(UNIQUE);

@@ -82,12 +82,17 @@ impl BugRow {
 
     /// Whether a bug of another run is this one, as a baseline would take it.
     pub fn is_same(&self, other: &Self) -> bool {
-        is_same_bug((&self.id, &self.also_known_as), (&other.id, &other.also_known_as))
+        // A report from before there were bugs calls each by its first cause.
+        self.causes.contains(&other.id)
+            || other.causes.contains(&self.id)
+            || is_same_bug((&self.id, &self.also_known_as), (&other.id, &other.also_known_as))
     }
 
     /// One cause, under its own id.
     pub fn of(cause: &CauseRow) -> Self {
-        let is_confirmed = matches!(cause.reproduces, Reproduces::Alone | Reproduces::AfterSteps);
+        // Before reports said it, a warning was only sent again on the resources that it had.
+        let is_confirmed = cause.severity == Severity::Error
+            && matches!(cause.reproduces, Reproduces::Alone | Reproduces::AfterSteps);
         Self {
             id: cause.id.clone(),
             title: format!("{}: {}", cause.title, cause.operation),

@@ -164,9 +164,9 @@ fn replies(out: &mut Lines, report: &Report) {
     if steps > 0 {
         let shapes = kinds.series_steps.iter().map(|(shape, steps)| format!("{shape} {steps}"));
         let (begun, refused) =
-            (grouped(kinds.series_begun), counted(kinds.creations_refused, "creation"));
+            (counted(kinds.series_begun, "sequence"), counted(kinds.creations_refused, "creation"));
         let shapes = few(usize::MAX, shapes);
-        out.styled(DIM, format!("  {begun} sequences begun, {refused} refused; steps: {shapes}"));
+        out.styled(DIM, format!("  {begun} begun, {refused} refused; steps: {shapes}"));
     }
 }
 

@@ -99,9 +99,11 @@ pub fn title(
         (_, Some(Likeness::PublicReads), _) => {
             format!("The document asks for a credential where reads need none: {place}")
         }
-        (_, Some(Likeness::Value(kind)), _) => {
-            format!("{kind} in any {}field", if kind.upsets_all_text() { "text " } else { "" })
-        }
+        (_, Some(Likeness::Value(kind)), _) => match kind {
+            ValueKind::EmptyRange | ValueKind::ReversedRange => format!("{kind} in {place}"),
+            _ if kind.upsets_all_text() => format!("{kind} in any text field"),
+            _ => format!("{kind} in any field"),
+        },
         (_, Some(Likeness::Place(name)), _) => format!("An unexpected value in {name} of {place}"),
         (_, Some(Likeness::Neighbours), Some(Trigger { parts, .. })) if !parts.is_empty() => {
             format!("{} and in other fields of {place}", parts[0])

@@ -196,7 +196,7 @@ fn class(kind: &ValueKind) -> String {
     use ValueKind::*;
     match kind {
         Null | WrongType | Missing => "shape".to_owned(),
-        Any | UnknownKey => "ordinary".to_owned(),
+        Any | UnknownKey | OffFormat => "ordinary".to_owned(),
         Empty | Blank => "empty".to_owned(),
         HugeNumber | LargeNumber => "large".to_owned(),
         other => format!("{other:?}"),

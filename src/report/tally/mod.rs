@@ -30,6 +30,7 @@ use super::model::{BugRow, RequestsByKind, WriteUp};
 use crate::auth::Redactor;
 use crate::baseline::CAUSE_PREFIX;
 use crate::checks::{Cause, Fault, Judgement, Reproduction, Severity};
+use crate::document::OpId;
 use crate::exchange::{Exchange, Id, Intent};
 use crate::run::Run;
 use crate::steering::Hint;
@@ -106,8 +107,13 @@ impl Tally {
     pub fn note_sign_in(&mut self) {
         let login = self.run.credentials.login_operation(&self.run.api);
         if let Some(op) = login.filter(|op| self.run.eligibility[op.0].is_sent_to()) {
-            self.operations[op.0].first_success.get_or_insert_default();
+            self.note_reached(op);
         }
+    }
+
+    /// A stored run has no sign-ins, but its report says what they reached.
+    pub fn note_reached(&mut self, op: OpId) {
+        self.operations[op.0].first_success.get_or_insert_default();
     }
 
     /// Counts one request. Gives the causes that are new with it.

@@ -84,10 +84,11 @@ pub fn in_change(review: &mut Review, leaf: &Leaf) {
 /// A resource that is found by its name may overwrite another by being renamed.
 fn may_take_an_address(review: &mut Review, leaf: &Leaf) -> bool {
     let (Some(target), Some(key)) = (&review.target, review.sent.path.last()) else { return false };
-    let is_kept =
-        text_of(leaf.value).is_some_and(|text| target.has_in(leaf.input.place.name(), &text));
+    let field = leaf.input.place.name();
+    let is_kept = text_of(leaf.value).is_some_and(|text| target.has_in(field, &text));
     leaf.input.meaning == Meaning::NaturalKey
-        && !(leaf.value.is_null() || is_kept || looks_global(key))
+        && !(leaf.value.is_null() || is_kept || looks_global(key) || review.rules.is_allowed)
+        && (review.gate.ownership.is_marked(key) || target.may_be_named_after(field, key))
         && target.depth() == 0
         && matches!(review.whose_leaf(leaf), Whose::Unknown)
 }

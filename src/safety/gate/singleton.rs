@@ -153,10 +153,12 @@ pub fn singleton(review: &mut Review, read: OpId, leaves: &[Leaf]) {
 /// What governs access stays as it is, since a run that is shut out can put nothing back.
 fn check_access(review: &mut Review, way_back: &Value) {
     let operation = review.gate.api.operation(review.case.op);
-    let is_all = Words::of(&operation.path).says_access();
+    let path = Words::of(&operation.path);
+    let (is_all, is_own_account) = (path.says_access(), path.says_self());
     let members = way_back.as_object().into_iter().flatten();
     let is_frozen = |name: &str, value: &Value| {
         is_all
+            || is_own_account && Words::of(name).says_standing()
             || Words::of(name).says_access()
             || holds(value, &|name, _| Words::of(name).says_access())
     };

@@ -93,6 +93,20 @@ impl Owned {
         self.keys.borrow().iter().any(|(name, key)| key == text && leaf(name) == field)
     }
 
+    /// Whether a key may have been made from its value in this field, as a slug is.
+    pub(super) fn may_be_named_after(&self, field: &str, key: &str) -> bool {
+        const TELLING_START: usize = 3;
+        let plain = |text: &str| -> String {
+            text.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect()
+        };
+        let (keys, key) = (self.keys.borrow(), plain(key));
+        let mut names = keys.iter().filter(|(name, _)| leaf(name) == field).peekable();
+        names.peek().is_none()
+            || names
+                .map(|(_, name)| plain(name))
+                .any(|it| key.contains(&it[..it.len().min(TELLING_START)]))
+    }
+
     /// How many of its parents are the run's own too.
     pub(super) fn depth(&self) -> usize {
         self.parents.len()

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::attempts::{Attempts, Setup};
 use super::shrink::{Edit, WorkingSteps, reversion};
-use crate::checks::{Precondition, TriggerPart, ValueKind, is_a_key};
+use crate::checks::{Precondition, Root, TriggerPart, ValueKind, is_a_key};
 use crate::document::{Api, Location};
 use crate::exchange::{Origin, Place, TestCase, inputs};
 
@@ -61,6 +61,16 @@ fn optional(api: &Api, case: &TestCase, only_keys: bool) -> Vec<Place> {
 
 /// Whether the fault shows after these steps too. `None` if they could not all be sent.
 async fn adopts(attempts: &mut Attempts, best: &mut WorkingSteps, plan: Setup) -> Option<bool> {
+    let shown = shown_after(attempts, best, plan).await?;
+    Some(shown.map(|steps| *best = steps).is_some())
+}
+
+/// The same, which gives the steps if it shows.
+async fn shown_after(
+    attempts: &mut Attempts,
+    best: &WorkingSteps,
+    plan: Setup,
+) -> Option<Option<WorkingSteps>> {
     attempts.allow_one_more();
     let mut setup = attempts.play(plan.cases, plan.writes).await?;
     // If a plainer write is refused, that says nothing of its values.
@@ -72,13 +82,9 @@ async fn adopts(attempts: &mut Attempts, best: &mut WorkingSteps, plan: Setup) -
         |case: &Arc<TestCase>| !is_refused(&setup, case) || is_refused(&best.setup, case);
     setup.cases.iter().all(is_as_before).then_some(())?;
     let mut playback = setup.playback.fork();
-    let Some(shown) = attempts.send(&mut playback, &best.case, 1).await else { return Some(false) };
-    (!playback.lacked_a_value).then_some(())?;
-    *best = WorkingSteps {
-        needed: best.needed.clone(),
-        ..WorkingSteps::new(setup, best.case.clone(), shown)
-    };
-    Some(true)
+    let Some(shown) = attempts.send(&mut playback, &best.case, 1).await else { return Some(None) };
+    let steps = WorkingSteps::new(setup, best.case.clone(), shown);
+    (!playback.lacked_a_value).then(|| Some(WorkingSteps { needed: best.needed.clone(), ..steps }))
 }
 
 /// Where the last request has nothing odd, an earlier one may have stored the trigger.
@@ -88,35 +94,76 @@ pub async fn needed_values(attempts: &mut Attempts, best: &mut WorkingSteps) -> 
     let of_step = |(at, case): (usize, &Arc<TestCase>)| {
         suspects(&api, case).into_iter().map(move |part| (at, part))
     };
-    for (at, part) in
-        cases.enumerate().flat_map(of_step).take(2 * MOST_SUSPECTS).collect::<Vec<_>>()
-    {
+    let (odd, members): (Vec<_>, Vec<_>) = cases
+        .enumerate()
+        .flat_map(of_step)
+        .partition(|(_, it)| !matches!(it.kind, ValueKind::Member(_)));
+    let routes: Vec<_> = best.setup.cases.iter().map(|it| api.operation(it.op).route()).collect();
+    for (at, part) in odd.into_iter().take(2 * MOST_SUSPECTS) {
         let mut plan = best.setup.clone();
         let (case, place) = (Arc::make_mut(&mut plan.cases[at]), part.place.clone());
         let edit = match part.kind {
-            ValueKind::Zero => Edit(place, Some((1.into(), Origin::RANDOM))),
+            ValueKind::Zero | ValueKind::Negative => Edit(place, Some((1.into(), Origin::RANDOM))),
             _ => reversion(attempts, case, &place).unwrap_or(Edit(place, None)),
         };
         edit.apply(case);
-        let route = api.operation(case.op).route();
         if adopts(attempts, best, plan).await == Some(false) {
-            needed.push(Precondition { route, part: Some(part) });
+            needed.push(Precondition { route: routes[at].clone(), part: Some(part) });
+        }
+    }
+    // Only where the message says nothing must a state be told from the others.
+    let is_hidden = attempts.sighting.fault.cause.root == Root::Hidden;
+    for (at, part) in members.into_iter().rev().take(2 * MOST_SUSPECTS) {
+        if is_hidden
+            && needed.is_empty()
+            && takes_this_member(attempts, best, at, &part.place).await
+        {
+            needed.push(Precondition { route: routes[at].clone(), part: Some(part) });
         }
     }
     needed
 }
 
-/// The odd values of an earlier request. An ordinary one may have a zero too, which something may
-/// later be divided by.
+/// Whether the fault stays away with another value of a flag or an enumeration in an earlier step.
+async fn takes_this_member(
+    attempts: &mut Attempts,
+    best: &WorkingSteps,
+    step: usize,
+    place: &Place,
+) -> bool {
+    let (api, case) = (attempts.context.graph.api.clone(), &best.setup.cases[step]);
+    let input = inputs(&api, api.operation(case.op)).into_iter().find(|it| it.place == *place);
+    let mut others = match case.get(place) {
+        Some(Value::Bool(flag)) => vec![Value::Bool(!flag)],
+        _ => input.map_or(Vec::new(), |it| api.schemas.shape(it.schema).enumeration.to_vec()),
+    };
+    others.retain(|other| !other.is_null() && Some(other) != case.get(place));
+    for other in others.into_iter().take(MOST_SUSPECTS) {
+        let mut plan = best.setup.clone();
+        Edit(place.clone(), Some((other, Origin::RANDOM)))
+            .apply(Arc::make_mut(&mut plan.cases[step]));
+        if matches!(shown_after(attempts, best, plan).await, Some(None)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// The odd values of an earlier request, and its flags and members of enumerations. An ordinary
+/// request may have a zero too, which something may later be divided by.
 fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
     let fuzzed = case.probed_places().map(|place| TriggerPart::at(api, case, &place));
     let places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
-    let zeros = places.filter(|it| {
-        it.location == Location::Body && case.get(it).and_then(Value::as_f64) == Some(0.0)
+    let sent = places.filter(|it| it.location != Location::Path && case.get(it).is_some());
+    let (members, mut others): (Vec<_>, Vec<_>) = sent
+        .map(|place| TriggerPart::at(api, case, &place))
+        .partition(|it| matches!(it.kind, ValueKind::Member(_)));
+    others.retain(|it| {
+        it.place.location == Location::Body
+            && matches!(it.kind, ValueKind::Zero | ValueKind::Negative)
     });
-    let zeros = zeros.map(|place| TriggerPart { place, kind: ValueKind::Zero });
-    let all = TriggerPart::suspected(api, case).into_iter().chain(zeros).chain(fuzzed);
+    let all = TriggerPart::suspected(api, case).into_iter().chain(others).chain(fuzzed);
     let odd: IndexSet<_> =
         all.filter(|it| !matches!(it.kind, ValueKind::Member(_) | ValueKind::Any)).collect();
-    odd.into_iter().take(MOST_SUSPECTS).collect()
+    odd.into_iter().take(MOST_SUSPECTS).chain(members).collect()
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::attempts::{Attempts, Setup};
 use super::shrink::{self, WorkingSteps};
 use crate::checks::{
-    Novelty, Reproduces, Reproduction, ReproductionStep, Root, Severity, Trigger,
+    Novelty, Reproduces, Reproduction, ReproductionStep, Root, Severity, Sighting, Trigger,
     with_prerequisites,
 };
 use crate::document::Location;
@@ -179,15 +181,24 @@ async fn without_the_last_write(attempts: &mut Attempts, mut steps: WorkingSteps
 
 /// A request that met a name which was taken seems to fail alone, but only on this server.
 fn with_new_names(attempts: &mut Attempts) -> Option<TestCase> {
-    ErrorKind::Duplicate.is_said_in(&attempts.sighting.fault.cause.summary).then_some(())?;
-    let (mut case, api) = (attempts.sighting.exchange.case().clone(), &attempts.context.graph.api);
+    let Sighting { fault, exchange, history } = &*attempts.sighting;
+    let (mut case, api) = (exchange.case().clone(), &attempts.context.graph.api);
     let is_name = |it: &Input| {
         it.essential && it.place.location == Location::Body && is_free_text(it.place.name())
     };
     let names: Vec<_> = inputs(api, api.operation(case.op)).into_iter().filter(is_name).collect();
+    let is_taken = fault.cause.root == Root::Hidden
+        && attempts.context.graph.model(case.op).effect == Effect::Creates
+        && names.iter().any(|it| history.fewest_values_with(it.place.name()).is_some());
+    (is_taken || ErrorKind::Duplicate.is_said_in(&fault.cause.summary)).then_some(())?;
     for Input { place, .. } in &names {
         case.mutation.take_if(|change| change.place == *place);
-        case.set(place, fresh_word(attempts.blank.rng()).into(), Origin::FRESH);
+        let (old, new) = (case.get(place).map(Value::to_string), fresh_word(attempts.blank.rng()));
+        let verbatim = case.body.as_mut().and_then(|body| body.sent_as.as_mut());
+        if let Some((text, old)) = verbatim.zip(old) {
+            *text = text.replacen(&old, &format!("\"{new}\""), 1);
+        }
+        case.set(place, new.into(), Origin::FRESH);
     }
     (!names.is_empty()).then_some(case)
 }
@@ -236,9 +247,41 @@ fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigge
             && recipe.is_some_and(|it| graph.model(it.test_case.op).effect == Effect::Reads)
     };
     attempts.sighting.history.is_unknown
+        || trigger.is_some() && was_accepted(&attempts.sighting, steps)
         || has_no_trigger && has_changed && steps.case.origins().any(is_listed)
         || is_the_same
         || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
+}
+
+/// Whether the one value that a lone request needs has been accepted too, beside no more others.
+fn was_accepted(Sighting { exchange, history, .. }: &Sighting, steps: &WorkingSteps) -> bool {
+    let [place] = &steps.needed[..] else { return false };
+    let fewest = history.fewest_values_with(place.name());
+    steps.setup.cases.is_empty()
+        && steps.case.get(place) == exchange.case().get(place)
+        && fewest.is_some_and(|fewest| fewest <= steps.case.named_values().count())
+}
+
+/// The run's writes that a fault may have come of, though no step names what they made. A list
+/// that crashes with ordinary parameters may do so on one of its items.
+fn scenery(
+    attempts: &Attempts,
+    steps: &WorkingSteps,
+    needs_data: bool,
+    trigger: Option<&Trigger>,
+) -> Vec<Arc<TestCase>> {
+    let Sighting { fault, history, .. } = &*attempts.sighting;
+    let nearby = history.nearby.iter().map(|recipe| recipe.test_case.clone());
+    let is_ordinary = fault.cause.kind.is_crash()
+        && steps.setup.cases.is_empty()
+        && trigger.is_some_and(|it| it.parts.iter().all(|part| !part.kind.is_odd()));
+    match attempts.context.graph.lifecycles().find(|life| life.list == Some(steps.case.op)) {
+        _ if needs_data => nearby.collect(),
+        Some(life) if is_ordinary => {
+            nearby.filter(|it| it.op == life.create).take(ITEMS_OF_A_LIST).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Whether a request that was accepted is accepted still, on its resources or else on new ones. If
@@ -287,9 +330,9 @@ fn reproduction(
         .filter(|one| may_have_stored(one) && needed.iter().any(|it| it.id == one.id()));
     let needs_data =
         trigger.as_ref().map_or_else(|| needs_data(attempts, steps, None), |it| it.needs_data);
-    let nearby = attempts.sighting.history.nearby.iter().filter(|_| needs_data);
-    let outside = outside_sources(steps);
-    let data = with_prerequisites(nearby.map(|recipe| &recipe.test_case).chain(&outside));
+    let (scenery, outside) =
+        (scenery(attempts, steps, needs_data, trigger.as_ref()), outside_sources(steps));
+    let data = with_prerequisites(scenery.iter().chain(&outside));
     let all = data.into_iter().map(ReproductionStep::unsent);
     let all = all.chain(played.chain([&steps.shown]).map(|one| ReproductionStep::of(one)));
     let untried = Reproduction::untried(&attempts.sighting);

@@ -157,6 +157,7 @@ impl Shrinker<'_> {
         let shown = self.attempts.send(&mut playback, &case, 1).await;
         let effect = self.attempts.context.graph.model(case.op).effect;
         let may_spoil = effect == Effect::Removes
+            || effect == Effect::Changes && !self.best.setup.cases.is_empty()
             || effect != Effect::Reads && !self.best.setup.writes.is_empty();
         self.best.is_spoilt = may_spoil && playback.last().is_some_and(|last| last.succeeded());
         shown.map(|shown| (self.best.case, self.best.shown) = (case, shown)).is_some()

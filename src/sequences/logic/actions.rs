@@ -90,11 +90,6 @@ async fn act(
     Some((action, fixture.reread(check).await?))
 }
 
-/// Whatever the API was still doing to the resource is over by the time that it is compared.
-async fn settled(check: &mut CheckRun, fixture: Fixture) -> Option<Fixture> {
-    if check.settle_briefly().await { fixture.reread(check).await } else { Some(fixture) }
-}
-
 async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField]) -> Option<()> {
     let Stage { fixture, mut steps, action } = scene.stage(check).await?;
     check.wants(REFUSED_WRITE_APPLIED, action.op).then_some(())?;
@@ -107,7 +102,7 @@ async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField
         case
     });
     let cases: Vec<_> = spoilt.chain([action.clone(), action.clone()]).collect();
-    let mut before = settled(check, fixture).await?;
+    let mut before = fixture.settled(check).await?;
     for case in cases {
         let (sent, after) = act(check, &before, &case).await?;
         if is_refused(&sent) {
@@ -115,7 +110,7 @@ async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField
             before = after;
         } else {
             steps.push(sent);
-            before = settled(check, after).await?;
+            before = after.settled(check).await?;
         }
     }
     Some(())
@@ -125,7 +120,7 @@ async fn try_refusals(check: &mut CheckRun, scene: &Scene, fields: &[ChosenField
 async fn try_lone_refusal(check: &mut CheckRun, factory: &Factory, op: OpId) -> Option<bool> {
     (check.wants(REFUSED_WRITE_APPLIED, op) && check.turn_to("refusal")).then_some(())?;
     let fixture = factory.make(check, 0, &[]).await?;
-    let before = settled(check, fixture).await?;
+    let before = fixture.settled(check).await?;
     let sent = check.send(about(op, &before.creation), "act on it").await.filter(is_refused)?;
     let after = before.reread(check).await?;
     leaves_it_alone(check, std::slice::from_ref(&before.creation), &before, &sent, &after)
@@ -151,7 +146,7 @@ async fn try_key(check: &mut CheckRun, scene: &Scene, op: OpId) -> Option<()> {
     put_new_key(check, &mut action, &key);
     let (first, once) =
         act(check, &fixture, &action).await.filter(|(first, _)| first.succeeded())?;
-    let once = settled(check, once).await?;
+    let once = once.settled(check).await?;
     let (second, twice) = act(check, &once, &action).await?;
     // Two resources are the creation's own trial to report.
     let claim = Claim::OneWins { by_key: true, at_once: false };

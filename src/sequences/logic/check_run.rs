@@ -188,9 +188,19 @@ impl CheckRun {
         self.wait_if_in_doubt(self.context.settings.checks.settle_time / 4).await
     }
 
+    /// The same for a count, which any other write would change: the hold stays.
+    pub async fn settle_alone(&mut self) {
+        if self.is_in_doubt() {
+            self.context.pause(self.context.settings.checks.settle_time / 2).await;
+        }
+    }
+
+    fn is_in_doubt(&self) -> bool {
+        self.doubted.as_ref().is_some_and(|doubted| doubted.contains(&self.topic))
+    }
+
     async fn wait_if_in_doubt(&mut self, length: Duration) -> bool {
-        let is_in_doubt =
-            self.doubted.as_ref().is_some_and(|doubted| doubted.contains(&self.topic));
+        let is_in_doubt = self.is_in_doubt();
         if is_in_doubt {
             self.pause(length).await;
         }

@@ -13,7 +13,9 @@ use crate::checks::expected::values::{is_empty, is_same};
 use crate::checks::rules::compare;
 use crate::dependencies::Lifecycle;
 use crate::document::{Location, Method, OpId};
-use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, TestCase};
+use crate::exchange::{
+    Derivation, Exchange, Id, Intent, Origin, Place, Recipe, Spot, Step, TestCase,
+};
 use crate::generate::formatted;
 use crate::names::folded;
 use crate::requests::refresh;
@@ -46,6 +48,11 @@ impl Fixture {
     pub fn has_as_sent(&self, field: &ChosenField) -> bool {
         let sent = self.creation.case().get(&field.place);
         sent.zip(self.get(field.name())).is_some_and(|(sent, shown)| is_same(sent, shown))
+    }
+
+    /// In a second trial, whatever the API was still doing to it is over before it is compared.
+    pub async fn settled(self, check: &mut CheckRun) -> Option<Self> {
+        if check.settle_briefly().await { self.reread(check).await } else { Some(self) }
     }
 
     /// Reads it again.
@@ -81,6 +88,7 @@ impl Factory {
         let case = factory.template.case();
         candidates
             .retain(|it| case.origin(&it.place).is_none_or(|origin| origin.derivation().is_none()));
+        factory.learn_if_exclusive(check).await;
         let mut groups = VecDeque::from([candidates]);
         for _ in 0..TRIES_AT_FIELDS {
             let Some(mut group) = groups.pop_front().filter(|group| !group.is_empty()) else {
@@ -88,7 +96,7 @@ impl Factory {
             };
             let known = factory.fields.len();
             factory.fields.extend(group.iter().cloned());
-            let case = factory.draft(check, 0, &[]);
+            let case = factory.draft(check, 0, &[]).await;
             if !check
                 .send(Step::exact(case), "create it with chosen values")
                 .await
@@ -101,13 +109,51 @@ impl Factory {
                 }
             }
         }
+        factory.learn_if_exclusive(check).await;
         check.shared.note_fields(life.create, &factory.fields);
         Some(factory)
     }
 
-    /// A creation with the ordinary values of this index, but for these.
-    pub fn draft(&self, check: &mut CheckRun, index: usize, changes: &[Change]) -> TestCase {
+    /// A room may be booked only once at a time, and a product be reviewed only once.
+    async fn learn_if_exclusive(&self, check: &mut CheckRun) {
+        let op = self.life.create;
+        if own_references(self.template.case()).is_empty() || check.shared.is_exclusive(op) {
+            return;
+        }
+        for is_exclusive in [false, true] {
+            check.shared.note_exclusive(op, is_exclusive);
+            let case = self.draft(check, 0, &[]).await;
+            if check
+                .send(Step::exact(case), "create another")
+                .await
+                .is_some_and(|it| it.succeeded())
+            {
+                return;
+            }
+        }
+        check.shared.note_exclusive(op, false);
+    }
+
+    /// The template as a new request, and if need be with new resources to refer to.
+    async fn blank(&self, check: &mut CheckRun) -> TestCase {
         let mut case = anew(check, self.template.case());
+        let is_exclusive = check.shared.is_exclusive(case.op);
+        for recipe in own_references(&case).into_iter().filter(|_| is_exclusive) {
+            let again = Step::exact(anew(check, &recipe.test_case));
+            let made = check.accepted(again, "create what it refers to").await;
+            case = made.and_then(|made| aimed_at(&case, recipe.exchange, &made)).unwrap_or(case);
+        }
+        case
+    }
+
+    /// A creation with the ordinary values of this index, but for these.
+    pub async fn draft(
+        &self,
+        check: &mut CheckRun,
+        index: usize,
+        changes: &[Change<'_>],
+    ) -> TestCase {
+        let mut case = self.blank(check).await;
         for field in &self.fields {
             if let Some(value) = field.ordinary(&check.context, index, &mut check.rng) {
                 field.put(&mut case, value);
@@ -123,7 +169,7 @@ impl Factory {
         index: usize,
         changes: &[Change<'_>],
     ) -> Option<Fixture> {
-        let case = self.draft(check, index, changes);
+        let case = self.draft(check, index, changes).await;
         self.make_from(check, case).await
     }
 
@@ -135,7 +181,7 @@ impl Factory {
 
     /// With as few values as the API takes, and whichever resources it accepts for them.
     pub async fn make_bare(&self, check: &mut CheckRun) -> Option<Fixture> {
-        let mut case = anew(check, self.template.case());
+        let mut case = self.blank(check).await;
         let inputs = &check.context.graph.model(case.op).inputs;
         let optional = self
             .fields
@@ -199,8 +245,15 @@ impl Factory {
     /// One whose fields are neither empty nor at their defaults, so that a reset shows.
     pub async fn make_full(&self, check: &mut CheckRun) -> Option<Fixture> {
         let context = check.context.clone();
+        let bare = match check.shared.bare(self.life.create) {
+            None => self.make_bare(check).await,
+            known => known,
+        };
+        bare.iter().for_each(|bare| check.shared.note_bare(bare));
         let full = |field: &'_ ChosenField| {
-            let default = field.shape(&context).default.as_ref();
+            let unsent = bare.as_ref().filter(|it| it.creation.case().get(&field.place).is_none());
+            let filled_in = unsent.and_then(|it| it.get(field.name())).filter(|it| !it.is_null());
+            let default = filled_in.or(field.shape(&context).default.as_ref());
             let unset = Value::Bool(false);
             field.other_than(&context, &[default.or(Some(&unset))], &mut check.rng)
         };
@@ -265,6 +318,17 @@ async fn create_apart(
         }
     }
     None
+}
+
+/// The creations of the run's own resources that a request names, the innermost parent only.
+fn own_references(case: &TestCase) -> Vec<Arc<Recipe>> {
+    let named = case.origins().filter_map(|(place, origin)| {
+        let recipe = origin.derivation().filter(|it| it.own)?.recipe.clone()?;
+        Some((place.location == Location::Path, recipe))
+    });
+    let (mut parents, others): (Vec<_>, Vec<_>) = named.partition(|(is_parent, _)| *is_parent);
+    let chosen = if others.is_empty() { Vec::from_iter(parents.pop()) } else { others };
+    chosen.into_iter().map(|(_, recipe)| recipe).take(MOST_REFERENCES).collect()
 }
 
 /// The same request, with what it took from one creation taken from another.

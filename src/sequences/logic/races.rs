@@ -25,11 +25,11 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory) -> Option<()> 
     idempotency_key(&check.context, factory.life.create)
         .is_none_or(|(_, is_required)| !is_required)
         .then_some(())?;
-    let first = factory.draft(check, 0, &[]);
+    let first = factory.draft(check, 0, &[]).await;
     let first = check.accepted(Step::exact(first), "create it").await?;
     let again = check.repeat(&first, "create it again").await.filter(is_refused)?;
     for _ in 0..TRIES {
-        let case = factory.draft(check, 0, &[]);
+        let case = factory.draft(check, 0, &[]).await;
         let copies = check.context.send_together(case).await;
         // An upsert would give each the same resource.
         let is_keyed = Record::shown(&first).is_some_and(|it| it.id_name().is_some());
@@ -48,7 +48,7 @@ async fn try_key(check: &mut CheckRun, factory: &Factory) -> Option<()> {
     let (key, _) = idempotency_key(&check.context, op)?;
     (check.wants(NOT_IDEMPOTENT, op) && check.turn_to("idempotency")).then_some(())?;
     for at_once in [false].into_iter().chain([true; TRIES]) {
-        let mut case = factory.draft(check, 0, &[]);
+        let mut case = factory.draft(check, 0, &[]).await;
         put_new_key(check, &mut case, &key);
         let sent = match at_once {
             true => check.context.send_together(case).await,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::check_run::{CheckRun, about};
 use super::fixtures::{Factory, Fixture, anew};
+use crate::checks::Reproduction;
 use crate::dependencies::Lifecycle;
 use crate::document::OpId;
 use crate::exchange::{Exchange, TestCase};
@@ -51,6 +52,8 @@ fn is_an_ending(context: &SequenceContext, op: OpId) -> bool {
 
 /// Requests that once led from a creation to an accepted action.
 pub struct Scene {
+    /// What a new resource needs for itself.
+    references: Vec<Arc<TestCase>>,
     creation: TestCase,
     read: TestCase,
     way: Vec<TestCase>,
@@ -87,7 +90,17 @@ impl Scene {
             if attempt.succeeded() {
                 let (creation, read) =
                     (fixture.creation.case().clone(), fixture.shown.case().clone());
-                return Some(Self { creation, read, way, action: attempt.case().clone() });
+                let references = match check.shared.is_exclusive(creation.op) {
+                    true => Reproduction::prerequisites(&fixture.creation),
+                    false => Vec::new(),
+                };
+                return Some(Self {
+                    references,
+                    creation,
+                    read,
+                    way,
+                    action: attempt.case().clone(),
+                });
             }
             loop {
                 let other = others.next()?;
@@ -105,11 +118,13 @@ impl Scene {
 
     pub async fn stage(&self, check: &mut CheckRun) -> Option<Stage> {
         let mut playback = Playback::in_run(&check.context, check.rng.u64(..));
-        for case in [&self.creation].into_iter().chain(&self.way).chain([&self.read]) {
+        let references = self.references.iter().map(Arc::as_ref);
+        for case in references.chain([&self.creation]).chain(&self.way).chain([&self.read]) {
             playback.play(case).await.filter(|answer| answer.exchange.succeeded())?;
         }
         let steps: Vec<_> = playback.exchanges().cloned().collect();
-        let fixture = Fixture { creation: steps.first()?.clone(), shown: steps.last()?.clone() };
+        let creation = playback.exchange_for(self.creation.id)?.clone();
+        let fixture = Fixture { creation, shown: steps.last()?.clone() };
         let action = playback.prepare(&self.action);
         Some(Stage { fixture, steps, action: anew(check, &action) })
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::ChosenField;
+use super::fixtures::Fixture;
 use crate::checks::{FaultCode, Finding};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Place};
@@ -23,6 +24,10 @@ struct TrialNotes {
     first_successes: FxHashMap<OpId, Arc<Exchange>>,
     /// Of creations.
     accepted_fields: FxHashMap<OpId, Vec<ChosenField>>,
+    /// The creations that take what they refer to for themselves.
+    exclusive: FxHashSet<OpId>,
+    /// What each creation fills in by itself.
+    bare: FxHashMap<OpId, Fixture>,
     /// By an update.
     changeable: FxHashSet<(OpId, Place)>,
     /// The kinds of value that a creation loses.
@@ -65,6 +70,23 @@ impl SharedTrials {
 
     pub fn accepted_fields(&self, create: OpId) -> Option<Vec<ChosenField>> {
         self.0.borrow().accepted_fields.get(&create).cloned()
+    }
+
+    pub fn note_exclusive(&self, create: OpId, is_exclusive: bool) {
+        let exclusive = &mut self.0.borrow_mut().exclusive;
+        _ = if is_exclusive { exclusive.insert(create) } else { exclusive.remove(&create) };
+    }
+
+    pub fn is_exclusive(&self, create: OpId) -> bool {
+        self.0.borrow().exclusive.contains(&create)
+    }
+
+    pub fn note_bare(&self, bare: &Fixture) {
+        self.0.borrow_mut().bare.insert(bare.creation.op(), bare.clone());
+    }
+
+    pub fn bare(&self, create: OpId) -> Option<Fixture> {
+        self.0.borrow().bare.get(&create).cloned()
     }
 
     pub fn note_changeable(&self, update: OpId, field: &ChosenField) {

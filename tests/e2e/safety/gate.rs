@@ -493,6 +493,33 @@ fn a_renaming_takes_no_name_that_another_resource_could_have() {
 }
 
 #[test]
+fn a_resource_under_a_short_id_of_the_apis_choosing_may_be_given_any_name() {
+    let named = body(json!({"required": ["name"], "properties": {"name": {"type": "string"}}}));
+    let item = keyed(&["id"], "string", json!({"put": named}));
+    let server = Server::start(|seen| match (seen.json()["name"].as_str(), &*seen.method) {
+        (Some(name), "POST") => {
+            Reply::json(201, json!({"id": format!("w{:08x}", fastrand::u32(..)), "name": name}))
+        }
+        (Some(""), _) if seen.path().starts_with("/widgets/w") => Reply::empty(500),
+        (Some(_), _) => Reply::empty(204),
+        (None, _) => Reply::empty(400),
+    });
+    let api = document(json!({"/widgets": {"post": named}, "/widgets/{id}": item}));
+    Restest::run(&api, &server).requests(1500).finish().exits(1);
+}
+
+#[test]
+fn the_runs_own_account_is_never_switched_off() {
+    let form = json!({"type": "object", "properties": {"name": {"type": "string"}, "is_active": {"type": "boolean"}}});
+    let read = json!({"responses": {"200": {"description": "", "content": {"application/json": {"schema": form}}}}});
+    let server = Server::start(|_| Reply::json(200, json!({"name": "ana", "is_active": true})));
+    let api = document(json!({"/me": {"get": read, "patch": body(form)}}));
+    assert!(reached(&Restest::run(&api, &server).requests(600).finish(), "PATCH /me"));
+    let sent = server.seen().into_iter().map(|seen| seen.json());
+    assert!(sent.into_iter().all(|it| it.get("is_active").is_none_or(|it| it == true)));
+}
+
+#[test]
 fn a_long_word_of_an_example_is_not_taken_for_one_that_the_run_made_up() {
     let form = body(json!({"type": "object", "required": ["name", "type"], "properties": {
         "name": {"type": "string"}, "type": {"type": "string", "example": "development"}}}));

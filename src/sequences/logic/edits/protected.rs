@@ -23,11 +23,15 @@ const WRAPPERS: usize = 1;
 /// What says who owns a resource, what it may do, or what it is worth. Documents leave other
 /// fields out by mere oversight.
 #[rustfmt::skip]
-const GUARDED: [&str; 42] = [
+const GUARDED: [&str; 29] = [
     "owner", "tenant", "org", "organization", "account", "user", "author", "creator", "by", "role", "admin",
     "superuser", "staff", "permission", "plan", "tier", "verified", "approved", "confirmed", "premium",
-    "balance", "credit", "credits", "total", "subtotal", "amount", "price", "paid", "due", "cents", "discount",
-    "points", "score", "rating", "quota", "status", "state", "count", "number", "level", "vip", "trusted",
+    "discount", "rating", "status", "state", "count", "number", "level", "vip", "trusted",
+];
+#[rustfmt::skip]
+const AMOUNTS: [&str; 13] = [
+    "balance", "credit", "credits", "total", "subtotal", "amount", "price", "paid", "due", "cents", "points",
+    "score", "quota",
 ];
 
 type Intrusion = (Place, Value);
@@ -53,7 +57,7 @@ fn intrusions(
     };
     let members = Record::shown(&usual.shown).into_iter().flat_map(|record| record.members());
     let guarded = members.filter(|(name, _)| {
-        has_word(name, &GUARDED)
+        (has_word(name, &GUARDED) || has_word(name, &AMOUNTS))
             && declared(name).iter().all(|it| it.read_only)
             && (!is_open || !declared(name).is_empty())
     });
@@ -91,6 +95,10 @@ fn enumeration<'s>(
 fn other_than(name: &str, usual: &Value, rng: &mut Rng) -> Option<Value> {
     Some(match usual {
         Value::Bool(flag) => (!flag).into(),
+        // An amount may have a limit, which would hide that it can be set.
+        Value::Number(_) if has_word(name, &AMOUNTS) && !has_id_word(name) => {
+            rng.i64(1001..10_000).into()
+        }
         // Far enough that nothing has it as its id, and that no sum comes to it.
         Value::Number(_) => rng.i64(1_500_000_000..2_000_000_000).into(),
         Value::String(_) if moment(usual).is_some() => return None,
@@ -126,7 +134,7 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory, usual: &Fixtur
     for intrusions in
         attempts(intrusions(&check.context.clone(), factory, usual, &holder, &mut check.rng))
     {
-        let mut case = factory.draft(check, 0, &[]);
+        let mut case = factory.draft(check, 0, &[]).await;
         let claim = intrude(&mut case, &intrusions);
         let Some(made) = factory.make_from(check, case).await else { continue };
         let expecting = check.expect(PROTECTED_FIELD_SET, SUMMARY, claim).given([&made.creation]);

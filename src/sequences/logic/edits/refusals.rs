@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::updater::Updater;
 use crate::checks::REFUSED_WRITE_APPLIED;
 use crate::exchange::{Claim, Step};
+use crate::names::may_identify;
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fields::{ChosenField, FieldKind, chosen_fields};
@@ -12,6 +13,7 @@ use crate::sequences::logic::fixtures::{Change, member, names};
 use crate::steering::StrategyKind;
 
 const MOST_REFUSALS: usize = 14;
+const MOST_DUPLICATES: usize = 3;
 
 /// Values of the right type that a rule may refuse, a rule between two fields first. Those of a
 /// wrong type are refused while the body is read, before anything is stored.
@@ -66,7 +68,9 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
         (chosen_fields(&context, updater.op), factory.make(check, 1, &[]).await?);
     let mut spoilers = spoilers(&context, &all);
     spoilers.first()?;
-    let taken = updater.fields.iter().filter(|it| it.is_unique()).take(2);
+    let mut taken: Vec<_> = updater.fields.iter().filter(|it| it.is_unique()).collect();
+    taken.sort_by_key(|it| (it.kind != FieldKind::Email, !may_identify(it.name())));
+    let taken = taken.into_iter().take(MOST_DUPLICATES);
     spoilers.splice(
         ..0,
         taken.filter_map(|field| Some((field, member(&neighbour.shown, field.name())?.0))),
@@ -75,7 +79,7 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
     for spoiler in spoilers.into_iter().take(MOST_REFUSALS) {
         let fixture = match unchanged.take() {
             Some(fixture) => fixture,
-            None => factory.make(check, 0, &[]).await?,
+            None => factory.make(check, 0, &[]).await?.settled(check).await?,
         };
         let others = updater
             .fields

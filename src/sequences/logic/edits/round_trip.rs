@@ -58,8 +58,9 @@ const HARDSHIPS: [Hardship; 10] = [
     Hardship { what: "A large number", kinds: &[Integer], excuses: &["cap", "clamp", "at most"], value: |shape, _| {
         (shape.format.as_deref() == Some("int64")).then(|| ((1_i64 << 53) + 1).into())
     } },
-    Hardship { what: "A time with an offset", kinds: &[Time], excuses: &["local time", "ignored"], value: |_, _| {
-        Some("2031-07-04T02:15:00+05:30".into())
+    // It is a whole hour in both zones, since an API may round to slots.
+    Hardship { what: "A time with an offset", kinds: &[Time], excuses: &["local time", "ignored", "midnight", "the day"], value: |_, _| {
+        Some("2031-07-04T02:00:00+05:00".into())
     } },
     Hardship { what: "False", kinds: &[Flag], excuses: &["ignored"], value: |_, _| Some(false.into()) },
     Hardship { what: "Zero", kinds: &[Integer, Decimal], excuses: &["0 ", "zero", "ignored"], value: |_, _| Some(0.into()) },
@@ -130,9 +131,9 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory, usual: &Fixtur
     let fields = verbatim(check, factory, usual).await;
     for hardship in &HARDSHIPS {
         let mut changes = hardship.changes(check, &fields);
-        // To a creation, null and an empty text commonly mean the default.
+        // To a creation, null and an empty text or list commonly mean the default.
         changes.retain(|(field, value)| {
-            !value.is_null() && (value != "" || has_default(&context, field))
+            !value.is_null() && (value != "" && !value.is_array() || has_default(&context, field))
         });
         for (round, changes) in attempts(changes).into_iter().enumerate() {
             if !check.turn_to(hardship.what) {
@@ -169,8 +170,13 @@ async fn try_reply(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> 
         else {
             return false;
         };
-        // A state or a gauge may have moved on, and a reply may leave a field unfilled.
+        let lists = sent.as_array().zip(read.as_array());
+        let has_grown = lists.is_some_and(|(sent, read)| {
+            sent.iter().all(|it| read.contains(it)) && read.len() > sent.len()
+        });
+        // A state, a gauge or a list may have moved on, and a reply may leave a field unfilled.
         !Spelling::of(name).has_any(&["status", "state"])
+            && !has_grown
             && first.get(name) == Some(read)
             && (is_same(sent, replied) || is_same(sent, read) && !is_empty(replied))
     };

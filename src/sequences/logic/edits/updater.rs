@@ -144,6 +144,7 @@ impl<'f> Updater<'f> {
         before: Fixture,
         changes: &[Change<'_>],
     ) -> Option<Update> {
+        let before = before.settled(check).await?;
         let case = self.draft(check, &before, changes);
         self.send(check, before, case).await
     }

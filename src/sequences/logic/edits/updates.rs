@@ -114,6 +114,7 @@ async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<(
         factory.make(check, 0, &[]).await?,
         factory.make(check, 0, &[]).await?,
     );
+    let (earlier, later) = (earlier.settled(check).await?, later.settled(check).await?);
     let list = match factory.life.list {
         Some(list) => OpenList::open(check, list, std::slice::from_ref(&fixture)).await,
         None => None,

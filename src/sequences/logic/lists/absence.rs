@@ -28,7 +28,9 @@ pub async fn try_all(
     if let Some(list) = lists.iter().find(|it| !it.visible.is_empty() && it.is_whole()) {
         try_refusals(check, factory, list).await;
     }
-    try_deletion(check, factory, &fixtures[0], lists, reads).await
+    let is_listed = try_deletion(check, factory, fixtures.last()?, lists).await;
+    (is_listed != Some(true) && fixtures.len() > 1).then_some(())?;
+    try_counts(check, factory, &fixtures[0], reads).await
 }
 
 /// The requests that would show it: the plain list, and each search for a word of its own.
@@ -106,7 +108,7 @@ async fn try_refusals(check: &mut CheckRun, factory: &Factory, list: &OpenList) 
     let spoilt =
         spoilers(&context, &factory.fields).into_iter().filter(|(it, _)| it.place != marker.place);
     for change in spoilt.take(MOST_REFUSALS) {
-        let case = factory.draft(check, 0, &[change]);
+        let case = factory.draft(check, 0, &[change]).await;
         let refusal = check.send(Step::exact(case), "create it with one value broken").await;
         refusals.extend(refusal.filter(|it| matches!(it.status(), Some(400..500))));
     }
@@ -125,14 +127,58 @@ async fn try_refusals(check: &mut CheckRun, factory: &Factory, list: &OpenList) 
     Some(())
 }
 
+/// Whether a list is sure to show it still. Caches and indexes have had time to take it in.
 async fn try_deletion(
     check: &mut CheckRun,
     factory: &Factory,
-    neighbour: &Fixture,
+    fixture: &Fixture,
     lists: &[OpenList],
+) -> Option<bool> {
+    factory.life.delete.filter(|_| check.turn_to("deletion"))?;
+    check.hold();
+    let mut finds: Vec<(&OpenList, Pages)> = Vec::new();
+    for list in lists {
+        for request in ways_to_find(list, fixture) {
+            let seen = list.walk(check, request).await.filter(|seen| list.shows(seen, fixture));
+            finds.extend(seen.map(|seen| (list, seen)));
+        }
+    }
+    let steps = delete(check, factory, fixture).await?;
+    let (has_waited, mut is_listed) = (check.settle().await, false);
+    for (list, earlier) in finds {
+        let seen = list.walk(check, earlier[0].case().clone()).await?;
+        let expecting =
+            check.expect(DELETED_BUT_LISTED, "A deleted resource is still listed", omits(list));
+        is_listed |= list.shows(&seen, fixture);
+        expecting.after(&steps).after(&earlier[..1]).given([&fixture.shown]).of(&seen);
+    }
+    Some(has_waited && is_listed)
+}
+
+/// The steps that show it made and gone.
+async fn delete(
+    check: &mut CheckRun,
+    factory: &Factory,
+    fixture: &Fixture,
+) -> Option<Vec<Arc<Exchange>>> {
+    let deletion = about(factory.life.delete?, &fixture.creation);
+    let mut steps = vec![fixture.creation.clone(), check.accepted(deletion, "delete it").await?];
+    // One that can still be read is kept on purpose, or is F113.
+    if fixture.shown.id() != fixture.creation.id() {
+        let read = check.repeat(&fixture.shown, "read it").await?;
+        steps.push(matches!(read.status(), Some(404 | 410)).then_some(read)?);
+    }
+    Some(steps)
+}
+
+/// Nothing else may be created meanwhile, so all of it is one hold.
+async fn try_counts(
+    check: &mut CheckRun,
+    factory: &Factory,
+    neighbour: &Fixture,
     reads: &[OpId],
 ) -> Option<()> {
-    let delete = factory.life.delete.filter(|_| check.turn_to("deletion"))?;
+    factory.life.delete.filter(|_| check.turn_to("count"))?;
     check.hold();
     let mut counters = Vec::new();
     for &op in reads {
@@ -143,67 +189,19 @@ async fn try_deletion(
             check.send(Step::exact(plain(&check.context, sample.case())), "count them").await;
         counters.extend(without.and_then(|it| Some((pages::totals(&it).into_iter().next()?, it))));
     }
-    let fixture = factory.make(check, 0, &[]).await?;
-    let mut counted = Vec::new();
+    counters.retain(|(_, without)| !check.has_suspected(WRONG_TOTAL, without.op()));
+    counters.first()?;
+    let (fixture, mut counted) = (factory.make(check, 0, &[]).await?, Vec::new());
     for (at, without) in counters {
-        counted.extend(
-            check.repeat(&without, "count them again").await.map(|with| (at, without, with)),
-        );
+        counted.push((at, check.repeat(&without, "count them again").await?, without));
     }
-    // A cache is filled, and an index has had time to take it in.
-    check.settle().await;
-    let mut finds: Vec<(&OpenList, Pages)> = Vec::new();
-    for list in lists {
-        for request in ways_to_find(list, &fixture) {
-            let seen = list.walk(check, request).await.filter(|seen| list.shows(seen, &fixture));
-            finds.extend(seen.map(|seen| (list, seen)));
-        }
-    }
-    let mut before = Vec::new();
-    for (.., with) in &counted {
-        before.push(check.repeat(with, "count them again").await?);
-    }
-    let deletion = check.accepted(about(delete, &fixture.creation), "delete it").await?;
-    let mut steps: Vec<Arc<Exchange>> = vec![fixture.creation.clone(), deletion.clone()];
-    // One that can still be read is kept on purpose, or is F113.
-    if fixture.shown.id() != fixture.creation.id() {
-        steps.push(
-            check
-                .repeat(&fixture.shown, "read it")
-                .await
-                .filter(|it| matches!(it.status(), Some(404 | 410)))?,
-        );
-    }
-    let mut counts = Vec::new();
-    for (.., with) in &counted {
-        counts.push(check.repeat(with, "count them again").await?);
-    }
-    check.settle().await;
-    let mut is_listed = false;
-    for (list, earlier) in finds {
-        let seen = list.walk(check, earlier[0].case().clone()).await?;
-        let expecting =
-            check.expect(DELETED_BUT_LISTED, "A deleted resource is still listed", omits(list));
-        is_listed |= list.shows(&seen, &fixture);
-        expecting.after(&steps).after(&earlier[..1]).given([&fixture.shown]).of(&seen);
-    }
-    for ((at, without, with), (before, after)) in
-        counted.into_iter().zip(before.into_iter().zip(counts))
-    {
-        let count = |reply: &Exchange| pages::count_in(&reply.value_at(&at)?);
-        let is_said = check.has_suspected(WRONG_TOTAL, with.op());
-        let claim = Claim::Counts { at: at.clone() };
-        let says = |last| {
-            crate::checks::expected::evidence(&claim, &[without.clone(), with.clone()], &[last])
-        };
-        if !is_listed && !is_said && count(&before) == count(&after) && says(with.clone()).is_some()
-        {
-            let late = check.repeat(&with, "count them again").await?;
-            let last = if count(&late) < count(&after) { late } else { after };
-            let expecting =
-                check.expect(DELETED_BUT_LISTED, "A deleted resource is still counted", claim);
-            expecting.after(&steps).given([&without, &with]).of([&last]);
-        }
+    let steps = delete(check, factory, &fixture).await?;
+    check.settle_alone().await;
+    for (at, with, without) in counted {
+        let after = check.repeat(&with, "count them again").await?;
+        let summary = "A deleted resource is still counted";
+        let expecting = check.expect(DELETED_BUT_LISTED, summary, Claim::Counts { at });
+        expecting.after(&steps).given([&without, &with]).of([&after]);
     }
     Some(())
 }

@@ -85,6 +85,11 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     if fixtures.is_empty() {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     }
+    let searches = |op: &OpId| parameters::of(&check.context, *op).iter().any(|it| it.is_search());
+    // What a search has not found yet cannot be seen to stay after its deletion.
+    if reads.iter().any(searches) {
+        check.pause(check.context.settings.checks.settle_time / 2).await;
+    }
     check.settle().await;
     let mut lists = Vec::new();
     for &op in &reads {
