@@ -137,7 +137,7 @@ fn an_error_is_laid_at_the_places_that_it_names() {
 fn constraints_are_read_from_a_sentence() {
     use Constraint::*;
     let word = || Some(json!("word"));
-    let rows: [(&str, Option<Value>, Vec<Constraint>); 14] = [
+    let rows: [(&str, Option<Value>, Vec<Constraint>); 15] = [
         ("must be one of: red, green", word(), vec![OneOf(vec![json!("red"), json!("green")])]),
         ("invalid region, must be one of: a, b", word(), vec![OneOf(vec![json!("a"), json!("b")])]),
         ("must match ^[a-z]+$", word(), vec![Pattern("^[a-z]+$".into())]),

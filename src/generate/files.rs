@@ -8,7 +8,8 @@ use flate2::write::ZlibEncoder;
 
 use super::archives::{docx, gzip, tar, xlsx, zip};
 use super::formats::fresh_word;
-use crate::names::Spelling;
+use crate::feedback::quoted_words;
+use crate::names::{Spelling, has_id_word};
 use crate::wire::Upload;
 
 /// The side of a picture, in pixels.
@@ -46,8 +47,7 @@ static KINDS: [FileKind; 20] = [
     kind("application/gzip", "tar.gz", "tgz tarball gzip gz", |word| gzip(&tar(word))),
     kind("application/x-tar", "tar", "tar", tar),
     kind("application/zip", "zip", "zip archive", |word| zip(&[(&format!("{word}.txt"), word)])),
-    // An import may overwrite the record that has the id.
-    kind("text/csv", "csv", "csv", |word| format!("id,name\r\n1999999973,{word}\r\n").into()),
+    kind("text/csv", "csv", "csv", |word| table(&["id", "name"], word)),
     kind("text/calendar", "ics", "ics ical icalendar calendar", calendar),
     kind("application/json", "json", "json jsonl", |word| format!(r#"{{"name":"{word}"}}"#).into()),
     kind("application/xml", "xml", "xml", |word| format!("<name>{word}</name>").into()),
@@ -72,12 +72,20 @@ impl FileKind {
         KINDS.iter().find(|kind| kind.extension == extension)
     }
 
-    /// A new file, as a test case holds it.
-    pub fn upload(&self, media_type: Option<&str>, rng: &mut fastrand::Rng) -> String {
+    /// A new file, as a test case holds it. A table has the columns that its description quotes.
+    pub fn upload(
+        &self,
+        media_type: Option<&str>,
+        description: &str,
+        rng: &mut fastrand::Rng,
+    ) -> String {
         let word = fresh_word(rng);
+        let is_table = self.extension == "csv" && description.contains("column");
+        let columns: Vec<_> = quoted_words(if is_table { description } else { "" }).collect();
+        let bytes = if columns.is_empty() { (self.make)(&word) } else { table(&columns, &word) };
         let (media_type, name) =
             (media_type.unwrap_or(self.media_type), format!("{word}.{}", self.extension));
-        Upload { media_type, name: Some(&name), bytes: (self.make)(&word) }.to_text()
+        Upload { media_type, name: Some(&name), bytes }.to_text()
     }
 
     pub fn in_base64(&self, rng: &mut fastrand::Rng) -> String {
@@ -93,6 +101,17 @@ impl FileKind {
 
 fn text(word: &str) -> Vec<u8> {
     format!("{word}\n").into()
+}
+
+fn table(columns: &[&str], word: &str) -> Vec<u8> {
+    let cell = |column: &&str| match column {
+        // An import may overwrite the record that has the id.
+        _ if has_id_word(column) => "1999999973".to_owned(),
+        _ if column.contains("mail") => format!("{word}@example.com"),
+        _ => word.to_owned(),
+    };
+    let row: Vec<_> = columns.iter().map(cell).collect();
+    format!("{}\r\n{}\r\n", columns.join(","), row.join(",")).into()
 }
 
 /// RFC 5545, with one event.

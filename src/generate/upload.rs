@@ -64,5 +64,9 @@ pub fn file(builder: &mut ValueBuilder, field: &SchemaField, shape: &Shape) -> O
     let kind = first_asked.and_then(FileKind::asked_for_by).or(field.clues(shape).file);
     let kind = kind.or_else(|| FileKind::asked_for_by(&field.name));
     let media_type = first_asked.filter(|name| !name.contains('*'));
-    Some(kind.unwrap_or(FileKind::plain_text()).upload(media_type, builder.rng).into())
+    Some(
+        kind.unwrap_or(FileKind::plain_text())
+            .upload(media_type, field.description(shape), builder.rng)
+            .into(),
+    )
 }

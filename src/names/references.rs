@@ -10,7 +10,7 @@ pub const RENAMING: &[&str] = &["name", "slug", "key", "code", "login", "handle"
 pub const ACCOUNT_NAMES: &[&str] = &["email", "username"];
 
 /// A change that requires one of these wants the value from the last read.
-pub const VERSIONS: &[&str] = &["version", "revision", "rev", "etag"];
+pub const VERSIONS: &[&str] = &["version", "revision", "rev", "etag", "checksum", "digest"];
 
 /// What a reply may call a resource's name.
 pub const LIKE_A_NAME: &[&str] = &["login", "slug", "handle"];

@@ -202,7 +202,7 @@ impl Editor<'_> {
                 ))
             }
             Repair::File(extension) => {
-                learned(FileKind::with_extension(extension)?.upload(None, self.rng).into())
+                learned(FileKind::with_extension(extension)?.upload(None, "", self.rng).into())
             }
             Repair::OfType(kind) => learned(of_type(*kind, sent, self.rng)),
             Repair::Within(lowest, highest) => {

@@ -12,7 +12,7 @@ use crate::dependencies::tests::{graph, steered};
 use crate::document::OpId;
 use crate::exchange::tests::answered;
 use crate::exchange::time::Clock;
-use crate::exchange::{ScriptId, Step, TestCase};
+use crate::exchange::{Id, ScriptId, Step, TestCase};
 
 const RULES: [JobRule; 2] = [
     JobRule {
@@ -97,4 +97,38 @@ fn no_confirmation_is_dropped_however_many_wait() {
         _ => None,
     });
     assert_eq!(started.count(), CAUSES);
+}
+
+#[test]
+fn an_operation_that_once_seemed_to_hold_up_another_is_not_waited_for_without_end() {
+    let graph = graph(&["GET /polls", "GET /hats"]);
+    let (Scheduler { mut load, .. }, _) = scheduler(&graph);
+    let (slow, prompt, seconds) = (OpId(0), OpId(1), Duration::from_secs);
+    let start = |load: &mut load::LoadControl, op, at| {
+        let (script, is_alone, is_exclusive, is_open_ended, is_slow, is_stalled) =
+            Default::default();
+        let (share, granted, has_company) = (Share::Plan, seconds(at), true);
+        let request = InFlightRequest {
+            op,
+            script,
+            share,
+            granted,
+            is_alone,
+            is_exclusive,
+            is_open_ended,
+            has_company,
+            is_slow,
+            is_stalled,
+        };
+        load.start(Id(at), request);
+    };
+    load.latencies.ended(prompt, Duration::from_millis(1), false);
+    start(&mut load, slow, 1);
+    start(&mut load, prompt, 2);
+    load.tick(seconds(3));
+    start(&mut load, slow, 4);
+    load.tick(seconds(5));
+    assert_eq!(load.in_flight.moving(), 1);
+    load.tick(seconds(7));
+    assert_eq!(load.in_flight.moving(), 0);
 }

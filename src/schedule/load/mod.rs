@@ -30,8 +30,18 @@ const REST: Duration = Duration::from_millis(50);
 const SLOW_LANE: usize = 2;
 /// With so many prompt operations overdue the API is busy, and more would only pile up.
 const MOST_HELD_UP: usize = 2;
+const LONGEST_JAM: Duration = Duration::from_secs(8);
 /// An operation that holds up others then rests for so many times as long as it took.
 const REST_OF_A_BLOCKER: u32 = 9;
+/// Each time that it is seen to, it is waited for so many times longer. Once may have been chance.
+const PATIENCE_WITH_A_BLOCKER: u32 = 4;
+
+/// An operation that holds up others.
+#[derive(Default)]
+struct Blocker {
+    free_at: Duration,
+    times_seen: u32,
+}
 
 pub enum Admission {
     Open,
@@ -51,10 +61,10 @@ pub struct LoadControl {
     clock: Clock,
     blanks: usize,
     resting_until: Duration,
-    /// The operations that hold up others, and when each may go again.
-    blockers: FxHashMap<OpId, Duration>,
-    /// Nothing has been answered since several prompt operations became overdue.
-    is_jammed: bool,
+    blockers: FxHashMap<OpId, Blocker>,
+    /// Nothing has been answered since several prompt operations became overdue. They may only be long
+    /// polls, so after this time one more request leaves.
+    jammed_until: Duration,
     last_reply: Duration,
     /// Until then, the API may still be working on a request that timed out.
     busy_until: Duration,
@@ -76,7 +86,7 @@ impl LoadControl {
             blanks: 0,
             resting_until: Duration::ZERO,
             blockers: FxHashMap::default(),
-            is_jammed: false,
+            jammed_until: Duration::ZERO,
             last_reply: Duration::ZERO,
             busy_until: Duration::ZERO,
             was_alone: false,
@@ -93,7 +103,6 @@ impl LoadControl {
     pub fn admission(&mut self, thinking: usize, is_race: bool, now: Duration) -> Admission {
         if self.in_flight.has_one_alone()
             || self.was_alone && thinking > 0
-            || self.is_jammed
             || self.in_flight.count() >= self.most_in_flight
             || !is_race && self.in_flight.moving() + thinking >= self.limit() + self.slow_lane()
         {
@@ -102,7 +111,7 @@ impl LoadControl {
         let holds = [
             (self.waiting.whole_api_until(), Idle::ToldToWait),
             (self.pace.next(), Idle::KeepingToTheRate),
-            (self.resting_until, Idle::Otherwise),
+            (self.resting_until.max(self.jammed_until), Idle::Otherwise),
         ];
         let hold = holds.into_iter().find(|(until, _)| *until > now);
         hold.map_or(Admission::Open, |(until, reason)| {
@@ -120,7 +129,7 @@ impl LoadControl {
 
     /// When the operation may get its next request.
     pub fn free_at(&self, op: OpId) -> Duration {
-        self.waiting.until(op).max(self.blockers.get(&op).copied().unwrap_or_default())
+        self.waiting.until(op).max(self.blockers.get(&op).map_or(Duration::ZERO, |it| it.free_at))
     }
 
     pub fn is_open(&self, op: OpId, now: Duration) -> bool {
@@ -152,7 +161,7 @@ impl LoadControl {
 
     pub fn unsent(&mut self, id: Id, now: Duration) -> Option<InFlightRequest> {
         let request = self.in_flight.finish(id, now)?;
-        self.is_jammed = false;
+        self.jammed_until = Duration::ZERO;
         self.pace.give_back(request.granted);
         self.count_blank(now);
         Some(request)
@@ -174,13 +183,13 @@ impl LoadControl {
         let is_telling = request.has_company
             && exchange.case().is_meant_to_work()
             && self.latencies.is_prompt(op);
-        (self.blanks, self.is_jammed) = (0, false);
+        (self.blanks, self.jammed_until) = (0, Duration::ZERO);
         let may_be_bystander =
             request.has_company && !has_timed_out && !self.blockers.contains_key(&op);
         if !(may_be_bystander && self.latencies.excuses(op, took)) {
             self.latencies.ended(op, took, has_timed_out);
         }
-        self.blockers.entry(op).and_modify(|free_at| *free_at = now + took * REST_OF_A_BLOCKER);
+        self.blockers.entry(op).and_modify(|it| it.free_at = now + took * REST_OF_A_BLOCKER);
         if self.latencies.is_prompt(op) {
             self.blockers.remove(&op);
         }
@@ -219,7 +228,9 @@ impl LoadControl {
         let Self { in_flight, latencies, blockers, .. } = self;
         // Sending beside a blocker would only queue behind it.
         let is_overdue = |it: &InFlightRequest| {
-            now > it.granted + latencies.overdue_after() && !blockers.contains_key(&it.op)
+            let times_seen = blockers.get(&it.op).map_or(0, |it| it.times_seen);
+            let patience = PATIENCE_WITH_A_BLOCKER.saturating_pow(times_seen);
+            now.saturating_sub(it.granted) > latencies.overdue_after().saturating_mul(patience)
         };
         let moving = in_flight.moving();
         in_flight.mark_stalled(is_overdue, now);
@@ -235,11 +246,18 @@ impl LoadControl {
         let blocks = blocker.is_some();
         if let Some(blocker) = blocker {
             tracing::debug!(operation = blocker.op.0, "holds up others");
-            blockers.entry(blocker.op).or_default();
+            blockers.entry(blocker.op).or_default().times_seen += 1;
         }
-        self.is_jammed = stalled().filter(is_held_up).count() >= MOST_HELD_UP;
+        let held_up = stalled().filter(is_held_up).count();
+        let is_jammed = held_up >= MOST_HELD_UP;
+        if is_jammed {
+            let patience =
+                PATIENCE_WITH_A_BLOCKER.saturating_pow((1 + held_up - MOST_HELD_UP) as u32);
+            self.jammed_until =
+                now + latencies.overdue_after().saturating_mul(patience).min(LONGEST_JAM);
+        }
         // One alone may just have taken a slow path.
-        if self.is_jammed || self.limiter.limit() > MOST_HELD_UP && blocks {
+        if is_jammed || self.limiter.limit() > MOST_HELD_UP && blocks {
             self.limiter.fall_back(now);
         }
     }

@@ -8,14 +8,13 @@ use serde_json::Value;
 
 use super::check_run::{CheckRun, about};
 use super::fields::{ChosenField, chosen_fields};
+use super::renewal;
 use crate::checks::expected::Record;
 use crate::checks::expected::values::{is_empty, is_same};
 use crate::checks::rules::compare;
 use crate::dependencies::Lifecycle;
 use crate::document::{Location, Method, OpId};
-use crate::exchange::{
-    Derivation, Exchange, Id, Intent, Origin, Place, Recipe, Spot, Step, TestCase,
-};
+use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, TestCase};
 use crate::generate::formatted;
 use crate::names::folded;
 use crate::requests::refresh;
@@ -24,7 +23,7 @@ use crate::sequences::SequenceContext;
 /// To find out which fields the API takes as its document says.
 const TRIES_AT_FIELDS: usize = 9;
 const DEEPEST_PARENT: usize = 3;
-const MOST_REFERENCES: usize = 2;
+pub const MOST_REFERENCES: usize = 2;
 
 pub type Change<'f> = (&'f ChosenField, Value);
 
@@ -66,7 +65,7 @@ impl Fixture {
 pub struct Factory {
     pub life: Lifecycle,
     /// An accepted creation.
-    template: Arc<Exchange>,
+    pub template: Arc<Exchange>,
     /// Those for which the API has taken a chosen value.
     pub fields: Vec<ChosenField>,
     /// A read that showed the first fixture, and the id of the creation that it took values from.
@@ -88,7 +87,7 @@ impl Factory {
         let case = factory.template.case();
         candidates
             .retain(|it| case.origin(&it.place).is_none_or(|origin| origin.derivation().is_none()));
-        factory.learn_if_exclusive(check).await;
+        renewal::learn(check, &factory).await;
         let mut groups = VecDeque::from([candidates]);
         for _ in 0..TRIES_AT_FIELDS {
             let Some(mut group) = groups.pop_front().filter(|group| !group.is_empty()) else {
@@ -109,41 +108,9 @@ impl Factory {
                 }
             }
         }
-        factory.learn_if_exclusive(check).await;
+        renewal::learn(check, &factory).await;
         check.shared.note_fields(life.create, &factory.fields);
         Some(factory)
-    }
-
-    /// A room may be booked only once at a time, and a product be reviewed only once.
-    async fn learn_if_exclusive(&self, check: &mut CheckRun) {
-        let op = self.life.create;
-        if own_references(self.template.case()).is_empty() || check.shared.is_exclusive(op) {
-            return;
-        }
-        for is_exclusive in [false, true] {
-            check.shared.note_exclusive(op, is_exclusive);
-            let case = self.draft(check, 0, &[]).await;
-            if check
-                .send(Step::exact(case), "create another")
-                .await
-                .is_some_and(|it| it.succeeded())
-            {
-                return;
-            }
-        }
-        check.shared.note_exclusive(op, false);
-    }
-
-    /// The template as a new request, and if need be with new resources to refer to.
-    async fn blank(&self, check: &mut CheckRun) -> TestCase {
-        let mut case = anew(check, self.template.case());
-        let is_exclusive = check.shared.is_exclusive(case.op);
-        for recipe in own_references(&case).into_iter().filter(|_| is_exclusive) {
-            let again = Step::exact(anew(check, &recipe.test_case));
-            let made = check.accepted(again, "create what it refers to").await;
-            case = made.and_then(|made| aimed_at(&case, recipe.exchange, &made)).unwrap_or(case);
-        }
-        case
     }
 
     /// A creation with the ordinary values of this index, but for these.
@@ -153,7 +120,7 @@ impl Factory {
         index: usize,
         changes: &[Change<'_>],
     ) -> TestCase {
-        let mut case = self.blank(check).await;
+        let mut case = renewal::renewed(check, self.template.case()).await;
         for field in &self.fields {
             if let Some(value) = field.ordinary(&check.context, index, &mut check.rng) {
                 field.put(&mut case, value);
@@ -181,7 +148,7 @@ impl Factory {
 
     /// With as few values as the API takes, and whichever resources it accepts for them.
     pub async fn make_bare(&self, check: &mut CheckRun) -> Option<Fixture> {
-        let mut case = self.blank(check).await;
+        let mut case = renewal::renewed(check, self.template.case()).await;
         let inputs = &check.context.graph.model(case.op).inputs;
         let optional = self
             .fields
@@ -320,19 +287,8 @@ async fn create_apart(
     None
 }
 
-/// The creations of the run's own resources that a request names, the innermost parent only.
-fn own_references(case: &TestCase) -> Vec<Arc<Recipe>> {
-    let named = case.origins().filter_map(|(place, origin)| {
-        let recipe = origin.derivation().filter(|it| it.own)?.recipe.clone()?;
-        Some((place.location == Location::Path, recipe))
-    });
-    let (mut parents, others): (Vec<_>, Vec<_>) = named.partition(|(is_parent, _)| *is_parent);
-    let chosen = if others.is_empty() { Vec::from_iter(parents.pop()) } else { others };
-    chosen.into_iter().map(|(_, recipe)| recipe).take(MOST_REFERENCES).collect()
-}
-
 /// The same request, with what it took from one creation taken from another.
-fn aimed_at(case: &TestCase, from: Id, creation: &Exchange) -> Option<TestCase> {
+pub fn aimed_at(case: &TestCase, from: Id, creation: &Exchange) -> Option<TestCase> {
     let mut aimed = case.clone();
     for (place, origin) in case.origins() {
         if let Some(derivation) = origin.derivation().filter(|it| it.from == from) {

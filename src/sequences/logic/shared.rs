@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::ChosenField;
 use super::fixtures::Fixture;
+use super::renewal::Renewal;
 use crate::checks::{FaultCode, Finding};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Place};
@@ -24,8 +25,7 @@ struct TrialNotes {
     first_successes: FxHashMap<OpId, Arc<Exchange>>,
     /// Of creations.
     accepted_fields: FxHashMap<OpId, Vec<ChosenField>>,
-    /// The creations that take what they refer to for themselves.
-    exclusive: FxHashSet<OpId>,
+    renewals: FxHashMap<OpId, Renewal>,
     /// What each creation fills in by itself.
     bare: FxHashMap<OpId, Fixture>,
     /// By an update.
@@ -72,13 +72,12 @@ impl SharedTrials {
         self.0.borrow().accepted_fields.get(&create).cloned()
     }
 
-    pub fn note_exclusive(&self, create: OpId, is_exclusive: bool) {
-        let exclusive = &mut self.0.borrow_mut().exclusive;
-        _ = if is_exclusive { exclusive.insert(create) } else { exclusive.remove(&create) };
+    pub fn note_renewal(&self, create: OpId, renewal: Renewal) {
+        self.0.borrow_mut().renewals.insert(create, renewal);
     }
 
-    pub fn is_exclusive(&self, create: OpId) -> bool {
-        self.0.borrow().exclusive.contains(&create)
+    pub fn renewal(&self, create: OpId) -> Renewal {
+        self.0.borrow().renewals.get(&create).copied().unwrap_or_default()
     }
 
     pub fn note_bare(&self, bare: &Fixture) {

@@ -1,9 +1,10 @@
-//! Finding the resource that a creation did not show: behind a task, or behind a bare id.
+//! Finding the resource that a creation did not show: behind a task or a bare id, or in its list.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::checks::expected::{Record, pages};
 use crate::document::{Method, OpId, pointer_step};
 use crate::exchange::{Binding, Exchange, Id, Origin, RequestSize, Spot, Step, StepContent};
 use crate::names::references::{RESULTS, TASKS, UNFINISHED};
@@ -19,8 +20,11 @@ const DEEPEST: usize = 3;
 pub async fn collect(context: &SequenceContext, made: &Arc<Exchange>) -> Option<Id> {
     let read = context.graph.lifecycle(made.op()).and_then(|life| life.read);
     if made.status() != Some(202) {
-        let spot = key_in(context, made, read?, true).filter(|_| is_a_bare_receipt(made))?;
-        return Some(read_at(context, read?, made, made, spot).await?.id());
+        let (source, spot) = match key_in(context, made, read?, true) {
+            Some(spot) => is_a_bare_receipt(made).then(|| (made.clone(), spot))?,
+            None => in_its_list(context, made).await?,
+        };
+        return Some(read_at(context, read?, made, &source, spot).await?.id());
     }
     if let Some(task) = finished_task(context, made).await
         && let Some(spot) = key_in(context, &task, read?, false)
@@ -40,12 +44,31 @@ pub async fn collect(context: &SequenceContext, made: &Arc<Exchange>) -> Option<
 
 /// It shows none of the texts made up for it, and does not say that it is new.
 fn is_a_bare_receipt(made: &Exchange) -> bool {
-    let (case, reply) = (made.case(), made.interaction.outcome.body().and_then(|it| it.text()));
-    let fresh = case.origins().filter(|(_, origin)| origin.is(&Origin::FRESH));
-    let mut texts = fresh.filter_map(|(place, _)| case.get(&place)?.as_str()).peekable();
-    made.status() != Some(201)
-        && texts.peek().is_some()
-        && reply.is_some_and(|reply| texts.all(|text| !reply.contains(text)))
+    let reply = made.interaction.outcome.body().and_then(|it| it.text());
+    made.status() != Some(201) && reply.is_some() && !unshown_texts(made).is_empty()
+}
+
+/// The texts that were made up for a creation, unless its reply shows one.
+fn unshown_texts(made: &Exchange) -> Vec<&str> {
+    let reply = made.interaction.outcome.body().and_then(|it| it.text()).unwrap_or_default();
+    let fresh = made.case().origins().filter(|(_, origin)| origin.is(&Origin::FRESH));
+    let texts: Vec<_> = fresh.filter_map(|(place, _)| made.case().get(&place)?.as_str()).collect();
+    if texts.iter().any(|text| reply.contains(text)) { Vec::new() } else { texts }
+}
+
+/// A creation that answers with no key has it in the list, beside a text made up for it.
+async fn in_its_list(context: &SequenceContext, made: &Exchange) -> Option<(Arc<Exchange>, Spot)> {
+    let (texts, is_post) = (unshown_texts(made), made.interaction.request.method == Method::Post);
+    let list = context.graph.lifecycle(made.op())?.list.filter(|_| is_post && !texts.is_empty())?;
+    let page = context.send(Step::least(list, &[made.id()])).await.filter(|it| it.succeeded())?;
+    let is_it = |item: &Record| item.members().any(|(_, it)| texts.iter().any(|text| it == text));
+    let pointer = pages::arrays(&page).into_iter().find_map(|array| {
+        let items = page.json()?.pointer(&array)?.as_array()?.iter().map(Record::of);
+        let (at, item) = items.enumerate().find(|(_, item)| item.as_ref().is_some_and(is_it))?;
+        let key = item.as_ref()?.pointer_to(item.as_ref()?.id_name()?)?;
+        Some(format!("{array}/{at}{key}"))
+    })?;
+    Some((page, Spot::Reply(pointer)))
 }
 
 async fn finished_task(context: &SequenceContext, made: &Exchange) -> Option<Arc<Exchange>> {

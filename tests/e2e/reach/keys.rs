@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{object, reaches_all, text};
-use crate::support::{Reply, Seen, body, keyed, operation};
+use crate::support::{Reply, Seen, Shelf, body, keyed, operation};
 
 fn named() -> Value {
     body(json!({"type": "object", "required": ["name"], "properties": {"name": text()}}))
@@ -185,4 +185,29 @@ fn a_task_is_followed_to_what_it_created() {
         // The run pauses between polls, and must not spend its requests meanwhile.
         reaches_all(paths, 200, move |request| answer(request).after(Duration::from_millis(5)));
     }
+}
+
+#[test]
+fn a_creation_that_answers_with_no_key_is_found_in_its_list() {
+    let item = keyed(&["id"], "integer", json!({"get": operation(), "delete": operation()}));
+    let paths = json!({"/pins": {"get": operation(), "post": named()}, "/pins/{id}": item});
+    let mut pins = Shelf::default();
+    pins.add("theirs".into());
+    let server = reaches_all(paths, 150, move |request| match pins.serve(request) {
+        made if made.status == 201 => Reply::json(200, json!({"ok": true})),
+        reply => reply,
+    });
+    assert!(server.seen().iter().all(|it| (&*it.method, it.path()) != ("DELETE", "/pins/1")));
+}
+
+#[test]
+fn a_table_has_the_columns_that_its_description_names() {
+    let file = json!({"type": "string", "format": "binary", "description": "CSV with the columns `email` and `town`"});
+    let form = json!({"type": "object", "required": ["file"], "properties": {"file": file}});
+    let mut upload = operation();
+    upload["requestBody"] = json!({"content": {"multipart/form-data": {"schema": form}}});
+    reaches_all(json!({"/contacts": {"post": upload}}), 10, |request| {
+        let has_head = String::from_utf8_lossy(&request.body).contains("\nemail,town\r\n");
+        Reply::empty(if has_head { 201 } else { 400 })
+    });
 }
