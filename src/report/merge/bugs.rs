@@ -1,8 +1,8 @@
 //! Each bug and each cause once, with the best steps that any run has for it.
 
-use super::{joined, unite};
+use super::joined;
 use crate::checks::Reproduces;
-use crate::report::model::{BugRow, CauseRow, Report, StepRow, place_in_words};
+use crate::report::model::{BugRow, CauseRow, Report, StepRow};
 
 pub fn bugs(reports: &[&Report]) -> Vec<BugRow> {
     // Each bug is with the number of its report, since those of one report are apart already.
@@ -30,21 +30,11 @@ fn join(report: &Report, group: &[(usize, &BugRow)]) -> Option<BugRow> {
     let lead = all().min_by_key(|it| {
         (it.severity, it.id != widest.id, doubt(it.reproduces, it.from_nothing, &it.steps))
     })?;
-    let mut bug = BugRow { count: all().map(|it| it.count).sum(), ..lead.clone() };
-    for other in all() {
-        unite(&mut bug.causes, &other.causes);
-        unite(&mut bug.operations, &other.operations);
-        unite(&mut bug.also_known_as, &other.also_known_as);
-        unite(&mut bug.also_known_as, std::slice::from_ref(&other.id));
-        bug.known &= other.known;
-    }
-    bug.also_known_as.retain(|id| *id != lead.id);
     let first =
         report.operations.iter().find(|row| Some(&row.operation) == lead.operations.first());
-    if let Some(route) = first.map(|row| row.route()) {
-        let place = |bug: &BugRow| place_in_words(&route, bug.operations.len());
-        bug.title = bug.title.replacen(&place(lead), &place(&bug), 1);
-    }
+    let route = first.map(|row| row.route()).unwrap_or_default();
+    let mut bug = BugRow { count: 0, ..lead.clone() };
+    all().for_each(|other| bug.take_in(other, &route));
     Some(bug)
 }
 

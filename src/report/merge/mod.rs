@@ -100,12 +100,3 @@ fn joined<'i, T: Clone + 'i, K: std::hash::Hash + Eq>(
     }
     all.into_values().collect()
 }
-
-/// Adds to a list what it lacks.
-fn unite<T: Clone + PartialEq>(list: &mut Vec<T>, others: &[T]) {
-    for other in others {
-        if !list.contains(other) {
-            list.push(other.clone());
-        }
-    }
-}

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::joined;
-use crate::report::model::{Fix, Length, OperationRow, Report, State};
+use crate::report::model::{Fix, Length, OperationRow, Report, State, unite};
 
 pub fn rows(reports: &[&Report]) -> Vec<OperationRow> {
     joined(reports.iter().flat_map(|it| &it.operations), |row| &row.operation, add)
@@ -74,7 +74,7 @@ pub fn fixes(reports: &[&Report], rows: &[OperationRow]) -> Vec<Fix> {
         all,
         |fix| (&fix.operation, fix.reason),
         |sum, fix| {
-            super::unite(&mut sum.unblocks, &fix.unblocks);
+            unite(&mut sum.unblocks, &fix.unblocks);
         },
     );
     fixes.sort_by_key(|fix| (!missed.contains(&fix.operation), Reverse(fix.unblocks.len())));

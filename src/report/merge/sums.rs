@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::{bugs, joined, operations, unite};
+use super::{bugs, joined, operations};
 use crate::focus::FocusRow;
 use crate::report::baseline::is_met_by;
 use crate::report::model::*;

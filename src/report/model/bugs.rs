@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CauseRow, StepRow};
+use super::{CauseRow, StepRow, unite};
 use crate::baseline::is_same_bug;
 use crate::checks::{Reproduces, Severity};
 use crate::steering::rules::BrokenRule;
@@ -86,6 +86,20 @@ impl BugRow {
         self.causes.contains(&other.id)
             || other.causes.contains(&self.id)
             || is_same_bug((&self.id, &self.also_known_as), (&other.id, &other.also_known_as))
+    }
+
+    /// Makes another entry part of this one, whose first operation has this route.
+    pub fn take_in(&mut self, other: &Self, route: &str) {
+        let place = |bug: &Self| place_in_words(route, bug.operations.len());
+        let old_place = place(self);
+        unite(&mut self.causes, &other.causes);
+        unite(&mut self.operations, &other.operations);
+        unite(&mut self.also_known_as, &other.also_known_as);
+        unite(&mut self.also_known_as, std::slice::from_ref(&other.id));
+        self.also_known_as.retain(|id| *id != self.id);
+        self.count += other.count;
+        self.known &= other.known;
+        self.title = self.title.replacen(&old_place, &place(self), 1);
     }
 
     /// One cause, under its own id.

@@ -183,3 +183,12 @@ pub struct Length(
     #[schemars(with = "String")]
     pub Duration,
 );
+
+/// Adds to a list what it lacks.
+pub fn unite<T: Clone + PartialEq>(list: &mut Vec<T>, others: &[T]) {
+    for other in others {
+        if !list.contains(other) {
+            list.push(other.clone());
+        }
+    }
+}

@@ -5,6 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::bug_key::{BugKey, key_of, title};
 use super::families::{Family, Likeness, changes_data, families};
 use super::faults::{CauseTally, VariantTally};
+use super::shadows::without_shadows;
 use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger, TriggerPart};
 use crate::exchange::TestCase;
 use crate::report::model::{BugRow, Circumstance};
@@ -121,6 +122,7 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
         rows.push(row(run, &kin, Some(&family)));
     }
     rows.extend(groups.chunks(1).map(|alone| row(run, alone, None)));
+    let mut rows = without_shadows(run, rows);
     // A family may be both known and new, and then the new part goes by the id of its first bug.
     let known: Vec<_> = rows.iter().filter(|it| it.known).map(|it| it.id.clone()).collect();
     for row in rows.iter_mut().filter(|it| !it.known && known.contains(&it.id)) {
@@ -217,7 +219,7 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
     kept
 }
 
-fn row(run: &Run, groups: &[Group], family: Option<&Family>) -> BugRow {
+fn row<'t>(run: &Run, groups: &[Group<'t>], family: Option<&Family>) -> (BugRow, Member<'t>) {
     let mut members: Vec<&Member> = groups.iter().flat_map(|it| &it.members).collect();
     members.sort_by_key(|it| it.rank());
     let (lead @ Member { cause, variant, .. }, key) = (members[0], &groups[0].key);
@@ -239,7 +241,7 @@ fn row(run: &Run, groups: &[Group], family: Option<&Family>) -> BugRow {
         own_ids.chain(groups.iter().flat_map(Group::other_ids)).collect();
     also_known_as.extend(groups[0].open_families().filter(|_| family.is_none()));
     also_known_as.shift_remove(&id);
-    BugRow {
+    let row = BugRow {
         title: title(run, key, likeness, lead, operations.len()),
         id,
         code: cause.cause.kind.code,
@@ -257,5 +259,6 @@ fn row(run: &Run, groups: &[Group], family: Option<&Family>) -> BugRow {
         known: groups[0].is_known,
         broken_rule: cause.cause.broken_rule.clone(),
         also_known_as: also_known_as.into_iter().collect(),
-    }
+    };
+    (row, *lead)
 }

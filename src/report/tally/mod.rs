@@ -10,6 +10,7 @@ mod families;
 mod faults;
 mod misses;
 mod operation;
+mod shadows;
 mod suspects;
 mod taught;
 mod timeline;

@@ -402,3 +402,19 @@ fn a_crash_that_an_unrelated_write_brought_about_is_never_called_gone() {
     let again = replay(run, &start());
     assert!(again.code != 0 && !again.stdout.contains("gone"), "{}", again.stdout);
 }
+
+#[test]
+fn an_odd_value_where_any_value_crashes_is_no_second_bug() {
+    let mut paths = collection("/notes");
+    let tagged = body(json!({"type": "object", "required": ["name"],
+        "properties": {"name": {"type": "string"}, "tag": {"type": "string"}}}));
+    (paths["/notes"]["post"], paths["/notes/{id}"]["put"]) = (tagged.clone(), tagged);
+    let mut shelf = Shelf::default();
+    let server = Server::start(move |seen| match (&*seen.method, seen.json()["tag"].as_str()) {
+        ("POST", Some(_)) | ("PUT", Some("")) => opaque(),
+        _ => shelf.serve(seen),
+    });
+    let run = Restest::run(&document(paths), &server).set("engine.maxConcurrency=1");
+    let bug = only_bug(&run.requests(3000).finish(), "error");
+    assert_eq!(bug["title"], "An ordinary value in body.tag of POST /notes and 1 other operation");
+}
