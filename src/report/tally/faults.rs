@@ -134,6 +134,10 @@ impl Faults {
     pub fn reproduced(&mut self, run: &Run, redactor: &Redactor, known: Reproduction) {
         let tally =
             tally_of(&mut self.causes, &known.cause, run.clock.started_at).variant(&known.variant);
+        // A plain resend may end after the read that showed the value to be stored.
+        if tally.stored.is_some() && known.stored.is_none() {
+            return;
+        }
         let failing = known.steps.last().and_then(|step| step.interaction.as_ref());
         let masked = |words: &String| redactor.text(words, failing);
         (tally.reproduces, tally.from_nothing) = (known.reproduces, known.from_nothing);
