@@ -68,7 +68,7 @@ pub fn stop(planner: &mut Planner, stop: Stop, context: &mut Context<Planner>, n
         _ if is_first_signal => {}
         _ => return,
     }
-    let grace = if is_abrupt {
+    let grace = if is_abrupt || matches!(planner.statistics.stop, Some(Stop::Signal(_))) {
         schedule.interrupt_grace
     } else {
         engine.read_timeout + schedule.straggler_grace

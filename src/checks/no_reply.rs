@@ -1,7 +1,7 @@
 //! F312: the request left on an open connection, and no status line came in time.
 
 use super::{Check, CheckResult, Description, NO_REPLY_IN_TIME, Reason, Signature, Subject};
-use crate::exchange::{Awaited, Outcome};
+use crate::exchange::{Awaited, CaseParameter, Outcome};
 use crate::names::intents::{is_open_ended, says_waiting};
 use crate::settings::ChecksSettings;
 
@@ -35,9 +35,14 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
 }
 
 /// By the document, or because the request asked to wait.
-fn stays_open(Subject { operation, exchange, .. }: &Subject) -> bool {
+fn stays_open(Subject { api, operation, exchange, .. }: &Subject) -> bool {
+    let is_a_mode = |sent: &CaseParameter| {
+        let declared = operation.parameters.iter().find(|it| it.name == sent.name);
+        declared.is_some_and(|it| api.schemas.shape(it.schema).enumeration.contains(&sent.value))
+            && sent.value.as_str().is_some_and(says_waiting)
+    };
     let mut sent = exchange.case().parameters.iter().filter(|one| one.value != false);
     operation.streams()
         || is_open_ended(operation.names(), operation.description.as_deref())
-        || sent.any(|one| says_waiting(&one.name) || one.value.as_str().is_some_and(says_waiting))
+        || sent.any(|one| says_waiting(&one.name) || is_a_mode(one))
 }

@@ -277,6 +277,10 @@ impl Trigger {
         Self { parts, state, needs_data: false }
     }
 
+    pub fn has_odd_part(&self) -> bool {
+        self.parts.iter().any(|part| part.kind.is_odd())
+    }
+
     /// Whether these steps have all that it takes. The last is the failing request.
     pub fn explains(&self, api: &Api, steps: &[&TestCase]) -> bool {
         let Some((last, earlier)) = steps.split_last() else { return false };

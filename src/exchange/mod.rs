@@ -25,7 +25,7 @@ pub use expectation::{
 pub use http::{Awaited, Body, Header, Outcome, Request, Response, is_gateway_error};
 pub use inputs::{Input, inputs, inputs_to_test, parameters};
 pub use interaction::{Conditions, Exchange, Id, Interaction, last_segment};
-pub use origin::{Derivation, History, Origin, Recipe, Spot, Stated};
+pub use origin::{ChangedSettings, Derivation, History, Origin, Recipe, Spot, Stated};
 pub use place::{Place, Segment};
 pub use reading::{FieldError, Reading};
 pub use source::Source;

@@ -135,11 +135,20 @@ pub struct History {
     pub writes: Vec<Arc<Recipe>>,
     /// To its collection.
     pub nearby: Vec<Arc<Recipe>>,
+    pub settings: ChangedSettings,
     /// A made-up key happened to name a resource, which no step would create.
     pub is_unknown: bool,
     /// The names under which the operation has accepted the request's own value, each with the
     /// fewest values that such a request had.
     pub accepted: Vec<(String, usize)>,
+}
+
+/// What the run has done to the API's singletons, on which any reply may depend.
+#[derive(Clone, Debug, Default)]
+pub struct ChangedSettings {
+    /// Since each was last put back.
+    pub writes: Vec<Arc<TestCase>>,
+    pub ways_back: Vec<Arc<TestCase>>,
 }
 
 impl History {

@@ -164,6 +164,16 @@ impl TestCase {
         }
     }
 
+    /// The same, for a member that may be in a body which goes as it is written.
+    pub fn set_in_text_too(&mut self, place: &Place, value: Value, origin: Origin) {
+        let member = |value: &Value| format!("\"{}\":{value}", place.name());
+        let old = self.get(place).filter(|_| place.location == Location::Body).map(member);
+        if let Some((text, old)) = self.body.as_mut().and_then(|it| it.sent_as.as_mut()).zip(old) {
+            *text = text.replacen(&old, &member(&value), 1);
+        }
+        self.set(place, value, origin);
+    }
+
     /// Changes a value that is there, and keeps its origins.
     pub fn replace(&mut self, place: &Place, value: Value) {
         if let Some(old) = self.root_mut(place).and_then(|(root, _, below)| descend(root, below)) {

@@ -117,6 +117,7 @@ impl Resources {
         let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
         let collection = self.store.collection(self.graph.model(request.op).collection);
         history.nearby = collection.writes.all().collect();
+        history.settings = self.gate.changed_settings();
         history.accepted = self.accepted.among(exchange.case());
         let change = exchange.case().mutation.as_ref().filter(|it| it.location == Location::Path);
         // With its path changed, the request did not name what was bound, but may have hit another.

@@ -103,14 +103,7 @@ impl Playback {
         let derived = self.derived_values(recorded);
         self.stand_ins.apply(&self.context.graph.api, &mut case, &mut self.rng);
         for (place, value, derivation) in derived {
-            // A body that goes as it is written has the old number in its text.
-            if let Some(text) = case.body.as_mut().and_then(|body| body.sent_as.as_mut())
-                && let Some(old) = recorded.get(&place).filter(|old| old.is_number())
-            {
-                let member = |number: &Value| format!("\"{}\":{number}", place.name());
-                *text = text.replacen(&member(old), &member(&value), 1);
-            }
-            case.set(&place, value, Origin::Derived(Arc::new(derivation)));
+            case.set_in_text_too(&place, value, Origin::Derived(Arc::new(derivation)));
         }
         case
     }

@@ -22,6 +22,8 @@ use crate::steering::rules::{RuleBook, RuleOutcome};
 
 /// How often the steps of a cause that comes and goes are sent before it is called gone.
 const TRIES: usize = 8;
+/// The same for a race, which a server with little to do seldom loses.
+const TRIES_AT_A_RACE: usize = 60;
 /// Besides a step's own collection, so many of the nearest get resources.
 const COLLECTIONS_FILLED: usize = 4;
 /// After a bare one. Each has other values, so most flags and states occur.
@@ -97,7 +99,8 @@ impl Replay {
         let tries = match reported.reproduces {
             Reproduces::Alone | Reproduces::AfterSteps => 1,
             Reproduces::NotTried => 1 + usize::from(reported.kind.is_server_error()),
-            Reproduces::Sometimes | Reproduces::OnlyConcurrently | Reproduces::NotAgain => TRIES,
+            Reproduces::Sometimes | Reproduces::NotAgain => TRIES,
+            Reproduces::OnlyConcurrently => TRIES_AT_A_RACE,
         };
         let fate = self.play(reported, 1).await;
         for copies in [COPIES, 1].into_iter().cycle().take(tries - 1) {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::values::{is_lost, is_same, quoted};
 use super::{Objections, Record, pages};
+use crate::checks::rules::compare::text_of;
 use crate::checks::rules::told;
+use crate::document::Location;
 use crate::exchange::{Exchange, Spot};
 
 fn is_turned_down(write: &Exchange) -> bool {
@@ -56,9 +58,17 @@ pub fn keeps(fields: &[String], before: &Exchange, after: &Exchange) -> Objectio
     Some(changed.collect())
 }
 
-pub fn refused(request: &Exchange) -> Objections {
+/// `current` is a read of the resource, if the request carried an older tag or version of it.
+pub fn refused(current: Option<&Arc<Exchange>>, request: &Exchange) -> Objections {
+    let case = request.case();
+    let stale = case.origins().filter_map(|(place, origin)| {
+        let (sent, now) = (case.get(&place)?, current?.value_at(&origin.derivation()?.at)?);
+        let [sent, now] = [sent, &now].map(text_of);
+        (place.location != Location::Path && sent != now)
+            .then(|| format!("it had {sent} in {place}, when that had become {now}"))
+    });
     match request.status()? {
-        200..300 => Some(vec![told(request)]),
+        200..300 => Some([told(request)].into_iter().chain(stale).collect()),
         401 | 429 | 500.. => None,
         _ => Some(Vec::new()),
     }

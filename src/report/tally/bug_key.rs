@@ -23,6 +23,8 @@ pub struct BugKey {
     pub id: String,
     /// The ids that it may have had in another run.
     pub also_known_as: Vec<String>,
+    /// The id of a worse bug. A baseline that has that one accepts this, but not the other way round.
+    pub part_of: Option<String>,
     /// Its message tells it from other bugs, so the ids of its causes do too.
     pub goes_by_message: bool,
     pub circumstance: Option<Circumstance>,
@@ -54,6 +56,10 @@ pub fn key_of(run: &Run, member: &Member) -> BugKey {
             BugKey { goes_by_message: true, ..key(id(&format!("{route} {words}"))) }
         }
         (Root::Hidden, None) => key(id(&format!("{route} unknown"))),
+        (Root::Hidden, Some(it)) if it.needs_data && it.parts.is_empty() && it.state.is_empty() => {
+            let part_of = Some(id(&identity(&route, it)));
+            BugKey { part_of, ..key(id(&format!("{route} with stored data"))) }
+        }
         (Root::Hidden, Some(trigger)) => {
             // Until it is shrunk, an odd value may only stand for any value in its place.
             let any =
@@ -80,7 +86,7 @@ pub fn title(
     let (cause, route) = (&lead.cause.cause, run.api.operation(lead.cause.cause.op).route());
     let place = place_in_words(&route, operations);
     let is_telling = |it: &Trigger| {
-        let is_plain = it.state.is_empty() && !it.parts.iter().any(|part| part.kind.is_odd());
+        let is_plain = it.state.is_empty() && !it.has_odd_part();
         cause.kind.is_crash()
             && it.parts.len() <= MOST_PARTS_NAMED
             && (cause.root == Root::Hidden || !is_plain)

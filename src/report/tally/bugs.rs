@@ -110,7 +110,8 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
             group.families = families(run, &group.members[0], group.operations());
             group.families.retain(|it| it.likeness != Likeness::PublicReads || !has_open_write);
         }
-        let ids: Vec<_> = group.other_ids().into_iter().chain(group.open_families()).collect();
+        let wider = group.open_families().chain(group.key.part_of.clone());
+        let ids: Vec<_> = group.other_ids().into_iter().chain(wider).collect();
         group.is_known = is_known(run, &group.key.id, &ids, &group.causes());
     }
     // What a baseline has is never shown as one with what it lacks.

@@ -23,7 +23,7 @@ pub fn without_shadows(run: &Run, mut rows: Vec<(BugRow, Member)>) -> Vec<BugRow
 }
 
 fn is_odd(lead: &Member) -> bool {
-    trigger(lead).is_some_and(|it| it.parts.iter().any(|part| part.kind.is_odd()))
+    trigger(lead).is_some_and(|it| it.has_odd_part())
 }
 
 fn explains(

@@ -196,6 +196,12 @@ impl Gate {
                 if exchange.succeeded() { &mut rehearsal.accepted } else { &mut rehearsal.refused };
             *count = count.saturating_add(1);
         }
+        if let Aim::Singleton(read) = rules.aim
+            && (exchange.succeeded() || exchange.status() == Some(500) && !ticket.is_rehearsal)
+            && let Some(singleton) = self.singletons.get_mut(&(read, ticket.sent.path.clone()))
+        {
+            singleton.note_write(&exchange.interaction.test_case, ticket.is_rehearsal);
+        }
         for owned in ticket.removed.iter().filter(|_| !is_refused) {
             match exchange.succeeded() {
                 true => self.ownership.bury(owned),

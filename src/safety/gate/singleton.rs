@@ -1,5 +1,8 @@
 //! What exists only once, such as settings: read first, saved, and written only if it can be put back.
 
+use std::cmp::Reverse;
+use std::sync::Arc;
+
 use serde_json::{Map, Value};
 
 use super::leaves::Leaf;
@@ -7,7 +10,7 @@ use super::review::Review;
 use super::{Gate, change, content};
 use crate::document::{Location, Method, OpId};
 use crate::exchange::json::holds;
-use crate::exchange::{Place, Segment, TestCase};
+use crate::exchange::{ChangedSettings, Place, Segment, TestCase};
 use crate::names::Words;
 use crate::safety::policy::{Meaning, returned};
 use crate::safety::veto::{Mend, Veto};
@@ -16,6 +19,9 @@ use crate::schema::Shape;
 /// A version that must match would be accepted once, so the way back is tried twice.
 pub const REHEARSALS: u8 = 2;
 const MOST_REFUSALS: u8 = 3;
+/// Each costs a request whenever a fault is confirmed.
+const SINGLETONS_TOLD: usize = 5;
+const WRITES_KEPT: usize = 4;
 const MASKS: [&str; 4] = ["***", "•••", "●●●", "REDACTED"];
 
 /// One singleton, by the operation that reads it and the values in its path.
@@ -24,6 +30,35 @@ pub(super) struct Singleton {
     /// As it was before the first write.
     pub earlier: Option<Value>,
     pub is_written: bool,
+    /// The request that has put it back.
+    way_back: Option<Arc<TestCase>>,
+    /// The latest ones since then.
+    writes: Vec<Arc<TestCase>>,
+}
+
+impl Singleton {
+    pub fn note_write(&mut self, write: &Arc<TestCase>, is_way_back: bool) {
+        if is_way_back {
+            self.writes.clear();
+            self.way_back.get_or_insert_with(|| write.clone());
+        } else {
+            self.writes.drain(..self.writes.len().saturating_sub(WRITES_KEPT - 1));
+            self.writes.push(write.clone());
+        }
+    }
+}
+
+impl Gate {
+    /// Of the few singletons that were written last.
+    pub fn changed_settings(&self) -> ChangedSettings {
+        let mut all: Vec<_> = self.singletons.values().filter(|it| it.way_back.is_some()).collect();
+        all.sort_by_key(|it| Reverse(it.writes.last().map(|write| write.id)));
+        all.truncate(SINGLETONS_TOLD);
+        ChangedSettings {
+            writes: all.iter().flat_map(|it| it.writes.clone()).collect(),
+            ways_back: all.iter().filter_map(|it| it.way_back.clone()).collect(),
+        }
+    }
 }
 
 /// How one operation has answered the request that puts a singleton back.

@@ -11,7 +11,7 @@ use crate::exchange::{Exchange, Id, Input, Origin, Place, Step, TestCase, inputs
 use crate::generate::unused_key;
 use crate::names::may_identify;
 use crate::sequences::playback::Playback;
-use crate::sequences::{Answer, SequenceContext};
+use crate::sequences::{Answer, ScriptOutput, SequenceContext};
 
 /// The requests before the failing one.
 #[derive(Clone)]
@@ -38,6 +38,8 @@ pub struct Attempts {
     pub is_called_off: bool,
     /// Creations go with the keys that they had, and so may only find the old resources again.
     pub keeps_chosen_keys: bool,
+    /// The steps write to singletons, which are therefore put back before each playing.
+    pub sets_settings: bool,
     health_read: Option<Arc<TestCase>>,
     left: usize,
 }
@@ -62,6 +64,7 @@ impl Attempts {
             could_not_set_up,
             is_called_off,
             keeps_chosen_keys: false,
+            sets_settings: false,
             health_read,
             left,
         }
@@ -88,6 +91,15 @@ impl Attempts {
             self.is_called_off |= answer.is_some_and(|it| it.interaction.outcome.is_outage());
         }
         !self.is_called_off
+    }
+
+    /// Steps show a fault from nothing only while the singletons are as the run found them. From
+    /// here on, no other request may change them.
+    pub async fn put_settings_back(&self) {
+        for way_back in &self.sighting.history.settings.ways_back {
+            self.context.output(ScriptOutput::Exclusive(true));
+            self.context.send(Step { alone: true, ..Step::exact(TestCase::clone(way_back)) }).await;
+        }
     }
 
     /// Sends these writes, after whatever they and the failing request need.
@@ -142,6 +154,9 @@ impl Attempts {
     ) -> Option<Setup> {
         let needed = with_prerequisites([&self.sighting.exchange.interaction.test_case]);
         let mut playback = self.blank.fork();
+        if self.sets_settings {
+            self.put_settings_back().await;
+        }
         for case in &mut cases {
             self.can_go_on().then_some(())?;
             let is_needed = needed.iter().any(|one| one.id == case.id);

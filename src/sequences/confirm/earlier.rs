@@ -90,14 +90,13 @@ async fn shown_after(
 /// Where the last request has nothing odd, an earlier one may have stored the trigger.
 pub async fn needed_values(attempts: &mut Attempts, best: &mut WorkingSteps) -> Vec<Precondition> {
     let (api, mut needed) = (attempts.context.graph.api.clone(), Vec::new());
-    let cases = best.setup.cases.iter().filter(|_| best.needed.is_empty());
-    let of_step = |(at, case): (usize, &Arc<TestCase>)| {
-        suspects(&api, case).into_iter().map(move |part| (at, part))
-    };
-    let (odd, members): (Vec<_>, Vec<_>) = cases
-        .enumerate()
-        .flat_map(of_step)
-        .partition(|(_, it)| !matches!(it.kind, ValueKind::Member(_)));
+    let (mut odd, mut members) = (Vec::new(), Vec::new());
+    for (at, case) in best.setup.cases.iter().enumerate().filter(|_| best.needed.is_empty()) {
+        let sent = sent_parts(&api, case);
+        odd.extend(odd_parts(&api, case, &sent).map(|part| (at, part)));
+        let is_member = |it: &TriggerPart| matches!(it.kind, ValueKind::Member(_));
+        members.extend(sent.into_iter().filter(is_member).map(|part| (at, part)));
+    }
     let routes: Vec<_> = best.setup.cases.iter().map(|it| api.operation(it.op).route()).collect();
     for (at, part) in odd.into_iter().take(2 * MOST_SUSPECTS) {
         let mut plan = best.setup.clone();
@@ -149,21 +148,26 @@ async fn takes_this_member(
     false
 }
 
-/// The odd values of an earlier request, and its flags and members of enumerations. An ordinary
-/// request may have a zero too, which something may later be divided by.
-fn suspects(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
+fn sent_parts(api: &Api, case: &TestCase) -> Vec<TriggerPart> {
+    let inputs = inputs(api, api.operation(case.op));
+    let sent = inputs.iter().map(|input| &input.place);
+    let sent = sent.filter(|it| it.location != Location::Path && case.get(it).is_some());
+    sent.map(|place| TriggerPart::at(api, case, place)).collect()
+}
+
+/// An ordinary request may have a zero too, which something may later be divided by.
+fn odd_parts(
+    api: &Api,
+    case: &TestCase,
+    sent: &[TriggerPart],
+) -> impl Iterator<Item = TriggerPart> + use<> {
     let fuzzed = case.probed_places().map(|place| TriggerPart::at(api, case, &place));
-    let places = inputs(api, api.operation(case.op)).into_iter().map(|input| input.place);
-    let sent = places.filter(|it| it.location != Location::Path && case.get(it).is_some());
-    let (members, mut others): (Vec<_>, Vec<_>) = sent
-        .map(|place| TriggerPart::at(api, case, &place))
-        .partition(|it| matches!(it.kind, ValueKind::Member(_)));
-    others.retain(|it| {
+    let numbers = sent.iter().filter(|it| {
         it.place.location == Location::Body
             && matches!(it.kind, ValueKind::Zero | ValueKind::Negative)
     });
-    let all = TriggerPart::suspected(api, case).into_iter().chain(others).chain(fuzzed);
+    let all = TriggerPart::suspected(api, case).into_iter().chain(numbers.cloned()).chain(fuzzed);
     let odd: IndexSet<_> =
         all.filter(|it| !matches!(it.kind, ValueKind::Member(_) | ValueKind::Any)).collect();
-    odd.into_iter().take(MOST_SUSPECTS).chain(members).collect()
+    odd.into_iter().take(MOST_SUSPECTS)
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::attempts::{Attempts, Setup};
 use super::shrink::{self, WorkingSteps};
 use crate::checks::{
@@ -28,7 +26,7 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
     let is_hang = outcome.status().is_none();
     attempts.allow(if is_hang { 1 } else { ATTEMPTS_TO_CONFIRM });
     (!outcome.is_outage() || attempts.is_api_up().await).then_some(())?;
-    let Some(mut steps) = find_steps(attempts, is_hang).await else {
+    let Some(mut steps) = find_steps_from_nothing(attempts, is_hang).await else {
         let reproduces = try_where_it_was(attempts)
             .await
             .filter(|_| sighting.fault.novelty <= Novelty::Variant)?;
@@ -50,7 +48,8 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
     let passed = attempts.passed;
     let mut trigger = shrink::shrink(attempts, &mut steps).await;
     // Until some request does not fail, nothing shows that the trigger matters.
-    let is_unproved = trigger == Trigger::default() || attempts.passed == passed;
+    let is_unproved =
+        trigger == Trigger::default() || attempts.passed == passed && !attempts.sets_settings;
     // A fault that comes and goes shrinks to anything.
     let checks = if cause.root == Root::Hidden || steps.case.mutation.is_none() {
         CHECKS_OF_AN_IDENTITY
@@ -80,6 +79,27 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
 
 fn tell(attempts: &Attempts, reproduction: Reproduction) {
     attempts.context.output(ScriptOutput::Reproduction(reproduction.into()));
+}
+
+/// With the singletons as they were before the run, or else after the run's writes to them.
+async fn find_steps_from_nothing(attempts: &mut Attempts, is_hang: bool) -> Option<WorkingSteps> {
+    let sighting = attempts.sighting.clone();
+    if is_hang || sighting.fault.cause.kind.severity == Severity::Warning {
+        return find_steps(attempts, is_hang).await;
+    }
+    attempts.put_settings_back().await;
+    if let found @ Some(_) = find_steps(attempts, false).await {
+        return found;
+    }
+    let mut writes = sighting.history.settings.writes.clone();
+    writes.first()?;
+    writes.extend(sighting.writes());
+    writes.sort_by_key(|write| write.id);
+    writes.dedup_by_key(|write| write.id);
+    (attempts.sets_settings, attempts.keeps_chosen_keys) = (true, false);
+    attempts.allow(ATTEMPTS_TO_SHORTEN_A_HISTORY);
+    let steps = try_after(attempts, &writes, sighting.exchange.case()).await?;
+    Some(WorkingSteps { is_spoilt: true, ..fewest_writes(attempts, steps).await })
 }
 
 /// From the fewest requests to the whole history of the resources that the request named.
@@ -193,12 +213,7 @@ fn with_new_names(attempts: &mut Attempts) -> Option<TestCase> {
     (is_taken || ErrorKind::Duplicate.is_said_in(&fault.cause.summary)).then_some(())?;
     for Input { place, .. } in &names {
         case.mutation.take_if(|change| change.place == *place);
-        let (old, new) = (case.get(place).map(Value::to_string), fresh_word(attempts.blank.rng()));
-        let verbatim = case.body.as_mut().and_then(|body| body.sent_as.as_mut());
-        if let Some((text, old)) = verbatim.zip(old) {
-            *text = text.replacen(&old, &format!("\"{new}\""), 1);
-        }
-        case.set(place, new.into(), Origin::FRESH);
+        case.set_in_text_too(place, fresh_word(attempts.blank.rng()).into(), Origin::FRESH);
     }
     (!names.is_empty()).then_some(case)
 }
@@ -274,7 +289,7 @@ fn scenery(
     let nearby = history.nearby.iter().map(|recipe| recipe.test_case.clone());
     let is_ordinary = fault.cause.kind.is_crash()
         && steps.setup.cases.is_empty()
-        && trigger.is_some_and(|it| it.parts.iter().all(|part| !part.kind.is_odd()));
+        && trigger.is_some_and(|it| !it.has_odd_part());
     match attempts.context.graph.lifecycles().find(|life| life.list == Some(steps.case.op)) {
         _ if needs_data => nearby.collect(),
         Some(life) if is_ordinary => {

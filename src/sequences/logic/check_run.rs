@@ -12,7 +12,14 @@ use crate::checks::rules::Rule;
 use crate::checks::{FaultCode, Finding, NotChecked, Reason};
 use crate::document::{Method, OpId};
 use crate::exchange::{Claim, Exchange, Id, ReachGoal, Sequence, Step, StepContent};
+use crate::safety::Veto;
 use crate::sequences::{ScriptOutput, SequenceContext};
+
+const UNCONFIRMED: Reason = Reason {
+    what: "a suspicion",
+    reason: "noSecondTrial",
+    why: "the API refused a step of the trial that would have confirmed it",
+};
 
 pub type Exchanged = Option<Arc<Exchange>>;
 
@@ -36,6 +43,8 @@ pub struct CheckRun {
     has_created: bool,
     /// A step that had to succeed did not.
     has_stumbled: bool,
+    /// What kept the latest step from leaving.
+    veto: Option<Veto>,
     /// A rule has had what it takes to judge.
     is_judged: Cell<bool>,
     /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a resource that
@@ -58,6 +67,7 @@ impl CheckRun {
             is_holding: false,
             has_created: false,
             has_stumbled: false,
+            veto: None,
             is_judged: Cell::new(false),
             is_alone: false,
         }
@@ -98,6 +108,9 @@ impl CheckRun {
             match second.suspicions.iter().position(|again| blame(again) == blamed) {
                 Some(at) => self.report(second.suspicions.swap_remove(at).1),
                 None if blamed.2.is_none() => self.shared.count_doubt(blamed.0, blamed.1),
+                None if second.has_stumbled => {
+                    _ = self.cannot_tell(blamed.0, blamed.1, &UNCONFIRMED)
+                }
                 None => {}
             }
         }
@@ -149,6 +162,7 @@ impl CheckRun {
         let context = &self.context;
         let kind = context.catalogue.enabled(kind, op, &context.settings, &context.graph.steering);
         let kind = kind.filter(|_| self.doubted.is_none())?.clone();
+        let (reason, why) = self.veto.map_or((reason, why), |veto| ("vetoed", veto.words().1));
         context.output(ScriptOutput::NotChecked(op, NotChecked { kind, what, reason, why }));
         None
     }
@@ -257,6 +271,7 @@ impl CheckRun {
         let answer = self.context.attempt(step).await;
         let seen = || answer.as_ref().map(|it| (it.exchange.id().0, it.exchange.status()));
         tracing::trace!(trial = self.seed as u16, self.topic, description, seen = ?seen());
+        self.veto = answer.as_ref().err().copied().flatten();
         let exchange = answer.ok()?.exchange;
         self.follows.push(exchange.id());
         Some(exchange)

@@ -122,3 +122,12 @@ fn a_name_that_is_taken_is_one_bug_whatever_the_name() {
     assert_eq!(only_bug(&found, "error")["steps"].as_array().unwrap().len(), 2);
     replay(replay(found, crashes).exits(1), |_, _| false).exits(0);
 }
+
+#[test]
+fn a_known_crash_on_stored_data_does_not_excuse_one_on_any_request() {
+    let new = new_titles(
+        |seen, rooms| seen.method == "GET" && seen.path() == "/rooms" && rooms.len() > 12,
+        |seen, _| seen.method == "GET" && seen.path() == "/rooms",
+    );
+    assert_eq!(new, ["Any request to GET /rooms"]);
+}

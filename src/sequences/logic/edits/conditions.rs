@@ -1,5 +1,7 @@
 //! F938: ETags and versions.
 
+use std::sync::Arc;
+
 use super::updater::{Update, Updater, if_match_of, version_of};
 use crate::checks::STALE_WRITE;
 use crate::document::{Location, Status};
@@ -52,7 +54,7 @@ async fn try_tags(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
         let mut case = updater.draft(check, after, &changes);
         updater.put_conditions(&mut case, before, after);
         let stale = check.send(Step::exact(case), "write with the old ETag").await?;
-        check.expect(STALE_WRITE, summary, Claim::Refused).after(update.steps()).of([&stale]);
+        expect_refusal(check, summary, &update, &stale);
     }
     let delete = updater.factory.life.delete?;
     let (place, (value, origin)) = (if_match_of(check, delete)?, tag(&before.shown)?);
@@ -63,7 +65,17 @@ async fn try_tags(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
     case.set(&place, value, origin);
     case.intent = Intent::Pushing;
     let stale = check.send(Step::exact(case), "delete it with the old ETag").await?;
-    check.expect(STALE_WRITE, summary, Claim::Refused).after(update.steps()).of([&stale]).map(drop)
+    expect_refusal(check, summary, &update, &stale)
+}
+
+fn expect_refusal(
+    check: &mut CheckRun,
+    summary: &str,
+    update: &Update,
+    stale: &Arc<Exchange>,
+) -> Option<()> {
+    let expecting = check.expect(STALE_WRITE, summary, Claim::Refused).after(update.steps());
+    expecting.given([&update.after.shown]).of([stale]).map(drop)
 }
 
 async fn try_version(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
@@ -87,9 +99,5 @@ async fn try_version(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> 
     let mut case = updater.draft(check, after, &changes);
     updater.put_conditions(&mut case, after, before);
     let stale = check.send(Step::exact(case), "write with the old version").await?;
-    check
-        .expect(STALE_WRITE, "A stale version is accepted", Claim::Refused)
-        .after(update.steps())
-        .of([&stale])
-        .map(drop)
+    expect_refusal(check, "A stale version is accepted", &update, &stale)
 }

@@ -29,7 +29,7 @@ pub async fn try_all(
         try_refusals(check, factory, list).await;
     }
     let is_listed = try_deletion(check, factory, fixtures.last()?, lists).await;
-    (is_listed != Some(true) && fixtures.len() > 1).then_some(())?;
+    (is_listed != Some(true)).then_some(())?;
     try_counts(check, factory, &fixtures[0], reads).await
 }
 
