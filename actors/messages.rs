@@ -19,8 +19,8 @@ use crate::auth::Credentials;
 use crate::checks::{Description, Fault, Finding, Judgement, Reproduction, Sighting};
 use crate::document::OpId;
 use crate::exchange::{
-    Conditions, Exchange, History, Id, Interaction, MissingDependency, Request, ScriptId, Step,
-    TestCase,
+    Conditions, Exchange, History, Hold, Id, Interaction, MissingDependency, Request, ScriptId,
+    Step, TestCase,
 };
 use crate::plugins::lessons::PluginLesson;
 use crate::requests::Draft;
@@ -354,7 +354,7 @@ pub enum Event {
     /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
     /// No other script's requests are to leave, or they may again.
-    Exclusive(ScriptId, bool),
+    Hold(ScriptId, Option<Hold>),
     Disturbed(Disturbance),
     /// The clean-up leaves the resource of this entry, for this reason.
     Left(u64, &'static str),

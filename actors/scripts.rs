@@ -43,7 +43,7 @@ impl Listeners {
             ScriptOutput::Blocked(op, producer) => {
                 self.events.do_send(Event::Blocked(op, producer))
             }
-            ScriptOutput::Exclusive(holds) => self.events.do_send(Event::Exclusive(script, holds)),
+            ScriptOutput::Hold(hold) => self.events.do_send(Event::Hold(script, hold)),
             ScriptOutput::NotChecked(op, gap) => self.gaps.do_send(PassedBy(op, gap)),
             ScriptOutput::Workflow(id, news) => self.workflows.do_send(WorkflowTold(id, news)),
             ScriptOutput::Watching => self.events.do_send(Event::Watching),

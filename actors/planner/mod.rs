@@ -318,7 +318,7 @@ impl Planner {
                 self.scheduler.tripwire.is_on = self.scheduler.phase != RunPhase::Closed
             }
             Event::Hush(is_hushed) => self.scheduler.tripwire.is_hushed = is_hushed,
-            Event::Exclusive(script, holds) => self.scheduler.scripts.hold(script, holds),
+            Event::Hold(script, hold) => self.scheduler.scripts.hold(script, hold),
             Event::Disturbed(disturbance) => {
                 disturbance.operations.iter().for_each(|&op| self.scheduler.stop_operation(op));
                 if self

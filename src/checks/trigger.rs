@@ -211,10 +211,13 @@ impl TriggerPart {
         Self { place: place.clone(), kind: ValueKind::at(api, case, place) }
     }
 
-    /// The one change to an accepted request, which is the likely trigger until that is known.
+    /// The likely trigger until that is known: the one change to an accepted request, or else a
+    /// text that few servers take.
     pub fn suspected(api: &Api, case: &TestCase) -> Option<Self> {
-        let change = case.mutation.as_ref().filter(|change| change.operator != "repeated")?;
-        Some(Self::at(api, case, &change.place))
+        let change = case.mutation.as_ref().filter(|change| change.operator != "repeated");
+        let mut probed = case.probed_places().map(|place| Self::at(api, case, &place));
+        let changed = change.map(|change| Self::at(api, case, &change.place));
+        changed.or_else(|| probed.find(|part| part.kind.upsets_all_text()))
     }
 
     fn is_in(&self, api: &Api, case: &TestCase) -> bool {
@@ -257,6 +260,8 @@ pub struct Precondition {
 pub struct Trigger {
     pub parts: Vec<TriggerPart>,
     pub state: Vec<Precondition>,
+    /// All that the request cannot do without: the parts, and the values that only lead up to them.
+    pub needed: Vec<Place>,
     /// It depends on data that no steps on new resources could stand for.
     pub needs_data: bool,
 }
@@ -264,6 +269,7 @@ pub struct Trigger {
 impl Trigger {
     /// Ordinary values that are needed beside an odd one only lead up to it.
     pub fn new(mut parts: Vec<TriggerPart>, state: Vec<Precondition>) -> Self {
+        let needed = parts.iter().map(|part| part.place.clone()).collect();
         if parts.iter().any(|part| part.kind.is_odd()) {
             parts.retain(|part| part.kind.is_odd());
         }
@@ -274,7 +280,7 @@ impl Trigger {
         }
         parts.sort_by_cached_key(|part| part.place.to_string());
         parts.dedup();
-        Self { parts, state, needs_data: false }
+        Self { parts, state, needed, needs_data: false }
     }
 
     pub fn has_odd_part(&self) -> bool {

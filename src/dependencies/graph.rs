@@ -106,6 +106,23 @@ impl Graph {
         self.consumers[producer.0].iter().any(|&op| !self.model(op).ends_in_key)
     }
 
+    /// Whether a request may add to, take from or reorder the list of what `create` makes.
+    pub fn may_change_the_list(&self, op: OpId, create: OpId) -> bool {
+        let (model, home) = (self.model(op), self.model(create).collection);
+        let names = |producer: OpId| self.consumers[producer.0].contains(&op);
+        let is_of_its_kind = self.nouns[model.collection.0].first() == self.nouns[home.0].first();
+        match model.effect {
+            Effect::Reads => false,
+            Effect::Creates => is_of_its_kind,
+            Effect::Removes
+                if self.lifecycle(create).and_then(|it| it.parent).is_some_and(names) =>
+            {
+                true
+            }
+            _ => is_of_its_kind || names(create),
+        }
+    }
+
     pub fn producer_of_last_key(&self, op: OpId) -> Option<OpId> {
         self.model(op).last_key()?.producers.first().copied()
     }

@@ -66,5 +66,5 @@ fn names_product(graph: &Graph, consumer: OpId, create: OpId) -> bool {
     is_at_home(&create)
         || key.home.is_some_and(|home| graph.nouns[home.0][0] == *noun)
             && producer.effect == Effect::Creates
-            && !key.producers.iter().any(is_at_home)
+            && !key.producers.iter().any(|op| is_at_home(op) && !graph.model(*op).ends_in_key)
 }

@@ -29,7 +29,7 @@ pub use origin::{ChangedSettings, Derivation, History, Origin, Recipe, Spot, Sta
 pub use place::{Place, Segment};
 pub use reading::{FieldError, Reading};
 pub use source::Source;
-pub use step::{ReachGoal, RequestSize, ScriptId, Step, StepContent, Task};
+pub use step::{Hold, ReachGoal, RequestSize, ScriptId, Step, StepContent, Task};
 pub use test_case::{CaseBody, CaseParameter, Intent, Mutation, Piece, Sequence, Signed, TestCase};
 
 /// What stands for a secret in whatever is written. It is a strong password itself, so that a masked

@@ -15,6 +15,14 @@ pub enum Task {
     Step(Box<Step>),
 }
 
+/// What a script keeps the rest of the run from sending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hold {
+    Everything,
+    /// The writes that may change the list of what this operation creates.
+    ListOf(OpId),
+}
+
 /// One request of a script.
 #[derive(Clone, Debug)]
 pub struct Step {

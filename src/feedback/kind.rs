@@ -54,7 +54,7 @@ static OVERLOAD: LazyLock<Regex> = LazyLock::new(|| {
 });
 static UNREACHABLE: LazyLock<Regex> = LazyLock::new(|| {
     phrase(
-        "resolve host|getaddrinfo|no such host|unknown ?host|ENOTFOUND|name resolution|name or service not known|(?:not|n't|unable to|failed to) connect|dial tcp|(?:host|network) is unreachable",
+        "resolve host|getaddrinfo|no such host|unknown ?host|ENOTFOUND|name resolution|name or service not known|(?:not|n't|unable to|failed to) connect|dial tcp|(?:host|network) is unreachable|unable to locate credentials",
     )
 });
 static NOT_BUILT: LazyLock<Regex> = LazyLock::new(|| phrase("(?:not (?:yet )?|un)implemented"));

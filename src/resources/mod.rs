@@ -12,6 +12,7 @@ mod field_path;
 mod history;
 mod leases;
 mod links;
+mod made_up;
 mod mending;
 mod own_index;
 mod reply_walk;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::field_path::{FieldPath, FieldPathId};
 use super::history::WriteLog;
+use super::made_up::MadeUpNames;
 use super::own_index::{KeyHash, OwnIndex};
 use super::resource::{Ownership, PathKey, Resource, ResourceField};
 use super::tuning::*;
@@ -41,6 +42,7 @@ pub struct ResourceStore {
     pub collections: Vec<StoredCollection>,
     pub paths: Vec<FieldPath>,
     pub own: OwnIndex,
+    pub made_up: MadeUpNames,
     /// The old names of resources that the run has renamed, which others may still show.
     pub renamed: FxHashSet<String>,
     /// How many resources of one kind may be alive before creating more slows down.
@@ -60,6 +62,7 @@ impl ResourceStore {
             collections: graph.nouns.iter().map(named).collect(),
             paths: Vec::new(),
             own: OwnIndex::default(),
+            made_up: MadeUpNames::default(),
             renamed: FxHashSet::default(),
             room: settings.reach.most_things_of_one_kind.min(share),
             mentioned: FxHashMap::default(),
@@ -112,6 +115,7 @@ impl ResourceStore {
     pub fn add_own(&mut self, resource: &Rc<Resource>, deserves: bool) {
         resource.parents().for_each(|parent| parent.has_children.set(true));
         self.own.add(resource, self.new_keys(resource));
+        self.made_up.add(&resource.recipe);
         let StoredCollection { own, protected, evicted, .. } =
             &mut self.collections[resource.collection.0];
         protected.retain(|one| one.is_alive() && one.is_lasting());
@@ -137,10 +141,11 @@ impl ResourceStore {
     }
 
     /// Takes in a resource that a reply showed, unless it is known already.
-    pub fn add_seen(&mut self, seen: Resource) {
+    pub fn add_seen(&mut self, mut seen: Resource) {
         if self.complete_own(&seen) || self.has_external(&seen) {
             return;
         }
+        seen.fields.get_mut().iter_mut().for_each(|field| self.made_up.trace_back(field));
         let external = &mut self.collections[seen.collection.0].external;
         external.retain(|other| other.is_alive());
         if external.len() >= self.most_external {

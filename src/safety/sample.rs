@@ -69,6 +69,10 @@ impl Sample {
         self.is_by_id
     }
 
+    pub fn lists(reply: &Value, id: &Value) -> bool {
+        rows(reply).iter().any(|(_, row)| row.get("id") == Some(id))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }

@@ -6,6 +6,7 @@
 
 mod budget;
 mod health;
+mod holds;
 mod jobs;
 mod load;
 mod rereads;

@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use super::budget::Budget;
 use super::budget::tuning::*;
+use super::holds::Holds;
 use super::jobs::JobQueue;
 use super::load::{Admission, Idle, LoadControl};
 use super::rereads::RereadSchedule;
@@ -18,7 +19,7 @@ use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::time::Clock;
 use crate::exchange::{
-    Conditions, Exchange, Id, MissingDependency, ScriptId, Step, StepContent, Task,
+    Conditions, Exchange, Hold, Id, MissingDependency, ScriptId, Step, StepContent, Task,
 };
 use crate::safety::{Effect, Eligibility};
 use crate::settings::Settings;
@@ -145,7 +146,7 @@ impl Scheduler {
     }
 
     pub fn end(&mut self, script: ScriptId, has_sent: bool, now: Duration) {
-        self.scripts.hold(script, false);
+        self.scripts.hold(script, None);
         match self.scripts.all.remove(&script) {
             Some(RunningScript { share: Share::Tripwire, .. }) => {
                 self.tripwire.end_check(self.budget.progress(now))
@@ -238,7 +239,7 @@ impl Scheduler {
         self.scripts.steps.clear();
         let logic = self.scripts.all.drain().filter(|(_, it)| it.share == Share::Logic);
         self.logic_cut_off.extend(logic.filter_map(|(_, it)| it.op));
-        self.scripts.holders.clear();
+        self.scripts.holds.clear();
     }
 
     /// Fills in what the schedule knows. Waits and idleness count until sending ended.
@@ -254,7 +255,7 @@ impl Scheduler {
     }
 
     fn next_step(&mut self, now: Duration) -> Option<Decision> {
-        let Self { scripts, load, tripwire, .. } = self;
+        let Self { scripts, load, tripwire, graph, .. } = self;
         let is_hopeless = |(script, step): &(ScriptId, Step)| {
             // Without one of its steps, a confirmation would take a pause of the API for a cure.
             let is_needed = load.latencies.is_prompt(step.op)
@@ -267,8 +268,10 @@ impl Scheduler {
         {
             return scripts.steps.remove(at).map(|(script, step)| Decision::Skip(script, step.op));
         }
-        let at = scripts.first_step(now, scripts.holder(&load.in_flight), |share, step| {
+        let holds = Holds::new(graph, &load.in_flight, &scripts.holds);
+        let at = scripts.first_step(now, |script, share, step| {
             load.free_at(step.op) <= now
+                && holds.let_a_step_go(script, share, step.op)
                 && (share == Share::Tripwire || tripwire.may_go(step.op, &load.in_flight))
         })?;
         if scripts.steps[at].1.alone && load.in_flight.moving() > 0 {
@@ -284,7 +287,8 @@ impl Scheduler {
     /// A job, or else an ordinary turn.
     fn next_turn(&mut self, now: Duration) -> Option<Decision> {
         let is_open = matches!(self.phase, RunPhase::Testing | RunPhase::Confirming);
-        let is_held = self.scripts.holder(&self.load.in_flight).is_some();
+        let is_held =
+            Holds::new(&self.graph, &self.load.in_flight, &self.scripts.holds).is_everything_held();
         (is_open && !self.tripwire.is_hushed && !is_held).then_some(())?;
         // One that waits for a reply which may never come must not hold up the rest.
         let stalled = self.load.in_flight.all().filter(|it| it.is_stalled);
@@ -313,11 +317,12 @@ impl Scheduler {
         {
             return None;
         }
-        let Self { load, tripwire, .. } = self;
-        let op = self
-            .budget
-            .turns
-            .next(|op| load.takes_turn(op, now) && tripwire.may_go(op, &load.in_flight))?;
+        let Self { load, tripwire, graph, scripts, .. } = self;
+        let op = self.budget.turns.next(|op| {
+            load.takes_turn(op, now)
+                && tripwire.may_go(op, &load.in_flight)
+                && Holds::new(graph, &load.in_flight, &scripts.holds).let_a_turn_go(op)
+        })?;
         let (mut lot, strategies) = (self.rng.u8(..100), &self.graph.steering.strategies);
         let strategy = strategies
             .iter()
@@ -344,14 +349,16 @@ impl Scheduler {
             }
             _ => scripts.count_busy(share) <= load.limit() / SLOTS_FOR_ONE_MORE_CHECK,
         };
+        // Where many requests may be out, a script's share is the one slot that it takes.
+        let has_a_slot = scripts.count_busy(Share::Logic) < budget.logic_slots(load.limit());
         let queues = [
-            (Queue::Confirmations, &budget.confirmations, Share::Confirmation),
-            (Queue::Logic, &budget.logic, Share::Logic),
-            (Queue::Checks, &budget.checks, Share::Checks),
-            (Queue::Later, &budget.checks, Share::FurtherConfirmation),
+            (Queue::Confirmations, budget.confirmations.is_open(), Share::Confirmation),
+            (Queue::Logic, budget.logic.is_open() || has_a_slot, Share::Logic),
+            (Queue::Checks, budget.checks.is_open(), Share::Checks),
+            (Queue::Later, budget.checks.is_open(), Share::FurtherConfirmation),
         ];
-        let open = queues.into_iter().find(|(queue, allowance, share)| {
-            jobs.waiting_in(*queue).len() > 0 && allowance.is_open() && has_room(*share)
+        let open = queues.into_iter().find(|(queue, is_open, share)| {
+            jobs.waiting_in(*queue).len() > 0 && *is_open && has_room(*share)
         });
         let open = open.map(|(queue, ..)| queue);
         jobs.next_in(Queue::Urgent)
@@ -399,7 +406,7 @@ impl Scheduler {
                 granted: now,
                 is_alone,
                 is_exclusive: self.phase == RunPhase::Confirming
-                    || !self.scripts.holders.is_empty(),
+                    || self.scripts.holds.iter().any(|(_, hold)| *hold == Hold::Everything),
                 is_open_ended: self.graph.model(op).is_open_ended,
                 has_company,
                 is_slow: false,

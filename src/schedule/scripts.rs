@@ -6,9 +6,8 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::Share;
-use super::load::InFlight;
 use crate::document::OpId;
-use crate::exchange::{ScriptId, Step, StepContent};
+use crate::exchange::{Hold, ScriptId, Step, StepContent};
 
 #[derive(Clone, Copy)]
 pub struct RunningScript {
@@ -32,8 +31,8 @@ pub struct RunningScripts {
     pub steps: VecDeque<(ScriptId, Step)>,
     /// Scripts that have been sent a command, and will each want a turn in a moment.
     pub thinking: usize,
-    /// Those that want the API to themselves, in turn.
-    pub holders: VecDeque<ScriptId>,
+    /// In the order asked for.
+    pub holds: Vec<(ScriptId, Hold)>,
 }
 
 impl RunningScripts {
@@ -51,15 +50,9 @@ impl RunningScripts {
         }
     }
 
-    pub fn hold(&mut self, script: ScriptId, holds: bool) {
-        self.holders.retain(|holder| *holder != script);
-        self.holders.extend((holds && self.all.contains_key(&script)).then_some(script));
-    }
-
-    /// One that waits for an overdue reply holds nothing up.
-    pub fn holder(&self, in_flight: &InFlight) -> Option<ScriptId> {
-        let hangs = |script| in_flight.all().any(|it| it.is_stalled && it.script == Some(script));
-        self.holders.iter().copied().find(|script| !hangs(*script))
+    pub fn hold(&mut self, script: ScriptId, hold: Option<Hold>) {
+        self.holds.retain(|(holder, _)| *holder != script);
+        self.holds.extend(hold.filter(|_| self.all.contains_key(&script)).map(|it| (script, it)));
     }
 
     /// Without those that pause.
@@ -75,14 +68,11 @@ impl RunningScripts {
     pub fn first_step(
         &self,
         now: Duration,
-        holder: Option<ScriptId>,
-        may_go: impl Fn(Share, &Step) -> bool,
+        may_go: impl Fn(ScriptId, Share, &Step) -> bool,
     ) -> Option<usize> {
         self.steps.iter().position(|(id, step)| {
             let script = self.all.get(id).filter(|script| script.ready_at <= now);
-            let is_free =
-                |share| holder.is_none_or(|holder| holder == *id) || share == Share::Tripwire;
-            script.is_some_and(|script| is_free(script.share) && may_go(script.share, step))
+            script.is_some_and(|script| may_go(*id, script.share, step))
         })
     }
 

@@ -17,7 +17,7 @@ use crate::auth::Credentials;
 use crate::checks::{FaultCatalogue, Finding, Reproduction};
 use crate::dependencies::Graph;
 use crate::document::OpId;
-use crate::exchange::{Exchange, Id, Step, StepContent, TestCase};
+use crate::exchange::{Exchange, Hold, Id, Step, StepContent, TestCase};
 use crate::safety::{Disturbance, Veto};
 use crate::settings::Settings;
 use crate::steering::workflows::WorkflowNews;
@@ -41,8 +41,8 @@ pub enum ScriptOutput {
     Watching,
     /// Nothing but the tripwire's reads is to leave, or all may again.
     Hush(bool),
-    /// No other script's requests are to leave, or they may again.
-    Exclusive(bool),
+    /// `None` ends the hold.
+    Hold(Option<Hold>),
     NotChecked(OpId, crate::checks::NotChecked),
     /// Of the workflow with this id.
     Workflow(String, WorkflowNews),
@@ -173,6 +173,14 @@ impl SequenceContext {
 
     pub async fn pause(&self, length: Duration) {
         self.suspend(Next::Pause(length)).await;
+    }
+
+    pub fn hold(&self, hold: Hold) {
+        self.output(ScriptOutput::Hold(Some(hold)));
+    }
+
+    pub fn release(&self) {
+        self.output(ScriptOutput::Hold(None));
     }
 
     pub fn output(&self, outputs: ScriptOutput) {

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::clean_up::{at, put_back};
+use super::logic::with_a_long_page;
 use super::tuning::SMALL_API;
-use super::{Script, ScriptOutput, SequenceContext};
+use super::{Script, ScriptOutput, SequenceContext, StepResult};
 use crate::document::{Method, OpId};
 use crate::exchange::json::holds;
 use crate::exchange::{CaseBody, Exchange, Origin, Place, Step, TestCase};
@@ -108,8 +109,15 @@ impl Tripwire {
                 all.len().min(related + 1)
             };
             all[related..].sort_by_key(|watched| watched.read_at);
+            let steps = all[..due].iter().map(|watched| Step::exact(watched.request.clone()));
+            let answers = context.send_all(steps.collect(), None).await;
+            let reads: Vec<_> = answers.into_iter().filter_map(StepResult::answer).collect();
+            let mut has_undone = false;
             for watched in &mut all[..due] {
-                watched.check(&context, &writes).await;
+                let read =
+                    reads.iter().find(|it| !has_undone && it.exchange.op() == watched.request.op);
+                let read = read.map(|it| it.exchange.clone());
+                has_undone |= watched.check(&context, read, &writes).await.is_some();
             }
             shared.replace(all);
         })
@@ -117,9 +125,18 @@ impl Tripwire {
 }
 
 impl Watched {
-    async fn check(&mut self, context: &SequenceContext, writes: &[Arc<Exchange>]) -> Option<()> {
+    /// `None` unless something has moved.
+    async fn check(
+        &mut self,
+        context: &SequenceContext,
+        read: Option<Arc<Exchange>>,
+        writes: &[Arc<Exchange>],
+    ) -> Option<()> {
         let since = self.read_at;
-        let mut moved = self.read(context).await?;
+        let mut moved = match read {
+            Some(read) => self.compare(context, &read).await?,
+            None => self.read(context).await?,
+        };
         let mut suspects = std::mem::take(&mut self.unchecked);
         (!std::mem::take(&mut self.is_excused) && !moved.is_empty()).then_some(())?;
         let is_recent = self.read_at.duration_since(since).unsigned_abs() <= LONGEST_WINDOW;
@@ -173,9 +190,17 @@ impl Watched {
         self.read(context).await.map(drop)
     }
 
-    /// What has moved since the last read, and is nothing that the user has given leave for.
     async fn read(&mut self, context: &SequenceContext) -> Option<Vec<Movement>> {
         let read = context.send(Step::exact(self.request.clone())).await?;
+        self.compare(context, &read).await
+    }
+
+    /// What has moved since the last read, and is nothing that the user has given leave for.
+    async fn compare(
+        &mut self,
+        context: &SequenceContext,
+        read: &Exchange,
+    ) -> Option<Vec<Movement>> {
         self.read_at = read.interaction.sent_at;
         let mut moved = Vec::new();
         for movement in self.sample.update(read.json().filter(|_| read.succeeded())?) {
@@ -191,12 +216,21 @@ impl Watched {
                     let step = item.map(|item| at(context, item, [key.clone()].into_iter()));
                     let answers = context.send_all(step.into_iter().collect(), None).await;
                     answers.iter().any(|results| matches!(results.status(), Some(404 | 410)))
+                        && !self.is_further_down(context, key).await
                 }
                 _ => true,
             };
             moved.extend(is_moved.then_some(movement));
         }
         Some(moved)
+    }
+
+    /// A list may show what cannot be read by itself: a deleted record, or another user's.
+    async fn is_further_down(&self, context: &SequenceContext, key: &Value) -> bool {
+        let steps = with_a_long_page(context, &self.request).map(Step::exact);
+        let answers = context.send_all(steps.into_iter().collect(), None).await;
+        let mut pages = answers.into_iter().filter_map(StepResult::answer);
+        pages.any(|it| it.exchange.json().is_some_and(|page| Sample::lists(page, key)))
     }
 
     /// Writes one field back, through the PATCH or PUT of its record.

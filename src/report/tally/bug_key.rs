@@ -134,7 +134,7 @@ fn clipped(message: &str) -> String {
     }
 }
 
-fn in_words(Trigger { parts, state, needs_data }: &Trigger, place: &str) -> String {
+fn in_words(Trigger { parts, state, needs_data, .. }: &Trigger, place: &str) -> String {
     let joined = |all: Vec<String>| all.join(" and ");
     let earlier = state.iter().map(|Precondition { route, part }| match part {
         Some(part) => format!("{route} with {part}"),
@@ -154,11 +154,12 @@ fn in_words(Trigger { parts, state, needs_data }: &Trigger, place: &str) -> Stri
 
 /// The shrunk one; or else the suspect, unless a trial has cast doubt on it.
 pub fn trigger(Member { variant, is_scattered, .. }: &Member) -> Option<Trigger> {
-    let is_likely = matches!(
-        variant.reproduces,
-        Reproduces::NotTried | Reproduces::Alone | Reproduces::AfterSteps
-    );
-    let suspected = variant.variant.suspect.clone().filter(|_| is_likely && !is_scattered);
+    let is_likely = |it: &TriggerPart| match variant.reproduces {
+        Reproduces::NotTried | Reproduces::Alone | Reproduces::AfterSteps => !is_scattered,
+        Reproduces::Sometimes => it.kind.upsets_all_text(),
+        Reproduces::OnlyConcurrently | Reproduces::NotAgain => false,
+    };
+    let suspected = variant.variant.suspect.clone().filter(is_likely);
     variant.trigger.clone().or(suspected.map(|part| Trigger::new(vec![part], Vec::new())))
 }
 

@@ -48,6 +48,8 @@ pub struct Budget {
     settings: Arc<Settings>,
     length: Duration,
     sent: usize,
+    /// Up to 1, with the requests that the budget has for each operation.
+    plenty: f64,
     /// How many operations share the budget.
     worked_on: usize,
 }
@@ -74,6 +76,7 @@ impl Budget {
             settings: terms.settings.clone(),
             length: terms.budget.unwrap_or(NOMINAL_BUDGET),
             sent: 0,
+            plenty: LEAST_PLENTY,
             worked_on,
             graph,
         }
@@ -83,6 +86,11 @@ impl Budget {
     pub fn progress(&self, now: Duration) -> f64 {
         self.quota()
             .map_or(now.div_duration_f64(self.length), |quota| self.sent as f64 / quota as f64)
+    }
+
+    /// How many of the slots for requests the checks of the faults that answer 200 may keep busy.
+    pub fn logic_slots(&self, slots: usize) -> usize {
+        (slots.saturating_sub(1) as f64 * LOGIC_SLOT_SHARE * self.plenty) as usize
     }
 
     pub fn has_sent_enough(&self) -> bool {
@@ -144,6 +152,7 @@ impl Budget {
         let is_check = matches!(request.share, Share::Checks | Share::FurtherConfirmation);
         let for_each = self.sent as f64 / progress.max(0.01) / self.worked_on as f64;
         let plenty = (for_each / PLENTY_OF_REQUESTS).powi(2).clamp(LEAST_PLENTY, 1.0);
+        self.plenty = plenty;
         let weight = if request.share == Share::FurtherConfirmation { 1.0 / plenty } else { 1.0 };
         self.checks.count(cost * weight, CHECKS_SHARE * left, is_check);
         self.logic.count(

@@ -24,6 +24,8 @@ pub const CHECKS_FLOOR: f64 = 0.1;
 /// The checks of the faults that answer 200 get this share, and this part of it even during reach.
 pub const LOGIC_SHARE: f64 = 0.3;
 pub const LOGIC_FLOOR: f64 = 0.25;
+/// Or this share of the slots besides the first, since their scripts wait for each reply.
+pub const LOGIC_SLOT_SHARE: f64 = 0.5;
 /// With fewer requests for each operation, crashes are the cheaper find, and that share shrinks to this part.
 pub const PLENTY_OF_REQUESTS: f64 = 80.0;
 pub const LEAST_PLENTY: f64 = 0.2;

@@ -45,6 +45,10 @@ impl Window {
         work.sum::<Duration>().div_duration_f64(self.ended - self.began)
     }
 
+    fn mean_in_flight(&self) -> f64 {
+        self.waited.div_duration_f64(self.ended - self.began)
+    }
+
     fn mean_latency(&self) -> Duration {
         self.waited / self.count.max(1) as u32
     }
@@ -126,6 +130,11 @@ impl Limiter {
     }
 
     fn end_window(&mut self, window: Window, latencies: &Latencies) {
+        // A trial that had too little to send could not have gained, and goes on.
+        let is_unused = window.mean_in_flight() < self.steady as f64 * LEAST_GAIN;
+        if self.limit > self.steady && is_unused && window.mean_latency() >= INSTANT {
+            return;
+        }
         self.banned.1 = self.banned.1.saturating_sub(1);
         let (rate, latency) = (window.work_rate(latencies), window.mean_latency());
         let before = self.previous.replace(window);

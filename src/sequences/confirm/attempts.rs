@@ -7,11 +7,11 @@ use super::shrink::{Edit, reversion};
 use crate::checks::{Sighting, is_a_key, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::json::same_key;
-use crate::exchange::{Exchange, Id, Input, Origin, Place, Step, TestCase, inputs};
+use crate::exchange::{Exchange, Hold, Id, Input, Origin, Place, Step, TestCase, inputs};
 use crate::generate::unused_key;
 use crate::names::may_identify;
 use crate::sequences::playback::Playback;
-use crate::sequences::{Answer, ScriptOutput, SequenceContext};
+use crate::sequences::{Answer, SequenceContext};
 
 /// The requests before the failing one.
 #[derive(Clone)]
@@ -97,7 +97,7 @@ impl Attempts {
     /// here on, no other request may change them.
     pub async fn put_settings_back(&self) {
         for way_back in &self.sighting.history.settings.ways_back {
-            self.context.output(ScriptOutput::Exclusive(true));
+            self.context.hold(Hold::Everything);
             self.context.send(Step { alone: true, ..Step::exact(TestCase::clone(way_back)) }).await;
         }
     }

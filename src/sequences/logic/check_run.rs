@@ -11,7 +11,7 @@ use super::shared::SharedTrials;
 use crate::checks::rules::Rule;
 use crate::checks::{FaultCode, Finding, NotChecked, Reason};
 use crate::document::{Method, OpId};
-use crate::exchange::{Claim, Exchange, Id, ReachGoal, Sequence, Step, StepContent};
+use crate::exchange::{Claim, Exchange, Hold, Id, ReachGoal, Sequence, Step, StepContent};
 use crate::safety::Veto;
 use crate::sequences::{ScriptOutput, SequenceContext};
 
@@ -38,7 +38,8 @@ pub struct CheckRun {
     topic: String,
     /// In a second trial, the topics that the first had doubts about.
     doubted: Option<Vec<String>>,
-    /// No other script's requests leave.
+    /// The creation of the resources that it is about, unless it is a mere sequence.
+    subject: Option<OpId>,
     is_holding: bool,
     has_created: bool,
     /// A step that had to succeed did not.
@@ -47,7 +48,7 @@ pub struct CheckRun {
     veto: Option<Veto>,
     /// A rule has had what it takes to judge.
     is_judged: Cell<bool>,
-    /// Nothing else is sent meanwhile. Where ids are handed out again, a request for a resource that
+    /// Nothing else writes to its resources. Where ids are handed out again, a request for a resource that
     /// is long gone may reach ours.
     is_alone: bool,
 }
@@ -64,6 +65,7 @@ impl CheckRun {
             suspicions: Vec::new(),
             topic: String::new(),
             doubted: None,
+            subject: None,
             is_holding: false,
             has_created: false,
             has_stumbled: false,
@@ -77,10 +79,17 @@ impl CheckRun {
         Self { shape: Some(shape), ..self }
     }
 
+    pub fn about(self, create: OpId) -> Self {
+        Self { subject: Some(create), ..self }
+    }
+
     /// Runs `body`; if a rule objects, runs it again on fresh resources, and tells what both found.
     pub async fn twice(&self, body: impl AsyncFn(&mut Self) -> Option<()>) {
-        let blank =
-            || Self { shape: self.shape, ..Self::new(&self.context, &self.shared, self.seed) };
+        let blank = || Self {
+            shape: self.shape,
+            subject: self.subject,
+            ..Self::new(&self.context, &self.shared, self.seed)
+        };
         let run = async |mut trial: Self| {
             body(&mut trial).await;
             trial.release();
@@ -118,7 +127,9 @@ impl CheckRun {
 
     /// Whether to try this part: a second trial tries only what the first had doubts about.
     pub fn turn_to(&mut self, topic: &str) -> bool {
-        self.release();
+        if !self.is_alone {
+            self.release();
+        }
         topic.clone_into(&mut self.topic);
         self.doubted.as_ref().is_none_or(|doubted| doubted.contains(&self.topic))
     }
@@ -170,17 +181,20 @@ impl CheckRun {
     /// Keeps the run's other requests from changing a list while it is read.
     pub fn hold(&mut self) {
         if !std::mem::replace(&mut self.is_holding, true) {
-            self.context.output(ScriptOutput::Exclusive(true));
+            // A run that ends at a count would use it up meanwhile.
+            let is_counted = self.context.settings.schedule.stop_after_requests;
+            let list = self.subject.filter(|_| !is_counted).map(Hold::ListOf);
+            self.context.hold(list.unwrap_or(Hold::Everything));
         }
     }
 
     fn release(&mut self) {
         if std::mem::take(&mut self.is_holding) {
-            self.context.output(ScriptOutput::Exclusive(false));
+            self.context.release();
         }
     }
 
-    /// The rest of the run goes on meanwhile, unless it ends at a count, which it would use up.
+    /// The rest of the run goes on meanwhile, unless it ends at a count.
     pub async fn pause(&mut self, length: Duration) {
         let was_holding = self.is_holding;
         if self.context.settings.schedule.stop_after_requests {
@@ -261,7 +275,10 @@ impl CheckRun {
     }
 
     pub async fn send(&mut self, mut step: Step, description: &'static str) -> Exchanged {
-        step.alone = self.is_alone;
+        match self.subject {
+            Some(_) if self.is_alone => self.hold(),
+            _ => step.alone = self.is_alone,
+        }
         step.sequence = self.shape.map(|shape| Sequence {
             shape: shape.into(),
             step: self.follows.len() + 1,

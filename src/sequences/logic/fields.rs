@@ -43,6 +43,8 @@ pub struct ChosenField {
     pub place: Place,
     pub schema: SchemaId,
     pub kind: FieldKind,
+    /// Its name could be that of a reference to a user, as `recipient` could.
+    pub may_refer: bool,
     /// Among the fields of its body, so that no two vary alike.
     position: usize,
 }
@@ -64,22 +66,34 @@ pub fn is_top_level(input: &Input, all: &[Input]) -> bool {
 pub fn chosen_fields(context: &SequenceContext, op: OpId) -> Vec<ChosenField> {
     let (graph, api) = (&context.graph, &context.graph.api);
     let all = inputs(api, api.operation(op));
+    let refers = |place: &Place| {
+        let mut inputs = graph.model(op).consumes.iter();
+        !is_free_text(place.name())
+            && inputs.any(|it| {
+                place.holds(&it.place) && !it.producers.is_empty() && !it.names_new_resource
+            })
+    };
     let is_free = |input: &&Input| {
         let (place, name) = (&input.place, input.place.name());
-        let refers =
-            graph.model(op).consumes.iter().any(|it| {
-                place.holds(&it.place) && !it.producers.is_empty() && !it.names_new_resource
-            });
+        let may_be_a_name = Words::of(name).is_person()
+            && kind_of(context, api.schemas.shape(input.schema)) == Some(FieldKind::Text);
         let is_given =
             graph.steering.operations[op.0].values.iter().any(|it| it.place.holds(place));
-        !(input.read_only || input.in_choice || refers && !is_free_text(name) || is_given)
+        !(input.read_only || input.in_choice || refers(place) && !may_be_a_name || is_given)
             && !(is_secret_name(name) || has_id_or_key_word(name) || has_word(name, &VERSIONS))
     };
     let mut free: Vec<_> = all.iter().filter(|it| is_top_level(it, &all)).filter(is_free).collect();
     free.sort_by_key(|it| !it.essential && !is_free_text(it.place.name()));
     let field = |(position, input): (usize, &Input)| {
         let kind = kind_of(context, api.schemas.shape(input.schema))?;
-        Some(ChosenField { place: input.place.clone(), schema: input.schema, kind, position })
+        let may_refer = refers(&input.place);
+        Some(ChosenField {
+            place: input.place.clone(),
+            schema: input.schema,
+            kind,
+            may_refer,
+            position,
+        })
     };
     free.into_iter().enumerate().filter_map(field).take(MOST_FIELDS).collect()
 }

@@ -83,10 +83,17 @@ impl Factory {
         if let Some(fields) = check.shared.accepted_fields(life.create) {
             return Some(Self { fields, ..factory });
         }
-        let mut candidates = chosen_fields(&context, life.create);
+        let (names, mut candidates): (Vec<_>, Vec<_>) =
+            chosen_fields(&context, life.create).into_iter().partition(|it| it.may_refer);
         let case = factory.template.case();
         candidates
             .retain(|it| case.origin(&it.place).is_none_or(|origin| origin.derivation().is_none()));
+        // A made-up word that is kept as it was sent refers to nothing.
+        for name in names.into_iter().take(MOST_REFERENCES) {
+            factory.fields.push(name.clone());
+            let made = factory.make(check, 0, &[]).await;
+            factory.fields.pop_if(|_| !made.is_some_and(|it| it.has_as_sent(&name)));
+        }
         renewal::learn(check, &factory).await;
         let mut groups = VecDeque::from([candidates]);
         for _ in 0..TRIES_AT_FIELDS {

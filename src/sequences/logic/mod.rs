@@ -29,6 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::again::judge_again;
 use self::check_run::CheckRun;
 pub use self::fixtures::taken;
+pub use self::lists::with_a_long_page;
 use self::shapes::SequenceShape;
 use self::shared::SharedTrials;
 use super::{Script, SequenceContext};
@@ -105,7 +106,8 @@ impl SequenceChecks {
         // Fixtures repeat a creation, which the user may have ruled out.
         let is_unique = given.create_once || given.values.iter().any(|value| value.unique_suffix);
         steering.valid_sources().filter(|_| !is_unique)?;
-        let check = CheckRun::new(&context, &self.shared, context.seed_for(first) ^ area as u64);
+        let check = CheckRun::new(&context, &self.shared, context.seed_for(first) ^ area as u64)
+            .about(life.create);
         Some(Script::new(context, async move |context| {
             let trial = async |check: &mut CheckRun| match area {
                 Area::Lists => lists::try_lists(check, &life).await,

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::check_run::{CheckRun, about};
 use super::fixtures::{Factory, Fixture, anew};
-use super::renewal::Renewal;
 use crate::checks::Reproduction;
 use crate::dependencies::Lifecycle;
 use crate::document::OpId;
@@ -91,9 +90,9 @@ impl Scene {
             if attempt.succeeded() {
                 let (creation, read) =
                     (fixture.creation.case().clone(), fixture.shown.case().clone());
-                let references = match check.shared.renewal(creation.op) {
-                    Renewal::References => Reproduction::prerequisites(&fixture.creation),
-                    _ => Vec::new(),
+                let references = match check.shared.renews_references(creation.op) {
+                    true => Reproduction::prerequisites(&fixture.creation),
+                    false => Vec::new(),
                 };
                 return Some(Self {
                     references,

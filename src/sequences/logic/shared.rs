@@ -8,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::ChosenField;
 use super::fixtures::Fixture;
-use super::renewal::Renewal;
 use crate::checks::{FaultCode, Finding};
 use crate::document::OpId;
 use crate::exchange::{Exchange, Place};
@@ -25,7 +24,8 @@ struct TrialNotes {
     first_successes: FxHashMap<OpId, Arc<Exchange>>,
     /// Of creations.
     accepted_fields: FxHashMap<OpId, Vec<ChosenField>>,
-    renewals: FxHashMap<OpId, Renewal>,
+    /// Whether each creation needs resources of its own to refer to.
+    renewals: FxHashMap<OpId, bool>,
     /// What each creation fills in by itself.
     bare: FxHashMap<OpId, Fixture>,
     /// By an update.
@@ -72,11 +72,11 @@ impl SharedTrials {
         self.0.borrow().accepted_fields.get(&create).cloned()
     }
 
-    pub fn note_renewal(&self, create: OpId, renewal: Renewal) {
-        self.0.borrow_mut().renewals.insert(create, renewal);
+    pub fn note_renewal(&self, create: OpId, renews: bool) {
+        self.0.borrow_mut().renewals.insert(create, renews);
     }
 
-    pub fn renewal(&self, create: OpId) -> Renewal {
+    pub fn renews_references(&self, create: OpId) -> bool {
         self.0.borrow().renewals.get(&create).copied().unwrap_or_default()
     }
 

@@ -11,6 +11,7 @@ use fastrand::Rng;
 
 use self::runner::{Halt, WorkflowRunner};
 use super::{Script, ScriptOutput, SequenceContext};
+use crate::exchange::Hold;
 use crate::safety::Eligibility;
 use crate::steering::workflows::{WorkflowNews, Workflows};
 
@@ -28,9 +29,9 @@ pub fn run(
         let tell = |news| context.output(ScriptOutput::Workflow(all.all[at].id.clone(), news));
         let mut runner = WorkflowRunner::new(&context, &all, rng.fork(), None);
         // Its criteria may be about a list or a count, which other requests would move.
-        context.output(ScriptOutput::Exclusive(true));
+        context.hold(Hold::Everything);
         let end = runner.start(at).await;
-        context.output(ScriptOutput::Exclusive(false));
+        context.release();
         tell(match end {
             Ok(()) | Err(Halt::Arrived(_)) => WorkflowNews::Passed,
             Err(Halt::Unfinished(why)) => WorkflowNews::Unfinished(why),

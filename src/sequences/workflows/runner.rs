@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 
 use super::{failure, request};
 use crate::checks::Finding;
-use crate::exchange::{Exchange, Id, Sequence, Step, TestCase};
+use crate::exchange::{Exchange, Hold, Id, Sequence, Step, TestCase};
+use crate::sequences::SequenceContext;
 use crate::sequences::reach::proofs;
-use crate::sequences::{ScriptOutput, SequenceContext};
 use crate::steering::workflows::{
     Criterion, Destination, NamedTemplates, RuntimeExpression, StepAction, StepActionKind,
     StepTarget, TracedValue, WorkflowCall, WorkflowScope, WorkflowStep, Workflows,
@@ -253,11 +253,13 @@ impl<'w> WorkflowRunner<'w> {
     /// Others may send meanwhile.
     async fn wait(&mut self, length: Duration) {
         self.waited = self.waited.saturating_add(length);
-        self.context.output(ScriptOutput::Exclusive(false));
+        self.context.release();
         self.context
             .pause(length.min(self.context.budget.unwrap_or(Duration::from_secs(86_400))))
             .await;
-        self.context.output(ScriptOutput::Exclusive(self.stop_before.is_none()));
+        if self.stop_before.is_none() {
+            self.context.hold(Hold::Everything);
+        }
     }
 
     pub fn has_completed(&self, workflow: usize) -> bool {

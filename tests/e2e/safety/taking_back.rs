@@ -73,6 +73,28 @@ fn a_singleton_is_tested_and_put_back_also_after_ctrl_c() {
 }
 
 #[test]
+fn ctrl_c_ends_a_run_whose_api_no_longer_answers_the_way_back() {
+    let mut site = Site::default();
+    site.data.insert("settings", json!({"motto": "Ours"}));
+    let site = site
+        .on("GET /settings", operation(), |data, _, _| {
+            Reply::json(200, json!({"motto": data.rows("settings")[&1]["motto"]}))
+        })
+        .on("PUT /settings", takes(&[("motto", "string")]), |data, request, _| {
+            let is_stuck = data.rows("settings")[&1]["motto"] != "Ours";
+            let reply = data.change("settings", 1, &json!({"motto": request.json()["motto"]}));
+            reply.after(Duration::from_secs(if is_stuck { 7200 } else { 0 }))
+        })
+        .start();
+    let restest = site.run().args(&["--budget", "forever"]).set("engine.readTimeout=1h");
+    let restest = restest.set("engine.callTimeout=1h");
+    let child = restest.spawn();
+    let is_change = |it: &crate::support::Seen| it.method == "PUT" && it.json()["motto"] != "Ours";
+    wait_until(|| site.server.seen().iter().any(is_change));
+    assert_eq!(restest.signal(child, libc::SIGINT).exits(130).report()["cutShort"], true);
+}
+
+#[test]
 fn a_singleton_that_cannot_be_read_whole_is_held_back() {
     let site = with_settings(Site::default(), true).start();
     let report = site.run().requests(100).finish().report();

@@ -72,7 +72,7 @@ impl<'f> Updater<'f> {
         // One that the creation takes and does not show is worked out, or secret.
         fields.retain(|field| match factory.fields.iter().find(|it| it.name() == field.name()) {
             Some(made) => scratch.has_as_sent(made),
-            None => scratch.get(field.name()).is_some(),
+            None => !field.may_refer && scratch.get(field.name()).is_some(),
         });
         let mut places =
             members.iter().chain(all.iter().filter(|it| it.place.location == Location::Query));

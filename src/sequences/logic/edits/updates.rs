@@ -119,14 +119,18 @@ async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<(
         Some(list) => OpenList::open(check, list, std::slice::from_ref(&fixture)).await,
         None => None,
     };
-    let is_plain = |it: &&ChosenField| {
-        !matches!(it.kind, FieldKind::Flag | FieldKind::Choice) && !has_word(it.name(), &RANKS)
-    };
+    let is_plain = |it: &&ChosenField| it.kind != FieldKind::Choice && !has_word(it.name(), &RANKS);
     let changes = updater.changes(check, &fixture, updater.fields.iter().filter(is_plain));
     let update = updater.apply(check, fixture, &changes).await?;
     for neighbour in [earlier, later] {
-        let kept: Vec<_> = factory.faithful(&neighbour).into_iter().filter(is_plain).collect();
         let again = neighbour.reread(check).await?;
+        // One resource's gain of a flag may be another's loss, but never its gain too.
+        let may_have_moved = |it: &&ChosenField| {
+            let is_sent = update.write.case().get(&it.place) == again.get(it.name());
+            it.kind != FieldKind::Flag || is_sent
+        };
+        let kept = factory.faithful(&neighbour).into_iter().filter(is_plain);
+        let kept: Vec<_> = kept.filter(may_have_moved).collect();
         let expecting = check.expect(
             BROKEN_UPDATE,
             "An update changes another resource",

@@ -8,7 +8,7 @@ mod parameters;
 mod sorting;
 pub mod walk;
 
-pub use self::opening::OpenList;
+pub use self::opening::{OpenList, with_a_long_page};
 use super::check_run::CheckRun;
 use super::fixtures::Factory;
 use crate::checks::{
@@ -85,7 +85,8 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     if fixtures.is_empty() {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     }
-    let searches = |op: &OpId| parameters::of(&check.context, *op).iter().any(|it| it.is_search());
+    let context = check.context.clone();
+    let searches = |op: &OpId| parameters::of(&context, *op).iter().any(|it| it.is_search());
     // What a search has not found yet cannot be seen to stay after its deletion.
     if reads.iter().any(searches) {
         check.pause(check.context.settings.checks.settle_time / 2).await;
@@ -99,7 +100,9 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
                 try_reads(check, &factory, &mut list).await;
                 lists.push(list);
             }
-            None if op == main => drop(check.cannot_tell(BROKEN_PAGING, op, &NOT_SHOWN)),
+            None if op == main || searches(&op) => {
+                _ = check.cannot_tell(BROKEN_PAGING, op, &NOT_SHOWN)
+            }
             None => {}
         }
     }

@@ -11,10 +11,12 @@ use crate::checks::rules::compare::{self, text_of};
 use crate::document::OpId;
 use crate::exchange::{Condition, Exchange, Listing, Origin, Paging, Step, TestCase};
 use crate::names::is_free_text;
+use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::fixtures::{Fixture, member, plain};
 
 const SIZES_TO_ASK_FOR: [usize; 3] = [100, 50, 20];
+const MOST_WORDS_SEARCHED: usize = 4;
 
 pub struct OpenList {
     /// Asks for the first page, as long as it may be.
@@ -51,7 +53,7 @@ impl OpenList {
 
     async fn read(
         check: &mut CheckRun,
-        mut request: TestCase,
+        request: TestCase,
         fixtures: &[Fixture],
         must_search: bool,
     ) -> Option<Self> {
@@ -60,14 +62,10 @@ impl OpenList {
         let size = parameters.iter().find(|it| it.is_size());
         let search = parameters.iter().find(|it| it.is_search() && (it.is_required || must_search));
         (search.is_some() || !must_search).then_some(())?;
-        if let Some(search) = search {
-            let sent = Record::sent(&fixtures[0].creation)?;
-            let (name, _) =
-                sent.members().find(|(name, value)| value.is_string() && is_free_text(name))?;
-            let (word, origin) = member(&fixtures[0].shown, name)?;
-            request.set(&search.place, word, origin);
-        }
-        let page = longest_page(check, &request, size).await?;
+        let page = match search {
+            Some(search) => found_page(check, request, search, size, &fixtures[0]).await?,
+            None => longest_page(check, &request, size).await?,
+        };
         let (items, key) = layout(&page, &fixtures[0])?;
         let size = size.filter(|it| page.case().get(&it.place).is_some());
         let pagings = pagings(&parameters);
@@ -138,6 +136,42 @@ pub fn starting(listing: &Listing, request: &TestCase) -> TestCase {
     request
 }
 
+/// `None` if the list takes no size.
+pub fn with_a_long_page(context: &SequenceContext, request: &TestCase) -> Option<TestCase> {
+    let size = parameters::of(context, request.op).into_iter().find(|it| it.is_size())?;
+    Some(up_to(SIZES_TO_ASK_FOR[0], &size, request))
+}
+
+fn up_to(most: usize, size: &QueryParameter, request: &TestCase) -> TestCase {
+    let allowed =
+        size.shape.maximum.map_or(most, |it| it.value as usize - usize::from(it.exclusive));
+    let mut request = request.clone();
+    request.set(&size.place, allowed.min(most).into(), Origin::RANDOM);
+    request
+}
+
+/// The first page of a search that finds the fixture, by one of the words that were made up for it.
+async fn found_page(
+    check: &mut CheckRun,
+    mut request: TestCase,
+    search: &QueryParameter<'_>,
+    size: Option<&QueryParameter<'_>>,
+    fixture: &Fixture,
+) -> Option<Arc<Exchange>> {
+    let fresh = fixture.creation.case().origins().filter(|(_, it)| it.is(&Origin::FRESH));
+    let mut places: Vec<_> = fresh.map(|(place, _)| place).collect();
+    places.sort_by_key(|it| (!search.says(&[&it.name().to_lowercase()]), !is_free_text(it.name())));
+    let words = places.iter().filter_map(|it| member(&fixture.shown, it.name()));
+    for (word, origin) in words.take(MOST_WORDS_SEARCHED) {
+        request.set(&search.place, word, origin);
+        let page = longest_page(check, &request, size).await?;
+        if layout(&page, fixture).is_some() {
+            return Some(page);
+        }
+    }
+    None
+}
+
 async fn longest_page(
     check: &mut CheckRun,
     request: &TestCase,
@@ -145,11 +179,7 @@ async fn longest_page(
 ) -> Option<Arc<Exchange>> {
     for (size, most) in size.into_iter().flat_map(|size| SIZES_TO_ASK_FOR.map(|most| (size, most)))
     {
-        let mut request = request.clone();
-        let allowed =
-            size.shape.maximum.map_or(most, |it| it.value as usize - usize::from(it.exclusive));
-        request.set(&size.place, allowed.min(most).into(), Origin::RANDOM);
-        let page = check.send(Step::exact(request), "list them").await?;
+        let page = check.send(Step::exact(up_to(most, size, request)), "list them").await?;
         if page.succeeded() {
             return Some(page);
         }

@@ -20,6 +20,7 @@ use crate::sequences::logic::fixtures::{Factory, Fixture};
 const MOST_KEYS: usize = 6;
 const MOST_WALKED: usize = 2;
 const UNTURNED: &str = "Sorting does not mind the direction";
+const ACROSS_PAGES: &str = "The order does not hold across pages";
 /// The ways to ask for descending order, where the document lists no values.
 const DESCENDING: [(&str, &str); 4] = [("-", ""), ("", ",desc"), ("", ":desc"), ("", " desc")];
 
@@ -85,16 +86,11 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
         let seen =
             walk(&context, &list.listing, sized(&list.listing, &request, sizes[1]), Until::TheEnd)
                 .await?;
-        let summary = "The order does not hold across pages";
         let across = claim(list, field, descending);
         // The fixtures may all be on one page. All items count if each page is in order by itself.
-        let is_sorted = |page| {
-            expected::evidence(&across, &[], std::slice::from_ref(page))
-                .is_none_or(|it| it.is_empty())
-        };
-        let everything = seen.iter().all(is_sorted).then(Vec::new);
+        let everything = is_each_in_order(&across, &seen).then(Vec::new);
         for given in [reads(list, field)].into_iter().chain(everything) {
-            let expecting = check.expect(BROKEN_SORTING, summary, across.clone());
+            let expecting = check.expect(BROKEN_SORTING, ACROSS_PAGES, across.clone());
             (expecting.after(steps(list)).given(&given).of(&seen) != Some(false)).then_some(())?;
         }
         let summary = "When sorted, walking the pages does not give each item once";
@@ -103,6 +99,10 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
             .filter(|holds| *holds)?;
     }
     Some(())
+}
+
+fn is_each_in_order(claim: &Claim, pages: &Pages) -> bool {
+    pages.chunks(1).all(|page| expected::evidence(claim, &[], page).is_none_or(|it| it.is_empty()))
 }
 
 fn claim(list: &OpenList, field: &str, descending: bool) -> Claim {
@@ -222,6 +222,10 @@ async fn try_key(
             continue;
         }
         let summary = match sound.is_empty() {
+            // It is one bug, whether or not the longest page holds the whole list.
+            _ if seen.len() > 1 && is_each_in_order(&claim(list, field, descending), &seen) => {
+                ACROSS_PAGES.to_owned()
+            }
             true => format!("Sorting by {field} gives the wrong order"),
             false => UNTURNED.to_owned(),
         };

@@ -37,7 +37,7 @@ pub async fn walk(
     first: TestCase,
     until: Until,
 ) -> Option<Pages> {
-    let mut all = vec![context.send(Step { alone: true, ..Step::exact(first) }).await?];
+    let mut all = vec![context.send(Step::exact(first)).await?];
     let affordable = TIME_FOR_A_WALK.div_duration_f64(all[0].interaction.elapsed) as usize;
     // A count of requests is to give the same run on any machine.
     let most = match context.settings.schedule.stop_after_requests {
