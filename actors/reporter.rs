@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use actix::{Actor, AsyncContext, Context, Handler, Recipient, ResponseFuture};
 use tokio::sync::oneshot::Receiver;
@@ -38,7 +38,7 @@ struct ReporterState {
     accepted: Accepted,
     live: screen::Live,
     /// New causes, which wait for [`HELD_FOR`] before they are shown.
-    unannounced: VecDeque<NewCause>,
+    unannounced: VecDeque<(Instant, NewCause)>,
     console: Console,
     disk: BlockingThread,
     /// The time and the count of requests at the last progress line.
@@ -82,13 +82,27 @@ impl ReporterState {
     }
 
     fn announce_soon(&mut self, new: NewCause, context: &mut Context<Reporter>) {
-        self.unannounced.push_back(new);
-        context
-            .run_later(HELD_FOR, |reporter, _| _ = reporter.guarded(ReporterState::announce_next));
+        self.unannounced.push_back((Instant::now() + HELD_FOR, new));
+        if self.unannounced.len() == 1 {
+            self.announce_when_due(context);
+        }
+    }
+
+    /// With one timer for all, since an actor polls each of its timers for each message.
+    fn announce_when_due(&mut self, context: &mut Context<Reporter>) {
+        while self.unannounced.front().is_some_and(|(due, _)| *due <= Instant::now()) {
+            self.announce_next();
+        }
+        if let Some((due, _)) = self.unannounced.front() {
+            let wait = due.saturating_duration_since(Instant::now());
+            context.run_later(wait, |reporter, context| {
+                reporter.guarded(|state| state.announce_when_due(context));
+            });
+        }
     }
 
     fn announce_next(&mut self) {
-        let Some(mut new) = self.unannounced.pop_front() else { return };
+        let Some((_, mut new)) = self.unannounced.pop_front() else { return };
         new.mask_again(&self.tally.redactor);
         let output = &self.run.output;
         let is_known = output.baseline.as_ref().is_some_and(|it| it.has_cause(&new.cause.id));

@@ -139,7 +139,8 @@ fn has_long_number(text: &[u8]) -> bool {
     static DIGITS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"[\[:,]\s*-?[0-9]{16}|^-?[0-9]{16}").expect("a constant pattern")
     });
-    DIGITS.is_match(text)
+    // Sixteen digits in a row fill one of these pieces, which is far quicker to look for.
+    text.chunks_exact(8).any(|piece| piece.iter().all(u8::is_ascii_digit)) && DIGITS.is_match(text)
 }
 
 /// Past 2^53, two numbers that differ may be read as one.

@@ -12,7 +12,7 @@ use crate::dependencies::tests::{graph, steered};
 use crate::document::OpId;
 use crate::exchange::tests::answered;
 use crate::exchange::time::Clock;
-use crate::exchange::{Id, ScriptId, Step, TestCase};
+use crate::exchange::{Hold, Id, ScriptId, Step, TestCase};
 
 const RULES: [JobRule; 2] = [
     JobRule {
@@ -131,4 +131,20 @@ fn an_operation_that_once_seemed_to_hold_up_another_is_not_waited_for_without_en
     assert_eq!(load.in_flight.moving(), 1);
     load.tick(seconds(7));
     assert_eq!(load.in_flight.moving(), 0);
+}
+
+#[test]
+fn a_list_is_held_only_against_the_writes_that_may_change_it() {
+    let graph = graph(&["GET /hats", "POST /hats", "POST /shoes"]);
+    let (list, hat, shoe) = (OpId(0), OpId(1), OpId(2));
+    let (first, second, third, other) = (ScriptId(1), ScriptId(2), ScriptId(3), ScriptId(4));
+    let asked = [(first, hat), (second, shoe), (third, hat)].map(|(it, op)| (it, Hold::ListOf(op)));
+    let in_flight = load::InFlight::new(3);
+    let holds = holds::Holds::new(&graph, &in_flight, &asked);
+    assert_eq!([list, hat].map(|op| holds.let_a_turn_go(op)), [true, false]);
+    let goes = |script| [list, hat, shoe].map(|op| holds.let_a_step_go(script, Share::Logic, op));
+    assert_eq!(goes(first), [true, true, true]);
+    assert_eq!(goes(second), [true, false, true]);
+    assert_eq!(goes(third), [false, false, false]);
+    assert_eq!(goes(other), [true, false, false]);
 }

@@ -13,10 +13,11 @@ use crate::exchange::{Interaction, Outcome};
 
 /// A row is about 2 KB, which wastes half of a default page. There is no index but the key's:
 /// each would slow every insert, and a reader can add its own. The table comes before the log is
-/// turned on, so that the file itself says whose it is.
+/// turned on, so that the file itself says whose it is. The log outlives a killed process, so the
+/// disk is waited for only at the end.
 const SET_UP: &str = "
     PRAGMA page_size = 16384;
-    PRAGMA synchronous = NORMAL;
+    PRAGMA synchronous = OFF;
     CREATE TABLE interaction (
         id TEXT PRIMARY KEY NOT NULL,
         test_case TEXT NOT NULL,
@@ -122,6 +123,7 @@ impl Store {
             }
             // This fails while someone else reads the file, which then stays whole in WAL mode.
             let _ = connection.busy_timeout(std::time::Duration::ZERO);
+            let _ = connection.pragma_update(None, "synchronous", "FULL");
             let _ = connection.pragma_update(None, "journal_mode", "DELETE");
             if let Err((_, error)) = connection.close() {
                 self.failure.get_or_insert(error.to_string());

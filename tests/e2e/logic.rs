@@ -6,6 +6,7 @@ mod depot;
 pub mod document;
 pub mod flaws;
 mod listing;
+mod parcels;
 
 use serde_json::Value;
 
@@ -140,6 +141,18 @@ fn a_sound_api_has_no_error_however_quirky_it_is() {
                 told(&errors)
             );
         }
+    }
+}
+
+#[test]
+fn checks_that_run_side_by_side_raise_no_alarm() {
+    let seeds = if std::env::var("EVERY_STYLE").is_ok() { 10 } else { 1 };
+    for (seed, style) in (1..=seeds).flat_map(|seed| STYLES.map(|style| (seed, style))) {
+        let server = Billing { style, flaws: Vec::new(), is_quirky: true }.serve();
+        let run = with_users(Restest::run(&style.document(), &server));
+        let run = run.set(&format!("checks.settleTime={}ms", 4 * LAG.as_millis()));
+        let run = run.args(&["--budget", "4s", "--seed", &seed.to_string()]).finish().exits(0);
+        assert!(errors(&run).is_empty(), "{style:?}, seed {seed}:{}", told(&errors(&run)));
     }
 }
 

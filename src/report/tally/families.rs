@@ -74,11 +74,8 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
         );
     } else if (VALUE_LOST..=PROTECTED_FIELD_SET).contains(&code) {
         // The ways of writing one resource share their code.
-        return vec![family(
-            Likeness::Class,
-            2,
-            format!("{} {}", collection(&route), cause.summary),
-        )];
+        let noun = collection(&route).rsplit('/').next().unwrap_or_default();
+        return vec![family(Likeness::Class, 2, format!("/{noun} {}", cause.summary))];
     } else if !cause.kind.is_crash() {
         return Vec::new();
     }

@@ -26,7 +26,7 @@ use super::policy::{Aim, Effect, Eligibility, Meaning, Policy, ResourceKind, Rul
 use super::values::{is_inert, text_of};
 use super::veto::{Objection, Veto};
 use crate::document::{Api, Location, OpId};
-use crate::exchange::{Exchange, Id, Origin, Place, TestCase};
+use crate::exchange::{ChangedSettings, Exchange, Id, Origin, Place, TestCase};
 
 /// After so many requests meant to work that made nothing, an operation is taken to be unable to.
 pub const FAIR_TRIES: u32 = 8;
@@ -318,6 +318,10 @@ impl Gate {
             Saved { id: self.ownership.new_entry(), operation, read, request: request.clone() };
         self.ways_back.push((saved.id, request));
         self.ownership.entries.push(Entry::Saved(saved.into()));
+    }
+
+    pub fn changed_settings(&self) -> ChangedSettings {
+        singleton::changed(self.singletons.values())
     }
 
     /// Takes up what the ledger says is open, and gives what is left to delete.

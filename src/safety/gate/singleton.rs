@@ -48,16 +48,14 @@ impl Singleton {
     }
 }
 
-impl Gate {
-    /// Of the few singletons that were written last.
-    pub fn changed_settings(&self) -> ChangedSettings {
-        let mut all: Vec<_> = self.singletons.values().filter(|it| it.way_back.is_some()).collect();
-        all.sort_by_key(|it| Reverse(it.writes.last().map(|write| write.id)));
-        all.truncate(SINGLETONS_TOLD);
-        ChangedSettings {
-            writes: all.iter().flat_map(|it| it.writes.clone()).collect(),
-            ways_back: all.iter().filter_map(|it| it.way_back.clone()).collect(),
-        }
+/// Of the few singletons that were written last.
+pub(super) fn changed<'s>(all: impl Iterator<Item = &'s Singleton>) -> ChangedSettings {
+    let mut all: Vec<_> = all.filter(|it| it.way_back.is_some()).collect();
+    all.sort_by_key(|it| Reverse(it.writes.last().map(|write| write.id)));
+    all.truncate(SINGLETONS_TOLD);
+    ChangedSettings {
+        writes: all.iter().flat_map(|it| it.writes.clone()).collect(),
+        ways_back: all.iter().filter_map(|it| it.way_back.clone()).collect(),
     }
 }
 

@@ -418,3 +418,16 @@ fn an_odd_value_where_any_value_crashes_is_no_second_bug() {
     let bug = only_bug(&run.requests(3000).finish(), "error");
     assert_eq!(bug["title"], "An ordinary value in body.tag of POST /notes and 1 other operation");
 }
+
+#[test]
+fn values_that_crash_only_beside_one_option_are_one_bug() {
+    let mut api = forms(&["/apples"]);
+    api["paths"]["/apples"]["post"]["parameters"] =
+        json!([{"name": "reply", "in": "query", "schema": {"enum": ["diff"]}}]);
+    let server = checking(|seen, sent| {
+        let is_odd = sent["title"] == "" || sent["count"].as_i64() < Some(0);
+        (is_odd && seen.query("reply").is_some()).then(opaque)
+    });
+    let run = Restest::run(&api, &server).set("engine.maxConcurrency=1").requests(4000);
+    assert_eq!(only_bug(&run.finish(), "error")["reproduces"], "alone");
+}

@@ -75,6 +75,26 @@ fn data_that_moves_by_itself_or_off_the_page_trips_nothing() {
 }
 
 #[test]
+fn a_listed_record_that_never_could_be_read_is_not_gone_when_it_leaves_the_page() {
+    let mut list = operation();
+    list["parameters"] = json!([{"name": "limit", "in": "query", "schema": {"type": "integer"}}]);
+    let mut site = Site::default();
+    (0..3).for_each(|_| drop(site.data.insert("notes", json!({"name": "Another tenant's"}))));
+    let site = site
+        .on("GET /notes", list, |data, request, _| {
+            let size = request.query("limit").and_then(|it| it.parse().ok()).unwrap_or(3);
+            Reply::json(200, data.rows("notes").values().rev().take(size).cloned().collect())
+        })
+        .on("GET /notes/{id}", operation(), |data, _, ids| match ids[0] {
+            ..=3 => Reply::empty(404),
+            id => data.change("notes", id, &json!({})),
+        })
+        .adding("notes", named())
+        .start();
+    assert_eq!(site.run().requests(300).finish().report()["safety"]["disturbed"], json!([]));
+}
+
+#[test]
 fn a_parents_score_may_follow_its_children_but_its_balance_may_not() {
     for (field, disturbances) in [("health", 0), ("balance", 1)] {
         let mut site = Site::default()

@@ -290,7 +290,7 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
     chosen.into_iter().map(|value| Query::of(parameter, condition, value)).collect()
 }
 
-/// A query by which it finds a fixture, if it is sound.
+/// A query by which it finds a fixture, in a field that it searches rightly.
 async fn try_search(
     check: &mut CheckRun,
     factory: &Factory,
@@ -308,7 +308,7 @@ async fn try_search(
         about_all.fold(search.description.clone(), |all, more| all + " " + &more.to_lowercase());
     let fixtures = if list.visible.is_empty() { &list.fixtures } else { &list.visible };
     let (first, last) = (fixtures.first()?, fixtures.last()?);
-    let mut sound = None;
+    let (mut sound, mut is_understood) = (None, false);
     for field in factory.words(first).into_iter().take(MOST_FIELDS_SEARCHED) {
         let condition = Condition {
             parameter: search.place.clone(),
@@ -337,11 +337,11 @@ async fn try_search(
                     .await;
             }
         }
-        holds.filter(|holds| *holds)?;
-        sound.get_or_insert(whole);
+        is_understood = true;
+        sound = sound.or((holds == Some(true)).then_some(whole));
     }
     let Some(sound) = sound else {
-        check.cannot_tell(BROKEN_FILTER, op, &UNKNOWN_MEANING);
+        (!is_understood).then(|| check.cannot_tell(BROKEN_FILTER, op, &UNKNOWN_MEANING));
         return None;
     };
     // However fuzzy a search is, it does not give the whole list, in its order, for any word.
