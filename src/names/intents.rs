@@ -1,6 +1,6 @@
 //! What an operation's or a parameter's name says that it is meant for.
 
-use super::Spelling;
+use super::{Spelling, folded};
 
 /// Whoever calls these has no credential yet, or needs none.
 const PUBLIC: &str = "login signin signup register registration forgot invite invitation public \
@@ -51,4 +51,9 @@ pub fn is_open_ended<'t>(
 
 pub fn says_projection(name: &str) -> bool {
     says(name, PROJECTIONS)
+}
+
+/// A request that repeats its value is answered as the first one was.
+pub fn says_idempotency(name: &str) -> bool {
+    folded(name).contains("idempoten")
 }

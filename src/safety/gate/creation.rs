@@ -7,6 +7,7 @@ use super::content;
 use super::leaves::Leaf;
 use super::review::{Review, Whose};
 use crate::exchange::{Origin, Place, Segment};
+use crate::names::intents::says_idempotency;
 use crate::safety::policy::{Meaning, ResourceKind, commanded};
 use crate::safety::values::{hash_of, is_random_id, text_of};
 use crate::safety::veto::{Mend, Veto};
@@ -18,9 +19,11 @@ const LONGEST_WORD: usize = 40;
 pub fn creation(review: &mut Review, leaves: &[Leaf]) {
     let body = review.case.body.as_ref();
     let parameters = review.case.parameters.iter().map(|one| (&one.name, &one.value));
+    let (keys, parameters): (Vec<_>, Vec<_>) = parameters.partition(|it| says_idempotency(it.0));
+    review.sent.idempotency_key = keys.first().map(|(_, key)| hash_of(key));
     review.sent.fingerprint = Some(hash_of((
         body.map(|body| (&body.value, &body.sent_as, &body.media_type)),
-        parameters.collect::<Vec<_>>(),
+        parameters,
         review.case.signed as u8,
     )));
     let has_new_key = review.sent.has_new_key

@@ -42,8 +42,9 @@ pub struct SentCreation {
     /// The last key of its path was made up.
     pub has_new_key: bool,
     pub takes_in_others: bool,
-    /// Stands for all its values.
+    /// Stands for all its values but the next.
     pub fingerprint: Option<u64>,
+    pub idempotency_key: Option<u64>,
 }
 
 /// What an operation does with a request that it has accepted before.
@@ -60,8 +61,17 @@ pub struct Duplicates {
     accepted: VecDeque<AcceptedCreation>,
 }
 
+impl Duplicates {
+    /// Its answer comes from the API's memory, and says nothing of what a duplicate does.
+    fn is_a_retry(&self, sent: &SentCreation) -> bool {
+        sent.idempotency_key.is_some()
+            && self.accepted.iter().any(|it| it.idempotency_key == sent.idempotency_key)
+    }
+}
+
 struct AcceptedCreation {
     fingerprint: Option<u64>,
+    idempotency_key: Option<u64>,
     id: Option<String>,
     made: Rc<Owned>,
     was_announced: bool,
@@ -162,7 +172,8 @@ fn prove(
     hear_duplicate(ownership, op, sent, Some((id.as_deref(), exchange.status() == Some(201))));
     if ids.iter().any(|id| is_old(ownership, id, sent, exchange)) || ids.is_empty() && !is_creation
     {
-        ownership.duplicates[op.0].merges |= is_creation && ids.len() == 1;
+        let duplicates = &mut ownership.duplicates[op.0];
+        duplicates.merges |= is_creation && ids.len() == 1 && !duplicates.is_a_retry(sent);
         return None;
     }
 
@@ -185,6 +196,7 @@ fn prove(
     let (made, awaits_proof) = (owned.clone(), !is_proved && has_key);
     accepted.push_back(AcceptedCreation {
         fingerprint: sent.fingerprint,
+        idempotency_key: sent.idempotency_key,
         id,
         made,
         was_announced: exchange.status() == Some(201),
@@ -273,6 +285,9 @@ fn hear_duplicate(
     answered: Option<(Option<&str>, bool)>,
 ) {
     let duplicates = &mut ownership.duplicates[op.0];
+    if duplicates.is_a_retry(sent) {
+        return;
+    }
     let mut earlier = duplicates.accepted.iter_mut();
     let is_twin = |one: &&mut AcceptedCreation| {
         one.fingerprint == sent.fingerprint && !one.made.is_touched.get()

@@ -16,7 +16,7 @@ use crate::dependencies::Lifecycle;
 use crate::document::{Location, Method, OpId};
 use crate::exchange::{Derivation, Exchange, Id, Intent, Origin, Place, Spot, Step, TestCase};
 use crate::generate::formatted;
-use crate::names::folded;
+use crate::names::intents::says_idempotency;
 use crate::requests::refresh;
 use crate::sequences::SequenceContext;
 
@@ -342,9 +342,8 @@ pub fn put_new_key(check: &mut CheckRun, case: &mut TestCase, key: &Place) {
 /// With whether it is required.
 pub fn idempotency_key(context: &SequenceContext, op: OpId) -> Option<(Place, bool)> {
     let mut inputs = context.graph.model(op).inputs.iter();
-    let key = inputs.find(|it| {
-        folded(it.place.name()).contains("idempoten") && it.place.location != Location::Body
-    })?;
+    let key = inputs
+        .find(|it| says_idempotency(it.place.name()) && it.place.location != Location::Body)?;
     Some((key.place.clone(), key.required))
 }
 

@@ -8,6 +8,8 @@ use super::Reacher;
 use crate::dependencies::Graph;
 use crate::document::{Location, OpId};
 use crate::exchange::{Exchange, Id, Step, TestCase};
+use crate::names::intents::says_idempotency;
+use crate::requests::refresh::alike;
 use crate::safety::{Aim, Effect, FAIR_TRIES, KeyVariable, REHEARSALS, Veto};
 use crate::sequences::clean_up::at;
 use crate::sequences::tuning::SMALL_API;
@@ -81,7 +83,12 @@ pub async fn read_back(context: &SequenceContext, producer: OpId, made: Id, cons
 }
 
 async fn repeat(context: &SequenceContext, first: &Exchange) -> Option<Arc<Exchange>> {
-    context.send(Step::exact(first.succeeded().then(|| first.case().clone())?)).await
+    let mut again = first.succeeded().then(|| first.case().clone())?;
+    let mut rng = Rng::with_seed(context.seed_for(first));
+    for key in again.parameters.iter_mut().filter(|it| says_idempotency(&it.name)) {
+        key.value = alike(&key.value, &mut rng);
+    }
+    context.send(Step::exact(again)).await
 }
 
 /// A replay begins with no proofs. Earns those that a run would have had for this request.

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::{errors, told};
-use crate::support::{Reply, Restest, Seen, Server, body, document, keyed, operation};
+use crate::support::{Reply, Restest, Seen, Server, body, document, keyed, operation, row};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Slip {
@@ -88,6 +88,28 @@ impl Post {
             _ => Reply::empty(404),
         })
     }
+}
+
+#[test]
+fn a_retry_under_one_idempotency_key_is_not_taken_for_an_upsert() {
+    let mut api = api();
+    api["paths"]["/customers"]["post"]["parameters"] = json!([{"name": "Idempotency-Key",
+        "in": "header", "required": true, "schema": {"type": "string", "format": "uuid"}}]);
+    api["paths"]["/customers"]["post"]["requestBody"]["content"]["application/json"]["schema"] = json!({"type": "object", "required": ["weight"], "properties": {"weight": {"type": "number"}}});
+    let mut keys: Vec<String> = Vec::new();
+    let server = Server::start(move |seen| {
+        let (Some(key), Some(weight)) =
+            (seen.header("idempotency-key"), seen.json()["weight"].as_f64())
+        else {
+            return Reply::empty(400);
+        };
+        keys.extend((!keys.iter().any(|it| it == key)).then(|| key.to_owned()));
+        let at = keys.iter().position(|it| it == key).unwrap();
+        Reply::json(201, json!({"id": at + 1, "weight": weight}))
+    });
+    let run = Restest::run(&api, &server).set("engine.maxConcurrency=1").requests(600).finish();
+    let vetoes = row(&run.report(), "POST /customers")["vetoes"].to_string();
+    assert!(!vetoes.contains("naturalKey"), "{vetoes}");
 }
 
 #[test]

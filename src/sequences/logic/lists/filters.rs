@@ -318,7 +318,9 @@ async fn try_search(
         let query = |value| Query::of(search, &condition, value);
         let whole = query(member(&first.shown, field.name())?);
         let seen = list.walk(check, request(list, &[&whole])).await?;
-        let is_named = Words::of(&prose).find(&Words::of(field.name())).is_some();
+        // What is said of a search for everything may be of another kind's field.
+        let is_named = Words::of(&prose).find(&Words::of(field.name())).is_some()
+            && !super::searches_everything(&check.context.graph, op);
         if !is_named && !list.shows(&seen, first) {
             continue;
         }

@@ -15,7 +15,7 @@ use crate::checks::{
     BROKEN_FILTER, BROKEN_PAGING, BROKEN_SORTING, DELETED_BUT_LISTED, Reason, VALUE_LOST,
     WRONG_TOTAL,
 };
-use crate::dependencies::Lifecycle;
+use crate::dependencies::{Graph, Lifecycle};
 use crate::document::{Method, OpId};
 use crate::exchange::Claim;
 use crate::names::has_word;
@@ -55,9 +55,20 @@ pub fn reads_of(context: &SequenceContext, life: &Lifecycle) -> Vec<OpId> {
             && model.keys <= home.keys
             && (graph.nouns[model.collection.0].first() == graph.nouns[home.collection.0].first()
                 && (model.collection == home.collection || is_search(op))
-                || is_count(op) && is_beside(op))
+                || is_count(op) && is_beside(op)
+                || searches_everything(graph, op))
     });
     life.list.into_iter().chain(others.map(|(op, _)| op)).take(MOST_LISTS).collect()
+}
+
+/// As `GET /search` does, which may or may not know any one kind of resource.
+fn searches_everything(graph: &Graph, op: OpId) -> bool {
+    let (model, last) = (graph.model(op), path::segments(graph.api.operation(op)).last());
+    let is_of = |life: &Lifecycle| {
+        let above = graph.api.operation(life.create).path.trim_end_matches('/');
+        graph.api.operation(op).path.starts_with(above)
+    };
+    last == Some("search") && model.keys == 0 && !graph.lifecycles().any(is_of)
 }
 
 pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
@@ -100,7 +111,7 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
                 try_reads(check, &factory, &mut list).await;
                 lists.push(list);
             }
-            None if op == main || searches(&op) => {
+            None if op == main || searches(&op) && !searches_everything(&context.graph, op) => {
                 _ = check.cannot_tell(BROKEN_PAGING, op, &NOT_SHOWN)
             }
             None => {}

@@ -40,7 +40,11 @@ impl OpenList {
         let request = plain(&check.context, sample.case());
         let first = Self::read(check, request.clone(), fixtures, false).await;
         let is_short_of_some = |it: &Self| it.visible.len() < fixtures.len() && it.is_whole();
-        if !sample.succeeded() || first.as_ref().is_some_and(|it| !is_short_of_some(it)) {
+        let may_not_know_them = super::searches_everything(&check.context.graph, op);
+        if !sample.succeeded()
+            || may_not_know_them
+            || first.as_ref().is_some_and(|it| !is_short_of_some(it))
+        {
             return first;
         }
         // An index may lag behind.
