@@ -21,6 +21,7 @@ use crate::document::{Location, OpId};
 use crate::exchange::{
     BindingOptions, Exchange, History, Id, MissingDependency, Origin, ScriptId, Selection, TestCase,
 };
+use crate::feedback::{ErrorKind, ErrorReply};
 use crate::safety::{Effect, Gate, Owned, Veto};
 use crate::settings::Settings;
 use crate::steering::Hint;
@@ -308,6 +309,18 @@ impl Resources {
             {
                 self.store.renamed.insert(name.to_owned());
             }
+        }
+        for one in bound.iter().filter(|one| one.input >= model.keys && is_reached) {
+            let input = &model.consumes[one.input];
+            // A change may have archived it: it can be read, and no longer be referred to.
+            let changed = one.resource.iter().filter(|it| {
+                Some(it.collection) == input.home && it.writes.borrow().all().next().is_some()
+            });
+            let is_said_to_be_absent = |_: &&Rc<Resource>| {
+                let said = ErrorReply::of(exchange);
+                said.text().contains(input.place.name()) && said.is(ErrorKind::Absent)
+            };
+            changed.filter(is_said_to_be_absent).for_each(|it| it.is_gone.set(true));
         }
         if is_missing && is_reached && exchange.case().body.is_none() {
             self.subject(model, bound).inspect(|resource| resource.is_gone.set(true));

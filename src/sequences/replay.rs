@@ -102,8 +102,10 @@ impl Replay {
             Reproduces::Sometimes | Reproduces::NotAgain => TRIES,
             Reproduces::OnlyConcurrently => TRIES_AT_A_RACE,
         };
-        let fate = self.play(reported, 1).await;
-        for copies in [COPIES, 1].into_iter().cycle().take(tries - 1) {
+        let is_a_race = reported.reproduces == Reproduces::OnlyConcurrently;
+        let mut all = [1, COPIES].into_iter().cycle().skip(is_a_race.into()).take(tries);
+        let fate = self.play(reported, all.next().unwrap_or(1)).await;
+        for copies in all {
             if matches!(fate, Fate::Gone(_))
                 && let again @ Fate::StillThere(_) = self.play(reported, copies).await
             {

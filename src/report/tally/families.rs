@@ -154,7 +154,10 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
     }
     if matches!(cause.root, Root::Shared(_)) && is_set_off_by_its_body(lead) {
         // An operation that lets one error after another through lacks one handler.
-        all.push(family(Likeness::Neighbours, MANY, format!("{route} any error in the body")));
+        let of_body = family(Likeness::Neighbours, MANY, format!("{route} any error in the body"));
+        let is_narrower = |it: &Family| !matches!(it.likeness, Likeness::Value(_));
+        let at = all.iter().position(is_narrower).filter(|_| operations == 1);
+        all.insert(at.unwrap_or(all.len()), of_body);
     }
     all
 }

@@ -135,7 +135,13 @@ async fn with_the_least_history(attempts: &mut Attempts) -> Option<WorkingSteps>
     let mut lengths = vec![0, history.len().min(1), history.len()];
     lengths.dedup();
     for length in lengths {
-        if let Some(steps) = try_after(attempts, &history[history.len() - length..], case).await {
+        let (writes, answered) = (&history[history.len() - length..], attempts.answered);
+        let mut steps = try_after(attempts, writes, case).await;
+        // A set-up that failed by chance would make the next write look needed.
+        if attempts.answered == answered && length < history.len() {
+            steps = try_after(attempts, writes, case).await;
+        }
+        if let Some(steps) = steps {
             attempts.allow(ATTEMPTS_TO_SHORTEN_A_HISTORY);
             let steps = fewest_writes(attempts, steps).await;
             return Some(without_the_last_write(attempts, steps).await);
