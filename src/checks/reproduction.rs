@@ -81,6 +81,8 @@ pub struct Reproduction {
     pub from_nothing: bool,
     /// The last is the one that shows it. A step's derived values name earlier steps.
     pub steps: Vec<ReproductionStep>,
+    /// Writes elsewhere that it may need. No trial can tell, since what they made is still there.
+    pub surroundings: Vec<Arc<TestCase>>,
     /// Known once the steps are shrunk.
     pub trigger: Option<Trigger>,
     /// The place and value that set it off.
@@ -143,7 +145,18 @@ impl Reproduction {
         }
         let (cause, variant) = (fault.cause.clone(), fault.variant.clone());
         let (reproduces, from_nothing, trigger, trigger_words, stored) = Default::default();
-        Self { cause, variant, reproduces, from_nothing, steps, trigger, trigger_words, stored }
+        let surroundings = Vec::new();
+        Self {
+            cause,
+            variant,
+            reproduces,
+            from_nothing,
+            steps,
+            surroundings,
+            trigger,
+            trigger_words,
+            stored,
+        }
     }
 
     /// The same steps, now that they have been seen to work on new resources.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::is_a_key;
 use crate::document::{Api, Location};
 use crate::exchange::json::holds;
-use crate::exchange::{Input, Origin, Place, TestCase, inputs};
+use crate::exchange::{Input, Origin, Place, TestCase, input_at, inputs};
 use crate::schema::{Direction, Shape, Type};
 
 /// Longer texts and lists than these are not drafted by chance.
@@ -83,9 +83,8 @@ impl ValueKind {
             _ => {}
         }
         let Some(value) = case.get(place) else { return Self::Missing };
-        let inputs = inputs(api, api.operation(case.op));
-        let input = inputs.iter().find(|input| input.place == *place);
-        let shape = input.map(|input| api.schemas.shape(input.schema));
+        let input = input_at(api, api.operation(case.op), place);
+        let shape = input.as_ref().map(|input| api.schemas.shape(input.schema));
         let origin = case.origin(place);
         let is_made_up_key = origin.is_some_and(|origin| {
             origin.is(&Origin::ABSENT)
@@ -98,7 +97,7 @@ impl ValueKind {
                 Self::Any
             }
             Self::Any | Self::LargeNumber if is_made_up_key => Self::UnknownKey,
-            Self::Any if value.is_string() && input.is_some_and(is_off) => Self::OffFormat,
+            Self::Any if value.is_string() && input.as_ref().is_some_and(is_off) => Self::OffFormat,
             kind => kind,
         }
     }

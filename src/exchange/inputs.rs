@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Place;
+use super::{Place, Segment};
 use crate::document::{Api, Operation};
 use crate::schema::{SchemaId, Schemas};
 
@@ -37,10 +37,20 @@ pub fn parameters(operation: &Operation) -> Vec<Input> {
 
 /// The parameters, the body in its first media type, and their pieces, shallowest first.
 pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
+    inputs_towards(api, operation, None)
+}
+
+/// One of them, without listing the others.
+pub fn input_at(api: &Api, operation: &Operation, place: &Place) -> Option<Input> {
+    inputs_towards(api, operation, Some(place)).into_iter().find(|input| input.place == *place)
+}
+
+fn inputs_towards(api: &Api, operation: &Operation, goal: Option<&Place>) -> Vec<Input> {
     let body = operation.body.iter().map(|body| {
         root(Place::body(), body.content[0].schema.unwrap_or(Schemas::ANY), body.required, true)
     });
     let mut found: Vec<Input> = parameters(operation).into_iter().chain(body).collect();
+    found.retain(|root| goal.is_none_or(|goal| root.place.holds(goal)));
     let most = found.len() + MOST;
     let mut to_open: VecDeque<Input> = found.iter().cloned().collect();
     // Choices may nest without adding a place, so the work has a bound of its own.
@@ -49,9 +59,13 @@ pub fn inputs(api: &Api, operation: &Operation) -> Vec<Input> {
         let shape = api.schemas.shape(holder.schema);
         let branches = shape.alternatives.iter();
         to_open.extend(branches.map(|&schema| Input { schema, in_choice: true, ..holder.clone() }));
-        let members = shape.properties.iter();
+        let next = goal.map(|goal| goal.segments.get(holder.place.segments.len()));
+        let members = shape.properties.iter().filter(|one| {
+            next.is_none_or(|next| matches!(next, Some(Segment::Member(name)) if *name == one.name))
+        });
         let members = members.map(|one| (holder.place.member(&one.name), one.schema, one.required));
-        let items = shape.items.map(|schema| {
+        let items = shape.items.filter(|_| next.is_none_or(|next| next == Some(&Segment::Items)));
+        let items = items.map(|schema| {
             (holder.place.items(), schema, holder.required || shape.min_items > Some(0))
         });
         for (place, schema, required) in members.chain(items) {

@@ -23,7 +23,7 @@ pub use expectation::{
     Paging,
 };
 pub use http::{Awaited, Body, Header, Outcome, Request, Response, is_gateway_error};
-pub use inputs::{Input, inputs, inputs_to_test, parameters};
+pub use inputs::{Input, input_at, inputs, inputs_to_test, parameters};
 pub use interaction::{Conditions, Exchange, Id, Interaction, last_segment};
 pub use origin::{ChangedSettings, Derivation, History, Origin, Recipe, Spot, Stated};
 pub use place::{Place, Segment};

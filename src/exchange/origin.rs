@@ -135,6 +135,8 @@ pub struct History {
     pub writes: Vec<Arc<Recipe>>,
     /// To its collection.
     pub nearby: Vec<Arc<Recipe>>,
+    /// The latest to any collection, newest first, if the reply is a server error.
+    pub anywhere: Vec<Arc<Recipe>>,
     pub settings: ChangedSettings,
     /// A made-up key happened to name a resource, which no step would create.
     pub is_unknown: bool,

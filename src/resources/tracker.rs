@@ -1,5 +1,6 @@
 //! The way in: a draft is bound before it leaves, and its exchange is learned from afterwards.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,7 +20,8 @@ use super::tuning::*;
 use crate::dependencies::{Graph, InputKind, OperationModel, is_same_kind};
 use crate::document::{Location, OpId};
 use crate::exchange::{
-    BindingOptions, Exchange, History, Id, MissingDependency, Origin, ScriptId, Selection, TestCase,
+    BindingOptions, Exchange, History, Id, MissingDependency, Origin, Recipe, ScriptId, Selection,
+    TestCase,
 };
 use crate::feedback::{ErrorKind, ErrorReply};
 use crate::safety::{Effect, Gate, Owned, Veto};
@@ -27,6 +29,7 @@ use crate::settings::Settings;
 use crate::steering::Hint;
 
 const STEPS_IN_A_HISTORY: usize = 6;
+const LATEST_WRITES: usize = 128;
 
 #[derive(Clone, Default)]
 pub struct OperationHistory {
@@ -51,6 +54,7 @@ pub struct Resources {
     leases: Leases,
     history: Vec<OperationHistory>,
     accepted: AcceptedValues,
+    latest_writes: VecDeque<Arc<Recipe>>,
 }
 
 impl Resources {
@@ -61,6 +65,7 @@ impl Resources {
             leases: Leases::default(),
             history: vec![OperationHistory::default(); graph.models.len()],
             accepted: AcceptedValues::default(),
+            latest_writes: VecDeque::new(),
             identities: Vec::new(),
             gate,
             graph,
@@ -118,6 +123,9 @@ impl Resources {
         let Some(request) = self.leases.requests.get(&exchange.id()) else { return history };
         let collection = self.store.collection(self.graph.model(request.op).collection);
         history.nearby = collection.writes.all().collect();
+        if exchange.status() >= Some(500) {
+            history.anywhere = self.latest_writes.iter().cloned().collect();
+        }
         history.settings = self.gate.changed_settings();
         history.accepted = self.accepted.among(exchange.case());
         let change = exchange.case().mutation.as_ref().filter(|it| it.location == Location::Path);
@@ -343,7 +351,11 @@ impl Resources {
         let own = meant(model, bound).filter(|one| one.is_own());
         own.for_each(|resource| add(&mut resource.writes.borrow_mut(), write.clone()));
         if model.effect != Effect::Removes {
-            add(&mut self.store.collections[model.collection.0].writes, write);
+            add(&mut self.store.collections[model.collection.0].writes, write.clone());
+            if exchange.succeeded() {
+                self.latest_writes.truncate(LATEST_WRITES - 1);
+                self.latest_writes.push_front(write);
+            }
         }
     }
 

@@ -86,7 +86,7 @@ impl Replay {
         };
         for other in ways.flatten().filter(|_| !matches!(fate, Fate::StillThere(_))) {
             if let (Fate::StillThere(seen), Some((last, _))) =
-                (self.play(&other, 1).await, other.steps.last())
+                (self.play_enough(&other).await, other.steps.last())
             {
                 return Fate::StillThere(format!("{} {seen}", last.operation));
             }
@@ -94,7 +94,7 @@ impl Replay {
         fate
     }
 
-    async fn fate_of(&mut self, reported: &ReportedFault) -> Fate {
+    async fn play_enough(&mut self, reported: &ReportedFault) -> Fate {
         // Every other try sends copies of the last step at once, in case the cause is a race.
         let tries = match reported.reproduces {
             Reproduces::Alone | Reproduces::AfterSteps => 1,
@@ -112,6 +112,16 @@ impl Replay {
                 return again;
             }
         }
+        fate
+    }
+
+    async fn fate_of(&mut self, reported: &ReportedFault) -> Fate {
+        let fate = match self.play_enough(reported).await {
+            Fate::Gone(_) if self.fill_collections(reported).await.is_some() => {
+                self.play(reported, 1).await
+            }
+            fate => fate,
+        };
         let lacks = |it: fn(&TestCase) -> bool| reported.steps.iter().any(|(case, _)| it(case));
         let is_the_teams = reported.rule.is_some() || reported.kind.code == WORKFLOW_FAILED;
         match fate {
@@ -124,9 +134,6 @@ impl Replay {
             // What a team expects of its own secret says nothing of a made-up one.
             Fate::StillThere(seen) if is_the_teams && lacks(lacks_a_given_secret) => {
                 Fate::CouldNotTell(format!("{seen}, but a secret that the run was given is masked"))
-            }
-            Fate::Gone(_) if self.fill_collections(reported).await.is_some() => {
-                self.play(reported, 1).await
             }
             fate => fate,
         }
@@ -309,12 +316,12 @@ impl Replay {
     ) -> Fate {
         let seen = answered(last, &self.redactor);
         let is_turned_away = last.status() != recorded && last.case().signed.is_usual();
+        let is_stopped_short = |status| {
+            status == 500 && recorded != Some(500)
+                || is_turned_away && (matches!(status, 401 | 403 | 429) || is_gateway_error(status))
+        };
         match last.status() {
-            None => Fate::CouldNotTell(format!("the last step {seen}")),
-            Some(status)
-                if is_turned_away
-                    && (matches!(status, 401 | 403 | 429) || is_gateway_error(status)) =>
-            {
+            status if status.is_none_or(is_stopped_short) => {
                 Fate::CouldNotTell(format!("the last step {seen}"))
             }
             _ if reported.kind.code == API_WENT_DOWN
@@ -330,7 +337,7 @@ impl Replay {
                     _ => Fate::Gone(seen),
                 }
             }
-            Some(_) => Fate::Gone(seen),
+            _ => Fate::Gone(seen),
         }
     }
 

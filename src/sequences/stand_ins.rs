@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use crate::document::Api;
-use crate::exchange::{Origin, TestCase, inputs};
+use crate::exchange::{Origin, TestCase, input_at};
 use crate::generate::unused_key;
 use crate::requests::refresh::alike;
 use crate::schema::Direction;
@@ -36,13 +36,11 @@ impl StandIns {
     pub fn apply(&mut self, api: &Api, case: &mut TestCase, rng: &mut Rng) {
         let fresh = case.origins().filter(|(_, origin)| origin.is(&Origin::FRESH));
         let fresh: Vec<_> = fresh.map(|(place, _)| place).collect();
-        let inputs =
-            if fresh.is_empty() { Vec::new() } else { inputs(api, api.operation(case.op)) };
         for place in fresh {
             let Some(old) = case.get(&place).filter(|old| self.new_for(old).is_none()) else {
                 continue;
             };
-            let schema = inputs.iter().find(|input| input.place == place).map(|input| input.schema);
+            let schema = input_at(api, api.operation(case.op), &place).map(|input| input.schema);
             let fits =
                 |value: &Value| schema.map(|id| api.schemas.fits(id, value, Direction::Request));
             // A pattern may fix some of the letters.

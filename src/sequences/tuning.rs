@@ -41,9 +41,13 @@ pub const ATTEMPTS_TO_IDENTIFY: usize = 24;
 pub const CHECKS_OF_AN_IDENTITY: usize = 2;
 /// A race is not met each time.
 pub const RESENDS_AT_ONCE: usize = 2;
+pub const BURSTS_ON_NEW_RESOURCES: usize = 4;
 /// Enough to tell a fault that comes and goes from one that needs company.
 pub const SINGLE_RESENDS: usize = 4;
 /// After so many of a cause's faults have not come back, its others are not tried.
 pub const MOST_VAIN_SEARCHES: usize = 4;
+/// Of the writes elsewhere that a crash may have come of, so many are kept, and so many of a kind.
+pub const MOST_SURROUNDINGS: usize = 18;
+pub const WRITES_OF_ONE_KIND: usize = 6;
 /// So many creations go before a list that may have crashed on an item.
 pub const ITEMS_OF_A_LIST: usize = 6;

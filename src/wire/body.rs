@@ -7,7 +7,7 @@ use super::{Syntax, Unsendable, Upload, Writer, is_header_text, multipart, xml};
 use crate::document::media_type::parameter;
 use crate::document::{Encoding, Location};
 use crate::exchange::json::is_integer;
-use crate::exchange::{Body, CaseBody, Piece, TestCase, inputs};
+use crate::exchange::{Body, CaseBody, Piece, TestCase, input_at};
 use crate::schema::{Schemas, Type};
 
 impl Writer {
@@ -53,9 +53,9 @@ impl Writer {
             if let Some(Value::String(digits)) = case.get(place)
                 && is_integer(digits)
                 && digits.parse::<i64>().is_err()
-                && inputs(&self.api, self.api.operation(self.op)).iter().any(|input| {
+                && input_at(&self.api, self.api.operation(self.op), place).is_some_and(|input| {
                     let kind = self.api.schemas.shape(input.schema).main_type;
-                    input.place == *place && matches!(kind, Some(Type::Integer | Type::Number))
+                    matches!(kind, Some(Type::Integer | Type::Number))
                 })
             {
                 json =

@@ -8,6 +8,7 @@ mod recheck;
 mod replay;
 mod rules;
 mod series;
+mod shop;
 mod singletons;
 mod stored_data;
 

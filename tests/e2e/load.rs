@@ -1,6 +1,5 @@
 //! A run must not cause the faults that it reports.
 
-use std::io::BufReader;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -8,26 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Restest, Seen, Server, document, operation};
+use crate::support::{Reply, Restest, Server, document, operation};
 
 fn reads(paths: &[&str]) -> Value {
     document(paths.iter().map(|path| (*path, json!({"get": operation()}))).collect())
-}
-
-/// `answer` is told how many other requests the server is working on.
-fn crowded(answer: impl Fn(&Seen, usize) -> Reply + Send + Sync + 'static) -> Server {
-    let busy = AtomicUsize::new(0);
-    Server::raw(move |mut stream| {
-        let mut reader = BufReader::new(stream.try_clone().unwrap());
-        while let Some(seen) = Seen::read(&mut reader) {
-            let reply = answer(&seen, busy.fetch_add(1, SeqCst));
-            std::thread::sleep(reply.delay);
-            busy.fetch_sub(1, SeqCst);
-            if reply.write(&mut stream, true).is_err() {
-                return;
-            }
-        }
-    })
 }
 
 fn fine() -> Reply {
@@ -36,7 +19,7 @@ fn fine() -> Reply {
 
 #[test]
 fn a_small_pool_is_not_overrun_and_its_errors_are_one_warning() {
-    let server = crowded(|_, others| match others {
+    let server = Server::crowded(|_, others| match others {
         ..2 => fine().after(Duration::from_millis(3)),
         _ => Reply::json(500, json!({"message": "too many connections in the pool"})),
     });
@@ -51,7 +34,7 @@ fn a_small_pool_is_not_overrun_and_its_errors_are_one_warning() {
 fn more_requests_go_at_once_while_that_brings_more_replies() {
     let most = Arc::new(AtomicUsize::new(0));
     let noted = most.clone();
-    let server = crowded(move |_, others| {
+    let server = Server::crowded(move |_, others| {
         noted.fetch_max(others + 1, SeqCst);
         fine().after(Duration::from_millis(20))
     });
@@ -61,7 +44,7 @@ fn more_requests_go_at_once_while_that_brings_more_replies() {
 
 #[test]
 fn an_open_stream_holds_up_no_confirmation() {
-    let server = crowded(|seen, _| match seen.path() {
+    let server = Server::crowded(|seen, _| match seen.path() {
         "/events/watch" => fine().after(Duration::from_secs(60)),
         "/broken" => Reply::empty(500),
         _ => fine(),

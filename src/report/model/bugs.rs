@@ -29,6 +29,9 @@ pub struct BugRow {
     pub causes: Vec<String>,
     /// The shortest requests that bring it back.
     pub steps: Arc<Vec<StepRow>>,
+    /// What `replay` sends too before it calls the bug gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_ways: Vec<OtherWay>,
     pub summary: String,
     pub details: Vec<String>,
     /// The place and value in its last step that set it off.
@@ -48,6 +51,33 @@ pub struct BugRow {
     /// The team's rule that it breaks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub broken_rule: Option<BrokenRule>,
+}
+
+/// The steps of another trigger that is shown as part of a bug, or its own after further writes.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OtherWay {
+    /// The id of the cause that they led to.
+    pub cause: String,
+    pub reproduces: Reproduces,
+    pub steps: Arc<Vec<StepRow>>,
+}
+
+impl OtherWay {
+    pub fn new<'s>(
+        cause: &str,
+        reproduces: Reproduces,
+        steps: impl IntoIterator<Item = &'s StepRow>,
+    ) -> Self {
+        let steps = Arc::new(steps.into_iter().map(StepRow::bare).collect());
+        Self { cause: cause.to_owned(), reproduces, steps }
+    }
+}
+
+impl PartialEq for OtherWay {
+    fn eq(&self, other: &Self) -> bool {
+        let ids = |way: &Self| Vec::from_iter(way.steps.iter().map(|step| step.test_case.id));
+        self.cause == other.cause && ids(self) == ids(other)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -97,9 +127,18 @@ impl BugRow {
         unite(&mut self.also_known_as, &other.also_known_as);
         unite(&mut self.also_known_as, std::slice::from_ref(&other.id));
         self.also_known_as.retain(|id| *id != self.id);
+        if other.is_error() && other.way() != self.way() {
+            unite(&mut self.other_ways, &[other.way()]);
+        }
+        unite(&mut self.other_ways, &other.other_ways);
         self.count += other.count;
         self.known &= other.known;
         self.title = self.title.replacen(&old_place, &place(self), 1);
+    }
+
+    /// Its own steps.
+    pub fn way(&self) -> OtherWay {
+        OtherWay::new(&self.causes[0], self.reproduces, &*self.steps)
     }
 
     /// One cause, under its own id.
@@ -116,6 +155,7 @@ impl BugRow {
             from_nothing: cause.from_nothing.unwrap_or(is_confirmed),
             causes: vec![cause.id.clone()],
             steps: cause.steps.clone(),
+            other_ways: Vec::new(),
             summary: cause.summary.clone(),
             details: cause.details.clone(),
             trigger: cause.trigger.clone(),

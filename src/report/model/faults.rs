@@ -173,6 +173,13 @@ pub struct StepRow {
     pub stand_in: Option<String>,
 }
 
+impl StepRow {
+    /// With no more than a replay needs.
+    pub fn bare(&self) -> Self {
+        Self { request: None, curl: None, outcome: None, ..self.clone() }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NotCheckedRow {

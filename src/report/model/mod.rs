@@ -141,7 +141,14 @@ impl Report {
             |id: &String| self.bugs.iter().any(|it| it.id != bug.id && it.causes.contains(id));
         let has_others = bug.is_error() && bug.code != INVALID_DATA_ACCEPTED;
         let others = bug.causes.iter().skip(1).filter(move |id| has_others && !is_shared(id));
-        others.filter_map(|id| self.causes.iter().find(|cause| cause.id == *id)).map(BugRow::of)
+        let causes = others.filter_map(|id| self.causes.iter().find(|cause| cause.id == *id));
+        let causes = causes.map(BugRow::of).filter(|it| !bug.other_ways.contains(&it.way()));
+        let kept = bug.other_ways.iter().map(|way| {
+            let cause = self.causes.iter().find(|cause| cause.id == way.cause);
+            let (reproduces, steps) = (way.reproduces, way.steps.clone());
+            BugRow { reproduces, steps, ..cause.map_or_else(|| bug.clone(), BugRow::of) }
+        });
+        kept.chain(causes)
     }
 
     /// The worst, in order, with room made so that one kind cannot hide the others.

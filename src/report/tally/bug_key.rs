@@ -39,7 +39,7 @@ pub fn key_of(run: &Run, member: &Member) -> BugKey {
     let id = |what: &str| id(cause.kind.code, what);
     let (route, trigger) = (route(run, cause.op), trigger(member));
     let key = |id| BugKey { id, ..BugKey::default() };
-    match circumstance(run, member) {
+    match circumstance(member) {
         // Whichever code it came with, it is said once.
         load @ Some(Circumstance::Load) => {
             return BugKey { circumstance: load, ..key("B-load".to_owned()) };
@@ -164,9 +164,12 @@ pub fn trigger(Member { variant, is_scattered, .. }: &Member) -> Option<Trigger>
 }
 
 /// An odd value in a parameter meets the same code in every operation that has that parameter.
-fn identity(route: &str, Trigger { parts, state, .. }: &Trigger) -> String {
-    let words =
-        |part: &TriggerPart| format!("{:?} {} {:?}", part.place.location, part.place, part.kind);
+fn identity(route: &str, Trigger { parts, state, needs_data, .. }: &Trigger) -> String {
+    let words = |TriggerPart { place, kind }: &TriggerPart| {
+        // Which member meets the stored data is chance.
+        let is_chance = *needs_data && state.is_empty() && matches!(kind, ValueKind::Member(_));
+        format!("{:?} {place} {:?}", place.location, if is_chance { &ValueKind::Any } else { kind })
+    };
     let is_shared = |part: &TriggerPart| {
         part.kind.is_odd() && !matches!(part.place.location, Location::Path | Location::Body)
     };
@@ -201,11 +204,10 @@ pub fn collection(route: &str) -> &str {
     path.rsplit_once("/{").filter(|(_, key)| !key.contains('/')).map_or(path, |(above, _)| above)
 }
 
-fn circumstance(run: &Run, member: &Member) -> Option<Circumstance> {
+fn circumstance(member: &Member) -> Option<Circumstance> {
     let (cause, variant) = (&member.cause.cause, member.variant);
-    let is_read = run.api.operation(cause.op).method.is_safe() && cause.root == Root::Hidden;
     let is_load = match variant.reproduces {
-        Reproduces::OnlyConcurrently => cause.may_be_load || is_read,
+        Reproduces::OnlyConcurrently => cause.may_be_load || member.is_crowded,
         // A message that says nothing may hide a lock or a pool.
         Reproduces::NotAgain => {
             (cause.may_be_load || cause.root == Root::Hidden) && variant.variant.had_company
@@ -216,7 +218,7 @@ fn circumstance(run: &Run, member: &Member) -> Option<Circumstance> {
         Reproduces::NotTried => {
             let is_suspect =
                 cause.kind.is_crash() && variant.variant.suspect.iter().any(|it| it.kind.is_odd());
-            cause.may_be_load && variant.variant.had_company && !is_suspect
+            (cause.may_be_load || member.is_crowded) && variant.variant.had_company && !is_suspect
         }
         _ => false,
     };

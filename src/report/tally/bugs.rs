@@ -8,10 +8,11 @@ use super::faults::{CauseTally, VariantTally};
 use super::shadows::without_shadows;
 use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger, TriggerPart};
 use crate::exchange::TestCase;
-use crate::report::model::{BugRow, Circumstance};
+use crate::report::model::{BugRow, Circumstance, OtherWay};
 use crate::run::Run;
 
 const MANY_SUSPECTS: usize = 4;
+const CROWDED_OPERATIONS: usize = 3;
 
 /// A variant, with the faults of those that it explains.
 #[derive(Clone, Copy)]
@@ -21,6 +22,8 @@ pub struct Member<'t> {
     pub count: u64,
     /// It is one of many changes to a request that all met its cause, and so probably by chance.
     pub is_scattered: bool,
+    /// Its words are those with which the API fails when it has too much to do.
+    pub is_crowded: bool,
 }
 
 impl Member<'_> {
@@ -85,7 +88,9 @@ impl Group<'_> {
 
 fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
     let mut by_id: IndexMap<String, Group> = IndexMap::new();
-    for member in causes.into_iter().flat_map(|cause| members(run, cause)) {
+    let crowded = words_of_overload(run, &causes);
+    for mut member in causes.into_iter().flat_map(|cause| members(run, cause)) {
+        member.is_crowded = crowded.contains(&member.cause.cause.summary.as_str());
         let (key, (members, families, is_known)) = (key_of(run, &member), Default::default());
         by_id
             .entry(key.id.clone())
@@ -132,6 +137,23 @@ fn by_root(run: &Run, causes: Vec<&CauseTally>) -> Vec<BugRow> {
     rows
 }
 
+/// A message that says nothing is of a full pool or a lock, if it takes only company to bring it on
+/// in a read or in several operations.
+fn words_of_overload<'t>(run: &Run, causes: &[&'t CauseTally]) -> Vec<&'t str> {
+    let mut operations = IndexMap::<_, IndexSet<_>>::new();
+    for CauseTally { cause, variants, .. } in causes {
+        let needs_company = |it: &VariantTally| it.reproduces == Reproduces::OnlyConcurrently;
+        if cause.root == Root::Hidden && variants.values().any(needs_company) {
+            operations.entry(cause.summary.as_str()).or_default().insert(cause.op);
+        }
+    }
+    operations.retain(|_, ops| {
+        ops.len() >= CROWDED_OPERATIONS
+            || ops.iter().any(|op| run.api.operation(*op).method.is_safe())
+    });
+    operations.into_keys().collect()
+}
+
 /// Of those that have enough bugs, one that comes earliest among any bug's choices.
 fn next_family(groups: &[Group]) -> Option<(Family, bool)> {
     let mut sizes: IndexMap<(&str, bool), (usize, usize, &Family)> = IndexMap::new();
@@ -165,7 +187,7 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
     let is_scattered = cause.variants.values().filter(|it| is_guessed(it)).count() >= MANY_SUSPECTS;
     let member = |variant: &'t VariantTally| {
         let is_scattered = is_scattered && variant.reproduces == Reproduces::NotTried;
-        Member { cause, variant, count: variant.count, is_scattered }
+        Member { cause, variant, count: variant.count, is_scattered, is_crowded: false }
     };
     let mut all: Vec<Member> = cause.variants.values().map(member).collect();
     all.sort_by_key(|it| {
@@ -189,7 +211,13 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
         let with_its_state = kept.iter().position(|it| {
             it.variant.trigger.iter().any(|it| !it.state.is_empty() && !it.needs_data)
         });
+        let is_sure = |it: &Member| it.variant.trigger.iter().any(|it| !it.needs_data);
+        let explained = kept.iter().position(|it| is_sure(it) && explains(it));
+        let has_own_state = trigger.iter().flat_map(|it| &it.state).any(|it| it.part.is_some());
         let stands_in = match cause.cause.root {
+            // Its shortest steps hold all that another trigger takes.
+            _ if trigger.is_some() && explained.is_some() => explained,
+            Root::Hidden if has_own_state => None,
             _ if with_its_state.is_some() && trigger.iter().any(|it| it.needs_data) => {
                 with_its_state
             }
@@ -251,6 +279,7 @@ fn row<'t>(run: &Run, groups: &[Group<'t>], family: Option<&Family>) -> (BugRow,
         from_nothing: variant.from_nothing,
         causes: causes.into_iter().collect(),
         steps: variant.steps.clone(),
+        other_ways: if severity == Severity::Error { other_ways(groups, lead) } else { Vec::new() },
         summary,
         details,
         trigger: variant.trigger_words.clone(),
@@ -262,4 +291,15 @@ fn row<'t>(run: &Run, groups: &[Group<'t>], family: Option<&Family>) -> (BugRow,
         also_known_as: also_known_as.into_iter().collect(),
     };
     (row, *lead)
+}
+
+/// The best steps of each identity, and those that may need writes elsewhere after these writes.
+fn other_ways(groups: &[Group], lead: &Member) -> Vec<OtherWay> {
+    let best = groups.iter().map(|group| &group.members[0]);
+    let ways = best.filter_map(|Member { cause, variant, .. }| {
+        let is_other = !std::ptr::eq(*variant, lead.variant) || !variant.surroundings.is_empty();
+        let steps = variant.surroundings.iter().chain(&*variant.steps);
+        is_other.then(|| OtherWay::new(&cause.cause.id, variant.reproduces, steps))
+    });
+    ways.collect()
 }

@@ -118,6 +118,11 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
             if matches!(place.location, Location::Query | Location::Header) {
                 all.push(family(Likeness::Class, 2, format!("{route} {place}")));
             }
+            // The keys of all resources are parsed alike.
+            if place.location == Location::Path && *kind == ValueKind::WrongType {
+                let any_key = family(Likeness::Class, SEVERAL, "key of the wrong type".into());
+                all.insert(0, Family { variety: Some(home.to_owned()), ..any_key });
+            }
             if kind.is_odd_text() {
                 all.insert(0, family(Likeness::Neighbours, MANY, format!("{home} odd text")));
             }

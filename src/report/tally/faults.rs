@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::{NewCause, bugs};
 use crate::auth::Redactor;
 use crate::checks::{
-    Cause, Fault, FaultKind, Novelty, Promise, Reproduces, Reproduction, Severity, Trigger, Variant,
+    Cause, Fault, FaultKind, Novelty, Promise, Reproduces, Reproduction, ReproductionStep,
+    Severity, Trigger, Variant,
 };
 use crate::document::OpId;
 use crate::exchange::Exchange;
@@ -55,6 +56,8 @@ pub struct VariantTally {
     pub reproduces: Reproduces,
     pub from_nothing: bool,
     pub steps: Arc<Vec<StepRow>>,
+    /// The writes elsewhere that the steps may need.
+    pub surroundings: Vec<StepRow>,
     pub trigger: Option<Trigger>,
     pub trigger_words: Option<String>,
     /// The summary and the details, if an invalid value was stored.
@@ -72,6 +75,7 @@ impl CauseTally {
                 reproduces,
                 from_nothing,
                 steps,
+                surroundings: Vec::new(),
                 trigger,
                 trigger_words,
                 stored,
@@ -150,9 +154,12 @@ impl Faults {
         let is_brief = known.variant.number >= MOST_WITH_ALL_COMMANDS
             && known.reproduces == Reproduces::NotTried;
         for step in steps.iter_mut().rev().skip(1).filter(|_| is_brief) {
-            (step.request, step.curl) = (None, None);
+            *step = step.bare();
         }
         tally.steps = Arc::new(steps);
+        let unsent = known.surroundings.into_iter().map(ReproductionStep::unsent);
+        tally.surroundings =
+            unsent.map(|it| write_up::reproduction_step(run, redactor, &it).bare()).collect();
     }
 
     /// Works out the bugs, and gives each cause the severity of its worst.

@@ -86,10 +86,12 @@ fn fails_on_any_value(ours: &Trigger, its: &Trigger) -> bool {
     ordinary.any(|part| its.needed.contains(&part.place))
 }
 
-/// Each takes several values, of which one leads both into the same code.
+/// Each takes several values, of which one is an option that leads both into the same code.
 fn meet_in_one_value(ours: &Trigger, its: &Trigger) -> bool {
     let mut shared = ours.needed.iter().filter(|place| its.needed.contains(place));
-    ours.needed.len() > 1 && its.needed.len() > 1 && shared.any(|it| it.location != Location::Path)
+    ours.needed.len() > 1
+        && its.needed.len() > 1
+        && shared.any(|it| matches!(it.location, Location::Query | Location::Header))
 }
 
 /// As a negative `limit` and a negative `offset` are.

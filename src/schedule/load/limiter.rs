@@ -15,7 +15,8 @@ use crate::settings::EngineSettings;
 const REPLIES_FOR_A_SLOT: usize = 6;
 const FEWEST_REPLIES: usize = 20;
 const SHORTEST_WINDOW: Duration = Duration::from_millis(15);
-/// Replies that take less than this are in no queue that matters, so any gain will do.
+/// Replies that take less than this are in no queue that matters, so any gain will do for more
+/// requests, and it takes a clear one for fewer.
 const INSTANT: Duration = Duration::from_millis(2);
 /// Otherwise twice the requests must get this much more done, which chance alone seldom does.
 const LEAST_GAIN: f64 = 1.15;
@@ -141,9 +142,10 @@ impl Limiter {
         match before.map(|it| (it.work_rate(latencies), it.mean_latency(), it)) {
             Some((steady_rate, steady_latency, steady)) if self.limit != self.steady => {
                 let is_instant = latency.max(steady_latency) < INSTANT;
-                let is_better = match self.limit > self.steady {
-                    true => rate > steady_rate * if is_instant { 1.0 } else { LEAST_GAIN },
-                    false => rate * if is_instant { 1.0 } else { MOST_LOSS } >= steady_rate,
+                let is_better = match (self.limit > self.steady, is_instant) {
+                    (true, true) => rate > steady_rate,
+                    (true, false) | (false, true) => rate > steady_rate * LEAST_GAIN,
+                    (false, false) => rate * MOST_LOSS >= steady_rate,
                 };
                 if is_better {
                     (self.steady, self.pause) = (self.limit, 1);

@@ -9,7 +9,7 @@ use super::attempts::{Attempts, Setup};
 use super::shrink::{Edit, WorkingSteps, reversion};
 use crate::checks::{Precondition, Root, TriggerPart, ValueKind, is_a_key};
 use crate::document::{Api, Location};
-use crate::exchange::{Origin, Place, TestCase, inputs};
+use crate::exchange::{Origin, Place, TestCase, input_at, inputs};
 
 /// In one request.
 const MOST_SUSPECTS: usize = 3;
@@ -131,7 +131,7 @@ async fn takes_this_member(
     place: &Place,
 ) -> bool {
     let (api, case) = (attempts.context.graph.api.clone(), &best.setup.cases[step]);
-    let input = inputs(&api, api.operation(case.op)).into_iter().find(|it| it.place == *place);
+    let input = input_at(&api, api.operation(case.op), place);
     let mut others = match case.get(place) {
         Some(Value::Bool(flag)) => vec![Value::Bool(!flag)],
         _ => input.map_or(Vec::new(), |it| api.schemas.shape(it.schema).enumeration.to_vec()),

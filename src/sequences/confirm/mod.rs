@@ -1,13 +1,16 @@
 //! Trying again to be sure, and finding the shortest steps that bring a fault back from nothing.
 //!
 //! `search` looks for steps on new resources, `shrink` makes their last request plain and `earlier`
-//! the others. `stored` reads back what the API should have refused. All send through `attempts`.
+//! the others. `outside` asks what else they depend on, and `unsteady` takes the faults that no steps
+//! brought back. `stored` reads back what the API should have refused. All send through `attempts`.
 
 mod attempts;
 mod earlier;
+mod outside;
 mod search;
 mod shrink;
 pub mod stored;
+mod unsteady;
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::attempts::{Attempts, Setup};
+use super::outside::{needs_data, outside_sources, scenery, still_works, surroundings};
 use super::shrink::{self, WorkingSteps};
+use super::unsteady;
 use crate::checks::{
     Novelty, Reproduces, Reproduction, ReproductionStep, Root, Severity, Sighting, Trigger,
     with_prerequisites,
@@ -15,7 +17,6 @@ use crate::generate::{fresh_word, unused_key};
 use crate::names::is_free_text;
 use crate::safety::Effect;
 use crate::sequences::ScriptOutput;
-use crate::sequences::playback::COPIES;
 use crate::sequences::tuning::*;
 
 /// Says what it finds as it goes, since the budget may end first. Gives the trigger, if any holds.
@@ -27,10 +28,8 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
     attempts.allow(if is_hang { 1 } else { ATTEMPTS_TO_CONFIRM });
     (!outcome.is_outage() || attempts.is_api_up().await).then_some(())?;
     let Some(mut steps) = find_steps_from_nothing(attempts, is_hang).await else {
-        let reproduces = try_where_it_was(attempts)
-            .await
-            .filter(|_| sighting.fault.novelty <= Novelty::Variant)?;
-        tell(attempts, Reproduction { reproduces, ..Reproduction::untried(&sighting) });
+        let found = unsteady::try_again(attempts).await;
+        tell(attempts, found.filter(|_| sighting.fault.novelty <= Novelty::Variant)?);
         return None;
     };
     (!outcome.is_outage() || is_hang || attempts.is_api_up().await).then_some(())?;
@@ -72,7 +71,7 @@ pub async fn confirm(mut attempts: Attempts) -> Option<Trigger> {
     trigger.needs_data = needs_data(attempts, &steps, Some(&trigger))
         || !outside_sources(&steps).is_empty()
         || steps.setup.writes.iter().any(|write| attempts.shared.needs_data(write.op))
-        || cause.root == Root::Hidden && is_unproved && !still_works(attempts).await;
+        || cause.kind.is_crash() && is_unproved && !still_works(attempts).await;
     tell(attempts, reproduction(attempts, &steps, Some(trigger.clone())));
     Some(trigger)
 }
@@ -208,20 +207,30 @@ async fn without_the_last_write(attempts: &mut Attempts, mut steps: WorkingSteps
 /// A request that met a name which was taken seems to fail alone, but only on this server.
 fn with_new_names(attempts: &mut Attempts) -> Option<TestCase> {
     let Sighting { fault, exchange, history } = &*attempts.sighting;
-    let (mut case, api) = (exchange.case().clone(), &attempts.context.graph.api);
-    let is_name = |it: &Input| {
-        it.essential && it.place.location == Location::Body && is_free_text(it.place.name())
-    };
-    let names: Vec<_> = inputs(api, api.operation(case.op)).into_iter().filter(is_name).collect();
     let is_taken = fault.cause.root == Root::Hidden
-        && attempts.context.graph.model(case.op).effect == Effect::Creates
-        && names.iter().any(|it| history.fewest_values_with(it.place.name()).is_some());
+        && attempts.context.graph.model(exchange.op()).effect == Effect::Creates
+        && names(attempts).iter().any(|it| history.fewest_values_with(it.name()).is_some());
     (is_taken || ErrorKind::Duplicate.is_said_in(&fault.cause.summary)).then_some(())?;
-    for Input { place, .. } in &names {
+    renamed(attempts)
+}
+
+/// The failing request with names that each playing makes up anew, if it has any.
+pub fn renamed(attempts: &mut Attempts) -> Option<TestCase> {
+    let (mut case, names) = (attempts.sighting.exchange.case().clone(), names(attempts));
+    for place in &names {
         case.mutation.take_if(|change| change.place == *place);
         case.set_in_text_too(place, fresh_word(attempts.blank.rng()).into(), Origin::FRESH);
     }
     (!names.is_empty()).then_some(case)
+}
+
+fn names(attempts: &Attempts) -> Vec<Place> {
+    let api = &attempts.context.graph.api;
+    let is_name = |it: &Input| {
+        it.essential && it.place.location == Location::Body && is_free_text(it.place.name())
+    };
+    let all = inputs(api, api.operation(attempts.sighting.exchange.op()));
+    all.into_iter().filter(is_name).map(|it| it.place).collect()
 }
 
 /// The failing request with made-up keys, for a fault that comes before anything is looked up.
@@ -240,107 +249,8 @@ fn naming_nothing(attempts: &mut Attempts) -> Option<TestCase> {
     Some(case)
 }
 
-/// A request that names nothing, fails whatever it carries, and used to work, fails because of what
-/// the API holds. That stays here while the steps are sent, so they prove nothing.
-fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigger>) -> bool {
-    let has_no_trigger = trigger
-        .map_or(steps.case.mutation.is_none() || steps.shown.succeeded(), |it| it.parts.is_empty());
-    let has_changed = match steps.shown.succeeded() {
-        true => !attempts.sighting.history.nearby.is_empty(),
-        false => attempts.shared.accepted(steps.case.op).is_some(),
-    };
-    let is_echo = steps.shown.succeeded() && !steps.shown.interaction.request.method.is_safe();
-    // A creation with a fixed key only found the old resource again.
-    let (original, shown) = (&attempts.sighting.exchange, &steps.shown);
-    let path = |it: &Exchange| it.interaction.request.url.split('?').next().map(str::to_owned);
-    let is_created = |(place, origin): (Place, &Origin)| {
-        place.location == Location::Path && origin.derivation().is_some_and(|it| it.own)
-    };
-    let is_fixed =
-        attempts.keeps_chosen_keys || steps.setup.cases.iter().any(|it| it.mutation.is_some());
-    let is_the_same =
-        is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
-    // What a list happened to show is as it is only on this server.
-    let is_listed = |(place, origin): (Place, &Origin)| {
-        let recipe = origin.derivation().filter(|it| !it.own).and_then(|it| it.recipe.as_ref());
-        let graph = &attempts.context.graph;
-        place.location == Location::Path
-            && recipe.is_some_and(|it| graph.model(it.test_case.op).effect == Effect::Reads)
-    };
-    attempts.sighting.history.is_unknown
-        || trigger.is_some() && was_accepted(&attempts.sighting, steps)
-        || has_no_trigger && has_changed && steps.case.origins().any(is_listed)
-        || is_the_same
-        || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
-}
-
-/// Whether the one value that a lone request needs has been accepted too, beside no more others.
-fn was_accepted(Sighting { exchange, history, .. }: &Sighting, steps: &WorkingSteps) -> bool {
-    let [place] = &steps.needed[..] else { return false };
-    let fewest = history.fewest_values_with(place.name());
-    steps.setup.cases.is_empty()
-        && steps.case.get(place) == exchange.case().get(place)
-        && fewest.is_some_and(|fewest| fewest <= steps.case.named_values().count())
-}
-
-/// The run's writes that a fault may have come of, though no step names what they made. A list
-/// that crashes with ordinary parameters may do so on one of its items.
-fn scenery(
-    attempts: &Attempts,
-    steps: &WorkingSteps,
-    needs_data: bool,
-    trigger: Option<&Trigger>,
-) -> Vec<Arc<TestCase>> {
-    let Sighting { fault, history, .. } = &*attempts.sighting;
-    let nearby = history.nearby.iter().map(|recipe| recipe.test_case.clone());
-    let is_ordinary = fault.cause.kind.is_crash()
-        && steps.setup.cases.is_empty()
-        && trigger.is_some_and(|it| !it.has_odd_part());
-    match attempts.context.graph.lifecycles().find(|life| life.list == Some(steps.case.op)) {
-        _ if needs_data => nearby.collect(),
-        Some(life) if is_ordinary => {
-            nearby.filter(|it| it.op == life.create).take(ITEMS_OF_A_LIST).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// Whether a request that was accepted is accepted still, on its resources or else on new ones. If
-/// not, something outside them may have changed.
-async fn still_works(attempts: &mut Attempts) -> bool {
-    let Some(accepted) = attempts.shared.accepted(attempts.sighting.exchange.op()) else {
-        return true;
-    };
-    for cases in [vec![accepted.clone()], with_prerequisites([&accepted])] {
-        let mut playback = attempts.blank.fork();
-        for case in cases.iter().filter(|case| case.id != accepted.id) {
-            playback.play(case).await;
-        }
-        attempts.allow(1);
-        if attempts.send(&mut playback, &accepted, 1).await.is_some() {
-            return false;
-        } else if playback.exchange_for(accepted.id).is_some_and(|it| it.succeeded()) {
-            return true;
-        }
-    }
-    false
-}
-
-/// Where the needed values came from that no step gives. They may name what only this server has.
-fn outside_sources(steps: &WorkingSteps) -> Vec<Arc<TestCase>> {
-    let origins = steps.needed.iter().filter_map(|place| {
-        steps.case.get(place).filter(|value| value.is_number()).and(steps.case.origin(place))
-    });
-    let recipes = origins.filter_map(|origin| origin.derivation()?.recipe.as_ref());
-    let is_a_step = |id| steps.setup.cases.iter().any(|case| case.id == id);
-    recipes.filter(|it| !is_a_step(it.exchange)).map(|it| it.test_case.clone()).collect()
-}
-
-fn reproduction(
-    attempts: &Attempts,
-    steps: &WorkingSteps,
-    trigger: Option<Trigger>,
-) -> Reproduction {
+/// The requests that it needs, as they were answered.
+pub fn steps_of(steps: &WorkingSteps) -> impl Iterator<Item = ReproductionStep> {
     let Setup { writes, playback, .. } = &steps.setup;
     let writes = writes.iter().filter_map(|write| playback.exchange_for(write.id));
     let needed =
@@ -348,48 +258,31 @@ fn reproduction(
     let may_have_stored = |one: &Exchange| one.succeeded() || one.status() == Some(500);
     let played = playback
         .exchanges()
-        .filter(|one| may_have_stored(one) && needed.iter().any(|it| it.id == one.id()));
+        .filter(move |one| may_have_stored(one) && needed.iter().any(|it| it.id == one.id()));
+    played.chain([&steps.shown]).map(|one| ReproductionStep::of(one))
+}
+
+fn reproduction(
+    attempts: &Attempts,
+    steps: &WorkingSteps,
+    trigger: Option<Trigger>,
+) -> Reproduction {
     let needs_data =
         trigger.as_ref().map_or_else(|| needs_data(attempts, steps, None), |it| it.needs_data);
     let (scenery, outside) =
         (scenery(attempts, steps, needs_data, trigger.as_ref()), outside_sources(steps));
     let data = with_prerequisites(scenery.iter().chain(&outside));
-    let all = data.into_iter().map(ReproductionStep::unsent);
-    let all = all.chain(played.chain([&steps.shown]).map(|one| ReproductionStep::of(one)));
+    let all = data.into_iter().map(ReproductionStep::unsent).chain(steps_of(steps));
     let untried = Reproduction::untried(&attempts.sighting);
-    let words = if trigger.is_some() { steps.in_words() } else { untried.trigger_words.clone() };
-    let confirmed =
-        Reproduction { steps: all.collect(), trigger, trigger_words: words, ..untried }.confirmed();
-    Reproduction { from_nothing: !needs_data, ..confirmed }
-}
-
-/// No steps on new resources showed it. The steps stay those that led to it in the run.
-async fn try_where_it_was(attempts: &mut Attempts) -> Option<Reproduces> {
-    let sighting = attempts.sighting.clone();
-    let mut resend = async |copies| {
-        let mut playback = attempts.blank.fork();
-        attempts.send(&mut playback, sighting.exchange.case(), copies).await.is_some()
+    let confirmed = Reproduction {
+        steps: all.collect(),
+        surroundings: trigger.iter().flat_map(|it| surroundings(attempts, steps, it)).collect(),
+        trigger_words: match trigger {
+            Some(_) => steps.in_words(),
+            None => untried.trigger_words.clone(),
+        },
+        trigger,
+        ..untried
     };
-    if resend(1).await {
-        return Some(if attempts.could_not_set_up {
-            Reproduces::AfterSteps
-        } else {
-            Reproduces::Sometimes
-        });
-    }
-    let mut shows_at_once = false;
-    for _ in (0..RESENDS_AT_ONCE).filter(|_| sighting.fault.cause.kind.severity == Severity::Error)
-    {
-        shows_at_once = shows_at_once || resend(COPIES).await;
-    }
-    if shows_at_once {
-        for _ in 0..SINGLE_RESENDS {
-            if resend(1).await {
-                return Some(Reproduces::Sometimes);
-            }
-        }
-        return Some(Reproduces::OnlyConcurrently);
-    }
-    (!attempts.is_called_off && attempts.answered > 0 && !attempts.could_not_set_up)
-        .then_some(Reproduces::NotAgain)
+    Reproduction { from_nothing: !needs_data, ..confirmed.confirmed() }
 }

@@ -19,8 +19,11 @@ const MOST_FIELDS: usize = 14;
 const LADDER: [i64; 8] = [10, 9, 100, 2, 25, 10, 3, 31];
 const INITIALS: [char; 8] = ['m', 'd', 's', 'g', 'p', 'b', 'u', 'f'];
 /// The end of a range gets a value past any that its start gets.
-const ENDS: [&str; 10] =
-    ["end", "ends", "max", "maximum", "to", "until", "due", "expires", "expiry", "out"];
+#[rustfmt::skip]
+const ENDS: [&str; 19] = [
+    "end", "ends", "ended", "ending", "finish", "finished", "close", "closes", "stop", "deadline",
+    "latest", "max", "maximum", "to", "until", "due", "expires", "expiry", "out",
+];
 const PAST_THE_LADDER: i64 = 200;
 pub const VERSIONS: [&str; 6] = ["version", "revision", "rev", "etag", "generation", "lock"];
 

@@ -62,9 +62,12 @@ pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         check.send(about(op, &fixture.creation), "give it a child").await;
     }
     for op in referring.chain(reads).take(MOST_USES) {
-        let Some(mut own) = check.accepted(about(op, &fixture.creation), "use it").await else {
-            continue;
-        };
+        // A draft may break a rule by chance.
+        let mut own = check.accepted(about(op, &fixture.creation), "use it").await;
+        if own.is_none() {
+            own = check.accepted(about(op, &fixture.creation), "use it").await;
+        }
+        let Some(mut own) = own else { continue };
         // The least request lacks a reference that is optional.
         if let Some(input) = reference(op).filter(|it| own.case().get(&it.place).is_none())
             && let Some((id, origin)) = own_id(&fixture.creation)

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -153,6 +153,22 @@ impl Server {
     /// Hands each connection to `serve`, on a thread of its own.
     pub fn raw(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> Self {
         Self::listen("127.0.0.1:0", Arc::default(), Arc::default(), serve)
+    }
+
+    /// `answer` is told how many other requests the server is working on.
+    pub fn crowded(answer: impl Fn(&Seen, usize) -> Reply + Send + Sync + 'static) -> Self {
+        let busy = AtomicUsize::new(0);
+        Self::raw(move |mut stream| {
+            let mut reader = BufReader::new(stream.try_clone().unwrap());
+            while let Some(seen) = Seen::read(&mut reader) {
+                let reply = answer(&seen, busy.fetch_add(1, Ordering::SeqCst));
+                thread::sleep(reply.delay);
+                busy.fetch_sub(1, Ordering::SeqCst);
+                if reply.write(&mut stream, true).is_err() {
+                    return;
+                }
+            }
+        })
     }
 
     fn listen(

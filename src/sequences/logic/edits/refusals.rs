@@ -65,7 +65,7 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
     let (context, factory) = (check.context.clone(), updater.factory);
     (check.wants(REFUSED_WRITE_APPLIED, updater.op) && check.turn_to("refusal")).then_some(())?;
     let (all, neighbour) =
-        (chosen_fields(&context, updater.op), factory.make(check, 1, &[]).await?);
+        (chosen_fields(&context, updater.op), factory.make(check, 0, &[]).await?);
     let mut spoilers = spoilers(&context, &all);
     spoilers.first()?;
     let mut taken: Vec<_> = updater.fields.iter().filter(|it| it.is_unique()).collect();
