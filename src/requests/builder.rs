@@ -51,22 +51,24 @@ impl RequestBuilder {
         script: Option<ScriptId>,
     ) -> Result<Draft, Declined> {
         let Self { drafts, walk, probe_walk, signed_places, .. } = self;
-        let next_of = |walk: &mut Option<BoundaryWalk>, drafts: &mut Drafts, chances: &[f32]| {
+        let start = |drafts: &mut Drafts| {
             let Drafts { graph, op, rng, .. } = drafts;
             let (inputs, is_signed) =
                 (&graph.model(*op).inputs, |it: &_| signed_places.contains(it));
-            let start =
-                || BoundaryWalk::new(&graph.api, *op, &graph.steering, inputs, is_signed, rng);
-            walk.get_or_insert_with(start).next(chances)
+            BoundaryWalk::new(&graph.api, *op, &graph.steering, inputs, is_signed, rng)
         };
         let mut draft = match task {
             Task::Strategy(strategy, chances) => {
-                strategies::draft(drafts, *strategy, |drafts| next_of(walk, drafts, chances))?
+                strategies::draft(drafts, *strategy, chances, |it| {
+                    walk.get_or_insert_with(|| start(it))
+                })?
             }
             Task::Step(step) => {
                 let mut draft = steps::draft(drafts, id, Step::clone(step), script)?;
                 if let StepContent::Probe(_, chances) = &step.content {
-                    steps::plan_probe(drafts, &mut draft, |it| next_of(probe_walk, it, chances));
+                    steps::plan_probe(drafts, &mut draft, |it| {
+                        probe_walk.get_or_insert_with(|| start(it)).next(chances)
+                    });
                 }
                 draft
             }

@@ -1,22 +1,25 @@
 //! Drafts for ordinary turns.
 
+use std::sync::Arc;
+
 use super::drafts::{Draft, Drafts, PlannedMutation};
 use super::editor::Repair;
 use super::refresh;
-use super::tuning::{DRAFTS_ANEW, INSISTS_ON_RESOURCES, USES_CONSTRAINTS};
+use super::tuning::{BOUNDARIES_AGAIN, DRAFTS_ANEW, INSISTS_ON_RESOURCES, USES_CONSTRAINTS};
 use crate::document::Location;
-use crate::exchange::{Id, RequestSize, Selection};
+use crate::exchange::{Id, RequestSize, Selection, TestCase};
 use crate::generate::{Brief, Declined};
-use crate::mutate::boundary::{Act, BoundaryMutation};
+use crate::mutate::boundary::{Act, BoundaryMutation, BoundaryWalk};
 use crate::mutate::values::fuzz;
 use crate::safety::Effect;
 use crate::steering::{StrategyKind, ValueSource, observed_share};
 
 /// For the plan's strategy of this index.
-pub fn draft(
+pub fn draft<'w>(
     drafts: &mut Drafts,
     strategy: usize,
-    next_boundary: impl FnOnce(&mut Drafts) -> Option<BoundaryMutation>,
+    chances: &[f32],
+    walk: impl FnOnce(&mut Drafts) -> &'w mut BoundaryWalk,
 ) -> Result<Draft, Declined> {
     let (graph, settings) = (drafts.graph.clone(), drafts.settings.clone());
     let (strategy, is_reached) =
@@ -29,16 +32,20 @@ pub fn draft(
             Draft { mutation, ..drafts.like(&example, Selection::Familiar) }
         }
         StrategyKind::Fuzzing => {
-            match settings.reach.probe.then(|| next_boundary(drafts)).flatten() {
-                Some(mutation) => for_boundary(drafts, mutation)?,
-                None => {
-                    let brief = Brief {
-                        sources,
-                        fuzzer: Some(fuzz),
-                        ..Brief::invented(RequestSize::Usual)
-                    };
-                    drafts.generated(&brief, false, Selection::Familiar)?
-                }
+            let mut walk = settings.reach.probe.then(|| walk(drafts));
+            if let Some(mutation) = walk.as_mut().and_then(|walk| walk.next(chances)) {
+                let example = first_example(drafts, mutation);
+                for_boundary(drafts, mutation, example)?
+            } else if is_reached
+                && drafts.rng.f32() < BOUNDARIES_AGAIN
+                && let Some(mutation) = walk.and_then(|walk| walk.again(&mut drafts.rng))
+            {
+                let example = drafts.rng.choice(&drafts.examples).cloned();
+                for_boundary(drafts, mutation, example)?
+            } else {
+                let brief =
+                    Brief { sources, fuzzer: Some(fuzz), ..Brief::invented(RequestSize::Usual) };
+                drafts.generated(&brief, false, Selection::Familiar)?
             }
         }
         _ => {
@@ -79,17 +86,27 @@ fn nominal(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declin
     Ok(draft)
 }
 
-fn for_boundary(drafts: &mut Drafts, mutation: BoundaryMutation) -> Result<Draft, Declined> {
-    let graph = drafts.graph.clone();
-    let (place, act) = (&graph.model(drafts.op).inputs[mutation.input()].place, mutation.act());
+/// The accepted request that a boundary mutation is first tried on.
+fn first_example(drafts: &Drafts, mutation: BoundaryMutation) -> Option<Arc<TestCase>> {
+    let place = &drafts.graph.model(drafts.op).inputs[mutation.input()].place;
     let examples = &drafts.examples;
-    let example = match act {
+    let example = match mutation.act() {
         Act::Repeat => examples.back(),
         Act::Supply(_) => examples.front(),
         _ => examples.iter().find(|case| case.get(place).is_some()).or(examples.front()),
     };
-    let of = example.map_or(Id::default(), |example| example.id);
-    let mut draft = match (example.cloned(), act) {
+    example.cloned()
+}
+
+fn for_boundary(
+    drafts: &mut Drafts,
+    mutation: BoundaryMutation,
+    example: Option<Arc<TestCase>>,
+) -> Result<Draft, Declined> {
+    let graph = drafts.graph.clone();
+    let (place, act) = (&graph.model(drafts.op).inputs[mutation.input()].place, mutation.act());
+    let of = example.as_ref().map_or(Id::default(), |example| example.id);
+    let mut draft = match (example, act) {
         (Some(example), Act::Repeat) => {
             drafts.as_it_is(refresh::copy(&example), Selection::Familiar)
         }

@@ -8,6 +8,8 @@ pub const ACCEPTED_BYTES: usize = 2048;
 pub const ANY_MEDIA_TYPE: f32 = 0.3;
 /// A nominal request is drafted anew, rather than from an accepted one, so often.
 pub const DRAFTS_ANEW: f32 = 0.6;
+/// Of the fuzzing turns after the boundary walk, the share that tries one of its values again.
+pub const BOUNDARIES_AGAIN: f32 = 0.5;
 /// A learned constraint may be wrong, so a few requests do without.
 pub const USES_CONSTRAINTS: f32 = 0.9;
 /// A few requests of a reached operation go with a made-up key, to try its 404.

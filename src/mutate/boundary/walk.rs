@@ -75,6 +75,8 @@ struct ArmQueue {
 /// What one operation has yet to try.
 pub struct BoundaryWalk {
     queues: Vec<ArmQueue>,
+    /// The mild values that it has put.
+    tried: Vec<BoundaryMutation>,
 }
 
 impl BoundaryWalk {
@@ -122,7 +124,7 @@ impl BoundaryWalk {
         }
         queues.retain(|queue| !queue.left.is_empty());
         queues.shrink_to_fit();
-        Self { queues }
+        Self { queues, tried: Vec::new() }
     }
 
     /// The chance that the next mutation finds something, given that of each arm.
@@ -139,7 +141,15 @@ impl BoundaryWalk {
         queue.taken += 1;
         let mutation = queue.left.pop();
         self.queues.retain(|queue| !queue.left.is_empty());
+        self.tried.extend(
+            mutation.filter(|it| matches!(it.act(), Act::Put(_)) && !it.operator().is_harsh),
+        );
         mutation
+    }
+
+    /// A value may crash only beside certain others, so it is worth trying in another request.
+    pub fn again(&self, rng: &mut Rng) -> Option<BoundaryMutation> {
+        rng.choice(&self.tried).copied()
     }
 }
 

@@ -125,7 +125,7 @@ fn a_fault_that_a_new_crash_hides_is_not_gone() {
 fn two_crashes_beside_one_flag_of_the_body_are_two_bugs() {
     let crashes: Crash = |seen, _| {
         let sent = seen.json();
-        sent["gift"] == true && (sent["note"].is_number() || sent["count"] == 0)
+        sent["gift"] == true && (sent["note"] == "" || sent["count"] == 0)
     };
     let found = run(&shop(crashes)).set("engine.maxConcurrency=1").requests(8000).finish();
     assert_eq!(bugs(&found, "error").len(), 2, "{}", found.stdout);

@@ -82,12 +82,20 @@ pub async fn try_walks(
         else {
             continue;
         };
-        let (given, seen, after) = (given.clone(), shortest(&claim, given, seen), whole().await?);
-        if !is_steady(list, &known, &after) {
+        let mut after = whole().await?;
+        let mut is_sure = is_steady(list, &known, &after);
+        // An item may have left the list and come back meanwhile, which a second walk rules out.
+        if is_sure {
+            let again = walk(&context, listing, seen[0].case().clone(), Until::TheEnd).await?;
+            after = whole().await?;
+            is_sure = is_wrong(&(given, &again)) && is_steady(list, &known, &after);
+        }
+        if !is_sure {
             check.cannot_tell(BROKEN_PAGING, op, &BUSY);
             known = after;
             continue;
         }
+        let (given, seen) = (given.clone(), shortest(&claim, given, seen));
         let creations = list.fixtures.iter().map(|it| &it.creation);
         return check
             .expect(BROKEN_PAGING, summary, claim)
