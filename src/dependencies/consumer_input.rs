@@ -104,6 +104,13 @@ impl ConsumerInput {
         if !is_key {
             consumer.read_name(operation, effect, input, nouns);
         }
+        // It holds data, as a file's `content` does, even if the API has resources of that name.
+        let is_data = consumer.name.attribute().is_none()
+            && !consumer.name.has_any(&["token", "cursor", "version"]);
+        if !is_key && is_data && shape.is_said_to_be_base64() {
+            (consumer.kind, consumer.names_new_resource) = (InputKind::Plain, false);
+            return Some(consumer);
+        }
         consumer.read_description(operation, shape, nouns);
         consumer.read_address(operation, shape, nouns);
         Some(consumer)
@@ -127,6 +134,23 @@ impl ConsumerInput {
             self.home = key.home;
             self.nouns.clone_from(&key.nouns);
         }
+    }
+
+    /// A `parentId` may name any of the kinds that its `parentType` lists.
+    pub(super) fn follow_its_type(&mut self, api: &Api, inputs: &[Input]) {
+        let (stem, Some(_)) = self.name.split() else { return };
+        let is_its_type = |other: &&Input| {
+            let name = Words::of(other.place.name());
+            ["type", "kind"].contains(&name.last())
+                && name == stem.followed_by(&name.ending(1))
+                && other.place.location == self.place.location
+                && other.place.parent() == self.place.parent()
+        };
+        let types = inputs.iter().filter(|_| self.kind == InputKind::Reference && !stem.is_empty());
+        let kinds =
+            types.filter(is_its_type).flat_map(|it| &api.schemas.shape(it.schema).enumeration);
+        let kinds: Vec<_> = kinds.filter_map(|it| Some((Words::of(it.as_str()?), 1.0))).collect();
+        self.nouns.extend(kinds);
     }
 
     pub(super) fn make_reference(&mut self) {

@@ -120,7 +120,10 @@ impl<'a> ModelBuilder<'a> {
             input.link_group = self.link_groups.insert_full((scope, input.place.to_string())).0;
         }
         let (path, others) = consumes.split_at_mut(keys);
-        others.iter_mut().for_each(|input| input.follow_namesake(path));
+        for input in others {
+            input.follow_its_type(api, &inputs);
+            input.follow_namesake(path);
+        }
         OperationModel {
             effect,
             collection,

@@ -52,6 +52,7 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("color", &["color", "colour"]),
     ("ssh-key", &["ssh"]),
     ("byte", &["base64", "base 64"]),
+    ("json", &["valid json", "json object"]),
     ("cron", &["cron"]),
     ("timezone", &["timezone", "time zone"]),
     ("semver", &["semver", "semantic version"]),

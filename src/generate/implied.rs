@@ -44,6 +44,7 @@ const STANDARDS: &[(&str, &str)] = &[
     ("iso 4217|iso-4217|iso4217", "currency"),
     ("e.164", "phone"),
     ("base64|base 64|base-64", "base64"),
+    ("json object|json dict|json-encoded object|json encoded object", "json"),
     ("cron expression|cron string|cron syntax|cron schedule|crontab", "cron"),
     ("semver|semantic version", "semver"),
     ("iana time|tz database", "timezone"),

@@ -35,6 +35,7 @@ pub fn unused_key(shape: &Shape, rng: &mut Rng) -> Option<Value> {
         return tries.max_by_key(|text| text.len().min(12)).map(Value::from);
     }
     let word = fresh_word(rng);
-    let length = (word.len() as u64).max(shortest.min(1000)).min(longest);
+    let group = if shape.is_said_to_be_base64() { 4 } else { 1 };
+    let length = (word.len() as u64).next_multiple_of(group).max(shortest.min(1000)).min(longest);
     Some(word.chars().cycle().take(length as usize).collect::<String>().into())
 }

@@ -21,12 +21,10 @@ impl MadeUpNames {
             self.0.retain(|_, _| surplus.checked_sub(1).map(|left| surplus = left).is_none());
         }
         let case = &creation.test_case;
-        for piece in case.pieces.iter().filter(|piece| piece.origin.is(&Origin::FRESH)) {
-            let name = case.get(&piece.place).and_then(|value| value.as_str());
+        for (place, _) in case.origins().filter(|(_, origin)| origin.is(&Origin::FRESH)) {
+            let name = case.get(&place).and_then(|value| value.as_str());
             if let Some(name) = name.filter(|name| is_unguessable(name)) {
-                self.0
-                    .entry(name.into())
-                    .or_insert((Arc::downgrade(creation), piece.place.clone()));
+                self.0.entry(name.into()).or_insert((Arc::downgrade(creation), place));
             }
         }
     }

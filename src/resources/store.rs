@@ -185,7 +185,9 @@ impl ResourceStore {
         let mut known = own.fields.borrow_mut();
         for field in fields.iter().filter(|_| own.collection == seen.collection) {
             if known.iter().all(|old| old.path != field.path) {
-                known.push(ResourceField { is_new_key: identifies(field), ..field.clone() });
+                let mut field = ResourceField { is_new_key: identifies(field), ..field.clone() };
+                self.made_up.trace_back(&mut field);
+                known.push(field);
             }
         }
         true

@@ -150,3 +150,9 @@ pub struct Shape {
     /// The `xml` object as written.
     pub xml: Option<Value>,
 }
+
+impl Shape {
+    pub fn is_said_to_be_base64(&self) -> bool {
+        self.description.as_ref().is_some_and(|it| it.contains("base64") || it.contains("Base64"))
+    }
+}

@@ -37,7 +37,10 @@ pub fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Tr
         place.location == Location::Path
             && recipe.is_some_and(|it| graph.model(it.test_case.op).effect == Effect::Reads)
     };
+    let only_reads =
+        |case: &Arc<TestCase>| attempts.context.graph.model(case.op).effect == Effect::Reads;
     attempts.sighting.history.is_unknown
+        || steps.case.origins().any(is_created) && steps.setup.cases.iter().all(only_reads)
         || trigger.is_some_and(|it| was_accepted(&attempts.sighting, steps, it))
         || has_no_trigger && has_changed && steps.case.origins().any(is_listed)
         || is_the_same

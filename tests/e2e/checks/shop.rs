@@ -169,3 +169,28 @@ fn a_full_pool_behind_fixed_words_is_said_once_as_load() {
     let found = run(&slow_shop(|_, others, _| others >= 3)).finish().exits(0);
     assert!(bugs(&found, "warning").iter().any(|it| it["circumstance"] == "load"));
 }
+
+#[test]
+fn a_key_that_a_list_repeats_is_taken_from_the_creation_in_a_bugs_steps() {
+    let space = json!({"type": "object", "required": ["space"], "properties": {"space": {"type": "string"}}});
+    let api = document(json!({
+        "/spaces": {"get": operation(), "post": body(space)},
+        "/spaces/{name}/usage": keyed(&["name"], "string", json!({"get": operation()})),
+    }));
+    let spaces = || {
+        let mut all = Vec::new();
+        Server::start(move |seen| match (seen.method.as_str(), seen.segments().get(1)) {
+            ("POST", _) if !seen.json()["space"].is_string() => Reply::empty(400),
+            ("POST", _) => {
+                all.push(json!({"name": seen.json()["space"]}));
+                Reply::empty(200)
+            }
+            (_, None) => Reply::json(200, all.iter().take(20).cloned().collect()),
+            (_, Some(name)) if all.iter().any(|it| it["name"] == **name) => opaque(),
+            _ => Reply::empty(404),
+        })
+    };
+    let found = Restest::run(&api, &spaces()).requests(500).finish().exits(1);
+    let again = replay(found, spaces()).exits(1);
+    assert!(!again.stdout.contains("could not tell"), "{}", again.stdout);
+}

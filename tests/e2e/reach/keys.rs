@@ -211,3 +211,23 @@ fn a_table_has_the_columns_that_its_description_names() {
         Reply::empty(if has_head { 201 } else { 400 })
     });
 }
+
+#[test]
+fn a_reference_names_one_of_the_kinds_that_its_type_lists() {
+    let kind = json!({"type": "string", "enum": ["painting", "statue"]});
+    let note = json!({"type": "object", "required": ["subjectType", "subjectId"],
+        "properties": {"subjectType": kind, "subjectId": text()}});
+    let paths = json!({"/paintings": {"post": named()}, "/notes": {"post": body(note)}});
+    let mut paintings = HashSet::new();
+    reaches_all(paths, 40, move |request| match (request.path(), request.json()) {
+        ("/paintings", _) => {
+            let id = format!("p-{}", 7000 + paintings.len());
+            paintings.insert(json!(["painting", id]).to_string());
+            Reply::json(201, json!({"id": id}))
+        }
+        (_, sent) => {
+            let named = json!([sent["subjectType"], sent["subjectId"]]).to_string();
+            Reply::empty(if paintings.contains(&named) { 201 } else { 400 })
+        }
+    });
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{is_repaired, object, reaches_all, text};
-use crate::support::{Reply, body};
+use crate::support::{Reply, body, keyed, operation};
 
 /// The server never says what is wrong, and the first request must do.
 #[track_caller]
@@ -178,5 +178,19 @@ fn a_refusal_may_give_a_length_a_notation_a_bare_word_or_a_field_to_repeat() {
             is_repeated,
             "doesn't match Motto",
         ))
+    });
+}
+
+#[test]
+fn encoded_data_is_no_reference_to_a_resource_of_its_name() {
+    is_read("string", "A JSON object with the details", |it| word(it).starts_with('{'));
+    let content = json!({"type": "string", "description": "It must be base64 encoded"});
+    let file =
+        json!({"type": "object", "required": ["content"], "properties": {"content": content}});
+    let item = keyed(&["path"], "string", json!({"post": body(file)}));
+    let paths = json!({"/contents": {"get": operation()}, "/contents/{path}": item});
+    reaches_all(paths, 2, |request| match word(&request.json()["content"]).len() {
+        0 => Reply::json(200, json!([{"name": "a.txt"}])),
+        length => Reply::empty(if length % 4 == 0 { 201 } else { 400 }),
     });
 }
