@@ -19,6 +19,8 @@ const FEWEST_TELLING_WORDS: usize = 2;
 const DEEPEST_STEP: usize = 4;
 /// A shorter word of ours may as well be a word of the API's.
 const SHORTEST_ECHO: usize = 5;
+/// The same for one word of a longer text.
+const SHORTEST_ECHO_OF_A_PART: usize = 12;
 
 /// A clause with one of these is the same for every crash.
 static APOLOGY: LazyLock<Regex> = LazyLock::new(|| {
@@ -99,7 +101,11 @@ fn phrase_with_gaps(source: &str) -> Regex {
 /// By this request, or by one that created what it names.
 fn was_sent(word: &str, case: &TestCase, depth: usize) -> bool {
     let is_it = |_: &str, one: &serde_json::Value| {
-        one.as_str().is_some_and(|it| it.eq_ignore_ascii_case(word))
+        let text = one.as_str().unwrap_or_default();
+        let mut parts = text.split(|letter: char| !letter.is_alphanumeric());
+        text.eq_ignore_ascii_case(word)
+            || word.len() >= SHORTEST_ECHO_OF_A_PART
+                && parts.any(|it| it.eq_ignore_ascii_case(word))
     };
     let mut values =
         case.parameters.iter().map(|one| &one.value).chain(case.body.iter().map(|it| &it.value));

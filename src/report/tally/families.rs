@@ -186,7 +186,14 @@ fn only_part(Trigger { parts, state, .. }: &Trigger) -> Option<&TriggerPart> {
 }
 
 fn is_a_race(lead: &Member) -> bool {
-    matches!(lead.variant.reproduces, Reproduces::OnlyConcurrently | Reproduces::NotAgain)
+    match lead.variant.reproduces {
+        Reproduces::OnlyConcurrently | Reproduces::NotAgain => true,
+        Reproduces::NotTried => {
+            lead.variant.variant.had_company
+                && ErrorKind::Duplicate.is_said_in(&lead.cause.cause.summary)
+        }
+        _ => false,
+    }
 }
 
 /// A POST that creates nothing may only be a long question.

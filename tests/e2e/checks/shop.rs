@@ -194,3 +194,21 @@ fn a_key_that_a_list_repeats_is_taken_from_the_creation_in_a_bugs_steps() {
     let again = replay(found, spaces()).exits(1);
     assert!(!again.stdout.contains("could not tell"), "{}", again.stdout);
 }
+
+#[test]
+fn a_message_that_repeats_one_word_of_a_value_is_one_bug() {
+    let when = json!({"type": "string", "pattern": "^in [0-9] [a-z]{12,20}$"});
+    let form = json!({"type": "object", "required": ["when"], "properties": {"when": when}});
+    let server = Server::start(|seen| match seen.json()["when"].as_str() {
+        Some(when) if let [_, _, unit] = when.split(' ').collect::<Vec<_>>()[..] => {
+            let is_plain = unit.len() >= 12 && unit.bytes().all(|it| it.is_ascii_lowercase());
+            let said = json!({"error": format!("No such constant Unit.{}", unit.to_uppercase())});
+            if is_plain { Reply::json(500, said) } else { Reply::empty(400) }
+        }
+        _ => Reply::empty(400),
+    });
+    let api = document(json!({"/alarms": {"post": body(form)}}));
+    let bug = only_bug(&Restest::run(&api, &server).requests(300).finish(), "error");
+    let others = bug["alsoKnownAs"].as_array().into_iter().flatten();
+    assert_eq!(others.filter(|id| id.as_str().unwrap().starts_with('B')).count(), 0, "{bug}");
+}
