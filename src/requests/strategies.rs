@@ -11,6 +11,7 @@ use crate::exchange::{Id, RequestSize, Selection, TestCase};
 use crate::generate::{Brief, Declined};
 use crate::mutate::boundary::{Act, BoundaryMutation, BoundaryWalk};
 use crate::mutate::values::fuzz;
+use crate::names::has_id_word;
 use crate::safety::Effect;
 use crate::steering::{StrategyKind, ValueSource, observed_share};
 
@@ -39,6 +40,7 @@ pub fn draft<'w>(
             } else if is_reached
                 && drafts.rng.f32() < BOUNDARIES_AGAIN
                 && let Some(mutation) = walk.and_then(|walk| walk.again(&mut drafts.rng))
+                && !is_about_a_key(drafts, mutation)
             {
                 let example = drafts.rng.choice(&drafts.examples).cloned();
                 for_boundary(drafts, mutation, example)?
@@ -84,6 +86,12 @@ fn nominal(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declin
     });
     draft.options.is_proven = false;
     Ok(draft)
+}
+
+/// The same odd key again may name what the first made, whose state is then to blame.
+fn is_about_a_key(drafts: &Drafts, mutation: BoundaryMutation) -> bool {
+    let place = &drafts.graph.model(drafts.op).inputs[mutation.input()].place;
+    place.location == Location::Path || has_id_word(place.name())
 }
 
 /// The accepted request that a boundary mutation is first tried on.
