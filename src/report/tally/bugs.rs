@@ -8,6 +8,7 @@ use super::faults::{CauseTally, VariantTally};
 use super::shadows::without_shadows;
 use crate::checks::{AUTH_NOT_ENFORCED, Reproduces, Root, Severity, Trigger, TriggerPart};
 use crate::exchange::TestCase;
+use crate::names::has_id_word;
 use crate::report::model::{BugRow, Circumstance, OtherWay};
 use crate::run::Run;
 
@@ -213,7 +214,9 @@ pub fn members<'t>(run: &Run, cause: &'t CauseTally) -> Vec<Member<'t>> {
         });
         let is_sure = |it: &Member| it.variant.trigger.iter().any(|it| !it.needs_data);
         let explained = kept.iter().position(|it| is_sure(it) && explains(it));
-        let has_own_state = trigger.iter().flat_map(|it| &it.state).any(|it| it.part.is_some());
+        // An odd id in a creation may only have found an old resource again.
+        let mut stored_parts = trigger.iter().flat_map(|it| &it.state).flat_map(|it| &it.part);
+        let has_own_state = stored_parts.any(|it| !has_id_word(it.place.name()));
         let stands_in = match cause.cause.root {
             // Its shortest steps hold all that another trigger takes.
             _ if trigger.is_some() && explained.is_some() => explained,

@@ -26,8 +26,8 @@ pub fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Tr
     let is_created = |(place, origin): (Place, &Origin)| {
         place.location == Location::Path && origin.derivation().is_some_and(|it| it.own)
     };
-    let is_fixed =
-        attempts.keeps_chosen_keys || steps.setup.cases.iter().any(|it| it.mutation.is_some());
+    let is_fixed = attempts.keeps_chosen_keys
+        || steps.setup.cases.iter().any(|it| it.mutation.is_some() || !it.is_meant_to_work());
     let is_the_same =
         is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
     // What a list happened to show is as it is only on this server.
