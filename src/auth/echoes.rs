@@ -78,9 +78,7 @@ type Escape = fn(&[u8], &mut Vec<u8>) -> Option<usize>;
 
 /// The text without these escapes, and where each of its bytes was. `None` if it had none.
 fn unescaped(text: &[u8], sign: u8, read: Escape) -> Option<(Vec<u8>, Vec<usize>)> {
-    if !text.contains(&sign) {
-        return None;
-    }
+    memchr::memchr(sign, text)?;
     let (mut plain, mut places) = (Vec::with_capacity(text.len()), Vec::with_capacity(text.len()));
     let mut at = 0;
     while let Some(&byte) = text.get(at) {
@@ -124,14 +122,18 @@ fn is_line_end(byte: u8) -> bool {
 
 /// In the standard alphabet or the URL-safe one.
 fn sextet(byte: u8) -> Option<u8> {
-    Some(match byte {
-        b'A'..=b'Z' => byte - b'A',
-        b'a'..=b'z' => byte - b'a' + 26,
-        b'0'..=b'9' => byte - b'0' + 52,
-        b'+' | b'-' => 62,
-        b'/' | b'_' => 63,
-        _ => return None,
-    })
+    // A table, since the branches could not be foreseen.
+    const SEXTETS: [Option<u8>; 256] = {
+        let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+        let (mut table, mut at) = ([None; 256], 0);
+        while at < alphabet.len() {
+            table[alphabet[at] as usize] = Some(at as u8);
+            at += 1;
+        }
+        (table[b'-' as usize], table[b'_' as usize]) = (Some(62), Some(63));
+        table
+    };
+    SEXTETS[usize::from(byte)]
 }
 
 /// Takes any length and either alphabet, which a strict decoder would refuse.

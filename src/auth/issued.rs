@@ -1,5 +1,6 @@
 //! The credentials that an exchange brings into being, which any later one may repeat.
 
+use serde::Deserializer;
 use serde_json::Value;
 
 use super::fields::{Fields, is_bare_name};
@@ -8,7 +9,7 @@ use super::known::{Known, SHORTEST_ECHO, SecretSource};
 use super::spotting::{
     has_a_stem, has_a_token_prefix, is_opaque, is_secret_name, is_session_cookie, spot,
 };
-use crate::exchange::{Exchange, Spot};
+use crate::exchange::{Exchange, Spot, texts};
 use crate::mutate::values;
 use crate::schema::Type;
 
@@ -30,8 +31,10 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
                 known.add(value, Some(SecretSource::Request(case.op)));
             }
         };
-        case.parameters.iter().for_each(|one| walk("", &one.name, &one.value, fields, &mut add));
-        case.body.iter().for_each(|body| walk("", "", &body.value, fields, &mut add));
+        let parameters = case.parameters.iter().map(|one| (&*one.name, &one.value));
+        for (name, value) in parameters.chain(case.body.iter().map(|body| ("", &body.value))) {
+            let _ = walk(name, value, fields, &mut add);
+        }
     }
 
     // A refusal has complaints under a field's name, and not its value.
@@ -62,8 +65,13 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
     if !fields.are_in_the_document && !has_a_stem(&body.bytes) {
         return;
     }
+    // Most replies are never needed as a tree, which costs several times more than this.
+    let mut text = serde_json::Deserializer::from_slice(exchange.whole_body().unwrap_or_default());
+    if walk("", &mut text, fields, &mut add).and_then(|()| text.end()).is_ok() {
+        return;
+    }
     match exchange.json() {
-        Some(json) => walk("", "", json, fields, &mut add),
+        Some(json) => _ = walk("", json, fields, &mut add),
         None => {
             let text = String::from_utf8_lossy(&body.bytes);
             if exchange.succeeded() && fields.is_secret("", text.trim()) {
@@ -76,20 +84,20 @@ pub fn collect(exchange: &Exchange, fields: &Fields, known: &mut Known) {
     }
 }
 
-fn walk(holder: &str, name: &str, value: &Value, fields: &Fields, add: &mut impl FnMut(&str)) {
-    match value {
-        Value::String(text) if text.len() >= SHORTEST_ECHO => {
-            let is_held = || is_opaque(text) && is_secret_name(holder) && is_bare_name(name);
-            if fields.is_secret(name, text) || has_a_token_prefix(text) || is_held() {
-                add(text);
-            }
+fn walk<'j, D: Deserializer<'j>>(
+    name: &str,
+    json: D,
+    fields: &Fields,
+    add: &mut dyn FnMut(&str),
+) -> Result<(), D::Error> {
+    texts::for_each(name, json, &mut |holder, name, text| {
+        let is_held = || is_opaque(text) && is_secret_name(holder) && is_bare_name(name);
+        if text.len() >= SHORTEST_ECHO
+            && (fields.is_secret(name, text) || has_a_token_prefix(text) || is_held())
+        {
+            add(text);
         }
-        Value::Array(items) => items.iter().for_each(|item| walk(holder, name, item, fields, add)),
-        Value::Object(members) => {
-            members.iter().for_each(|(inner, one)| walk(name, inner, one, fields, add))
-        }
-        _ => {}
-    }
+    })
 }
 
 /// Masking a word such as `ethereum` or `********` in every later exchange would hide no secret,

@@ -25,7 +25,14 @@ pub enum SecretSource {
     Cookie,
 }
 
-type Start = [u8; SHORTEST_ECHO];
+/// A secret's first bytes, as a number, which is quicker to hash.
+type Start = u64;
+
+fn start_of(text: &[u8]) -> Option<Start> {
+    let mut bytes = [0; size_of::<Start>()];
+    bytes[..SHORTEST_ECHO].copy_from_slice(text.get(..SHORTEST_ECHO)?);
+    Some(Start::from_le_bytes(bytes))
+}
 
 /// It holds hashes: a search looks up the start of each window, then tries that start's lengths.
 #[derive(Default)]
@@ -55,20 +62,20 @@ impl Known {
     }
 
     fn insert(&mut self, secret: &[u8], source: Option<SecretSource>) {
-        let Some(start) = secret.first_chunk().filter(|_| secret.len() <= LONGEST_ECHO) else {
+        let Some(start) = start_of(secret).filter(|_| secret.len() <= LONGEST_ECHO) else {
             return;
         };
         let (length, hash) = (secret.len() as u32, FxBuildHasher.hash_one(secret));
         if !self.hashes.insert(hash) {
             return;
         }
-        let lengths = self.lengths.entry(*start).or_insert_with(|| Vec::with_capacity(1));
+        let lengths = self.lengths.entry(start).or_insert_with(|| Vec::with_capacity(1));
         match lengths.iter_mut().find(|(known, _)| *known == length) {
             Some((_, count)) => *count += 1,
             None => lengths.push((length, 1)),
         }
         if let Some(source) = source {
-            self.by_age.entry(source).or_default().push_back((*start, length, hash));
+            self.by_age.entry(source).or_default().push_back((start, length, hash));
         }
         if self.hashes.len() > MOST {
             self.forget_some();
@@ -98,8 +105,8 @@ impl Known {
             return;
         }
         let mut at = 0;
-        while let Some(start) = text[at..].first_chunk() {
-            let longest = self.lengths.get(start).and_then(|lengths| {
+        while let Some(start) = start_of(&text[at..]) {
+            let longest = self.lengths.get(&start).and_then(|lengths| {
                 let whole = lengths.iter().filter_map(|one| text.get(at..at + one.0 as usize));
                 let known = whole.filter(|it| self.hashes.contains(&FxBuildHasher.hash_one(it)));
                 known.map(<[u8]>::len).max()

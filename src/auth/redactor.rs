@@ -104,6 +104,10 @@ impl Redactor {
         copy
     }
 
+    pub fn exchange(&self, exchange: &Exchange) -> Exchange {
+        Exchange::new(self.interaction(&exchange.interaction), Default::default())
+    }
+
     /// Words fit for writing, which may quote the interaction that they are `about`.
     pub fn text(&self, text: &str, about: Option<&Interaction>) -> String {
         let mut found = match about {
@@ -118,14 +122,13 @@ impl Redactor {
     }
 
     /// The same for words that may hold the signature of an error. A signature drops the digits of a secret
-    /// and may keep the rest, which nothing would recognise, so it is made again.
-    pub fn words_about(&self, text: &str, exchange: &Exchange) -> String {
+    /// and may keep the rest, which nothing would recognise, so it is made again from the `masked` copy.
+    pub fn words_about(&self, text: &str, exchange: &Exchange, masked: &Exchange) -> String {
         if exchange.succeeded() {
             return self.text(text, Some(&exchange.interaction));
         }
-        let masked = Exchange::new(self.interaction(&exchange.interaction), Default::default());
         let (real, safe) =
-            (ErrorReply::of(exchange).signature(), ErrorReply::of(&masked).signature());
+            (ErrorReply::of(exchange).signature(), ErrorReply::of(masked).signature());
         let gist_of_mask = MASK.replace(|c: char| c.is_ascii_digit(), "…");
         let text = match safe.contains("REDACTED") && !real.is_empty() {
             true => text.replace(real, &safe.replace(&gist_of_mask, MASK)),

@@ -77,7 +77,7 @@ enum Command {
     CleanUp(Box<clean_up::CleanUpCommand>),
     /// Judge a stored run again, by another document or other settings, sending nothing
     Recheck(Box<recheck::RecheckCommand>),
-    /// Print the requests that a run would begin with, one JSON line each, and send none
+    /// Print requests for each operation, one JSON line each, and send none
     Sample(Box<sample::SampleCommand>),
     /// Print a script that completes restest's commands in a shell
     Completions { shell: clap_complete::Shell },

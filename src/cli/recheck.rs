@@ -188,6 +188,11 @@ impl<'r> Recheck<'r> {
             let store = self.store.display();
             return Err(format!("{store} is from another run than the report beside it"));
         }
+        if stored > 0 && left_out == stored {
+            return Err(
+                "none of the run's operations is in this document, or all are filtered out".into(),
+            );
+        }
         for row in &self.earlier.causes {
             if let Some(finding) = self.finding(row)?
                 && let Some(fault) = self.judge.uphold(&finding)

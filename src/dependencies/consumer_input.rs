@@ -126,6 +126,10 @@ impl ConsumerInput {
         scores.fold(0.0, f32::max)
     }
 
+    pub fn likeness_to_any(&self, nouns: &[Words]) -> f32 {
+        nouns.iter().map(|noun| self.likeness_to(noun)).fold(0.0, f32::max)
+    }
+
     /// A field named like one of the path's keys names the same kind of resource.
     pub(super) fn follow_namesake(&mut self, keys: &[Self]) {
         let is_vague = matches!(self.name.split(), (stem, Some("name" | "id")) if stem.is_empty());
@@ -139,6 +143,10 @@ impl ConsumerInput {
     /// A `parentId` may name any of the kinds that its `parentType` lists.
     pub(super) fn follow_its_type(&mut self, api: &Api, inputs: &[Input]) {
         let (stem, Some(_)) = self.name.split() else { return };
+        if self.kind != InputKind::Reference || stem.is_empty() {
+            return;
+        }
+        let listed = |input: &Input| &api.schemas.shape(input.schema).enumeration;
         let is_its_type = |other: &&Input| {
             let name = Words::of(other.place.name());
             ["type", "kind"].contains(&name.last())
@@ -146,11 +154,9 @@ impl ConsumerInput {
                 && other.place.location == self.place.location
                 && other.place.parent() == self.place.parent()
         };
-        let types = inputs.iter().filter(|_| self.kind == InputKind::Reference && !stem.is_empty());
-        let kinds =
-            types.filter(is_its_type).flat_map(|it| &api.schemas.shape(it.schema).enumeration);
-        let kinds: Vec<_> = kinds.filter_map(|it| Some((Words::of(it.as_str()?), 1.0))).collect();
-        self.nouns.extend(kinds);
+        let types = inputs.iter().filter(|it| !listed(it).is_empty()).filter(is_its_type);
+        let kinds = types.flat_map(listed).filter_map(|it| Some((Words::of(it.as_str()?), 1.0)));
+        self.nouns.extend(kinds.collect::<Vec<_>>());
     }
 
     pub(super) fn make_reference(&mut self) {

@@ -2,7 +2,10 @@
 
 use super::Graph;
 use crate::document::{Method, OpId};
+use crate::names::has_word;
 use crate::safety::{Effect, path};
+
+const UPDATING: [&str; 6] = ["update", "updates", "edit", "edits", "modify", "modifies"];
 
 /// The operations around the resources that one operation creates. It lists only testable ones.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +14,7 @@ pub struct Lifecycle {
     pub read: Option<OpId>,
     pub head: Option<OpId>,
     pub replace: Option<OpId>,
+    /// A PATCH, or else a POST to the item.
     pub update: Option<OpId>,
     pub delete: Option<OpId>,
     pub list: Option<OpId>,
@@ -36,6 +40,11 @@ pub fn of(graph: &Graph, create: OpId) -> Option<Lifecycle> {
     let is_item = |op: &&OpId| graph.model(**op).ends_in_key && names_product(graph, **op, create);
     let position = |op: OpId| graph.model(op).last_key()?.position;
     let home = others.iter().find(is_item).and_then(|&item| position(item));
+    let posted = others
+        .iter()
+        .filter(is_item)
+        .copied()
+        .find(|&op| position(op) == home && is_an_update_by_post(graph, op));
     for op in others {
         let is_about_it = home.is_some() && position(op) == home;
         let field = match (graph.api.operation(op).method, is_about_it, graph.model(op).ends_in_key)
@@ -54,7 +63,17 @@ pub fn of(graph: &Graph, create: OpId) -> Option<Lifecycle> {
         };
         field.get_or_insert(op);
     }
-    Some(life)
+    Some(Lifecycle { update: life.update.or(posted), ..life })
+}
+
+/// A POST to an item may also copy it, run it or add to it, so its name must say what it does.
+fn is_an_update_by_post(graph: &Graph, op: OpId) -> bool {
+    let operation = graph.api.operation(op);
+    let mut names = [&*operation.name].into_iter().chain(operation.summary.as_deref());
+    operation.method == Method::Post
+        && graph.model(op).effect == Effect::Changes
+        && operation.body.is_some()
+        && names.any(|name| has_word(name, &UPDATING))
 }
 
 /// Whether the last key of `consumer` surely names what `create` produces.

@@ -15,6 +15,7 @@ mod step;
 mod test_case;
 #[cfg(test)]
 pub mod tests;
+pub mod texts;
 pub mod time;
 
 pub use binding::{Binding, BindingOptions, MissingDependency, Selection};

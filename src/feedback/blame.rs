@@ -16,42 +16,41 @@ pub fn blamed_places(error: &FieldError, inputs: &[Input], case: &TestCase) -> V
             .parent()
             .is_none_or(|parent| case.get(&parent).is_some() || parent == Place::body())
     };
-    let candidates =
-        || inputs.iter().filter(is_at_hand).chain(inputs.iter().filter(|input| !is_at_hand(input)));
-    if let Some(place) = named(error, candidates(), case) {
+    let (at_hand, deeper): (Vec<_>, Vec<_>) = inputs.iter().partition(is_at_hand);
+    if let Some(place) = named(error, at_hand.iter().chain(&deeper).copied(), case) {
         return vec![place];
     }
     let words = Words::of(&error.text);
     let mut found: Vec<(usize, &Place)> = Vec::new();
     let is_unreachable = ErrorKind::Unreachable.is_said_in(&error.text);
-    for input in candidates() {
+    let unscored = error.text.to_lowercase().replace('_', "");
+    for input in &at_hand {
         let sent = case.get(&input.place).and_then(Value::as_str);
         let is_echoed = sent.is_some_and(|sent| {
             sent.len() >= 4 && error.text.contains(sent) || is_unreachable && sent.contains("://")
         });
         let name = Words::of(input.place.name());
-        let (stem, _) = name.split();
         let rank = match words.find(&name) {
-            Some(at) if !is_at_hand(&input) && name.iter().count() > 1 => {
-                200 + at + input.place.segments.len()
-            }
-            _ if !is_at_hand(&input) => continue,
-            _ if is_quoted(&error.text, input.place.name()) => 0,
+            _ if is_quoted(&unscored, input.place.name()) => 0,
             _ if is_echoed => 1,
             Some(at) => 100 + at - 10 * name.iter().count().min(5),
             None if let Some(at) = words.find(&name.ending(2)) => 500 + at,
-            None => match words.find(&stem).filter(|_| !stem.is_empty()) {
+            None => match words.find(&name.split().0) {
                 Some(at) => 1000 + at,
                 None => continue,
             },
         };
         found.push((rank, &input.place));
     }
+    for input in deeper {
+        let name = Some(Words::of(input.place.name())).filter(|it| it.iter().count() > 1);
+        let rank =
+            name.and_then(|it| words.find(&it)).map(|at| 200 + at + input.place.segments.len());
+        found.extend(rank.map(|rank| (rank, &input.place)));
+    }
     // A server that takes what is absent for empty quotes that, and may name no field.
     if found.is_empty() && ["''", "\"\""].iter().any(|nothing| error.text.contains(nothing)) {
-        let absent = inputs
-            .iter()
-            .filter(|it| is_at_hand(it) && !it.read_only && case.get(&it.place).is_none());
+        let absent = at_hand.iter().filter(|it| !it.read_only && case.get(&it.place).is_none());
         found.extend(absent.map(|input| (1, &input.place)));
     }
     found.sort_by_key(|(rank, _)| *rank);
@@ -70,6 +69,7 @@ fn named<'i>(
     inputs: impl Iterator<Item = &'i Input>,
     case: &TestCase,
 ) -> Option<Place> {
+    error.field.first()?;
     let is_part = |step: &&String| {
         ["body", "query", "querystring", "path", "header", "json", "request"]
             .contains(&step.as_str())
@@ -123,9 +123,9 @@ fn named<'i>(
     }
 }
 
+/// The text is in lower case, and has no underscores.
 fn is_quoted(text: &str, name: &str) -> bool {
-    let (text, name) = (text.to_lowercase(), name.to_lowercase().replace('_', ""));
-    let text = text.replace('_', "");
+    let name = name.to_lowercase().replace('_', "");
     // The body has no name, and an empty name stands between any two quotes or brackets.
     !name.is_empty()
         && text.match_indices(&name).any(|(at, _)| {

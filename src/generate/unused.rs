@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{formatted, fresh_word, matching};
 use crate::names::Words;
-use crate::safety::SMALLEST_UNUSED_NUMBER;
+use crate::safety::{SMALLEST_UNUSED_NUMBER, is_unguessable};
 use crate::schema::{Shape, Type};
 
 /// The same for a field of this name, which may say more than its schema.
@@ -32,7 +32,9 @@ pub fn unused_key(shape: &Shape, rng: &mut Rng) -> Option<Value> {
     }
     if let Some(pattern) = shape.patterns.first() {
         let tries = (0..6).filter_map(|_| matching(pattern, rng)).filter(fits);
-        return tries.max_by_key(|text| text.len().min(12)).map(Value::from);
+        return tries
+            .max_by_key(|text| (is_unguessable(text), text.len().min(12)))
+            .map(Value::from);
     }
     let word = fresh_word(rng);
     let group = if shape.is_said_to_be_base64() { 4 } else { 1 };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::NewCause;
 use super::model::{ByClass, Length, Moment, Report, StepRow, WriteUp};
 use crate::auth::{MASK, Masking, Redactor, Sweep, any_changed, stand_ins};
-use crate::checks::{Description, Fault, Promise, ReproductionStep};
+use crate::checks::{Description, Fault, ReproductionStep};
 use crate::document::Method;
 use crate::exchange::{Exchange, Interaction, Outcome, Request};
 use crate::run::Run;
@@ -17,14 +17,20 @@ const MOST_BYTES_IN_A_STEP: usize = 4096;
 /// The form of the password that an exported test makes up.
 pub const USUAL_PASSWORD: &str = "Pw1-anewpassword";
 
-pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchange) -> WriteUp {
+pub fn finding(
+    run: &Run,
+    redactor: &Redactor,
+    fault: &Fault,
+    exchange: &Exchange,
+    masked: &Exchange,
+) -> WriteUp {
     // Described from the masked copy, since a description may quote any value.
-    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
-    let Description { summary, details } = fault.describe(&run.api, &masked);
+    let Description { summary, details } = fault.describe(&run.api, masked);
     // One that took several exchanges was worded before it came here.
-    let words = redactor.words_about(&[vec![summary], details].concat().join("\n"), exchange);
+    let words =
+        redactor.words_about(&[vec![summary], details].concat().join("\n"), exchange, masked);
     let mut lines = words.lines().map(str::to_owned);
-    let mut interaction = masked.interaction;
+    let mut interaction = masked.interaction.clone();
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept;
     interaction.cut_bodies(most);
@@ -47,19 +53,8 @@ pub fn finding(run: &Run, redactor: &Redactor, fault: &Fault, exchange: &Exchang
     }
 }
 
-/// From the masked copy, since the name of a member may be a secret.
-pub fn promise(
-    run: &Run,
-    redactor: &Redactor,
-    fault: &Fault,
-    exchange: &Exchange,
-) -> Option<Promise> {
-    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
-    Promise::broken_by(&run.api, &masked, fault.cause.kind.code)
-}
-
-pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRow {
-    let mut interaction = redactor.interaction(interaction);
+pub fn step(run: &Run, masked: Interaction) -> StepRow {
+    let mut interaction = masked;
     let mut curl = wire::curl(&interaction.request);
     curl.shrink_to_fit();
     // From no seed of the run's, or it could be the very secret that is masked.
@@ -83,7 +78,7 @@ pub fn step(run: &Run, redactor: &Redactor, interaction: &Interaction) -> StepRo
 
 pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionStep) -> StepRow {
     if let Some(interaction) = &known.interaction {
-        return step(run, redactor, interaction);
+        return step(run, redactor.interaction(interaction));
     }
     // Only its test case was kept, so its request is written out again.
     let case = &known.test_case;
@@ -103,7 +98,8 @@ pub fn reproduction_step(run: &Run, redactor: &Redactor, known: &ReproductionSte
         outcome: Outcome::Answered(Default::default()),
         resent: false,
     };
-    let StepRow { test_case, request, curl, stand_in, .. } = step(run, redactor, &unsent);
+    let StepRow { test_case, request, curl, stand_in, .. } =
+        step(run, redactor.interaction(&unsent));
     let (request, curl) = (request.filter(|_| is_written), curl.filter(|_| is_written));
     StepRow {
         test_case,

@@ -67,7 +67,10 @@ impl RequestBuilder {
                 let mut draft = steps::draft(drafts, id, Step::clone(step), script)?;
                 if let StepContent::Probe(_, chances) = &step.content {
                     steps::plan_probe(drafts, &mut draft, |it| {
-                        probe_walk.get_or_insert_with(|| start(it)).next(chances)
+                        let graph = it.graph.clone();
+                        probe_walk
+                            .get_or_insert_with(|| start(it))
+                            .next(chances, &graph.model(it.op).inputs)
                     });
                 }
                 draft

@@ -1,6 +1,7 @@
 //! Sending a request like an earlier one, without its names being taken.
 
 use fastrand::Rng;
+use jiff::civil::Date;
 use serde_json::Value;
 
 use crate::exchange::{Origin, Place, TestCase};
@@ -29,6 +30,7 @@ pub fn refresh(case: &mut TestCase, rng: &mut Rng) {
 }
 
 /// Changes letters to letters and digits to digits, sparing a scheme, a domain and an extension.
+/// A date or a time gets another day of its month.
 pub fn alike(value: &Value, rng: &mut Rng) -> Value {
     let Some(text) = value.as_str() else {
         let Some(number) = value.as_i64().filter(|number| *number >= 1000) else {
@@ -37,6 +39,10 @@ pub fn alike(value: &Value, rng: &mut Rng) -> Value {
         let lowest = 10_i64.pow(number.ilog10());
         return rng.i64(lowest..lowest.saturating_mul(2)).into();
     };
+    if text.get(..10).is_some_and(|day| day.parse::<Date>().is_ok()) && text.get(7..8) == Some("-")
+    {
+        return format!("{}{:02}{}", &text[..8], rng.u8(1..=28), &text[10..]).into();
+    }
     let start = text.find("://").map_or(0, |at| at + 3);
     let end = text[start..].find(['@', '.']).map_or(text.len(), |at| start + at);
     let is_hex =
@@ -56,4 +62,19 @@ pub fn alike(value: &Value, rng: &mut Rng) -> Value {
         _ => letter,
     };
     text.char_indices().map(change).collect::<String>().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_or_a_time_is_renewed_as_a_valid_one() {
+        let mut rng = Rng::with_seed(1);
+        for old in ["2031-02-14", "2031-02-14T10:33:00Z"].repeat(50) {
+            let new = alike(&old.into(), &mut rng);
+            let (day, time) = new.as_str().unwrap().split_at(10);
+            assert!(day.parse::<Date>().is_ok() && time == &old[10..], "{new}");
+        }
+    }
 }

@@ -11,7 +11,6 @@ use crate::exchange::{Id, RequestSize, Selection, TestCase};
 use crate::generate::{Brief, Declined};
 use crate::mutate::boundary::{Act, BoundaryMutation, BoundaryWalk};
 use crate::mutate::values::fuzz;
-use crate::names::has_id_word;
 use crate::safety::Effect;
 use crate::steering::{StrategyKind, ValueSource, observed_share};
 
@@ -34,13 +33,14 @@ pub fn draft<'w>(
         }
         StrategyKind::Fuzzing => {
             let mut walk = settings.reach.probe.then(|| walk(drafts));
-            if let Some(mutation) = walk.as_mut().and_then(|walk| walk.next(chances)) {
+            if let Some(mutation) =
+                walk.as_mut().and_then(|walk| walk.next(chances, &graph.model(drafts.op).inputs))
+            {
                 let example = first_example(drafts, mutation);
                 for_boundary(drafts, mutation, example)?
             } else if is_reached
                 && drafts.rng.f32() < BOUNDARIES_AGAIN
                 && let Some(mutation) = walk.and_then(|walk| walk.again(&mut drafts.rng))
-                && !is_about_a_key(drafts, mutation)
             {
                 let example = drafts.rng.choice(&drafts.examples).cloned();
                 for_boundary(drafts, mutation, example)?
@@ -67,7 +67,8 @@ pub fn draft<'w>(
 
 /// Drafted anew, or an example with one value changed.
 fn nominal(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declined> {
-    if drafts.examples.is_empty() || drafts.rng.f32() < DRAFTS_ANEW {
+    let may_vary = drafts.settings.reach.vary_accepted && !drafts.examples.is_empty();
+    if !may_vary || drafts.rng.f32() < DRAFTS_ANEW {
         let brief = Brief { sources, media: drafts.media(), ..Brief::invented(RequestSize::Usual) };
         let is_constrained = drafts.rng.f32() < USES_CONSTRAINTS;
         return drafts.generated(&brief, is_constrained, Selection::Usual);
@@ -86,12 +87,6 @@ fn nominal(drafts: &mut Drafts, sources: &[ValueSource]) -> Result<Draft, Declin
     });
     draft.options.is_proven = false;
     Ok(draft)
-}
-
-/// The same odd key again may name what the first made, whose state is then to blame.
-fn is_about_a_key(drafts: &Drafts, mutation: BoundaryMutation) -> bool {
-    let place = &drafts.graph.model(drafts.op).inputs[mutation.input()].place;
-    place.location == Location::Path || has_id_word(place.name())
 }
 
 /// The accepted request that a boundary mutation is first tried on.

@@ -8,19 +8,19 @@ use crate::dependencies::{ConsumerInput, InputKind, StatedLink};
 use crate::document::pointer_key;
 use crate::exchange::Spot;
 use crate::exchange::json::is_integer;
+use crate::names::is_serial;
 use crate::names::references::{
     LIKE_A_NAME, LIKE_A_NUMBER, OCCASIONAL_KEYS, READABLE_KEYS, VERSIONS,
 };
-use crate::names::{Words, is_serial};
 use crate::schema::{Shape, Type};
 use crate::settings::MemorySettings;
 
-/// From 0 to 1. `nouns` are those of the field's collection.
+/// From 0 to 1. `of_kind` gives how like the input's kind the field's collection is.
 pub fn affinity(
     input: &ConsumerInput,
     shape: &Shape,
     field: &FieldPath,
-    nouns: &[Words],
+    of_kind: impl FnOnce() -> f32,
     settings: &MemorySettings,
 ) -> f32 {
     let type_fit = type_fit(input, shape, &field.sample);
@@ -30,8 +30,7 @@ pub fn affinity(
     if type_fit == 0.0 {
         return 0.0;
     } else if &*field.text == ADDRESS {
-        let of_kind = nouns.iter().map(|noun| input.likeness_to(noun)).fold(0.0, f32::max);
-        return of_kind
+        return of_kind()
             * match input.kind {
                 _ if input.takes_an_address => 1.0,
                 InputKind::Reference => fit::ADDRESS,
@@ -41,7 +40,7 @@ pub fn affinity(
         return if is_namesake { prior::PLAIN_NAMESAKE } else { 0.0 };
     }
     let at_home = Some(field.collection) == input.home;
-    let of_kind = nouns.iter().map(|noun| input.likeness_to(noun)).fold(at_home.into(), f32::max);
+    let of_kind = of_kind().max(at_home.into());
     let of_stem = input.likeness_to(&field.stem);
     let of_holder = field.holder.as_ref().map(|holder| input.likeness_to(holder));
     if of_kind + of_stem + of_holder.unwrap_or(0.0) == 0.0 && !is_namesake {

@@ -125,19 +125,18 @@ impl LinkScores {
         let group = &mut self.groups[input.link_group];
         let invented = if input.is_key() { prior::INVENTED_KEY } else { prior::INVENTED_VALUE };
         group.add(LinkSource::Invention, invented, false);
+        let mut of_kinds = FxHashMap::default();
         for (at, field) in store.paths.iter().enumerate().skip(group.paths_read) {
             let stated = stated(input, field);
             let hint = stated.and_then(|link| link.hint.as_ref());
             self.used_hints.extend(hint.cloned());
             let prior = match stated {
                 Some(link) => f32::from(!link.forbidden),
-                None => affinity(
-                    input,
-                    shape,
-                    field,
-                    &store.collection(field.collection).nouns,
-                    settings,
-                ),
+                None => {
+                    let best = || input.likeness_to_any(&store.collection(field.collection).nouns);
+                    let of_kind = || *of_kinds.entry(field.collection).or_insert_with(best);
+                    affinity(input, shape, field, of_kind, settings)
+                }
             };
             if prior >= prior::LEAST {
                 group.add(LinkSource::Field(FieldPathId(at)), prior, hint.is_some());

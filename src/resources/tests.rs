@@ -52,7 +52,8 @@ fn a_key_prefers_the_id_of_its_own_collection() {
         let home = graph.model(op(&graph, route)).collection;
         let nouns = &graph.nouns[home.0];
         let field = FieldPath::new(home, nouns, path, "k".into());
-        affinity(key, graph.api.schemas.shape(key.schema), &field, nouns, &settings.memory)
+        let of_kind = || key.likeness_to_any(nouns);
+        affinity(key, graph.api.schemas.shape(key.schema), &field, of_kind, &settings.memory)
     };
     let best_first = [
         ("GET /orders", "id"),

@@ -73,7 +73,7 @@ enum Kept {
 impl Kept {
     fn in_words(self) -> &'static str {
         match self {
-            Self::Unidentified => "no reply said where it is",
+            Self::Unidentified => "no reply proved which resource it is",
             Self::NoDeletion => "the document has no operation that deletes it",
             Self::Unproved => "what has its key now is not proved to be what was made",
             Self::HoldsOthers => "it holds others' resources",

@@ -376,7 +376,7 @@ fn answered(exchange: &Exchange, redactor: &Redactor) -> String {
         }
         (_, status) => {
             let said = if exchange.succeeded() { "" } else { ErrorReply::of(exchange).signature() };
-            let said = redactor.words_about(said, exchange);
+            let said = redactor.words_about(said, exchange, &redactor.exchange(exchange));
             let colon = if said.is_empty() { "" } else { ": " };
             format!("answered {}{colon}{said}", status.unwrap_or_default())
         }

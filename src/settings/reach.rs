@@ -13,6 +13,8 @@ group! {
         keep_things_alive: bool = true;
         /// Try other operations on a resource first, when an operation refuses it.
         walk_states: bool = true;
+        /// Build some ordinary requests from ones that were accepted.
+        vary_accepted: bool = true;
         /// Give more turns to operations that answer fast and still yield something new.
         spend_where_it_pays: bool = true;
         /// Push by changing one value of an accepted request, place by place.

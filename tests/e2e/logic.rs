@@ -7,6 +7,7 @@ pub mod document;
 pub mod flaws;
 mod listing;
 mod parcels;
+mod tickets;
 
 use serde_json::Value;
 

@@ -19,7 +19,8 @@ pub fn moment(value: &Value) -> Option<Timestamp> {
     text.parse().ok().or_else(naive)
 }
 
-fn number(value: &Value) -> Option<f64> {
+/// Also of one in quotes.
+pub fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok().filter(|it: &f64| it.is_finite()))
 }
 

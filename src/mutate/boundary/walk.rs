@@ -9,6 +9,7 @@ use crate::exchange::{Input, Place};
 use crate::mutate::operators::{OPERATORS, Operator, Technique};
 use crate::mutate::spared;
 use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS};
+use crate::names::has_id_word;
 use crate::steering::Steering;
 
 const LOCATIONS: usize = 3;
@@ -62,6 +63,12 @@ impl BoundaryMutation {
     /// An index into the operation's inputs.
     pub fn input(self) -> usize {
         self.input.into()
+    }
+
+    /// The same odd key again may name what the first made, whose state is then to blame.
+    fn is_worth_repeating(self, place: &Place) -> bool {
+        let is_key = place.location == Location::Path || has_id_word(place.name());
+        matches!(self.act(), Act::Put(_)) && !self.operator().is_harsh && !is_key
     }
 }
 
@@ -132,7 +139,7 @@ impl BoundaryWalk {
         self.queues.iter().map(|queue| queue.prospect(chances)).fold(0.0, f32::max)
     }
 
-    pub fn next(&mut self, chances: &[f32]) -> Option<BoundaryMutation> {
+    pub fn next(&mut self, chances: &[f32], inputs: &[Input]) -> Option<BoundaryMutation> {
         let queues =
             self.queues.iter().enumerate().map(|(at, queue)| (at, queue.prospect(chances)));
         let (at, _) =
@@ -141,9 +148,7 @@ impl BoundaryWalk {
         queue.taken += 1;
         let mutation = queue.left.pop();
         self.queues.retain(|queue| !queue.left.is_empty());
-        self.tried.extend(
-            mutation.filter(|it| matches!(it.act(), Act::Put(_)) && !it.operator().is_harsh),
-        );
+        self.tried.extend(mutation.filter(|it| it.is_worth_repeating(&inputs[it.input()].place)));
         mutation
     }
 

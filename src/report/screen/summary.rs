@@ -32,7 +32,7 @@ pub fn summary(report: &Report, written: &[Written]) -> String {
     out.gap();
     out.0 += &files(written);
     if !report.run.stored {
-        out.styled(DIM, "The exchanges were not stored; --store keeps them.");
+        out.styled(DIM, "There is no store of the exchanges here; a run with --store keeps one.");
     }
     let code = report.exit_code.map_or(String::new(), |code| format!(" (exit {code})"));
     let style = if report.verdict.is_a_pass() { GREEN } else { RED };

@@ -3,8 +3,8 @@
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
 use crate::checks::{
-    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, Reproduces, Root, Trigger, TriggerPart,
-    VALUE_LOST, ValueKind,
+    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, REFUSED_WRITE_APPLIED, Reproduces, Root,
+    STALE_WRITE, Trigger, TriggerPart, VALUE_LOST, ValueKind,
 };
 use crate::document::{Location, Method, OpId};
 use crate::exchange::Place;
@@ -72,7 +72,9 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
         return Vec::from_iter(
             is_public.then(|| family(Likeness::PublicReads, MANY_OPEN, "public reads".into())),
         );
-    } else if (VALUE_LOST..=PROTECTED_FIELD_SET).contains(&code) {
+    } else if (VALUE_LOST..=PROTECTED_FIELD_SET).contains(&code)
+        || [REFUSED_WRITE_APPLIED, STALE_WRITE].contains(&code) && operation.method != Method::Post
+    {
         // The ways of writing one resource share their code.
         let noun = collection(&route).rsplit('/').next().unwrap_or_default();
         return vec![family(Likeness::Class, 2, format!("/{noun} {}", cause.summary))];

@@ -1,5 +1,6 @@
 //! Faults, counted by cause and variant. Every other count of faults is a sum of these.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -100,10 +101,11 @@ impl Faults {
         tally.by_class.count(exchange.status());
         tally.first = if is_new { sent_at } else { tally.first.min(sent_at) };
         tally.last = tally.last.max(sent_at);
+        let masked = LazyCell::new(|| redactor.exchange(exchange));
         let variant = tally.variant(&fault.variant);
         variant.count += 1;
         if variant.steps.is_empty() && (is_new || fault.cause.kind.severity == Severity::Error) {
-            variant.steps = Arc::new(vec![write_up::step(run, redactor, &exchange.interaction)]);
+            variant.steps = Arc::new(vec![write_up::step(run, masked.interaction.clone())]);
         }
         if tally.is_closed {
             return None;
@@ -115,15 +117,16 @@ impl Faults {
         if tally.is_closed && !is_new {
             return None;
         }
-        let finding = Arc::new(write_up::finding(run, redactor, fault, exchange));
+        let finding = Arc::new(write_up::finding(run, redactor, fault, exchange, &masked));
         if !tally.is_closed {
             *written += 1;
             self.findings.push(finding.clone());
         }
         is_new.then(|| {
-            tally.summary = redactor.words_about(&fault.cause.summary, exchange);
+            tally.summary = redactor.words_about(&fault.cause.summary, exchange, &masked);
             tally.details = finding.details.clone();
-            tally.promise = write_up::promise(run, redactor, fault, exchange);
+            // From the masked copy, since the name of a member may be a secret.
+            tally.promise = Promise::broken_by(&run.api, &masked, fault.cause.kind.code);
             let is_in_doubt = fault.cause.may_be_load && fault.variant.had_company;
             let is_news = fault.novelty == Novelty::Bug && !is_in_doubt;
             NewCause {

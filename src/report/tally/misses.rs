@@ -1,5 +1,6 @@
 //! The replies other than 2xx of one operation, by message: why it is hard to reach.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -53,19 +54,24 @@ impl Misses {
             return;
         }
         self.refused += u64::from(is_refusal(status));
-        let Some(group) = self.group_of(redactor, exchange) else { return };
+        let masked = LazyCell::new(|| redactor.exchange(exchange));
+        let Some(group) = self.group_of(exchange, || said(&masked)) else { return };
         group.count += 1;
         if !is_reached
             && let doubts = doubts(exchange, &group.message)
             && doubts < group.doubts
         {
             group.doubts = doubts;
-            group.message = said(redactor, exchange);
-            group.sample = Some(Arc::new(write_up::step(run, redactor, &exchange.interaction)));
+            group.message = said(&masked);
+            group.sample = Some(Arc::new(write_up::step(run, masked.interaction.clone())));
         }
     }
 
-    fn group_of(&mut self, redactor: &Redactor, exchange: &Exchange) -> Option<&mut Group> {
+    fn group_of(
+        &mut self,
+        exchange: &Exchange,
+        message: impl FnOnce() -> String,
+    ) -> Option<&mut Group> {
         let (status, fingerprint) = (exchange.status(), ErrorReply::of(exchange).fingerprint());
         if let Some(at) = self.groups.iter().position(|group| group.fingerprint == fingerprint) {
             return self.groups.get_mut(at);
@@ -84,7 +90,7 @@ impl Misses {
             // A message seen once gives way, so that a common one which comes late is not shut out.
             self.groups.remove(self.groups.iter().position(|group| group.count == 1)?);
         }
-        let message = said(redactor, exchange);
+        let message = message();
         let (count, doubts, sample) = (0, usize::MAX, None);
         self.groups.push(Group { status, key, fingerprint, message, count, doubts, sample });
         self.groups.last_mut()
@@ -147,12 +153,10 @@ impl Misses {
     }
 }
 
-/// In its masked words.
-fn said(redactor: &Redactor, exchange: &Exchange) -> String {
-    let masked = Exchange::new(redactor.interaction(&exchange.interaction), Default::default());
+fn said(masked: &Exchange) -> String {
     match &masked.interaction.outcome {
         Outcome::Failed { reason, .. } => reason.clone(),
-        _ => ErrorReply::of(&masked).explanation(),
+        _ => ErrorReply::of(masked).explanation(),
     }
 }
 

@@ -6,13 +6,42 @@ use super::attempts::Attempts;
 use super::shrink::WorkingSteps;
 use crate::checks::{Sighting, Trigger, with_prerequisites};
 use crate::document::Location;
-use crate::exchange::{Exchange, Origin, Place, TestCase};
+use crate::exchange::{Derivation, Exchange, TestCase};
 use crate::safety::Effect;
 use crate::sequences::tuning::*;
 
-/// A request that names nothing, fails whatever it carries, and used to work, fails because of what
-/// the API holds. That stays here while the steps are sent, so they prove nothing.
+/// Whether the fault rests on something that this server holds and the steps do not make. That
+/// stays here while the steps are sent, so they prove nothing.
 pub fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Trigger>) -> bool {
+    attempts.sighting.history.is_unknown
+        || only_finds_its_resource(attempts, steps)
+        || finds_the_old_resource(attempts, steps)
+        || trigger.is_some_and(|it| was_accepted(&attempts.sighting, steps, it))
+        || came_with_other_data(attempts, steps, trigger)
+}
+
+/// The path names one of the run's resources, and no step creates anything.
+fn only_finds_its_resource(attempts: &Attempts, steps: &WorkingSteps) -> bool {
+    names_its_own(&steps.case) && steps.setup.cases.iter().all(|it| is_read(attempts, it))
+}
+
+/// A creation with a fixed key only found the resource of the sighting again.
+fn finds_the_old_resource(attempts: &Attempts, steps: &WorkingSteps) -> bool {
+    let path = |it: &Exchange| it.interaction.request.url.split('?').next().map(str::to_owned);
+    let is_fixed = attempts.keeps_chosen_keys
+        || steps.setup.cases.iter().any(|it| it.mutation.is_some() || !it.is_meant_to_work());
+    is_fixed
+        && names_its_own(&steps.case)
+        && path(&attempts.sighting.exchange) == path(&steps.shown)
+}
+
+/// The request used to work, now fails whatever it carries, and names nothing, or only what a list
+/// happened to show.
+fn came_with_other_data(
+    attempts: &Attempts,
+    steps: &WorkingSteps,
+    trigger: Option<&Trigger>,
+) -> bool {
     let has_no_trigger = trigger
         .map_or(steps.case.mutation.is_none() || steps.shown.succeeded(), |it| it.parts.is_empty());
     let has_changed = match steps.shown.succeeded() {
@@ -20,31 +49,23 @@ pub fn needs_data(attempts: &Attempts, steps: &WorkingSteps, trigger: Option<&Tr
         false => attempts.shared.accepted(steps.case.op).is_some(),
     };
     let is_echo = steps.shown.succeeded() && !steps.shown.interaction.request.method.is_safe();
-    // A creation with a fixed key only found the old resource again.
-    let (original, shown) = (&attempts.sighting.exchange, &steps.shown);
-    let path = |it: &Exchange| it.interaction.request.url.split('?').next().map(str::to_owned);
-    let is_created = |(place, origin): (Place, &Origin)| {
-        place.location == Location::Path && origin.derivation().is_some_and(|it| it.own)
-    };
-    let is_fixed = attempts.keeps_chosen_keys
-        || steps.setup.cases.iter().any(|it| it.mutation.is_some() || !it.is_meant_to_work());
-    let is_the_same =
-        is_fixed && steps.case.origins().any(is_created) && path(original) == path(shown);
-    // What a list happened to show is as it is only on this server.
-    let is_listed = |(place, origin): (Place, &Origin)| {
-        let recipe = origin.derivation().filter(|it| !it.own).and_then(|it| it.recipe.as_ref());
-        let graph = &attempts.context.graph;
-        place.location == Location::Path
-            && recipe.is_some_and(|it| graph.model(it.test_case.op).effect == Effect::Reads)
-    };
-    let only_reads =
-        |case: &Arc<TestCase>| attempts.context.graph.model(case.op).effect == Effect::Reads;
-    attempts.sighting.history.is_unknown
-        || steps.case.origins().any(is_created) && steps.setup.cases.iter().all(only_reads)
-        || trigger.is_some_and(|it| was_accepted(&attempts.sighting, steps, it))
-        || has_no_trigger && has_changed && steps.case.origins().any(is_listed)
-        || is_the_same
-        || steps.setup.cases.is_empty() && has_no_trigger && has_changed && !is_echo
+    let names_a_listed = derived_keys(&steps.case).any(|key| {
+        !key.own && key.recipe.as_ref().is_some_and(|it| is_read(attempts, &it.test_case))
+    });
+    has_no_trigger && has_changed && (names_a_listed || steps.setup.cases.is_empty() && !is_echo)
+}
+
+fn derived_keys(case: &TestCase) -> impl Iterator<Item = &Arc<Derivation>> {
+    let keys = case.origins().filter(|(place, _)| place.location == Location::Path);
+    keys.filter_map(|(_, origin)| origin.derivation())
+}
+
+fn names_its_own(case: &TestCase) -> bool {
+    derived_keys(case).any(|key| key.own)
+}
+
+fn is_read(attempts: &Attempts, case: &TestCase) -> bool {
+    attempts.context.graph.model(case.op).effect == Effect::Reads
 }
 
 /// Whether the one value that a request needs has been accepted too, beside no more others.

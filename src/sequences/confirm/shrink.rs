@@ -72,7 +72,7 @@ impl Edit {
                 .for_each(|it| it.sent_as = None);
         }
         match new {
-            Some((value, origin)) => case.set(&place, value, origin),
+            Some((value, origin)) => case.set_in_text_too(&place, value, origin),
             None => drop(case.remove(&place)),
         }
     }

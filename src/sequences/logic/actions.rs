@@ -9,7 +9,7 @@ use super::check_run::{CheckRun, about};
 use super::edits::spoilers;
 use super::fields::{ChosenField, chosen_fields};
 use super::fixtures::{Factory, Fixture, idempotency_key, put_new_key};
-use super::races::{BOTH_WIN, TRIES, TWO_EFFECTS, is_refused};
+use super::races::{BOTH_WIN, DO_NOT_COUNT, TRIES, TWO_EFFECTS, is_refused};
 use super::scenes::{Scene, Stage};
 use super::{edges, other_users};
 use crate::checks::expected::Record;
@@ -22,7 +22,7 @@ use crate::names::{drifts, has_id_word, has_word};
 const MOST_REFUSALS: usize = 4;
 const MOST_AMOUNTS: usize = 3;
 /// More than a new resource has of anything.
-const TOO_MUCH: i64 = 900_000;
+pub const TOO_MUCH: i64 = 900_000;
 /// A refusal may well be counted.
 const OF_REFUSALS: [&str; 7] =
     ["failed", "failures", "attempts", "error", "errors", "retries", "tries"];
@@ -75,9 +75,16 @@ fn steady(fixture: &Fixture) -> impl Iterator<Item = (&str, &Value)> {
     members.filter(|(name, _)| !drifts(name) && !has_word(name, &OF_REFUSALS))
 }
 
-fn numbers(fixture: &Fixture) -> Vec<String> {
+pub fn numbers(fixture: &Fixture) -> Vec<String> {
     let numbers = steady(fixture).filter(|(name, value)| value.is_number() && !has_id_word(name));
     numbers.map(|(name, _)| name.to_owned()).collect()
+}
+
+/// Whether a number moves by the same step from each of these reads to the next.
+pub fn counts_evenly(reads: [&Fixture; 3], name: &str) -> bool {
+    let step =
+        |at: usize| Some(reads[at + 1].get(name)?.as_f64()? - reads[at].get(name)?.as_f64()?);
+    step(0).is_some_and(|first| first != 0.0 && Some(first) == step(1))
 }
 
 /// Sends it, and reads the resource afterwards.
@@ -181,13 +188,8 @@ async fn try_race(
     let Stage { fixture, action, .. } = stage(check).await?;
     let (_, once) = act(check, &fixture, &action).await.filter(|(first, _)| first.succeeded())?;
     let (second, twice) = act(check, &once, &action).await?;
-    let step = |from: &Fixture, to: &Fixture, name: &str| {
-        Some(to.get(name)?.as_f64()? - from.get(name)?.as_f64()?)
-    };
-    let counter = numbers(&twice).into_iter().find(|name| {
-        step(&fixture, &once, name)
-            .is_some_and(|first| first != 0.0 && Some(first) == step(&once, &twice, name))
-    });
+    let counter =
+        numbers(&twice).into_iter().find(|name| counts_evenly([&fixture, &once, &twice], name));
     // Copies with one key are repeats.
     let has_key =
         idempotency_key(&check.context, action.op).is_some_and(|(_, is_required)| is_required);
@@ -210,11 +212,7 @@ async fn try_race(
                 let copies = check.context.send_together(action).await;
                 check.settle_briefly().await;
                 let last = once.reread(check).await?;
-                let expecting = check.expect(
-                    RACE,
-                    "Requests at once do not all count",
-                    Claim::AddsUp { field },
-                );
+                let expecting = check.expect(RACE, DO_NOT_COUNT, Claim::AddsUp { field });
                 let expecting =
                     expecting.after(&steps).given([&fixture.shown, &once.shown]).blaming(&first);
                 expecting.of(copies.iter().chain([&last.shown]))

@@ -113,9 +113,14 @@ impl CheckRun {
                 one.exchange.case().expects.as_ref().map(|it| it.summary.clone()),
             )
         };
-        for blamed in first.suspicions.iter().map(blame) {
+        for suspicion in first.suspicions {
+            let blamed = blame(&suspicion);
             match second.suspicions.iter().position(|again| blame(again) == blamed) {
                 Some(at) => self.report(second.suspicions.swap_remove(at).1),
+                // The list may have outgrown one page meanwhile, which is said in other words.
+                None if second.suspicions.iter().any(|(_, it)| has_one_order(it, &suspicion.1)) => {
+                    self.report(suspicion.1)
+                }
                 None if blamed.2.is_none() => self.shared.count_doubt(blamed.0, blamed.1),
                 None if second.has_stumbled => {
                     _ = self.cannot_tell(blamed.0, blamed.1, &UNCONFIRMED)
@@ -320,6 +325,15 @@ impl CheckRun {
     pub async fn read(&mut self, op: OpId, creation: &Exchange) -> Exchanged {
         self.accepted(about(op, creation), "read it").await
     }
+}
+
+/// Whether both object to the order of one list by one field.
+fn has_one_order(one: &Finding, other: &Finding) -> bool {
+    let key = |it: &Finding| match &it.exchange.case().expects.as_ref()?.claim {
+        Claim::Ordered { field, .. } => Some((it.exchange.op(), field.clone())),
+        _ => None,
+    };
+    key(one).is_some() && key(one) == key(other)
 }
 
 /// The least request of an operation that names what `creation` made.

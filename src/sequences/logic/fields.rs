@@ -48,6 +48,8 @@ pub struct ChosenField {
     pub kind: FieldKind,
     /// Its name could be that of a reference to a user, as `recipient` could.
     pub may_refer: bool,
+    /// It is a number that goes as a text, as amounts of money often do.
+    is_quoted: bool,
     /// Among the fields of its body, so that no two vary alike.
     position: usize,
 }
@@ -88,13 +90,14 @@ pub fn chosen_fields(context: &SequenceContext, op: OpId) -> Vec<ChosenField> {
     let mut free: Vec<_> = all.iter().filter(|it| is_top_level(it, &all)).filter(is_free).collect();
     free.sort_by_key(|it| !it.essential && !is_free_text(it.place.name()));
     let field = |(position, input): (usize, &Input)| {
-        let kind = kind_of(context, api.schemas.shape(input.schema))?;
-        let may_refer = refers(&input.place);
+        let shape = api.schemas.shape(input.schema);
+        let (kind, may_refer) = (kind_of(context, shape)?, refers(&input.place));
         Some(ChosenField {
             place: input.place.clone(),
             schema: input.schema,
             kind,
             may_refer,
+            is_quoted: kind == FieldKind::Decimal && shape.main_type == Some(Type::String),
             position,
         })
     };
@@ -113,7 +116,7 @@ fn kind_of(context: &SequenceContext, shape: &Shape) -> Option<FieldKind> {
         (Type::String, Some("date")) => FieldKind::Date,
         (Type::String, Some("date-time")) => FieldKind::Time,
         (Type::Integer, _) => FieldKind::Integer,
-        (Type::Number, _) => FieldKind::Decimal,
+        (Type::Number, _) | (Type::String, Some("decimal")) => FieldKind::Decimal,
         (Type::Boolean, _) => FieldKind::Flag,
         (Type::Array, _) => {
             let item = context.graph.api.schemas.shape(shape.items?);
@@ -141,7 +144,12 @@ impl ChosenField {
     }
 
     pub fn fits(&self, context: &SequenceContext, value: &Value) -> bool {
-        context.graph.api.schemas.fits(self.schema, value, Direction::Request) == Ok(true)
+        let value = self.as_sent(value.clone());
+        context.graph.api.schemas.fits(self.schema, &value, Direction::Request) == Ok(true)
+    }
+
+    fn as_sent(&self, value: Value) -> Value {
+        if self.is_quoted && value.is_number() { value.to_string().into() } else { value }
     }
 
     /// Whether each of its values is made up anew.
@@ -209,7 +217,7 @@ impl ChosenField {
                 case.set(&self.place.items(), tag.clone(), Origin::FRESH);
             }
             _ if self.is_unique() && is_word(&value) => case.set(&self.place, value, Origin::FRESH),
-            _ => case.set(&self.place, value, Origin::RANDOM),
+            _ => case.set(&self.place, self.as_sent(value), Origin::RANDOM),
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::sequences::SequenceContext;
 
 /// To find out which fields the API takes as its document says.
 const TRIES_AT_FIELDS: usize = 9;
+const PLENTY: i64 = 180;
 const DEEPEST_PARENT: usize = 3;
 pub const MOST_REFERENCES: usize = 2;
 
@@ -151,6 +152,17 @@ impl Factory {
         let creation = check.send(Step::exact(case), "create it").await;
         let creation = creation.filter(|it| it.succeeded() && it.status() != Some(202))?;
         self.show(check, creation).await
+    }
+
+    /// One whose amounts last for several requests that each take some of them.
+    pub async fn make_plentiful(&self, check: &mut CheckRun) -> Option<Fixture> {
+        let amounts = self.fields.iter().filter(|it| it.is_a_number() && !it.is_an_end());
+        let amounts = amounts.filter(|it| it.fits(&check.context, &PLENTY.into()));
+        let plenty: Vec<_> = amounts.map(|it| (it, PLENTY.into())).collect();
+        match self.make(check, 0, &plenty).await {
+            None => self.make(check, 0, &[]).await,
+            made => made,
+        }
     }
 
     /// With as few values as the API takes, and whichever resources it accepts for them.

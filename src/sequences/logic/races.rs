@@ -11,6 +11,7 @@ use crate::exchange::{Claim, Exchange, Step};
 /// A race is not met each time.
 pub const TRIES: usize = 3;
 pub const TWO_EFFECTS: &str = "One Idempotency-Key sent twice has two effects";
+pub const DO_NOT_COUNT: &str = "Requests at once do not all count";
 pub const BOTH_WIN: &str =
     "What is refused the second time is accepted more than once when sent at once";
 

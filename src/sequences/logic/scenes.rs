@@ -13,7 +13,6 @@ use crate::safety::Effect;
 use crate::sequences::SequenceContext;
 use crate::sequences::playback::Playback;
 
-const PLENTY: i64 = 180;
 const MOST_BELOW: usize = 10;
 /// Nothing more can be done with a resource after these.
 const ENDINGS: [&str; 11] = [
@@ -72,16 +71,7 @@ impl Scene {
     /// Tries the action, and while it is refused, the other actions before it.
     pub async fn find(check: &mut CheckRun, factory: &Factory, op: OpId) -> Option<Self> {
         let context = check.context.clone();
-        // An amount should last for several actions that each take some of it.
-        let amounts = factory.fields.iter().filter(|it| it.is_a_number() && !it.is_an_end());
-        let plenty: Vec<_> = amounts
-            .filter(|it| it.fits(&context, &PLENTY.into()))
-            .map(|it| (it, PLENTY.into()))
-            .collect();
-        let fixture = match factory.make(check, 0, &plenty).await {
-            None => factory.make(check, 0, &[]).await?,
-            Some(fixture) => fixture,
-        };
+        let fixture = factory.make_plentiful(check).await?;
         let others = actions(&context, &factory.life);
         let others = others.iter().filter(|it| **it != op && !is_an_ending(&context, **it));
         let (mut way, mut others) = (Vec::new(), others.clone().chain(others.take(3)).copied());

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::Reacher;
 use crate::dependencies::Graph;
 use crate::document::{Location, OpId};
+use crate::exchange::RequestSize::{self, Least, WholeBody};
 use crate::exchange::{Exchange, Id, Step, TestCase};
 use crate::names::intents::says_idempotency;
 use crate::requests::refresh::alike;
@@ -14,6 +15,9 @@ use crate::safety::{Aim, Effect, FAIR_TRIES, KeyVariable, REHEARSALS, Veto};
 use crate::sequences::clean_up::at;
 use crate::sequences::tuning::SMALL_API;
 use crate::sequences::{Script, SequenceContext};
+
+/// A draft may break a rule by chance. With no text of the run's in it, its copy may be vetoed.
+const SIZES_OF_A_DUPLICATE: [RequestSize; 4] = [Least, WholeBody, Least, WholeBody];
 
 /// Whether an operation's first success leaves it open that it overwrites what it finds.
 pub fn may_overwrite(graph: &Graph, first: &Exchange) -> bool {
@@ -39,8 +43,14 @@ pub fn may_be_reused(graph: &Graph, first: &Exchange) -> bool {
 /// Shows whether a creation overwrites or returns what it finds, on a resource of the run's own.
 pub fn try_duplicate(context: SequenceContext, create: OpId) -> Script {
     Script::new(context, move |context| async move {
-        let first = context.send(Step::least(create, &[])).await?;
-        repeat(&context, &first).await
+        for size in SIZES_OF_A_DUPLICATE {
+            if let Some(first) = context.send(Step::valid(create, &[], size)).await
+                && let again @ Some(_) = repeat(&context, &first).await
+            {
+                return again;
+            }
+        }
+        None
     })
 }
 

@@ -1,7 +1,9 @@
 //! The trials of what a creation or an update stores.
 
 mod conditions;
+mod duplicates;
 mod protected;
+mod references;
 mod refusals;
 mod round_trip;
 mod updater;
@@ -34,6 +36,7 @@ pub async fn try_creation(check: &mut CheckRun, life: &Lifecycle) -> Option<()> 
     };
     round_trip::on_creation(check, &factory, &usual).await;
     protected::on_creation(check, &factory, &usual).await;
+    references::on_creation(check, &factory).await;
     races::on_creation(check, &factory).await
 }
 
@@ -46,5 +49,6 @@ pub async fn try_update(check: &mut CheckRun, life: &Lifecycle, op: OpId) -> Opt
     round_trip::on_update(check, &updater).await;
     protected::on_update(check, &updater).await;
     refusals::on_update(check, &updater).await;
+    duplicates::on_update(check, &updater).await;
     conditions::try_all(check, &updater).await
 }

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::duplicates::likely_unique;
 use super::updater::Updater;
 use crate::checks::REFUSED_WRITE_APPLIED;
 use crate::exchange::{Claim, Step};
-use crate::names::may_identify;
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fields::{ChosenField, FieldKind, chosen_fields};
@@ -13,7 +13,6 @@ use crate::sequences::logic::fixtures::{Change, member, names};
 use crate::steering::StrategyKind;
 
 const MOST_REFUSALS: usize = 14;
-const MOST_DUPLICATES: usize = 3;
 
 /// Values of the right type that a rule may refuse, a rule between two fields first. Those of a
 /// wrong type are refused while the body is read, before anything is stored.
@@ -68,13 +67,9 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
         (chosen_fields(&context, updater.op), factory.make(check, 0, &[]).await?);
     let mut spoilers = spoilers(&context, &all);
     spoilers.first()?;
-    let mut taken: Vec<_> = updater.fields.iter().filter(|it| it.is_unique()).collect();
-    taken.sort_by_key(|it| (it.kind != FieldKind::Email, !may_identify(it.name())));
-    let taken = taken.into_iter().take(MOST_DUPLICATES);
-    spoilers.splice(
-        ..0,
-        taken.filter_map(|field| Some((field, member(&neighbour.shown, field.name())?.0))),
-    );
+    let taken =
+        likely_unique(updater).filter_map(|it| Some((it, member(&neighbour.shown, it.name())?.0)));
+    spoilers.splice(..0, taken);
     let mut unchanged = None;
     for spoiler in spoilers.into_iter().take(MOST_REFUSALS) {
         let fixture = match unchanged.take() {

@@ -1,11 +1,11 @@
-//! Writing a PUT or a PATCH that changes just what a check chooses.
+//! Writing an update that changes just what a check chooses.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::checks::expected::Record;
-use crate::document::{Location, Method, OpId, Status};
+use crate::document::{Location, Method, OpId, Operation, Status};
 use crate::exchange::{Exchange, Input, Origin, Place, Spot, Step, TestCase, inputs};
 use crate::names::{folded, has_word, may_identify};
 use crate::sequences::logic::check_run::{CheckRun, about};
@@ -50,6 +50,14 @@ pub fn if_match_of(check: &CheckRun, op: OpId) -> Option<Place> {
     Some(Place::parameter(Location::Header, &declared.or(is_implied.then(|| "If-Match".into()))?))
 }
 
+/// Whether it leaves alone what it is not sent. Of a POST, only its description can say so.
+fn is_partial(operation: &Operation) -> bool {
+    let prose = operation.description.as_deref().unwrap_or_default().to_lowercase();
+    operation.method == Method::Patch
+        || operation.method == Method::Post
+            && ["unchanged", "partial", "untouched"].iter().any(|word| prose.contains(word))
+}
+
 impl<'f> Updater<'f> {
     pub async fn new(check: &mut CheckRun, factory: &'f Factory, op: OpId) -> Option<Self> {
         let (context, scratch) = (check.context.clone(), factory.make_full(check).await?);
@@ -80,7 +88,7 @@ impl<'f> Updater<'f> {
             has_word(it.place.name(), &VERSIONS) && version_of(&scratch, &it.place).is_some()
         });
         (!fields.is_empty()).then(|| Self {
-            is_patch: api.operation(op).method == Method::Patch,
+            is_patch: is_partial(api.operation(op)),
             version: version.map(|it| it.place.clone()),
             if_match: if_match_of(check, op),
             factory,

@@ -83,7 +83,7 @@ async fn try_field(
         expecting.after(update.steps()).given([&before.shown]).blaming(write).of([&after.shown]);
     }
     let is_taken = after.get(name).is_some_and(|shown| is_same(shown, &value));
-    Some(is_taken || value == false && after.get(name) == old)
+    Some(is_taken || value == false && !is_echoed && after.get(name) == old)
 }
 
 /// By its description, or because its body is simply the resource as replies have it.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::parameters::{self, QueryParameter};
 use super::walk::{Pages, Until, sized, walk};
 use super::{OpenList, absence, paging};
-use crate::checks::expected::values::{is_same, moment, order};
+use crate::checks::expected::values::{is_same, moment, number, order};
 use crate::checks::expected::{self, Record, is_met, pages};
 use crate::checks::{BROKEN_FILTER, Reason};
 use crate::exchange::{Claim, Comparison, Condition, Listing, Origin, Paging, Spot, TestCase};
@@ -112,7 +112,7 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &mut OpenLis
     let parameters = parameters::of(&context, op);
     let mut sound = Vec::new();
     for search in parameters.iter().filter(|it| it.is_search()) {
-        sound.extend(try_search(check, factory, list, search).await.map(|query| vec![query]));
+        sound.extend(try_search(check, factory, list, search).await);
     }
     let is_filter = |it: &&QueryParameter| {
         let counts =
@@ -130,12 +130,8 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &mut OpenLis
     let by_word = |it: &&Query| {
         factory.fields.iter().any(|field| field.is_unique() && field.name() == it.condition.field)
     };
-    list.finders = sound
-        .iter()
-        .flat_map(|it| it.first())
-        .filter(by_word)
-        .map(|it| it.condition.clone())
-        .collect();
+    list.finders = sound.iter().flatten().filter(by_word).map(|it| it.condition.clone()).collect();
+    list.finders.dedup();
     is_wanted.then_some(())?;
     try_pairs(check, list, &sound).await;
     let list = &*list;
@@ -236,7 +232,7 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
         _ if !parameter.item.enumeration.is_empty() => parameter.item.enumeration.contains(value),
         Some(Type::Boolean) => value.is_boolean(),
         Some(Type::Integer) => value.is_i64(),
-        Some(Type::Number) => value.is_number(),
+        Some(Type::Number) => number(value).is_some(),
         _ if parameter.item.format.as_deref() == Some("date") => {
             value.as_str().is_some_and(|it| it.len() == 10)
         }
@@ -267,12 +263,14 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
                     .filter(|_| is_listed && values.len() == 1)
                     .map(|it| (it.clone(), Origin::RANDOM)),
             );
+            // Many APIs take 0 for no filter.
+            values.retain(|(value, _)| is_listed || number(value) != Some(0.0));
             values.truncate(if is_listed { 4 } else { 2 });
             values
         }
         Comparison::AtLeast(_) | Comparison::AtMost(_) => {
             let is_time = list.visible[0].get(&condition.field).and_then(moment).is_some();
-            values.retain(|(value, _)| value.is_number() || moment(value).is_some());
+            values.retain(|(value, _)| number(value).is_some() || moment(value).is_some());
             values.sort_by(|a, b| order(&a.0, &b.0).unwrap_or(Ordering::Equal));
             let is_spread =
                 values.len() > 2 && order(&values[0].0, &values[values.len() - 1].0).is_some();
@@ -280,8 +278,17 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
                 if parameter.item.format.as_deref() == Some("date") { "" } else { "T00:00:00Z" };
             let far = ["2001-02-03", "2098-02-03"]
                 .map(|day| (format!("{day}{time}").into(), Origin::RANDOM));
+            // Code may take a bound of 0 for none, which is right only if the document allows for it.
+            let minds_zero = parameter.item.minimum.is_some_and(|it| it.value == 0.0)
+                && parameter.item.default.is_none()
+                && !parameter.says(&["0", "zero"]);
+            let zero = values.iter().find(|it| minds_zero && number(&it.0) == Some(0.0));
             match is_spread {
-                true => vec![values[values.len() / 2].clone(), values[1].clone()],
+                true => [&values[values.len() / 2], &values[1]]
+                    .into_iter()
+                    .chain(zero)
+                    .cloned()
+                    .collect(),
                 false if is_time && parameter.item.main_type == Some(Type::String) => far.into(),
                 false => Vec::new(),
             }
@@ -290,13 +297,13 @@ fn queries(list: &OpenList, parameter: &QueryParameter, condition: &Condition) -
     chosen.into_iter().map(|value| Query::of(parameter, condition, value)).collect()
 }
 
-/// A query by which it finds a fixture, in a field that it searches rightly.
+/// A query by which it finds a fixture, for each field that it searches rightly.
 async fn try_search(
     check: &mut CheckRun,
     factory: &Factory,
     list: &OpenList,
     search: &QueryParameter<'_>,
-) -> Option<Query> {
+) -> Option<Vec<Query>> {
     let (op, summary) =
         (list.request.op, format!("The search by {} gives the wrong items", search.place));
     let operation = check.context.graph.api.operation(op);
@@ -308,7 +315,7 @@ async fn try_search(
         about_all.fold(search.description.clone(), |all, more| all + " " + &more.to_lowercase());
     let fixtures = if list.visible.is_empty() { &list.fixtures } else { &list.visible };
     let (first, last) = (fixtures.first()?, fixtures.last()?);
-    let (mut sound, mut is_understood) = (None, false);
+    let (mut sound, mut is_understood) = (Vec::new(), false);
     for field in factory.words(first).into_iter().take(MOST_FIELDS_SEARCHED) {
         let condition = Condition {
             parameter: search.place.clone(),
@@ -340,15 +347,15 @@ async fn try_search(
             }
         }
         is_understood = true;
-        sound = sound.or((holds == Some(true)).then_some(whole));
+        sound.extend((holds == Some(true)).then_some(whole));
     }
-    let Some(sound) = sound else {
+    let Some(usual) = sound.first() else {
         (!is_understood).then(|| check.cannot_tell(BROKEN_FILTER, op, &UNKNOWN_MEANING));
         return None;
     };
     // However fuzzy a search is, it does not give the whole list, in its order, for any word.
     let nonsense =
-        Query { value: fresh_word(&mut check.rng).into(), origin: Origin::FRESH, ..sound.clone() };
+        Query { value: fresh_word(&mut check.rng).into(), origin: Origin::FRESH, ..usual.clone() };
     let seen = list.walk(check, request(list, &[&nonsense])).await?;
     if !list.visible.is_empty() && list.keys(&seen) == list.keys(&list.pages) {
         let expecting =

@@ -10,7 +10,8 @@ pub mod walk;
 
 pub use self::opening::{OpenList, with_a_long_page};
 use super::check_run::CheckRun;
-use super::fixtures::Factory;
+use super::fields::{ChosenField, FieldKind};
+use super::fixtures::{Change, Factory, Fixture};
 use crate::checks::{
     BROKEN_FILTER, BROKEN_PAGING, BROKEN_SORTING, DELETED_BUT_LISTED, Reason, VALUE_LOST,
     WRONG_TOTAL,
@@ -96,6 +97,7 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     if fixtures.is_empty() {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     }
+    fixtures.extend(make_odd(check, &factory).await);
     let context = check.context.clone();
     let searches = |op: &OpId| parameters::of(&context, *op).iter().any(|it| it.is_search());
     // What a search has not found yet cannot be seen to stay after its deletion.
@@ -118,6 +120,33 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         }
     }
     absence::try_all(check, &factory, &fixtures, &lists, &reads).await
+}
+
+/// One with zeros, which code takes for nothing, and with a capital, which a search must fold. Not
+/// the first letter, so that all collations still agree.
+async fn make_odd(check: &mut CheckRun, factory: &Factory) -> Option<Fixture> {
+    let context = check.context.clone();
+    let odd = |field: &ChosenField| match field.kind {
+        FieldKind::Text => {
+            let mut word = field.ordinary(&context, 0, &mut check.rng)?.as_str()?.to_owned();
+            word[3..4].make_ascii_uppercase();
+            Some(word.into())
+        }
+        _ => (field.is_a_number() && !field.is_an_end()).then(|| 0.into()),
+    };
+    let mut changes: Vec<Change> = factory
+        .fields
+        .iter()
+        .zip(factory.fields.iter().map(odd))
+        .filter_map(|(field, value)| Some((field, value?)))
+        .collect();
+    changes.retain(|(field, value)| field.fits(&context, value));
+    changes.first()?;
+    if let made @ Some(_) = factory.make(check, 0, &changes).await {
+        return made;
+    }
+    changes.retain(|(field, _)| !field.is_a_number());
+    factory.make(check, 0, &changes).await
 }
 
 async fn try_reads(check: &mut CheckRun, factory: &Factory, list: &mut OpenList) {

@@ -88,7 +88,7 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
                 .await?;
         let across = claim(list, field, descending);
         // The fixtures may all be on one page. All items count if each page is in order by itself.
-        let everything = is_each_in_order(&across, &seen).then(Vec::new);
+        let everything = is_each_in_order(&across, &[], &seen).then(Vec::new);
         for given in [reads(list, field)].into_iter().chain(everything) {
             let expecting = check.expect(BROKEN_SORTING, ACROSS_PAGES, across.clone());
             (expecting.after(steps(list)).given(&given).of(&seen) != Some(false)).then_some(())?;
@@ -101,8 +101,10 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
     Some(())
 }
 
-fn is_each_in_order(claim: &Claim, pages: &Pages) -> bool {
-    pages.chunks(1).all(|page| expected::evidence(claim, &[], page).is_none_or(|it| it.is_empty()))
+/// By all its items, and by these fixtures.
+fn is_each_in_order(claim: &Claim, own: &[Arc<Exchange>], pages: &Pages) -> bool {
+    let holds = |given, page| expected::evidence(claim, given, page).is_none_or(|it| it.is_empty());
+    pages.chunks(1).all(|page| holds(&[], page) && holds(own, page))
 }
 
 fn claim(list: &OpenList, field: &str, descending: bool) -> Claim {
@@ -221,16 +223,15 @@ async fn try_key(
             unturned.extend((is_minded && descending).then(|| (field.to_owned(), seen)));
             continue;
         }
+        let (claim, own) = (claim(list, field, descending), reads(list, field));
         let summary = match sound.is_empty() {
             // It is one bug, whether or not the longest page holds the whole list.
-            _ if seen.len() > 1 && is_each_in_order(&claim(list, field, descending), &seen) => {
-                ACROSS_PAGES.to_owned()
-            }
+            _ if seen.len() > 1 && is_each_in_order(&claim, &own, &seen) => ACROSS_PAGES.to_owned(),
             true => format!("Sorting by {field} gives the wrong order"),
             false => UNTURNED.to_owned(),
         };
-        let expecting = check.expect(BROKEN_SORTING, summary, claim(list, field, descending));
-        expecting.after(steps(list)).given(&reads(list, field)).of(&seen).filter(|holds| *holds)?;
+        let expecting = check.expect(BROKEN_SORTING, summary, claim);
+        expecting.after(steps(list)).given(&own).of(&seen).filter(|holds| *holds)?;
         let is_short = list.keys(&seen).len() < list.keys(&list.pages).len();
         // Over several pages, another client's deletion may have made the walk skip one.
         let is_busy = is_short
