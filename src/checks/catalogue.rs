@@ -53,7 +53,9 @@ impl FaultCatalogue {
         all.add_rule(rules::read_only_set::RULE);
         all.add_rule(rules::refused_write_applied::RULE);
         all.add_rule(rules::wrong_parent::RULE);
-        (kinds::BROKEN_PAGING..=kinds::RACE).for_each(|code| all.add_rule(expected::rule(code)));
+        (kinds::BROKEN_PAGING..=kinds::RACE)
+            .chain([kinds::DUPLICATE_ACCEPTED])
+            .for_each(|code| all.add_rule(expected::rule(code)));
         all.add_rule(expected::rule(kinds::WORKFLOW_FAILED));
         all
     }

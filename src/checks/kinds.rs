@@ -196,4 +196,7 @@ kinds! {
     PLUGIN_OBJECTED = 943 RESTEST_PLUGIN_OBJECTED, Error, plugins,
         "Plugin objected", "A Plugin Found A Fault In An Exchange", "pluginObjected",
         "Correct what the plugin names, in the API or in the plugin.";
+    DUPLICATE_ACCEPTED = 944 RESTEST_DUPLICATE_ACCEPTED, Error, uniqueness,
+        "Duplicate is let through", "A Value That Must Be Unique Is Taken Twice", "duplicateAccepted",
+        "Keep the value unique in one place, such as an index, for every way of writing it.";
 }

@@ -75,6 +75,8 @@ group! {
         idempotency: bool = true;
         /// Report a duplicate, transition or increment that goes wrong when sent at once (F940).
         races: bool = true;
+        /// Report a value that one creation may not repeat, and an update or another case may (F944).
+        uniqueness: bool = true;
         /// Report a reply that breaks one of the project's rules (F941).
         rules: bool = true;
         /// Report a step of a workflow that does not meet its criteria (F942).

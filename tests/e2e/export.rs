@@ -181,7 +181,7 @@ fn bugs_of_what_is_stored_fail_until_they_are_fixed() {
 #[test]
 #[ignore = "needs the programs of tests/extra/export.sh"]
 fn bugs_of_conditions_repeats_and_races_fail_until_they_are_fixed() {
-    logic_bugs_fail_until_they_are_fixed(938..941);
+    logic_bugs_fail_until_they_are_fixed(938..945);
     logic_bugs_fail_until_they_are_fixed(0..930);
 }
 

@@ -120,7 +120,7 @@ fn flaws_of_what_is_stored_are_found_and_replayed() {
 
 #[test]
 fn flaws_of_refusals_deletions_and_conditions_are_found_and_replayed() {
-    are_found_and_replayed(&[114, 937, 938]);
+    are_found_and_replayed(&[114, 937, 938, 944]);
 }
 
 #[test]

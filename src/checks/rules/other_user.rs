@@ -26,12 +26,15 @@ fn judge<'e>(_: &Api, shown: &'e [Arc<Exchange>]) -> Option<RuleResult<'e>> {
         })
     };
     let (summary, is_reached) = match attempt.interaction.request.method {
-        Method::Get => ("Another user can read the resource", compare::is_same(before, attempt)),
+        Method::Get => (
+            "Another user can read the resource",
+            attempt.succeeded() && compare::is_same(before, attempt),
+        ),
         Method::Delete => {
             ("Another user can delete the resource", matches!(after.status()?, 404 | 410))
         }
         _ => ("Another user can change the resource", after.succeeded() && is_changed()),
     };
     let evidence = format!("For the second user, {}", told(attempt));
-    RuleResult::of(attempt, summary, (attempt.succeeded() && is_reached).then_some(evidence))
+    RuleResult::of(attempt, summary, is_reached.then_some(evidence))
 }

@@ -3,8 +3,9 @@
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
 use crate::checks::{
-    AUTH_NOT_ENFORCED, PROTECTED_FIELD_SET, Precondition, REFUSED_WRITE_APPLIED, Reproduces, Root,
-    STALE_WRITE, Trigger, TriggerPart, VALUE_LOST, ValueKind,
+    AUTH_NOT_ENFORCED, DUPLICATE_ACCEPTED, PROTECTED_FIELD_SET, Precondition, RACE,
+    REFUSED_WRITE_APPLIED, Reproduces, Root, STALE_WRITE, Trigger, TriggerPart, VALUE_LOST,
+    ValueKind,
 };
 use crate::document::{Location, Method, OpId};
 use crate::exchange::Place;
@@ -73,7 +74,8 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
             is_public.then(|| family(Likeness::PublicReads, MANY_OPEN, "public reads".into())),
         );
     } else if (VALUE_LOST..=PROTECTED_FIELD_SET).contains(&code)
-        || [REFUSED_WRITE_APPLIED, STALE_WRITE].contains(&code) && operation.method != Method::Post
+        || [REFUSED_WRITE_APPLIED, STALE_WRITE, RACE, DUPLICATE_ACCEPTED].contains(&code)
+            && operation.method != Method::Post
     {
         // The ways of writing one resource share their code.
         let noun = collection(&route).rsplit('/').next().unwrap_or_default();

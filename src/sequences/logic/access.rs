@@ -104,7 +104,8 @@ pub async fn write_as_other_user(
     for step in ways_to_write(check, write, &creation) {
         let step = signed(Signed::AsSecondUser, step);
         let attempt = check.send(step, "write to it as the other user").await?;
-        if attempt.succeeded() {
+        // An API may look at the owner only after it has written.
+        if matches!(attempt.status(), Some(200..300 | 403 | 404)) {
             let after = check.repeat(&before, "read it again").await?;
             check.judge(rule, &[&creation, &before, &attempt, &after]);
         }

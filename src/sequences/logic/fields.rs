@@ -48,6 +48,7 @@ pub struct ChosenField {
     pub kind: FieldKind,
     /// Its name could be that of a reference to a user, as `recipient` could.
     pub may_refer: bool,
+    pub is_said_to_be_unique: bool,
     /// It is a number that goes as a text, as amounts of money often do.
     is_quoted: bool,
     /// Among the fields of its body, so that no two vary alike.
@@ -97,6 +98,10 @@ pub fn chosen_fields(context: &SequenceContext, op: OpId) -> Vec<ChosenField> {
             schema: input.schema,
             kind,
             may_refer,
+            is_said_to_be_unique: shape
+                .description
+                .as_ref()
+                .is_some_and(|it| has_word(it, &["unique"])),
             is_quoted: kind == FieldKind::Decimal && shape.main_type == Some(Type::String),
             position,
         })

@@ -23,7 +23,7 @@ use crate::sequences::SequenceContext;
 /// To find out which fields the API takes as its document says.
 const TRIES_AT_FIELDS: usize = 9;
 const PLENTY: i64 = 180;
-const DEEPEST_PARENT: usize = 3;
+pub const DEEPEST_PARENT: usize = 3;
 pub const MOST_REFERENCES: usize = 2;
 
 pub type Change<'f> = (&'f ChosenField, Value);
@@ -154,6 +154,26 @@ impl Factory {
         self.show(check, creation).await
     }
 
+    /// One that shares this reference of another's, even where each must have some of its own.
+    pub async fn make_beside(
+        &self,
+        check: &mut CheckRun,
+        other: &Fixture,
+        reference: usize,
+    ) -> Option<Fixture> {
+        let (mut case, its) = (self.draft(check, 0, &[]).await, other.creation.case());
+        let mut own = its.origins().filter(|(place, origin)| {
+            place.location == Location::Body && origin.derivation().is_some_and(|it| it.own)
+        });
+        if let Some((place, origin)) = own.nth(reference) {
+            case.set(&place, its.get(&place)?.clone(), origin.clone());
+        }
+        match self.make_from(check, case).await {
+            None => self.make(check, 0, &[]).await,
+            made => made,
+        }
+    }
+
     /// One whose amounts last for several requests that each take some of them.
     pub async fn make_plentiful(&self, check: &mut CheckRun) -> Option<Fixture> {
         let amounts = self.fields.iter().filter(|it| it.is_a_number() && !it.is_an_end());
@@ -188,7 +208,7 @@ impl Factory {
         self.show(check, creation).await
     }
 
-    async fn show(&self, check: &mut CheckRun, creation: Arc<Exchange>) -> Option<Fixture> {
+    pub async fn show(&self, check: &mut CheckRun, creation: Arc<Exchange>) -> Option<Fixture> {
         let Some(read) = self.life.read else {
             return Record::shown(&creation)
                 .is_some()
@@ -270,7 +290,7 @@ impl Factory {
 }
 
 /// A resource under parents, and with references, that nothing else in the run changes or deletes.
-async fn create_apart(
+pub async fn create_apart(
     check: &mut CheckRun,
     life: &Lifecycle,
     depth: usize,

@@ -14,6 +14,7 @@ mod fixtures;
 mod lists;
 mod other_users;
 mod races;
+mod referred;
 mod renewal;
 mod scenes;
 mod shapes;

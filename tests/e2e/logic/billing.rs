@@ -94,13 +94,17 @@ impl Billing {
         let own = segments.get(1).and_then(|text| id(text));
         let is_racy = match (seen.method.as_str(), segments.get(2)) {
             ("POST", None) => self.has(DuplicateRace),
+            ("PUT" | "PATCH", None) => self.has(ConditionRace),
             (_, Some(&"send")) => self.has(TransitionRace),
             (_, Some(&"print")) => self.has(LostIncrement),
             (_, Some(&"payments")) => self.has(Overpayment),
             _ => false,
         };
         let is_taken = |books: &Books| {
-            let plain = |it: &Value| it["reference"].as_str().map(|it| it.trim().to_lowercase());
+            let plain = |it: &Value| match it["reference"].as_str()?.trim() {
+                text if self.has(CapitalsPassAsNew) => Some(text.to_owned()),
+                text => Some(text.to_lowercase()),
+            };
             books.invoices.iter().any(|(id, it)| Some(*id) != own && plain(it) == plain(&sent))
         };
         let look = |books: &Books| {
@@ -114,7 +118,8 @@ impl Billing {
         let books = &mut *books.lock().unwrap();
         self.tick(books);
         let (invoice, is_taken) = early.unwrap_or_else(|| look(books));
-        let may_cross = segments.get(2) == Some(&"print") && self.has(ActionCrossesUsers);
+        let may_cross = segments.get(2) == Some(&"print") && self.has(ActionCrossesUsers)
+            || seen.method == "DELETE" && self.has(RefusedDeletionCrossesUsers);
         let invoice =
             invoice.filter(|it| it["deleted"] != true && (it["owner"] == user || may_cross));
         let minds_key =
@@ -158,8 +163,9 @@ impl Billing {
             }
             ("DELETE", _, Some(mut invoice)) => {
                 invoice["deleted"] = true.into();
+                let status = if invoice["owner"] == user { 204 } else { 404 };
                 self.store(books, invoice);
-                return Reply::empty(204);
+                return Reply::empty(status);
             }
             ("PUT" | "PATCH", _, Some(_)) if is_taken => Err(409),
             ("PUT" | "PATCH", _, Some(invoice)) => self.update(books, invoice, &sent, seen),
@@ -281,6 +287,9 @@ impl Billing {
         invoice["balance"] = invoice["amount"].clone();
         if let Some(owner) = sent.get("tenant").filter(|_| self.has(OwnerSetOnCreation)) {
             invoice["tenant"] = owner.clone();
+        }
+        if let Some(owner) = sent.get("owner").filter(|_| self.has(GivenAwayOnCreation)) {
+            invoice["owner"] = owner.clone();
         }
         if filled == Err(422) && self.has(RefusedCreationKept) {
             self.store(books, invoice.clone());

@@ -113,7 +113,8 @@ impl Style {
 
     pub fn document(self) -> Value {
         let mut fields = json!({
-            "reference": {"type": "string", "minLength": 1, "maxLength": 40},
+            "reference": {"type": "string", "minLength": 1, "maxLength": 40,
+                "description": "Unique, regardless of case."},
             "title": {"type": "string", "minLength": 1, "maxLength": 500},
             "notes": {"type": "string", "nullable": true},
             "amount": {"type": "integer", "minimum": 0},

@@ -18,12 +18,13 @@ flaws! {
     934: TextTruncated, LettersLost, DecimalsLost, NumberWraps, OffsetDropped, FalseBecomesDefault,
         ZeroBecomesDefault, CannotEmpty, CannotClear, ListDisagrees;
     935: PatchResetsOthers, FieldNotUpdated, StaleRead, UpdateHitsNeighbour;
-    936: OwnerSetOnCreation, BalanceSetOnUpdate;
+    936: OwnerSetOnCreation, GivenAwayOnCreation, BalanceSetOnUpdate;
     114: RefusedUpdateApplied, RefusedCreationKept, RefusedPaymentApplied;
     937: DeletedStillListed, DeletedStillFound, DeletedStillCounted;
     938: IfMatchIgnored, TagFrozen, VersionIgnored;
     939: KeyIgnoredOnCreation, KeyIgnoredOnPayment;
-    940: DuplicateRace, TransitionRace, LostIncrement, Overpayment;
-    929: SearchCrossesUsers, ReferenceCrossesUsers, ActionCrossesUsers;
+    940: DuplicateRace, TransitionRace, LostIncrement, Overpayment, ConditionRace;
+    944: CapitalsPassAsNew;
+    929: SearchCrossesUsers, ReferenceCrossesUsers, ActionCrossesUsers, RefusedDeletionCrossesUsers;
     100: SameDayCrashes, ZeroCopiesCrash, PaidInFullCrashes;
 }

@@ -1,6 +1,8 @@
 //! An API that updates by POST and has its prices in quotes, and whose orders take from a stock.
 
 use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -22,7 +24,7 @@ const MISTAKES: [(Mistake, u16); 6] = [
     (Mistake::FreeShowsSortLast, 933),
     (Mistake::SearchFoldsOnlyTheQuery, 932),
     (Mistake::UpdateResetsSeats, 935),
-    (Mistake::UpdateSkipsTheUniqueName, 935),
+    (Mistake::UpdateSkipsTheUniqueName, 944),
     (Mistake::RefusedOrderTakesSeats, 114),
 ];
 
@@ -50,6 +52,8 @@ fn api() -> Value {
 #[derive(Default)]
 struct Tickets {
     mistake: Option<Mistake>,
+    /// Another order is being worked on, and will write the seats that it read.
+    is_overtaken: bool,
     last_id: u64,
     shows: BTreeMap<u64, Value>,
 }
@@ -115,7 +119,8 @@ impl Tickets {
             (sent["quantity"].as_u64().filter(|it| *it > 0)?, sent["note"].as_str()?);
         let show = self.shows.get_mut(&sent["showId"].as_u64()?)?;
         let seats = show["seats"].as_u64()?;
-        if quantity <= seats || self.mistake == Some(Mistake::RefusedOrderTakesSeats) {
+        let takes = quantity <= seats || self.mistake == Some(Mistake::RefusedOrderTakesSeats);
+        if takes && !self.is_overtaken {
             show["seats"] = seats.saturating_sub(quantity).into();
         }
         Some(match quantity <= seats {
@@ -165,4 +170,18 @@ fn each_mistake_of_a_box_office_is_one_error_that_replays_until_it_is_mended() {
                 .exits(exit);
         }
     }
+}
+
+#[test]
+fn orders_at_once_that_do_not_all_take_seats_are_a_race() {
+    let tickets = Mutex::new(Tickets::default());
+    let server = Server::crowded(move |seen, others| {
+        let mut tickets = tickets.lock().unwrap();
+        tickets.is_overtaken = others >= 4;
+        let reply = tickets.answer(seen).unwrap_or(Reply::empty(400));
+        reply.after(Duration::from_millis(if seen.path() == "/orders" { 10 } else { 0 }))
+    });
+    let run = Restest::run(&api(), &server).set("engine.maxConcurrency=8");
+    let errors = errors(&run.set("checks.settleTime=1ms").requests(5000).finish());
+    assert_eq!(Vec::from_iter(errors.iter().map(|it| &it["code"])), [940], "{}", told(&errors));
 }

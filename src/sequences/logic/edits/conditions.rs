@@ -1,13 +1,14 @@
-//! F938: ETags and versions.
+//! F938: ETags and versions, and F940 where they are sent at once.
 
 use std::sync::Arc;
 
 use super::updater::{Update, Updater, if_match_of, version_of};
-use crate::checks::STALE_WRITE;
+use crate::checks::{RACE, STALE_WRITE};
 use crate::document::{Location, Status};
 use crate::exchange::{Claim, Exchange, Intent, Spot, Step, TestCase};
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fixtures::taken;
+use crate::sequences::logic::races::{BOTH_WIN, TRIES, is_refused};
 
 /// What a document says of a version that is checked, and not just stored.
 const LOCKING: [&str; 7] =
@@ -55,6 +56,7 @@ async fn try_tags(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
         updater.put_conditions(&mut case, before, after);
         let stale = check.send(Step::exact(case), "write with the old ETag").await?;
         expect_refusal(check, summary, &update, &stale);
+        try_at_once(check, updater).await;
     }
     let delete = updater.factory.life.delete?;
     let (place, (value, origin)) = (if_match_of(check, delete)?, tag(&before.shown)?);
@@ -99,5 +101,28 @@ async fn try_version(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> 
     let mut case = updater.draft(check, after, &changes);
     updater.put_conditions(&mut case, after, before);
     let stale = check.send(Step::exact(case), "write with the old version").await?;
-    expect_refusal(check, "A stale version is accepted", &update, &stale)
+    expect_refusal(check, "A stale version is accepted", &update, &stale);
+    // A request has both conditions, so one trial is enough.
+    updater.if_match.is_none().then_some(())?;
+    try_at_once(check, updater).await
+}
+
+/// F940: where the same condition is refused the second time, it holds for one of several at once.
+async fn try_at_once(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
+    check.wants(RACE, updater.op).then_some(())?;
+    let update = changed(check, updater, 0).await?;
+    check.repeat(&update.write, "write with the same condition again").await.filter(is_refused)?;
+    for _ in 0..TRIES {
+        let fixture = updater.factory.make(check, 0, &[]).await?;
+        let changes = updater.changes(check, &fixture, updater.fields.first());
+        let case = updater.draft(check, &fixture, &changes);
+        let copies = check.context.send_together(case).await;
+        let claim = Claim::OneWins { by_key: false, at_once: true };
+        check
+            .expect(RACE, BOTH_WIN, claim)
+            .after(fixture.steps())
+            .of(&copies)
+            .filter(|holds| *holds)?;
+    }
+    Some(())
 }

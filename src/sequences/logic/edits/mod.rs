@@ -36,6 +36,7 @@ pub async fn try_creation(check: &mut CheckRun, life: &Lifecycle) -> Option<()> 
     };
     round_trip::on_creation(check, &factory, &usual).await;
     protected::on_creation(check, &factory, &usual).await;
+    duplicates::on_creation(check, &factory).await;
     references::on_creation(check, &factory).await;
     races::on_creation(check, &factory).await
 }

@@ -8,7 +8,7 @@ use crate::checks::PROTECTED_FIELD_SET;
 use crate::checks::expected::Record;
 use crate::checks::expected::values::moment;
 use crate::document::OpId;
-use crate::exchange::{Claim, Origin, Place, TestCase, inputs};
+use crate::exchange::{Claim, Origin, Place, Step, TestCase, inputs};
 use crate::generate::{formatted, fresh_word};
 use crate::names::{folded, has_id_word, has_word};
 use crate::schema::{SchemaId, Schemas};
@@ -23,10 +23,10 @@ const WRAPPERS: usize = 1;
 /// What says who owns a resource, what it may do, or what it is worth. Documents leave other
 /// fields out by mere oversight.
 #[rustfmt::skip]
-const GUARDED: [&str; 29] = [
+const GUARDED: [&str; 30] = [
     "owner", "tenant", "org", "organization", "account", "user", "author", "creator", "by", "role", "admin",
     "superuser", "staff", "permission", "plan", "tier", "verified", "approved", "confirmed", "premium",
-    "discount", "rating", "status", "state", "count", "number", "level", "vip", "trusted",
+    "discount", "rating", "status", "state", "count", "number", "level", "vip", "trusted", "created",
 ];
 #[rustfmt::skip]
 const AMOUNTS: [&str; 13] = [
@@ -101,7 +101,7 @@ fn other_than(name: &str, usual: &Value, rng: &mut Rng) -> Option<Value> {
         }
         // Far enough that nothing has it as its id, and that no sum comes to it.
         Value::Number(_) => rng.i64(1_500_000_000..2_000_000_000).into(),
-        Value::String(_) if moment(usual).is_some() => return None,
+        Value::String(_) if moment(usual).is_some() => "2001-02-03T04:05:06Z".into(),
         Value::String(text) if text.len() == 36 => formatted("uuid", rng)?.into(),
         Value::String(text) if has_word(name, &["role"]) && text != "admin" => "admin".into(),
         Value::String(_) | Value::Null => fresh_word(rng).into(),
@@ -136,9 +136,16 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory, usual: &Fixtur
     {
         let mut case = factory.draft(check, 0, &[]).await;
         let claim = intrude(&mut case, &intrusions);
-        let Some(made) = factory.make_from(check, case).await else { continue };
-        let expecting = check.expect(PROTECTED_FIELD_SET, SUMMARY, claim).given([&made.creation]);
-        let holds = expecting.blaming(&made.creation).of([&made.shown])?;
+        let creation = check.send(Step::exact(case), "create it").await;
+        let Some(creation) = creation.filter(|it| it.succeeded() && it.status() != Some(202))
+        else {
+            continue;
+        };
+        // What has gone to another owner cannot be read any more.
+        let shown =
+            factory.show(check, creation.clone()).await.map_or(creation.clone(), |it| it.shown);
+        let expecting = check.expect(PROTECTED_FIELD_SET, SUMMARY, claim).given([&creation]);
+        let Some(holds) = expecting.blaming(&creation).of([&shown]) else { continue };
         (holds && intrusions.len() == 1).then_some(())?;
     }
     Some(())

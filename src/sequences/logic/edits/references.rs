@@ -9,13 +9,13 @@ use serde_json::Value;
 use super::spoilers;
 use crate::checks::{RACE, REFUSED_WRITE_APPLIED};
 use crate::dependencies::Lifecycle;
-use crate::document::Location;
 use crate::exchange::{Claim, Exchange, Origin, Place, Step, TestCase};
 use crate::names::has_id_word;
 use crate::sequences::logic::actions::{TOO_MUCH, counts_evenly, numbers};
 use crate::sequences::logic::check_run::CheckRun;
-use crate::sequences::logic::fixtures::{Factory, Fixture, MOST_REFERENCES, anew, own_id};
+use crate::sequences::logic::fixtures::{Factory, Fixture, anew, own_id};
 use crate::sequences::logic::races::{DO_NOT_COUNT, TRIES, is_refused};
+use crate::sequences::logic::referred::references;
 
 const MOST_REFUSALS: usize = 6;
 
@@ -28,18 +28,11 @@ struct Use {
 }
 
 pub async fn on_creation(check: &mut CheckRun, factory: &Factory) -> Option<()> {
-    let (graph, op) = (check.context.graph.clone(), factory.life.create);
+    let op = factory.life.create;
     let is_wanted = check.wants(REFUSED_WRITE_APPLIED, op) || check.wants(RACE, op);
     (is_wanted && check.turn_to("references")).then_some(())?;
-    let in_body = graph.model(op).consumes.iter().filter(|it| it.place.location == Location::Body);
-    let references = in_body.filter(|it| !it.names_new_resource).filter_map(|input| {
-        let life = graph.lifecycle(*input.producers.first()?)?;
-        let is_at_hand = life.create != op && life.read.is_some() && life.parent.is_none();
-        check.shared.first_success(life.create).filter(|_| is_at_hand)?;
-        Some((&input.place, life))
-    });
-    for (place, life) in references.take(MOST_REFERENCES + 1).collect::<Vec<_>>() {
-        try_reference(check, factory, place, life).await;
+    for (place, life) in references(check, op) {
+        try_reference(check, factory, &place, &life).await;
     }
     Some(())
 }

@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 use super::duplicates::likely_unique;
 use super::updater::Updater;
 use crate::checks::REFUSED_WRITE_APPLIED;
-use crate::exchange::{Claim, Step};
+use crate::exchange::{Claim, Origin, Place, Step, TestCase};
+use crate::generate::unused_key;
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fields::{ChosenField, FieldKind, chosen_fields};
 use crate::sequences::logic::fixtures::{Change, member, names};
+use crate::sequences::logic::referred::references;
 use crate::steering::StrategyKind;
 
 const MOST_REFUSALS: usize = 14;
@@ -34,6 +36,11 @@ pub fn spoilers<'f>(context: &SequenceContext, fields: &'f [ChosenField]) -> Vec
             _ => return None,
         })
     };
+    // A change of an amount may take more than there is.
+    let lowest = |field: &ChosenField| {
+        let least = field.shape(context).minimum.filter(|it| it.value < 0.0 && !it.exclusive)?;
+        field.is_a_number().then(|| (least.value as i64).into())
+    };
     let invalid = |field: &ChosenField| {
         let shape = field.shape(context);
         Some(match field.kind {
@@ -57,7 +64,29 @@ pub fn spoilers<'f>(context: &SequenceContext, fields: &'f [ChosenField]) -> Vec
             .filter_map(|field| Some((field, make(field)?)))
             .collect::<Vec<_>>()
     };
-    [of(&out_of_range), of(&invalid).into_iter().rev().collect()].concat()
+    [of(&out_of_range), of(&lowest), of(&invalid).into_iter().rev().collect()].concat()
+}
+
+enum Spoiler<'f> {
+    Field(Change<'f>),
+    /// An id that names nothing.
+    Reference(Place, Value),
+}
+
+impl Spoiler<'_> {
+    fn place(&self) -> &Place {
+        match self {
+            Self::Field((field, _)) => &field.place,
+            Self::Reference(place, _) => place,
+        }
+    }
+
+    fn put(&self, case: &mut TestCase) {
+        match self {
+            Self::Field((field, value)) => field.put(case, value.clone()),
+            Self::Reference(place, id) => case.set(place, id.clone(), Origin::ABSENT),
+        }
+    }
 }
 
 pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()> {
@@ -68,31 +97,35 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
     let mut spoilers = spoilers(&context, &all);
     spoilers.first()?;
     let taken =
-        likely_unique(updater).filter_map(|it| Some((it, member(&neighbour.shown, it.name())?.0)));
+        likely_unique(&all).filter_map(|it| Some((it, member(&neighbour.shown, it.name())?.0)));
     spoilers.splice(..0, taken);
+    let absent = references(check, updater.op).into_iter().filter_map(|(place, _)| {
+        let schema = context.graph.model(updater.op).input(&place)?.schema;
+        let id = unused_key(context.graph.api.schemas.shape(schema), &mut check.rng)?;
+        Some(Spoiler::Reference(place, id))
+    });
+    let spoilers: Vec<_> = absent.chain(spoilers.into_iter().map(Spoiler::Field)).collect();
     let mut unchanged = None;
     for spoiler in spoilers.into_iter().take(MOST_REFUSALS) {
         let fixture = match unchanged.take() {
             Some(fixture) => fixture,
             None => factory.make(check, 0, &[]).await?.settled(check).await?,
         };
-        let others = updater
-            .fields
-            .iter()
-            .filter(|it| it.place != spoiler.0.place && it.kind != FieldKind::Choice);
-        let mut changes = updater.changes(check, &fixture, others);
-        let mut fields: Vec<_> = updater.fields.iter().collect();
-        fields.push(spoiler.0);
-        let is_a_duplicate =
-            neighbour.get(spoiler.0.name()) == Some(&spoiler.1) && spoiler.0.is_unique();
-        changes.push(spoiler);
-        let case = updater.draft(check, &fixture, &changes);
+        let others = updater.fields.iter();
+        let others =
+            others.filter(|it| it.place != *spoiler.place() && it.kind != FieldKind::Choice);
+        let changes = updater.changes(check, &fixture, others);
+        let mut case = updater.draft(check, &fixture, &changes);
+        spoiler.put(&mut case);
+        let is_a_duplicate = matches!(&spoiler, Spoiler::Field((field, value))
+            if field.is_unique() && neighbour.get(field.name()) == Some(value));
         let write = check.send(Step::exact(case), "write with one value broken").await;
         let Some(refusal) = write.filter(|it| matches!(it.status(), Some(400..500))) else {
             continue;
         };
         let after = fixture.reread(check).await?;
-        let mut fields = names(&fields);
+        let mut fields = names(&Vec::from_iter(&updater.fields));
+        fields.push(spoiler.place().name().to_owned());
         fields.sort();
         fields.dedup();
         let summary = "The write was refused, and changed the resource all the same";

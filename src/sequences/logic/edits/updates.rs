@@ -109,11 +109,9 @@ async fn try_neighbours(check: &mut CheckRun, updater: &Updater<'_>) -> Option<(
     let factory = updater.factory;
     // They are alike in all but their names, and have the ids on either side.
     check.hold();
-    let (earlier, fixture, later) = (
-        factory.make(check, 0, &[]).await?,
-        factory.make(check, 0, &[]).await?,
-        factory.make(check, 0, &[]).await?,
-    );
+    let earlier = factory.make(check, 0, &[]).await?;
+    let fixture = factory.make_beside(check, &earlier, 0).await?;
+    let later = factory.make_beside(check, &fixture, 1).await?;
     let (earlier, later) = (earlier.settled(check).await?, later.settled(check).await?);
     let list = match factory.life.list {
         Some(list) => OpenList::open(check, list, std::slice::from_ref(&fixture)).await,

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::OpenList;
 use super::walk::Pages;
-use crate::checks::expected::pages;
+use crate::checks::expected::{Record, pages};
 use crate::checks::{
     BROKEN_FILTER, DELETED_BUT_LISTED, OTHER_USERS_DATA, REFUSED_WRITE_APPLIED, WRONG_TOTAL,
 };
 use crate::document::OpId;
-use crate::exchange::{Claim, Exchange, Listing, Signed, Step, TestCase};
+use crate::exchange::{Claim, Exchange, Listing, Signed, Spot, Step, TestCase};
+use crate::names::{folded, has_word};
+use crate::safety::path;
 use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::edits::spoilers;
 use crate::sequences::logic::fixtures::{Factory, Fixture, member, plain};
@@ -190,6 +192,7 @@ async fn try_counts(
         counters.extend(without.and_then(|it| Some((pages::totals(&it).into_iter().next()?, it))));
     }
     counters.retain(|(_, without)| !check.has_suspected(WRONG_TOTAL, without.op()));
+    counters.extend(count_in_parent(check, factory, neighbour).await);
     counters.first()?;
     let (fixture, mut counted) = (factory.make(check, 0, &[]).await?, Vec::new());
     for (at, without) in counters {
@@ -204,4 +207,22 @@ async fn try_counts(
         expecting.after(&steps).given([&without, &with]).of([&after]);
     }
     Some(())
+}
+
+/// A member of the parent, such as `binCount`, and the read that shows it.
+async fn count_in_parent(
+    check: &mut CheckRun,
+    factory: &Factory,
+    child: &Fixture,
+) -> Option<(Spot, Arc<Exchange>)> {
+    let graph = check.context.graph.clone();
+    let read = graph.lifecycle(factory.life.parent?)?.read?;
+    let kind = path::segments(graph.api.operation(factory.life.create)).last()?;
+    let parent = check.send(about(read, &child.creation), "read its parent").await?;
+    let record = Record::shown(&parent)?;
+    let (name, _) = record.members().find(|(name, value)| {
+        let is_of_the_kind = folded(name).contains(folded(kind).trim_end_matches('s'));
+        value.is_u64() && is_of_the_kind && has_word(name, &["count", "num"])
+    })?;
+    Some((Spot::Reply(record.pointer_to(name)?), parent.clone()))
 }

@@ -12,6 +12,7 @@ pub use self::opening::{OpenList, with_a_long_page};
 use super::check_run::CheckRun;
 use super::fields::{ChosenField, FieldKind};
 use super::fixtures::{Change, Factory, Fixture};
+use super::referred::Referred;
 use crate::checks::{
     BROKEN_FILTER, BROKEN_PAGING, BROKEN_SORTING, DELETED_BUT_LISTED, Reason, VALUE_LOST,
     WRONG_TOTAL,
@@ -19,6 +20,7 @@ use crate::checks::{
 use crate::dependencies::{Graph, Lifecycle};
 use crate::document::{Method, OpId};
 use crate::exchange::Claim;
+use crate::generate::fresh_word;
 use crate::names::has_word;
 use crate::safety::path;
 use crate::sequences::SequenceContext;
@@ -27,7 +29,7 @@ use crate::sequences::SequenceContext;
 const FIXTURES: usize = 8;
 const BARE: usize = 3;
 const MOST_FAILURES: usize = 3;
-const MOST_LISTS: usize = 3;
+const MOST_LISTS: usize = 4;
 
 const TOO_FEW: Reason = Reason {
     what: "the list",
@@ -49,13 +51,26 @@ pub fn reads_of(context: &SequenceContext, life: &Lifecycle) -> Vec<OpId> {
         let above = graph.api.operation(op).path.rsplit_once('/').map(|(above, _)| above);
         above == Some(graph.api.operation(life.create).path.trim_end_matches('/'))
     };
+    let has_its_noun = |op| {
+        graph.nouns[graph.model(op).collection.0].first() == graph.nouns[home.collection.0].first()
+    };
+    // As `/customers/{id}/orders` is, for an order that names its customer.
+    let is_under_a_reference = |op| {
+        let parent = graph.model(op).last_key().and_then(|key| key.producers.first());
+        let mut references = home.consumes[home.keys..].iter();
+        graph.model(op).keys == home.keys + 1
+            && has_its_noun(op)
+            && parent.is_some_and(|_| references.any(|it| it.producers.first() == parent))
+    };
     let others = graph.sent_to().filter(|&(op, model)| {
         graph.api.operation(op).method == Method::Get
             && Some(op) != life.list
             && !model.ends_in_key
-            && model.keys <= home.keys
-            && (graph.nouns[model.collection.0].first() == graph.nouns[home.collection.0].first()
-                && (model.collection == home.collection || is_search(op))
+            && (model.keys <= home.keys || is_under_a_reference(op))
+            && (has_its_noun(op)
+                && (model.collection == home.collection
+                    || is_search(op)
+                    || is_under_a_reference(op))
                 || is_count(op) && is_beside(op)
                 || searches_everything(graph, op))
     });
@@ -79,25 +94,13 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     let Some(factory) = Factory::new(check, life).await else {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     };
-    let (mut fixtures, mut failures) = (Vec::new(), 0);
-    for index in 0..=FIXTURES {
-        // One lacks all that is optional, which a sort or a join may lose it for.
-        let chosen = if index == BARE {
-            None
-        } else {
-            factory.make(check, index - usize::from(index > BARE), &[]).await
-        };
-        let made = if chosen.is_some() { chosen } else { factory.make_bare(check).await };
-        failures += usize::from(made.is_none());
-        fixtures.extend(made);
-        if failures == MOST_FAILURES {
-            break;
-        }
-    }
+    let mut fixtures = make_usual(check, &factory).await;
     if fixtures.is_empty() {
         return check.cannot_tell(BROKEN_PAGING, main, &TOO_FEW);
     }
     fixtures.extend(make_odd(check, &factory).await);
+    // Searches and collations differ on it, so it is only compared with its item.
+    let foreign = make_foreign(check, &factory).await;
     let context = check.context.clone();
     let searches = |op: &OpId| parameters::of(&context, *op).iter().any(|it| it.is_search());
     // What a search has not found yet cannot be seen to stay after its deletion.
@@ -110,6 +113,7 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         check.hold();
         match OpenList::open(check, op, &fixtures).await {
             Some(mut list) => {
+                try_agreement(check, &list, foreign.as_ref()).await;
                 try_reads(check, &factory, &mut list).await;
                 lists.push(list);
             }
@@ -120,6 +124,46 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         }
     }
     absence::try_all(check, &factory, &fixtures, &lists, &reads).await
+}
+
+async fn make_usual(check: &mut CheckRun, factory: &Factory) -> Vec<Fixture> {
+    let (mut fixtures, mut failures) = (Vec::new(), 0);
+    let mut referred = Some(Referred::make(check, factory.life.create).await);
+    for index in 0..=FIXTURES {
+        let (mut made, rung) = (None, index - usize::from(index > BARE));
+        // One lacks all that is optional, which a sort or a join may lose it for.
+        if index != BARE {
+            if let Some(its) = referred.as_ref().filter(|it| !it.is_empty()) {
+                let mut case = factory.draft(check, rung, &[]).await;
+                its.put(&mut case, rung);
+                made = factory.make_from(check, case).await;
+                referred.take_if(|_| made.is_none() && index == 0);
+            }
+            if made.is_none() {
+                made = factory.make(check, rung, &[]).await;
+            }
+        }
+        if made.is_none() {
+            made = factory.make_bare(check).await;
+        }
+        failures += usize::from(made.is_none());
+        fixtures.extend(made);
+        if failures == MOST_FAILURES {
+            break;
+        }
+    }
+    fixtures
+}
+
+/// One whose texts have letters outside ASCII.
+async fn make_foreign(check: &mut CheckRun, factory: &Factory) -> Option<Fixture> {
+    let context = check.context.clone();
+    let texts = factory.fields.iter().filter(|it| it.kind == FieldKind::Text && !it.may_refer);
+    let mut changes: Vec<Change> =
+        texts.map(|it| (it, format!("{}øж", fresh_word(&mut check.rng)).into())).collect();
+    changes.retain(|(field, value)| field.fits(&context, value));
+    changes.first()?;
+    factory.make(check, 0, &changes).await
 }
 
 /// One with zeros, which code takes for nothing, and with a capital, which a search must fold. Not
@@ -149,16 +193,26 @@ async fn make_odd(check: &mut CheckRun, factory: &Factory) -> Option<Fixture> {
     factory.make(check, 0, &changes).await
 }
 
-async fn try_reads(check: &mut CheckRun, factory: &Factory, list: &mut OpenList) {
-    if let Some(first) = list.visible.first() {
-        let claim = Claim::Agrees { listing: list.listing.clone() };
+async fn try_agreement(
+    check: &mut CheckRun,
+    list: &OpenList,
+    foreign: Option<&Fixture>,
+) -> Option<()> {
+    let (first, last) = (list.visible.first()?, list.visible.last()?);
+    for fixture in [first, last].into_iter().chain(foreign) {
         // Whatever the API works out later would differ too, so it is read after the list.
-        if let Some(again) =
-            first.reread(check).await.filter(|it| it.shown.json() == first.shown.json())
-        {
-            let expecting = check.expect(VALUE_LOST, "The list and the item disagree", claim);
-            expecting.after([&again.creation]).given([&again.shown]).of(&list.pages);
-        }
+        let again = fixture.reread(check).await;
+        let again = again.filter(|it| it.shown.json() == fixture.shown.json())?;
+        let claim = Claim::Agrees { listing: list.listing.clone() };
+        let expecting = check.expect(VALUE_LOST, "The list and the item disagree", claim);
+        let expecting = expecting.after([&again.creation]).given([&again.shown]);
+        expecting.of(&list.pages).filter(|holds| *holds)?;
+    }
+    Some(())
+}
+
+async fn try_reads(check: &mut CheckRun, factory: &Factory, list: &mut OpenList) {
+    if !list.visible.is_empty() {
         list.pages_well = paging::try_paging(check, list).await;
     }
     filters::try_all(check, factory, list).await;

@@ -7,19 +7,22 @@ use crate::checks::expected::{self, pages};
 use crate::checks::{BROKEN_PAGING, Reason, WRONG_TOTAL};
 use crate::exchange::{Claim, Exchange, Listing, Paging, Place, Spot, Step, TestCase};
 use crate::sequences::logic::check_run::{CheckRun, about};
-use crate::sequences::logic::fixtures::anew;
+use crate::sequences::logic::renewal::renewed;
 
 /// A larger list is also walked in about so many pages, to see its end.
 const PAGES_OF_A_WHOLE_WALK: usize = 4;
+/// Few APIs cut a page shorter.
+const USUAL_CAP: usize = 50;
 const WORDS_OF_AN_ESTIMATE: [&str; 3] = ["estimat", "approximat", "roughly"];
 
 const BUSY: Reason =
     Reason { what: "the paging", reason: "listChanged", why: "the list changed during the walk" };
 
-/// Small ones; then one that leaves a part of a page, and one that may leave none.
+/// Small ones; then one that leaves a part of a page, at best one item, and one that may leave none.
 pub fn sizes(smallest: usize, count: usize) -> Vec<usize> {
     let from = (count / PAGES_OF_A_WHOLE_WALK).max(smallest);
-    let uneven = (from..).take(9).find(|size| !count.is_multiple_of(*size));
+    let lone = (from..=USUAL_CAP).find(|size| count % size == 1);
+    let uneven = lone.or((from..).take(9).find(|size| !count.is_multiple_of(*size)));
     let even = (from..=count).find(|size| count.is_multiple_of(*size));
     let mut sizes = vec![smallest + 1];
     for size in uneven.into_iter().chain(even).chain([smallest]) {
@@ -182,7 +185,7 @@ async fn after_a_deletion(
     };
     let (creation, before_it) = (&list.fixtures[0].creation, surplus(before)?);
     let delete = check.context.graph.lifecycle(creation.op())?.delete?;
-    let spare = anew(check, creation.case());
+    let spare = renewed(check, creation.case()).await;
     let spare = check.accepted(Step::exact(spare), "create another").await?;
     let deletion = check.accepted(about(delete, &spare), "delete it").await?;
     let after = list.walk(check, before[0].case().clone()).await?;
@@ -194,7 +197,7 @@ async fn is_exact(check: &mut CheckRun, list: &OpenList, at: &Spot) -> Option<bo
     let mut totals = Vec::new();
     for round in 0..3 {
         if round > 0 {
-            let creation = anew(check, list.fixtures[0].creation.case());
+            let creation = renewed(check, list.fixtures[0].creation.case()).await;
             check.accepted(Step::exact(creation), "create another").await?;
         }
         let page = check.send(Step::exact(list.request.clone()), "count them").await?;
@@ -244,6 +247,7 @@ mod tests {
                 "{count}: {sizes:?}"
             );
             assert!(sizes.iter().any(|size| count % size == 0), "{count}: {sizes:?}");
+            assert!(count > 50 || sizes.iter().any(|size| count % size == 1), "{count}: {sizes:?}");
         }
     }
 }

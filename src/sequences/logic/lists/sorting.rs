@@ -94,7 +94,10 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
             (expecting.after(steps(list)).given(&given).of(&seen) != Some(false)).then_some(())?;
         }
         let summary = "When sorted, walking the pages does not give each item once";
-        paging::try_walks(check, list, &list.listing, &request, &sizes[..2], summary)
+        // With the least size, a page ends inside each tie.
+        let least = has_ties(list, field).then_some(list.listing.least_size.max(1));
+        let sizes = [least.unwrap_or(sizes[0]), sizes[1]];
+        paging::try_walks(check, list, &list.listing, &request, &sizes, summary)
             .await
             .filter(|holds| *holds)?;
     }
