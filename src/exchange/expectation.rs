@@ -51,6 +51,8 @@ pub enum Claim {
     AddsUp { field: String },
     /// The given replies differ by one creation at this spot. After its deletion, it is as before.
     Counts { at: Spot },
+    /// The count at this spot does not rise by one from the given reply to each of the others.
+    Stays { at: Spot },
     /// The reply meets a criterion of a workflow's step, after retries that waited so long.
     Meets { criterion: CriterionText, values: Vec<NamedValue>, waited_millis: u32 },
 }

@@ -119,11 +119,23 @@ pub fn adds_up(field: &str, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) -> 
     })
 }
 
+fn count(at: &Spot, reply: &Exchange) -> Option<usize> {
+    pages::count_in(&reply.value_at(at).filter(|_| reply.succeeded())?)
+}
+
+/// Another client may add one item at the wrong moment, but hardly one after each repeat.
+pub fn stays(at: &Spot, before: &Exchange, seen: &[Arc<Exchange>]) -> Objections {
+    let before = count(at, before)?;
+    let later: Vec<_> = seen.iter().map(|it| count(at, it)).collect::<Option<_>>()?;
+    let line =
+        format!("the count is {before}, and {} after {} repeats", later.last()?, later.len());
+    let is_rising = (before + 1..).zip(later).all(|(due, count)| count == due);
+    Some(Vec::from_iter(is_rising.then_some(line)))
+}
+
 pub fn counts(at: &Spot, given: &[Arc<Exchange>], last: &Exchange) -> Objections {
-    let count =
-        |reply: &Exchange| pages::count_in(&reply.value_at(at).filter(|_| reply.succeeded())?);
     let [without, with] = given else { return None };
-    let (without, with, after) = (count(without)?, count(with)?, count(last)?);
+    let (without, with, after) = (count(at, without)?, count(at, with)?, count(at, last)?);
     (with == without + 1 && (without..=with).contains(&after)).then(|| {
         let line = format!(
             "the count is {without}, {with} after a creation, and still {after} after its deletion"

@@ -46,6 +46,7 @@ pub fn evidence(claim: &Claim, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) 
             criteria::meets(criterion, values, given, seen.last()?)
         }
         Claim::Counts { at } => effects::counts(at, given, seen.last()?),
+        Claim::Stays { at } => effects::stays(at, given.first()?, seen),
     }
 }
 

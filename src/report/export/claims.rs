@@ -99,7 +99,7 @@ pub fn add(builder: &mut Builder, bug: &BugRow, expectation: &Expectation) -> Re
             let field = path_to(last, field)?;
             builder.assert(last, Assertion::AddsUp { field, before, after }, summary)
         }
-        (Claim::Counts { at }, [without, _]) => {
+        (Claim::Counts { at } | Claim::Stays { at }, [without, ..]) => {
             let count = source(at, last)?;
             let old = values::take(builder, without, count.clone(), Form::Number, "old_count")?;
             let old = Data::Bare(Part::Taken(old, Form::Number).into());

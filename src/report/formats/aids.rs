@@ -114,6 +114,7 @@ fn of_claim(claim: &Claim) -> (&'static str, &'static str) {
         Claim::OneWins { by_key: true, .. } => ("Copies", "They make one resource"),
         Claim::OneWins { .. } => ("Copies", "At most one is accepted"),
         Claim::AddsUp { .. } => ("Copies", "Each that is accepted has its effect"),
+        Claim::Stays { .. } => ("Count", "A repeat does not raise it"),
         Claim::Counts { .. } => ("Count", "After the deletion, it is as before the creation"),
     }
 }

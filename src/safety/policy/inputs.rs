@@ -101,6 +101,16 @@ pub fn role_of(policy: &Policy, api: &Api, operation: &Operation, place: &Place)
     if meaning == Meaning::Data && is_item && is_number && shape.enumeration.is_empty() {
         meaning = Meaning::Id(None);
     }
+    // One number with the name of many, as `seats` has, counts them.
+    if matches!(meaning, Meaning::Id(Some(_)))
+        && shape.main_type == Some(Type::Integer)
+        && !is_item
+        && is_plural(place.name())
+        && name.owner_of_id().is_none()
+        && (shape.maximum.is_some() || Words::of(last_fixed(operation)) == name)
+    {
+        meaning = Meaning::Data;
+    }
     if matches!(place.location, Location::Header | Location::Cookie)
         && matches!(meaning, Meaning::Id(None) | Meaning::NaturalKey)
         && !(shape.main_type == Some(Type::Integer)

@@ -85,7 +85,7 @@ pub async fn judge_again(
         if count < FEWEST_ITEMS && is_of_pages && evidence.is_empty() {
             return Err("the list has too few items to turn pages".to_owned());
         }
-        for size in sizes(2, count).into_iter().chain([1]) {
+        for size in sizes(2, count, listing.longest_page).into_iter().chain([1]) {
             if evidence.is_empty()
                 && let Some(seen) =
                     walk(context, listing, sized(listing, seen[0].case(), size), Until::TheEnd)

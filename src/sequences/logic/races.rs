@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::check_run::CheckRun;
 use super::fixtures::{Factory, idempotency_key, put_new_key};
+use super::lists::total;
 use crate::checks::expected::Record;
 use crate::checks::{NOT_IDEMPOTENT, RACE};
 use crate::exchange::{Claim, Exchange, Step};
@@ -60,6 +61,24 @@ async fn try_key(check: &mut CheckRun, factory: &Factory) -> Option<()> {
         };
         let claim = Claim::OneWins { by_key: true, at_once };
         check.expect(NOT_IDEMPOTENT, TWO_EFFECTS, claim).of(&sent).filter(|holds| *holds)?;
+        // The repeat may be answered from memory, and carried out all the same.
+        if !at_once && try_count(check, factory, &sent[0]).await == Some(false) {
+            break;
+        }
     }
     Some(())
+}
+
+async fn try_count(check: &mut CheckRun, factory: &Factory, first: &Arc<Exchange>) -> Option<bool> {
+    let list = factory.life.list?;
+    check.settle().await;
+    check.hold();
+    let (at, before) = total(check, list, first).await?;
+    let (mut repeats, mut counts) = (Vec::new(), Vec::new());
+    for _ in 0..2 {
+        repeats.push(check.repeat(first, "send it again").await.filter(|it| it.succeeded())?);
+        counts.push(check.repeat(&before, "count them again").await?);
+    }
+    let expecting = check.expect(NOT_IDEMPOTENT, TWO_EFFECTS, Claim::Stays { at });
+    expecting.after([first]).after(&repeats).given([&before]).blaming(&repeats[0]).of(&counts)
 }

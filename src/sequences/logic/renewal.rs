@@ -14,25 +14,39 @@ pub async fn learn(check: &mut CheckRun, factory: &Factory) {
     if own_references(factory.template.case()).is_empty() || check.shared.renews_references(op) {
         return;
     }
-    for renews in [false, true] {
-        check.shared.note_renewal(op, renews);
+    let mut is_refused = false;
+    // The first may differ from the template in what must not repeat, such as its date.
+    for _ in 0..2 {
         let case = factory.draft(check, 0, &[]).await;
-        if check.send(Step::exact(case), "create another").await.is_some_and(|it| it.succeeded()) {
-            return;
+        is_refused = is_refused || !is_accepted(check, case).await;
+    }
+    if is_refused {
+        let case = factory.draft(check, 0, &[]).await;
+        let case = with_new_references(check, case).await;
+        if is_accepted(check, case).await {
+            check.shared.note_renewal(op);
         }
     }
-    check.shared.note_renewal(op, false);
+}
+
+async fn is_accepted(check: &mut CheckRun, case: TestCase) -> bool {
+    check.send(Step::exact(case), "create another").await.is_some_and(|it| it.succeeded())
 }
 
 /// The template as a new request.
 pub async fn renewed(check: &mut CheckRun, template: &TestCase) -> TestCase {
-    let mut case = anew(check, template);
-    if check.shared.renews_references(case.op) {
-        for recipe in own_references(&case) {
-            let again = Step::exact(anew(check, &recipe.test_case));
-            let made = check.accepted(again, "create what it refers to").await;
-            case = made.and_then(|it| aimed_at(&case, recipe.exchange, &it)).unwrap_or(case);
-        }
+    let case = anew(check, template);
+    match check.shared.renews_references(case.op) {
+        true => with_new_references(check, case).await,
+        false => case,
+    }
+}
+
+async fn with_new_references(check: &mut CheckRun, mut case: TestCase) -> TestCase {
+    for recipe in own_references(&case) {
+        let again = Step::exact(anew(check, &recipe.test_case));
+        let made = check.accepted(again, "create what it refers to").await;
+        case = made.and_then(|it| aimed_at(&case, recipe.exchange, &it)).unwrap_or(case);
     }
     case
 }

@@ -24,8 +24,8 @@ struct TrialNotes {
     first_successes: FxHashMap<OpId, Arc<Exchange>>,
     /// Of creations.
     accepted_fields: FxHashMap<OpId, Vec<ChosenField>>,
-    /// Whether each creation needs resources of its own to refer to.
-    renewals: FxHashMap<OpId, bool>,
+    /// The creations that need resources of their own to refer to.
+    renewals: FxHashSet<OpId>,
     /// What each creation fills in by itself.
     bare: FxHashMap<OpId, Fixture>,
     /// By an update.
@@ -72,12 +72,12 @@ impl SharedTrials {
         self.0.borrow().accepted_fields.get(&create).cloned()
     }
 
-    pub fn note_renewal(&self, create: OpId, renews: bool) {
-        self.0.borrow_mut().renewals.insert(create, renews);
+    pub fn note_renewal(&self, create: OpId) {
+        self.0.borrow_mut().renewals.insert(create);
     }
 
     pub fn renews_references(&self, create: OpId) -> bool {
-        self.0.borrow().renewals.get(&create).copied().unwrap_or_default()
+        self.0.borrow().renewals.contains(&create)
     }
 
     pub fn note_bare(&self, bare: &Fixture) {

@@ -35,11 +35,12 @@ pub async fn try_all(
     try_counts(check, factory, &fixtures[0], reads).await
 }
 
-/// The requests that would show it: the plain list, and each search for a word of its own.
+/// The requests that would show it: the plain list, and each finder with a value of its own.
 fn ways_to_find(list: &OpenList, fixture: &Fixture) -> Vec<TestCase> {
     let searches = list.finders.iter().filter_map(|condition| {
         let ((word, origin), mut request) =
             (member(&fixture.shown, &condition.field)?, list.request.clone());
+        (!word.is_null()).then_some(())?;
         request.set(&condition.parameter, word, origin);
         Some(request)
     });
@@ -184,12 +185,7 @@ async fn try_counts(
     check.hold();
     let mut counters = Vec::new();
     for &op in reads {
-        let Some(sample) = check.send(about(op, &neighbour.creation), "count them").await else {
-            continue;
-        };
-        let without =
-            check.send(Step::exact(plain(&check.context, sample.case())), "count them").await;
-        counters.extend(without.and_then(|it| Some((pages::totals(&it).into_iter().next()?, it))));
+        counters.extend(total(check, op, &neighbour.creation).await);
     }
     counters.retain(|(_, without)| !check.has_suspected(WRONG_TOTAL, without.op()));
     counters.extend(count_in_parent(check, factory, neighbour).await);
@@ -207,6 +203,17 @@ async fn try_counts(
         expecting.after(&steps).given([&without, &with]).of([&after]);
     }
     Some(())
+}
+
+/// Where a plain read of the collection has its total, and that read.
+pub async fn total(
+    check: &mut CheckRun,
+    op: OpId,
+    creation: &Exchange,
+) -> Option<(Spot, Arc<Exchange>)> {
+    let sample = check.send(about(op, creation), "count them").await?;
+    let read = check.send(Step::exact(plain(&check.context, sample.case())), "count them").await?;
+    Some((pages::totals(&read).into_iter().next()?, read))
 }
 
 /// A member of the parent, such as `binCount`, and the read that shows it.

@@ -127,10 +127,16 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &mut OpenLis
     for parameter in parameters.iter().filter(is_filter).take(MOST_FILTERS).filter(|_| is_wanted) {
         sound.extend(try_filter(check, list, parameter).await);
     }
-    let by_word = |it: &&Query| {
-        factory.fields.iter().any(|field| field.is_unique() && field.name() == it.condition.field)
+    // By a word of its own, or by what it refers to.
+    let finds = |it: &&Query| match factory
+        .fields
+        .iter()
+        .find(|field| field.name() == it.condition.field)
+    {
+        Some(field) => field.is_unique(),
+        None => it.condition.relation == Comparison::Equals && !it.value.is_array(),
     };
-    list.finders = sound.iter().flatten().filter(by_word).map(|it| it.condition.clone()).collect();
+    list.finders = sound.iter().flatten().filter(finds).map(|it| it.condition.clone()).collect();
     list.finders.dedup();
     is_wanted.then_some(())?;
     try_pairs(check, list, &sound).await;
@@ -187,9 +193,34 @@ async fn try_filter(
                 .await
                 .filter(|holds| *holds)?;
         }
-        return Some(walks.into_iter().map(|(query, _)| query).collect());
+        let mut sound: Vec<_> = walks.into_iter().map(|(query, _)| query).collect();
+        sound.extend(excluding_all(check, list, parameter, &sound).await);
+        return Some(sound);
     }
     was_tried.then(|| check.cannot_tell(BROKEN_FILTER, list.request.op, &UNKNOWN_MEANING));
+    None
+}
+
+/// Where all fixtures are in one state, a listed value that is seen to leave them out.
+async fn excluding_all(
+    check: &mut CheckRun,
+    list: &OpenList,
+    parameter: &QueryParameter<'_>,
+    sound: &[Query],
+) -> Option<Query> {
+    let [only] = sound else { return None };
+    let others = parameter
+        .item
+        .enumeration
+        .iter()
+        .rev()
+        .map(|value| Query::of(parameter, &only.condition, (value.clone(), Origin::RANDOM)));
+    for query in others.filter(|it| it.value != only.value).take(2) {
+        let seen = list.walk(check, request(list, &[&query])).await?;
+        if holds(list, &[&query], &list.visible, &seen) == Some(true) {
+            return Some(query);
+        }
+    }
     None
 }
 
@@ -403,7 +434,9 @@ async fn try_later_pages(
 ) -> Option<()> {
     let context = check.context.clone();
     let count = |query: &Query, wanted| {
-        list.visible.iter().filter(|it| query.selects(list, it) == Some(wanted)).count()
+        let (items, request) = (list.pages.iter(), request(list, &[query]));
+        let items = items.flat_map(|page| pages::items(&list.listing, page));
+        items.filter(|it| is_met(&query.condition, it, &request) == Some(wanted)).count()
     };
     let splits =
         |query: &&Query| count(query, true) > list.smallest_size && count(query, false) > 0;

@@ -8,6 +8,7 @@ mod parameters;
 mod sorting;
 pub mod walk;
 
+pub use self::absence::total;
 pub use self::opening::{OpenList, with_a_long_page};
 use super::check_run::CheckRun;
 use super::fields::{ChosenField, FieldKind};

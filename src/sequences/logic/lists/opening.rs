@@ -30,7 +30,7 @@ pub struct OpenList {
     /// Those on these pages. An operation that only searches has none.
     pub visible: Vec<Fixture>,
     pub pages_well: bool,
-    /// Searches and filters that have found a fixture by a word of its own.
+    /// Searches and filters that have found a fixture by a word of its own, or by what it refers to.
     pub finders: Vec<Condition>,
 }
 

@@ -11,17 +11,20 @@ use crate::sequences::logic::renewal::renewed;
 
 /// A larger list is also walked in about so many pages, to see its end.
 const PAGES_OF_A_WHOLE_WALK: usize = 4;
-/// Few APIs cut a page shorter.
-const USUAL_CAP: usize = 50;
 const WORDS_OF_AN_ESTIMATE: [&str; 3] = ["estimat", "approximat", "roughly"];
 
 const BUSY: Reason =
     Reason { what: "the paging", reason: "listChanged", why: "the list changed during the walk" };
 
+/// The size that gives a whole list in a few pages.
+pub fn share(smallest: usize, count: usize) -> usize {
+    (count / PAGES_OF_A_WHOLE_WALK).max(smallest)
+}
+
 /// Small ones; then one that leaves a part of a page, at best one item, and one that may leave none.
-pub fn sizes(smallest: usize, count: usize) -> Vec<usize> {
-    let from = (count / PAGES_OF_A_WHOLE_WALK).max(smallest);
-    let lone = (from..=USUAL_CAP).find(|size| count % size == 1);
+pub fn sizes(smallest: usize, count: usize, longest: usize) -> Vec<usize> {
+    let from = share(smallest, count);
+    let lone = (from..=longest).find(|size| count % size == 1);
     let uneven = lone.or((from..).take(9).find(|size| !count.is_multiple_of(*size)));
     let even = (from..=count).find(|size| count.is_multiple_of(*size));
     let mut sizes = vec![smallest + 1];
@@ -43,7 +46,7 @@ pub async fn try_paging(check: &mut CheckRun, list: &OpenList) -> bool {
         }
         let (request, summary) =
             (starting(&listing, &request), "Walking the pages does not give each item once");
-        let sizes = sizes(list.smallest_size, list.keys(&list.pages).len());
+        let sizes = sizes(list.smallest_size, list.keys(&list.pages).len(), listing.longest_page);
         if try_walks(check, list, &listing, &request, &sizes, summary).await == Some(false) {
             return false;
         }
@@ -241,7 +244,7 @@ mod tests {
     #[test]
     fn the_sizes_end_on_a_full_page_and_on_a_part_of_one() {
         for count in 7..400_usize {
-            let sizes = super::sizes(2, count);
+            let sizes = super::sizes(2, count, 50);
             assert!(
                 sizes.iter().any(|size| count % size != 0 && count / size < 7),
                 "{count}: {sizes:?}"

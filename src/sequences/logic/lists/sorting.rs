@@ -82,9 +82,9 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
     for (field, (request, descending)) in
         sound.into_iter().filter(|_| list.pages_well).take(2 * MOST_WALKED)
     {
-        let sizes = paging::sizes(list.smallest_size, list.keys(&list.pages).len());
+        let share = paging::share(list.smallest_size, list.keys(&list.pages).len());
         let seen =
-            walk(&context, &list.listing, sized(&list.listing, &request, sizes[1]), Until::TheEnd)
+            walk(&context, &list.listing, sized(&list.listing, &request, share), Until::TheEnd)
                 .await?;
         let across = claim(list, field, descending);
         // The fixtures may all be on one page. All items count if each page is in order by itself.
@@ -96,7 +96,7 @@ pub async fn try_all(check: &mut CheckRun, factory: &Factory, list: &OpenList) -
         let summary = "When sorted, walking the pages does not give each item once";
         // With the least size, a page ends inside each tie.
         let least = has_ties(list, field).then_some(list.listing.least_size.max(1));
-        let sizes = [least.unwrap_or(sizes[0]), sizes[1]];
+        let sizes = [least.unwrap_or(list.smallest_size + 1), share];
         paging::try_walks(check, list, &list.listing, &request, &sizes, summary)
             .await
             .filter(|holds| *holds)?;
