@@ -5,9 +5,12 @@ mod bookings;
 mod depot;
 pub mod document;
 pub mod flaws;
+mod kennels;
 mod listing;
 mod parcels;
 mod tickets;
+
+use std::fmt::Debug;
 
 use serde_json::Value;
 
@@ -30,7 +33,7 @@ fn with_users(restest: Restest) -> Restest {
 
 fn run(style: Style, server: &Server, settle_time: &str) -> Restest {
     let restest = with_users(Restest::run(&style.document(), server));
-    restest.set(&format!("checks.settleTime={settle_time}")).requests(3500)
+    restest.set(&format!("checks.settleTime={settle_time}")).requests(4500)
 }
 
 fn errors(run: &Finished) -> Vec<Value> {
@@ -81,6 +84,31 @@ fn trouble(style: Style, flaw: Flaw, code: u16) -> Option<String> {
         return Some(again.stdout);
     }
     Some(replay(again, &[])).filter(|mended| mended.code != 0).map(|mended| mended.stdout)
+}
+
+/// Each mistake is the only error of a run, and its replay fails until the mistake is mended.
+fn is_each_one_error<Mistake: Copy + Debug>(
+    mistakes: &[(Mistake, u16)],
+    run: fn(Option<Mistake>) -> Finished,
+    serve: fn(Option<Mistake>) -> Server,
+    signed: fn(Restest) -> Restest,
+) {
+    for &(mistake, code) in mistakes {
+        println!("{mistake:?}");
+        let mut found = run(Some(mistake));
+        let errors = errors(&found);
+        assert_eq!(
+            Vec::from_iter(errors.iter().map(|it| &it["code"])),
+            [code],
+            "{}",
+            told(&errors)
+        );
+        for (still, exit) in [(Some(mistake), 1), (None, 0)] {
+            let (server, id) = (serve(still), errors[0]["id"].as_str().unwrap());
+            let replay = found.then(&["replay", "restest-out", id, "--url", &server.url]);
+            found = signed(replay).finish().exits(exit);
+        }
+    }
 }
 
 fn are_found_and_replayed(codes: &[u16]) {

@@ -45,7 +45,11 @@ pub async fn renewed(check: &mut CheckRun, template: &TestCase) -> TestCase {
 async fn with_new_references(check: &mut CheckRun, mut case: TestCase) -> TestCase {
     for recipe in own_references(&case) {
         let again = Step::exact(anew(check, &recipe.test_case));
-        let made = check.accepted(again, "create what it refers to").await;
+        let mut made = check.send(again, "create what it refers to").await;
+        // It may have a key that was not made up, and so is taken now.
+        if !made.as_ref().is_some_and(|it| it.succeeded()) {
+            made = check.create(recipe.test_case.op).await;
+        }
         case = made.and_then(|it| aimed_at(&case, recipe.exchange, &it)).unwrap_or(case);
     }
     case

@@ -153,23 +153,7 @@ fn a_sound_box_office_has_no_error() {
 
 #[test]
 fn each_mistake_of_a_box_office_is_one_error_that_replays_until_it_is_mended() {
-    for (mistake, code) in MISTAKES {
-        let mut found = run(Some(mistake));
-        let errors = errors(&found);
-        assert_eq!(
-            Vec::from_iter(errors.iter().map(|it| &it["code"])),
-            [code],
-            "{mistake:?}{}",
-            told(&errors)
-        );
-        for (still, exit) in [(Some(mistake), 1), (None, 0)] {
-            let (server, id) = (serve(still), errors[0]["id"].as_str().unwrap());
-            found = found
-                .then(&["replay", "restest-out", id, "--url", &server.url])
-                .finish()
-                .exits(exit);
-        }
-    }
+    super::is_each_one_error(&MISTAKES, run, serve, |replay| replay);
 }
 
 #[test]

@@ -10,10 +10,11 @@ use crate::checks::expected::values::moment;
 use crate::document::OpId;
 use crate::exchange::{Claim, Origin, Place, Step, TestCase, inputs};
 use crate::generate::{formatted, fresh_word};
-use crate::names::{folded, has_id_word, has_word};
-use crate::schema::{SchemaId, Schemas};
+use crate::names::{drifts, folded, has_id_word, has_word};
+use crate::schema::{SchemaId, Schemas, Shape};
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
+use crate::sequences::logic::fields::VERSIONS;
 use crate::sequences::logic::fixtures::{Factory, Fixture};
 
 const SUMMARY: &str = "A field that only replies have took the value that was sent";
@@ -55,19 +56,26 @@ fn intrusions(
     let declared = |name: &str| {
         all.iter().filter(move |it| folded(it.place.name()) == folded(name)).collect::<Vec<_>>()
     };
+    let reply = api.operation(usual.shown.op()).reply_for(usual.shown.status().unwrap_or_default());
+    let schema = reply.and_then(|reply| reply.content.first()?.schema);
+    let shape = |name: &str| member_shape(&api.schemas, schema?, name, WRAPPERS);
+    // A client may choose an id, and sends a version back.
+    let is_marked = |name: &str| {
+        shape(name).is_some_and(|it| it.read_only)
+            && !has_id_word(name)
+            && !drifts(name)
+            && !has_word(name, &VERSIONS)
+    };
     let members = Record::shown(&usual.shown).into_iter().flat_map(|record| record.members());
     let guarded = members.filter(|(name, _)| {
-        (has_word(name, &GUARDED) || has_word(name, &AMOUNTS))
+        (has_word(name, &GUARDED) || has_word(name, &AMOUNTS) || is_marked(name))
             && declared(name).iter().all(|it| it.read_only)
             && (!is_open || !declared(name).is_empty())
     });
-    let reply = api.operation(usual.shown.op()).reply_for(usual.shown.status().unwrap_or_default());
-    let schema = reply.and_then(|reply| reply.content.first()?.schema);
     guarded
         .filter_map(|(name, value)| {
-            let listed =
-                schema.and_then(|schema| enumeration(&api.schemas, schema, name, WRAPPERS));
-            let last = listed.and_then(|all| all.iter().rfind(|it| *it != value && !it.is_null()));
+            let mut listed = shape(name).into_iter().flat_map(|it| &it.enumeration);
+            let last = listed.rfind(|it| *it != value && !it.is_null());
             Some((
                 holder.member(&name.into()),
                 last.cloned().or_else(|| other_than(name, value, rng))?,
@@ -76,18 +84,18 @@ fn intrusions(
         .collect()
 }
 
-/// The values that a reply's schema lists for a member.
-fn enumeration<'s>(
+/// What a reply's schema says of a member.
+fn member_shape<'s>(
     schemas: &'s Schemas,
     id: SchemaId,
     name: &str,
     wrappers: usize,
-) -> Option<&'s [Value]> {
+) -> Option<&'s Shape> {
     let mut members = schemas.shape(id).properties.iter();
     match members.clone().find(|it| *it.name == *name) {
-        Some(member) => Some(&schemas.shape(member.schema).enumeration),
+        Some(member) => Some(schemas.shape(member.schema)),
         None => {
-            members.find_map(|it| enumeration(schemas, it.schema, name, wrappers.checked_sub(1)?))
+            members.find_map(|it| member_shape(schemas, it.schema, name, wrappers.checked_sub(1)?))
         }
     }
 }
