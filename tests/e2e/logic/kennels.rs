@@ -55,6 +55,7 @@ fn api() -> Value {
     let walks = json!({"get": operation(), "post": needing(json!({"note": text}))});
     let walk = json!({"get": operation(), "delete": operation()});
     document(json!({
+        "/vets/search": {"get": operation()},
         "/breeds": {"post": needing(json!({"name": text}))},
         "/breeds/{id}": keyed(&["id"], "integer", json!({"get": operation()})),
         "/dogs": {"get": list, "post": create},
@@ -83,6 +84,11 @@ impl Kennels {
         let user = USERS.iter().position(|key| seen.header("x-key") == Some(key))?;
         let (sent, segments, path) = (seen.json(), seen.segments(), seen.path().to_owned());
         let top = (user, format!("/{}", segments[..segments.len().min(2)].join("/")));
+        // They are numbered as the dogs are.
+        if path == "/vets/search" {
+            let vets = (1..=self.last_id).map(|id| json!({"id": id, "name": "a vet"}));
+            return Some(Reply::json(200, vets.collect()));
+        }
         let is_item = segments.len().is_multiple_of(2);
         if is_item && !self.all.contains_key(&(user, path.clone()))
             || segments.len() > 2 && !self.all.contains_key(&top)

@@ -101,7 +101,7 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     }
     fixtures.extend(make_odd(check, &factory).await);
     // Searches and collations differ on it, so it is only compared with its item.
-    let foreign = make_foreign(check, &factory).await;
+    let foreign = make_foreign(check, &factory, &fixtures[0]).await;
     let context = check.context.clone();
     let searches = |op: &OpId| parameters::of(&context, *op).iter().any(|it| it.is_search());
     // What a search has not found yet cannot be seen to stay after its deletion.
@@ -156,10 +156,13 @@ async fn make_usual(check: &mut CheckRun, factory: &Factory) -> Vec<Fixture> {
     fixtures
 }
 
-/// One whose texts have letters outside ASCII.
-async fn make_foreign(check: &mut CheckRun, factory: &Factory) -> Option<Fixture> {
-    let context = check.context.clone();
-    let texts = factory.fields.iter().filter(|it| it.kind == FieldKind::Text && !it.may_refer);
+/// One whose texts have letters outside ASCII, but for those in its address.
+async fn make_foreign(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> Option<Fixture> {
+    let (context, keys) = (check.context.clone(), &usual.shown.case().parameters);
+    let texts = factory.fields.iter().filter(|it| {
+        let is_a_key = keys.iter().any(|key| usual.get(it.name()) == Some(&key.value));
+        it.kind == FieldKind::Text && !it.may_refer && !is_a_key
+    });
     let mut changes: Vec<Change> =
         texts.map(|it| (it, format!("{}øж", fresh_word(&mut check.rng)).into())).collect();
     changes.retain(|(field, value)| field.fits(&context, value));

@@ -9,7 +9,7 @@ use super::walk::{Pages, Until, sized, walk};
 use crate::checks::expected::{Record, pages};
 use crate::checks::rules::compare::{self, text_of};
 use crate::document::OpId;
-use crate::exchange::{Condition, Exchange, Listing, Origin, Paging, Step, TestCase};
+use crate::exchange::{Condition, Exchange, Listing, Origin, Paging, Place, Step, TestCase};
 use crate::names::is_free_text;
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::{CheckRun, about};
@@ -107,7 +107,10 @@ impl OpenList {
         }
         let shown: Vec<_> =
             fixtures.iter().filter(|it| list.shows(&list.pages, it)).cloned().collect();
-        (!shown.is_empty()).then_some(())?;
+        let life = context.graph.lifecycle(fixtures[0].creation.op());
+        let is_its_own = life.is_some_and(|it| it.list == Some(request.op));
+        // Another read may be of another kind of resource, which is numbered alike.
+        shown.iter().find(|it| is_its_own || list.has_a_word_of(it))?;
         list.visible = if search.is_some() { Vec::new() } else { shown };
         Some(list)
     }
@@ -124,6 +127,14 @@ impl OpenList {
 
     pub fn keys(&self, pages: &Pages) -> Vec<String> {
         pages.iter().flat_map(|page| pages::keys(&self.listing, page)).collect()
+    }
+
+    /// Whether an item has a text that was made up for the fixture.
+    fn has_a_word_of(&self, fixture: &Fixture) -> bool {
+        let words = made_up_places(fixture).filter_map(|it| fixture.get(it.name()));
+        let words: Vec<_> = words.filter(|it| it.is_string()).collect();
+        let mut items = self.pages.iter().flat_map(|page| pages::items(&self.listing, page));
+        items.any(|item| item.members().any(|(_, value)| words.contains(&value)))
     }
 
     pub fn shows(&self, pages: &Pages, fixture: &Fixture) -> bool {
@@ -154,6 +165,11 @@ fn up_to(most: usize, size: &QueryParameter, request: &TestCase) -> TestCase {
     request
 }
 
+fn made_up_places(fixture: &Fixture) -> impl Iterator<Item = Place> {
+    let fresh = fixture.creation.case().origins().filter(|(_, it)| it.is(&Origin::FRESH));
+    fresh.map(|(place, _)| place)
+}
+
 /// The first page of a search that finds the fixture, by one of the words that were made up for it.
 async fn found_page(
     check: &mut CheckRun,
@@ -162,8 +178,7 @@ async fn found_page(
     size: Option<&QueryParameter<'_>>,
     fixture: &Fixture,
 ) -> Option<Arc<Exchange>> {
-    let fresh = fixture.creation.case().origins().filter(|(_, it)| it.is(&Origin::FRESH));
-    let mut places: Vec<_> = fresh.map(|(place, _)| place).collect();
+    let mut places: Vec<_> = made_up_places(fixture).collect();
     places.sort_by_key(|it| (!search.says(&[&it.name().to_lowercase()]), !is_free_text(it.name())));
     let words = places.iter().filter_map(|it| member(&fixture.shown, it.name()));
     for (word, origin) in words.take(MOST_WORDS_SEARCHED) {
