@@ -17,7 +17,7 @@ const CORE: &[(&str, &str)] = &[
     ("dependencies", "names safety"),
     ("generate", "names feedback safety"),
     ("resources", "names feedback safety dependencies generate"),
-    ("mutate", "safety generate"),
+    ("mutate", "names safety generate"),
     ("requests", "names feedback safety dependencies generate mutate"),
     ("auth", "names feedback safety dependencies generate mutate"),
     ("checks", "names feedback auth"),

@@ -19,7 +19,8 @@ fn without_echo<'e>(listing: &Listing, seen: Exchanges<'e>) -> (Exchanges<'e>, b
     let last = seen.last().map(|page| pages::keys(listing, page));
     let alike =
         seen.iter().rev().take_while(|page| Some(pages::keys(listing, page)) == last).count();
-    (&seen[..seen.len() + 1 - alike], alike > 1)
+    // Two may be alike because another client added an item.
+    (&seen[..seen.len() + 1 - alike], alike > 2)
 }
 
 /// By their keys, each with the number of its page.

@@ -30,6 +30,8 @@ pub struct CheckRun {
     /// For what is chosen, which the second trial must choose again.
     pub seed: u64,
     pub shared: SharedTrials,
+    /// How many checks have begun from it. Each needs words of its own, or its names are taken.
+    begun: Cell<u64>,
     /// Set in a sequence, whose steps say so.
     shape: Option<&'static str>,
     follows: Vec<Id>,
@@ -60,6 +62,7 @@ impl CheckRun {
             rng: Rng::with_seed(seed),
             seed,
             shared: shared.clone(),
+            begun: Cell::new(0),
             shape: None,
             follows: Vec::new(),
             suspicions: Vec::new(),
@@ -95,7 +98,8 @@ impl CheckRun {
             trial.release();
             trial
         };
-        let mut first = run(blank()).await;
+        let rng = Rng::with_seed(self.seed ^ (self.begun.replace(self.begun.get() + 1) << 32));
+        let mut first = run(Self { rng, ..blank() }).await;
         // A sequence comes round again; any other trial has only this turn.
         if self.shape.is_none() && first.has_stumbled && !first.is_judged.get() {
             first = run(Self { rng: first.rng, ..blank() }).await;

@@ -257,7 +257,13 @@ impl Library {
         let mut answer = Ok(());
         match (request.method.as_str(), self.body(0, request)) {
             ("GET", _) => shelf["views"] = (shelf["views"].as_i64().unwrap() + 1).into(),
-            ("PUT", Ok(sent)) => self.fill(&mut shelf, &sent),
+            ("PUT", Ok(sent)) => {
+                self.fill(&mut shelf, &sent);
+                let mut others = self.shelves.iter().filter(|(other, _)| **other != id);
+                if others.any(|(_, (_, other))| other["name"] == shelf["name"]) {
+                    return Err(409);
+                }
+            }
             ("PUT", Err(status)) => {
                 let sent = request.json();
                 let name = sent["name"].as_str().filter(|name| (1..40).contains(&name.len()));

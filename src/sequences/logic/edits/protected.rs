@@ -59,9 +59,10 @@ fn intrusions(
     let reply = api.operation(usual.shown.op()).reply_for(usual.shown.status().unwrap_or_default());
     let schema = reply.and_then(|reply| reply.content.first()?.schema);
     let shape = |name: &str| member_shape(&api.schemas, schema?, name, WRAPPERS);
-    // A client may choose an id, and sends a version back.
+    // One that a request has too is F303. A client may choose an id, and sends a version back.
     let is_marked = |name: &str| {
         shape(name).is_some_and(|it| it.read_only)
+            && declared(name).is_empty()
             && !has_id_word(name)
             && !drifts(name)
             && !has_word(name, &VERSIONS)

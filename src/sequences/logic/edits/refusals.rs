@@ -67,13 +67,13 @@ pub fn spoilers<'f>(context: &SequenceContext, fields: &'f [ChosenField]) -> Vec
     [of(&out_of_range), of(&lowest), of(&invalid).into_iter().rev().collect()].concat()
 }
 
-enum Spoiler<'f> {
+enum BadValue<'f> {
     Field(Change<'f>),
     /// An id that names nothing.
     Reference(Place, Value),
 }
 
-impl Spoiler<'_> {
+impl BadValue<'_> {
     fn place(&self) -> &Place {
         match self {
             Self::Field((field, _)) => &field.place,
@@ -102,9 +102,9 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
     let absent = references(check, updater.op).into_iter().filter_map(|(place, _)| {
         let schema = context.graph.model(updater.op).input(&place)?.schema;
         let id = unused_key(context.graph.api.schemas.shape(schema), &mut check.rng)?;
-        Some(Spoiler::Reference(place, id))
+        Some(BadValue::Reference(place, id))
     });
-    let spoilers: Vec<_> = absent.chain(spoilers.into_iter().map(Spoiler::Field)).collect();
+    let spoilers: Vec<_> = absent.chain(spoilers.into_iter().map(BadValue::Field)).collect();
     let mut unchanged = None;
     for spoiler in spoilers.into_iter().take(MOST_REFUSALS) {
         let fixture = match unchanged.take() {
@@ -117,7 +117,7 @@ pub async fn on_update(check: &mut CheckRun, updater: &Updater<'_>) -> Option<()
         let changes = updater.changes(check, &fixture, others);
         let mut case = updater.draft(check, &fixture, &changes);
         spoiler.put(&mut case);
-        let is_a_duplicate = matches!(&spoiler, Spoiler::Field((field, value))
+        let is_a_duplicate = matches!(&spoiler, BadValue::Field((field, value))
             if field.is_unique() && neighbour.get(field.name()) == Some(value));
         let write = check.send(Step::exact(case), "write with one value broken").await;
         let Some(refusal) = write.filter(|it| matches!(it.status(), Some(400..500))) else {

@@ -78,9 +78,10 @@ pub async fn try_walks(
         let claim = Claim::EachOnce { listing: listing.clone() };
         // The longest pages may be wrong too, and lack what these show.
         let pairs = [(&known, &seen), (&seen, &known)];
-        let is_wrong = |(given, seen): &(&Pages, &Pages)| {
-            expected::evidence(&claim, given, seen).is_some_and(|it| !it.is_empty())
+        let objections = |given: &Pages, seen: &Pages| {
+            expected::evidence(&claim, given, seen).unwrap_or_default()
         };
+        let is_wrong = |(given, seen): &(&Pages, &Pages)| !objections(given, seen).is_empty();
         let ends = pages::is_last(listing, known.last()?)
             || known.len() == 1 && pages::looks_last(listing, &known[0]);
         let Some((given, seen)) =
@@ -90,11 +91,12 @@ pub async fn try_walks(
         };
         let mut after = whole().await?;
         let mut is_sure = is_steady(list, &known, &after);
-        // An item may have left the list and come back meanwhile, which a second walk rules out.
+        // An item may have left the list and come back meanwhile, but not at the same place in two walks.
         if is_sure {
             let again = walk(&context, listing, seen[0].case().clone(), Until::TheEnd).await?;
             after = whole().await?;
-            is_sure = is_wrong(&(given, &again)) && is_steady(list, &known, &after);
+            let (first, second) = (objections(given, seen), objections(given, &again));
+            is_sure = first.iter().any(|it| second.contains(it)) && is_steady(list, &known, &after);
         }
         if !is_sure {
             check.cannot_tell(BROKEN_PAGING, op, &BUSY);
