@@ -108,7 +108,7 @@ pub fn run(server: &Server) -> Restest {
 
 /// Slow enough for every trial to end, though one may pause for a second twice.
 pub fn patient_run(server: &Server) -> Restest {
-    run(server).requests(1500).set("engine.mostRequestsPerMinute=20000")
+    run(server).requests(2400).set("engine.mostRequestsPerMinute=20000")
 }
 
 pub fn serve(flaw: Option<Flaw>) -> Server {
