@@ -43,6 +43,8 @@ pub enum Claim {
     Keeps { fields: Vec<String> },
     /// The request is refused.
     Refused,
+    /// The request is refused, or its reply is of another resource than the given one.
+    Another,
     /// The reply has other content than the given one, and so another ETag.
     TagMoves,
     /// At most one request is accepted; or with `by_key`, all that are name one resource.

@@ -126,7 +126,7 @@ fn the_faults_of_several_requests_fail_until_they_are_fixed() {
 fn logic_bugs_fail_until_they_are_fixed(codes: std::ops::Range<u16>) {
     use flaws::Flaw::*;
     // One for each claim, and for each way of turning pages.
-    const USUAL: [flaws::Flaw; 19] = [
+    const USUAL: [flaws::Flaw; 21] = [
         PagesOverlap,
         PagesSkip,
         PageTooLong,
@@ -144,6 +144,8 @@ fn logic_bugs_fail_until_they_are_fixed(codes: std::ops::Range<u16>) {
         IfMatchIgnored,
         TagFrozen,
         KeyIgnoredOnCreation,
+        KeyCrossesUsers,
+        CapitalsPassAsNew,
         DuplicateRace,
         LostIncrement,
     ];

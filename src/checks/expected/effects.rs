@@ -74,6 +74,14 @@ pub fn refused(current: Option<&Arc<Exchange>>, request: &Exchange) -> Objection
     }
 }
 
+pub fn another(first: &Exchange, second: &Exchange) -> Objections {
+    let made = Record::shown(first)?;
+    let id = made.text(made.id_name()?)?;
+    let is_the_same = first.json() == second.json();
+    let line = format!("the reply is that of the first request, whose id is {id}");
+    refused(None, second).map(|it| Vec::from_iter((!it.is_empty() && is_the_same).then_some(line)))
+}
+
 pub fn tag_moves(before: &Exchange, after: &Exchange) -> Objections {
     let (old, new) =
         (before.interaction.outcome.header("etag")?, after.interaction.outcome.header("etag")?);

@@ -39,6 +39,7 @@ pub fn evidence(claim: &Claim, given: &[Arc<Exchange>], seen: &[Arc<Exchange>]) 
         Claim::Ignores { fields } => effects::ignores(fields, given.first()?, seen.last()?),
         Claim::Keeps { fields } => effects::keeps(fields, given.first()?, seen.last()?),
         Claim::Refused => effects::refused(given.first(), seen.last()?),
+        Claim::Another => effects::another(given.first()?, seen.last()?),
         Claim::TagMoves => effects::tag_moves(given.first()?, seen.last()?),
         Claim::OneWins { by_key, at_once } => effects::one_wins(*by_key, *at_once, seen),
         Claim::AddsUp { field } => effects::adds_up(field, given, seen),

@@ -78,17 +78,12 @@ pub fn add(builder: &mut Builder, bug: &BugRow, expectation: &Expectation) -> Re
             builder.assert_status(last, Statuses::any("4xx"), "000 401 429 5xx", summary)
         }
         (Claim::OneWins { by_key: true, .. }, _) => {
-            let key = identity(&seen)?;
-            let form = if matches!(key, Source::Body(_)) { Form::Json } else { Form::Text };
-            let name = Text::from(Part::Taken(
-                values::take(builder, first, key.clone(), form, "first_key")?,
-                form,
-            ));
-            let first_key = if form == Form::Json { Data::Bare(name) } else { Data::Text(name) };
-            let step = builder.step(last)?;
-            (step.passes_on, step.needs) =
-                (Some(Statuses::any("400 409 422")), Some(Statuses::any("2xx")));
+            let (key, first_key) = key_of(builder, first, &seen, "400 409 422")?;
             builder.assert(last, Assertion::Same(key, first_key), summary)
+        }
+        (Claim::Another, [made, ..]) => {
+            let (key, first_key) = key_of(builder, made, &seen, "400 403 404 409 422")?;
+            builder.assert(last, Assertion::Differs(key, first_key), summary)
         }
         (Claim::AddsUp { field }, [before, after]) => {
             let mut number = |read: &Exchange, hint: &str| {
@@ -144,6 +139,22 @@ fn identity(replies: Steps) -> Result<Source, Gap> {
         Some(name) => Ok(Source::Body(path_to(reply, name)?)),
         None => Ok(Source::Header("Location".to_owned())),
     }
+}
+
+/// Where the last reply names its resource, and what `first` had there. The last may be refused instead.
+fn key_of(
+    builder: &mut Builder,
+    first: &Exchange,
+    seen: Steps,
+    refusals: &'static str,
+) -> Result<(Source, Data), Gap> {
+    let key = identity(seen)?;
+    let form = if matches!(key, Source::Body(_)) { Form::Json } else { Form::Text };
+    let taken = values::take(builder, first, key.clone(), form, "first_key")?;
+    let name = Text::from(Part::Taken(taken, form));
+    let step = builder.step(seen.last().ok_or(LACKING)?)?;
+    (step.passes_on, step.needs) = (Some(Statuses::any(refusals)), Some(Statuses::any("2xx")));
+    Ok((key, if form == Form::Json { Data::Bare(name) } else { Data::Text(name) }))
 }
 
 /// Refusing the value is one way to mend it.

@@ -110,6 +110,7 @@ fn of_claim(claim: &Claim) -> (&'static str, &'static str) {
         Claim::Keeps { .. } => ("Fields", "They are as before"),
         Claim::Meets { .. } => ("Step", "It meets its criterion"),
         Claim::Refused => ("Request", "It is refused"),
+        Claim::Another => ("Reply", "It is not of the first request's resource"),
         Claim::TagMoves => ("ETag", "It changes with the content"),
         Claim::OneWins { by_key: true, .. } => ("Copies", "They make one resource"),
         Claim::OneWins { .. } => ("Copies", "At most one is accepted"),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::check_run::{CheckRun, about};
-use super::fixtures::{Factory, Fixture, anew, own_id};
+use super::fixtures::{Factory, Fixture, anew, idempotency_key, own_id, put_new_key};
 use super::scenes::{Scene, Stage};
 use crate::checks::OTHER_USERS_DATA;
 use crate::checks::expected::pages;
@@ -37,12 +37,28 @@ pub async fn on_action(check: &mut CheckRun, scene: &Scene) -> Option<()> {
         .map(drop)
 }
 
+/// An idempotency key is each user's own.
+async fn try_key(check: &mut CheckRun, factory: &Factory) -> Option<bool> {
+    let (key, _) = idempotency_key(&check.context, factory.life.create)?;
+    let mut case = factory.draft(check, 0, &[]).await;
+    put_new_key(check, &mut case, &key);
+    let fixture = factory.make_from(check, case).await?;
+    let refusal = refusal(check, &fixture).await?;
+    let again = as_other(fixture.creation.case());
+    let again = check.send(again, "send it again as the other user").await?;
+    let summary = "Another user gets the resource by its Idempotency-Key";
+    let expecting = check.expect(OTHER_USERS_DATA, summary, Claim::Another);
+    expecting.after([&refusal]).given([&fixture.creation]).of([&again])
+}
+
 /// Creations that take its id in their body, and the reads below it.
 pub async fn try_uses(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
     let graph = check.context.graph.clone();
     (check.context.credentials.has_second_user() && life.read.is_some()).then_some(())?;
-    let fixture = Factory::new(check, life).await?.make(check, 0, &[]).await?;
+    let factory = Factory::new(check, life).await?;
+    let fixture = factory.make(check, 0, &[]).await?;
     let refusal = refusal(check, &fixture).await?;
+    try_key(check, &factory).await;
     let reference = |op| {
         let mut inputs = graph.model(op).consumes.iter().filter(|_| graph.model(op).keys == 0);
         inputs.find(|it| {

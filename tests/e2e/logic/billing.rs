@@ -124,10 +124,11 @@ impl Billing {
             invoice.filter(|it| it["deleted"] != true && (it["owner"] == user || may_cross));
         let minds_key =
             !self.has(if segments.len() == 1 { KeyIgnoredOnCreation } else { KeyIgnoredOnPayment });
+        let holder = if self.has(KeyCrossesUsers) { "anyone" } else { user };
         let key = seen
             .header("idempotency-key")
             .filter(|_| minds_key)
-            .map(|key| format!("{user} {} {key} {sent}", seen.path()));
+            .map(|key| format!("{holder} {} {key} {sent}", seen.path()));
         let is_a_repeat = seen.header("idempotency-key").is_some();
         let answer = match (seen.method.as_str(), &segments[..], invoice) {
             _ if key.as_ref().is_some_and(|key| books.by_key.contains_key(key)) => {

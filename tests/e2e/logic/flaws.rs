@@ -25,6 +25,7 @@ flaws! {
     939: KeyIgnoredOnCreation, KeyIgnoredOnPayment;
     940: DuplicateRace, TransitionRace, LostIncrement, Overpayment, ConditionRace;
     944: CapitalsPassAsNew;
-    929: SearchCrossesUsers, ReferenceCrossesUsers, ActionCrossesUsers, RefusedDeletionCrossesUsers;
+    929: SearchCrossesUsers, ReferenceCrossesUsers, ActionCrossesUsers, RefusedDeletionCrossesUsers,
+        KeyCrossesUsers;
     100: SameDayCrashes, ZeroCopiesCrash, PaidInFullCrashes;
 }

@@ -1,6 +1,6 @@
 //! An API that updates by POST and has its prices in quotes, and whose orders take from a stock.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -17,15 +17,17 @@ enum Mistake {
     UpdateResetsSeats,
     UpdateSkipsTheUniqueName,
     RefusedOrderTakesSeats,
+    RepeatedOrderTakesSeats,
 }
 
-const MISTAKES: [(Mistake, u16); 6] = [
+const MISTAKES: [(Mistake, u16); 7] = [
     (Mistake::PricesSortAsText, 933),
     (Mistake::FreeShowsSortLast, 933),
     (Mistake::SearchFoldsOnlyTheQuery, 932),
     (Mistake::UpdateResetsSeats, 935),
     (Mistake::UpdateSkipsTheUniqueName, 944),
     (Mistake::RefusedOrderTakesSeats, 114),
+    (Mistake::RepeatedOrderTakesSeats, 939),
 ];
 
 fn api() -> Value {
@@ -41,11 +43,14 @@ fn api() -> Value {
     ]);
     let order = json!({"type": "object", "required": ["showId", "quantity", "note"], "properties": {
         "showId": {"type": "integer"}, "quantity": {"type": "integer", "minimum": 1}, "note": {"type": "string"}}});
+    let mut order = body(order);
+    order["parameters"] =
+        json!([{"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}}]);
     let show = json!({"type": "object", "required": ["name", "price"], "properties": fields});
     document(json!({
         "/shows": {"get": list, "post": body(show)},
         "/shows/{id}": keyed(&["id"], "integer", json!({"get": operation(), "post": update})),
-        "/orders": {"post": body(order)},
+        "/orders": {"post": order},
     }))
 }
 
@@ -56,6 +61,8 @@ struct Tickets {
     is_overtaken: bool,
     last_id: u64,
     shows: BTreeMap<u64, Value>,
+    /// By key and body.
+    orders: HashMap<String, Value>,
 }
 
 impl Tickets {
@@ -63,7 +70,7 @@ impl Tickets {
         self.last_id += 1;
         let Some(id) = seen.segments().get(1).map(|it| it.parse().unwrap_or(0)) else {
             return match (seen.path(), &*seen.method) {
-                ("/orders", _) => self.order(&seen.json()),
+                ("/orders", _) => self.order(&seen.json(), seen.header("idempotency-key")),
                 (_, "GET") => self.list(seen),
                 _ => self.store(json!({"id": self.last_id, "seats": 50}), &seen.json(), true),
             };
@@ -114,7 +121,12 @@ impl Tickets {
         Some(Reply::json(200, json!(all)))
     }
 
-    fn order(&mut self, sent: &Value) -> Option<Reply> {
+    fn order(&mut self, sent: &Value, key: Option<&str>) -> Option<Reply> {
+        let key = key.map(|key| format!("{key} {sent}"));
+        let earlier = key.as_ref().and_then(|key| self.orders.get(key)).cloned();
+        if earlier.is_some() && self.mistake != Some(Mistake::RepeatedOrderTakesSeats) {
+            return Some(Reply::json(201, earlier?));
+        }
         let (quantity, note) =
             (sent["quantity"].as_u64().filter(|it| *it > 0)?, sent["note"].as_str()?);
         let show = self.shows.get_mut(&sent["showId"].as_u64()?)?;
@@ -123,10 +135,12 @@ impl Tickets {
         if takes && !self.is_overtaken {
             show["seats"] = seats.saturating_sub(quantity).into();
         }
-        Some(match quantity <= seats {
-            true => Reply::json(201, json!({"id": self.last_id, "note": note})),
-            false => Reply::json(422, json!({"message": "too few seats are left"})),
-        })
+        if quantity > seats {
+            return Some(Reply::json(422, json!({"message": "too few seats are left"})));
+        }
+        let order = earlier.unwrap_or(json!({"id": self.last_id, "note": note}));
+        self.orders.extend(key.map(|key| (key, order.clone())));
+        Some(Reply::json(201, order))
     }
 }
 

@@ -1,5 +1,5 @@
 //! What a creation does to the resources that it refers to, as an order does to a product's stock.
-//! A refused one does nothing (F114), and several at once all count (F940).
+//! A refused one does nothing (F114), nor does a repeat (F939), and several at once all count (F940).
 
 use std::sync::Arc;
 
@@ -7,14 +7,16 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::spoilers;
-use crate::checks::{RACE, REFUSED_WRITE_APPLIED};
+use crate::checks::{NOT_IDEMPOTENT, RACE, REFUSED_WRITE_APPLIED};
 use crate::dependencies::Lifecycle;
 use crate::exchange::{Claim, Exchange, Origin, Place, Step, TestCase};
 use crate::names::has_id_word;
 use crate::sequences::logic::actions::{TOO_MUCH, counts_evenly, numbers};
 use crate::sequences::logic::check_run::CheckRun;
-use crate::sequences::logic::fixtures::{Factory, Fixture, anew, own_id};
-use crate::sequences::logic::races::{DO_NOT_COUNT, TRIES, is_refused};
+use crate::sequences::logic::fixtures::{
+    Factory, Fixture, anew, idempotency_key, own_id, put_new_key,
+};
+use crate::sequences::logic::races::{DO_NOT_COUNT, TRIES, TWO_EFFECTS, is_refused};
 use crate::sequences::logic::referred::references;
 
 const MOST_REFUSALS: usize = 6;
@@ -29,7 +31,8 @@ struct Use {
 
 pub async fn on_creation(check: &mut CheckRun, factory: &Factory) -> Option<()> {
     let op = factory.life.create;
-    let is_wanted = check.wants(REFUSED_WRITE_APPLIED, op) || check.wants(RACE, op);
+    let is_wanted =
+        [REFUSED_WRITE_APPLIED, NOT_IDEMPOTENT, RACE].iter().any(|it| check.wants(*it, op));
     (is_wanted && check.turn_to("references")).then_some(())?;
     for (place, life) in references(check, op) {
         try_reference(check, factory, &place, &life).await;
@@ -46,6 +49,7 @@ async fn try_reference(
     let targets = Factory::new(check, life).await?;
     let used = use_one(check, factory, place, &targets).await?;
     try_refusals(check, factory, &used).await;
+    try_key(check, &used).await;
     for _ in 0..TRIES {
         let used = use_one(check, factory, place, &targets).await?;
         try_race(check, &used).await.filter(|holds| *holds)?;
@@ -108,6 +112,24 @@ async fn try_refusals(check: &mut CheckRun, factory: &Factory, used: &Use) -> Op
         }
     }
     Some(())
+}
+
+async fn try_key(check: &mut CheckRun, used: &Use) -> Option<bool> {
+    let op = used.creation.op();
+    let (key, _) =
+        idempotency_key(&check.context, op).filter(|_| check.wants(NOT_IDEMPOTENT, op))?;
+    let mut case = anew(check, used.creation.case());
+    put_new_key(check, &mut case, &key);
+    let first = check.send(Step::exact(case), "refer to it").await.filter(|it| it.succeeded())?;
+    let once = used.after.reread(check).await?.settled(check).await?;
+    // Two resources are the creation's own trial to report.
+    let second =
+        check.repeat(&first, "send it again").await.filter(|it| it.json() == first.json())?;
+    let twice = once.reread(check).await?;
+    let claim = Claim::Keeps { fields: used.moved.clone() };
+    let expecting = check.expect(NOT_IDEMPOTENT, TWO_EFFECTS, claim);
+    let expecting = expecting.after([&used.before.creation, &first, &second]);
+    expecting.given([&once.shown]).blaming(&second).of([&twice.shown])
 }
 
 /// The most that the document allows for each number that a request has, at any depth.

@@ -10,7 +10,7 @@ use crate::checks::{
 };
 use crate::document::OpId;
 use crate::exchange::{Claim, Exchange, Listing, Signed, Spot, Step, TestCase};
-use crate::names::{folded, has_word};
+use crate::names::{Words, has_word};
 use crate::safety::path;
 use crate::sequences::logic::check_run::{CheckRun, about};
 use crate::sequences::logic::edits::spoilers;
@@ -228,7 +228,7 @@ async fn count_in_parent(
     let parent = check.send(about(read, &child.creation), "read its parent").await?;
     let record = Record::shown(&parent)?;
     let (name, _) = record.members().find(|(name, value)| {
-        let is_of_the_kind = folded(name).contains(folded(kind).trim_end_matches('s'));
+        let is_of_the_kind = Words::of(name).find(&Words::of(kind)).is_some();
         value.is_u64() && is_of_the_kind && has_word(name, &["count", "num"])
     })?;
     Some((Spot::Reply(record.pointer_to(name)?), parent.clone()))

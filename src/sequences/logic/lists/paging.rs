@@ -82,10 +82,8 @@ pub async fn try_walks(
             expected::evidence(&claim, given, seen).unwrap_or_default()
         };
         let is_wrong = |(given, seen): &(&Pages, &Pages)| !objections(given, seen).is_empty();
-        let ends = pages::is_last(listing, known.last()?)
-            || known.len() == 1 && pages::looks_last(listing, &known[0]);
         let Some((given, seen)) =
-            pairs.into_iter().take(1 + usize::from(ends && known.len() > 1)).find(is_wrong)
+            pairs.into_iter().take(1 + usize::from(known.len() > 1)).find(is_wrong)
         else {
             continue;
         };

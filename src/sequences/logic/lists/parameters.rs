@@ -13,8 +13,8 @@ const PAGES: &str = "page pagenumber pagenum pageno pageindex p";
 const CURSORS: &str = "cursor pagetoken nexttoken nextpagetoken token after marker continue \
     continuationtoken next nextcursor pagecursor pageafter";
 const KEYS: &str = "startingafter afterid sinceid after startafter";
-const SEARCHES: &str =
-    "q query search keyword keywords term text searchterm searchquery searchtext";
+const SEARCHES: &str = "q query search keyword keywords term text searchterm searchquery \
+    searchtext filtersearch filterquery filterq";
 const SORTS: &str = "sort sortby orderby ordering order sortfield sortkey sortorder sorting";
 const DIRECTIONS: &str =
     "order direction dir sortorder sortdir sortdirection orderdirection sort orderdir";
