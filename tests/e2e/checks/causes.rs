@@ -66,7 +66,10 @@ fn a_request_is_shrunk_to_the_values_that_set_the_fault_off() {
     assert_eq!(cause["reproduces"], "alone");
     assert_eq!(cause["steps"][0]["testCase"]["parameters"].as_array().unwrap().len(), 2);
     let trigger = cause["trigger"].as_str().unwrap();
-    assert!(trigger.contains("order = \"old\"") && trigger.contains("exact = true"), "{trigger}");
+    // A probe may be the first to meet it, and then its own value is told by its operator.
+    assert!(trigger.contains("order") && trigger.contains("exact"), "{trigger}");
+    let url = cause["steps"][0]["request"]["url"].as_str().unwrap();
+    assert!(url.contains("order=old") && url.contains("exact=true"), "{url}");
 }
 
 #[test]
