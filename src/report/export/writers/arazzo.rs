@@ -170,6 +170,10 @@ impl Workflow<'_> {
             criteria.extend(self.criteria(assertion)?);
         }
         if let Some(refusals) = &step.passes_on {
+            let mut assertions = step.assertions.iter();
+            if assertions.any(|(it, _)| matches!(it, Assertion::Differs(Source::Body(_), _))) {
+                return Err("Arazzo cannot compare a member that a refusal lacks".to_owned());
+            }
             let refused = refusals.patterns.iter().map(|status| format!("$statusCode == {status}"));
             let refused = refused.collect::<Vec<_>>().join(" || ");
             for criterion in &mut criteria {
