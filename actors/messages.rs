@@ -19,8 +19,7 @@ use crate::auth::Credentials;
 use crate::checks::{Description, Fault, Finding, Judgement, Reproduction, Sighting};
 use crate::document::OpId;
 use crate::exchange::{
-    Conditions, Exchange, History, Hold, Id, Interaction, MissingDependency, Request, ScriptId,
-    Step, TestCase,
+    Conditions, Exchange, History, Hold, Id, MissingDependency, Request, ScriptId, Step, TestCase,
 };
 use crate::plugins::lessons::PluginLesson;
 use crate::requests::Draft;
@@ -158,8 +157,8 @@ pub struct Context {
 #[rtype("()")]
 pub struct Delivered {
     pub credit: Credit,
-    pub interaction: Interaction,
-    pub context: Context,
+    pub exchange: Arc<Exchange>,
+    pub in_first_pass: bool,
     /// The reply repeated a key.
     pub echoed_key: bool,
     /// What the plugins found wrong with it.

@@ -13,7 +13,7 @@ use crate::checks::{
     CONNECTION_DROPPED, Fault, Finding, Judge, Novelty, PLUGIN_OBJECTED, Reproduces, Reproduction,
     Severity, Sighting, Trigger, trigger_of,
 };
-use crate::exchange::{Exchange, History};
+use crate::exchange::History;
 use crate::plugins::lessons::PluginLesson;
 use crate::run::Run;
 
@@ -55,8 +55,7 @@ impl Oracle {
     }
 
     fn judge(&mut self, delivered: Delivered, this: &Context<Self>) {
-        let Delivered { credit, interaction, context, echoed_key, objections } = delivered;
-        let exchange = Arc::new(Exchange::new(interaction, context.conditions));
+        let Delivered { credit, exchange, in_first_pass, echoed_key, objections } = delivered;
         // A check that breaks must not cost the request its place in the counts.
         let judged = guarded(&self.listeners.planner, "Oracle", || self.judge.judge(&exchange));
         let mut judgement = judged.unwrap_or_default();
@@ -70,7 +69,6 @@ impl Oracle {
                 has_fault: !faults.is_empty(),
             });
         }
-        let in_first_pass = context.in_first_pass;
         self.listeners.judged.do_send(Judged {
             exchange: exchange.clone(),
             judgement,

@@ -20,9 +20,10 @@ use super::messages::{
 };
 use super::plugin::Plugins;
 use crate::auth::{Key, Need, Token, may_start_a_session, takes_credentials};
+use crate::checks::validate_ahead;
 use crate::dependencies::Graph;
 use crate::document::OpId;
-use crate::exchange::{Interaction, Request, Signed, TestCase};
+use crate::exchange::{Exchange, Interaction, Request, Signed, TestCase};
 use crate::feedback::status_for_a_session;
 use crate::plugins::greeting::Hook;
 use crate::plugins::signing;
@@ -87,7 +88,13 @@ impl Pool {
             true => Box::pin(plugins.judge(&interaction)).await,
             false => Vec::new(),
         };
-        self.oracle.do_send(Delivered { credit, interaction, context, echoed_key, objections });
+        let exchange = Arc::new(Exchange::new(interaction, context.conditions));
+        // With long replies, this thread has time and the Oracle's has none.
+        let (run, in_first_pass) = (&self.line.run, context.in_first_pass);
+        guarded(&self.line.planner, "Sender", || {
+            validate_ahead(&run.api, &run.settings.checks, &exchange)
+        });
+        self.oracle.do_send(Delivered { credit, exchange, in_first_pass, echoed_key, objections });
     }
 
     /// `None` if the request was dropped before it left.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use heck::ToSnakeCase;
 use rustc_hash::FxHashSet;
 
@@ -78,6 +78,8 @@ impl Fields {
         fields.are_in_the_document |= !bare.is_empty();
         let mut finder = AhoCorasick::builder();
         finder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
+        // Each operation has one, and the usual kind takes several times the memory.
+        finder.kind(Some(AhoCorasickKind::ContiguousNFA)).dense_depth(1);
         fields.finder = finder.build(fields.names().filter(|name| !name.is_empty())).ok();
         let mut below = api.operations.iter().filter_map(|one| key_below(operation, one));
         fields.locates_by_secret = operation.method == Method::Post

@@ -91,7 +91,7 @@ fn walk<'j, D: Deserializer<'j>>(
     add: &mut dyn FnMut(&str),
 ) -> Result<(), D::Error> {
     texts::for_each(name, json, &mut |holder, name, text| {
-        let is_held = || is_opaque(text) && is_secret_name(holder) && is_bare_name(name);
+        let is_held = || is_secret_name(holder) && is_bare_name(name) && is_opaque(text);
         if text.len() >= SHORTEST_ECHO
             && (fields.is_secret(name, text) || has_a_token_prefix(text) || is_held())
         {

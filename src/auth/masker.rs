@@ -1,7 +1,6 @@
 //! Replacing secrets by their masks.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use rustc_hash::FxHashSet;
@@ -63,7 +62,7 @@ impl Masker {
         let sweep = Sweep(|bytes: &[u8], is_cut| self.masked(bytes, is_cut));
         // Whatever a test case holds is in its request.
         if sweep.request(&mut interaction.request) {
-            sweep.test_case(Arc::make_mut(&mut interaction.test_case));
+            sweep.test_case(&mut interaction.test_case);
         }
         sweep.outcome(&mut interaction.outcome)
     }

@@ -96,7 +96,7 @@ impl Redactor {
         let found = self.mask_fields(&mut copy);
         if !(found.known.is_empty() && self.known.is_empty()) {
             let sweep = Sweep(|bytes: &[u8], _| masked(bytes, &[&found.known, &self.known]));
-            sweep.test_case(Arc::make_mut(&mut copy.test_case));
+            sweep.test_case(&mut copy.test_case);
             sweep.request(&mut copy.request);
             sweep.outcome(&mut copy.outcome);
         }

@@ -1,9 +1,11 @@
 //! Going through every text of an exchange with one way of masking.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::exchange::json::holds;
 use crate::exchange::{Body, Header, Outcome, Request, Response, TestCase};
 
 /// Takes bytes and whether they were cut short, and gives them masked if they hold a secret.
@@ -29,7 +31,19 @@ impl<F: Masking> Sweep<F> {
             | self.body(&mut request.body)
     }
 
-    pub fn test_case(&self, case: &mut TestCase) -> bool {
+    /// Many share a test case, so it is copied only if it changes.
+    pub fn test_case(&self, case: &mut Arc<TestCase>) -> bool {
+        let is_masked = |text: &str| self.0(text.as_bytes(), false).is_some();
+        let (parameters, body) = (case.parameters.iter().map(|it| &it.value), case.body.iter());
+        let mut values = parameters.chain(body.clone().map(|it| &it.value));
+        let mut texts =
+            body.flat_map(|it| &it.sent_as).chain(case.mutation.iter().map(|it| &it.description));
+        if !values.any(|value| holds(value, &|_, it| it.as_str().is_some_and(is_masked)))
+            && !texts.any(|text| is_masked(text))
+        {
+            return false;
+        }
+        let case = Arc::make_mut(case);
         let in_body = case.body.as_mut().is_some_and(|body| {
             self.value(&mut body.value) | body.sent_as.as_mut().is_some_and(|text| self.text(text))
         });

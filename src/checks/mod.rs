@@ -43,6 +43,7 @@ pub use judge::Judge;
 pub use kind::*;
 pub use kinds::*;
 pub use promise::Promise;
+pub use reply_shape::validate_ahead;
 pub use reproduction::*;
 pub use trigger::{Precondition, Trigger, TriggerPart, ValueKind};
 pub use variants::{Novelty, Variant};

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
 use crate::document::media_type::{declared, is_ambiguous, is_json, parameter};
-use crate::document::{Location, Media, Method, Reply, Status};
-use crate::exchange::Body;
+use crate::document::{Api, Location, Media, Method, Reply, Status};
 use crate::exchange::json::holds;
+use crate::exchange::{Body, Exchange};
 use crate::names::intents::says_projection;
 use crate::schema::{Direction, Type, Violation};
 use crate::settings::ChecksSettings;
@@ -20,6 +20,8 @@ pub const CHECK: Check =
     Check { kind: REPLY_OFF_SCHEMA, judge, signature, describe: Some(describe) };
 
 const MOST_PLACES_LISTED: usize = 20;
+/// Validating so many bytes takes about as long as sending a request.
+const LONG_REPLY: usize = 16 << 10;
 /// Every mask of a secret starts so.
 pub(super) const MASK: &str = "REDACTED";
 
@@ -35,6 +37,13 @@ const AMBIGUOUS: Reason = unjudged("ambiguousType", "the reply's type fits sever
 const EMPTY: Reason = unjudged("emptyBody", "a body is declared, and none came");
 const INEXACT: Reason = unjudged("inexactNumber", "a number has more digits than can be compared");
 const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
+
+/// Does the costly part of the check for a long reply, so that another thread than the Oracle's can.
+pub fn validate_ahead(api: &Api, settings: &ChecksSettings, exchange: &Exchange) {
+    if exchange.whole_body().is_some_and(|body| body.len() >= LONG_REPLY) {
+        judge(&Subject::new(api, exchange), settings);
+    }
+}
 
 fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
     let Some(reply) = subject.reply else { return CheckResult::Holds };
@@ -58,7 +67,9 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
         return CheckResult::NotJudged(&NOT_UTF8);
     }
     let (schemas, text) = (&subject.api.schemas, subject.exchange.whole_body().unwrap_or_default());
-    let fits = match schemas.text_fits(schema, text, Direction::Reply) {
+    let fit =
+        subject.exchange.fit.get_or_init(|| schemas.text_fits(schema, text, Direction::Reply));
+    let fits = match *fit {
         // Our own parser also reads half of a surrogate pair.
         Err(_) => match subject.exchange.json() {
             Some(json) => schemas.fits(schema, json, Direction::Reply),

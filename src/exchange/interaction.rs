@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Body, Origin, Outcome, Reading, Recipe, Request, Spot, TestCase, json, time};
 use crate::document::OpId;
-use crate::schema::word;
+use crate::schema::{Unusable, word};
 
 /// Numbers the requests of a run, in the order of their turns. A test case shares its request's.
 #[derive(
@@ -105,11 +105,14 @@ pub struct Exchange {
     pub conditions: Conditions,
     /// For `feedback::ErrorReply` alone.
     pub(crate) reading: Reading,
+    /// Whether the reply's text fits its schema. For the check of its shape alone.
+    pub(crate) fit: OnceLock<Result<bool, Unusable>>,
 }
 
 impl Exchange {
     pub fn new(interaction: Interaction, conditions: Conditions) -> Self {
-        Self { interaction, json: OnceLock::new(), conditions, reading: Reading::default() }
+        let (json, reading, fit) = Default::default();
+        Self { interaction, json, conditions, reading, fit }
     }
 
     /// The reply's body without a byte order mark, if it is whole.

@@ -34,8 +34,10 @@ pub fn finding(
     let curl = wire::curl(&interaction.request);
     let most = run.settings.report.most_body_bytes_kept;
     interaction.cut_bodies(most);
-    if let Some(body) = &mut Arc::make_mut(&mut interaction.test_case).body
-        && let Some(text) = body.sent_as.as_mut().filter(|text| text.len() > most)
+    let sent_as = interaction.test_case.body.as_ref().and_then(|body| body.sent_as.as_ref());
+    if sent_as.is_some_and(|text| text.len() > most)
+        && let Some(body) = &mut Arc::make_mut(&mut interaction.test_case).body
+        && let Some(text) = &mut body.sent_as
     {
         body.sent_as_bytes = Some(text.len());
         *text = text[..text.floor_char_boundary(most)].to_owned();
@@ -177,14 +179,14 @@ fn change<T: Clone>(shared: &mut Arc<T>, changes: impl FnOnce(&mut T) -> bool) {
 
 fn mask_finding(finding: &mut WriteUp, sweep: &Sweep<impl Masking>) -> bool {
     let words = finding.details.iter_mut().chain([&mut finding.summary, &mut finding.curl]);
-    sweep.test_case(Arc::make_mut(&mut finding.interaction.test_case))
+    sweep.test_case(&mut finding.interaction.test_case)
         | sweep.request(&mut finding.interaction.request)
         | sweep.outcome(&mut finding.interaction.outcome)
         | any_changed(words.map(|text| sweep.text(text)))
 }
 
 fn mask_step(step: &mut StepRow, sweep: &Sweep<impl Masking>) -> bool {
-    sweep.test_case(Arc::make_mut(&mut step.test_case))
+    sweep.test_case(&mut step.test_case)
         | step.request.as_mut().is_some_and(|request| sweep.request(request))
         | step.outcome.as_mut().is_some_and(|outcome| sweep.outcome(outcome))
         | step.curl.as_mut().is_some_and(|curl| sweep.text(curl))

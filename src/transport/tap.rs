@@ -19,6 +19,8 @@ use crate::exchange::Response;
 const MOST_INTERIM_REPLIES: u8 = 100;
 /// One may be an idle timeout, or a request that crashed its handler.
 const MOST_EARLY_CLOSES: u8 = 3;
+/// Or the accidents of a long run would add up to a new connection for each request.
+const REPLIES_TO_FORGIVE_A_CLOSE: u64 = 500;
 /// The line that awc puts last in a head that has no `Date`.
 const DATE_LINE: usize = "Date: Thu, 01 Jan 1970 00:00:00 GMT\r\n".len();
 
@@ -36,11 +38,19 @@ pub struct KeepAlive {
     answers_twice: Cell<bool>,
     /// How often it closed a connection after one reply, without saying so.
     early_closes: Cell<u8>,
+    replies: Cell<u64>,
 }
 
 impl KeepAlive {
     pub fn note_early_close(&self) {
         self.early_closes.update(|closes| closes.saturating_add(1));
+    }
+
+    fn note_reply(&self) {
+        self.replies.update(|replies| replies + 1);
+        if self.replies.get().is_multiple_of(REPLIES_TO_FORGIVE_A_CLOSE) {
+            self.early_closes.update(|closes| closes.saturating_sub(1));
+        }
     }
 
     fn is_trusted(&self) -> bool {
@@ -202,6 +212,7 @@ impl Tap {
         let mut framing = framing?;
         let surplus = framing.length.and_then(|length| self.held.get(length..)).unwrap_or_default();
         self.note_unasked(surplus);
+        self.keep_alive.note_reply();
         framing.closes |= !surplus.is_empty()
             || !self.keep_alive.is_trusted()
             || watch.upload_abandoned

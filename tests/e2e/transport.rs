@@ -258,6 +258,22 @@ fn a_request_on_a_connection_closed_unannounced_is_sent_again() {
 }
 
 #[test]
+fn connections_are_kept_again_once_a_server_has_stopped_dropping_them() {
+    let server = server(|seen, stream| {
+        let port = stream.peer_addr().unwrap().port();
+        seen.path() != "/drop"
+            && put(stream, format!("HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n{port:05}"))
+    });
+    let dropped = ["/", "/drop"].repeat(3).into_iter().chain(["/"; 600]);
+    let requests: Vec<_> = dropped.map(|path| get(&server, path)).collect();
+    let sent = send_all(&server, EngineSettings::default(), &requests);
+    let is_kept =
+        |at: usize| answered(&sent[at].outcome).bytes == answered(&sent[at + 1].outcome).bytes;
+    assert!(!is_kept(10));
+    assert!(is_kept(600));
+}
+
+#[test]
 fn a_second_reply_never_answers_the_next_request() {
     assert_paired(&server(|seen, stream| put(stream, echo(seen).repeat(2))));
 }

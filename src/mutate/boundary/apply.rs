@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::spot::{Act, BoundarySpot, HALF_CHARACTER};
 use super::walk::BoundaryMutation;
 use crate::document::Location;
+use crate::exchange::json::holds;
 use crate::exchange::{Id, Input, Mutation, Origin, Place, TestCase};
 use crate::mutate::tuning::RANGE_ENDS;
 use crate::schema::Schemas;
@@ -101,8 +102,7 @@ fn split_a_character(case: &mut TestCase) {
     let Some(body) = case.body.as_mut().filter(|body| body.media_type.contains("json")) else {
         return;
     };
-    let text = body.value.to_string();
-    if text.contains(HALF_CHARACTER) {
-        body.sent_as = Some(text.replace(HALF_CHARACTER, "\\ud83d"));
+    if holds(&body.value, &|_, it| it.as_str().is_some_and(|text| text.contains(HALF_CHARACTER))) {
+        body.sent_as = Some(body.value.to_string().replace(HALF_CHARACTER, "\\ud83d"));
     }
 }

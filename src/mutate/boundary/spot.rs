@@ -36,7 +36,7 @@ impl BoundarySpot<'_> {
 
     /// Keeps what is there, so that a check of its form may still pass.
     pub fn appended(&self, ending: &str) -> Option<Value> {
-        Some(format!("{}{ending}", self.value.as_str()?).into())
+        Some([self.value.as_str()?, ending].concat().into())
     }
 
     /// Letters that do not compress, since indexes limit the compressed size.

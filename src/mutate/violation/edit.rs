@@ -91,7 +91,7 @@ impl CaseEdit {
 pub fn resized(text: &str, length: usize) -> String {
     let resized: String = text.chars().take(length).collect();
     let last = resized.chars().last().unwrap_or('q');
-    resized + &last.to_string().repeat(length.saturating_sub(text.chars().count()))
+    [resized, last.to_string().repeat(length.saturating_sub(text.chars().count()))].concat()
 }
 
 /// The ways in which a body stops being JSON, each with its description.

@@ -303,8 +303,14 @@ impl CheckRun {
         Some(exchange)
     }
 
+    /// Its exchange, if the API accepts it.
+    pub async fn offer(&mut self, step: Step, description: &'static str) -> Exchanged {
+        self.send(step, description).await.filter(|exchange| exchange.succeeded())
+    }
+
+    /// The same for a step that the trial cannot do without.
     pub async fn accepted(&mut self, step: Step, description: &'static str) -> Exchanged {
-        let accepted = self.send(step, description).await.filter(|exchange| exchange.succeeded());
+        let accepted = self.offer(step, description).await;
         self.has_stumbled |= accepted.is_none();
         accepted
     }

@@ -104,11 +104,7 @@ impl Factory {
             let known = factory.fields.len();
             factory.fields.extend(group.iter().cloned());
             let case = factory.draft(check, 0, &[]).await;
-            if !check
-                .send(Step::exact(case), "create it with chosen values")
-                .await
-                .is_some_and(|it| it.succeeded())
-            {
+            if check.offer(Step::exact(case), "create it with chosen values").await.is_none() {
                 factory.fields.truncate(known);
                 if group.len() > 1 {
                     let later = group.split_off(group.len() / 2);
@@ -116,6 +112,7 @@ impl Factory {
                 }
             }
         }
+        // The chosen values may be the first that two creations cannot share.
         renewal::learn(check, &factory).await;
         check.shared.note_fields(life.create, &factory.fields);
         Some(factory)
@@ -149,8 +146,7 @@ impl Factory {
     }
 
     pub async fn make_from(&self, check: &mut CheckRun, case: TestCase) -> Option<Fixture> {
-        let creation = check.send(Step::exact(case), "create it").await;
-        let creation = creation.filter(|it| it.succeeded() && it.status() != Some(202))?;
+        let creation = create_now(check, case).await?;
         self.show(check, creation).await
     }
 
@@ -287,6 +283,11 @@ impl Factory {
             |it: &&ChosenField| it.is_unique() && !fixture.get(it.name()).is_none_or(is_empty);
         self.faithful(fixture).into_iter().filter(is_word).collect()
     }
+}
+
+/// A creation that was carried out, and not only queued.
+pub async fn create_now(check: &mut CheckRun, case: TestCase) -> Option<Arc<Exchange>> {
+    check.offer(Step::exact(case), "create it").await.filter(|it| it.status() != Some(202))
 }
 
 /// A resource under parents, and with references, that nothing else in the run changes or deletes.

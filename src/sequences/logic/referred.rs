@@ -22,6 +22,7 @@ pub fn references(check: &CheckRun, op: OpId) -> Vec<(Place, Lifecycle)> {
 }
 
 /// Two resources for each reference of a creation, so that a filter by it has something to tell apart.
+#[derive(Default)]
 pub struct Referred(Vec<(Place, [(Value, Origin); 2])>);
 
 impl Referred {

@@ -14,23 +14,21 @@ pub async fn learn(check: &mut CheckRun, factory: &Factory) {
     if own_references(factory.template.case()).is_empty() || check.shared.renews_references(op) {
         return;
     }
-    let mut is_refused = false;
     // The first may differ from the template in what must not repeat, such as its date.
     for _ in 0..2 {
         let case = factory.draft(check, 0, &[]).await;
-        is_refused = is_refused || !is_accepted(check, case).await;
-    }
-    if is_refused {
-        let case = factory.draft(check, 0, &[]).await;
-        let case = with_new_references(check, case).await;
-        if is_accepted(check, case).await {
-            check.shared.note_renewal(op);
+        if check.offer(Step::exact(case), "create another").await.is_none() {
+            return try_new_references(check, factory).await;
         }
     }
 }
 
-async fn is_accepted(check: &mut CheckRun, case: TestCase) -> bool {
-    check.send(Step::exact(case), "create another").await.is_some_and(|it| it.succeeded())
+async fn try_new_references(check: &mut CheckRun, factory: &Factory) {
+    let case = factory.draft(check, 0, &[]).await;
+    let case = with_new_references(check, case).await;
+    if check.offer(Step::exact(case), "create another").await.is_some() {
+        check.shared.note_renewal(factory.life.create);
+    }
 }
 
 /// The template as a new request.
@@ -45,9 +43,9 @@ pub async fn renewed(check: &mut CheckRun, template: &TestCase) -> TestCase {
 async fn with_new_references(check: &mut CheckRun, mut case: TestCase) -> TestCase {
     for recipe in own_references(&case) {
         let again = Step::exact(anew(check, &recipe.test_case));
-        let mut made = check.send(again, "create what it refers to").await;
+        let mut made = check.offer(again, "create what it refers to").await;
         // It may have a key that was not made up, and so is taken now.
-        if !made.as_ref().is_some_and(|it| it.succeeded()) {
+        if made.is_none() {
             made = check.create(recipe.test_case.op).await;
         }
         case = made.and_then(|it| aimed_at(&case, recipe.exchange, &it)).unwrap_or(case);

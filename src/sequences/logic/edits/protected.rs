@@ -8,14 +8,14 @@ use crate::checks::PROTECTED_FIELD_SET;
 use crate::checks::expected::Record;
 use crate::checks::expected::values::moment;
 use crate::document::OpId;
-use crate::exchange::{Claim, Origin, Place, Step, TestCase, inputs};
+use crate::exchange::{Claim, Origin, Place, TestCase, inputs};
 use crate::generate::{formatted, fresh_word};
 use crate::names::{drifts, folded, has_id_word, has_word};
 use crate::schema::{SchemaId, Schemas, Shape};
 use crate::sequences::SequenceContext;
 use crate::sequences::logic::check_run::CheckRun;
 use crate::sequences::logic::fields::VERSIONS;
-use crate::sequences::logic::fixtures::{Factory, Fixture};
+use crate::sequences::logic::fixtures::{Factory, Fixture, create_now};
 
 const SUMMARY: &str = "A field that only replies have took the value that was sent";
 const TRIED_ALONE: usize = 5;
@@ -145,11 +145,7 @@ pub async fn on_creation(check: &mut CheckRun, factory: &Factory, usual: &Fixtur
     {
         let mut case = factory.draft(check, 0, &[]).await;
         let claim = intrude(&mut case, &intrusions);
-        let creation = check.send(Step::exact(case), "create it").await;
-        let Some(creation) = creation.filter(|it| it.succeeded() && it.status() != Some(202))
-        else {
-            continue;
-        };
+        let Some(creation) = create_now(check, case).await else { continue };
         // What has gone to another owner cannot be read any more.
         let shown =
             factory.show(check, creation.clone()).await.map_or(creation.clone(), |it| it.shown);

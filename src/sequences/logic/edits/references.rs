@@ -68,8 +68,7 @@ async fn use_one(
     let ((id, origin), mut case) =
         (own_id(&before.creation)?, anew(check, factory.template.case()));
     case.set(place, id, origin);
-    let creation =
-        check.send(Step::exact(case), "refer to it").await.filter(|it| it.succeeded())?;
+    let creation = check.offer(Step::exact(case), "refer to it").await?;
     let after = before.reread(check).await?.settled(check).await?;
     let mut moved = numbers(&after);
     moved.retain(|name| before.get(name) != after.get(name));
@@ -120,7 +119,7 @@ async fn try_key(check: &mut CheckRun, used: &Use) -> Option<bool> {
         idempotency_key(&check.context, op).filter(|_| check.wants(NOT_IDEMPOTENT, op))?;
     let mut case = anew(check, used.creation.case());
     put_new_key(check, &mut case, &key);
-    let first = check.send(Step::exact(case), "refer to it").await.filter(|it| it.succeeded())?;
+    let first = check.offer(Step::exact(case), "refer to it").await?;
     let once = used.after.reread(check).await?.settled(check).await?;
     // Two resources are the creation's own trial to report.
     let second =
@@ -151,8 +150,7 @@ fn largest_amounts(check: &CheckRun, case: &TestCase) -> Vec<(Place, Value)> {
 async fn try_race(check: &mut CheckRun, used: &Use) -> Option<bool> {
     check.wants(RACE, used.creation.op()).then_some(())?;
     let case = anew(check, used.creation.case());
-    let second =
-        check.send(Step::exact(case), "refer to it again").await.filter(|it| it.succeeded())?;
+    let second = check.offer(Step::exact(case), "refer to it again").await?;
     let twice = used.after.reread(check).await?.settled(check).await?;
     let field =
         used.moved.iter().find(|name| counts_evenly([&used.before, &used.after, &twice], name))?;

@@ -1,6 +1,7 @@
 //! The trials of a list: paging, filters, sorting, and what it must not show.
 
 mod absence;
+mod contents;
 mod filters;
 mod opening;
 pub mod paging;
@@ -9,11 +10,10 @@ mod sorting;
 pub mod walk;
 
 pub use self::absence::total;
+use self::contents::{make_foreign, make_odd, make_usual};
 pub use self::opening::{OpenList, with_a_long_page};
 use super::check_run::CheckRun;
-use super::fields::{ChosenField, FieldKind};
-use super::fixtures::{Change, Factory, Fixture};
-use super::referred::Referred;
+use super::fixtures::{Factory, Fixture};
 use crate::checks::{
     BROKEN_FILTER, BROKEN_PAGING, BROKEN_SORTING, DELETED_BUT_LISTED, Reason, VALUE_LOST,
     WRONG_TOTAL,
@@ -21,15 +21,10 @@ use crate::checks::{
 use crate::dependencies::{Graph, Lifecycle};
 use crate::document::{Method, OpId};
 use crate::exchange::Claim;
-use crate::generate::fresh_word;
 use crate::names::has_word;
 use crate::safety::path;
 use crate::sequences::SequenceContext;
 
-/// With the bare one, enough for three pages of three.
-const FIXTURES: usize = 8;
-const BARE: usize = 3;
-const MOST_FAILURES: usize = 3;
 const MOST_LISTS: usize = 4;
 
 const TOO_FEW: Reason = Reason {
@@ -125,76 +120,6 @@ pub async fn try_lists(check: &mut CheckRun, life: &Lifecycle) -> Option<()> {
         }
     }
     absence::try_all(check, &factory, &fixtures, &lists, &reads).await
-}
-
-async fn make_usual(check: &mut CheckRun, factory: &Factory) -> Vec<Fixture> {
-    let (mut fixtures, mut failures) = (Vec::new(), 0);
-    let mut referred = Some(Referred::make(check, factory.life.create).await);
-    for index in 0..=FIXTURES {
-        let (mut made, rung) = (None, index - usize::from(index > BARE));
-        // One lacks all that is optional, which a sort or a join may lose it for.
-        if index != BARE {
-            if let Some(its) = referred.as_ref().filter(|it| !it.is_empty()) {
-                let mut case = factory.draft(check, rung, &[]).await;
-                its.put(&mut case, rung);
-                made = factory.make_from(check, case).await;
-                referred.take_if(|_| made.is_none() && index == 0);
-            }
-            if made.is_none() {
-                made = factory.make(check, rung, &[]).await;
-            }
-        }
-        if made.is_none() {
-            made = factory.make_bare(check).await;
-        }
-        failures += usize::from(made.is_none());
-        fixtures.extend(made);
-        if failures == MOST_FAILURES {
-            break;
-        }
-    }
-    fixtures
-}
-
-/// One whose texts have letters outside ASCII, but for those in its address.
-async fn make_foreign(check: &mut CheckRun, factory: &Factory, usual: &Fixture) -> Option<Fixture> {
-    let (context, keys) = (check.context.clone(), &usual.shown.case().parameters);
-    let texts = factory.fields.iter().filter(|it| {
-        let is_a_key = keys.iter().any(|key| usual.get(it.name()) == Some(&key.value));
-        it.kind == FieldKind::Text && !it.may_refer && !is_a_key
-    });
-    let mut changes: Vec<Change> =
-        texts.map(|it| (it, format!("{}øж", fresh_word(&mut check.rng)).into())).collect();
-    changes.retain(|(field, value)| field.fits(&context, value));
-    changes.first()?;
-    factory.make(check, 0, &changes).await
-}
-
-/// One with zeros, which code takes for nothing, and with a capital, which a search must fold. Not
-/// the first letter, so that all collations still agree.
-async fn make_odd(check: &mut CheckRun, factory: &Factory) -> Option<Fixture> {
-    let context = check.context.clone();
-    let odd = |field: &ChosenField| match field.kind {
-        FieldKind::Text => {
-            let mut word = field.ordinary(&context, 0, &mut check.rng)?.as_str()?.to_owned();
-            word[3..4].make_ascii_uppercase();
-            Some(word.into())
-        }
-        _ => (field.is_a_number() && !field.is_an_end()).then(|| 0.into()),
-    };
-    let mut changes: Vec<Change> = factory
-        .fields
-        .iter()
-        .zip(factory.fields.iter().map(odd))
-        .filter_map(|(field, value)| Some((field, value?)))
-        .collect();
-    changes.retain(|(field, value)| field.fits(&context, value));
-    changes.first()?;
-    if let made @ Some(_) = factory.make(check, 0, &changes).await {
-        return made;
-    }
-    changes.retain(|(field, _)| !field.is_a_number());
-    factory.make(check, 0, &changes).await
 }
 
 async fn try_agreement(
