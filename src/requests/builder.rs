@@ -8,9 +8,9 @@ use super::drafts::{Draft, Drafts, PlannedMutation};
 use super::editor::Repair;
 use super::{RefusedRequests, steps, strategies};
 use crate::dependencies::Graph;
-use crate::document::OpId;
+use crate::document::{Location, OpId};
 use crate::exchange::{
-    Exchange, Id, Place, ScriptId, Selection, Signed, Step, StepContent, Task, TestCase,
+    Exchange, Id, Origin, Place, ScriptId, Selection, Signed, Step, StepContent, Task, TestCase,
 };
 use crate::generate::Declined;
 use crate::generate::idl::IdlRule;
@@ -97,7 +97,7 @@ impl RequestBuilder {
         if options.selection != Selection::Exact {
             self.drafts.edit(|constraints, editor| constraints.respell(&mut case, editor));
         }
-        let Drafts { graph, settings, op, rng, generator, .. } = &mut self.drafts;
+        let Drafts { graph, settings, op, rng, generator, examples, .. } = &mut self.drafts;
         if options.selection != Selection::Exact {
             let repeats = matches!(mutation, Some(PlannedMutation::Boundary(one, _)) if matches!(one.act(), Act::Repeat));
             generator.keep_pins(&mut case, &options.fixed, !repeats, rng);
@@ -117,6 +117,14 @@ impl RequestBuilder {
                 case = TestCase { id, ..mutator.mutate(&case, rng).unwrap_or(case) };
             }
             Some(PlannedMutation::Boundary(mutation, of)) => {
+                let place = &graph.model(*op).inputs[mutation.input()].place;
+                let example = examples.iter().find(|example| example.id == of);
+                if let Some(walk) = self.walk.as_mut().filter(|_| options.script.is_none())
+                    && names_nothing_beside(&case, place)
+                    && example.is_some_and(|example| !names_nothing_beside(example, place))
+                {
+                    walk.put_back(mutation, place.location);
+                }
                 self.drafts.edit(|_, editor| boundary::apply(mutation, of, &mut case, editor))?
             }
         }
@@ -140,4 +148,11 @@ impl RequestBuilder {
     pub fn prospect(&self, chances: &[f32]) -> Option<f32> {
         self.walk.as_ref().map(|walk| walk.prospect(chances))
     }
+}
+
+/// Whether a key in the path, other than this place, was made up for want of a resource.
+fn names_nothing_beside(case: &TestCase, place: &Place) -> bool {
+    let is_changed = |name: &str| place.location == Location::Path && place.name() == name;
+    let mut keys = case.parameters.iter().filter(|it| it.location == Location::Path);
+    keys.any(|key| key.origin.is(&Origin::ABSENT) && !is_changed(&key.name))
 }

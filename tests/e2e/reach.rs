@@ -321,6 +321,31 @@ fn faults_that_take_one_odd_value_or_a_deleted_parent_are_found() {
 }
 
 #[test]
+fn an_odd_value_is_tried_again_if_its_request_named_nothing() {
+    let mut paths = collection("/notes");
+    let labels: Value = (0..12).map(|at| (format!("label{at}"), text())).collect();
+    paths["/notes/{id}/pins"] = keyed(&["id"], "integer", json!({"post": object(labels)}));
+    let (mut notes, (tell, told)) = (Shelf::default(), std::sync::mpsc::channel());
+    let server = Server::start(move |request| {
+        let id = request.segments().get(1).and_then(|id| id.parse::<i64>().ok());
+        if !request.path().ends_with("/pins") {
+            return notes.serve(request);
+        } else if !id.is_some_and(|id| notes.things.contains_key(&id)) {
+            return Reply::empty(404);
+        }
+        for (label, value) in request.json().as_object().into_iter().flatten() {
+            if value.as_str().is_some_and(|it| it.ends_with("\0a")) {
+                tell.send(label.clone()).unwrap();
+            }
+        }
+        Reply::empty(204)
+    });
+    let run = Restest::run(&document(paths), &server).args(&["--seed", "1"]);
+    run.set("engine.maxConcurrency=1").set("reach.harshValuesAfter=0").requests(1500).finish();
+    assert_eq!(told.try_iter().collect::<HashSet<_>>().len(), 12);
+}
+
+#[test]
 fn list_shows_the_inferred_links() {
     let list = Restest::command(&["list", "api.json", "--links"]);
     let stdout =

@@ -8,7 +8,7 @@ use crate::document::{Api, Location, OpId};
 use crate::exchange::{Input, Place};
 use crate::mutate::operators::{OPERATORS, Operator, Technique};
 use crate::mutate::spared;
-use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS};
+use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS, SPARE_TRIES};
 use crate::names::has_id_word;
 use crate::steering::Steering;
 
@@ -38,6 +38,8 @@ pub struct BoundaryMutation {
     operator: u8,
     variant: u8,
     input: u16,
+    /// How often it may still be put back.
+    spare_tries: u8,
 }
 
 impl BoundaryMutation {
@@ -125,6 +127,7 @@ impl BoundaryWalk {
                     operator: operator as u8,
                     input: input as u16,
                     variant: variant as u8,
+                    spare_tries: SPARE_TRIES,
                 });
                 queues[arm(operator, found.place.location)].left.extend(mutations);
             }
@@ -148,8 +151,20 @@ impl BoundaryWalk {
         queue.taken += 1;
         let mutation = queue.left.pop();
         self.queues.retain(|queue| !queue.left.is_empty());
-        self.tried.extend(mutation.filter(|it| it.is_worth_repeating(&inputs[it.input()].place)));
+        let repeatable = mutation.filter(|it| it.is_worth_repeating(&inputs[it.input()].place));
+        self.tried.extend(repeatable.map(|it| BoundaryMutation { spare_tries: 0, ..it }));
         mutation
+    }
+
+    /// Its try was wasted, on a request that the API refuses for another reason.
+    pub fn put_back(&mut self, mutation: BoundaryMutation, location: Location) {
+        let Some(spare_tries) = mutation.spare_tries.checked_sub(1) else { return };
+        let (arm, mutation) =
+            (arm(mutation.operator.into(), location), BoundaryMutation { spare_tries, ..mutation });
+        match self.queues.iter_mut().find(|queue| queue.arm == arm) {
+            Some(queue) => queue.left.push(mutation),
+            None => self.queues.push(ArmQueue { arm, left: vec![mutation], taken: 1 }),
+        }
     }
 
     /// A value may crash only beside certain others, so it is worth trying in another request.
