@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::ErrorReply;
 use super::dialects::{DUMP_REMAINS, LISTS_FIELDS};
 use super::kind::phrase;
+use super::{ErrorKind, ErrorReply};
 use crate::exchange::json::holds;
 use crate::exchange::{Exchange, Input, TestCase};
 
@@ -88,6 +88,8 @@ impl Root {
         let words: Vec<String> = words.take(MOST_WORDS).collect();
         match words.len() {
             _ if COMMONPLACE.is_match(&said) => Self::OfOperation(words.join(" ")),
+            // It names the trigger, whatever odd value came with the one that was taken.
+            1 if ErrorKind::Duplicate.is_said_in(&words[0]) => Self::OfOperation(words.join(" ")),
             ..FEWEST_TELLING_WORDS => Self::Hidden,
             _ => Self::Shared(words.join(" ")),
         }

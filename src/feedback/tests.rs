@@ -242,4 +242,5 @@ fn a_root_is_what_is_left_of_a_message_without_its_echoes_and_apologies() {
     assert_eq!(root("slot is held by qhzlrtwa"), root("slot is held by xq\u{fffd}"));
     assert_ne!(root("cannot parse the date"), overflow);
     assert!(matches!(root("'NoneType' object has no attribute 'get'"), Root::OfOperation(_)));
+    assert_eq!(root("duplicate key \"qhzlrtwa\""), Root::OfOperation("duplicate".into()));
 }
