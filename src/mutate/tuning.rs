@@ -4,8 +4,8 @@
 /// Each try of an arm lowers its prospect by this much: the tenth place of an operation is less
 /// likely to show something new than the first.
 pub const FADING: f32 = 0.35;
-/// How often a boundary mutation is tried again because its request named nothing.
-pub const SPARE_TRIES: u8 = 3;
+/// How often a boundary mutation may be sent in a request that names nothing.
+pub const TRIES_IN_VAIN: u8 = 4;
 /// A long enumeration must not take all of an operation's turns.
 pub const MOST_VARIANTS: usize = 24;
 /// The first branches of a choice show its types.

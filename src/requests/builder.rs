@@ -59,9 +59,15 @@ impl RequestBuilder {
         };
         let mut draft = match task {
             Task::Strategy(strategy, chances) => {
-                strategies::draft(drafts, *strategy, chances, |it| {
+                let draft = strategies::draft(drafts, *strategy, chances, |it| {
                     walk.get_or_insert_with(|| start(it))
-                })?
+                })?;
+                if let (Some(walk), Some(PlannedMutation::Boundary(one, _))) =
+                    (walk, draft.mutation)
+                {
+                    walk.lend(id, one);
+                }
+                draft
             }
             Task::Step(step) => {
                 let mut draft = steps::draft(drafts, id, Step::clone(step), script)?;
@@ -119,12 +125,9 @@ impl RequestBuilder {
             Some(PlannedMutation::Boundary(mutation, of)) => {
                 let place = &graph.model(*op).inputs[mutation.input()].place;
                 let example = examples.iter().find(|example| example.id == of);
-                if let Some(walk) = self.walk.as_mut().filter(|_| options.script.is_none())
-                    && names_nothing_beside(&case, place)
-                    && example.is_some_and(|example| !names_nothing_beside(example, place))
-                {
-                    walk.put_back(mutation, place.location);
-                }
+                let is_wasted = names_nothing_beside(&case, place)
+                    && example.is_some_and(|example| !names_nothing_beside(example, place));
+                self.walk.iter_mut().for_each(|walk| walk.spend(case.id, is_wasted));
                 self.drafts.edit(|_, editor| boundary::apply(mutation, of, &mut case, editor))?
             }
         }
@@ -142,6 +145,9 @@ impl RequestBuilder {
     pub fn learn(&mut self, exchange: &Exchange) {
         self.refused.note(exchange);
         self.drafts.learn(exchange);
+        if let Some(walk) = self.walk.as_mut().filter(|_| exchange.succeeded()) {
+            walk.take_back(exchange.id(), &self.drafts.graph.model(self.drafts.op).inputs);
+        }
     }
 
     /// The chance that its next boundary mutation finds something, once it has begun them.

@@ -281,7 +281,7 @@ fn faults_that_take_one_odd_value_or_a_deleted_parent_are_found() {
     paths["/notes/{id}/pins"] = keyed(
         &["id"],
         "integer",
-        json!({"post": object(json!({"kind": kind, "size": {"type": "integer"}, "label": text(), "hint": text(), "remark": text()}))}),
+        json!({"post": object(json!({"kind": kind, "size": {"type": "integer"}, "label": text()}))}),
     );
     let (mut notes, mut pinned) = (Shelf::default(), HashSet::new());
     let server = Server::start(move |request| {
@@ -294,7 +294,9 @@ fn faults_that_take_one_odd_value_or_a_deleted_parent_are_found() {
             _ if !id.is_some_and(|id| notes.things.contains_key(&id)) => Reply::empty(404),
             _ if sent["kind"] == "e" => crash("unhandled kind"),
             _ if sent["size"] == 2_147_483_648_i64 => crash("integer out of range"),
-            _ if sent.to_string().contains("\\u0000") => crash("invalid byte"),
+            _ if sent["label"].as_str().is_some_and(|label| label.contains('\0')) => {
+                crash("invalid byte")
+            }
             _ => {
                 pinned.insert(id);
                 Reply::json(201, json!({"id": pinned.len() * 7}))

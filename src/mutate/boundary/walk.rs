@@ -5,10 +5,10 @@ use fastrand::Rng;
 
 use super::spot::Act;
 use crate::document::{Api, Location, OpId};
-use crate::exchange::{Input, Place};
+use crate::exchange::{Id, Input, Place};
 use crate::mutate::operators::{OPERATORS, Operator, Technique};
 use crate::mutate::spared;
-use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS, SPARE_TRIES};
+use crate::mutate::tuning::{FADING, MOST_BOUNDARY_BRANCHES, MOST_VARIANTS, TRIES_IN_VAIN};
 use crate::names::has_id_word;
 use crate::steering::Steering;
 
@@ -38,8 +38,8 @@ pub struct BoundaryMutation {
     operator: u8,
     variant: u8,
     input: u16,
-    /// How often it may still be put back.
-    spare_tries: u8,
+    /// How often it may still go in a request that names nothing.
+    tries_left: u8,
 }
 
 impl BoundaryMutation {
@@ -86,6 +86,8 @@ pub struct BoundaryWalk {
     queues: Vec<ArmQueue>,
     /// The mild values that it has put.
     tried: Vec<BoundaryMutation>,
+    /// Those that have not had a fair try, each with its draft.
+    lent: Vec<(Id, BoundaryMutation)>,
 }
 
 impl BoundaryWalk {
@@ -127,14 +129,14 @@ impl BoundaryWalk {
                     operator: operator as u8,
                     input: input as u16,
                     variant: variant as u8,
-                    spare_tries: SPARE_TRIES,
+                    tries_left: TRIES_IN_VAIN,
                 });
                 queues[arm(operator, found.place.location)].left.extend(mutations);
             }
         }
         queues.retain(|queue| !queue.left.is_empty());
         queues.shrink_to_fit();
-        Self { queues, tried: Vec::new() }
+        Self { queues, tried: Vec::new(), lent: Vec::new() }
     }
 
     /// The chance that the next mutation finds something, given that of each arm.
@@ -152,18 +154,31 @@ impl BoundaryWalk {
         let mutation = queue.left.pop();
         self.queues.retain(|queue| !queue.left.is_empty());
         let repeatable = mutation.filter(|it| it.is_worth_repeating(&inputs[it.input()].place));
-        self.tried.extend(repeatable.map(|it| BoundaryMutation { spare_tries: 0, ..it }));
+        self.tried.extend(repeatable.map(|it| BoundaryMutation { tries_left: 0, ..it }));
         mutation
     }
 
-    /// Its try was wasted, on a request that the API refuses for another reason.
-    pub fn put_back(&mut self, mutation: BoundaryMutation, location: Location) {
-        let Some(spare_tries) = mutation.spare_tries.checked_sub(1) else { return };
-        let (arm, mutation) =
-            (arm(mutation.operator.into(), location), BoundaryMutation { spare_tries, ..mutation });
-        match self.queues.iter_mut().find(|queue| queue.arm == arm) {
-            Some(queue) => queue.left.push(mutation),
-            None => self.queues.push(ArmQueue { arm, left: vec![mutation], taken: 1 }),
+    /// It is in this draft, which may yet lack a resource or room, and never leave.
+    pub fn lend(&mut self, draft: Id, mutation: BoundaryMutation) {
+        self.lent.extend((mutation.tries_left > 0).then_some((draft, mutation)));
+    }
+
+    /// Its draft is finished. `is_wasted`: the API will refuse that for another reason.
+    pub fn spend(&mut self, draft: Id, is_wasted: bool) {
+        self.lent.retain_mut(|(id, mutation)| {
+            mutation.tries_left -= u8::from(*id == draft);
+            *id != draft || is_wasted && mutation.tries_left > 0
+        });
+    }
+
+    /// An accepted request shows that what the earlier drafts lacked is there now.
+    pub fn take_back(&mut self, accepted: Id, inputs: &[Input]) {
+        for (_, mutation) in self.lent.extract_if(.., |(draft, _)| *draft < accepted) {
+            let arm = arm(mutation.operator.into(), inputs[mutation.input()].place.location);
+            match self.queues.iter_mut().find(|queue| queue.arm == arm) {
+                Some(queue) => queue.left.push(mutation),
+                None => self.queues.push(ArmQueue { arm, left: vec![mutation], taken: 1 }),
+            }
         }
     }
 
