@@ -2,7 +2,7 @@
 
 use serde_json::{Number, Value};
 
-use super::{Direction, SchemaId, Schemas, Type, Violation};
+use super::{Direction, SchemaId, Schemas, Type, Violation, validate};
 
 /// Stands for a number too large for a double, which a [`Value`] cannot hold.
 pub const BEYOND_DOUBLE: f64 = 1.797693e308;
@@ -19,7 +19,8 @@ impl Schemas {
     }
 
     pub fn forbids(&self, id: SchemaId, value: &Value) -> bool {
-        !self.breaches(id, value).is_empty()
+        let (text, stance) = (validate::text_of(value), Direction::Request.into());
+        validate::guarded(&text, |it| validate::forbids(&self.0, id, it, stance)) == Ok(true)
     }
 
     /// The value that the texts sent under one name stand for: one that the schema allows, if any

@@ -33,7 +33,7 @@ pub use shape::{Bound, Property, Shape, Type, Types};
 pub struct SchemaId(pub(crate) u32);
 
 /// Which way a value travels: a request need not hold `readOnly` members, nor a reply `writeOnly` ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     Request,
     Reply,
@@ -67,13 +67,15 @@ struct Arena {
     entries: boxcar::Vec<SchemaEntry>,
     derived: Mutex<FxHashMap<merge::Derived, SchemaId>>,
     patterns: PatternCache,
+    /// By a hash of their schemas' text.
+    compiled: Mutex<FxHashMap<(Direction, u64), Arc<validate::Validator>>>,
 }
 
 struct SchemaEntry {
     node: Node,
     shape: OnceLock<Box<Shape>>,
     /// One for each stance; `None` if it does not compile.
-    validators: [OnceLock<Option<Box<validate::Validator>>>; 4],
+    validators: [OnceLock<Option<Arc<validate::Validator>>>; 4],
 }
 
 impl Schemas {

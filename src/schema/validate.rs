@@ -1,7 +1,8 @@
 //! Judges values with `jsonschema`, compiling each schema when a value first gets to it.
 
 use std::cell::Cell;
-use std::sync::{Arc, Weak};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, PoisonError, Weak};
 
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::json::{JsonText, JsonTextNode};
@@ -104,6 +105,20 @@ pub(super) fn violations(
     found
 }
 
+/// Whether any violation is beyond dispute. The first mostly is, and the others cost far more.
+pub(super) fn forbids(
+    arena: &Arc<Arena>,
+    id: SchemaId,
+    value: JsonTextNode,
+    stance: Stance,
+) -> bool {
+    let Some(validator) = validator(arena, id, stance) else { return false };
+    let is_sure = |error: ValidationError| !is_disputed(arena, &error, stance);
+    validator.validate(value).is_err_and(|first| {
+        is_sure(first) || validator.iter_errors(value).take(MOST_BREACHES).any(is_sure)
+    })
+}
+
 fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, stance: Stance) -> bool {
     match error.kind() {
         Kind::OneOfMultipleValid { .. } | Kind::BacktrackLimitExceeded { .. } => true,
@@ -113,8 +128,8 @@ fn is_disputed(arena: &Arc<Arena>, error: &ValidationError, stance: Stance) -> b
             .any(|branch| branch.iter().all(|error| is_disputed(arena, error, stance))),
         Kind::Custom { message, .. } => {
             let (piece, stance) = stance.decode(message.parse().unwrap_or_default());
-            let inside = violations_inside(arena, error, piece, stance, MOST_BREACHES);
-            inside.iter().all(|violation| violation.disputed)
+            let text = text_of(error.instance());
+            !JsonText::parse(&text).is_ok_and(|it| forbids(arena, piece, it.root(), stance))
         }
         _ => false,
     }
@@ -147,8 +162,14 @@ fn compile(
     id: SchemaId,
     stance: Stance,
     alone: bool,
-) -> Option<Box<Validator>> {
+) -> Option<Arc<Validator>> {
     let schema = standalone::write(arena, id, stance, alone)?;
+    // A large API has thousands of parameters, and few that differ.
+    let key = (stance.way, BuildHasherDefault::<DefaultHasher>::new().hash_one(schema.to_string()));
+    let compiled = || arena.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = compiled().get(&key) {
+        return Some(known.clone());
+    }
     let weak = Arc::downgrade(arena);
     let within = |most: f64| {
         move |number: &Number| number.as_f64().is_some_and(|n| (-most - 1.0..=most).contains(&n))
@@ -170,7 +191,9 @@ fn compile(
             let (id, stance) = stance.decode(id.as_u64().unwrap_or_default());
             Ok(Box::new(Deferred { arena: weak.clone(), id, stance }))
         });
-    options.build(&schema).ok().map(Box::new)
+    let validator = Arc::new(options.build(&schema).ok()?);
+    compiled().insert(key, validator.clone());
+    Some(validator)
 }
 
 struct Deferred {
