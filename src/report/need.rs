@@ -20,6 +20,7 @@ pub fn of(row: &OperationRow, why: &WhyNotReached) -> Need {
         why.message.as_ref().is_none_or(|it| it.contains("404") || it.len() <= "Not found.".len());
     match Obstacle::of(sample.status) {
         Obstacle::NoReply | Obstacle::RateLimited => Need::Time,
+        _ if sample.status == Some(501) && quotes_a_value(why) => Need::Value,
         _ if says(ErrorKind::NotBuilt) || says(ErrorKind::SwitchedOff) => Need::Feature,
         Obstacle::NotAuthorised if sample.status == Some(403) && says(ErrorKind::BadValue) => {
             Need::Value
@@ -72,7 +73,15 @@ pub fn blames_a_guessed_id(why: &WhyNotReached) -> bool {
     })
 }
 
-/// The same for the ids in a query or a body.
+/// The operation may be built for other values than the one that its message repeats.
+fn quotes_a_value(why: &WhyNotReached) -> bool {
+    let mut sent = why.suspects.iter().filter_map(|it| it.value.as_ref()?.as_str());
+    sent.any(|sent| {
+        why.message.iter().any(|it| it.split(['\'', '"', '`']).skip(1).any(|it| it == sent))
+    })
+}
+
+/// As [`blames_a_guessed_id`], for the ids in a query or a body.
 fn blames_only_ids(why: &WhyNotReached) -> bool {
     let is_an_id =
         |it: &Suspect| it.value.is_some() && it.place.rsplit('.').next().is_some_and(refers_by_id);

@@ -154,6 +154,7 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
         "/ping": {"get": operation()}, "/exports": {"get": operation()}, "/audit": {"get": operation()},
         "/riddles": {"post": body(json!({"type": "object", "properties": {"a": text, "b": text}}))},
         "/coupons": {"post": body(json!({"type": "object", "required": ["stub"], "properties": {"stub": text}}))},
+        "/sinks": {"post": body(json!({"type": "object", "required": ["driver"], "properties": {"driver": {"type": "string", "minLength": 5}}}))},
         "/pilots/{id}": keyed(&["id"], "string", json!({"get": operation()})),
         "/runners/{id}": keyed(&["id"], "integer", json!({"get": operation()})),
     });
@@ -162,6 +163,10 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
         "exports" => Reply::json(400, json!({"message": "Exporting is disabled"})),
         "audit" => Reply::json(403, json!({"message": "auditors only"})),
         "pilots" => Reply::json(400, json!({"message": "the id is no ObjectId"})),
+        "sinks" => {
+            let message = format!("{} is not implemented", request.json()["driver"]);
+            Reply::json(501, json!({"message": message}))
+        }
         "riddles" => Reply::json(400, json!({"message": "no"})),
         "coupons" => Reply::json(
             400,
@@ -171,8 +176,10 @@ fn each_kind_of_need_is_told_apart_in_the_servers_words() {
     });
     let report = Restest::run(&document(paths), &server).requests(400).finish().report();
     let fixes = report["fixes"].as_array().unwrap().iter();
-    let mut found: Vec<_> =
-        fixes.map(|it| format!("{} {} {}", it["operation"], it["needs"], it["message"])).collect();
+    let (sinks, fixes): (Vec<_>, Vec<_>) = fixes.partition(|it| it["operation"] == "POST /sinks");
+    assert_eq!(sinks[0]["needs"], "value");
+    let line = |it: &Value| format!("{} {} {}", it["operation"], it["needs"], it["message"]);
+    let mut found: Vec<_> = fixes.into_iter().map(line).collect();
     found.sort();
     assert_eq!(
         found.join("\n").replace('"', ""),
