@@ -20,7 +20,7 @@ use super::messages::{
 };
 use super::plugin::Plugins;
 use crate::auth::{Key, Need, Token, may_start_a_session, takes_credentials};
-use crate::checks::validate_ahead;
+use crate::checks::{REPLY_OFF_SCHEMA, validate_ahead};
 use crate::dependencies::Graph;
 use crate::document::OpId;
 use crate::exchange::{Exchange, Interaction, Request, Signed, TestCase};
@@ -91,9 +91,9 @@ impl Pool {
         let exchange = Arc::new(Exchange::new(interaction, context.conditions));
         // With long replies, this thread has time and the Oracle's has none.
         let (run, in_first_pass) = (&self.line.run, context.in_first_pass);
-        guarded(&self.line.planner, "Sender", || {
-            validate_ahead(&run.api, &run.settings.checks, &exchange)
-        });
+        let is_on =
+            || run.catalogue.enabled(REPLY_OFF_SCHEMA, op, &run.settings, &run.steering).is_some();
+        guarded(&self.line.planner, "Sender", || validate_ahead(&run.api, &exchange, is_on));
         self.oracle.do_send(Delivered { credit, exchange, in_first_pass, echoed_key, objections });
     }
 

@@ -33,25 +33,29 @@ impl<F: Masking> Sweep<F> {
 
     /// Many share a test case, so it is copied only if it changes.
     pub fn test_case(&self, case: &mut Arc<TestCase>) -> bool {
-        let is_masked = |text: &str| self.0(text.as_bytes(), false).is_some();
-        let (parameters, body) = (case.parameters.iter().map(|it| &it.value), case.body.iter());
-        let mut values = parameters.chain(body.clone().map(|it| &it.value));
-        let mut texts =
-            body.flat_map(|it| &it.sent_as).chain(case.mutation.iter().map(|it| &it.description));
-        if !values.any(|value| holds(value, &|_, it| it.as_str().is_some_and(is_masked)))
-            && !texts.any(|text| is_masked(text))
-        {
-            return false;
+        let given = case.clone();
+        for (at, parameter) in given.parameters.iter().enumerate() {
+            if let Some(masked) = self.masked_value(&parameter.value) {
+                Arc::make_mut(case).parameters[at].value = masked;
+            }
         }
-        let case = Arc::make_mut(case);
-        let in_body = case.body.as_mut().is_some_and(|body| {
-            self.value(&mut body.value) | body.sent_as.as_mut().is_some_and(|text| self.text(text))
-        });
-        in_body
-            | any_changed(
-                case.parameters.iter_mut().map(|parameter| self.value(&mut parameter.value)),
-            )
-            | case.mutation.as_mut().is_some_and(|mutation| self.text(&mut mutation.description))
+        if let Some(body) = &given.body {
+            let value = self.masked_value(&body.value);
+            let text = body.sent_as.as_ref().and_then(|text| self.masked_text(text));
+            if (value.is_some() || text.is_some())
+                && let Some(body) = &mut Arc::make_mut(case).body
+            {
+                body.value = value.unwrap_or_else(|| body.value.take());
+                body.sent_as = text.or(body.sent_as.take());
+            }
+        }
+        if let Some(masked) =
+            given.mutation.as_ref().and_then(|it| self.masked_text(&it.description))
+            && let Some(mutation) = &mut Arc::make_mut(case).mutation
+        {
+            mutation.description = masked;
+        }
+        !Arc::ptr_eq(case, &given)
     }
 
     pub fn text(&self, text: &mut String) -> bool {
@@ -91,6 +95,15 @@ impl<F: Masking> Sweep<F> {
         }
         let masked = self.0(&body.bytes, body.wire_length.is_some());
         masked.map(|masked| body.bytes = masked.into()).is_some()
+    }
+
+    fn masked_value(&self, value: &Value) -> Option<Value> {
+        let is_masked = |text: &str| self.0(text.as_bytes(), false).is_some();
+        holds(value, &|_, it| it.as_str().is_some_and(is_masked)).then(|| {
+            let mut masked = value.clone();
+            self.value(&mut masked);
+            masked
+        })
     }
 
     fn masked_text(&self, text: &str) -> Option<String> {

@@ -1,8 +1,5 @@
 //! F200: a JSON body that does not parse, or does not fit its declared schema.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::{Check, CheckResult, Description, REPLY_OFF_SCHEMA, Reason, Signature, Subject};
@@ -11,7 +8,7 @@ use crate::document::{Api, Location, Media, Method, Reply, Status};
 use crate::exchange::json::holds;
 use crate::exchange::{Body, Exchange};
 use crate::names::intents::says_projection;
-use crate::schema::{Direction, Type, Violation};
+use crate::schema::{Direction, SchemaId, Type, Unusable, Violation};
 use crate::settings::ChecksSettings;
 use crate::text::shortened;
 use crate::wire::is_file;
@@ -39,40 +36,54 @@ const INEXACT: Reason = unjudged("inexactNumber", "a number has more digits than
 const KEY_HIDDEN: Reason = unjudged("keyHidden", "masking a key left the body unreadable");
 
 /// Does the costly part of the check for a long reply, so that another thread than the Oracle's can.
-pub fn validate_ahead(api: &Api, settings: &ChecksSettings, exchange: &Exchange) {
-    if exchange.whole_body().is_some_and(|body| body.len() >= LONG_REPLY) {
-        judge(&Subject::new(api, exchange), settings);
+pub fn validate_ahead(api: &Api, exchange: &Exchange, is_on: impl FnOnce() -> bool) {
+    if exchange.whole_body().is_some_and(|body| body.len() >= LONG_REPLY) && is_on() {
+        let subject = Subject::new(api, exchange);
+        if let Ok((schema, _)) = schema_and_body(&subject) {
+            let _ = text_fits(&subject, schema);
+        }
     }
 }
 
-fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
-    let Some(reply) = subject.reply else { return CheckResult::Holds };
-    let Some(body) = subject.body else { return judge_empty(subject, reply) };
+/// The error is the result, where there is nothing to validate.
+fn schema_and_body<'s>(subject: &Subject<'s>) -> Result<(SchemaId, &'s Body), CheckResult> {
+    use CheckResult::{Holds, NotJudged};
+    let reply = subject.reply.ok_or(Holds)?;
+    let body = subject.body.ok_or_else(|| judge_empty(subject, reply))?;
     if reply.content.is_empty() {
-        return CheckResult::NotJudged(&NO_SHAPE);
+        return Err(NotJudged(&NO_SHAPE));
     }
-    let Some(media) = subject.media.filter(|_| !body.media_type.is_empty()) else {
-        return CheckResult::Holds;
-    };
-    let Some(schema) = media.schema else { return CheckResult::NotJudged(&NO_SHAPE) };
+    let media = subject.media.filter(|_| !body.media_type.is_empty()).ok_or(Holds)?;
+    let schema = media.schema.ok_or(NotJudged(&NO_SHAPE))?;
     if is_file(subject.api.schemas.shape(schema)) {
-        return CheckResult::Holds;
+        Err(Holds)
     } else if !is_json(&body.media_type) {
-        return CheckResult::NotJudged(&NOT_JSON);
+        Err(NotJudged(&NOT_JSON))
     } else if is_ambiguous(&reply.content, &body.media_type) {
-        return CheckResult::NotJudged(&AMBIGUOUS);
+        Err(NotJudged(&AMBIGUOUS))
     } else if body.wire_length.is_some() || !subject.is_answered() {
-        return CheckResult::NotJudged(&CUT_SHORT);
+        Err(NotJudged(&CUT_SHORT))
     } else if names_another_charset(&body.media_type) {
-        return CheckResult::NotJudged(&NOT_UTF8);
+        Err(NotJudged(&NOT_UTF8))
+    } else {
+        Ok((schema, body))
     }
-    let (schemas, text) = (&subject.api.schemas, subject.exchange.whole_body().unwrap_or_default());
-    let fit =
-        subject.exchange.fit.get_or_init(|| schemas.text_fits(schema, text, Direction::Reply));
-    let fits = match *fit {
+}
+
+fn text_fits(Subject { api, exchange, .. }: &Subject, schema: SchemaId) -> Result<bool, Unusable> {
+    let text = exchange.whole_body().unwrap_or_default();
+    *exchange.fit.get_or_init(|| api.schemas.text_fits(schema, text, Direction::Reply))
+}
+
+fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
+    let (schema, body) = match schema_and_body(subject) {
+        Ok(both) => both,
+        Err(result) => return result,
+    };
+    let fits = match text_fits(subject, schema) {
         // Our own parser also reads half of a surrogate pair.
         Err(_) => match subject.exchange.json() {
-            Some(json) => schemas.fits(schema, json, Direction::Reply),
+            Some(json) => subject.api.schemas.fits(schema, json, Direction::Reply),
             None => return judge_unparsed(subject, body),
         },
         verdict => verdict,
@@ -85,7 +96,7 @@ fn judge(subject: &Subject, _: &ChecksSettings) -> CheckResult {
         {
             CheckResult::Holds
         }
-        Ok(false) if has_long_number(text) && violations(subject, 1).is_empty() => {
+        Ok(false) if has_long_number(subject) && violations(subject, 1).is_empty() => {
             CheckResult::NotJudged(&INEXACT)
         }
         Ok(false) => CheckResult::broken((subject.status, &body.bytes[..])),
@@ -146,12 +157,22 @@ fn is_projected(subject: &Subject) -> bool {
         || members.into_iter().any(|name| is_query(&name))
 }
 
-fn has_long_number(text: &[u8]) -> bool {
-    static DIGITS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\[:,]\s*-?[0-9]{16}|^-?[0-9]{16}").expect("a constant pattern")
-    });
-    // Sixteen digits in a row fill one of these pieces, which is far quicker to look for.
-    text.chunks_exact(8).any(|piece| piece.iter().all(u8::is_ascii_digit)) && DIGITS.is_match(text)
+fn has_long_number(subject: &Subject) -> bool {
+    subject.exchange.whole_body().is_some_and(holds_long_number)
+}
+
+fn holds_long_number(text: &[u8]) -> bool {
+    const DIGITS: usize = 16;
+    // So many digits in a row cover one of these places, which are far fewer to look at.
+    (0..text.len()).step_by(DIGITS).any(|at| {
+        let after = text[at..].iter().take_while(|it| it.is_ascii_digit()).take(DIGITS).count();
+        let before =
+            text[..at].iter().rev().take_while(|it| it.is_ascii_digit()).take(DIGITS).count();
+        let lead = &text[..at - before];
+        let lead = lead.strip_suffix(b"-").unwrap_or(lead);
+        before + after >= DIGITS
+            && lead.trim_ascii_end().last().is_none_or(|it| b"[:,".contains(it))
+    })
 }
 
 /// Past 2^53, two numbers that differ may be read as one.
@@ -177,7 +198,7 @@ pub(super) fn violations(subject: &Subject, most: usize) -> Vec<Violation> {
     };
     let masked = subject.body.is_some_and(is_masked);
     let projected = is_projected(subject);
-    let is_long = subject.exchange.whole_body().is_some_and(has_long_number);
+    let is_long = has_long_number(subject);
     let sought = if masked || projected || is_long { MOST_PLACES_LISTED } else { most };
     let found = subject.api.schemas.violations(schema, json, Direction::Reply, sought);
     let found = found.unwrap_or_default().into_iter();
@@ -249,4 +270,20 @@ fn describe(subject: &Subject) -> Description {
         details.extend(serde_json::from_slice::<Value>(&body.bytes).err().map(|e| e.to_string()));
     }
     Description { summary: signature(subject).summary, details }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::holds_long_number;
+
+    #[test]
+    fn a_number_of_sixteen_digits_is_found_wherever_it_starts() {
+        for (indent, digits) in (0..40).flat_map(|indent| (14..40).map(move |it| (indent, it))) {
+            let (space, number) = (" ".repeat(indent), "7".repeat(digits));
+            for text in [format!("{space}{number}"), format!("{{\"a\":{space}-{number}}}")] {
+                assert_eq!(holds_long_number(text.as_bytes()), digits >= 16, "{text}");
+            }
+            assert!(!holds_long_number(format!("[{space}\"{number}\"]").as_bytes()));
+        }
+    }
 }
