@@ -157,6 +157,21 @@ fn flaws_of_repeats_races_users_and_edges_are_found_and_replayed() {
 }
 
 #[test]
+fn flaws_that_take_one_style_are_found_and_replayed() {
+    assert_eq!(trouble(Style::Page, Flaw::PagesSkipByTheSizeAsked, 930), None);
+    assert_eq!(trouble(Style::Cursor, Flaw::SearchMindsCase, 932), None);
+}
+
+#[test]
+fn a_creation_that_drops_both_false_and_zero_has_one_bug() {
+    let server = serve(Style::Offset, &[Flaw::FalseBecomesDefault, Flaw::ZeroBecomesDefault]);
+    let errors =
+        errors(&run(Style::Offset, &server, "1ms").set("engine.maxConcurrency=1").finish());
+    let causes = errors.iter().map(|bug| (&bug["code"], bug["causes"].as_array().unwrap().len()));
+    assert_eq!(Vec::from_iter(causes), [(&934.into(), 2)], "{}", told(&errors));
+}
+
+#[test]
 fn a_sound_api_has_no_error_however_quirky_it_is() {
     let seeds = if std::env::var("EVERY_STYLE").is_ok() { 10 } else { 1 };
     for (seed, style) in (1..=seeds).flat_map(|seed| STYLES.map(|style| (seed, style))) {

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::checks::rules::compare::text_of;
 
+/// How summaries name the values that many languages take for false.
+pub const FALSY: [&str; 3] = ["False", "Zero", "An empty value"];
+
 const LONGEST_QUOTED: usize = 60;
 const LENGTH_OF_A_DATE: usize = 10;
 

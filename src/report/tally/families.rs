@@ -2,6 +2,7 @@
 
 use super::bug_key::{collection, id, route, trigger};
 use super::bugs::Member;
+use crate::checks::expected::values::FALSY;
 use crate::checks::{
     AUTH_NOT_ENFORCED, DUPLICATE_ACCEPTED, PROTECTED_FIELD_SET, Precondition, RACE,
     REFUSED_WRITE_APPLIED, Reproduces, Root, STALE_WRITE, Trigger, TriggerPart, VALUE_LOST,
@@ -79,7 +80,12 @@ pub fn families(run: &Run, lead: &Member, operations: usize) -> Vec<Family> {
     {
         // The ways of writing one resource share their code.
         let noun = collection(&route).rsplit('/').next().unwrap_or_default();
-        return vec![family(Likeness::Class, 2, format!("/{noun} {}", cause.summary))];
+        let alike = family(Likeness::Class, 2, format!("/{noun} {}", cause.summary));
+        // One test of a value's truth drops all three.
+        let is_falsy = code == VALUE_LOST && FALSY.iter().any(|it| cause.summary.starts_with(it));
+        let falsy = family(Likeness::Class, 2, format!("/{noun} falsy"));
+        let falsy = is_falsy.then(|| Family { variety: Some(cause.summary.clone()), ..falsy });
+        return falsy.into_iter().chain([alike]).collect();
     } else if !cause.kind.is_crash() {
         return Vec::new();
     }

@@ -28,6 +28,7 @@ impl Style {
             (Self::Cursor, "min_amount") => "amount__gte".to_owned(),
             (Self::Cursor, "max_amount") => "amount__lte".to_owned(),
             (Self::Cursor, "category" | "urgent") => format!("filter[{name}]"),
+            (Self::Cursor, "q") => "filter[search]".to_owned(),
             _ => self.name(name),
         }
     }
@@ -81,7 +82,7 @@ impl Style {
                 json!({"type": "string", "format": "date"}),
                 "Due on or before this day.",
             ),
-            query("q", text.clone(), "Searches the title, case-insensitive."),
+            query(&self.filter("q"), text.clone(), "Searches the title, case-insensitive."),
         ];
         all.extend(match self {
             Self::Offset => {

@@ -3,7 +3,11 @@
 macro_rules! flaws {
     ($($code:literal: $($name:ident),+;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Flaw { $($($name,)+)* }
+        pub enum Flaw {
+            $($($name,)+)*
+            /// Only where pages are numbered. Its list has the newest first.
+            PagesSkipByTheSizeAsked,
+        }
 
         pub const FLAWS: &[(Flaw, u16)] = &[$($((Flaw::$name, $code),)+)*];
     };

@@ -84,13 +84,16 @@ impl Billing {
         else {
             return Reply::empty(400);
         };
-        let size = size.clamp(1, if self.is_quirky { CAPPED_SIZE } else { 50 });
+        let most = if self.is_quirky { CAPPED_SIZE } else { 50 };
+        let most = if self.has(PagesSkipByTheSizeAsked) { 5 } else { most };
+        let (asked, size) = (size, size.clamp(1, most));
         let start = if self.style == Style::Page {
-            turn.unwrap_or(1).saturating_sub(1) * size
+            turn.unwrap_or(1).saturating_sub(1)
+                * if self.has(PagesSkipByTheSizeAsked) { asked } else { size }
         } else {
             turn.unwrap_or(0)
         };
-        let is_search = seen.query("q").is_some();
+        let is_search = seen.query(&self.style.filter("q")).is_some();
         let shows = |it: &Invoice| {
             (it["owner"] == user || is_search && self.has(SearchCrossesUsers))
                 && (it["deleted"] != true
@@ -101,6 +104,9 @@ impl Billing {
         let own: Vec<_> = all.into_iter().filter(shows).collect();
         let mut found: Vec<_> =
             own.iter().filter(|it| self.matches(it, seen, start > 0)).cloned().collect();
+        if self.has(PagesSkipByTheSizeAsked) {
+            found.reverse();
+        }
         if !self.has(SortedAfterTheCut) {
             self.sort(&mut found, seen, start);
         }

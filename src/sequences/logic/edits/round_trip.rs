@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::updater::Updater;
 use crate::checks::VALUE_LOST;
 use crate::checks::expected::Record;
-use crate::checks::expected::values::{is_empty, is_same};
+use crate::checks::expected::values::{FALSY, is_empty, is_same};
 use crate::exchange::Claim;
 use crate::generate::fresh_word;
 use crate::names::{Spelling, has_word};
@@ -62,9 +62,9 @@ const HARDSHIPS: [Hardship; 10] = [
     Hardship { what: "A time with an offset", kinds: &[Time], excuses: &["local time", "ignored", "midnight", "the day"], value: |_, _| {
         Some("2031-07-04T02:00:00+05:00".into())
     } },
-    Hardship { what: "False", kinds: &[Flag], excuses: &["ignored"], value: |_, _| Some(false.into()) },
-    Hardship { what: "Zero", kinds: &[Integer, Decimal], excuses: &["0 ", "zero", "ignored"], value: |_, _| Some(0.into()) },
-    Hardship { what: "An empty value", kinds: &[Text, Tags], excuses: UNSET, value: |shape, _| {
+    Hardship { what: FALSY[0], kinds: &[Flag], excuses: &["ignored"], value: |_, _| Some(false.into()) },
+    Hardship { what: FALSY[1], kinds: &[Integer, Decimal], excuses: &["0 ", "zero", "ignored"], value: |_, _| Some(0.into()) },
+    Hardship { what: FALSY[2], kinds: &[Text, Tags], excuses: UNSET, value: |shape, _| {
         Some(if shape.items.is_some() { json!([]) } else { json!("") })
     } },
     Hardship { what: "Null", kinds: &[Text, Email, Integer, Decimal, Date, Time, Choice], excuses: UNSET, value: |shape, _| {

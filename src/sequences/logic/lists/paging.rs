@@ -75,6 +75,10 @@ pub async fn try_walks(
     let sizes = sizes.iter().filter(|size| most.is_none_or(|most| **size <= most));
     for &size in sizes.take(if listing.size.is_some() { usize::MAX } else { 1 }) {
         let seen = walk(&context, listing, sized(listing, request, size), Until::TheEnd).await?;
+        // A page that looked like the last may only have been capped.
+        if known.len() == 1 && list.keys(&seen).len() > list.keys(&known).len() {
+            known = walk(&context, listing, request.clone(), Until::TheEnd).await?;
+        }
         let claim = Claim::EachOnce { listing: listing.clone() };
         // The longest pages may be wrong too, and lack what these show.
         let pairs = [(&known, &seen), (&seen, &known)];
