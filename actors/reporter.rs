@@ -30,6 +30,8 @@ pub const TOOL_FAILED: u8 = 4;
 pub struct Reporter {
     planner: Recipient<messages::Event>,
     state: ReporterState,
+    /// Nothing may follow the last event, or be written over the last report.
+    is_finished: bool,
 }
 
 struct ReporterState {
@@ -65,11 +67,11 @@ impl Reporter {
             interim_failure: None,
             run,
         };
-        Self { planner, state }
+        Self { planner, state, is_finished: false }
     }
 
     fn guarded<T>(&mut self, work: impl FnOnce(&mut ReporterState) -> T) -> Option<T> {
-        guarded(&self.planner, "Reporter", || work(&mut self.state))
+        (!self.is_finished).then(|| guarded(&self.planner, "Reporter", || work(&mut self.state)))?
     }
 }
 
@@ -298,6 +300,7 @@ impl Handler<Finish> for Reporter {
             statistics.tool_failures.extend(state.interim_failure.take());
             state.tally.report(&statistics)
         });
+        self.is_finished = true;
         let accepted = std::mem::take(&mut self.state.accepted);
         let ReporterState { run, console, disk, .. } = &self.state;
         let (run, console, disk) = (run.clone(), console.clone(), disk.clone());

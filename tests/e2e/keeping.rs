@@ -1,11 +1,13 @@
 //! `run.sqlite`, and what is kept when the disk, the folder or the pipe lets us down.
 
+use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::command_line::{agreeable, ping};
 use crate::report::{answer, plain_document};
 use crate::report_sums::assert_adds_up;
 use crate::support::{Finished, Reply, Restest, Server};
@@ -177,4 +179,28 @@ fn a_second_run_is_kept_out_of_a_folder_in_use() {
     let second = second.args(&["--out", out.to_str().unwrap()]).finish().exits(3);
     assert!(second.stderr.contains("another run"), "{}", second.stderr);
     assert_eq!(first.signal(child, libc::SIGTERM).exits(143).report()["verdict"], "stopped");
+}
+
+#[test]
+fn nothing_follows_the_end_while_the_reader_of_the_events_is_slow() {
+    let server = agreeable();
+    let restest = Restest::run(&ping(), &server);
+    let (mut events, mut filler) = std::io::pipe().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_restest"));
+    command.args(["run", "api.json", "--url", &server.url, "--budget=300ms", "--output=json"]);
+    command.arg("--set=report.interimEvery=100ms").current_dir(restest.path(""));
+    command.stdout(filler.try_clone().unwrap());
+    std::thread::spawn(move || filler.write_all(&[b'\n'; 1 << 18]));
+    let mut child = command.spawn().unwrap();
+    drop(command);
+    // Long enough for a tick of the run's clock.
+    std::thread::sleep(Duration::from_millis(1800));
+    let mut printed = String::new();
+    events.read_to_string(&mut printed).unwrap();
+    child.wait().unwrap();
+
+    let report = std::fs::read(restest.path("restest-out/report.json")).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&report).unwrap()["verdict"], "noErrorsFound");
+    let last = printed.trim_end().lines().last().unwrap();
+    assert!(last.contains("runFinished"), "{last}");
 }
