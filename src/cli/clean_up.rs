@@ -138,6 +138,11 @@ impl CleanUpCommand {
             Some(Stop::Signal(signal)) => Ok(128 + signal),
             _ if !statistics.tool_failures.is_empty() => Ok(4),
             Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
+            _ if statistics.has_met_401 && !is_clean => {
+                let message =
+                    "the API wants a credential; give the run's --auth, --header or --auth-file";
+                Err(Failure { code: 5, message: message.to_owned() })
+            }
             _ => Ok(u8::from(!is_clean)),
         }
     }

@@ -24,6 +24,8 @@ pub struct RunStatistics {
     pub first_pass: Option<FirstPass>,
     /// When the 401 stop fired. It stays set if a signal follows.
     pub first_pass_refused_at: Option<Duration>,
+    /// Some request was turned away for its credential.
+    pub has_met_401: bool,
     pub whole_api_waits: Waits,
     /// In the order of their first wait.
     pub operation_waits: Vec<(OpId, Waits)>,

@@ -66,6 +66,7 @@ enum Kept {
     NoDeletion,
     Unproved,
     HoldsOthers,
+    Unauthorised,
     Refused,
     StillShown,
 }
@@ -77,6 +78,7 @@ impl Kept {
             Self::NoDeletion => "the document has no operation that deletes it",
             Self::Unproved => "what has its key now is not proved to be what was made",
             Self::HoldsOthers => "it holds others' resources",
+            Self::Unauthorised => "the API answered 401",
             Self::Refused => "the API did not delete it",
             Self::StillShown => "the API still shows it after deleting it",
         }
@@ -103,6 +105,8 @@ async fn remove(context: &SequenceContext, leftover: &Leftover) -> Result<(), Ke
     };
     match (outcome, read) {
         (Err(Some(Veto::HoldsOthers)), _) => Err(Kept::HoldsOthers),
+        (Ok(Some(401)), _) => Err(Kept::Unauthorised),
+        (Err(_), _) if matches!(before, Ok(Some(401))) => Err(Kept::Unauthorised),
         (Err(_), _) => Err(Kept::Unproved),
         (Ok(Some(200..300)), Some(read)) if matches!(send(*read, values).await, Ok(Some(200))) => {
             Err(Kept::StillShown)

@@ -130,6 +130,21 @@ fn clean_up_gives_no_all_clear_without_the_ledger() {
 }
 
 #[test]
+fn clean_up_says_that_it_lacks_the_credential() {
+    let mut shelf = Shelf::default();
+    let server = Server::start(move |seen| match seen.header("x-key") {
+        Some(_) => shelf.serve(seen),
+        None => Reply::empty(401),
+    });
+    let key = ["--header", "X-Key: open-up"];
+    let run = Restest::run(&document(collection("/notes")), &server).args(&key);
+    let refused = run.requests(40).finish().then(&["clean-up", "restest-out"]).finish().exits(5);
+    assert!(refused.stdout.contains(": the API answered 401"), "{}", refused.stdout);
+    assert!(refused.stderr.contains("--auth"), "{}", refused.stderr);
+    refused.then(&["clean-up", "restest-out"]).args(&key).finish().exits(0);
+}
+
+#[test]
 fn the_summary_counts_the_litter_of_a_run_and_clean_up_removes_that_of_all() {
     let site = Site::default().table("notes").start();
     let first = site.run().requests(300).finish();
