@@ -7,8 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::{Definition, Kind, SettingOrigin, Settings};
 
-/// Written as they are, these would stop following the settings that they are worked out from.
-const FOLLOW_OTHERS: [&str; 2] = ["engine.callTimeout", "engine.initialConcurrency"];
+/// Written as they are, these would count as given, and so no longer follow or lead others.
+const TIED: [&str; 4] = [
+    "engine.callTimeout",
+    "engine.initialConcurrency",
+    "engine.limitTheRate",
+    "engine.mostRequestsPerMinute",
+];
 
 impl Settings {
     /// A settings file that gives exactly these settings.
@@ -21,9 +26,9 @@ impl Settings {
             for definition in *definitions {
                 let key = definition.key();
                 let origin = self.origin(&key);
-                let follows = FOLLOW_OTHERS.contains(&key.as_str())
+                let is_left_out = TIED.contains(&key.as_str())
                     && matches!(origin, SettingOrigin::Default | SettingOrigin::WorkedOut);
-                let off = if follows { "# " } else { "" };
+                let off = if is_left_out { "# " } else { "" };
                 let (help, name) = (definition.help(), definition.name());
                 let value = self.written(definition);
                 yaml += &format!("  # {help}\n  {off}{name}: {value}  # {origin}\n");

@@ -50,7 +50,7 @@ fn settings_that_are_not_given_follow_those_that_are() {
         ("engine.readTimeout=5m", "# callTimeout: \"10m\"  # worked out"),
         ("engine.callTimeout=2s", "readTimeout: \"2s\"  # worked out"),
         ("engine.minConcurrency=3", "# initialConcurrency: 3  # worked out"),
-        ("engine.mostRequestsPerMinute=600", "limitTheRate: true  # worked out"),
+        ("engine.mostRequestsPerMinute=600", "# limitTheRate: true  # worked out"),
         ("generation.longestString=5", "usualLongestString: 5  # worked out"),
     ] {
         assert_prints(printing().set(given), &[line]);
@@ -72,6 +72,16 @@ fn printed_settings_read_back_unchanged() {
     for command in [printing(), changed] {
         let printed = command.finish().exits(0).stdout;
         assert_eq!(values(&with_file(&printed).finish().exits(0).stdout), values(&printed));
+    }
+}
+
+#[test]
+fn printed_settings_do_not_switch_off_a_rate_that_is_given_later() {
+    let printed = printing().finish().exits(0).stdout;
+    assert_prints(with_file(&printed), &["# limitTheRate: false  # default"]);
+    let edited = printed.replace("# mostRequestsPerMinute: 600", "mostRequestsPerMinute: 60");
+    for command in [with_file(edited), with_file(printed).set("engine.mostRequestsPerMinute=60")] {
+        assert_prints(command, &["# limitTheRate: true  # worked out"]);
     }
 }
 

@@ -4,7 +4,7 @@ use super::{BOLD, DIM, Lines, counted, few};
 use crate::report::safety::allow;
 use crate::run::Run;
 use crate::safety::Eligibility;
-use crate::settings::{SettingOrigin, duration};
+use crate::settings::{Settings, duration};
 use crate::steering::{StrategyKind, ValueSource};
 
 const MOST_NAMED: usize = 5;
@@ -71,10 +71,11 @@ fn restraint(out: &mut Lines, run: &Run) {
 
 fn settings(out: &mut Lines, run: &Run) {
     let settings = &run.settings;
-    let changed = settings.rows().iter().filter(|row| row.source != SettingOrigin::Default).count();
-    if changed > 0 {
-        let count = counted(changed, "setting");
-        out.styled(DIM, format!("{count} not at the default; --print-settings lists them."));
+    let rows = settings.rows().into_iter().zip(Settings::default().rows());
+    let changed = rows.filter(|(row, default)| row.value != default.value).map(|(row, _)| row.key);
+    let changed = few(MOST_NAMED, changed);
+    if !changed.is_empty() {
+        out.styled(DIM, format!("Not at the default: {changed}"));
     }
     if settings.rate_is_ignored() {
         out.line(
