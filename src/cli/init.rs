@@ -8,8 +8,6 @@ use crate::project::starter::starter;
 use crate::project::{NAME, Project};
 use crate::settings::Settings;
 
-const USUAL_ADDRESS: &str = "http://localhost:8080";
-
 #[derive(clap::Args)]
 pub struct InitCommand {
     /// The OpenAPI document: a file or a URL, JSON or YAML
@@ -26,7 +24,7 @@ impl InitCommand {
             None => base_url::choose(None, &api).ok(),
         };
         let document = crate::run::address_of(&api).unwrap_or(self.document);
-        let (text, variables) = starter(&api, &document, url.as_deref().unwrap_or(USUAL_ADDRESS));
+        let (text, variables) = starter(&api, &document, url.as_deref());
         let written =
             std::fs::File::create_new(NAME).and_then(|mut it| it.write_all(text.as_bytes()));
         written.map_err(|error| match error.kind() {

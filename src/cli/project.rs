@@ -88,7 +88,14 @@ pub fn apply(
         if is_overruled || key == "settings" && project.settings()?.is_some() {
             continue;
         }
-        let mut words = match project.expanded(key)? {
+        let expanded = project.expanded(key);
+        if expanded.is_err()
+            && ["auth", "header"].contains(&key)
+            && sends_nothing(name, typed, &project)
+        {
+            continue;
+        }
+        let mut words = match expanded? {
             Some(file) => words(&project, &file, key, arg)?,
             None if key == "out" && arg.is_positional() => vec!["restest-out".into()],
             None => continue,
@@ -105,6 +112,14 @@ pub fn apply(
     arguments.splice(2..2, named);
     arguments.extend(positional);
     Ok((project, arguments))
+}
+
+/// Not even a request for the document.
+fn sends_nothing(command: &str, typed: &ArgMatches, project: &Project) -> bool {
+    let written =
+        || Some(project.expanded("document").ok()??.node(&["document"]).text()?.to_owned());
+    let document = || typed.get_one::<String>("document").cloned().or_else(written);
+    ["list", "sample"].contains(&command) && document().is_some_and(|it| !it.contains("://"))
 }
 
 /// What was typed in the place of an earlier run, if it is the id of a bug or a cause.

@@ -7,6 +7,7 @@ use crate::auth::{ImpliedLogin, implied_login};
 use crate::document::{Api, SchemeKind, SecurityScheme};
 use crate::text::printable;
 
+const NO_ADDRESS: &str = r#"# url = "http://localhost:8080""#;
 const LATER: &str = r#"
 # What must always be true of a reply, in CEL:
 # [[rules]]
@@ -21,7 +22,7 @@ report = ["junit"]
 "#;
 
 /// The file's text, and the environment variables that it reads.
-pub fn starter(api: &Api, document: &str, url: &str) -> (String, Vec<String>) {
+pub fn starter(api: &Api, document: &str, url: Option<&str>) -> (String, Vec<String>) {
     let (sign_in, variables) = match implied_login(api) {
         Some(login) => (user(&login), vec!["API_USER".to_owned(), "API_PASSWORD".to_owned()]),
         None => {
@@ -31,10 +32,10 @@ pub fn starter(api: &Api, document: &str, url: &str) -> (String, Vec<String>) {
         }
     };
     let text = format!(
-        "# Any long option of `restest run` is a key.\ndocument = {}\nurl = {}\nbudget = \"60s\"\n\
+        "# Any long option of `restest run` is a key.\ndocument = {}\n{}\nbudget = \"60s\"\n\
          {sign_in}{LATER}",
         quoted(document),
-        quoted(url),
+        url.map_or(NO_ADDRESS.to_owned(), |url| format!("url = {}", quoted(url))),
     );
     (text, variables)
 }

@@ -158,12 +158,21 @@ fn init_writes_a_file_that_signs_in_with_the_documents_key_and_overwrites_nothin
     let done = init.file("api.json", api.to_string()).finish().exits(0);
     assert_has(&done.stdout, "SHOP_TOKEN");
     let written = done.read("restest.toml");
+    let done = done.then(&["list"]).finish().exits(0).then(&["sample"]).finish().exits(0);
 
     let done =
         done.then(&["run", "--profile", "ci"]).env("SHOP_TOKEN", "t0ken").requests(1).finish();
     assert_eq!(server.seen()[0].header("authorization"), Some("Bearer t0ken"));
     let done = done.then(&["init", "api.json"]).finish().exits(2);
     assert_eq!(done.read("restest.toml"), written);
+}
+
+#[test]
+fn init_makes_up_no_address() {
+    let init = Restest::command(&["init", "api.json"]);
+    let done = init.file("api.json", shop::document().to_string()).finish().exits(0);
+    assert!(done.read("restest.toml").lines().all(|line| !line.starts_with("url")));
+    assert_has(&done.then(&["run"]).finish().exits(3).stderr, "--url");
 }
 
 #[test]
