@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::{PAGE, REPORT, STORE, remove, reports_of, write_whole};
 use super::formats::html;
 use super::marks::check_free;
-use super::model::{BugRow, Report, SCHEMA};
+use super::model::{BugRow, Need, Report, SCHEMA};
 use super::{Verdict, earlier};
 use crate::run::{Format, Run};
 use crate::text;
@@ -124,7 +124,13 @@ pub fn read(path: &Path) -> Result<Report, String> {
         true => Report { bugs: BugRow::of_older(&report.causes), ..report },
         false => report,
     };
-    read_json(&report_file(path), SCHEMA).map(with_bugs).map_err(|problem| {
+    // The first release did not say what a fix needs.
+    let with_needs = |mut report: Report| {
+        let fixes = report.fixes.iter_mut().filter(|fix| fix.needs == Need::Unknown);
+        fixes.for_each(|fix| fix.needs = Need::of_older(fix.reason));
+        report
+    };
+    read_json(&report_file(path), SCHEMA).map(with_bugs).map(with_needs).map_err(|problem| {
         match earlier::kept(path) {
             Some(kept) => format!("{problem}; an earlier run's report is in {}", kept.display()),
             None => format!("{problem}; give the --out folder of a `restest run`, or its {REPORT}"),

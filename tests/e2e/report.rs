@@ -178,6 +178,7 @@ fn files_of_format_1_still_open() {
     let report = restest::report::read(&folder).unwrap();
     let baseline = restest::report::baseline::read(&folder.join("baseline.json")).unwrap();
     assert!(baseline.has_cause(&report.causes[0].id));
+    assert_eq!(report.fixes[0].needs, restest::report::model::Need::Repair);
     let mut stored = 0;
     restest::store::read(&folder.join("run.sqlite"), |_| stored += 1).unwrap();
     assert_eq!(stored, report.totals.requests);

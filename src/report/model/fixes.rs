@@ -60,6 +60,16 @@ pub enum Need {
 }
 
 impl Need {
+    /// As far as the obstacle alone tells.
+    pub fn of_older(reason: Obstacle) -> Self {
+        match reason {
+            Obstacle::ServerError => Self::Repair,
+            Obstacle::NotAuthorised => Self::Permission,
+            Obstacle::NoReply | Obstacle::RateLimited => Self::Time,
+            _ => Self::Unknown,
+        }
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Feature => "Not implemented, or switched off",
