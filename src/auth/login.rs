@@ -300,10 +300,10 @@ impl Call {
         let (response, url) = self.send(gate).await?;
         let api = Url::parse(gate.base_url()).expect("the base URL was checked");
         let jar = CookieJar::of_login(&response, &url, &api);
-        let cookies = Token { lifetime: jar.lifetime(asked_at), ..Token::default() }
+        let json = json_of(&response);
+        let cookies = Token { lifetime: jar.lifetime(asked_at), ..Token::coming_with(&json) }
             .with_cookies(jar.clone());
         let cookies = Some(cookies).filter(|token| !token.keys.is_empty());
-        let json = json_of(&response);
         let keeps_cookies = self.awaits_cookies || matches!(proof, Proof::Unknown(_));
         let token = |text: &str, carrier| {
             let token = Token::new(text, carrier, &json, asked_at)?;

@@ -78,7 +78,9 @@ impl OAuth {
         })?;
         let mut token = Token::new(text, carrier, &reply, asked_at).map_err(Setback::Refused)?;
         if let Some(next) = reply["refresh_token"].as_str() {
-            token.companions.extend(Secret::new(next, &mask(&["refresh"]).into(), Matched::Whole));
+            // Of two masks for one text, the first counts.
+            let secret = Secret::new(next, &mask(&["refresh"]).into(), Matched::Whole);
+            token.companions.splice(..0, secret);
             *refresh = Some(next.to_owned());
         }
         Ok(token)

@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::cookies::CookieJar;
 use super::key::{Key, mask};
 use super::secret::{Matched, PIECE, Secret, claims};
-use super::spotting::letters;
+use super::spotting::{is_opaque, is_secret_name, letters};
 use crate::document::Location;
-use crate::exchange::{Header, Response};
+use crate::exchange::{Header, Response, texts};
 
 /// Best first.
 const TOKEN_NAMES: [&str; 10] = [
@@ -75,7 +75,18 @@ impl Token {
         let seconds = stated.into_iter().chain(claimed_seconds(text, now)).filter(|one| *one > 0.0);
         let lifetime =
             seconds.reduce(f64::min).and_then(|one| Duration::try_from_secs_f64(one).ok());
-        Ok(Self { keys: vec![carrier.key(text)], lifetime, ..Self::default() })
+        Ok(Self { keys: vec![carrier.key(text)], lifetime, ..Self::coming_with(reply) })
+    }
+
+    /// No key yet, but the secrets of the reply that brings it.
+    pub fn coming_with(reply: &Value) -> Self {
+        let (mask, mut companions) = (mask(&["token"]).into(), Vec::new());
+        let _ = texts::for_each("", reply, &mut |_, name, text| {
+            if (is_secret_name(name) || name == "refresh") && is_opaque(text) {
+                companions.extend(Secret::new(text, &mask, Matched::Whole));
+            }
+        });
+        Self { companions, ..Self::default() }
     }
 
     /// With these cookies in place of any earlier ones.

@@ -9,6 +9,7 @@ use crate::auth::assert_hidden;
 use crate::support::{Reply, Restest, Seen, Server, document};
 
 const PASSWORD: &str = "c0rrect\"horse&staple";
+const REFRESH: &str = "a0f40ab1a5d76aba4c8176b2ad4d1f1c";
 const LOGIN: &str = "
 auth:
   - name: ana
@@ -61,7 +62,7 @@ impl Accounts {
                 let token = format!("t{:016x}", fastrand::u64(..));
                 self.tokens.insert(token.clone(), 0);
                 self.issued.push(token.clone());
-                Reply::json(200, json!({"data": {"token": token}}))
+                Reply::json(200, json!({"data": {"token": token, "refreshToken": REFRESH}}))
                     .header("Set-Cookie", &format!("visit={token}; Path=/; HttpOnly"))
             }
             ("/login", ..) => {
@@ -77,7 +78,7 @@ impl Accounts {
                     Reply::empty(204)
                 }
                 ("/notes", Some(token)) => {
-                    Reply::json(500, json!({"message": format!("lost {token}")}))
+                    Reply::json(500, json!({"message": format!("lost {token} and {REFRESH}")}))
                 }
                 _ => Reply::json(200, json!({"username": "ana"})),
             },
@@ -151,7 +152,7 @@ fn one_login_signs_every_request_and_nothing_shows_its_secrets() {
         assert!(statuses(&server, "/me").iter().all(|status| *status == 200));
         assert_eq!(run.report()["supportRequests"], 1);
         assert_eq!(run.report()["keysNotGiven"], json!([]));
-        assert_hidden(&run, &["c0rrect", &state.lock().unwrap().issued[0]]);
+        assert_hidden(&run, &["c0rrect", REFRESH, &state.lock().unwrap().issued[0]]);
     }
 }
 
