@@ -110,8 +110,8 @@ jobs! { |state, context, graph, rng|
         => state.checks.on_no_reply(context, exchange, health_read);
     "tripwire", Tripwire, Urgent: Occasion::WritesDue { writes, is_excused }
         => state.tripwire.check(context, writes, is_excused);
-    "clean-up", Plan, Urgent: Occasion::End(saved, leftovers)
-        => clean_up::clean_up(context, saved, leftovers);
+    "clean-up", Plan, Urgent: Occasion::End { saved, leftovers, is_later }
+        => clean_up::clean_up(context, saved, leftovers, is_later);
     "command", Plan, Urgent: Occasion::Command
         => state.given.take().map(|given| given(context));
 }

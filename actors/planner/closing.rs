@@ -143,7 +143,8 @@ fn take_stock(planner: &mut Planner, mut account: Account, context: &mut Context
     let recalled = planner.actors.memory.send(Recall(account)).into_actor(planner);
     context.spawn(recalled.map(move |leftovers, planner, context| {
         planner.act(context, |planner, context, _| {
-            take_back(planner, Occasion::End(saved, leftovers.unwrap_or_default()), context)
+            let (leftovers, is_later) = (leftovers.unwrap_or_default(), planner.closing.is_command);
+            take_back(planner, Occasion::End { saved, leftovers, is_later }, context)
         });
     }));
 }

@@ -27,7 +27,7 @@ pub fn supervise(
     let in_first_pass = request.share == Share::FirstPass;
     let status = status_for_a_session(&exchange.interaction.outcome);
     planner.first_pass_watch.observe(in_first_pass, is_public, status);
-    planner.statistics.has_met_401 |= status == Some(401);
+    planner.statistics.reception.observe(&exchange.interaction.outcome);
     // A replay is expected to fail, and must not wait for an API that it has taken down.
     if planner.actors.finish.is_some()
         && planner.statistics.stop.is_none()

@@ -14,8 +14,11 @@ use crate::report::screen::{self, Lines, counted};
 use crate::report::{self, merge, safety};
 use crate::run::{LedgerPlace, Output, Run};
 use crate::safety::ledger::{self, LEDGER};
-use crate::schedule::Stop;
+use crate::schedule::{Reception, Stop};
 use crate::steering::SteeringOptions;
+
+const NO_CREDENTIAL: &str =
+    "the API wants a credential; give the run's --auth, --header or --auth-file";
 
 #[derive(Clone, clap::Args)]
 #[command(
@@ -96,14 +99,24 @@ impl CleanUpCommand {
         let open = || {
             accounts.iter().rev().filter(|(_, account)| !account.is_settled()).map(|(url, _)| url)
         };
-        let chosen = accounts.keys().rev().find(is_named).or_else(|| open().next()).cloned();
+        let chosen = match (accounts.keys().rev().find(is_named), open().next()) {
+            // It would get another server's settings, and that one's resources would be forgotten.
+            (None, Some(url)) if self.api.url.is_some() => {
+                return Err(Failure::usage(format!(
+                    "the runs in {shown} left nothing at that --url, but did at {url}"
+                )));
+            }
+            (named, open) => named.or(open).cloned(),
+        };
         let Some((url, account)) = chosen.and_then(|url| accounts.shift_remove_entry(&url)) else {
             return print(&format!("The runs in {shown} have left nothing behind.\n"));
         };
-        let settings = match &earlier {
+        let mut settings = match &earlier {
             Some(report) => earlier_run::settings(&self.settings, project, report)?,
             None => self.settings.resolve(project)?,
         };
+        // A new account would not be shown what the run's own account made.
+        settings.auth.sign_up = false;
         let document = self.document.as_ref().unwrap_or(&account.document);
         self.api.url.get_or_insert_with(|| url.clone());
         let run = self.api.resolve(document, settings, &self.steering, project, false, clock);
@@ -138,12 +151,14 @@ impl CleanUpCommand {
             Some(Stop::Signal(signal)) => Ok(128 + signal),
             _ if !statistics.tool_failures.is_empty() => Ok(4),
             Some(Stop::Unauthorized(message)) => Err(Failure { code: 5, message }),
-            _ if statistics.has_met_401 && !is_clean => {
-                let message =
-                    "the API wants a credential; give the run's --auth, --header or --auth-file";
-                Err(Failure { code: 5, message: message.to_owned() })
-            }
-            _ => Ok(u8::from(!is_clean)),
+            _ if is_clean => Ok(0),
+            _ => match statistics.reception {
+                Reception::Silent(why) => {
+                    Err(Failure::nothing_tested(format!("nothing answered at {base_url}: {why}")))
+                }
+                Reception::Unauthorised => Err(Failure { code: 5, message: NO_CREDENTIAL.into() }),
+                Reception::NothingSent | Reception::Answered => Ok(1),
+            },
         }
     }
 }

@@ -46,7 +46,12 @@ pub enum Occasion {
         is_excused: bool,
     },
     /// What is to be put back, and deleted.
-    End(Vec<Saved>, Vec<Leftover>),
+    End {
+        saved: Vec<Saved>,
+        leftovers: Vec<Leftover>,
+        /// They are of earlier runs, which may have been another user's.
+        is_later: bool,
+    },
 }
 
 impl Occasion {

@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use crate::document::OpId;
+use crate::exchange::Outcome;
+use crate::feedback::status_for_a_session;
 use crate::safety::ledger::Account;
 use crate::safety::{Disturbance, Veto};
 
@@ -24,8 +26,7 @@ pub struct RunStatistics {
     pub first_pass: Option<FirstPass>,
     /// When the 401 stop fired. It stays set if a signal follows.
     pub first_pass_refused_at: Option<Duration>,
-    /// Some request was turned away for its credential.
-    pub has_met_401: bool,
+    pub reception: Reception,
     pub whole_api_waits: Waits,
     /// In the order of their first wait.
     pub operation_waits: Vec<(OpId, Waits)>,
@@ -44,6 +45,29 @@ pub struct RunStatistics {
     pub disturbances: Vec<Disturbance>,
     /// `None` until the end, and if there is no ledger.
     pub left_behind: Option<LeftBehind>,
+}
+
+/// How the API has taken the requests so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Reception {
+    #[default]
+    NothingSent,
+    /// It has answered none. With the reason for the first.
+    Silent(String),
+    Answered,
+    /// It has turned one away for its credential.
+    Unauthorised,
+}
+
+impl Reception {
+    pub fn observe(&mut self, outcome: &Outcome) {
+        *self = match (&*self, outcome) {
+            (Self::NothingSent, Outcome::Failed { reason, .. }) => Self::Silent(reason.clone()),
+            (Self::Unauthorised, _) | (_, Outcome::Failed { .. }) => return,
+            _ if status_for_a_session(outcome) == Some(401) => Self::Unauthorised,
+            _ => Self::Answered,
+        };
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

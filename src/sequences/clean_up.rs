@@ -12,10 +12,17 @@ use crate::safety::{Leftover, Veto, Way, shows};
 use crate::schema::Type;
 
 const QUEUE_TIME: Duration = Duration::from_millis(500);
+/// After so many resources in a row with no reply, the rest are not tried.
+const MOST_SILENCES: usize = 3;
 
-/// `leftovers` has children before their parents.
-pub fn clean_up(context: SequenceContext, saved: Vec<Saved>, leftovers: Vec<Leftover>) -> Script {
-    Script::new(context, |context| async move {
+/// `leftovers` has children before their parents. `is_later`: they are of earlier runs.
+pub fn clean_up(
+    context: SequenceContext,
+    saved: Vec<Saved>,
+    leftovers: Vec<Leftover>,
+    is_later: bool,
+) -> Script {
+    Script::new(context, move |context| async move {
         // The oldest last: it holds what was there before any run.
         for saved in saved.iter().rev() {
             let read = context.graph.api.find(&saved.read).map(|read| read.id);
@@ -23,24 +30,54 @@ pub fn clean_up(context: SequenceContext, saved: Vec<Saved>, leftovers: Vec<Left
                 put_back(&context, read, request).await;
             }
         }
-        let mut refused = Vec::new();
+        let mut remover = Remover { context: &context, silences: 0, is_owner: !is_later };
+        let mut undecided = Vec::new();
         for leftover in leftovers {
-            match remove(&context, &leftover).await {
-                Err(Kept::Refused | Kept::StillShown) => refused.push(leftover),
+            match remover.remove(&leftover).await {
+                Err(why @ (Kept::Refused | Kept::StillShown | Kept::NotShown)) => {
+                    undecided.push((leftover, why))
+                }
                 Err(why) => context.output(ScriptOutput::Left(leftover.entry, why.in_words())),
                 Ok(()) => {}
             }
         }
         // What another resource stood on may go now, and a deletion that was queued takes its time.
-        if !refused.is_empty() {
+        if undecided.iter().any(|(_, why)| *why != Kept::NotShown) {
             context.pause(QUEUE_TIME).await;
         }
-        for leftover in refused {
-            if let Err(why) = remove(&context, &leftover).await {
+        for (leftover, _) in undecided {
+            if let Err(why) = remover.remove(&leftover).await {
                 context.output(ScriptOutput::Left(leftover.entry, why.in_words()));
             }
         }
     })
+}
+
+struct Remover<'c> {
+    context: &'c SequenceContext,
+    silences: usize,
+    /// The API has shown that it takes us for the user who made the resources.
+    is_owner: bool,
+}
+
+impl Remover<'_> {
+    async fn remove(&mut self, leftover: &Leftover) -> Result<(), Kept> {
+        let removal = match self.silences {
+            ..MOST_SILENCES => remove(self.context, leftover).await,
+            _ => Err(Kept::NoReply),
+        };
+        self.silences = if removal == Err(Kept::NoReply) { self.silences + 1 } else { 0 };
+        self.is_owner |= removal.is_ok();
+        let deletion = leftover.way.as_ref().and_then(|way| way.remove.or(way.read));
+        let is_signed = deletion.is_some_and(|op| self.context.credentials.signs(op));
+        match removal {
+            Err(Kept::NotShown) if self.is_owner || !is_signed => {
+                self.context.output(ScriptOutput::Gone(leftover.entry));
+                Ok(())
+            }
+            removal => removal,
+        }
+    }
 }
 
 /// Says whether a read shows all to be as the request would put it.
@@ -60,12 +97,15 @@ pub async fn put_back(context: &SequenceContext, read: OpId, request: TestCase) 
     true
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Kept {
     Unidentified,
     NoDeletion,
     Unproved,
     HoldsOthers,
+    LeftOut,
+    NoReply,
+    NotShown,
     Unauthorised,
     Refused,
     StillShown,
@@ -78,6 +118,11 @@ impl Kept {
             Self::NoDeletion => "the document has no operation that deletes it",
             Self::Unproved => "what has its key now is not proved to be what was made",
             Self::HoldsOthers => "it holds others' resources",
+            Self::LeftOut => "the options leave its deletion out",
+            Self::NoReply => "the API did not answer",
+            Self::NotShown => {
+                "the API shows this user none of them, so they are gone or another user's"
+            }
             Self::Unauthorised => "the API answered 401",
             Self::Refused => "the API did not delete it",
             Self::StillShown => "the API still shows it after deleting it",
@@ -99,7 +144,9 @@ async fn remove(context: &SequenceContext, leftover: &Leftover) -> Result<(), Ke
         (None, None) => Err(None),
     };
     let outcome = match remove {
-        _ if is_gone(&before) && read.is_some() => Ok(Some(404)),
+        _ if is_gone(&before) && read.is_some() => return Err(Kept::NotShown),
+        _ if matches!(before, Ok(None)) => return Err(Kept::NoReply),
+        Some(remove) if !context.graph.model(*remove).is_sent_to => return Err(Kept::LeftOut),
         Some(remove) => send(*remove, values).await,
         None => return Err(Kept::NoDeletion),
     };
@@ -112,10 +159,8 @@ async fn remove(context: &SequenceContext, leftover: &Leftover) -> Result<(), Ke
             Err(Kept::StillShown)
         }
         (Ok(Some(200..300)), _) => Ok(()),
-        (Ok(Some(404 | 410)), _) if read.is_none() || is_gone(&before) => {
-            context.output(ScriptOutput::Gone(leftover.entry));
-            Ok(())
-        }
+        (Ok(Some(404 | 410)), None) => Err(Kept::NotShown),
+        (Ok(None), _) => Err(Kept::NoReply),
         _ => Err(Kept::Refused),
     }
 }

@@ -153,6 +153,7 @@ pub struct Phase {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CleanUpRow {
+    /// With those that were gone already.
     pub deleted: u64,
     pub left: Vec<ResourcesLeft>,
 }

@@ -50,7 +50,10 @@ pub fn left_behind(out: &mut Lines, safety: &Safety, deleted: Option<u64>, comma
     match deleted {
         Some(deleted) => out.styled(
             BOLD,
-            format!("Clean-up deleted {} and left {count}", counted(deleted, "resource")),
+            format!(
+                "Clean-up deleted {} or found them gone, and left {count}",
+                counted(deleted, "resource")
+            ),
         ),
         None if left.is_empty() => {}
         None => out.line(format!("Left behind: up to {count} that the run made")),

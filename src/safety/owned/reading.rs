@@ -125,13 +125,40 @@ pub fn after_change(
     let fields = ownership.names.fields(exchange.json_of_a_write().unwrap_or(&Value::Null), rules);
     let own = fields.iter().filter(|field| field.is_own);
     if !own.clone().any(|field| field.is_id(rules) && owned.has_id(&field.text)) {
-        return owned.is_dirty.set(true);
+        owned.is_dirty.set(true);
+        return add_sent_marks(ownership, owned, exchange, markers);
     }
     for marker in own.flat_map(|field| markers_in(&field.text)).filter(|one| markers.contains(one))
     {
         ownership.list_marker(marker, owned);
     }
     renew_marks(ownership, owned, &fields);
+}
+
+/// The resource may now show these in place of its marks, and a later clean-up has only the ledger.
+fn add_sent_marks(
+    ownership: &mut OwnedResources,
+    owned: &Owned,
+    exchange: &Exchange,
+    markers: &[u64],
+) {
+    let Some(body) = exchange.case().body.as_ref().filter(|_| !owned.has_random_id()) else {
+        return;
+    };
+    let sent = ownership.names.fields(&body.value, ownership.policy.of(owned.creation));
+    let is_made_up = |field: &&Field| {
+        field.is_own
+            && field.name.id_of.is_none()
+            && markers_in(&field.text).any(|it| markers.contains(&it))
+    };
+    let Some(mark) = sent.iter().find(is_made_up) else { return };
+    let mut marks = owned.marks.borrow_mut();
+    if marks.len() >= 2 * MOST_MARKS {
+        marks.remove(MOST_MARKS);
+    }
+    marks.push((mark.path.clone(), mark.text.to_string()));
+    drop(marks);
+    ownership.write_down(owned);
 }
 
 fn see(

@@ -130,18 +130,58 @@ fn clean_up_gives_no_all_clear_without_the_ledger() {
 }
 
 #[test]
-fn clean_up_says_that_it_lacks_the_credential() {
+fn clean_up_forgets_nothing_that_it_could_not_get_at_and_says_why() {
     let mut shelf = Shelf::default();
-    let server = Server::start(move |seen| match seen.header("x-key") {
-        Some(_) => shelf.serve(seen),
+    let server = Server::start(move |seen| match seen.header("authorization") {
+        Some("Bearer the-owners-key") => shelf.serve(seen),
+        Some(_) => Reply::empty(404),
         None => Reply::empty(401),
     });
-    let key = ["--header", "X-Key: open-up"];
-    let run = Restest::run(&document(collection("/notes")), &server).args(&key);
-    let refused = run.requests(40).finish().then(&["clean-up", "restest-out"]).finish().exits(5);
-    assert!(refused.stdout.contains(": the API answered 401"), "{}", refused.stdout);
-    assert!(refused.stderr.contains("--auth"), "{}", refused.stderr);
-    refused.then(&["clean-up", "restest-out"]).args(&key).finish().exits(0);
+    let (key, elsewhere) =
+        ("--header=Authorization: Bearer the-owners-key", Server::start(|_| Reply::empty(404)));
+    let mut done =
+        Restest::run(&document(collection("/notes")), &server).args(&[key]).requests(60).finish();
+    let made = left(&done);
+    for (options, code, said) in [
+        (&[][..], 5, ": the API answered 401"),
+        (&["--header=Authorization: Bearer anothers-key"], 1, "shows this user none"),
+        (&[key, "--read-only"], 1, "the options leave its deletion out"),
+        (&[key, "--url", &elsewhere.url], 2, "left nothing at that --url"),
+    ] {
+        done = done.then(&["clean-up", "restest-out"]).args(options).finish().exits(code);
+        assert!(done.stdout.contains(said) || done.stderr.contains(said), "{}", done.stdout);
+    }
+    assert!(elsewhere.seen().is_empty());
+    let done = done.then(&["clean-up", "restest-out", key]).finish().exits(0);
+    assert!(done.stdout.contains(&format!("deleted {made} resources")), "{}", done.stdout);
+
+    let done = done.then(&["run", "api.json", "--url", &server.url, key]).requests(60).finish();
+    drop(server);
+    let done = done.then(&["clean-up", "restest-out", key]).finish().exits(3);
+    assert!(done.stdout.contains(": the API did not answer"), "{}", done.stdout);
+}
+
+#[test]
+fn clean_up_knows_a_resource_by_a_name_that_an_update_gave_it_without_an_echo() {
+    let shelf = std::sync::Arc::new(std::sync::Mutex::new(Shelf::default()));
+    let served = shelf.clone();
+    let server = Server::start(move |seen| match served.lock().unwrap().serve(seen) {
+        reply if reply.status == 200 && ["PUT", "PATCH"].contains(&&*seen.method) => {
+            Reply::empty(204)
+        }
+        reply => reply,
+    });
+    let run = Restest::run(&document(collection("/notes")), &server).set("engine.maxConcurrency=1");
+    run.requests(600).finish().then(&["clean-up", "restest-out"]).finish();
+    let renames = server.seen().into_iter().filter(|it| ["PUT", "PATCH"].contains(&&*it.method));
+    let is_word = |name: &Value| {
+        name.as_str()
+            .is_some_and(|it| it.len() == 10 && it.bytes().all(|it| it.is_ascii_lowercase()))
+    };
+    let names: Vec<_> = renames.map(|it| it.json()["name"].clone()).filter(is_word).collect();
+    let shelf = shelf.lock().unwrap();
+    let kept: Vec<_> = shelf.things.values().filter(|it| names.contains(&it["name"])).collect();
+    assert!(names.len() > 10 && kept.is_empty(), "{kept:?}");
 }
 
 #[test]
