@@ -1,11 +1,12 @@
-//! The order of a run's end: stop sending, wait for replies, take back, close the store, report.
+//! The order of a run's end: stop sending, wait for replies, see that the API is up, take back,
+//! close the store, report.
 
 use std::time::Duration;
 
 use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 use rustc_hash::FxHashMap;
 
-use super::Planner;
+use super::{Planner, supervising};
 use crate::actors::messages::{Audit, CloseStore, Finish, Flush, Recall, StopSending};
 use crate::actors::reporter::TOOL_FAILED;
 use crate::safety::ledger::Account;
@@ -14,8 +15,11 @@ use crate::schedule::{LeftBehind, Occasion, RunPhase, Stop};
 const NOT_CLOSED: &str = "run.sqlite could not be closed in time";
 const LONGEST_CLOSING: Duration = Duration::from_secs(120);
 const LONGEST_CLEAN_UP: Duration = Duration::from_secs(120);
-/// For putting back what was overwritten, after a signal. A second one ends that too.
-const LONGEST_AFTER_A_SIGNAL: Duration = Duration::from_secs(10);
+/// For putting back what was overwritten, after a signal. A second one ends that too. The report
+/// must be out before `docker stop` kills, 10 s after its signal.
+const LONGEST_AFTER_A_SIGNAL: Duration = Duration::from_secs(6);
+/// Besides one wait for a reply, the gaps between the last health checks.
+const LAST_CHECK_GAPS: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Closing {
@@ -25,6 +29,7 @@ pub struct Closing {
     is_out_of_patience: bool,
     /// The command is `clean-up`: it takes back what earlier runs left too, however long that takes.
     pub is_command: bool,
+    has_checked_health: bool,
     /// What was open before anything was taken back.
     before: Option<Account>,
     /// How often taking back has begun. A first signal allows it once more, without deleting.
@@ -39,6 +44,14 @@ impl Closing {
         Self { is_command, most_rounds: 1, ..Self::default() }
     }
 
+    pub fn is_checking_health(&self) -> bool {
+        self.stage == ClosingStage::CheckingHealth
+    }
+
+    pub fn end_health_check(&mut self) {
+        self.stage = ClosingStage::Draining;
+    }
+
     pub fn note_left(&mut self, entry: u64, reason: &'static str) {
         self.reasons.get_or_insert_default().insert(entry, reason);
     }
@@ -49,6 +62,7 @@ enum ClosingStage {
     #[default]
     Running,
     Draining,
+    CheckingHealth,
     TakingStock,
     CleaningUp,
     Reporting,
@@ -106,7 +120,10 @@ pub fn close_if_quiet(planner: &mut Planner, context: &mut Context<Planner>) {
     {
         return;
     }
-    planner.closing.stage = ClosingStage::TakingStock;
+    if may_check_health(planner) && planner.scheduler.health.suspect_silence() {
+        return check_health(planner, context);
+    }
+    (planner.closing.stage, planner.closing.has_checked_health) = (ClosingStage::TakingStock, true);
     let audit = planner.actors.memory.send(Audit).timeout(LONGEST_AFTER_A_SIGNAL);
     context.spawn(audit.into_actor(planner).map(|account, planner, context| {
         planner.act(context, |planner, context, _| match account.ok().flatten() {
@@ -114,6 +131,26 @@ pub fn close_if_quiet(planner: &mut Planner, context: &mut Context<Planner>) {
             None => report(planner, context),
         });
     }));
+}
+
+/// Whether the run's end will yet look for an outage. The user may have asked for one.
+pub fn may_check_health(planner: &Planner) -> bool {
+    planner.statistics.stop == Some(Stop::Spent)
+        && !planner.closing.has_checked_health
+        && !planner.scheduler.may_lose_access()
+}
+
+/// An API that went down in the last moments must not pass.
+fn check_health(planner: &mut Planner, context: &mut Context<Planner>) {
+    (planner.closing.stage, planner.closing.has_checked_health) =
+        (ClosingStage::CheckingHealth, true);
+    supervising::check_health(planner, context);
+    let patience = planner.run.settings.engine.read_timeout + LAST_CHECK_GAPS;
+    planner.after(patience, context, |planner, _, _| {
+        if planner.closing.is_checking_health() {
+            supervising::end_last_check(planner, true);
+        }
+    });
 }
 
 /// Comes before taking back, and after it. A signal leaves no time to delete.
@@ -162,6 +199,7 @@ fn take_back(planner: &mut Planner, end: Occasion, context: &mut Context<Planner
     planner.after(longest, context, move |planner, context, now| {
         if planner.closing.rounds == round {
             stop(planner, Stop::Spent, context, now);
+            planner.closing.is_out_of_patience |= longest == LONGEST_AFTER_A_SIGNAL;
         }
     });
 }

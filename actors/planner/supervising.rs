@@ -29,10 +29,8 @@ pub fn supervise(
     planner.first_pass_watch.observe(in_first_pass, is_public, status);
     planner.statistics.reception.observe(&exchange.interaction.outcome);
     // A replay is expected to fail, and must not wait for an API that it has taken down.
-    if planner.actors.finish.is_some()
-        && planner.statistics.stop.is_none()
-        && planner.scheduler.health.observe(exchange)
-    {
+    let is_watched = planner.statistics.stop.is_none() || closing::may_check_health(planner);
+    if planner.actors.finish.is_some() && is_watched && planner.scheduler.health.observe(exchange) {
         check_health(planner, context);
     }
 }
@@ -51,8 +49,8 @@ pub fn judge_first_pass(planner: &mut Planner, context: &mut Context<Planner>, n
     }
 }
 
-fn check_health(planner: &mut Planner, context: &mut Context<Planner>) {
-    if planner.statistics.stop.is_some() {
+pub fn check_health(planner: &mut Planner, context: &mut Context<Planner>) {
+    if planner.statistics.stop.is_some() && !planner.closing.is_checking_health() {
         return;
     }
     let Some((case, request)) = health_request(planner) else {
@@ -89,7 +87,11 @@ fn examine(
     context: &mut Context<Planner>,
     now: Duration,
 ) {
-    match planner.scheduler.health.checked(status) {
+    let verdict = planner.scheduler.health.checked(status);
+    if planner.closing.is_checking_health() && !matches!(verdict, HealthVerdict::Unsure(_)) {
+        return end_last_check(planner, matches!(verdict, HealthVerdict::Confirmed(..)));
+    }
+    match verdict {
         HealthVerdict::FalseAlarm => {}
         HealthVerdict::Unsure(gap) => {
             planner.after(gap, context, |planner, context, _| check_health(planner, context))
@@ -110,11 +112,21 @@ fn examine(
         }
         HealthVerdict::Confirmed(Outage::Down, incident) => {
             planner.actors.notices.do_send(Notice(incident.went_down()));
-            incident
-                .finding()
-                .into_iter()
-                .for_each(|finding| planner.actors.oracle.do_send(Upheld(finding)));
+            report_outage(planner);
             planner.after(PAUSE, context, |planner, context, _| check_health(planner, context));
         }
+    }
+}
+
+pub fn end_last_check(planner: &mut Planner, is_down: bool) {
+    if is_down {
+        report_outage(planner);
+    }
+    planner.closing.end_health_check();
+}
+
+fn report_outage(planner: &Planner) {
+    if let Some(finding) = planner.scheduler.health.silence().finding() {
+        planner.actors.oracle.do_send(Upheld(finding));
     }
 }

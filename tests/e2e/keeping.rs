@@ -187,7 +187,9 @@ fn nothing_follows_the_end_while_the_reader_of_the_events_is_slow() {
     let restest = Restest::run(&ping(), &server);
     let (mut events, mut filler) = std::io::pipe().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_restest"));
-    command.args(["run", "api.json", "--url", &server.url, "--budget=300ms", "--output=json"]);
+    command.args(["run", "api.json", "--url", &server.url, "--output=json"]);
+    command
+        .args(["--set=schedule.stopAfterRequests=true", "--set=schedule.requestsBeforeStopping=5"]);
     command.arg("--set=report.interimEvery=100ms").current_dir(restest.path(""));
     command.stdout(filler.try_clone().unwrap());
     std::thread::spawn(move || filler.write_all(&[b'\n'; 1 << 18]));

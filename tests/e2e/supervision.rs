@@ -197,6 +197,25 @@ fn an_api_that_restarts_is_reported_waited_for_and_its_things_forgotten() {
 }
 
 #[test]
+fn an_api_that_goes_down_for_good_is_one_error_however_late() {
+    let outages: [fn() -> Reply; 3] =
+        [Reply::hang_up, || Reply::empty(503), || Reply::empty(200).after(Duration::from_secs(60))];
+    for (outage, first_failure) in outages.into_iter().flat_map(|it| [(it, 295), (it, 300)]) {
+        let (mut shelf, mut count) = (Shelf::default(), 0);
+        let server = Server::start(move |request| {
+            count += 1;
+            if count < first_failure { shelf.serve(request) } else { outage() }
+        });
+        let run =
+            Restest::run(&document(collection("/notes")), &server).set("engine.maxConcurrency=1");
+        let report = run.set("engine.readTimeout=500ms").requests(300).finish().exits(1).report();
+        let errors =
+            report["bugs"].as_array().unwrap().iter().filter(|it| it["severity"] == "error");
+        assert_eq!(Vec::from_iter(errors.map(|it| &it["code"])), [922], "from {first_failure}");
+    }
+}
+
+#[test]
 fn an_operation_that_hangs_does_not_hold_up_the_others() {
     let server = Server::start(|request| {
         Reply::empty(200).after(Duration::from_secs(if request.path() == "/hangs" {

@@ -1,14 +1,19 @@
 //! Crashes that another one explains, and that are shown under it.
 
+use std::time::Duration;
+
 use super::bug_key::{collection, route, trigger};
 use super::bugs::Member;
-use crate::checks::{Trigger, ValueKind};
+use crate::checks::{API_WENT_DOWN, NO_REPLY_IN_TIME, Trigger, ValueKind};
 use crate::document::Location;
+use crate::exchange::is_gateway_error;
 use crate::report::model::BugRow;
 use crate::run::Run;
 
 /// So many operations that fail on one parameter share the code that reads it.
 const WIDE: usize = 3;
+/// The request that is blamed for an outage may not be the first that met it.
+const LEEWAY: Duration = Duration::from_secs(1);
 
 /// A bug, with what its steps have shown.
 struct Crash {
@@ -37,11 +42,12 @@ pub fn without_shadows(run: &Run, rows: Vec<(BugRow, Member)>) -> Vec<BugRow> {
     // The surest and widest stands for the others, and the id settles a tie alike in every run.
     all.sort_by_cached_key(|it| {
         let is_narrow = it.row.operations.len() < WIDE;
-        (it.row.reproduces.doubt(), !it.row.from_nothing, it.is_odd(), is_narrow, it.row.id.clone())
+        let (is_outage, doubt) = (it.row.code == API_WENT_DOWN, it.row.reproduces.doubt());
+        (!is_outage, doubt, !it.row.from_nothing, it.is_odd(), is_narrow, it.row.id.clone())
     });
     let mut kept: Vec<Crash> = Vec::new();
     for other in all {
-        match kept.iter_mut().find(|it| it.explains(&other)) {
+        match kept.iter_mut().find(|it| it.is_outage_behind(&other) || it.explains(&other)) {
             Some(it) => it.row.take_in(&other.row, &it.own_route),
             None => kept.push(other),
         }
@@ -52,6 +58,21 @@ pub fn without_shadows(run: &Run, rows: Vec<(BugRow, Member)>) -> Vec<BugRow> {
 impl Crash {
     fn is_odd(&self) -> bool {
         self.trigger.as_ref().is_some_and(Trigger::has_odd_part)
+    }
+
+    /// Whether this is the API going down, and the other only a request that met it so.
+    fn is_outage_behind(&self, other: &Self) -> bool {
+        let steps = self.row.steps.last().zip(other.row.steps.last());
+        self.row.code == API_WENT_DOWN
+            && (other.is_crash || other.row.code == NO_REPLY_IN_TIME && other.row.is_error())
+            && !other.row.from_nothing
+            && other.row.known == self.row.known
+            && steps.is_some_and(|(first, met)| {
+                let times = first.sent_at.as_ref().zip(met.sent_at.as_ref());
+                let patience = LEEWAY + met.elapsed.as_ref().map_or(Duration::ZERO, |it| it.0);
+                met.status.is_none_or(is_gateway_error)
+                    && times.is_some_and(|(first, met)| met.0 + patience >= first.0)
+            })
     }
 
     fn explains(&self, other: &Self) -> bool {

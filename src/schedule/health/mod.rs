@@ -92,6 +92,18 @@ impl Health {
         self.suspicion.is_some()
     }
 
+    /// At the end, even one request with no reply is worth a check. Says whether there was one.
+    pub fn suspect_silence(&mut self) -> bool {
+        if self.silence.length > 0 && self.has_answered {
+            self.suspicion.get_or_insert((Outage::Down, 0));
+        }
+        self.has_answered && matches!(self.suspicion, Some((Outage::Down, ..CHECKS_TO_BE_SURE)))
+    }
+
+    pub fn silence(&self) -> &Incident {
+        &self.silence.incident
+    }
+
     /// Says whether it is time to pause and check.
     pub fn observe(&mut self, exchange: &Arc<Exchange>) -> bool {
         let (op, case, status) = (exchange.op(), exchange.case(), exchange.status());

@@ -110,7 +110,8 @@ fn a_post_that_gets_no_reply_is_sent_as_often_as_is_counted() {
         count += 1;
         if count % 5 == 0 { Reply::hang_up() } else { Reply::empty(201) }
     });
-    assert_eq!(run.report()["totals"]["requests"], seen.len());
+    let posts = seen.iter().filter(|it| it.method == "POST").count();
+    assert_eq!(run.report()["totals"]["requests"], posts);
 }
 
 #[test]
