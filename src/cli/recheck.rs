@@ -20,7 +20,7 @@ use crate::focus::Focus;
 use crate::project::Project;
 use crate::report::merge::{self, MergeTerms};
 use crate::report::model::{BugRow, CauseRow, State};
-use crate::report::{self, Claim, Report, STORE, Tally, baseline, screen};
+use crate::report::{self, Claim, Report, STORE, Tally, Verdict, baseline, screen};
 use crate::run::{Format, Output, Run};
 use crate::safety::Eligibility;
 use crate::schedule::{RunStatistics, Stop};
@@ -104,7 +104,8 @@ impl RecheckCommand {
         recheck.judge_all().map_err(Failure::usage)?;
         let (stop, elapsed) = (Some(Stop::Spent), earlier.totals.elapsed.0);
         let statistics = RunStatistics { stop, elapsed, ..RunStatistics::default() };
-        Ok((run, recheck.tally.report(&statistics)))
+        let cut_short = earlier.cut_short || earlier.verdict == Verdict::Unfinished;
+        Ok((run, Report { cut_short, ..recheck.tally.report(&statistics) }))
     }
 
     fn resolve(&self, earlier: &Report, project: &Project, clock: Clock) -> Result<Run, Failure> {

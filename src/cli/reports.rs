@@ -100,7 +100,8 @@ impl BaselineCommand {
             let why = report.verdict.meaning();
             return Err(Failure::nothing_tested(format!("that run is no baseline. {why}")));
         }
-        if self.prune && report.verdict == Verdict::Incomplete {
+        // A soak run ends by a signal.
+        if self.prune && !report.verdict.is_whole() && report.verdict != Verdict::Stopped {
             let why = report.verdict.meaning();
             return Err(Failure::nothing_tested(format!("--prune needs a whole run. {why}")));
         }

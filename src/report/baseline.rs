@@ -47,7 +47,7 @@ impl BaselineFile {
                 entries.push(kept.unwrap_or(BaselineEntry { note: noted, ..entry(bug) }));
             }
         }
-        let stays = |old: &BaselineEntry| !prune || is_out_of_focus(old, &report.operations);
+        let stays = |old: &BaselineEntry| !prune || is_untested(old, &report.operations);
         let others = old().filter(|old| stays(old) && entries.iter().all(|it| it.id != old.id));
         entries.extend(others.cloned().collect::<Vec<_>>());
         entries.sort_by(|a, b| (a.code, &a.id).cmp(&(b.code, &b.id)));
@@ -65,9 +65,10 @@ fn entry(
     BaselineEntry { id, operation, code, summary: title, note: None, causes, also_known_as }
 }
 
-/// A run says nothing of the bugs of an operation that it did not set out to test.
-fn is_out_of_focus(entry: &BaselineEntry, operations: &[OperationRow]) -> bool {
-    operations.iter().any(|row| row.state == State::OutOfFocus && row.operation == entry.operation)
+/// A run says nothing of the bugs of an operation that it did not test, or was locked out of.
+fn is_untested(entry: &BaselineEntry, operations: &[OperationRow]) -> bool {
+    let mut rows = operations.iter().filter(|row| row.operation == entry.operation);
+    rows.any(|row| row.state != State::Tested || row.is_locked_out())
 }
 
 pub(super) fn is_met_by(entry: &BaselineEntry, bug: &BugRow) -> bool {
@@ -83,8 +84,9 @@ pub fn read(path: &Path) -> Result<Baseline, String> {
 }
 
 pub fn compare(baseline: &Baseline, found: &[BugRow], operations: &[OperationRow]) -> BaselineRow {
-    let not_seen = baseline.entries.values().filter(|it| {
-        !is_out_of_focus(it, operations) && !found.iter().any(|bug| is_met_by(it, bug))
-    });
+    let not_seen = baseline
+        .entries
+        .values()
+        .filter(|it| !is_untested(it, operations) && !found.iter().any(|bug| is_met_by(it, bug)));
     BaselineRow { file: baseline.file.clone(), not_seen: not_seen.cloned().collect() }
 }

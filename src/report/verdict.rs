@@ -125,10 +125,7 @@ impl Report {
     /// Whether nine in ten operations answered only 401 or 403.
     fn is_locked_out(&self) -> bool {
         let tested = self.operations.iter().filter(|row| row.state == State::Tested);
-        let locked = tested.clone().filter(|row| {
-            !row.statuses.is_empty()
-                && row.statuses.iter().all(|one| matches!(one.status, 401 | 403))
-        });
+        let locked = tested.clone().filter(|row| row.is_locked_out());
         locked.count() * 10 >= tested.count() * 9
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::generated::assert_fits;
 use crate::report_sums::assert_adds_up;
-use crate::support::{Finished, Reply, Restest, Seen, Server, document};
+use crate::support::{Finished, Reply, Restest, Seen, Server, document, operation};
 
 /// A GET with no inputs for each name.
 pub fn plain_document(names: &[&str]) -> Value {
@@ -213,5 +213,27 @@ fn a_secret_that_the_api_hands_out_is_in_no_output() {
     for file in std::fs::read_dir(run.path("restest-out")).unwrap().flatten() {
         let content = std::fs::read(file.path()).unwrap();
         assert!(!String::from_utf8_lossy(&content).contains(SECRET), "{:?}", file.path());
+    }
+}
+
+#[test]
+fn a_run_that_did_not_test_an_operation_prunes_none_of_its_bugs() {
+    let paths = json!({"/a": {"get": operation()}, "/b": {"get": operation()}});
+    let crashing = Server::start(|seen| Reply::empty(if seen.path() == "/a" { 500 } else { 200 }));
+    let mut done = Restest::run(&document(paths), &crashing).requests(30).finish().exits(1);
+    done = done.then(&["baseline"]).finish().exits(0);
+    let known = done.read("restest-baseline.json");
+    let locked = Server::start(|_| Reply::empty(401));
+    let half_locked =
+        Server::start(|seen| Reply::empty(if seen.path() == "/a" { 403 } else { 200 }));
+    for (server, included, code) in
+        [(&crashing, "GET /b", 0), (&half_locked, "GET /*", 0), (&locked, "GET /*", 3)]
+    {
+        done = done
+            .then(&["run", "api.json", "--url", &server.url, "--include", included])
+            .requests(30)
+            .finish();
+        done = done.then(&["baseline", "--prune"]).finish().exits(code);
+        assert_eq!(done.read("restest-baseline.json"), known, "{included}");
     }
 }

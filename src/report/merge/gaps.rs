@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Part;
+use crate::report::Verdict;
 use crate::report::screen::few;
 
 const MOST_NAMED: usize = 20;
@@ -12,9 +13,11 @@ pub fn of(parts: &[&Part]) -> Vec<String> {
     let mut divisions = IndexMap::<_, Vec<usize>>::new();
     for part in parts {
         let (report, shard) = (&part.report, part.shard());
-        if !report.verdict.is_whole() {
+        // A recheck of a run that was cut short has a verdict of its own.
+        let verdict = if report.cut_short { Verdict::Stopped } else { report.verdict };
+        if !verdict.is_whole() {
             let shard = shard.map(|shard| format!(" (shard {shard})")).unwrap_or_default();
-            gaps.push(format!("{}{shard}: {}", part.source, report.verdict.meaning()));
+            gaps.push(format!("{}{shard}: {}", part.source, verdict.meaning()));
         }
         if let Some(shard) = shard {
             divisions.entry((shard.of, &shard.division)).or_default().push(shard.number);

@@ -56,6 +56,11 @@ pub struct OperationRow {
 }
 
 impl OperationRow {
+    /// Whether it answered only 401 or 403.
+    pub fn is_locked_out(&self) -> bool {
+        !self.statuses.is_empty() && self.statuses.iter().all(|one| matches!(one.status, 401 | 403))
+    }
+
     /// Why it was held back, or why the gate may have kept it from a 2xx.
     pub fn why_held_back(&self) -> Option<&str> {
         let stated = self.reason.as_deref().filter(|_| self.state == State::LeftAloneByThePlan);

@@ -26,6 +26,19 @@ fn the_same_document_gives_the_same_faults_and_nothing_is_sent_or_overwritten() 
 }
 
 #[test]
+fn a_run_that_was_cut_short_stays_so() {
+    let server = library::serve(None);
+    let restest = library::run(&server).args(&["--store", "--budget", "forever"]);
+    let child = restest.spawn();
+    while server.seen().len() < 50 {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let run = restest.signal(child, libc::SIGINT).then(&["recheck", "restest-out"]).finish();
+    assert_eq!(rechecked(&run)["cutShort"], true);
+    run.then(&["merge", "restest-recheck", "--out", "all"]).finish().exits(3);
+}
+
+#[test]
 fn a_stricter_document_finds_new_causes_with_their_steps() {
     let server = library::serve(None);
     let run = library::run(&server).requests(300).args(&["--store"]).finish().exits(0);
