@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::attempts::Attempts;
 use super::shrink::WorkingSteps;
-use crate::checks::{Sighting, Trigger, with_prerequisites};
+use crate::checks::{BROKEN_RULE, Sighting, Trigger, with_prerequisites};
 use crate::document::Location;
 use crate::exchange::{Derivation, Exchange, TestCase};
 use crate::safety::Effect;
@@ -44,8 +44,11 @@ fn came_with_other_data(
 ) -> bool {
     let has_no_trigger = trigger
         .map_or(steps.case.mutation.is_none() || steps.shown.succeeded(), |it| it.parts.is_empty());
+    // A list may break a rule by what an earlier run left in it.
+    let is_of_its_items = attempts.sighting.fault.cause.kind.code == BROKEN_RULE
+        && attempts.context.graph.lifecycles().any(|it| it.list == Some(steps.case.op));
     let has_changed = match steps.shown.succeeded() {
-        true => !attempts.sighting.history.nearby.is_empty(),
+        true => !attempts.sighting.history.nearby.is_empty() || is_of_its_items,
         false => attempts.shared.accepted(steps.case.op).is_some(),
     };
     let is_echo = steps.shown.succeeded() && !steps.shown.interaction.request.method.is_safe();
