@@ -145,7 +145,12 @@ fn check_health(planner: &mut Planner, context: &mut Context<Planner>) {
     (planner.closing.stage, planner.closing.has_checked_health) =
         (ClosingStage::CheckingHealth, true);
     supervising::check_health(planner, context);
-    let patience = planner.run.settings.engine.read_timeout + LAST_CHECK_GAPS;
+    let engine = &planner.run.settings.engine;
+    // Under a rate, the check waits for its turn, and so may a sign-in before it.
+    let turns = Duration::from_mins(2 * u64::from(engine.limit_the_rate));
+    let patience = engine.read_timeout
+        + LAST_CHECK_GAPS
+        + turns.div_f64(engine.most_requests_per_minute as f64);
     planner.after(patience, context, |planner, _, _| {
         if planner.closing.is_checking_health() {
             supervising::end_last_check(planner, true);

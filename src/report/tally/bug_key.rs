@@ -4,6 +4,7 @@
 
 use super::bugs::Member;
 use super::families::Likeness;
+use super::faults::VariantTally;
 use crate::checks::{
     INVALID_DATA_ACCEPTED, NO_REPLY_IN_TIME, Precondition, Reproduces, Root, Severity, Trigger,
     TriggerPart, ValueKind,
@@ -216,8 +217,13 @@ fn circumstance(member: &Member) -> Option<Circumstance> {
             variant.variant.had_company
         }
         Reproduces::NotTried => {
-            let is_suspect =
-                cause.kind.is_crash() && variant.variant.suspect.iter().any(|it| it.kind.is_odd());
+            // Where ordinary requests fail in a crowd too, an odd value in one says nothing.
+            let fails_plainly = |it: &VariantTally| {
+                it.variant.suspect.is_none() && it.variant.had_company && it.trigger.is_none()
+            };
+            let is_suspect = cause.kind.is_crash()
+                && variant.variant.suspect.iter().any(|it| it.kind.is_odd())
+                && !(member.is_crowded && member.cause.variants.values().any(fails_plainly));
             (cause.may_be_load || member.is_crowded) && variant.variant.had_company && !is_suspect
         }
         _ => false,
