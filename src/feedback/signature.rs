@@ -33,7 +33,8 @@ pub fn scrub(message: &str, case: &TestCase) -> String {
     let mut sent = Vec::new();
     let values = case.parameters.iter().map(|parameter| &parameter.value);
     values.chain(case.body.iter().map(|body| &body.value)).for_each(|v| strings(v, &mut sent));
-    sent.extend(case.body.iter().filter_map(|body| body.sent_as.as_deref()));
+    let verbatim = case.body.iter().filter_map(|body| body.sent_as.as_deref());
+    sent.extend(verbatim.filter(|text| !text.trim().is_empty()));
     // The longest first, since one value may hold another.
     sent.sort_unstable_by_key(|value| std::cmp::Reverse(value.len()));
 

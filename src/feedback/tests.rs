@@ -244,3 +244,10 @@ fn a_root_is_what_is_left_of_a_message_without_its_echoes_and_apologies() {
     assert!(matches!(root("'NoneType' object has no attribute 'get'"), Root::OfOperation(_)));
     assert_eq!(root("duplicate key \"qhzlrtwa\""), Root::OfOperation("duplicate".into()));
 }
+
+#[test]
+fn an_empty_body_takes_nothing_out_of_a_message() {
+    let mut case = exchange(500, "").case().clone();
+    case.body.iter_mut().for_each(|body| body.sent_as = Some(String::new()));
+    assert_eq!(signature::scrub("Internal Server Error", &case), "Internal Server Error");
+}
