@@ -298,6 +298,8 @@ impl Handler<HealthCheck> for Sender {
         _: &mut Context<Self>,
     ) -> Self::Result {
         let pool = self.0.clone();
+        // A server that serves one connection at a time may only be waiting on one of these.
+        pool.client.close_idle_connections();
         Box::pin(async move { pool.guard(pool.check_health(case, request)).await? })
     }
 }

@@ -61,6 +61,10 @@ impl Client {
         }
     }
 
+    pub fn close_idle_connections(&self) {
+        self.idle.borrow_mut().clear();
+    }
+
     async fn send_one(&self, request: &Request, began: Instant) -> Sent {
         let idle = self.idle.borrow_mut().pop();
         let mut slot = idle.unwrap_or_else(|| {

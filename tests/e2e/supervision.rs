@@ -1,5 +1,6 @@
 //! Waits, the rate, stops and signals, as the server sees them.
 
+use std::io::{BufRead, BufReader, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -213,6 +214,25 @@ fn an_api_that_goes_down_for_good_is_one_error_however_late() {
             report["bugs"].as_array().unwrap().iter().filter(|it| it["severity"] == "error");
         assert_eq!(Vec::from_iter(errors.map(|it| &it["code"])), [922], "from {first_failure}");
     }
+}
+
+#[test]
+fn an_api_that_serves_one_connection_at_a_time_is_not_down() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().flatten() {
+            let lines = BufReader::new(socket.try_clone().unwrap()).lines().map_while(Result::ok);
+            for _ in lines.filter(String::is_empty) {
+                let _ = socket.write_all(b"HTTP/1.1 204 No Content\r\n\r\n");
+            }
+        }
+    });
+    let run = Restest::command(&["run", "api.json", "--url", &url]).set("engine.minConcurrency=3");
+    let run = run.file("api.json", reads(&["/a", "/b", "/c", "/d"]).to_string());
+    let report = run.set("engine.readTimeout=2s").requests(20).finish().report();
+    assert_eq!(report["supportRequests"], 1);
+    assert!(report["bugs"].as_array().unwrap().iter().all(|bug| bug["code"] != 922));
 }
 
 #[test]
