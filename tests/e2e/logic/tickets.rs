@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -172,14 +172,17 @@ fn each_mistake_of_a_box_office_is_one_error_that_replays_until_it_is_mended() {
 
 #[test]
 fn orders_at_once_that_do_not_all_take_seats_are_a_race() {
-    let tickets = Mutex::new(Tickets::default());
-    let server = Server::crowded(move |seen, others| {
-        let mut tickets = tickets.lock().unwrap();
-        tickets.is_overtaken = others >= 4;
+    const WORK: Duration = Duration::from_millis(10);
+    let state = Mutex::new((Tickets::default(), HashMap::new()));
+    let server = Server::crowded(move |seen, _| {
+        let (tickets, last_orders) = &mut *state.lock().unwrap();
+        let show = seen.json()["showId"].as_u64().filter(|_| seen.path() == "/orders");
+        let earlier = show.and_then(|show| last_orders.insert(show, Instant::now()));
+        tickets.is_overtaken = earlier.is_some_and(|began| began.elapsed() < WORK);
         let reply = tickets.answer(seen).unwrap_or(Reply::empty(400));
-        reply.after(Duration::from_millis(if seen.path() == "/orders" { 10 } else { 0 }))
+        reply.after(if show.is_some() { WORK } else { Duration::ZERO })
     });
     let run = Restest::run(&api(), &server).set("engine.maxConcurrency=8");
-    let errors = errors(&run.set("checks.settleTime=1ms").requests(5000).finish());
+    let errors = errors(&run.set("checks.settleTime=1ms").requests(8000).finish());
     assert_eq!(Vec::from_iter(errors.iter().map(|it| &it["code"])), [940], "{}", told(&errors));
 }

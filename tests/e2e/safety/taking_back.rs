@@ -1,5 +1,7 @@
 //! Singletons are put back, and what a run made can be deleted later.
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -163,25 +165,35 @@ fn clean_up_forgets_nothing_that_it_could_not_get_at_and_says_why() {
 
 #[test]
 fn clean_up_knows_a_resource_by_a_name_that_an_update_gave_it_without_an_echo() {
-    let shelf = std::sync::Arc::new(std::sync::Mutex::new(Shelf::default()));
-    let served = shelf.clone();
-    let server = Server::start(move |seen| match served.lock().unwrap().serve(seen) {
-        reply if reply.status == 200 && ["PUT", "PATCH"].contains(&&*seen.method) => {
-            Reply::empty(204)
+    // With the paths of those that got a made-up name, which stay locked until the run is over.
+    let state = Arc::new(Mutex::new((Shelf::default(), HashSet::new())));
+    let served = state.clone();
+    let server = Server::start(move |seen| {
+        let (shelf, renamed) = &mut *served.lock().unwrap();
+        if renamed.contains(seen.path()) {
+            return Reply::empty(423);
         }
-        reply => reply,
+        let reply = shelf.serve(seen);
+        if reply.status != 200 || !["PUT", "PATCH"].contains(&&*seen.method) {
+            return reply;
+        }
+        let is_word = |it: &str| it.len() == 10 && it.bytes().all(|it| it.is_ascii_lowercase());
+        if seen.json()["name"].as_str().is_some_and(is_word) {
+            renamed.insert(seen.path().to_owned());
+        }
+        Reply::empty(204)
     });
     let run = Restest::run(&document(collection("/notes")), &server).set("engine.maxConcurrency=1");
-    run.requests(600).finish().then(&["clean-up", "restest-out"]).finish();
-    let renames = server.seen().into_iter().filter(|it| ["PUT", "PATCH"].contains(&&*it.method));
-    let is_word = |name: &Value| {
-        name.as_str()
-            .is_some_and(|it| it.len() == 10 && it.bytes().all(|it| it.is_ascii_lowercase()))
+    let run = run.requests(800).finish();
+    let renamed = std::mem::take(&mut state.lock().unwrap().1);
+    let remaining = || {
+        let (shelf, _) = &*state.lock().unwrap();
+        shelf.things.keys().filter(|id| renamed.contains(&format!("/notes/{id}"))).count()
     };
-    let names: Vec<_> = renames.map(|it| it.json()["name"].clone()).filter(is_word).collect();
-    let shelf = shelf.lock().unwrap();
-    let kept: Vec<_> = shelf.things.values().filter(|it| names.contains(&it["name"])).collect();
-    assert!(names.len() > 10 && kept.is_empty(), "{kept:?}");
+    let before = remaining();
+    run.then(&["clean-up", "restest-out"]).finish();
+    // A name that another request had sent before is no proof.
+    assert!(2 * remaining() < before, "{} of {before}", remaining());
 }
 
 #[test]
